@@ -1,0 +1,48 @@
+// What pair, tuple and array share: the traits behind structured bindings, and derived comparisons.
+#ifndef _RTC_PRIVATE_TUPLE_LIKE_H
+#define _RTC_PRIVATE_TUPLE_LIKE_H
+
+#include <__rtc_traits_core.h>
+
+namespace std {
+
+// libcu++ declares these two as well, and the template parameters must match.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1302
+template <class> struct tuple_size;
+template <size_t, class> struct tuple_element;
+#else
+template <class...> struct tuple_size;
+template <size_t, class...> struct tuple_element;
+#endif
+
+template <size_t _Index, class _Tp> using tuple_element_t = typename tuple_element<_Index, _Tp>::type;
+_RTC_TRAIT_V(tuple_size)
+
+}
+
+#define _RTC_UNWRAP(...) __VA_ARGS__
+
+// Arguments with commas come in parentheses. The const forms are given type by type, because general
+// ones would clash with those of libcu++.
+#define _RTC_TUPLE_LIKE(Parameters, Type, size, ...)                                                              \
+    template <_RTC_UNWRAP Parameters> struct tuple_size<_RTC_UNWRAP Type> : integral_constant<size_t, size> {};   \
+    template <_RTC_UNWRAP Parameters> struct tuple_size<const _RTC_UNWRAP Type> : tuple_size<_RTC_UNWRAP Type> {}; \
+    template <size_t _Index, _RTC_UNWRAP Parameters>                                                              \
+    struct tuple_element<_Index, _RTC_UNWRAP Type> : __VA_ARGS__ {                                                \
+        static_assert(_Index < size, "index out of range");                                                       \
+    };                                                                                                            \
+    template <size_t _Index, _RTC_UNWRAP Parameters>                                                              \
+    struct tuple_element<_Index, const _RTC_UNWRAP Type> : add_const<tuple_element_t<_Index, _RTC_UNWRAP Type>> {};
+
+#define _RTC_RELATION(op, test, Parameters, Left, Right)                                          \
+    template <_RTC_UNWRAP Parameters>                                                             \
+    __device__ constexpr bool operator op(const _RTC_UNWRAP Left& __a, const _RTC_UNWRAP Right& __b) { return test; }
+
+// The four comparisons that follow from == and <.
+#define _RTC_RELATIONS(Parameters, Left, Right)                 \
+    _RTC_RELATION(!=, !(__a == __b), Parameters, Left, Right)   \
+    _RTC_RELATION(>, __b < __a, Parameters, Left, Right)        \
+    _RTC_RELATION(<=, !(__b < __a), Parameters, Left, Right)    \
+    _RTC_RELATION(>=, !(__a < __b), Parameters, Left, Right)
+
+#endif

@@ -1,0 +1,19 @@
+// malloc, free and the abs family are built into NVRTC; this adds what else a device can do.
+#ifndef _RTC_STDLIB_H
+#define _RTC_STDLIB_H
+
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+
+[[noreturn]] __device__ inline void abort() {
+    __trap();
+    __builtin_unreachable();
+}
+
+__device__ inline void* calloc(size_t __count, size_t __size) {
+    if (__size != 0 && __count > size_t(-1) / __size) return nullptr;
+    void* __block = malloc(__count * __size);
+    return __block ? memset(__block, 0, __count * __size) : nullptr;
+}
+
+#endif

@@ -1,0 +1,93 @@
+use std::fmt;
+
+use crate::host::Os;
+use crate::version::numbers;
+
+/// A shared library that this crate can find.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Component {
+    /// NVRTC, the CUDA C++ compiler.
+    Nvrtc,
+    /// The companion that NVRTC opens by name.
+    NvrtcBuiltins,
+    /// libNVVM, the NVVM IR compiler.
+    Nvvm,
+    /// nvJitLink, the linker that needs no GPU.
+    NvJitLink,
+    /// nvFatbin, which packs several images into one.
+    NvFatbin,
+    /// The CUDA driver. It comes with the GPU's driver, not with a toolkit.
+    Driver,
+    /// The OpenCL ICD loader. It comes with the system, not with a toolkit.
+    OpenCl,
+}
+
+impl Component {
+    /// The library's name as a linker spells it.
+    #[doc(hidden)]
+    pub const fn link_name(self) -> &'static str {
+        match self {
+            Self::Nvrtc => "nvrtc",
+            Self::NvrtcBuiltins => "nvrtc-builtins",
+            Self::Nvvm => "nvvm",
+            Self::NvJitLink => "nvJitLink",
+            Self::NvFatbin => "nvfatbin",
+            Self::Driver => "cuda",
+            Self::OpenCl => "OpenCL",
+        }
+    }
+
+    /// If `file` is this library, the version in its name, which may be empty.
+    pub(crate) fn version_in_name(self, file: &str, os: Os) -> Option<Vec<u32>> {
+        let only = |text: &str, mark| text.chars().all(|c| c == mark || c.is_ascii_digit());
+        if os != Os::Windows {
+            let tail = file.strip_prefix("lib")?.strip_prefix(self.link_name())?;
+            let tail = tail.strip_prefix(".so")?;
+            return only(tail, '.').then(|| numbers(tail));
+        }
+        let file = file.to_ascii_lowercase();
+        let tail = file.strip_prefix(&self.link_name().to_ascii_lowercase())?;
+        let tail = tail.strip_suffix(".dll")?;
+        let tail = tail.strip_prefix("64").unwrap_or(tail);
+        // `nvrtc-builtins64_128.dll` is 12.8: two digits of major, then the minor.
+        only(tail, '_').then(|| {
+            let digits = tail.split('_').find(|part| !part.is_empty()).unwrap_or("");
+            let (major, minor) = digits.split_at(digits.len().min(2));
+            numbers(&format!("{major}.{minor}"))
+        })
+    }
+
+    /// The names to give the dynamic loader, for a library that no toolkit holds.
+    pub(crate) fn system_names(self, os: Os) -> Option<&'static [&'static str]> {
+        Some(match (self, os) {
+            (Self::Driver, Os::Windows) => &["nvcuda.dll"],
+            (Self::Driver, Os::MacOs) => &[],
+            (Self::Driver, Os::Linux) => &[
+                "libcuda.so.1",
+                "/usr/lib/wsl/lib/libcuda.so.1",
+                "/run/opengl-driver/lib/libcuda.so.1",
+                "/usr/local/nvidia/lib64/libcuda.so.1",
+                "/usr/lib/aarch64-linux-gnu/tegra/libcuda.so.1",
+            ],
+            (Self::OpenCl, Os::Windows) => &["OpenCL.dll"],
+            (Self::OpenCl, Os::MacOs) => &["/System/Library/Frameworks/OpenCL.framework/OpenCL"],
+            (Self::OpenCl, Os::Linux) => &["libOpenCL.so.1", "libOpenCL.so"],
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Component {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Nvrtc => "NVRTC",
+            Self::NvrtcBuiltins => "nvrtc-builtins",
+            Self::Nvvm => "libNVVM",
+            Self::NvJitLink => "nvJitLink",
+            Self::NvFatbin => "nvFatbin",
+            Self::Driver => "the CUDA driver",
+            Self::OpenCl => "the OpenCL ICD loader",
+        })
+    }
+}
