@@ -2,18 +2,23 @@
 #ifndef _RTC_PRIVATE_NONFINITE_H
 #define _RTC_PRIVATE_NONFINITE_H
 
+#if __has_builtin(__builtin_bit_cast)
+
+#define _RTC_INFINITY (__builtin_bit_cast(float, 0x7f800000))
+#define _RTC_NAN (__builtin_bit_cast(float, 0x7fc00000))
+
+#else
+
 struct __rtc_nonfinite {
     static constexpr float __infinity = 1.0f / 0.0f;
-#if __has_builtin(__builtin_bit_cast)
-    static constexpr float __nan = __builtin_bit_cast(float, 0x7fc00000);
-#else
     // Folding 0 / 0 sets the sign bit.
     static constexpr float __nan = -(0.0f / 0.0f);
-#endif
 };
 
-// The casts make values, which a reference can bind to: the members have no address on the device.
+// The casts make values, which a reference can bind to in every dialect.
 #define _RTC_INFINITY (static_cast<float>(::__rtc_nonfinite::__infinity))
 #define _RTC_NAN (static_cast<float>(::__rtc_nonfinite::__nan))
+
+#endif
 
 #endif

@@ -101,18 +101,6 @@ typedef uint16_t uint_fast16_t;
 #define INT_FAST64_MIN INT64_MIN
 #define INT_FAST64_MAX INT64_MAX
 #define UINT_FAST64_MAX UINT64_MAX
-#ifndef INT8_C
-#define INT8_C(X) ((::int_least8_t) (X))
-#define UINT8_C(X) ((::uint_least8_t) (X))
-#define INT16_C(X) ((::int_least16_t) (X))
-#define UINT16_C(X) ((::uint_least16_t) (X))
-#define INT32_C(X) ((::int_least32_t) (X))
-#define UINT32_C(X) ((::uint_least32_t) (X))
-#define INT64_C(X) ((::int_least64_t) (X))
-#define UINT64_C(X) ((::uint_least64_t) (X))
-#define INTMAX_C(X) ((::intmax_t) (X))
-#define UINTMAX_C(X) ((::uintmax_t) (X))
-#endif
 #else
 #define INT_FAST8_MIN SCHAR_MIN
 #define INT_FAST8_MAX SCHAR_MAX
@@ -123,7 +111,12 @@ typedef uint16_t uint_fast16_t;
 #define INT_FAST64_MIN LLONG_MIN
 #define INT_FAST64_MAX LLONG_MAX
 #define UINT_FAST64_MAX ULLONG_MAX
-#ifndef INT8_C
+#endif
+
+// Even a space makes a redefinition incompatible.
+#if defined(INT8_C)
+// libcu++ came first.
+#elif __CUDACC_VER_MAJOR__ < 13
 #define INT8_C(X) ((int_least8_t) (X))
 #define UINT8_C(X) ((uint_least8_t) (X))
 #define INT16_C(X) ((int_least16_t) (X))
@@ -134,7 +127,28 @@ typedef uint16_t uint_fast16_t;
 #define UINT64_C(X) ((uint_least64_t) (X))
 #define INTMAX_C(X) ((intmax_t) (X))
 #define UINTMAX_C(X) ((uintmax_t) (X))
-#endif
+#elif __CUDACC_VER_MAJOR__ == 13 && __CUDACC_VER_MINOR__ == 0
+#define INT8_C(X) ((::int_least8_t)(X))
+#define UINT8_C(X) ((::uint_least8_t)(X))
+#define INT16_C(X) ((::int_least16_t)(X))
+#define UINT16_C(X) ((::uint_least16_t)(X))
+#define INT32_C(X) ((::int_least32_t)(X))
+#define UINT32_C(X) ((::uint_least32_t)(X))
+#define INT64_C(X) ((::int_least64_t)(X))
+#define UINT64_C(X) ((::uint_least64_t)(X))
+#define INTMAX_C(X) ((::intmax_t)(X))
+#define UINTMAX_C(X) ((::uintmax_t)(X))
+#else
+#define INT8_C(X) ((::int_least8_t) (X))
+#define UINT8_C(X) ((::uint_least8_t) (X))
+#define INT16_C(X) ((::int_least16_t) (X))
+#define UINT16_C(X) ((::uint_least16_t) (X))
+#define INT32_C(X) ((::int_least32_t) (X))
+#define UINT32_C(X) ((::uint_least32_t) (X))
+#define INT64_C(X) ((::int_least64_t) (X))
+#define UINT64_C(X) ((::uint_least64_t) (X))
+#define INTMAX_C(X) ((::intmax_t) (X))
+#define UINTMAX_C(X) ((::uintmax_t) (X))
 #endif
 
 #endif

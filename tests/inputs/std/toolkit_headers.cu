@@ -17,6 +17,7 @@
 #include <mma.h>
 
 static_assert(std::is_same<cuuint64_t, std::uint64_t>::value, "cuda.h takes its types from stdint.h");
+static_assert(CUDA_VERSION >= 11000 && sizeof(CUdeviceptr) == 8, "what device code takes from cuda.h");
 
 extern "C" __global__ void toolkit_headers(__half* h, __nv_bfloat16* b, cuFloatComplex z) {
     *h = __float2half(std::fmin(cuCabsf(z), CUDART_PI_F));

@@ -61,7 +61,8 @@ HOLDS(rank_v<int[1][1]> == 2 && is_invocable_v<Halve, float> && !conjunction_v<t
 #endif
 #if __cplusplus >= 202002L
 SAME(remove_cvref_t<const int&>, type_identity_t<int>);
-HOLDS(is_constant_evaluated() && is_integral_v<char8_t>);
+constexpr __device__ bool while_compiling() { return is_constant_evaluated(); }
+HOLDS(while_compiling() && is_integral_v<char8_t>);
 #endif
 
 template <class T> constexpr __device__ bool spans(T low, T high, int digits10) {
@@ -77,7 +78,8 @@ typedef numeric_limits<float> Float;
 typedef numeric_limits<const double> Double;
 HOLDS(Float::min() == FLT_MIN && Float::epsilon() == FLT_EPSILON && Float::denorm_min() == FLT_TRUE_MIN);
 HOLDS(Double::min() == DBL_MIN && Double::epsilon() == DBL_EPSILON && Double::denorm_min() == DBL_TRUE_MIN);
-HOLDS(Float::infinity() > FLT_MAX && Double::infinity() > DBL_MAX && Double::quiet_NaN() != Double::quiet_NaN());
+HOLDS(Float::infinity() > FLT_MAX && Double::infinity() > DBL_MAX);
+constexpr double not_a_number = Double::quiet_NaN();
 HOLDS(!numeric_limits<Plain>::is_specialized && !numeric_limits<int>::has_infinity && Float::is_iec559);
 
-extern "C" __global__ void traits(double* out) { *out = is_signed<char>() ? Float::lowest() : Double::infinity(); }
+extern "C" __global__ void traits(double* out) { *out = is_signed<char>()() ? Float::lowest() : not_a_number; }

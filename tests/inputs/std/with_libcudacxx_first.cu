@@ -1,4 +1,8 @@
 // libcu++, CUB and cooperative groups before the standard headers.
+
+// CUB in 12.9 uses members that it has itself deprecated.
+#pragma nv_diag_suppress 1444
+
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cub/block/block_reduce.cuh>

@@ -1,4 +1,8 @@
 // libcu++, CUB and cooperative groups after the standard headers.
+
+// CUB in 12.9 uses members that it has itself deprecated.
+#pragma nv_diag_suppress 1444
+
 #include <algorithm>
 #include <array>
 #include <cassert>
