@@ -62,7 +62,7 @@ impl Component {
     pub(crate) fn system_names(self, os: Os) -> Option<&'static [&'static str]> {
         Some(match (self, os) {
             (Self::Driver, Os::Windows) => &["nvcuda.dll"],
-            (Self::Driver, Os::MacOs) => &[],
+            (Self::Driver, Os::Mac) => &[],
             (Self::Driver, Os::Linux) => &[
                 "libcuda.so.1",
                 "/usr/lib/wsl/lib/libcuda.so.1",
@@ -71,7 +71,7 @@ impl Component {
                 "/usr/lib/aarch64-linux-gnu/tegra/libcuda.so.1",
             ],
             (Self::OpenCl, Os::Windows) => &["OpenCL.dll"],
-            (Self::OpenCl, Os::MacOs) => &["/System/Library/Frameworks/OpenCL.framework/OpenCL"],
+            (Self::OpenCl, Os::Mac) => &["/System/Library/Frameworks/OpenCL.framework/OpenCL"],
             (Self::OpenCl, Os::Linux) => &["libOpenCL.so.1", "libOpenCL.so"],
             _ => return None,
         })

@@ -8,14 +8,14 @@ use std::path::PathBuf;
 pub(crate) enum Os {
     Linux,
     Windows,
-    MacOs,
+    Mac,
 }
 
 impl Os {
     pub(crate) fn named(name: &str) -> Self {
         match name {
             "windows" => Self::Windows,
-            "macos" => Self::MacOs,
+            "macos" => Self::Mac,
             _ => Self::Linux,
         }
     }

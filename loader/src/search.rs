@@ -56,7 +56,7 @@ impl Search {
     /// The first toolkit with a working NVRTC or, failing that, the first with any part at all.
     pub fn find(&self) -> Result<Toolkit, Error> {
         let host = &self.host;
-        if host.os == Os::MacOs {
+        if host.os == Os::Mac {
             return Err(Error::NoCudaOnPlatform);
         }
         if let Some((name, root)) = SETTINGS.iter().find_map(|name| Some((name, host.path(name)?)))

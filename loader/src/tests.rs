@@ -297,6 +297,6 @@ fn system_libraries_have_names_on_each_system() {
             .unwrap()
             .contains(&"/usr/lib/wsl/lib/libcuda.so.1")
     );
-    let error = Machine::new(Os::MacOs, "aarch64").search().find().unwrap_err();
+    let error = Machine::new(Os::Mac, "aarch64").search().find().unwrap_err();
     assert!(error.to_string().contains("no CUDA for macOS"));
 }
