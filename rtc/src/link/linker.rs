@@ -163,10 +163,10 @@ impl Linker {
             })
         })?;
         self.finished = true;
-        // SAFETY: an image that is not null has `size` bytes, and lasts as long as the state.
         let cubin = if image.is_null() {
             &[]
         } else {
+            // SAFETY: the image has `size` bytes, and lasts as long as the state.
             unsafe { slice::from_raw_parts(image.cast::<u8>(), size) }
         };
         non_empty(cubin.to_vec(), "cuLinkComplete", "no input holds code for the target")

@@ -1,0 +1,69 @@
+//! The Rust file that embeds the images. Users' text enters it only as escaped string literals.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::{Error, Output, Result, files};
+
+/// A module's name for each file's.
+pub(super) fn module_names(files: &[String]) -> Result<Vec<String>> {
+    let mut owners = HashMap::new();
+    let module = |file: &'_ String| {
+        let stem = file.rsplit_once('.').map_or(&**file, |(stem, _)| stem);
+        let mut name: String = stem
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' })
+            .collect();
+        if name.starts_with(|c: char| c.is_ascii_digit()) {
+            name.insert(0, '_');
+        }
+        // These cannot be raw identifiers.
+        if ["_", "crate", "self", "super"].contains(&&*name) {
+            name.push('_');
+        }
+        match owners.insert(name.clone(), file.clone()) {
+            Some(other) => Err(Error::input(format!(
+                "{other:?} and {file:?} would both be the module `{name}`. Rename one."
+            ))),
+            None => Ok(name),
+        }
+    };
+    files.iter().map(module).collect()
+}
+
+pub(super) fn write(
+    out_dir: &Path,
+    file_name: &str,
+    modules: &[String],
+    outputs: &[Output],
+) -> Result<()> {
+    let mut code = String::new();
+    for (module, output) in modules.iter().zip(outputs) {
+        let image = format!("/{file_name}.{module}.{}", output.emit().extension());
+        files::write_whole(&out_dir.join(&image[1..]), output.image())?;
+        let (kernels, symbols) = (output.kernels(), output.symbols().collect::<Vec<_>>());
+        code += &format!(
+            r#"/// A compiled `.cu` file.
+#[allow(dead_code, non_snake_case)]
+pub mod r#{module} {{
+    #[repr(C, align(16))]
+    struct Aligned<T: ?Sized>(T);
+    static ALIGNED: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), {image:?})));
+
+    /// The image, ready for `cuModuleLoadData`.
+    pub static IMAGE: &[u8] = &ALIGNED.0;
+    /// The symbols of its kernels.
+    pub const KERNELS: &[&str] = &{kernels:?};
+    /// Each instantiated expression, with its symbol.
+    pub const SYMBOLS: &[(&str, &str)] = &{symbols:?};
+
+    /// The symbol of an instantiated expression.
+    pub fn symbol(expression: &str) -> Option<&'static str> {{
+        SYMBOLS.iter().find(|entry| entry.0 == expression).map(|entry| entry.1)
+    }}
+}}
+"#
+        );
+    }
+    files::write_whole(&out_dir.join(file_name), code.as_bytes())
+}

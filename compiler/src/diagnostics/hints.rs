@@ -1,0 +1,60 @@
+//! The ways out of the dead ends that people meet most.
+
+use super::{Diagnostic, Severity};
+
+const HOST_HEADERS: &str = "iostream fstream sstream iomanip ostream istream string string_view vector \
+    list deque map set unordered_map unordered_set queue stack memory thread mutex chrono random \
+    stdexcept exception filesystem regex unistd.h pthread.h windows.h";
+
+const HOST_CODE: &str = "host code cannot be compiled at run time. Keep only the kernels and their \
+    device functions here, or put the rest inside `#ifndef __CUDACC_RTC__`";
+
+pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
+    let message = &*diagnostic.message;
+    let line = diagnostic.source_line.as_deref().unwrap_or_default();
+    let missing =
+        message.split_once("open source file \"").and_then(|(_, rest)| rest.split('"').next());
+    let is_toolkits = |name: &str| {
+        ["cuda", "cub/", "thrust/", "cooperative_groups", "mma.h", "crt/", "nv/"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    };
+    let hint = match missing {
+        _ if diagnostic.severity != Severity::Error => return None,
+        Some(name) if HOST_HEADERS.split(' ').any(|header| header == name) => HOST_CODE,
+        Some(name) if is_toolkits(name) => {
+            "the toolkit that was found lacks this header. `rtc info` shows what it has, and how to get a complete one"
+        }
+        Some(_) => "add the header's folder with `include_dir` (`-I`), or its text with `header`",
+        None if ["<<<", "cudaMalloc", "cudaMemcpy", " main("]
+            .iter()
+            .any(|sign| line.contains(sign)) =>
+        {
+            HOST_CODE
+        }
+        None if message.contains("-default-device") => {
+            "mark it `__device__`, or treat all unmarked code as device code with `default_device(true)` (`--default-device`)"
+        }
+        None if message.contains("__host__") && message.contains("not allowed in JIT") => HOST_CODE,
+        None if message.contains("Unresolved extern function '__nv_") => {
+            "this function is libdevice's: leave libdevice on, and check the name"
+        }
+        None if message.contains("Unresolved extern") => {
+            "define it here, or compile as relocatable code (`--rdc`) and link its definition in"
+        }
+        None if message.contains("Undefined reference") => {
+            "add the input that defines it, compiled as relocatable code"
+        }
+        None if message.contains("Multiple definition") => {
+            "keep one definition, or make it `static` or `inline`"
+        }
+        None if message.contains("Unsupported .version") => {
+            "this PTX is from a newer toolkit. Link with that toolkit, or build the input with this one"
+        }
+        None if message.contains("newer than") || message.contains("IR_VERSION_MISMATCH") => {
+            "LTO-IR must be from this toolkit or an older one of its major version. Build the input again"
+        }
+        None => return None,
+    };
+    Some(hint.to_owned())
+}

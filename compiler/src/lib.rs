@@ -1,0 +1,62 @@
+//! Compiles GPU code at run time, with no nvcc and no flags.
+//!
+//! ```
+//! use rtc_compiler::{Compiler, Cuda};
+//!
+//! let source = "template <int N> __global__ void fill(int* v) { v[threadIdx.x] = N; }";
+//! let request = Cuda::new("fill.cu", source).instantiate("fill<3>").arch("sm_80");
+//! let output = Compiler::builder().no_cache().build()?.compile(&request)?;
+//! assert_eq!(output.symbol("fill<3>")?, "_Z4fillILi3EEvPi");
+//! assert!(output.image().starts_with(b"\x7fELF"));
+//! # Ok::<(), rtc_compiler::Error>(())
+//! ```
+//!
+//! A request ([`Cuda`], [`Nvvm`], [`Link`] or [`OpenCl`]) is plain data, and a [`Compiler`] turns it
+//! into an [`Output`] or an [`Error`] with [`Diagnostic`]s. With no arch, the output is for this
+//! machine's GPU; in cudarc, load it with `Ptx::from_binary(output.image().to_vec())`.
+//!
+//! - The toolkit's headers and the standard ones that device code uses need no include folder.
+//! - Results are cached in memory and on disk. A hit is what a fresh compile would give.
+//! - Call [`init_workers`] first in `main`, and compiles run in worker processes: on every core, and
+//!   a crash in NVIDIA's code fails one request rather than your program.
+//! - In a `build.rs`, [`build::Kernels`] compiles a folder of `.cu` files.
+
+#![deny(unsafe_code)]
+
+mod arch;
+mod batch;
+pub mod build;
+mod builder;
+mod cache;
+mod compiler;
+mod diagnostics;
+mod emit;
+mod error;
+mod files;
+#[doc(hidden)]
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
+mod job;
+pub mod limits;
+mod output;
+mod report;
+mod request;
+mod resolve;
+mod run;
+mod seal;
+mod setup;
+mod sources;
+mod workers;
+
+pub use arch::Arch;
+pub use builder::CompilerBuilder;
+pub use cache::CacheUsage;
+pub use compiler::{Compiler, Stats};
+pub use diagnostics::{Diagnostic, Severity};
+pub use emit::Emit;
+pub use error::{Error, ErrorKind, Result};
+pub use output::Output;
+pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
+/// The thin layer beneath this crate.
+pub use rtc;
+pub use workers::init_workers;

@@ -1,0 +1,77 @@
+use super::{Code, Codegen, Common, Source};
+
+/// A version of C++.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// C++11.
+    Cpp11,
+    /// C++14.
+    Cpp14,
+    /// C++17, the default on every toolkit.
+    #[default]
+    Cpp17,
+    /// C++20, from CUDA 12.0 on.
+    Cpp20,
+    /// C++23, in the newest toolkits.
+    Cpp23,
+}
+
+/// A request to compile CUDA C++ with NVRTC.
+///
+/// ```
+/// let request = rtc_compiler::Cuda::file("kernels/scale.cu")
+///     .include_dir("kernels/include")
+///     .define("BLOCK", 256)
+///     .instantiate("geo::scale<float, 3>")
+///     .fast_math(true);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Cuda {
+    pub(crate) code: Code,
+    pub(crate) codegen: Codegen,
+    pub(crate) common: Common,
+    pub(crate) expressions: Vec<String>,
+    pub(crate) dialect: Dialect,
+    pub(crate) default_device: bool,
+}
+
+impl Cuda {
+    code_methods!();
+
+    /// Instantiates a kernel template (`scale<float, 3>`) or keeps a variable (`&gravity`), and
+    /// records its [symbol](crate::Output::symbol).
+    pub fn instantiate(mut self, expression: impl Into<String>) -> Self {
+        let expression = expression.into();
+        if !self.expressions.contains(&expression) {
+            self.expressions.push(expression);
+        }
+        self
+    }
+
+    /// Sets the version of C++.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
+    }
+
+    /// Whether functions and variables with no `__device__` or `__host__` count as device code.
+    pub fn default_device(self, on: bool) -> Self {
+        Self { default_device: on, ..self }
+    }
+
+    codegen_methods!();
+    linkable_methods!();
+    common_methods!("NVRTC's");
+
+    fn with_source(source: Source) -> Self {
+        Self {
+            code: Code::new(source),
+            codegen: Codegen::default(),
+            common: Common::default(),
+            expressions: Vec::new(),
+            dialect: Dialect::default(),
+            default_device: false,
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Following includes through the toolkit's headers, which the compiler reads from disk itself.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::toolkit_files::{Known, ToolkitFiles};
+use crate::files;
+
+pub(crate) struct ToolkitWalk<'a> {
+    folders: &'a [String],
+    files: &'a ToolkitFiles,
+    /// For the first part of a name (`cub`), the folders that have it. It spares most failed looks.
+    tops: HashMap<String, Vec<&'a str>>,
+    visited: HashSet<String>,
+    swept: HashSet<String>,
+    /// Every header reached, in order. Those from `followed` on have includes yet to be followed.
+    pub(crate) reached: Vec<(String, Arc<Known>)>,
+    followed: usize,
+}
+
+impl<'a> ToolkitWalk<'a> {
+    pub(crate) fn new(folders: &'a [String], files: &'a ToolkitFiles) -> Self {
+        let (tops, visited, swept) = Default::default();
+        Self { folders, files, tops, visited, swept, reached: Vec::new(), followed: 0 }
+    }
+
+    /// Seeks `name` in the toolkit's folders, and gives its path.
+    pub(super) fn search(&mut self, name: &str) -> Option<String> {
+        let top = name.split('/').next().unwrap_or(name);
+        if !self.tops.contains_key(top) {
+            let has_top = |folder: &&String| Path::new(folder).join(top).exists();
+            self.tops.insert(
+                top.to_owned(),
+                self.folders.iter().filter(has_top).map(String::as_str).collect(),
+            );
+        }
+        let count = self.tops[top].len();
+        (0..count).find_map(|index| self.visit(self.tops[top][index], name))
+    }
+
+    /// The next header whose includes are to be followed.
+    pub(super) fn next(&mut self) -> Option<(String, Arc<Known>)> {
+        let (path, known) = self.reached.get(self.followed)?.clone();
+        self.followed += 1;
+        if known.unsure {
+            self.sweep(&path);
+        }
+        Some((path, known))
+    }
+
+    /// Seeks `name` beside the header at `path`.
+    pub(super) fn beside(&mut self, path: &str, name: &str) -> bool {
+        let folder = Path::new(path).parent().and_then(Path::to_str);
+        folder.and_then(|folder| self.visit(folder, name)).is_some()
+    }
+
+    fn visit(&mut self, folder: &str, name: &str) -> Option<String> {
+        let mut path = [folder, "/", name].concat();
+        if name.contains("./") {
+            // Otherwise headers that include each other through `..` would never end.
+            path = Path::new(&path).canonicalize().ok()?.into_os_string().into_string().ok()?;
+        }
+        if !self.visited.contains(&path) {
+            self.reached.push((path.clone(), self.files.header(&path)?));
+            self.visited.insert(path.clone());
+        }
+        Some(path)
+    }
+
+    /// Thrust picks some of its own headers through macros, so all of them have to count.
+    fn sweep(&mut self, path: &str) {
+        let top = self.folders.iter().rev().find_map(|folder| {
+            let (top, _) =
+                path.strip_prefix(folder.as_str())?.strip_prefix('/')?.split_once('/')?;
+            Some([folder, "/", top].concat())
+        });
+        let Some(top) = top.filter(|top| self.swept.insert(top.clone())) else { return };
+        for file in files::all_under(top.as_ref()).unwrap_or_default() {
+            if let Some(name) = file.strip_prefix(&top).ok().and_then(Path::to_str) {
+                self.visit(&top, name);
+            }
+        }
+    }
+}
