@@ -1,0 +1,223 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use rtc_compiler::{Arch, Compiler, Dialect, Emit};
+
+const EXAMPLES: &str = "\
+Examples:
+  rtc compile saxpy.cu                      saxpy.cubin, for this machine's GPU
+  rtc compile saxpy.cu --arch compute_80    saxpy.ptx, with no GPU
+  rtc link caller.cu callee.cu --arch sm_90 -o both.cubin
+  rtc info                                  what was found, and what is amiss
+
+Exit status: 0 for success, 1 for a failed job, 2 for wrong usage.";
+
+const COMPILE_EXAMPLES: &str = "\
+Examples:
+  rtc compile kernels/*.cu --arch sm_80 --arch sm_90 --out-dir build
+  rtc compile scale.cu --arch 9.0 --instantiate 'scale<float, 3>' -D BLOCK=256 -I include
+  rtc compile - --arch compute_80 < saxpy.cu > saxpy.ptx
+  rtc compile saxpy.cu --arch sm_90 -- -Xptxas=-v";
+
+const LINK_EXAMPLES: &str = "\
+Examples:
+  rtc link caller.cu callee.ptx --arch sm_90 -o both.cubin
+  rtc link a.cu b.cu --lto --arch sm_80 --arch sm_90 -o both.fatbin";
+
+/// Compiles GPU code with no nvcc and no host compiler.
+#[derive(Debug, Parser)]
+#[command(name = "rtc", version, after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Compile CUDA C++ (.cu), NVVM IR (.ll, .bc) or OpenCL C (.cl)
+    #[command(after_help = COMPILE_EXAMPLES)]
+    Compile(CompileArgs),
+    /// Link sources, PTX, cubins, LTO-IR, fatbins and libraries into one image
+    #[command(after_help = LINK_EXAMPLES)]
+    Link(LinkArgs),
+    /// Show the toolkit, the libraries, the GPUs and the OpenCL devices
+    Info(InfoArgs),
+    /// Look at the cache, or empty it
+    #[command(subcommand)]
+    Cache(CacheCommand),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct CompileArgs {
+    /// The files to compile; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// Where to write the one output; `-` is standard output
+    #[arg(short, long, value_name = "PATH")]
+    pub(crate) output: Option<PathBuf>,
+    /// Where to write the outputs, named after their inputs [default: .]
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    pub(crate) out_dir: Option<PathBuf>,
+    /// Make relocatable code, for linking
+    #[arg(long)]
+    pub(crate) rdc: bool,
+    /// The inputs' language, if their extensions do not tell it [default for `-`: cuda]
+    #[arg(short = 'x', long, value_enum)]
+    pub(crate) language: Option<Language>,
+    /// The OpenCL device: its position in `rtc info`, or a part of its name [default: the first]
+    #[arg(long)]
+    pub(crate) device: Option<String>,
+    #[command(flatten)]
+    pub(crate) job: JobArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct LinkArgs {
+    /// The inputs; `-` is an image on standard input
+    #[arg(required = true, value_name = "INPUT")]
+    pub(crate) inputs: Vec<PathBuf>,
+    /// Where to write the image; `-` is standard output
+    #[arg(short, long, value_name = "PATH")]
+    pub(crate) output: PathBuf,
+    #[command(flatten)]
+    pub(crate) job: JobArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct JobArgs {
+    /// sm_90, sm_90a, compute_80, 90, 9.0 or native; several give a fatbin [default: native]
+    #[arg(long, value_name = "A", value_delimiter = ',', value_parser = arch)]
+    pub(crate) arch: Vec<String>,
+    /// ptx, cubin, ltoir, optixir or fatbin [default: by the output's extension, or else the archs]
+    #[arg(long, value_name = "KIND", value_parser = emit)]
+    pub(crate) emit: Option<Emit>,
+    /// Search DIR for headers
+    #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
+    pub(crate) include_dirs: Vec<PathBuf>,
+    /// Define the macro N, as V or else as 1
+    #[arg(short = 'D', long = "define", value_name = "N[=V]")]
+    pub(crate) defines: Vec<String>,
+    /// Instantiate a kernel template and print its symbol; in a link, in the first CUDA source
+    #[arg(long, value_name = "EXPR")]
+    pub(crate) instantiate: Vec<String>,
+    /// c++11, c++14, c++17, c++20 or c++23
+    #[arg(long, value_name = "DIALECT", default_value = "c++17", value_parser = dialect)]
+    pub(crate) std: Dialect,
+    /// Treat unmarked functions and variables as device code
+    #[arg(long)]
+    pub(crate) default_device: bool,
+    /// Trade accuracy for speed in floating-point arithmetic
+    #[arg(long)]
+    pub(crate) fast_math: bool,
+    /// Record source lines, for profilers
+    #[arg(long)]
+    pub(crate) line_info: bool,
+    /// Write debug information, and do not optimise
+    #[arg(long)]
+    pub(crate) debug: bool,
+    /// The most registers that a thread may use
+    #[arg(long, value_name = "N")]
+    pub(crate) max_registers: Option<u32>,
+    /// Optimise at link time
+    #[arg(long)]
+    pub(crate) lto: bool,
+    /// Write Make rules that list the files read
+    #[arg(long, value_name = "PATH")]
+    pub(crate) depfile: Option<PathBuf>,
+    /// How to report; json is one object a line, on standard output
+    #[arg(long, value_enum, value_name = "FORMAT", default_value_t = MessageFormat::Human)]
+    pub(crate) message_format: MessageFormat,
+    /// Report only warnings and errors
+    #[arg(short, long)]
+    pub(crate) quiet: bool,
+    /// How many jobs may run at once [default: the cores, within the memory there is]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    /// Fail a job that runs for longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) timeout: Option<Duration>,
+    /// Neither read nor fill the cache
+    #[arg(long)]
+    no_cache: bool,
+    /// Use the toolkit in DIR
+    #[arg(long, value_name = "DIR")]
+    toolkit: Option<PathBuf>,
+    /// Options for the compiler or, in a link, for nvJitLink
+    #[arg(last = true, value_name = "RAW OPTIONS")]
+    pub(crate) raw: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct InfoArgs {
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Describe the toolkit in DIR
+    #[arg(long, value_name = "DIR")]
+    pub(crate) toolkit: Option<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum CacheCommand {
+    /// Show the cache's folder, entries and size
+    Stats {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete the cache's own files, and no others
+    Clear,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Language {
+    Cuda,
+    Nvvm,
+    Opencl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum MessageFormat {
+    Human,
+    Json,
+}
+
+impl JobArgs {
+    pub(crate) fn compiler(&self) -> rtc_compiler::Result<Compiler> {
+        let builder = Compiler::builder().jobs(self.jobs.unwrap_or(0));
+        let builder = self.toolkit.iter().fold(builder, |builder, root| builder.toolkit(root));
+        if self.no_cache { builder.no_cache() } else { builder }.build()
+    }
+}
+
+fn arch(text: &str) -> Result<String, String> {
+    if !text.eq_ignore_ascii_case("native") {
+        text.parse::<Arch>().map_err(|error| error.to_string())?;
+    }
+    Ok(text.to_owned())
+}
+
+pub(crate) fn emit(text: &str) -> Result<Emit, &'static str> {
+    let kinds = [Emit::Ptx, Emit::Cubin, Emit::LtoIr, Emit::OptixIr, Emit::Fatbin];
+    let found = kinds.into_iter().find(|kind| text.eq_ignore_ascii_case(kind.extension()));
+    found.ok_or("use ptx, cubin, ltoir, optixir or fatbin")
+}
+
+fn dialect(text: &str) -> Result<Dialect, &'static str> {
+    Ok(match text.trim_start_matches(['c', 'C', '+']) {
+        "11" => Dialect::Cpp11,
+        "14" => Dialect::Cpp14,
+        "17" => Dialect::Cpp17,
+        "20" => Dialect::Cpp20,
+        "23" => Dialect::Cpp23,
+        _ => return Err("use c++11, c++14, c++17, c++20 or c++23"),
+    })
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("give a number of seconds above 0")
+}
