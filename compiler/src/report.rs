@@ -30,9 +30,13 @@ pub(crate) fn judge(
     let summary = format!("could not {verb} {}", request.name());
     let is_explained = error.diagnostics.iter().any(is_error);
     error.message = match error.kind {
-        ErrorKind::Compile if is_explained && !error.message.contains("refused") => summary,
+        ErrorKind::Compile if is_explained => summary,
         _ if is_explained || error.log.trim().is_empty() => format!("{summary}: {}", error.message),
-        _ => format!("{summary}: {}\n{}", error.message, error.log.trim_end()),
+        _ => {
+            // Nothing in the log was understood as the cause, so show all of it, once.
+            error.diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Note);
+            format!("{summary}: {}\n{}", error.message, error.log.trim_end())
+        }
     };
     Err(error)
 }

@@ -1,6 +1,6 @@
 //! Calling into a library: looking the function up, checking its status, fetching sized data.
 
-use crate::{Error, Result, Version, exit};
+use crate::{Error, Result, Version};
 
 /// Calls a function of `$api.functions()`, and gives whatever it returns.
 macro_rules! call_raw {
@@ -109,24 +109,4 @@ pub(crate) fn version(major: i32, minor: i32) -> Version {
 /// A length as the integer type that C wants.
 pub(crate) fn count<T: TryFrom<usize>>(length: usize) -> Result<T> {
     T::try_from(length).map_err(|_| Error::invalid("a list", "has more entries than C can count"))
-}
-
-/// The compilers recurse as deeply as the source nests: 1,000 parentheses overflow the 2 MiB of a
-/// Rust thread. Only the pages that are touched take memory.
-const COMPILER_STACK: usize = 256 << 20;
-
-/// Runs `work` on a thread with a large stack, and waits for it.
-pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let exiting = exit::this_thread_is_exiting();
-    std::thread::scope(|scope| {
-        let builder = std::thread::Builder::new().name("rtc".into()).stack_size(COMPILER_STACK);
-        let thread = builder.spawn_scoped(scope, || {
-            exit::set_this_thread_is_exiting(exiting);
-            work()
-        });
-        thread
-            .map_err(Error::Thread)?
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }

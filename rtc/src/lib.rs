@@ -28,6 +28,7 @@ mod error;
 mod exit;
 mod input;
 mod strings;
+mod threads;
 
 #[cfg(feature = "link")]
 pub mod link;

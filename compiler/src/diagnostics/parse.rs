@@ -20,7 +20,8 @@ const SEVERITIES: [(&str, Severity); 10] = [
 ];
 
 /// Lines that only sum up, or advertise an option.
-const SUMMARIES: [&str; 7] = [
+const SUMMARIES: [&str; 8] = [
+    "LTOIR Container created",
     "detected in the compilation of",
     "detected in this compilation",
     "Compilation terminated",
@@ -43,7 +44,8 @@ pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
         let continues = line.starts_with([' ', '\t', '(']);
         let started = (!continues && caret.is_none()).then(|| first_line(line, &files)).flatten();
         match (started, diagnostics.last_mut(), caret) {
-            _ if line.trim().is_empty() => {}
+            // nvJitLink's `ERROR 9: finish` says no more than its result code.
+            _ if line.trim().is_empty() || line.starts_with("ERROR ") => {}
             (_, Some(last), Some(caret)) => {
                 lines.next();
                 quote(last, line, caret);
@@ -135,12 +137,9 @@ fn unlocated(line: &str) -> Option<Diagnostic> {
         return Some(diagnostic);
     }
     let starts = line.match_indices(' ').map(|(at, _)| at + 1).take(2);
-    let found = [0]
-        .into_iter()
+    [0].into_iter()
         .chain(starts)
-        .find_map(|at| after_severity(&line[at..]).filter(|_| !line[at..].starts_with("parse")));
-    // nvJitLink has `ERROR 4: …` and `ERROR NVVM_ERROR_…: …`.
-    found.or_else(|| Some(Diagnostic::new(Severity::Error, line.strip_prefix("ERROR ")?)))
+        .find_map(|at| after_severity(&line[at..]).filter(|_| !line[at..].starts_with("parse")))
 }
 
 /// Reads `warning #177-D: message`, in any letter case.
@@ -154,8 +153,10 @@ fn after_severity(text: &str) -> Option<Diagnostic> {
     }
     let (label, message) = rest.split_once(':')?;
     let code = label.trim().strip_prefix('#').map(|code| code.trim_end_matches("-D").to_owned());
-    (code.is_some() || label.trim().is_empty())
-        .then(|| Diagnostic { code, ..Diagnostic::new(severity, message) })
+    (code.is_some() || label.trim().is_empty()).then(|| Diagnostic {
+        code,
+        ..Diagnostic::new(severity, message.trim_start().trim_start_matches("error:"))
+    })
 }
 
 fn in_users_terms(diagnostic: &mut Diagnostic, files: &Files<'_>) {

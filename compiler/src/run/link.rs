@@ -154,10 +154,8 @@ fn refused(error: rtc::Error, input: &Blob, arch: Arch) -> Error {
             "It must hold relocatable code for {arch}, from a toolkit no newer than this one."
         ),
     };
-    Error {
-        message: format!("the linker refused {} ({}). {hint}", input.name, error.message),
-        ..error
-    }
+    let message = format!("the linker refused {} ({}). {hint}", input.name, error.message);
+    Error { kind: ErrorKind::Input, message, ..error }
 }
 
 /// nvJitLink would only print this, and succeed.

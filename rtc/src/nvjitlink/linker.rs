@@ -1,15 +1,15 @@
-use std::ffi::CString;
 use std::path::Path;
-use std::ptr;
 
 use super::NvJitLink;
-use super::sys::{nvJitLinkHandle, nvJitLinkInputType};
-use crate::call::{call, count, fetch, non_empty, on_large_stack};
+use super::handle::Handle;
+use crate::call::{fetch, non_empty};
 use crate::input::{Kept, read_file};
 use crate::strings::{CStrings, c_path, text};
+use crate::threads::Confined;
 use crate::{Error, InputKind, Result};
 
-/// A link in progress. It is `Send` but not `Sync`.
+/// A link in progress. It is `Send` and `Sync`: nvJitLink ties a link to the thread that began it,
+/// so each linker makes its calls on a thread of its own.
 ///
 /// nvJitLink would complete a link without an input that it refused. So after a failed add, every
 /// later call is [`Error::Finished`]. Adding after the end would crash it, so that does not compile:
@@ -21,20 +21,13 @@ use crate::{Error, InputKind, Result};
 /// }
 /// ```
 #[derive(Debug)]
+#[doc(alias = "nvJitLinkDestroy")]
 pub struct Linker {
-    library: NvJitLink,
-    raw: nvJitLinkHandle,
+    handle: Confined<Handle>,
     failed: bool,
-    // nvJitLink keeps the pointers that it is given.
-    options: CStrings,
-    inputs: Vec<Kept>,
-    paths: Vec<CString>,
 }
 
-// SAFETY: the handle has one owner, and nvJitLink keeps no state for it in any thread.
-unsafe impl Send for Linker {}
-
-/// A link that completed. It is `Send` but not `Sync`.
+/// A link that completed.
 #[derive(Debug)]
 pub struct Linked(Linker);
 
@@ -51,64 +44,27 @@ impl Linker {
                 return Err(Error::invalid(format!("`{arch}`"), "is not an arch such as sm_80"));
             }
         }
-        let mut linker = Self {
-            library: library.clone(),
-            raw: ptr::null_mut(),
-            failed: false,
-            options: CStrings::new("an option", options)?,
-            inputs: Vec::new(),
-            paths: Vec::new(),
-        };
-        let mut options = linker.options.pointers();
-        // SAFETY: the array has that many C strings. A failure may set the handle, which holds the
-        // log and is then destroyed with `linker`.
-        unsafe {
-            call!(
-                library,
-                nvJitLinkCreate(&mut linker.raw, count(options.len())?, options.as_mut_ptr())
-            )
-        }
-        .map_err(|error| error.with_log(|| linker.error_log()))?;
+        let (library, options) = (library.clone(), CStrings::new("an option", options)?);
+        let mut linker =
+            Self { handle: Confined::new(|| Handle::new(library, options))?, failed: false };
+        linker.step(Handle::create)?;
         Ok(linker)
     }
 
     /// Adds an input from memory, under the name that the logs are to use.
     #[doc(alias = "nvJitLinkAddData")]
     pub fn add_data(&mut self, kind: InputKind, data: impl AsRef<[u8]>, name: &str) -> Result<()> {
-        let data = data.as_ref();
-        self.step(|linker| {
-            let (kind, mut input) = Kept::checked(kind, data, name)?;
-            // SAFETY: the handle is live, and the checked bytes and their name last as long as it.
-            let outcome = unsafe {
-                call!(
-                    linker.library,
-                    nvJitLinkAddData(
-                        linker.raw,
-                        input_type(kind),
-                        input.data(),
-                        input.size,
-                        input.name()
-                    )
-                )
-            };
-            linker.inputs.push(input);
-            outcome
-        })
+        let input = Kept::checked(kind, data.as_ref(), name);
+        self.step(|handle| input.and_then(|(kind, input)| handle.add_data(kind, input)))
     }
 
     /// Adds an input from a file.
     #[doc(alias = "nvJitLinkAddFile")]
     pub fn add_file(&mut self, kind: InputKind, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        self.step(|linker| {
-            let kind = kind.check(&read_file(path)?, &path.to_string_lossy())?;
-            let path = c_path(path)?;
-            // SAFETY: the handle is live, and the path lasts as long as it.
-            let outcome = unsafe {
-                call!(linker.library, nvJitLinkAddFile(linker.raw, input_type(kind), path.as_ptr()))
-            };
-            linker.paths.push(path);
-            outcome
+        let path = path.as_ref().to_owned();
+        self.step(move |handle| {
+            let kind = kind.check(&read_file(&path)?, &path.to_string_lossy())?;
+            handle.add_file(kind, c_path(&path)?)
         })
     }
 
@@ -117,63 +73,48 @@ impl Linker {
     /// # Limits
     ///
     /// A symbol that is defined twice does not fail the link: nvJitLink only prints it on standard
-    /// error. CUDA 12.8 prints the name of an undefined symbol there too, rather than in the log.
+    /// error, and says nothing if one definition is in LTO-IR and the other is not. CUDA 12.8 prints
+    /// the name of an undefined symbol there too, rather than in the log. A cubin that is not
+    /// relocatable is passed over in silence.
     #[doc(alias = "nvJitLinkComplete")]
     pub fn complete(mut self) -> Result<Linked> {
-        if !self.failed && self.inputs.is_empty() && self.paths.is_empty() {
-            return Err(Error::invalid("the link", "has no input. Add one first."));
-        }
-        // SAFETY: the handle is live, and has not been completed.
-        self.step(|linker| unsafe { call!(linker.library, nvJitLinkComplete(linker.raw)) })?;
+        self.step(Handle::complete)?;
         Ok(Linked(self))
     }
 
     /// The errors so far.
     #[doc(alias = "nvJitLinkGetErrorLog", alias = "nvJitLinkGetErrorLogSize")]
     pub fn error_log(&self) -> Result<String> {
-        if self.raw.is_null() {
-            return Ok(String::new());
-        }
-        // SAFETY: the handle is live, and the two functions are a pair.
-        unsafe { fetch!(self.library, self.raw, nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog) }
-            .map(text)
+        self.handle.with(Handle::error_log)
     }
 
     /// The other messages so far.
     #[doc(alias = "nvJitLinkGetInfoLog", alias = "nvJitLinkGetInfoLogSize")]
     pub fn info_log(&self) -> Result<String> {
-        // SAFETY: the handle is live, and the two functions are a pair.
-        unsafe { fetch!(self.library, self.raw, nvJitLinkGetInfoLogSize, nvJitLinkGetInfoLog) }
-            .map(text)
+        self.handle.with(Handle::info_log)
     }
 
-    fn step(&mut self, work: impl FnOnce(&mut Self) -> Result<()> + Send) -> Result<()> {
+    fn step(
+        &mut self,
+        work: impl FnOnce(&mut Handle) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         if self.failed {
             return Err(Error::Finished);
         }
-        let linker = &mut *self;
-        let outcome = on_large_stack(move || work(linker));
+        let outcome = self.handle.with(work);
         self.failed = outcome.is_err();
         outcome.map_err(|error| error.with_log(|| self.error_log()))
     }
 }
 
-impl Drop for Linker {
-    #[doc(alias = "nvJitLinkDestroy")]
-    fn drop(&mut self) {
-        if !self.raw.is_null() {
-            // SAFETY: the handle is live, and nothing borrows from it any more.
-            let _ = unsafe { call!(self.library, nvJitLinkDestroy(&mut self.raw)) };
-        }
-    }
-}
-
 macro_rules! output {
     ($linked:expr, $size:ident, $get:ident, $reason:literal) => {
-        // SAFETY: the handle is live, and the two functions are a pair.
-        unsafe { fetch!($linked.0.library, $linked.0.raw, $size, $get) }
-            .map_err(|error| error.with_log(|| Ok($reason.to_owned())))
-            .and_then(|bytes| non_empty(bytes, stringify!($get), $reason))
+        $linked.0.handle.with(|handle| {
+            // SAFETY: the handle is live, and the two functions are a pair.
+            unsafe { fetch!(handle.library, handle.raw, $size, $get) }
+                .map_err(|error| error.with_log(|| Ok($reason.to_owned())))
+                .and_then(|bytes| non_empty(bytes, stringify!($get), $reason))
+        })
     };
 }
 
@@ -220,18 +161,5 @@ impl Linked {
     /// See [`Linker::info_log`].
     pub fn info_log(&self) -> Result<String> {
         self.0.info_log()
-    }
-}
-
-fn input_type(kind: InputKind) -> nvJitLinkInputType {
-    match kind {
-        InputKind::Cubin => nvJitLinkInputType::NVJITLINK_INPUT_CUBIN,
-        InputKind::Ptx => nvJitLinkInputType::NVJITLINK_INPUT_PTX,
-        InputKind::LtoIr => nvJitLinkInputType::NVJITLINK_INPUT_LTOIR,
-        InputKind::Fatbin => nvJitLinkInputType::NVJITLINK_INPUT_FATBIN,
-        InputKind::Object => nvJitLinkInputType::NVJITLINK_INPUT_OBJECT,
-        InputKind::Library => nvJitLinkInputType::NVJITLINK_INPUT_LIBRARY,
-        InputKind::Index => nvJitLinkInputType::NVJITLINK_INPUT_INDEX,
-        InputKind::Any => nvJitLinkInputType::NVJITLINK_INPUT_ANY,
     }
 }

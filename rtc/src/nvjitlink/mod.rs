@@ -12,6 +12,7 @@
 //! # Ok::<(), rtc::Error>(())
 //! ```
 
+mod handle;
 mod linker;
 
 use std::sync::Arc;

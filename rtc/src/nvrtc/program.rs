@@ -5,8 +5,9 @@ use std::sync::{Arc, PoisonError};
 
 use super::flow::Flow;
 use super::{Compiled, Nvrtc, PCH_HEAP, sys};
-use crate::call::{call, count, fetch, on_large_stack};
+use crate::call::{call, count, fetch};
 use crate::strings::{CStrings, c_string, text};
+use crate::threads::on_large_stack;
 use crate::{Error, Result};
 
 /// A header held in memory.

@@ -2,9 +2,10 @@ use std::path::Path;
 use std::ptr;
 
 use super::{Nvvm, sys};
-use crate::call::{call, count, fetch, non_empty, on_large_stack};
+use crate::call::{call, count, fetch, non_empty};
 use crate::input::{Kept, read_file};
 use crate::strings::{CStrings, text};
+use crate::threads::on_large_stack;
 use crate::{Error, Result};
 
 /// Modules of IR that have yet to be compiled. It is `Send` but not `Sync`.

@@ -4,8 +4,9 @@ use std::ptr;
 use super::functions::{self as cl, info};
 use super::platform::Id;
 use super::{Binary, Context, Device, OpenCl};
-use crate::call::{call, call_raw, check, count, on_large_stack};
+use crate::call::{call, call_raw, check, count};
 use crate::strings::{CStrings, c_string, text};
+use crate::threads::on_large_stack;
 use crate::{DeviceReport, Error, Result};
 
 /// A program that has yet to be built. It keeps its context alive.
