@@ -1,7 +1,11 @@
 //! The threads that the libraries are called on.
 
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
+use std::any::Any;
+use std::collections::HashMap;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread;
 
 use crate::{Error, Result, exit};
 
@@ -28,48 +32,73 @@ pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -
     })
 }
 
-type Work<S> = Box<dyn FnOnce(&mut S) + Send>;
+type Values = HashMap<u64, Box<dyn Any>>;
 
-/// A value that is made, used and dropped on a thread of its own, with a large stack.
+/// Runs `work` on one thread that lasts as long as the process, and waits for it.
+fn on_lasting_thread<T: Send + 'static>(
+    work: impl FnOnce(&mut Values) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    type Work = Box<dyn FnOnce(&mut Values) + Send>;
+    static QUEUE: Mutex<Option<mpsc::Sender<Work>>> = Mutex::new(None);
+    let mut slot = QUEUE.lock().unwrap_or_else(PoisonError::into_inner);
+    let queue = match &mut *slot {
+        Some(queue) => queue,
+        empty => {
+            let (sender, queue) = mpsc::channel::<Work>();
+            let serve = || {
+                let mut values = Values::new();
+                queue.into_iter().for_each(|work| work(&mut values));
+            };
+            builder().spawn(serve).map_err(Error::Thread)?;
+            empty.insert(sender)
+        }
+    };
+    let (answer, answered) = mpsc::sync_channel(1);
+    let exiting = exit::this_thread_is_exiting();
+    let _ = queue.send(Box::new(move |values| {
+        exit::set_this_thread_is_exiting(exiting);
+        let _ = answer.send(work(values));
+    }));
+    drop(slot);
+    answered.recv().unwrap_or(Err(Error::Finished))
+}
+
+/// A value that is made, used and dropped on the one thread that all such values share.
 #[derive(Debug)]
 pub(crate) struct Confined<S> {
-    running: Option<(mpsc::Sender<Work<S>>, JoinHandle<()>)>,
+    id: u64,
+    kind: PhantomData<fn() -> S>,
 }
 
 impl<S: 'static> Confined<S> {
     pub(crate) fn new(make: impl FnOnce() -> S + Send + 'static) -> Result<Self> {
-        let (sender, queue) = mpsc::channel::<Work<S>>();
-        let thread = builder().spawn(move || {
-            let mut value = make();
-            queue.into_iter().for_each(|work| work(&mut value));
-        });
-        Ok(Self { running: Some((sender, thread.map_err(Error::Thread)?)) })
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        on_lasting_thread(move |values| {
+            values.insert(id, Box::new(make()));
+            Ok(Self { id, kind: PhantomData })
+        })
     }
 
-    /// Runs `work` on the value's thread, and waits for it.
     pub(crate) fn with<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut S) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (answer, answered) = mpsc::sync_channel(1);
-        let exiting = exit::this_thread_is_exiting();
-        if let Some((queue, _)) = &self.running {
-            let _ = queue.send(Box::new(move |value| {
-                exit::set_this_thread_is_exiting(exiting);
-                let _ = answer.send(work(value));
-            }));
-        }
-        answered.recv().unwrap_or(Err(Error::Finished))
+        let id = self.id;
+        on_lasting_thread(move |values| {
+            work(
+                values
+                    .get_mut(&id)
+                    .and_then(|value| value.downcast_mut())
+                    .ok_or(Error::Finished)?,
+            )
+        })
     }
 }
 
 impl<S> Drop for Confined<S> {
     fn drop(&mut self) {
-        if let Some((queue, thread)) = self.running.take() {
-            let exiting = exit::this_thread_is_exiting();
-            let _ = queue.send(Box::new(move |_| exit::set_this_thread_is_exiting(exiting)));
-            drop(queue);
-            let _ = thread.join();
-        }
+        let id = self.id;
+        let _ = on_lasting_thread(move |values| Ok(values.remove(&id).is_some()));
     }
 }

@@ -66,7 +66,14 @@ pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
             (None, ..) => diagnostics.push(Diagnostic::new(Severity::Note, line)),
         }
     }
-    diagnostics.iter_mut().for_each(|diagnostic| in_users_terms(diagnostic, &files));
+    for diagnostic in &mut diagnostics {
+        in_users_terms(diagnostic, &files);
+        // Compilers count bytes.
+        if let (Some(column), Some(text)) = (&mut diagnostic.column, &diagnostic.source_line) {
+            let before = text.bytes().take(column.saturating_sub(1) as usize);
+            *column -= before.filter(|byte| (0x80..0xC0).contains(byte)).count() as u32;
+        }
+    }
     diagnostics
 }
 
@@ -188,7 +195,7 @@ fn in_users_terms(diagnostic: &mut Diagnostic, files: &Files<'_>) {
         if let Some(name) =
             original.find(['"', '<']).filter(|_| is_include && diagnostic.column.is_some())
         {
-            diagnostic.column = Some(original[..name].chars().count() as u32 + 1);
+            diagnostic.column = Some(name as u32 + 1);
         }
     }
 }

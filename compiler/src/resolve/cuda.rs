@@ -20,7 +20,10 @@ impl Resolver {
     pub(super) fn cuda(&self, request: &Cuda) -> Result<Resolved> {
         let setup = self.setup()?;
         let raw = RawOptions::read(&request.common.options)?;
-        let mut outside = definitions(&request.code.defines)? + &raw.definitions;
+        let (early, late): (Vec<_>, Vec<_>) =
+            request.code.defines.iter().cloned().partition(|(name, _)| steers_builtins(name));
+        let late = definitions(&late)?;
+        let mut outside = definitions(&early)? + &late + &raw.definitions;
         for expression in &request.expressions {
             stays_on_its_line("the expression to instantiate", expression)?;
             outside += &format!("({expression})\n");
@@ -36,7 +39,7 @@ impl Resolver {
             .map(|name| snapshot.pre_include(name))
             .collect::<Result<Vec<_>>>()?;
         snapshot.follow(&outside)?;
-        pre_includes.splice(..0, snapshot.prelude()?);
+        pre_includes.splice(..0, snapshot.prelude(&late)?);
 
         let mut target = self
             .target(&Codegen { lto: request.codegen.lto || raw.lto, ..request.codegen.clone() })?;
@@ -52,6 +55,7 @@ impl Resolver {
         let mut options =
             typed_options(request, &raw, target.relocatable && !raw_relocatable, uses_int128);
         target.relocatable |= raw_relocatable;
+        options.extend(early.iter().map(|(name, value)| format!("-D{name}={value}")));
         options.extend(pre_includes.iter().map(|name| format!("--pre-include={name}")));
         options.extend(raw.passed.iter().cloned());
         let unsure = snapshot.unsure || raw.has_effects;
@@ -105,6 +109,12 @@ impl Resolver {
     }
 }
 
+/// A `-D` also rewrites NVRTC's built-in header, so that `T=float` breaks its templates. Only the
+/// macros that are meant for that header go there, and the others after it.
+fn steers_builtins(name: &str) -> bool {
+    name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA")
+}
+
 /// A raw option wins over the typed one that it repeats: NVRTC 11.8 would refuse both.
 fn typed_options(
     request: &Cuda,
@@ -139,7 +149,7 @@ fn typed_options(
             .filter(|_| !raw.has(&["maxrregcount"]))
             .map(|count| format!("-maxrregcount={count}")),
     );
-    options.extend(request.code.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+
     options
 }
 

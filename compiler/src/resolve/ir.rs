@@ -8,6 +8,8 @@ use crate::seal::Bytes;
 use crate::sources::{SourceFile, decode, printable};
 use crate::{Emit, Error, Nvvm, Result, files, limits};
 
+pub(crate) const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
+
 impl Resolver {
     pub(super) fn nvvm(&self, request: &Nvvm) -> Result<Resolved> {
         let libraries = self.setup()?.libraries.clone();
@@ -46,7 +48,6 @@ impl Resolver {
             (tuning.debug, "-g"),
             (tuning.debug, "-opt=0"),
             (tuning.line_info && !tuning.debug, "-generate-line-info"),
-            (target.lto, "-gen-lto"),
         ]);
         options.extend(raw.passed);
         let task =
@@ -106,9 +107,9 @@ pub(crate) fn check_module(name: &str, bytes: &[u8]) -> Result<Option<String>> {
         .filter(|layout| !layout.is_empty())
         .and_then(|layout| layout.split('-').find(|part| !is_sound(part)))
     {
-        Some(part) => refuse(format!(
-            "has a malformed data layout, at {part:?}. NVVM's is \"e-i64:64-i128:128-v16:16-v32:32-n16:32:64\"."
-        )),
+        Some(part) => {
+            refuse(format!("has a malformed data layout, at {part:?}. NVVM's is {DATA_LAYOUT:?}."))
+        }
         None => Ok(text),
     }
 }

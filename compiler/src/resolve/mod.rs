@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use ir::check_module;
-pub(crate) use ir::declared_version;
+pub(crate) use ir::{DATA_LAYOUT, declared_version};
 pub(crate) use opencl::opencl_device;
 
 use crate::files::Stamp;

@@ -144,8 +144,9 @@ fn refused(error: rtc::Error, input: &Blob, arch: Arch) -> Error {
     let error = Error::from(error);
     let hint = match InputKind::detect(&input.bytes) {
         Some(InputKind::LtoIr) => {
-            "LTO-IR must be whole, and from this toolkit or an older one of its major version."
-                .to_owned()
+            format!(
+                "LTO-IR must be whole, for {arch} or older, and from this toolkit or an older one of its major version."
+            )
         }
         Some(InputKind::Ptx) => {
             format!("PTX must be whole, for {arch} or older, and no newer than the toolkit.")

@@ -65,8 +65,7 @@ impl Store {
             |compiled| compiled.log().unwrap_or_default(),
         );
         // Warnings before the announcement come from the headers, and a reuse would drop them.
-        let rest =
-            log.strip_prefix(&announcement).filter(|rest| !rest.contains("precompiled header"));
+        let rest = log.strip_prefix(&announcement).filter(|rest| is_plain(rest));
         let status = outcome.as_ref().ok().and_then(|compiled| compiled.pch_create_status().ok());
         if rest.is_some() && (reusing || status == Some(PchStatus::Created)) {
             self.made.push_back((pch.key, path));
@@ -89,16 +88,23 @@ impl Store {
         let log = match rest {
             Some(rest) => rest.to_owned(),
             None if reusing => return None,
-            None => Some(log.replacen(&announcement, "", 1))
-                .filter(|log| !log.contains("precompiled header") && !log.contains("PCH"))?,
+            None => Some(log.replacen(&announcement, "", 1)).filter(|log| is_plain(log))?,
         };
         Some((outcome.ok()?, log, reusing))
     }
 }
 
+fn is_plain(log: &str) -> bool {
+    !log.contains("precompiled header") && !log.contains("PCH")
+}
+
 /// The source with the header's end marked, so that `#define`s after the includes may differ.
+/// Warning 20283 says that `#line` prevents a header, which after its end is not so.
 fn with_stop(source: &str, stop: usize) -> Option<String> {
     let (prefix, rest) =
         source.split_at_checked(stop).filter(|(prefix, _)| prefix.ends_with('\n'))?;
-    Some(format!("{prefix}#pragma nv_hdrstop\n#line {}\n{rest}", prefix.matches('\n').count() + 1))
+    Some(format!(
+        "{prefix}#pragma nv_hdrstop\n#pragma nv_diag_suppress 20283\n#line {}\n{rest}",
+        prefix.matches('\n').count() + 1
+    ))
 }

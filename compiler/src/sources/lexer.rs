@@ -1,6 +1,7 @@
 //! Just enough of C++'s lexing to tell directives and identifiers from comments and literals.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use memchr::memmem;
 
@@ -156,4 +157,22 @@ pub(crate) fn without_comments(text: &str) -> Vec<&str> {
     }
     lines.extend(line.map(|line| &text[line]));
     lines
+}
+
+/// Code pasted from a web page has no-break spaces. Outside literals they become plain ones.
+pub(super) fn with_plain_spaces(text: Arc<str>) -> Arc<str> {
+    const NO_BREAK: char = '\u{a0}';
+    if !text.contains(NO_BREAK) {
+        return text;
+    }
+    let (mut lexer, mut plain, mut copied) = (Lexer::new(&text), String::new(), 0);
+    while let Some(token) = lexer.next() {
+        let spelling = &text[lexer.start..lexer.at];
+        if matches!(token, Token::Word(_)) || spelling.starts_with(|c: char| c.is_ascii_digit()) {
+            plain += &text[copied..lexer.start];
+            plain += &spelling.replace(NO_BREAK, " ");
+            copied = lexer.at;
+        }
+    }
+    (plain + &text[copied..]).into()
 }

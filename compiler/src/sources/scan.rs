@@ -182,6 +182,11 @@ impl<'a> Scanner<'a> {
             "__DATE__" | "__TIME__" | "__TIMESTAMP__" => self.scan.uses_clock = true,
             "__has_embed" => self.scan.unsure = true,
             "typedef" => self.in_typedef = true,
+            // Code that fills `std` itself would clash with the supplied headers.
+            "std" if before[2] == Token::Word("namespace") && before[1] != Token::Word("using") => {
+                let names = standard::implicit().map(|(name, _)| name);
+                self.scan.defines.extend(names.filter(|name| name.starts_with("std::")));
+            }
             "__has_include" | "__has_include_next" => {
                 let start = self.lexer.start;
                 let tests = ["defined", "ifdef", "ifndef", "elifdef", "elifndef", "undef"];

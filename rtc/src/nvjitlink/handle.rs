@@ -1,7 +1,8 @@
-//! nvJitLink's handle.
+//! nvJitLink's handle, which is not `Send`: all of a process's links must stay on one thread.
 //!
 //! `nvJitLinkCreate` leaves pointers in its thread's local storage. If another thread completes the
-//! link they dangle, and the first thread's next link crashes. So this type is not `Send`.
+//! link they dangle, and the first thread's next link crashes. And a refused cubin leaves a
+//! recursive lock held, so that every other thread's next link hangs.
 
 use std::ffi::CString;
 use std::ptr;

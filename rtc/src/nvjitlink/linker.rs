@@ -8,8 +8,10 @@ use crate::strings::{CStrings, c_path, text};
 use crate::threads::Confined;
 use crate::{Error, InputKind, Result};
 
-/// A link in progress. It is `Send` and `Sync`: nvJitLink ties a link to the thread that began it,
-/// so each linker makes its calls on a thread of its own.
+/// A link in progress.
+///
+/// It is `Send` and `Sync`, but all linkers make their calls on one thread, so they take turns.
+/// Called from several threads, nvJitLink crashes or, once it has refused a cubin, hangs.
 ///
 /// nvJitLink would complete a link without an input that it refused. So after a failed add, every
 /// later call is [`Error::Finished`]. Adding after the end would crash it, so that does not compile:

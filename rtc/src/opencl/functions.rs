@@ -82,7 +82,6 @@ rtc_loader::function_table! {
         value: *mut c_void,
         size: *mut usize,
     ) -> Status;
-    fn clRetainProgram(program: Handle) -> Status;
     fn clReleaseProgram(program: Handle) -> Status;
 }
 

@@ -233,16 +233,10 @@ impl Built {
     }
 
     /// The `cl_program`, which is valid for as long as `self` is. It must not be built again.
+    ///
+    /// In opencl3, `Kernel::new(create_kernel(built.as_raw(), name)?)` gives one of its kernels.
     pub fn as_raw(&self) -> *mut c_void {
         self.program.raw.0
-    }
-
-    /// Hands the `cl_program`'s reference to the caller, as opencl3's `Program::new` wants.
-    #[doc(alias = "clRetainProgram")]
-    pub fn into_raw(self) -> Result<*mut c_void> {
-        // SAFETY: the program is live. The new reference outlasts the one that `self` gives up.
-        unsafe { call!(self.program.api, clRetainProgram(self.as_raw())) }?;
-        Ok(self.as_raw())
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::lexer::with_plain_spaces;
 use super::names::{Names, SourceFile, normal};
 use super::scan::{Scan, scan};
 use super::{ToolkitWalk, decode, standard};
@@ -160,13 +161,14 @@ impl<'a> Snapshot<'a> {
         })
     }
 
-    /// Supplies what the code uses of nvcc's implicit names, and gives the name to pre-include.
-    pub(crate) fn prelude(&mut self) -> Result<Option<Arc<str>>> {
-        let text = standard::prelude(&self.mentioned, &self.defined);
+    /// Supplies what the code uses of nvcc's implicit names, followed by `definitions`, and gives
+    /// the name to pre-include.
+    pub(crate) fn prelude(&mut self, definitions: &str) -> Result<Option<Arc<str>>> {
+        let text = standard::prelude(&self.mentioned, &self.defined) + definitions;
         if text.is_empty() {
             return Ok(None);
         }
-        for include in scan(&text).includes {
+        for include in scan(&text).includes.iter().filter(|include| !include.probe) {
             self.ask(&include.name)?;
         }
         self.rewrite_new_files()?;
@@ -291,7 +293,11 @@ impl<'a> Snapshot<'a> {
         } else if place.depth > limits::INCLUDE_DEPTH {
             return past(format!("{} nested includes", limits::INCLUDE_DEPTH));
         }
-        self.files.push(SourceFile { name: self.names.claim(name), shown, text });
+        self.files.push(SourceFile {
+            name: self.names.claim(name),
+            shown,
+            text: with_plain_spaces(text),
+        });
         self.places.push(place);
         Ok(self.files.len() - 1)
     }

@@ -1,0 +1,92 @@
+//! The benchmark: this project beside cudarc and the bare C calls, in one run.
+//!
+//! `cargo bench --bench bench` runs every case, and `-- NAME…` those whose names contain one of the
+//! words. Each case checks that both sides made the same machine code.
+
+mod batches;
+mod peers;
+mod scale;
+mod single;
+
+use std::time::{Duration, Instant};
+
+use object::{Object, ObjectSection};
+use rtc_compiler::{Compiler, CompilerBuilder};
+
+const ARCH: &str = "sm_90";
+
+const CASES: [(&str, fn()); 10] = [
+    ("thin", single::thin_layer),
+    ("miss-saxpy", single::miss_saxpy),
+    ("miss-cub", single::miss_block_sum),
+    ("hit", single::hit),
+    ("new-process", single::hit_in_a_new_process),
+    ("dfdx", batches::dfdx),
+    ("command", batches::command),
+    ("sweep-fp16", batches::half_scale),
+    ("sweep-cub", batches::block_sum),
+    ("scale", scale::all),
+];
+
+fn main() {
+    rtc_compiler::init_workers();
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if words == [single::CHILD] {
+        return single::report_first_hit();
+    }
+    if let Some(status) = peers::rerun_with_our_toolkit() {
+        std::process::exit(status);
+    }
+    let compiler = Compiler::builder().no_cache().build().unwrap();
+    let nvrtc = compiler.nvrtc().unwrap();
+    println!(
+        "CUDA {} ({}), {} cores, cubins for {ARCH}",
+        nvrtc.version().unwrap(),
+        nvrtc.linkage(),
+        compiler.jobs()
+    );
+    for (name, case) in CASES {
+        if words.is_empty() || words.iter().any(|word| name.contains(word)) {
+            case();
+        }
+    }
+}
+
+/// A compiler with an empty cache, which lasts as long as the folder does.
+fn cold(builder: CompilerBuilder) -> (Compiler, tempfile::TempDir) {
+    let cache = tempfile::tempdir().unwrap();
+    (builder.cache_dir(cache.path()).build().unwrap(), cache)
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
+    let start = Instant::now();
+    let result = work();
+    (start.elapsed(), result)
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// Symbols hold file names and random numbers, so only the machine code is compared.
+#[track_caller]
+fn assert_same_code(ours: &[u8], theirs: &[u8]) {
+    let code = |cubin| {
+        let file = object::File::parse(cubin).unwrap();
+        let sections =
+            file.sections().filter(|section| section.name().unwrap().starts_with(".text."));
+        let mut code: Vec<_> = sections.map(|section| section.data().unwrap()).collect();
+        code.sort();
+        code
+    };
+    assert!(!code(ours).is_empty() && code(ours) == code(theirs), "the outputs differ");
+}
+
+fn print_cost(case: &str, ours: Duration, peer: Duration) {
+    println!("{case}: {ours:.2?} against {peer:.2?}, {:.3}x the time", ours.div_duration_f64(peer));
+}
+
+fn print_gain(case: &str, ours: Duration, peer: Duration) {
+    println!("{case}: {ours:.2?} against {peer:.2?}, {:.2}x faster", peer.div_duration_f64(ours));
+}

@@ -1,0 +1,327 @@
+//! A kernel from each route runs on a real NVIDIA GPU, and gives the right numbers.
+
+use std::sync::Arc;
+
+use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use cudarc::nvrtc::Ptx;
+use rtc::InputKind;
+use rtc::link::{CacheMode, Driver, JitOptions, Linker, Target};
+use rtc_compiler::{Cuda, Emit, Link, Nvvm};
+
+use crate::linkers::relocatable;
+use crate::support::*;
+
+const VALUES: [f32; 4] = [1.0, 2.0, 3.0, 4.0];
+const HALVED: [f32; 4] = [0.5, 1.0, 1.5, 2.0];
+
+fn arch() -> u32 {
+    let capability = Driver::new().unwrap().device(0).unwrap().compute_capability().unwrap();
+    capability.major * 10 + capability.minor
+}
+
+fn context() -> Arc<CudaContext> {
+    CudaContext::new(0).unwrap()
+}
+
+fn block(threads: u32) -> LaunchConfig {
+    LaunchConfig { grid_dim: (1, 1, 1), block_dim: (threads, 1, 1), shared_mem_bytes: 0 }
+}
+
+fn load(image: &[u8], kernel: &str) -> cudarc::driver::CudaFunction {
+    context()
+        .load_module(Ptx::from_binary([image, &[0]].concat()))
+        .unwrap()
+        .load_function(kernel)
+        .unwrap()
+}
+
+/// Runs a kernel whose one argument is an array of floats.
+fn launch(image: &[u8], kernel: &str, threads: u32, values: &[f32]) -> Vec<f32> {
+    let stream = context().default_stream();
+    let mut array = stream.clone_htod(values).unwrap();
+    // SAFETY: the kernel takes one pointer, and stays within the array.
+    unsafe { stream.launch_builder(&load(image, kernel)).arg(&mut array).launch(block(threads)) }
+        .unwrap();
+    stream.clone_dtoh(&array).unwrap()
+}
+
+fn check_saxpy(image: &[u8]) {
+    let stream = context().default_stream();
+    let (x, mut y) = (stream.clone_htod(&VALUES).unwrap(), stream.clone_htod(&[10f32; 4]).unwrap());
+    // SAFETY: these are saxpy's arguments, and both arrays have four floats.
+    unsafe {
+        stream
+            .launch_builder(&load(image, "saxpy"))
+            .arg(&2f32)
+            .arg(&x)
+            .arg(&mut y)
+            .arg(&4u32)
+            .launch(block(32))
+    }
+    .unwrap();
+    assert_eq!(stream.clone_dtoh(&y).unwrap(), [12.0, 14.0, 16.0, 18.0]);
+}
+
+fn current_context() -> rtc::link::sys::CUcontext {
+    let mut current = std::ptr::null_mut();
+    // SAFETY: the pointer is valid for writes.
+    assert_eq!(unsafe { rtc::link::sys::cuCtxGetCurrent(&mut current) }.0, 0);
+    current
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn nvrtc_to_ptx_and_to_a_cubin() {
+    let compiled = thin("saxpy.cu", &[&format!("-arch=sm_{}", arch())]);
+    check_saxpy(compiled.ptx().unwrap().as_bytes());
+    check_saxpy(&compiled.cubin().unwrap());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn libnvvm_with_libdevice() {
+    let nvvm = rtc::nvvm::Nvvm::new().unwrap();
+    let mut program = rtc::nvvm::Program::new(&nvvm).unwrap();
+    program
+        .add_module(sine(), "sine.ll")
+        .and_then(|()| program.add_libdevice(nvvm.libdevice()?))
+        .unwrap();
+    let cubin = uncached().compile(Nvvm::new("sine.ll", sine())).unwrap();
+    for image in [&program.compile(&[]).unwrap().result().unwrap(), cubin.image()] {
+        assert!((launch(image, "sine", 1, &[1.0])[0] - 1f32.sin()).abs() < 1e-6);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_drivers_linker_from_bytes_a_reader_and_a_file() {
+    let (driver, plain, folder) = (Driver::new().unwrap(), JitOptions::new(), Folder::new());
+    assert!(matches!(Linker::new(&driver, &plain), Err(rtc::Error::NoContext)));
+    let context = context();
+    for kind in [InputKind::Ptx, InputKind::Cubin] {
+        let [caller, callee, saxpy] =
+            ["caller.cu", "callee.cu", "saxpy.cu"].map(|sample| relocatable(sample, kind, arch()));
+        let mut linker = Linker::new(&driver, &JitOptions::new().verbose(true)).unwrap();
+        linker.add_data(kind, &caller, "caller", &plain).unwrap();
+        linker
+            .add_reader(
+                InputKind::Any,
+                &callee[..],
+                "callee",
+                &JitOptions::new().optimization_level(3),
+            )
+            .unwrap();
+        linker.add_file(kind, folder.write("saxpy", saxpy), &plain).unwrap();
+        let cubin = linker.complete().unwrap();
+        assert!(
+            current_context().cast() == context.cu_ctx()
+                && !linker.info_log().is_empty()
+                && !linker.wall_time().is_zero()
+        );
+        assert!(matches!(linker.complete(), Err(rtc::Error::Finished)));
+        assert_eq!(launch(&cubin, "apply", 4, &VALUES), HALVED);
+        check_saxpy(&cubin);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_drivers_linker_takes_its_options_and_leaves_the_context_alone() {
+    let device = Driver::new().unwrap().device(0).unwrap();
+    let ptx = [relocatable("saxpy.cu", InputKind::Ptx, 80), vec![0]].concat();
+    let tuned = JitOptions::new()
+        .max_registers(32)
+        .line_info(true)
+        .debug_info(false)
+        .cache_mode(CacheMode::Global);
+    let bounded = JitOptions::new()
+        .max_threads_per_block(128)
+        .min_ctas_per_sm(2)
+        .override_directive_values(true);
+    for options in [
+        tuned.target(Target::Sm(arch() as u16)),
+        bounded.target_from_context(),
+        JitOptions::new().threads_per_block(64),
+    ] {
+        let mut linker = Linker::on_device(&device, &options).unwrap();
+        linker.add_data(InputKind::Ptx, &ptx, "saxpy", &JitOptions::new()).unwrap();
+        assert!(current_context().is_null());
+        let (cubin, linker) =
+            std::thread::spawn(move || (linker.complete().unwrap(), linker)).join().unwrap();
+        assert!(linker.threads_per_block().is_none_or(|threads| threads >= 64));
+        std::thread::spawn(move || check_saxpy(&cubin)).join().unwrap();
+    }
+    uncached()
+        .compile(Cuda::file(input("saxpy.cu")))
+        .and(in_process().compile(Cuda::file(input("saxpy.cu"))))
+        .unwrap();
+    assert!(current_context().is_null());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_drivers_linker_outlives_the_owner_of_its_context() {
+    alone(
+        |_| (),
+        || {
+            let owner = context();
+            let mut linker = Linker::new(&Driver::new().unwrap(), &JitOptions::new()).unwrap();
+            drop(owner);
+            linker
+                .add_data(
+                    InputKind::Ptx,
+                    relocatable("saxpy.cu", InputKind::Ptx, 80),
+                    "saxpy",
+                    &JitOptions::new(),
+                )
+                .unwrap();
+            check_saxpy(&linker.complete().unwrap());
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_drivers_failures_are_named() {
+    let (driver, plain) = (Driver::new().unwrap(), JitOptions::new());
+    let with = |options: &JitOptions, kind, bytes: &[u8]| {
+        let mut linker = Linker::on_device(&driver.device(0).unwrap(), options).unwrap();
+        let result = linker.add_data(kind, bytes, "input", &plain).and_then(|()| linker.complete());
+        assert!(matches!(linker.complete(), Err(rtc::Error::Finished)));
+        (result, linker.error_log())
+    };
+    let caller = relocatable("caller.cu", InputKind::Ptx, 80);
+    let (unresolved, log) = with(&plain, InputKind::Ptx, &caller);
+    println!("{}", fails_with(unresolved, &["cuLinkComplete", "_Z5halvef"]));
+    assert_has(log, &["_Z5halvef"]);
+    assert!(
+        (1..16).contains(&with(&JitOptions::new().log_size(16), InputKind::Ptx, &caller).1.len())
+    );
+    let cubin = relocatable("saxpy.cu", InputKind::Cubin, if arch() / 10 == 8 { 75 } else { 80 });
+    fails_with(with(&plain, InputKind::Cubin, &cubin).0, &["NO_BINARY_FOR_GPU"]);
+    fails_with(with(&plain, InputKind::Cubin, &cubin[..cubin.len() / 2]).0, &["cut short"]);
+    let too_new = String::from_utf8(caller).unwrap().replace(".version ", ".version 9");
+    fails_with(with(&plain, InputKind::Ptx, too_new.as_bytes()).0, &["UNSUPPORTED_PTX_VERSION"]);
+    fails_with(
+        with(&plain, InputKind::LtoIr, &relocatable("saxpy.cu", InputKind::LtoIr, 80)).0,
+        &["CUDA_ERROR"],
+    );
+    assert_has(driver.error_string(100), &["CUDA_ERROR_NO_DEVICE: "]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_driver_that_sees_no_gpu_says_so() {
+    alone(
+        |command| _ = command.env("CUDA_VISIBLE_DEVICES", ""),
+        || assert!(matches!(Driver::new(), Err(rtc::Error::NoDevice))),
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn nvjitlink_with_lto_and_a_fatbin() {
+    let link =
+        Link::new().source(Cuda::file(input("caller.cu"))).source(Cuda::file(input("callee.cu")));
+    for link in [
+        link.clone(),
+        link.clone().lto(true),
+        link.clone().emit(Emit::Ptx),
+        link.arch("sm_75").arch("native"),
+    ] {
+        assert_eq!(launch(uncached().compile(link).unwrap().image(), "apply", 4, &VALUES), HALVED);
+    }
+    for archs in [["sm_75", "native"], ["sm_75", "compute_75"]] {
+        let fatbin = uncached()
+            .compile(archs.iter().fold(Cuda::file(input("saxpy.cu")), Cuda::arch))
+            .unwrap();
+        assert_eq!(fatbin.emit(), Emit::Fatbin);
+        check_saxpy(fatbin.image());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs a GPU"]
+fn without_nvjitlink_the_driver_links() {
+    let folder = Folder::new();
+    let library = toolkit().library(rtc::loader::Component::Nvrtc).unwrap().to_owned();
+    std::os::unix::fs::symlink(&library, folder.path("libnvrtc.so")).unwrap();
+    let compiler = with_workers().no_cache().toolkit(folder.root()).build().unwrap();
+    assert!(
+        compiler.nvjitlink().is_err()
+            || rtc::nvjitlink::NvJitLink::BUILD_INFO.fingerprint.is_some()
+    );
+    let caller = Link::new().source(Cuda::file(input("caller.cu")));
+    fails_with(compiler.compile(&caller), &["halve(float)"]);
+    assert_eq!(
+        launch(
+            compiler.compile(caller.source(Cuda::file(input("callee.cu")))).unwrap().image(),
+            "apply",
+            4,
+            &VALUES
+        ),
+        HALVED
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cub_sums_a_block_with_and_without_a_precompiled_header() {
+    let compiler = with_workers().no_cache().jobs(1).build().unwrap();
+    let shapes = [(128, 4), (256, 2), (64, 8)];
+    let outputs = compiler.compile_all(shapes.map(|(threads, items)| {
+        Cuda::file(input("block_sum.cu")).instantiate(format!("block_sum<{threads}, {items}>"))
+    }));
+    for ((threads, _), output) in shapes.into_iter().zip(outputs.into_iter().map(Result::unwrap)) {
+        let stream = context().default_stream();
+        let (values, mut sum) = (
+            stream.clone_htod(&Vec::from_iter((0..512).map(|value| value as f32))).unwrap(),
+            stream.clone_htod(&[0f32]).unwrap(),
+        );
+        let kernel = load(output.image(), output.symbols().next().unwrap().1);
+        // SAFETY: one block reads 512 floats and writes one.
+        unsafe { stream.launch_builder(&kernel).arg(&values).arg(&mut sum).launch(block(threads)) }
+            .unwrap();
+        assert_eq!(
+            (output.emit(), stream.clone_dtoh(&sum).unwrap()),
+            (Emit::Cubin, vec![130_816.0])
+        );
+    }
+    assert_eq!(compiler.stats().pch_reuses, if since(12, 8) { 2 } else { 0 });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_standard_headers_functions_give_the_right_values() {
+    let output = uncached().compile(Cuda::file(input("std/run_checks.cu"))).unwrap();
+    assert_eq!(
+        launch(output.image(), "run_checks", 1, &[0.0])[0].to_bits(),
+        0,
+        "the line of the first failure"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn nvidias_opencl_from_source_and_from_binaries() {
+    let nvidia = crate::opencl::devices()
+        .into_iter()
+        .find(|device| device.vendor().unwrap().contains("NVIDIA"));
+    crate::opencl::round_trip(&nvidia.expect("NVIDIA's OpenCL is installed"));
+}
+
+#[allow(clippy::unit_arg)]
+mod readme {
+    include!("readme_example.rs");
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn the_example_runs_with_no_arch() {
+        let cache = crate::support::Folder::new();
+        crate::support::alone(
+            |command| _ = command.env("RTC_CACHE_DIR", cache.root()),
+            || main().unwrap(),
+        );
+    }
+}

@@ -1,0 +1,37 @@
+//! The tests that run the real libraries.
+//!
+//! An ignored test needs something that a machine may lack. Its path says what, so that
+//! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `newest_headers`, `valgrind`, `long`.
+
+mod aliases;
+mod bad_input;
+mod build_script;
+mod cache;
+mod command;
+mod gpu;
+mod headers;
+mod linkers;
+mod newest_headers;
+mod nvrtc;
+mod nvvm;
+mod opencl;
+mod precompiled;
+mod real_code;
+mod requests;
+mod samples;
+mod staleness;
+mod support;
+mod text;
+mod toolkits;
+
+// These look at processes through /proc, and send them signals.
+#[cfg(target_os = "linux")]
+mod driver;
+#[cfg(target_os = "linux")]
+mod faults;
+#[cfg(target_os = "linux")]
+mod host;
+#[cfg(target_os = "linux")]
+mod valgrind;
+#[cfg(target_os = "linux")]
+mod workers;

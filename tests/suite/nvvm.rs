@@ -1,0 +1,74 @@
+//! `rtc::nvvm`.
+
+use rtc::Version;
+use rtc::loader::Component;
+use rtc::nvvm::{Nvvm, Program};
+
+use crate::support::*;
+
+fn program(ir: &str) -> Program {
+    let mut program = Program::new(&Nvvm::new().unwrap()).unwrap();
+    program.add_module(ir, "sine.ll").unwrap();
+    program
+}
+
+#[test]
+fn the_library_describes_itself() {
+    let nvvm = Nvvm::new().unwrap();
+    assert_eq!(nvvm.version().unwrap(), Version::new(2, 0));
+    assert_eq!(
+        nvvm.ir_version().unwrap().ir,
+        if since(12, 0) { Version::new(2, 0) } else { Version::new(1, 9) }
+    );
+    assert_has(nvvm.error_string(9), &["COMPILATION"]);
+    match nvvm.llvm_version("compute_80") {
+        llvm if since(13, 1) => assert!(llvm.unwrap() >= 7),
+        llvm => _ = fails_with(llvm, &["13.1"]),
+    }
+}
+
+#[test]
+fn libdevice_comes_from_the_librarys_own_toolkit() {
+    let toolkit = toolkit();
+    for nvvm in [
+        Nvvm::new(),
+        Nvvm::open(toolkit.library(Component::Nvvm).unwrap()),
+        Nvvm::open(toolkit.root()),
+    ] {
+        assert_eq!(
+            nvvm.unwrap().libdevice().unwrap().canonicalize().unwrap(),
+            toolkit.libdevice().unwrap().canonicalize().unwrap()
+        );
+    }
+}
+
+#[test]
+fn with_libdevice_nothing_is_unresolved() {
+    let mut with = program(&sine());
+    with.add_libdevice(Nvvm::new().unwrap().libdevice().unwrap()).unwrap();
+    with.verify(&[]).unwrap();
+    let compiled = with.compile(&["-arch=compute_80"]).unwrap();
+    let ptx = compiled.ptx().unwrap();
+    assert!(
+        ptx.contains(".entry sine")
+            && !ptx.contains(".extern")
+            && compiled.log().unwrap().is_empty()
+    );
+    assert_has(program(&sine()).compile(&[]).unwrap().ptx().unwrap(), &[".extern", "__nv_sinf"]);
+}
+
+#[test]
+fn errors_carry_the_log() {
+    let broken = sine().replace("load float,", "load");
+    fails_with(program(&broken).verify(&[]), &["nvvmVerifyProgram", "sine.ll (7"]);
+    fails_with(program(&broken).compile(&[]), &["nvvmCompileProgram", "sine.ll (7"]);
+    fails_with(program(&sine()).compile(&["-nonsense"]), &["INVALID_OPTION"]);
+    fails_with(program(&sine()).add_module("", "nothing"), &["`nothing` is empty"]);
+    fails_with(program(&sine()).add_libdevice("missing.bc"), &["missing.bc"]);
+    let other_version = if since(12, 0) {
+        sine().replace("i32 2, i32 0", "i32 1, i32 9")
+    } else {
+        source("sine.ll")
+    };
+    fails_with(program(&other_version).compile(&[]), &["IR_VERSION_MISMATCH", "1.9", "2.0"]);
+}

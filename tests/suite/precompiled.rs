@@ -1,0 +1,121 @@
+//! Precompiled headers change the time, and nothing else.
+
+use rtc_compiler::{Compiler, Cuda};
+
+use crate::support::*;
+
+/// A request whose header is large enough to be precompiled.
+fn heavy(header: &str, body: &str) -> Cuda {
+    let padded = format!("/*{}*/\n{header}\n", " padding\n".repeat(240_000));
+    Cuda::new("k.cu", format!("#include \"heavy.h\"\n{body}"))
+        .header("heavy.h", padded)
+        .arch(PTX_ARCH)
+}
+
+/// Compiles a batch on one worker, checks it against plain compiles, and counts the reuses.
+#[track_caller]
+fn reuses(requests: &[Cuda]) -> u64 {
+    let compiler = with_workers().no_cache().jobs(1).build().unwrap();
+    let plain = with_workers().no_cache().no_precompiled_headers().build().unwrap();
+    for (result, expected) in
+        compiler.compile_all(requests).into_iter().zip(plain.compile_all(requests))
+    {
+        match (result, expected) {
+            (Ok(output), Ok(expected)) => {
+                assert_eq!((output.log(), output.kernels()), (expected.log(), expected.kernels()));
+                // Before 12.9, CUB's internal symbols differ from compile to compile.
+                assert!(output.image() == expected.image() || !since(12, 9));
+            }
+            (result, expected) => {
+                assert_eq!(result.unwrap_err().log(), expected.unwrap_err().log())
+            }
+        }
+    }
+    assert_eq!(plain.stats().pch_reuses, 0);
+    compiler.stats().pch_reuses
+}
+
+fn if_supported(count: u64) -> u64 {
+    if since(12, 8) { count } else { 0 }
+}
+
+#[test]
+fn instantiations_of_cub_share_one() {
+    let requests = [32, 64, 128]
+        .map(|block| sample("block_sum.cu").instantiate(format!("block_sum<{block}, 4>")));
+    assert_eq!(reuses(&requests), if_supported(2));
+}
+
+#[test]
+fn the_bodys_defines_warnings_and_errors_are_its_own() {
+    let bodies = [
+        "#define N 1",
+        "#define N 2\nstatic __device__ void spare() { int unused; }",
+        "#define N missing",
+        "#define N 4",
+    ];
+    assert_eq!(
+        reuses(&bodies.map(|before| heavy("", &storing_source(before, "N + __LINE__")))),
+        if_supported(2)
+    );
+}
+
+#[test]
+fn a_header_that_warns_is_not_reused() {
+    assert_eq!(
+        reuses(&[1, 2, 3].map(|value| heavy("#warning old", &storing_source("", value)))),
+        0
+    );
+}
+
+#[test]
+fn a_headers_pragmas_still_apply() {
+    let body = |value| {
+        storing_source(
+            "struct S { char c; int i; };\n__device__ void spare() { int unused; }",
+            format!("sizeof(S) + {value}"),
+        )
+    };
+    reuses(
+        &[1, 2, 3]
+            .map(|value| heavy("#pragma nv_diag_suppress 177\n#pragma pack(1)", &body(value))),
+    );
+}
+
+#[test]
+fn requests_that_cannot_share_make_none() {
+    assert_eq!(
+        reuses(&[1, 2, 3].map(|value| heavy("", &storing_source("", "N")).define("N", value))),
+        0
+    );
+}
+
+#[test]
+fn single_calls_start_to_share_once_a_pattern_shows() {
+    let compiler = uncached();
+    for value in 0..5 {
+        assert_eq!(
+            stored(&compiler.compile(heavy("", &storing_source("", value))).unwrap()),
+            value
+        );
+    }
+    assert_eq!(compiler.stats().pch_reuses, if_supported(2));
+}
+
+#[test]
+fn no_file_is_left_behind() {
+    let temporary = Folder::new();
+    alone(
+        |command| _ = command.env("TMPDIR", temporary.root()),
+        || {
+            let before = files_under(&std::env::temp_dir(), "");
+            for builder in [with_workers(), Compiler::builder().no_workers()] {
+                let compiler = builder.no_cache().jobs(1).build().unwrap();
+                compiler.compile_all((0..3).map(|value| heavy("", &storing_source("", value))));
+                assert_eq!(compiler.stats().pch_reuses, if_supported(2));
+            }
+            assert_eq!(files_under(&std::env::temp_dir(), ""), before);
+        },
+    );
+    assert_eq!(temporary.root().read_dir().unwrap().count(), 0);
+}
