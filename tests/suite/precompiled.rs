@@ -76,10 +76,11 @@ fn a_headers_pragmas_still_apply() {
             format!("sizeof(S) + {value}"),
         )
     };
-    reuses(
-        &[1, 2, 3]
-            .map(|value| heavy("#pragma nv_diag_suppress 177\n#pragma pack(1)", &body(value))),
-    );
+    for (pragma, expected) in
+        [("#pragma nv_diag_suppress 177", if_supported(2)), ("#pragma pack(1)", 0)]
+    {
+        assert_eq!(reuses(&[1, 2, 3].map(|value| heavy(pragma, &body(value)))), expected);
+    }
 }
 
 #[test]

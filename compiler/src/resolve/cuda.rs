@@ -6,7 +6,7 @@ use crate::job::{CudaTask, Job, Pch, Task, flags};
 use crate::request::Codegen;
 use crate::seal::{Digest, digest_of};
 use crate::setup::option_path;
-use crate::sources::standard::INT128_NAMES;
+use crate::sources::standard::{self, INT128_NAMES};
 use crate::sources::{Language, Snapshot, ToolkitWalk, scan};
 use crate::{Cuda, Dialect, Result};
 
@@ -167,11 +167,31 @@ fn pch(task: &CudaTask, surroundings: &Digest, toolkit_bytes: u64) -> Option<Pch
         text.contains("__BASE_FILE__")
             || text.contains(&format!("include \"{}\"", task.source.name))
     };
-    if is_tied(prefix) || task.headers.iter().any(|header| is_tied(&header.text)) {
+    let own_headers = task.headers.iter().filter(|header| {
+        standard::header(&header.name).is_none_or(|supplied| supplied.text != header.text)
+    });
+    if own_headers
+        .map(|header| &*header.text)
+        .chain([prefix])
+        .any(|text| is_tied(text) || has_lasting_pragma(text))
+    {
         return None;
     }
     // Files that share their includes seldom share the comment above them.
     let directives: Vec<_> = crate::sources::without_comments(prefix);
     let key = digest_of(&(&task.target, &task.headers, &task.options, directives, surroundings));
     Some(Pch { key, stop, pays_after, create: false })
+}
+
+/// A precompiled header forgets some pragmas: after `#pragma pack(1)`, a reuse lays structs out
+/// differently. Only those that are known to be kept, or to affect just the next line, are safe.
+fn has_lasting_pragma(text: &str) -> bool {
+    const SAFE: [&str; 6] =
+        ["once", "unroll", "nv_diag", "nv_exec_check_disable", "hd_warning_disable", "warning"];
+    let is_safe = |tail: &str| {
+        SAFE.iter().any(|safe| tail.trim_start_matches([' ', '\t', '(', '"']).starts_with(safe))
+    };
+    ["pragma", "Pragma"]
+        .iter()
+        .any(|word| text.match_indices(word).any(|(at, _)| !is_safe(&text[at + word.len()..])))
 }

@@ -1,0 +1,70 @@
+# Finds or fetches what the other scripts need. Source it from the repository's root.
+# Everything that is fetched goes into .toolkits/, which git ignores and which is safe to delete.
+
+TOOLKITS=$PWD/.toolkits
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+conda_program() { command -v micromamba || command -v mamba || command -v conda; }
+
+# fetch NAME WHAT COMMAND...: runs COMMAND to fill .toolkits/NAME, unless an earlier run finished.
+fetch() {
+    local name=$1 what=$2
+    shift 2
+    [ -e "$TOOLKITS/$name/.complete" ] && return
+    say "fetching $what into .toolkits/$name"
+    rm -rf "${TOOLKITS:?}/$name"
+    mkdir -p "$TOOLKITS"
+    "$@" >&2 && touch "$TOOLKITS/$name/.complete"
+}
+
+fetch_conda() {
+    local name=$1 what=$2
+    shift 2
+    fetch "$name" "$what from conda-forge" \
+        "$(conda_program)" create --yes --quiet --prefix "$TOOLKITS/$name" \
+        --override-channels --channel conda-forge "$@"
+}
+
+fetch_static_toolkit() {
+    local platform=linux-64
+    [ "$(uname -m)" = aarch64 ] && platform=linux-aarch64
+    fetch_conda conda-12.8 "CUDA 12.8 with its static archives, and libclang (1.3 GB on disk)" \
+        cuda-version=12.8 cuda-nvrtc-dev cuda-nvrtc-static cuda-nvvm-impl cuda-nvvm-tools \
+        "cuda-nvvm-dev_$platform" cuda-driver-dev cuda-cudart-dev libnvjitlink-dev \
+        libnvjitlink-static libnvfatbin-dev "cuda-nvcc-dev_$platform" "cuda-crt-dev_$platform" libclang
+}
+
+fetch_pocl() { fetch_conda pocl "PoCL, an OpenCL for the CPU (440 MB on disk)" pocl ocl-icd; }
+
+# fetch_wheels RELEASE: 11.8, 12.9 or 13.5.
+fetch_wheels() {
+    local size wheels
+    case $1 in
+        11.8) size=110 wheels=(nvidia-cuda-{nvrtc,nvcc,runtime}-cu11==11.8.89) ;;
+        12.9) size=430 wheels=(nvidia-{cuda-nvrtc,cuda-nvcc,cuda-runtime,cuda-cccl,nvjitlink,nvfatbin}-cu12'==12.9.*') ;;
+        13.5) size=460 wheels=(nvidia-{cuda-nvrtc,cuda-crt,nvvm,nvjitlink}==13.5.79
+            nvidia-{cuda-runtime,nvfatbin}==13.5.76 nvidia-cuda-cccl==13.3.5.0.6) ;;
+    esac
+    fetch "wheels-$1" "NVIDIA's wheels of CUDA $1 ($size MB on disk)" \
+        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/wheels-$1" "${wheels[@]}"
+}
+
+# Makes the build find a toolkit: the installed one if there is one, or else a fetched one.
+use_a_toolkit() {
+    local status=0
+    cargo run --quiet --package gpu-rtc-loader --example find >/dev/null || status=$?
+    case $status in
+        0) return ;;
+        3) ;;
+        *) exit "$status" ;;
+    esac
+    if conda_program >/dev/null; then
+        fetch_static_toolkit
+        export CUDA_HOME=$TOOLKITS/conda-12.8 LIBCLANG_PATH=${LIBCLANG_PATH:-$TOOLKITS/conda-12.8/lib}
+    else
+        # Drivers for CUDA 12 run its code as well as newer ones do.
+        fetch_wheels 12.9
+        export CUDA_HOME=$TOOLKITS/wheels-12.9
+    fi
+}
