@@ -231,7 +231,7 @@ impl Compiler {
             return resolver.resolve(request, compiled);
         };
         let setup = resolver.setup()?;
-        let key = || digest_of(&("toolkit", &setup.libraries, &setup.include_dirs));
+        let key = || digest_of(&(env!("CARGO_PKG_VERSION"), &setup.libraries, &setup.include_dirs));
         let files =
             resolver.files.get_or_init(|| ToolkitFiles::restored(disk.load(Kind::Toolkit, &key())));
         let resolved = resolver.resolve(request, compiled);

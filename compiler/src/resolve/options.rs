@@ -24,7 +24,7 @@ pub(super) struct RawOptions {
     pub(super) passed: Vec<String>,
     pub(super) include_dirs: Vec<PathBuf>,
     pub(super) pre_includes: Vec<String>,
-    /// The `-D` options, as source text.
+    /// The `-D` and `-U` options, as source text.
     pub(super) definitions: String,
     pub(super) lto: bool,
     /// Some option may read or write a file, or do something else that a cached result would not.
@@ -55,7 +55,11 @@ impl RawOptions {
                     raw.definitions += &format!("#define {}\n", definition.replacen('=', " ", 1));
                     raw.passed.push(format!("-D{definition}"));
                 }
-                "U" | "undefine-macro" => raw.passed.push(format!("-U{}", value()?)),
+                "U" | "undefine-macro" => {
+                    let name = value()?;
+                    raw.definitions += &format!("#undef {name}\n");
+                    raw.passed.push(format!("-U{name}"));
+                }
                 "Xptxas" | "ptxas-options" => {
                     let value = value()?;
                     raw.has_effects |= !value.split([' ', ',']).all(is_pure);

@@ -15,6 +15,7 @@ pub(super) enum Token<'a> {
 }
 
 /// Reads text whose line splices are already gone.
+#[derive(Clone)]
 pub(super) struct Lexer<'a> {
     text: &'a str,
     pub(super) at: usize,
@@ -31,6 +32,11 @@ fn in_word(byte: u8) -> bool {
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         Self { text, at: 0, start: 0, unsure: false }
+    }
+
+    /// The text of the last token.
+    pub(super) fn spelling(&self) -> &'a str {
+        &self.text[self.start..self.at]
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -167,7 +173,7 @@ pub(super) fn with_plain_spaces(text: Arc<str>) -> Arc<str> {
     }
     let (mut lexer, mut plain, mut copied) = (Lexer::new(&text), String::new(), 0);
     while let Some(token) = lexer.next() {
-        let spelling = &text[lexer.start..lexer.at];
+        let spelling = lexer.spelling();
         if matches!(token, Token::Word(_)) || spelling.starts_with(|c: char| c.is_ascii_digit()) {
             plain += &text[copied..lexer.start];
             plain += &spelling.replace(NO_BREAK, " ");

@@ -1,4 +1,4 @@
-//! The include scanner. It evaluates no condition but `#if 0`, so it finds every file that a
+//! The include scanner. It evaluates almost no condition, so it finds every file that a
 //! compile could read, and perhaps more.
 
 use std::borrow::Cow;
@@ -17,6 +17,8 @@ pub(crate) struct Scan {
     pub(crate) unsure: bool,
     /// File names in `#define`s, which such an include may expand to, and whether each is quoted.
     pub(crate) candidates: Vec<(String, bool)>,
+    /// The headers that a header of Thrust takes from one of its back ends' folders.
+    pub(crate) system_headers: Vec<String>,
     /// It expands to the date or the time.
     pub(crate) uses_clock: bool,
     /// The end of the last include among the directives that the text starts with.
@@ -38,16 +40,40 @@ pub(crate) struct Include {
     pub(crate) span: Range<usize>,
 }
 
+/// The toolkit's ways of asking whether NVRTC is compiling.
+const IS_NVRTC: [&str; 3] = ["__CUDACC_RTC__", "_CCCL_COMPILER_NVRTC", "_CCCL_COMPILER(NVRTC)"];
+/// Defining or removing a macro that starts like this could change those answers.
+const COMPILER_MACROS: [&str; 7] = [
+    "__CUDACC_RTC__",
+    "_CCCL_COMPILER",
+    "__GNUC__",
+    "__clang__",
+    "_MSC_VER",
+    "__NVCOMPILER",
+    "__INTEL",
+];
+
 pub(crate) fn scan(text: &str) -> Scan {
+    scan_as(text, false)
+}
+
+/// Also skips what a header of the toolkit hides from NVRTC.
+pub(super) fn scan_toolkit_header(text: &str) -> Scan {
+    scan_as(text, true)
+}
+
+fn scan_as(text: &str, is_toolkits: bool) -> Scan {
     let (joined, splices) = join_lines(text);
     let mut scanner = Scanner {
         lexer: Lexer::new(&joined),
         scan: Scan::default(),
-        depth: 0,
+        is_toolkits,
+        open: Vec::new(),
         dead_at: None,
         in_prefix: true,
         prefix_includes: 0,
         in_typedef: false,
+        last_defined: "",
     };
     scanner.run();
     let mut scan = scanner.scan;
@@ -71,12 +97,16 @@ fn join_lines(text: &str) -> (Cow<'_, str>, Vec<usize>) {
 struct Scanner<'a> {
     lexer: Lexer<'a>,
     scan: Scan,
-    /// How many conditionals are open, and the one among them that is `#if 0`.
-    depth: usize,
+    is_toolkits: bool,
+    /// For each open conditional, whether its first branch is known to be taken.
+    open: Vec<bool>,
+    /// The depth of the branch that is known not to be.
     dead_at: Option<usize>,
     in_prefix: bool,
     prefix_includes: usize,
     in_typedef: bool,
+    /// The macro that gave the last of the candidates.
+    last_defined: &'a str,
 }
 
 impl<'a> Scanner<'a> {
@@ -85,7 +115,7 @@ impl<'a> Scanner<'a> {
             if first == Token::Mark(b'#') {
                 self.directive();
                 if self.in_prefix
-                    && self.depth == 0
+                    && self.open.is_empty()
                     && self.scan.includes.len() > self.prefix_includes
                 {
                     self.prefix_includes = self.scan.includes.len();
@@ -102,26 +132,33 @@ impl<'a> Scanner<'a> {
         let keyword = self.lexer.next();
         let start = self.lexer.start;
         match keyword {
-            Some(Token::Word("if" | "ifdef" | "ifndef")) => {
-                self.depth += 1;
-                if self.dead_at.is_none()
-                    && keyword == Some(Token::Word("if"))
-                    && self.lexer.peek().starts_with(b"0")
-                {
-                    self.lexer.at += 1;
-                    self.dead_at = self.lexer.peek().starts_with(b"\n").then_some(self.depth);
-                }
+            Some(Token::Word(word @ ("if" | "ifdef" | "ifndef"))) => {
+                let holds = self.condition(word);
+                self.open.push(holds == Some(true));
+                self.dead_at = self.dead_at.or((holds == Some(false)).then_some(self.open.len()));
             }
             Some(Token::Word(word @ ("else" | "elif" | "elifdef" | "elifndef" | "endif"))) => {
-                self.dead_at = self.dead_at.filter(|&depth| depth != self.depth);
-                self.depth = self.depth.saturating_sub(usize::from(word == "endif"));
+                let depth = self.open.len();
+                self.dead_at = self.dead_at.filter(|&dead_at| dead_at != depth);
+                if word == "endif" {
+                    self.open.pop();
+                } else if self.open.last() == Some(&true) {
+                    self.dead_at = self.dead_at.or(Some(depth));
+                }
             }
             _ if self.dead_at.is_some() => {}
             Some(Token::Word(word @ ("include" | "include_next" | "import"))) => {
                 self.header(start, word == "include_next", false);
             }
             Some(Token::Word("embed")) => self.scan.unsure = true,
-            Some(Token::Word("define")) => return self.definition(),
+            Some(Token::Word(word @ ("define" | "undef"))) => {
+                let name = self.lexer.peek();
+                self.scan.unsure |= !self.is_toolkits
+                    && COMPILER_MACROS.iter().any(|known| name.starts_with(known.as_bytes()));
+                if word == "define" {
+                    return self.definition();
+                }
+            }
             // A precompiled header ends with a `#line` of its own, which would undo this one.
             Some(Token::Word("line") | Token::Literal) if self.in_prefix => {
                 (self.in_prefix, self.scan.prefix_end) = (false, None);
@@ -131,13 +168,30 @@ impl<'a> Scanner<'a> {
         self.rest_of_line(keyword);
     }
 
+    /// The value of the condition ahead, if it is one of the few that are known.
+    fn condition(&self, keyword: &str) -> Option<bool> {
+        let mut ahead = self.lexer.clone();
+        let spellings = std::iter::from_fn(|| {
+            ahead.next().filter(|&token| token != Token::Newline).map(|_| ahead.spelling())
+        });
+        let text: String = spellings.take(8).filter(|&word| word != "defined").collect();
+        let (negated, test) =
+            text.strip_prefix('!').map_or((keyword == "ifndef", &*text), |test| (true, test));
+        let test = test.strip_prefix('(').and_then(|test| test.strip_suffix(')')).unwrap_or(test);
+        match test {
+            "0" if keyword == "if" => Some(negated),
+            _ => (self.is_toolkits && IS_NVRTC.contains(&test)).then_some(!negated),
+        }
+    }
+
     fn definition(&mut self) {
         let mut next = self.lexer.next();
         if let Some(Token::Word(name)) = next {
             self.scan.defines.extend(standard::implicit_name(name));
             let body = self.lexer.at;
-            if let Some((name, quoted, _)) = self.lexer.header_name() {
-                self.scan.candidates.push((name.to_owned(), quoted));
+            if let Some((file, quoted, _)) = self.lexer.header_name() {
+                self.scan.candidates.push((file.to_owned(), quoted));
+                self.last_defined = name;
             }
             self.lexer.at = body;
             next = self.lexer.next();
@@ -149,7 +203,10 @@ impl<'a> Scanner<'a> {
         let found =
             self.lexer.header_name().filter(|_| !probe || self.lexer.peek().starts_with(b")"));
         let Some((name, quoted, span)) = found else {
-            self.scan.unsure = true;
+            match self.thrust_system_header().filter(|_| self.is_toolkits) {
+                Some(name) => self.scan.system_headers.push(name),
+                None => self.scan.unsure = true,
+            }
             return;
         };
         let end = if probe { self.lexer.at + 1 } else { span.end };
@@ -161,6 +218,26 @@ impl<'a> Scanner<'a> {
             probe,
             span: start..end,
         });
+    }
+
+    /// Thrust picks a back end's header with `MACRO(name.h)`, or with a macro that it has just
+    /// defined as `<ROOT/name.h>`.
+    fn thrust_system_header(&self) -> Option<String> {
+        let mut ahead = self.lexer.clone();
+        let Some(Token::Word(used)) = ahead.next() else { return None };
+        let name = match ahead.peek().strip_prefix(b"(") {
+            Some(rest) => str::from_utf8(rest.split(|byte| b")\n".contains(byte)).next()?).ok()?,
+            None => {
+                self.scan
+                    .candidates
+                    .last()
+                    .filter(|_| self.last_defined == used)?
+                    .0
+                    .split_once("_SYSTEM_ROOT/")?
+                    .1
+            }
+        };
+        (used.starts_with("__THRUST_") && name.ends_with(".h")).then(|| name.to_owned())
     }
 
     fn rest_of_line(&mut self, mut token: Option<Token<'a>>) {
@@ -239,6 +316,21 @@ mod tests {
                     #if 0\n#if X\n#else\n#include <d>\n#endif\n#else\nchar q = '\"', *t = \"/*\";\n#include <e>\n#endif\n\
                     #if 0 || X\n#include <f>\n#endif\n";
         assert_eq!(found(text), ["e", "f"]);
+    }
+
+    #[test]
+    fn only_the_toolkits_tests_for_nvrtc_are_trusted() {
+        let text = "#if !_CCCL_COMPILER(NVRTC) // c\n#include <a>\n#else\n#include <b>\n#endif\n\
+                    #ifdef __CUDACC_RTC__\n#include <c>\n#elif X\n#include <d>\n#else\n#include <e>\n#endif\n\
+                    #if !defined(__CUDACC_RTC__) || X\n#include <f>\n#endif\n";
+        let names: Vec<_> = super::scan_toolkit_header(text)
+            .includes
+            .into_iter()
+            .map(|include| include.name)
+            .collect();
+        assert_eq!(names, ["b", "c", "f"]);
+        assert_eq!(found(text).len(), 6);
+        assert!(scan("#undef __CUDACC_RTC__").unsure && scan("#define __GNUC__ 9").unsure);
     }
 
     #[test]

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::scan;
+use memchr::memmem;
+
+const INCLUDE: &str = "\n#include <";
 
 macro_rules! headers {
     ($($name:literal)+) => {
@@ -29,16 +31,18 @@ pub(crate) const INT128_NAMES: [&str; 3] = ["__int128", "__int128_t", "__uint128
 
 pub(crate) struct Header {
     pub(crate) text: Arc<str>,
-    pub(crate) includes: Vec<String>,
+    pub(crate) includes: Vec<&'static str>,
 }
 
 pub(crate) fn header(name: &str) -> Option<&'static Header> {
     static SCANNED: [OnceLock<Header>; HEADERS.len()] = [const { OnceLock::new() }; HEADERS.len()];
     let index = HEADERS.binary_search_by_key(&name, |(name, _)| name).ok()?;
     Some(SCANNED[index].get_or_init(|| {
-        // A checkout on Windows may have changed the line endings.
-        let text = HEADERS[index].1.replace('\r', "");
-        let includes = scan(&text).includes.into_iter().map(|include| include.name).collect();
+        let text = HEADERS[index].1;
+        // These write every include one way, and the full scanner would slow a process's first hit.
+        let starts =
+            memmem::find_iter(text.as_bytes(), INCLUDE).map(|at| &text[at + INCLUDE.len()..]);
+        let includes = starts.filter_map(|rest| rest.split('>').next()).collect();
         Header { text: text.into(), includes }
     }))
 }
@@ -81,5 +85,18 @@ mod tests {
         let names = files.iter().map(|file| file.file_name().unwrap().to_str().unwrap());
         let names: Vec<_> = names.filter(|&name| name != "implicit.txt").collect();
         assert_eq!(names, super::HEADERS.map(|(name, _)| name));
+    }
+
+    #[test]
+    fn the_quick_search_finds_what_the_scanner_does() {
+        for (name, text) in super::HEADERS {
+            let scanned =
+                crate::sources::scan(text).includes.into_iter().filter(|include| !include.probe);
+            assert_eq!(
+                Vec::from_iter(scanned.map(|include| include.name)),
+                super::header(name).unwrap().includes,
+                "{name}"
+            );
+        }
     }
 }

@@ -8,7 +8,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{decode, scan};
+use super::decode;
+use super::scan::scan_toolkit_header;
 use crate::files::{self, Stamp};
 use crate::limits;
 use crate::seal::{Bytes, Digest};
@@ -19,6 +20,7 @@ pub(crate) struct Known {
     pub(crate) digest: Bytes,
     /// A line for each include: `"` or `<`, then the name. One string loads faster than many.
     includes: String,
+    pub(crate) system_headers: Vec<String>,
     pub(crate) unsure: bool,
     pub(crate) uses_clock: bool,
 }
@@ -56,7 +58,8 @@ impl ToolkitFiles {
     pub(crate) fn header(&self, path: &str) -> Option<Arc<Known>> {
         self.get(path, |stamp| {
             let bytes = files::read(path.as_ref(), limits::SOURCE_BYTES).ok()?.0;
-            let scan = decode(path, &bytes).map(|text| scan(&text)).unwrap_or_default();
+            let scan =
+                decode(path, &bytes).map(|text| scan_toolkit_header(&text)).unwrap_or_default();
             let line = |include: &super::scan::Include| {
                 format!("{}{}\n", if include.quoted { '"' } else { '<' }, include.name)
             };
@@ -64,6 +67,7 @@ impl ToolkitFiles {
                 stamp,
                 digest: blake3::hash(&bytes).as_bytes().into(),
                 includes: scan.includes.iter().map(line).collect(),
+                system_headers: scan.system_headers,
                 unsure: scan.unsure,
                 uses_clock: scan.uses_clock,
             })
@@ -79,6 +83,7 @@ impl ToolkitFiles {
                 stamp,
                 digest: digest.into(),
                 includes: String::new(),
+                system_headers: Vec::new(),
                 unsure: false,
                 uses_clock: false,
             })

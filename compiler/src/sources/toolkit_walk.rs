@@ -46,7 +46,33 @@ impl<'a> ToolkitWalk<'a> {
         if known.unsure {
             self.sweep(&path);
         }
+        for name in &known.system_headers {
+            self.visit_in_each_system(&path, name);
+        }
         Some((path, known))
+    }
+
+    /// Whichever back end the macros pick, its header is among these.
+    fn visit_in_each_system(&mut self, path: &str, name: &str) {
+        let Some(thrust) = self.top_folder(path) else { return };
+        let systems = Path::new(&thrust).join("system").read_dir().into_iter().flatten().flatten();
+        let mut systems: Vec<_> = systems
+            .filter_map(|system| system.path().into_os_string().into_string().ok())
+            .collect();
+        systems.sort();
+        for system in systems {
+            self.visit(&system, name);
+            self.visit(&system, &format!("detail/{name}"));
+        }
+    }
+
+    /// `…/include/thrust` for any header below it.
+    fn top_folder(&self, path: &str) -> Option<String> {
+        self.folders.iter().rev().find_map(|folder| {
+            let (top, _) =
+                path.strip_prefix(folder.as_str())?.strip_prefix('/')?.split_once('/')?;
+            Some([folder, "/", top].concat())
+        })
     }
 
     /// Seeks `name` beside the header at `path`.
@@ -68,13 +94,9 @@ impl<'a> ToolkitWalk<'a> {
         Some(path)
     }
 
-    /// Thrust picks some of its own headers through macros, so all of them have to count.
+    /// A header that includes through some other macro could mean any file of its library.
     fn sweep(&mut self, path: &str) {
-        let top = self.folders.iter().rev().find_map(|folder| {
-            let (top, _) =
-                path.strip_prefix(folder.as_str())?.strip_prefix('/')?.split_once('/')?;
-            Some([folder, "/", top].concat())
-        });
+        let top = self.top_folder(path);
         let Some(top) = top.filter(|top| self.swept.insert(top.clone())) else { return };
         for file in files::all_under(top.as_ref()).unwrap_or_default() {
             if let Some(name) = file.strip_prefix(&top).ok().and_then(Path::to_str) {
