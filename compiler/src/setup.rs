@@ -1,5 +1,6 @@
 //! Choosing one toolkit, and which of its libraries are linked and which are opened.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -61,19 +62,20 @@ impl Setup {
             .collect::<Result<_>>()?;
         Ok(Self { toolkit, libraries: Arc::new(libraries), include_dirs })
     }
+}
 
-    /// People pass the toolkit's own include folder out of habit; it is searched anyway.
-    pub(crate) fn without_toolkit_dirs(&self, mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
-        if !folders.is_empty() {
-            let own: Vec<_> = self
-                .include_dirs
-                .iter()
-                .filter_map(|folder| Path::new(folder).canonicalize().ok())
-                .collect();
-            folders.retain(|folder| !folder.canonicalize().is_ok_and(|real| own.contains(&real)));
-        }
-        folders
+/// Each folder once, as `#include_next` needs, and none of `searched_anyway`: people pass the
+/// toolkit's own out of habit.
+pub(crate) fn distinct_folders(lists: [&[PathBuf]; 2], searched_anyway: &[String]) -> Vec<PathBuf> {
+    let mut folders = lists.concat();
+    if !folders.is_empty() {
+        let mut seen: HashSet<_> = searched_anyway
+            .iter()
+            .filter_map(|folder| Path::new(folder).canonicalize().ok())
+            .collect();
+        folders.retain(|folder| folder.canonicalize().ok().is_none_or(|real| seen.insert(real)));
     }
+    folders
 }
 
 /// A folder as a compiler's option can hold it.

@@ -6,6 +6,7 @@ use crate::{Error, Result, Version};
 macro_rules! call_raw {
     ($api:expr, $function:ident($($argument:expr),* $(,)?)) => {
         match $api.functions().$function {
+            Some(_) if $crate::call::IN_CALLBACK.get() => Err($crate::call::reentered()),
             Some(function) => {
                 let _running = $crate::exit::Running::enter();
                 Ok(function($($argument),*))
@@ -78,6 +79,20 @@ macro_rules! library_methods {
 }
 
 pub(crate) use {call, call_raw, fetch, library_methods};
+
+thread_local! {
+    /// NVRTC forbids its flow callback to call the compilers.
+    pub(crate) static IN_CALLBACK: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+pub(crate) fn reentered() -> Error {
+    Error::invalid("a flow callback", "must not call this crate")
+}
+
+/// For a method that would lock, or change threads, before its call.
+pub(crate) fn refuse_in_callback() -> Result<()> {
+    if IN_CALLBACK.get() { Err(reentered()) } else { Ok(()) }
+}
 
 /// Zero is success in all of these libraries.
 pub(crate) fn check(

@@ -45,6 +45,15 @@ impl Drop for Running {
     }
 }
 
+/// Covers an exit from a thread other than the main one, once a compile has added its destructors.
+pub(crate) fn note_finished_compile() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        ONCE.call_once(|| drop(glibc::AddsHandlerWhenDropped));
+    }
+}
+
 /// Windows ends the other threads before any destructor runs, and needs none of this.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod glibc {
@@ -64,7 +73,7 @@ mod glibc {
 
     /// Exit handlers run newest first, and the libraries add theirs in the middle of a compile.
     /// Only the exiting thread's thread-local destructors run earlier, so ours is added from one.
-    struct AddsHandlerWhenDropped;
+    pub(super) struct AddsHandlerWhenDropped;
 
     impl Drop for AddsHandlerWhenDropped {
         fn drop(&mut self) {

@@ -56,6 +56,11 @@ impl InputKind {
 
     /// Checks that `bytes` are of this kind and as long as their own header says, and returns the
     /// kind, worked out if it was [`Any`](Self::Any). Every method that takes an input does this.
+    ///
+    /// # Limits
+    ///
+    /// It does not find damage inside an image of the right length, which can still crash a linker.
+    /// Nor does it stop a file from changing between the check and the library's own read.
     pub fn check(self, bytes: &[u8], name: &str) -> Result<Self> {
         let refuse = |problem: String| Err(Error::invalid(format!("the input `{name}`"), problem));
         if bytes.is_empty() {
@@ -173,7 +178,7 @@ fn part(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
 fn elf_fits(bytes: &[u8]) -> Option<()> {
     const SECTION_HEADER: u64 = 64;
     const NO_BITS: u64 = 8;
-    const FIRST_PROCESSOR_TYPE: u64 = 0x7000_0000;
+    const CUDA_GLOBAL: u64 = 0x7000_0007;
     part(bytes, 0, 64)?;
     part(bytes, field::<8>(bytes, 32)?, field::<2>(bytes, 54)? * field::<2>(bytes, 56)?)?;
     let table = field::<8>(bytes, 40)?;
@@ -183,10 +188,11 @@ fn elf_fits(bytes: &[u8]) -> Option<()> {
         count => count,
     };
     for section in part(bytes, table, count.checked_mul(SECTION_HEADER)?)?.chunks(64) {
-        // Some of CUDA's own types, shared memory for one, have a size but no bytes.
+        // Some of CUDA's later types, shared memory for one, have a size but no bytes.
         let kind = field::<4>(section, 4)?;
-        if kind != 0 && kind != NO_BITS && kind < FIRST_PROCESSOR_TYPE {
-            part(bytes, field::<8>(section, 24)?, field::<8>(section, 32)?)?;
+        if kind != 0 && kind != NO_BITS {
+            let size = if kind < CUDA_GLOBAL { field::<8>(section, 32)? } else { 0 };
+            part(bytes, field::<8>(section, 24)?, size)?;
         }
     }
     Some(())

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
+use crate::call::refuse_in_callback;
 use crate::{Error, Result, exit};
 
 /// The compilers recurse as deeply as the source nests: 1,000 parentheses overflow the 2 MiB of a
@@ -19,11 +20,14 @@ fn builder() -> thread::Builder {
 
 /// Runs `work` on a new thread with a large stack, and waits for it.
 pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    refuse_in_callback()?;
     let exiting = exit::this_thread_is_exiting();
     thread::scope(|scope| {
         let thread = builder().spawn_scoped(scope, || {
             exit::set_this_thread_is_exiting(exiting);
-            work()
+            let outcome = work();
+            exit::note_finished_compile();
+            outcome
         });
         thread
             .map_err(Error::Thread)?
@@ -40,6 +44,7 @@ fn on_lasting_thread<T: Send + 'static>(
 ) -> Result<T> {
     type Work = Box<dyn FnOnce(&mut Values) + Send>;
     static QUEUE: Mutex<Option<mpsc::Sender<Work>>> = Mutex::new(None);
+    refuse_in_callback()?;
     let mut slot = QUEUE.lock().unwrap_or_else(PoisonError::into_inner);
     let queue = match &mut *slot {
         Some(queue) => queue,

@@ -20,12 +20,11 @@ fn duel(
     ours: impl Fn(&str) -> Vec<u8>,
     theirs: impl Fn(&str) -> Vec<u8>,
 ) -> [Duration; 2] {
-    let sides: [&dyn Fn(&str) -> Vec<u8>; 2] = [&ours, &theirs];
     let mut times = [Vec::new(), Vec::new()];
     for round in 0..=rounds {
         let text = format!("{text}// {round}\n");
         let cubins = [round % 2, 1 - round % 2].map(|side| {
-            let (time, cubin) = timed(|| sides[side](&text));
+            let (time, cubin) = timed(|| if side == 0 { ours(&text) } else { theirs(&text) });
             times[side].extend((round > 0).then_some(time));
             cubin
         });

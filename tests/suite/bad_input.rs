@@ -38,6 +38,12 @@ fn cut_empty_and_mismatched_images() {
         }
         refused(&compiler, link(callee("sm_90").image()), &["bad input"]);
     }
+    let in_a_fatbin = compiler.compile(sample("saxpy.cu").emit(Emit::Fatbin)).unwrap();
+    refused(
+        &compiler,
+        link(in_a_fatbin.image()).source(sample("callee.cu")),
+        &["bad input", "relocatable"],
+    );
     let not_relocatable = compiler.compile(sample("saxpy.cu")).unwrap();
     refused(
         &compiler,
@@ -139,6 +145,11 @@ fn source_and_options_that_make_no_sense() {
         &["k.cu:1", "recursion"],
     );
     refused(&compiler, storing("#include <h.h>", 1).header("h.h", "#include <h.h>"), &["h.h"]);
+    refused(
+        &compiler,
+        storing("extern \"C\" __device__ int cuda_helper();", "cuda_helper()"),
+        &["cuda_helper"],
+    );
     // A bad header that no condition leads to does no harm.
     assert_eq!(
         stored(

@@ -16,11 +16,14 @@ fn share_a_cache_under_fire(kills: usize) {
     if is_child() {
         let (mut random, compiler) =
             (fastrand::Rng::new(), || Compiler::builder().no_workers().build().unwrap());
-        loop {
+        // It ends with the test, however that ends.
+        let parent = std::os::unix::process::parent_id();
+        while std::os::unix::process::parent_id() == parent {
             let value = random.i64(0..40);
             assert_eq!(stored(&compiler().compile(storing("", value)).unwrap()), value);
             println!("answered");
         }
+        return;
     }
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
     let answers =

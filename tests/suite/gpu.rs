@@ -101,16 +101,14 @@ fn the_drivers_linker_from_bytes_a_reader_and_a_file() {
     for kind in [InputKind::Ptx, InputKind::Cubin] {
         let [caller, callee, saxpy] =
             ["caller.cu", "callee.cu", "saxpy.cu"].map(|sample| relocatable(sample, kind, arch()));
+        let options = if kind == InputKind::Ptx {
+            JitOptions::new().optimization_level(3)
+        } else {
+            JitOptions::new()
+        };
         let mut linker = Linker::new(&driver, &JitOptions::new().verbose(true)).unwrap();
         linker.add_data(kind, &caller, "caller", &plain).unwrap();
-        linker
-            .add_reader(
-                InputKind::Any,
-                &callee[..],
-                "callee",
-                &JitOptions::new().optimization_level(3),
-            )
-            .unwrap();
+        linker.add_reader(InputKind::Any, &callee[..], "callee", &options).unwrap();
         linker.add_file(kind, folder.write("saxpy", saxpy), &plain).unwrap();
         let cubin = linker.complete().unwrap();
         assert!(

@@ -133,6 +133,37 @@ fn includes_through_macros_and_raw_options_work() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn corner_cases_resolve_as_in_a_c_preprocessor() {
+    let folder = Folder::new();
+    let file =
+        |text: &str| Cuda::file(folder.write("k.cu", storing_source(text, "N"))).arch(PTX_ARCH);
+    for (name, text) in [
+        ("a/h.h", "#include \"n.h\""),
+        ("a/n.h", "#define N 1"),
+        ("b/n.h", "#define N 2"),
+        ("n.h", "#undef N\n#define N 3"),
+    ] {
+        folder.write(name, text);
+    }
+    std::os::unix::fs::symlink("../a/h.h", folder.path("b/h.h")).unwrap();
+    assert_eq!(value(file("#ifdef A\n#include \"a/h.h\"\n#else\n#include \"b/h.h\"\n#endif")), 2);
+    assert_eq!(value(file("#include \"a/h.h\"\n#define TEXT(x) #x\n#include TEXT(n.h)")), 3);
+    assert_eq!(
+        value(file("#define HAS(x) __has_include(x)\n#if HAS(<cuda_fp16.h>)\n#define N 4\n#endif")),
+        4
+    );
+    folder.write("wraps/n.h", "#pragma once\n#include_next <n.h>");
+    assert_eq!(
+        value(
+            ["wraps", "wraps", "b"].iter().fold(file("#include <n.h>"), |request, name| request
+                .include_dir(folder.path(name)))
+        ),
+        2
+    );
+}
+
 #[test]
 fn passing_the_toolkits_own_folder_changes_nothing() {
     let request = toolkit().include_dirs().iter().fold(sample("half_scale.cu"), Cuda::include_dir);

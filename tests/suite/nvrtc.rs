@@ -26,10 +26,8 @@ fn the_library_describes_itself() {
     assert_has(nvrtc().error_string(9999).to_lowercase(), &["unknown"]);
     let (mut major, mut minor) = (0, 0);
     // SAFETY: both pointers are valid for writes.
-    assert_eq!(
-        unsafe { sys::nvrtcVersion(&mut major, &mut minor) },
-        sys::nvrtcResult::NVRTC_SUCCESS
-    );
+    let status = unsafe { sys::nvrtcVersion(&mut major, &mut minor) };
+    assert_eq!(status, sys::nvrtcResult::NVRTC_SUCCESS);
     assert_eq!(format!("{major}.{minor}"), nvrtc().version().unwrap().to_string());
 }
 
@@ -167,6 +165,12 @@ fn the_flow_callback_cancels_and_its_panic_does_not_cross_c() {
     drop(counting.unwrap().compile(&[]).unwrap());
     assert!(calls.load(Ordering::SeqCst) > 0 && Arc::strong_count(&calls) == 1);
     fails_with(with(Box::new(|| ControlFlow::Break(()))).unwrap().compile(&[]), &["CANCELLED"]);
+    let reenters = || {
+        ControlFlow::Continue(
+            _ = fails_with(nvrtc().set_pch_heap_size(1 << 20), &["must not call"]),
+        )
+    };
+    with(Box::new(reenters)).unwrap().compile(&[]).unwrap();
     let panicking = with(Box::new(|| std::panic::resume_unwind(Box::new("mine")))).unwrap();
     assert_eq!(
         catch_unwind(AssertUnwindSafe(|| panicking.compile(&[]))).unwrap_err().downcast_ref(),
@@ -212,6 +216,7 @@ fn a_precompiled_header_is_made_and_its_heap_sized() {
 fn bundled_headers_never_take_a_users_folder_with_them() {
     let (nvrtc, folder) = (nvrtc(), Folder::new());
     let precious = folder.write("mine/thesis.txt", "years of work");
+    folder.write("mine/.nvrtc_notes", "");
     let force = InstallOptions::default().force_overwrite();
     fails_with(nvrtc.install_bundled_headers(folder.path("mine"), force), &["would delete"]);
     fails_with(nvrtc.remove_bundled_headers(folder.path("mine")), &["would delete"]);

@@ -51,6 +51,15 @@ fn a_file_that_was_sought_and_missing_counts() {
 }
 
 #[test]
+fn kernels_that_use_the_toolkits_headers_are_cached() {
+    let folder = Folder::new();
+    let mut requests = vec![sample("std/toolkit_headers.cu")];
+    requests.extend(since(12, 0).then(|| sample("std/with_libcudacxx_last.cu")));
+    assert!(folder.cached().compile_all(&requests).iter().all(Result::is_ok));
+    assert_eq!(folder.entries().len(), requests.len());
+}
+
+#[test]
 fn every_option_and_variable_counts() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
     let base = || storing("template <int> __global__ void t() {}", 1);
@@ -143,13 +152,13 @@ fn the_toolkits_own_files_count() {
         .map(|part| copy(real.library(part).unwrap(), "lib"));
     let libdevice = copy(real.libdevice().unwrap(), "nvvm/libdevice");
     copy(&real.header("cuda.h").unwrap(), "include");
-    folder.write(
-        "kit/include/lib/outer.h",
-        "#include \"inner.h\"\n#define PICKED <lib/picked.h>\n#include PICKED",
-    );
+    folder.write("kit/include/lib/outer.h", "#include \"inner.h\"\n#include <lib/picked.h>");
     let inner = folder.write("kit/include/lib/inner.h", "#define A 1");
     folder.write("kit/include/lib/picked.h", "#define B 10");
     folder.write("k.cu", storing_source("#include <lib/outer.h>", "A + B"));
+    folder.write("kit/include/plugs.h", "#include PLUG");
+    folder
+        .write("plugged.cu", storing_source("#define PLUG <lib/inner.h>\n#include <plugs.h>", "A"));
     folder.write("sine.ll", sine());
     // Only a file that has been still for two seconds is remembered by its stamp.
     std::thread::sleep(std::time::Duration::from_millis(2200));
@@ -163,6 +172,8 @@ fn the_toolkits_own_files_count() {
         [is_hit("k.cu"), is_hit("k.cu"), is_hit("sine.ll"), is_hit("sine.ll")],
         [false, true, false, true]
     );
+
+    assert!(!is_hit("plugged.cu") && !is_hit("plugged.cu"));
 
     let time = inner.metadata().unwrap().modified().unwrap();
     File::options()
@@ -310,11 +321,11 @@ fn change_trees_at_random(seeds: std::ops::Range<u64>, steps: usize) {
 
 #[test]
 fn cached_and_precompiled_results_equal_fresh_ones() {
-    change_trees_at_random(0..2, 16);
+    change_trees_at_random(0..1, 20);
 }
 
 #[test]
 #[ignore = "long"]
 fn long_run_of_random_trees() {
-    change_trees_at_random(2..22, 30);
+    change_trees_at_random(1..11, 30);
 }

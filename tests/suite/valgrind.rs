@@ -31,10 +31,8 @@ fn under_valgrind(exercise: fn()) {
 
     let log = folder.read("log");
     assert_has(&log, &["ERROR SUMMARY"]);
-    let lines: Vec<_> = log
-        .lines()
-        .filter_map(|line| Some(line.split_once("== ").map_or("", |(_, text)| text)))
-        .collect();
+    let lines: Vec<_> =
+        log.lines().map(|line| line.split_once("== ").map_or("", |(_, text)| text)).collect();
     let reports: Vec<_> = lines
         .split(|line| line.is_empty())
         .filter(|report| report.iter().any(|line| line.contains(" at 0x")))

@@ -29,6 +29,8 @@ pub(crate) struct Cache {
 pub(crate) struct Claim<'a> {
     cache: &'a Cache,
     key: Digest,
+    /// False after giving up on waiting for another thread.
+    is_held: bool,
     slot: Option<disk::Slot<'a>>,
 }
 
@@ -52,13 +54,14 @@ impl Cache {
     /// Waits until no other thread or process is compiling `key`, or until `give_up`.
     pub(crate) fn claim(&self, key: &Digest, give_up: &dyn Fn() -> bool) -> Claim<'_> {
         let mut claimed = self.claimed.lock().unwrap_or_else(PoisonError::into_inner);
-        while !claimed.insert(*key) && !give_up() {
+        while claimed.contains(key) && !give_up() {
             claimed =
                 self.released.wait_timeout(claimed, POLL).unwrap_or_else(PoisonError::into_inner).0;
         }
+        let is_held = claimed.insert(*key);
         drop(claimed);
         let slot = self.disk.as_ref().and_then(|disk| disk.reserve(Kind::Result, key, give_up));
-        Claim { cache: self, key: *key, slot }
+        Claim { cache: self, key: *key, is_held, slot }
     }
 
     pub(crate) fn forget_memory(&self) {
@@ -82,7 +85,9 @@ impl Claim<'_> {
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
         self.slot = None;
-        self.cache.claimed.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.key);
-        self.cache.released.notify_all();
+        if self.is_held {
+            self.cache.claimed.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.key);
+            self.cache.released.notify_all();
+        }
     }
 }

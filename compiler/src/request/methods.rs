@@ -12,6 +12,7 @@ macro_rules! common_methods {
 
         /// Fails the request if it runs for longer than this. Only a worker can be stopped, so
         /// without [workers](crate::init_workers) a request with a time limit is an error.
+        /// The time spent waiting for a free worker does not count.
         pub fn timeout(mut self, limit: std::time::Duration) -> Self {
             self.common.timeout = Some(limit);
             self

@@ -5,7 +5,7 @@ use super::{Resolved, Resolver, key};
 use crate::job::{CudaTask, Job, Pch, Task, flags};
 use crate::request::Codegen;
 use crate::seal::{Digest, digest_of};
-use crate::setup::option_path;
+use crate::setup::{distinct_folders, option_path};
 use crate::sources::standard::{self, INT128_NAMES};
 use crate::sources::{Language, Snapshot, ToolkitWalk, scan};
 use crate::{Cuda, Dialect, Result};
@@ -29,8 +29,8 @@ impl Resolver {
             outside += &format!("({expression})\n");
         }
 
-        let include_dirs = setup
-            .without_toolkit_dirs([&request.code.include_dirs[..], &raw.include_dirs].concat());
+        let include_dirs =
+            distinct_folders([&request.code.include_dirs, &raw.include_dirs], &setup.include_dirs);
         let toolkit = ToolkitWalk::new(&setup.include_dirs, self.files());
         let mut snapshot = Snapshot::new(&request.code, &include_dirs, Language::Cuda(toolkit))?;
         let mut pre_includes = raw

@@ -7,7 +7,7 @@ use super::{Resolved, Resolver, key};
 use crate::job::{Job, Libraries, OpenClTask, Task, flags};
 use crate::request::Source;
 use crate::seal::{digest_of, hex};
-use crate::setup::option_path;
+use crate::setup::{distinct_folders, option_path};
 use crate::sources::{Language, Snapshot};
 use crate::{Error, ErrorKind, OpenCl, Result};
 
@@ -15,7 +15,7 @@ impl Resolver {
     pub(super) fn opencl(&self, request: &OpenCl) -> Result<Resolved> {
         let raw = RawOptions::read(&request.common.options)?;
         let definitions = definitions(&request.code.defines)?;
-        let include_dirs = [&request.code.include_dirs[..], &raw.include_dirs].concat();
+        let include_dirs = distinct_folders([&request.code.include_dirs, &raw.include_dirs], &[]);
         let mut snapshot = Snapshot::new(&request.code, &include_dirs, Language::OpenCl)?;
         snapshot.follow(&(definitions.clone() + &raw.definitions))?;
         if !raw.pre_includes.is_empty() || raw.lto {

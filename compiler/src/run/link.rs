@@ -7,7 +7,7 @@ use rtc::nvjitlink::{Linker, NvJitLink};
 use rtc::{InputKind, Version};
 
 use super::pieces::{Piece, assemble, terminated};
-use super::symbols::Symbols;
+use super::symbols::{Symbols, visible_kernels};
 use crate::job::{Artifact, Blob, Libraries, LinkTask, Tuning, as_strs, flags};
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
@@ -73,10 +73,11 @@ impl Linking<'_> {
         })?;
         // nvJitLink passes over an input that it has no use for, and calls that a success.
         let kept = Symbols::of(&piece.image).unwrap_or_default().kernels;
-        let lost = symbols
+        let lost = self
+            .inputs
             .iter()
-            .find(|(_, symbols)| !symbols.kernels.is_subset(&kept))
-            .map(|(name, _)| *name);
+            .find(|input| !visible_kernels(&input.bytes).is_subset(&kept))
+            .map(|input| &input.name);
         if self.options.iter().any(|option| option.contains("kernels-used"))
             || (lost.is_none() && !kept.is_empty())
         {

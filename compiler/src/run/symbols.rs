@@ -91,15 +91,19 @@ impl Symbols {
 /// The linkage, kind and name of the PTX declaration that `text` starts with, and whether it is a
 /// function with no body.
 fn declaration(text: &str) -> Option<(&str, &str, &str, bool)> {
-    /// Longer than any list of parameters, and short enough to keep the scan linear.
-    const REACH: usize = 1 << 18;
-    if ![".visible", ".extern", ".weak", ".common", ".entry"]
-        .iter()
-        .any(|start| text.starts_with(start))
-    {
+    let declares = |line: &str| {
+        [".visible", ".extern", ".weak", ".common", ".entry"]
+            .iter()
+            .any(|start| line.trim_start_matches([' ', '\t']).starts_with(start))
+    };
+    if !declares(text) {
         return None;
     }
-    let end = text.bytes().take(REACH).position(|byte| matches!(byte, b'{' | b';' | b'='))?;
+    // It ends before the next one begins, which keeps the whole scan linear.
+    let mut marks = text.match_indices(['{', ';', '=', '\n']);
+    let (end, _) = marks
+        .find(|&(at, mark)| mark != "\n" || declares(&text[at + 1..]))
+        .filter(|(_, mark)| *mark != "\n")?;
     // The name is the first word outside parentheses that is no directive and no number.
     let outside = text[..end].split('(').map(|part| part.rsplit(')').next().unwrap_or(part));
     let mut outside = outside
@@ -125,10 +129,26 @@ fn declaration(text: &str) -> Option<(&str, &str, &str, bool)> {
     ))
 }
 
+/// The kernels of an image's cubins, as far as they can be seen: a fatbin may compress them.
+pub(super) fn visible_kernels(image: &[u8]) -> BTreeSet<String> {
+    let is_fatbin = InputKind::detect(image) == Some(InputKind::Fatbin);
+    let starts = memchr::memmem::find_iter(image, b"\x7fELF").filter(|_| is_fatbin);
+    starts
+        .chain([0])
+        .filter_map(|at| Symbols::of(&image[at..]))
+        .flat_map(|symbols| symbols.kernels)
+        .collect()
+}
+
 /// Whether the driver, or OptiX, supplies the symbol when the image is loaded.
 fn is_provided(name: &str) -> bool {
+    let is_runtimes = |prefix| {
+        name.strip_prefix(prefix)
+            .is_some_and(|rest: &str| rest.starts_with(|c: char| c.is_ascii_uppercase()))
+    };
     ["vprintf", "vfprintf", "malloc", "free", "__assertfail", "__profile"].contains(&name)
-        || ["__cuda", "cuda", "cnp", "__nv_aligned_device_malloc", "_optix_", ".nv."]
+        || ["cuda", "cnp"].into_iter().any(is_runtimes)
+        || ["__cuda", "__nv_aligned_device_malloc", "_optix_", ".nv."]
             .iter()
             .any(|prefix| name.starts_with(prefix))
 }

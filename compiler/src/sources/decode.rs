@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use crate::{Error, Result};
 
@@ -77,14 +77,19 @@ fn wide_encoding(bytes: &[u8]) -> Option<Wide> {
 /// The code page has to be guessed: in Shift JIS or GBK, half of a character can be a backslash,
 /// which at the end of a comment would swallow the next line.
 fn legacy(bytes: &[u8], first_invalid: usize) -> Cow<'_, str> {
-    if bytes.starts_with(b"\xEF\xBB\xBF") {
-        return UTF_8.decode_without_bom_handling(bytes).0;
-    }
     let line_start = memchr::memrchr(b'\n', &bytes[..first_invalid]).unwrap_or(0);
     let sample = &bytes[line_start..bytes.len().min(first_invalid + SAMPLE)];
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, false);
-    detector.guess(None, Utf8Detection::Deny).decode_without_bom_handling(bytes).0
+    let encoding = detector.guess(None, Utf8Detection::Deny);
+    // Line by line, so that a stray byte in a UTF-8 file leaves the other lines' literals alone.
+    let decode_line = |line| {
+        str::from_utf8(line)
+            .map_or_else(|_| encoding.decode_without_bom_handling(line).0, Cow::Borrowed)
+    };
+    let lines =
+        bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).split_inclusive(|&byte| byte == b'\n');
+    lines.map(decode_line).collect::<String>().into()
 }
 
 #[cfg(test)]
@@ -121,6 +126,11 @@ mod tests {
         let bytes = encoding_rs::SHIFT_JIS.encode(text).0;
         assert!(bytes.windows(2).any(|pair| pair == b"\\\n"));
         assert_eq!(decode("k.cu", &bytes).unwrap(), text);
+    }
+
+    #[test]
+    fn a_stray_byte_spoils_only_its_own_line() {
+        assert!(decode("k.cu", b"// caf\xe9\n\"\xc2\xb5\"").unwrap().ends_with("\n\"µ\""));
     }
 
     #[test]

@@ -34,6 +34,11 @@ impl<'a> Lexer<'a> {
         Self { text, at: 0, start: 0, unsure: false }
     }
 
+    /// Whether `byte` follows the last token with nothing between.
+    pub(super) fn touches(&self, byte: u8) -> bool {
+        self.rest().first() == Some(&byte)
+    }
+
     /// The text of the last token.
     pub(super) fn spelling(&self) -> &'a str {
         &self.text[self.start..self.at]

@@ -73,6 +73,7 @@ fn scan_as(text: &str, is_toolkits: bool) -> Scan {
         in_prefix: true,
         prefix_includes: 0,
         in_typedef: false,
+        in_function_macro: false,
         last_defined: "",
     };
     scanner.run();
@@ -105,6 +106,7 @@ struct Scanner<'a> {
     in_prefix: bool,
     prefix_includes: usize,
     in_typedef: bool,
+    in_function_macro: bool,
     /// The macro that gave the last of the candidates.
     last_defined: &'a str,
 }
@@ -189,6 +191,7 @@ impl<'a> Scanner<'a> {
         if let Some(Token::Word(name)) = next {
             self.scan.defines.extend(standard::implicit_name(name));
             let body = self.lexer.at;
+            self.in_function_macro = self.lexer.touches(b'(');
             if let Some((file, quoted, _)) = self.lexer.header_name() {
                 self.scan.candidates.push((file.to_owned(), quoted));
                 self.last_defined = name;
@@ -197,6 +200,7 @@ impl<'a> Scanner<'a> {
             next = self.lexer.next();
         }
         self.rest_of_line(next);
+        self.in_function_macro = false;
     }
 
     fn header(&mut self, start: usize, next: bool, probe: bool) {
@@ -263,6 +267,16 @@ impl<'a> Scanner<'a> {
             "std" if before[2] == Token::Word("namespace") && before[1] != Token::Word("using") => {
                 let names = standard::implicit().map(|(name, _)| name);
                 self.scan.defines.extend(names.filter(|name| name.starts_with("std::")));
+            }
+            "_CCCL_HAS_INCLUDE" | "_LIBCUDACXX_HAS_INCLUDE"
+                if self.is_toolkits && self.lexer.peek().starts_with(b"(") =>
+            {
+                self.lexer.at += 1;
+                self.header(self.lexer.start, false, true);
+            }
+            // A parameter may stand in the name. The toolkit's such macros are followed where used.
+            "__has_include" | "__has_include_next" if self.in_function_macro => {
+                self.scan.unsure |= !self.is_toolkits
             }
             "__has_include" | "__has_include_next" => {
                 let start = self.lexer.start;
@@ -339,6 +353,7 @@ mod tests {
             "#include NAME",
             "#if __has_include(NAME)",
             "#define HAS __has_include",
+            "#define HAS(x) __has_include(<x>)",
             "??=include <a>",
             "#error don't /*",
         ] {

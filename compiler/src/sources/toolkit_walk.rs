@@ -5,15 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::toolkit_files::{Known, ToolkitFiles};
-use crate::files;
-
 pub(crate) struct ToolkitWalk<'a> {
     folders: &'a [String],
     files: &'a ToolkitFiles,
     /// For the first part of a name (`cub`), the folders that have it. It spares most failed looks.
     tops: HashMap<String, Vec<&'a str>>,
     visited: HashSet<String>,
-    swept: HashSet<String>,
     /// Every header reached, in order. Those from `followed` on have includes yet to be followed.
     pub(crate) reached: Vec<(String, Arc<Known>)>,
     followed: usize,
@@ -21,8 +18,8 @@ pub(crate) struct ToolkitWalk<'a> {
 
 impl<'a> ToolkitWalk<'a> {
     pub(crate) fn new(folders: &'a [String], files: &'a ToolkitFiles) -> Self {
-        let (tops, visited, swept) = Default::default();
-        Self { folders, files, tops, visited, swept, reached: Vec::new(), followed: 0 }
+        let (tops, visited) = Default::default();
+        Self { folders, files, tops, visited, reached: Vec::new(), followed: 0 }
     }
 
     /// Seeks `name` in the toolkit's folders, and gives its path.
@@ -43,9 +40,6 @@ impl<'a> ToolkitWalk<'a> {
     pub(super) fn next(&mut self) -> Option<(String, Arc<Known>)> {
         let (path, known) = self.reached.get(self.followed)?.clone();
         self.followed += 1;
-        if known.unsure {
-            self.sweep(&path);
-        }
         for name in &known.system_headers {
             self.visit_in_each_system(&path, name);
         }
@@ -92,16 +86,5 @@ impl<'a> ToolkitWalk<'a> {
             self.visited.insert(path.clone());
         }
         Some(path)
-    }
-
-    /// A header that includes through some other macro could mean any file of its library.
-    fn sweep(&mut self, path: &str) {
-        let top = self.top_folder(path);
-        let Some(top) = top.filter(|top| self.swept.insert(top.clone())) else { return };
-        for file in files::all_under(top.as_ref()).unwrap_or_default() {
-            if let Some(name) = file.strip_prefix(&top).ok().and_then(Path::to_str) {
-                self.visit(&top, name);
-            }
-        }
     }
 }

@@ -74,6 +74,7 @@ impl Linker {
     ///
     /// # Limits
     ///
+    /// A cubin takes no options: any is `CUDA_ERROR_INVALID_VALUE`.
     /// A cubin for another arch is `CUDA_ERROR_NO_BINARY_FOR_GPU` with an empty log. Drivers for
     /// CUDA 12 and later refuse LTO-IR: link that with nvJitLink.
     #[doc(alias = "cuLinkAddData")]

@@ -100,11 +100,13 @@ fn with_message(call: impl FnOnce(&mut *const c_char) -> Result<()>) -> Result<(
 fn own_folder(folder: &Path) -> Result<CString> {
     let read_error = |source| Error::Read { path: folder.to_owned(), source };
     let folder = std::path::absolute(folder).map_err(read_error)?;
-    let is_nvrtcs = |name: std::ffi::OsString| name.to_string_lossy().starts_with(".nvrtc");
+    let is_lock = |name: std::ffi::OsString| {
+        name.to_str().is_some_and(|name| name.starts_with(".nvrtc") && name.ends_with("lock"))
+    };
     let holds_others = match folder.read_dir() {
         Ok(entries) => {
             let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
-            !names.is_empty() && !names.into_iter().any(is_nvrtcs)
+            !names.iter().any(|name| name == MARKER) && !names.into_iter().all(is_lock)
         }
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => false,
         Err(error) => return Err(read_error(error)),

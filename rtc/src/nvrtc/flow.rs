@@ -8,6 +8,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use crate::call::IN_CALLBACK;
+
 pub(super) struct Flow {
     callback: Box<dyn Fn() -> ControlFlow<()> + Send + Sync>,
     /// NVRTC requires that a callback which has cancelled goes on cancelling.
@@ -27,7 +29,9 @@ impl Flow {
         // SAFETY: the caller's promise. `Flow` is `Sync`, so NVRTC may call from any thread.
         let flow = unsafe { &*payload.cast::<Self>() };
         if !flow.cancelled.load(Ordering::SeqCst) {
+            IN_CALLBACK.set(true);
             let answer = panic::catch_unwind(AssertUnwindSafe(&flow.callback));
+            IN_CALLBACK.set(false);
             let answer = answer.unwrap_or_else(|panic| {
                 flow.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
                 ControlFlow::Break(())

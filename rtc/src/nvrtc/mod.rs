@@ -24,7 +24,7 @@ pub use compiled::{Compiled, PchStatus};
 pub use nvrtc_sys as sys;
 pub use program::{Header, Program};
 
-use crate::call::{call, call_raw, library_methods, version};
+use crate::call::{call, call_raw, library_methods, refuse_in_callback, version};
 use crate::strings::text_at;
 use crate::{Result, Version};
 
@@ -68,6 +68,7 @@ impl Nvrtc {
     /// The size in bytes of the heap for precompiled headers.
     #[doc(alias = "nvrtcGetPCHHeapSize")]
     pub fn pch_heap_size(&self) -> Result<usize> {
+        refuse_in_callback()?;
         let _heap = PCH_HEAP.read().unwrap_or_else(PoisonError::into_inner);
         let mut size = 0;
         // SAFETY: the pointer is valid for writes, and no resize is under way.
@@ -82,6 +83,7 @@ impl Nvrtc {
     /// It cannot wait for a compile that another crate runs through the same library.
     #[doc(alias = "nvrtcSetPCHHeapSize")]
     pub fn set_pch_heap_size(&self, bytes: usize) -> Result<()> {
+        refuse_in_callback()?;
         let _heap = PCH_HEAP.write().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the lock keeps compiles out while the heap is replaced.
         unsafe { call!(self, nvrtcSetPCHHeapSize(bytes)) }

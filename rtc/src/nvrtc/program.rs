@@ -110,7 +110,7 @@ impl Program {
     ///
     /// # Limits
     ///
-    /// NVRTC first calls it after the front end. It must not use NVRTC or libNVVM itself.
+    /// NVRTC first calls it after the front end. Calls that it makes to this crate fail.
     #[doc(alias = "nvrtcSetFlowCallback")]
     pub fn set_flow_callback(
         &mut self,

@@ -1,4 +1,4 @@
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -56,8 +56,9 @@ impl OpenCl {
     #[doc(alias = "clGetPlatformIDs")]
     pub fn platforms(&self) -> Result<Vec<Platform>> {
         // SAFETY: `list` passes an array with the room that it states.
-        let found = list(cl::PLATFORM_NOT_FOUND, |room, ids, count| unsafe {
-            call!(self, clGetPlatformIDs(room, ids, count))
+        let ask = |room, ids, count| unsafe { call!(self, clGetPlatformIDs(room, ids, count)) };
+        let found = list(cl::PLATFORM_NOT_FOUND, |room, ids, count| {
+            keeping_icd_list(|| ask(room, ids, count))
         })?;
         Ok(found.into_iter().map(|raw| Platform { api: self.clone(), raw: Id(raw) }).collect())
     }
@@ -73,6 +74,28 @@ impl OpenCl {
     pub(super) fn error_name(&self, status: Status) -> String {
         cl::error_name(status.0)
     }
+}
+
+/// Some ICD loaders cut `OCL_ICD_FILENAMES` up where it lies, so that a child process would see only
+/// the first driver. This puts the separators back.
+fn keeping_icd_list<T>(call: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn getenv(name: *const c_char) -> *mut c_char;
+    }
+    // SAFETY: the result is null or a C string, which stays put unless unsafe code sets a variable.
+    let list = unsafe { getenv(c"OCL_ICD_FILENAMES".as_ptr()) };
+    // SAFETY: likewise.
+    let before = (!list.is_null()).then(|| unsafe { CStr::from_ptr(list) }.to_owned());
+    let result = call();
+    for (index, &byte) in before.iter().flat_map(|before| before.as_bytes()).enumerate() {
+        // SAFETY: the byte is inside the string, and is written only if the loader has written it.
+        unsafe {
+            if list.add(index).read() == 0 {
+                list.add(index).cast::<u8>().write(byte);
+            }
+        }
+    }
+    result
 }
 
 fn list(

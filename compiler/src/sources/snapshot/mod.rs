@@ -37,6 +37,7 @@ pub(crate) struct Snapshot<'a> {
     asked: HashSet<String>,
     bytes: u64,
     candidates: Vec<(usize, String, bool)>,
+    unsure_files: Vec<usize>,
     /// Each name that an include spelled, and the file that it led to.
     spellings: Vec<(String, usize)>,
     defined: BTreeSet<&'static str>,
@@ -104,6 +105,7 @@ impl<'a> Snapshot<'a> {
             asked: HashSet::new(),
             bytes: 0,
             candidates: Vec::new(),
+            unsure_files: Vec::new(),
             spellings: Vec::new(),
             defined: BTreeSet::new(),
             files: Vec::new(),
@@ -191,6 +193,7 @@ impl<'a> Snapshot<'a> {
                 self.rewritten.push(file);
             } else if let Some((path, known)) = self.toolkit().and_then(ToolkitWalk::next) {
                 self.uses_clock |= known.uses_clock;
+                self.unsure |= known.unsure;
                 for (name, quoted) in known.includes() {
                     if !(quoted
                         && self.toolkit().is_some_and(|toolkit| toolkit.beside(&path, name)))
@@ -206,6 +209,7 @@ impl<'a> Snapshot<'a> {
 
     fn note(&mut self, index: usize, scan: Scan) {
         self.unsure |= scan.unsure;
+        self.unsure_files.extend(scan.unsure.then_some(index));
         self.uses_clock |= scan.uses_clock;
         self.mentioned.extend(scan.mentions);
         self.defined.extend(scan.defines);
@@ -227,8 +231,13 @@ impl<'a> Snapshot<'a> {
         }
         let mut in_memory: Vec<_> = self.in_memory.values().map(|&(name, _)| name).collect();
         in_memory.sort_unstable();
-        for name in in_memory.into_iter().chain(standard::names()) {
+        for name in in_memory {
             self.ask(name)?;
+        }
+        for name in standard::names() {
+            if self.macro_meanings(name)?.is_empty() {
+                self.ask(name)?;
+            }
         }
         self.rewrite_new_files()?;
         // A file that is read from disk must still reach the copies, or `#pragma once` would fail.
@@ -236,12 +245,24 @@ impl<'a> Snapshot<'a> {
         for (name, index) in std::mem::take(&mut self.spellings) {
             meanings.entry(name).or_default().insert(index);
         }
-        for (name, files) in meanings {
+        for (name, mut files) in meanings {
+            files.extend(self.macro_meanings(&name)?);
             if let (1, Some(&index)) = (files.len(), files.first()) {
                 self.alias(&name, index);
             }
         }
-        Ok(())
+        self.rewrite_new_files()
+    }
+
+    /// The user's files that `name` would mean to the includes that go through macros.
+    fn macro_meanings(&mut self, name: &str) -> Result<Vec<usize>> {
+        let mut files = Vec::new();
+        for index in self.unsure_files.clone() {
+            if let Found::Own(file) = self.find(name, true, false, &self.places[index].clone())? {
+                files.push(file);
+            }
+        }
+        Ok(files)
     }
 
     /// Answers an include in a file that is not rewritten, where the name has to lead to the file.
@@ -305,6 +326,23 @@ impl<'a> Snapshot<'a> {
 
 impl Identity {
     fn of(path: &Path) -> Self {
-        Self::Disk(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        // A link to a header seeks its includes beside the link, so it is a file of its own, unless
+        // it asks to be read only once.
+        let is_read_once = || {
+            files::read(path, limits::SOURCE_BYTES)
+                .is_ok_and(|(bytes, _)| memchr::memmem::find(&bytes, b"pragma once").is_some())
+        };
+        let own = (path.is_symlink() && !is_read_once()).then(|| {
+            Some(
+                std::path::absolute(path)
+                    .ok()?
+                    .parent()?
+                    .canonicalize()
+                    .ok()?
+                    .join(path.file_name()?),
+            )
+        });
+        Self::Disk(own.flatten().unwrap_or(real))
     }
 }
