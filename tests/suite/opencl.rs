@@ -165,6 +165,9 @@ fn a_requests_diagnostics_keep_the_users_names() {
             "{}",
             error.log()
         );
+        let in_source =
+            rtc_compiler::OpenCl::new("é.cl", "\nvoid f() { missing = N; }").define("N", 1);
+        fails_with(uncached().compile(in_source.device(position)), &["é.cl:2:12"]);
         let by_name = rtc_compiler::OpenCl::file(input("scale.cl"))
             .device(device.name().unwrap().to_uppercase());
         assert_eq!(in_process().compile(by_name).unwrap().kernels(), ["scale"]);

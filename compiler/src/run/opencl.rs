@@ -27,18 +27,53 @@ pub(super) fn run(task: &OpenClTask, scratch: &Scratch) -> Result<Artifact> {
         .map(|folder| include_option(folder))
         .chain(task.options.iter().cloned())
         .collect();
-    let built = Program::from_sources(&Context::new(&[device])?, &[&task.source])?
-        .build(&[], &options.join(" "))?;
+    let program = Program::from_sources(&Context::new(&[device])?, &[&task.source])?;
+    let built = program.build(&[], &options.join(" ")).map_err(|error| {
+        let error = Error::from(error);
+        Error { log: with_users_lines(&error.log, task), ..error }
+    })?;
     let mut kernels = built.kernel_names()?;
     kernels.sort();
     Ok(Artifact {
         emit: Emit::OpenClBinary,
         archs: Vec::new(),
         image: built.binaries()?.swap_remove(0).into_bytes().into(),
-        log: built.reports()?.into_iter().map(|report| report.log).collect(),
+        log: built
+            .reports()?
+            .into_iter()
+            .map(|report| with_users_lines(&report.log, task))
+            .collect(),
         symbols: Vec::new(),
         kernels,
     })
+}
+
+/// NVIDIA's compiler ignores `#line` in its log, so that is applied here.
+fn with_users_lines(log: &str, task: &OpenClTask) -> String {
+    let translate = |line: &str| {
+        let (file, rest) = line.split_once(">:").or_else(|| line.split_once(".h:"))?;
+        let is_file = |header: &&TextFile| {
+            header
+                .name
+                .strip_suffix(".h")
+                .is_some_and(|stem| stem.starts_with("rtc-") && file.ends_with(stem))
+        };
+        let text =
+            if file == "<kernel" { &task.source } else { &task.headers.iter().find(is_file)?.text };
+        let (number, rest) = rest.split_once(':')?;
+        let (before, name) = text
+            .lines()
+            .enumerate()
+            .find_map(|(index, line)| Some((index, line.strip_prefix("#line 1 ")?)))?;
+        Some(format!(
+            "{}:{}:{rest}",
+            name.trim_matches('"'),
+            number.parse::<usize>().ok()?.checked_sub(before + 1)?
+        ))
+    };
+    log.split_inclusive('\n')
+        .map(|line| translate(line).unwrap_or_else(|| line.to_owned()))
+        .collect()
 }
 
 /// OpenCL's options are one string, which drivers split at spaces.

@@ -15,6 +15,11 @@ pub(super) struct Context {
     retained: Option<Device>,
 }
 
+// SAFETY: the handle is only compared and passed to the driver, which shares contexts among threads.
+unsafe impl Send for Context {}
+// SAFETY: likewise.
+unsafe impl Sync for Context {}
+
 impl Context {
     pub(super) fn primary(device: &Device) -> Result<Self> {
         let mut raw = ptr::null_mut();
@@ -45,16 +50,21 @@ impl Context {
         Ok(Self { driver: driver.clone(), raw, retained: None })
     }
 
-    /// Runs `work` with this context current, and leaves the thread's as it was.
-    pub(super) fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.retained.is_none() {
-            // It cannot be kept alive, so its handle is never given back to the driver.
-            let mut current = ptr::null_mut();
-            // SAFETY: the pointer is valid for writes.
-            unsafe { call!(self.driver, cuCtxGetCurrent(&mut current)) }?;
-            return if current == self.raw { work() } else { Err(Error::NoContext) };
+    /// A context that cannot be kept alive is known to be so only while it is the caller's current one.
+    pub(super) fn check_alive(&self) -> Result<()> {
+        if self.retained.is_some() {
+            return Ok(());
         }
-        // SAFETY: the context is retained.
+        let mut current = ptr::null_mut();
+        // SAFETY: the pointer is valid for writes.
+        unsafe { call!(self.driver, cuCtxGetCurrent(&mut current)) }?;
+        if current == self.raw { Ok(()) } else { Err(Error::NoContext) }
+    }
+
+    /// Runs `work` with this context current on this thread, while the caller who has just
+    /// [checked](Self::check_alive) it waits.
+    pub(super) fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        // SAFETY: the context is retained, or current on the waiting thread.
         unsafe { call!(self.driver, cuCtxPushCurrent(self.raw)) }?;
         let outcome = work();
         // SAFETY: this undoes the push above, and the pointer is valid for writes.

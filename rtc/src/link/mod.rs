@@ -16,6 +16,7 @@ mod context;
 mod driver;
 mod linker;
 mod options;
+mod state;
 mod words;
 
 /// The raw bindings.

@@ -137,7 +137,7 @@ impl Program {
     #[doc(alias = "nvrtcCompileProgram")]
     pub fn compile(self, options: &[&str]) -> Result<Compiled> {
         let options = CStrings::new("an option", options)?;
-        let (program, outcome) = on_large_stack(|| {
+        let (program, outcome) = on_large_stack(move || {
             let program = self;
             let options = options.pointers();
             let count = count(options.len())?;

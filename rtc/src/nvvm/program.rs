@@ -1,3 +1,4 @@
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::ptr;
 
@@ -117,11 +118,18 @@ impl Program {
         call: fn(&Self, i32, *mut *const std::ffi::c_char) -> Result<()>,
     ) -> Result<()> {
         let options = CStrings::new("an option", options)?;
-        on_large_stack(move || {
+        // The other thread borrows the handle, while `self` keeps the modules and waits.
+        let lent =
+            ManuallyDrop::new(Self { nvvm: self.nvvm.clone(), raw: self.raw, modules: Vec::new() });
+        let outcome = on_large_stack(move || {
+            let mut lent = ManuallyDrop::into_inner(lent);
             let mut options = options.pointers();
-            call(self, count(options.len())?, options.as_mut_ptr())
-                .map_err(|error| error.with_log(|| self.log()))
-        })
+            let outcome =
+                count(options.len()).and_then(|count| call(&lent, count, options.as_mut_ptr()));
+            lent.raw = ptr::null_mut();
+            outcome
+        });
+        outcome.map_err(|error| error.with_log(|| self.log()))
     }
 
     fn log(&self) -> Result<String> {
@@ -133,8 +141,10 @@ impl Program {
 impl Drop for Program {
     #[doc(alias = "nvvmDestroyProgram")]
     fn drop(&mut self) {
-        // SAFETY: the program is live, and nothing borrows from it any more.
-        let _ = unsafe { call!(self.nvvm, nvvmDestroyProgram(&mut self.raw)) };
+        if !self.raw.is_null() {
+            // SAFETY: the program is live, and nothing borrows from it any more.
+            let _ = unsafe { call!(self.nvvm, nvvmDestroyProgram(&mut self.raw)) };
+        }
     }
 }
 

@@ -114,15 +114,17 @@ impl Program {
         }
         let options = c_string("the options", options)?;
         let devices = chosen(devices, self.devices()?)?;
-        let outcome = on_large_stack(|| {
-            let handles: Vec<_> = devices.iter().map(Device::as_raw).collect();
-            // SAFETY: the program is live and has never been built, and the devices are its own.
-            // With no callback the call returns when the build has ended.
+        let (api, program, ids) =
+            (self.api.clone(), self.raw, Vec::from_iter(devices.iter().map(|device| device.raw)));
+        let outcome = on_large_stack(move || {
+            let (program, handles) = (program, Vec::from_iter(ids.iter().map(|id| id.0)));
+            // SAFETY: the program is live while `self` waits, has never been built, and has these
+            // devices. With no callback the call returns when the build has ended.
             unsafe {
                 call!(
-                    self.api,
+                    api,
                     clBuildProgram(
-                        self.as_raw(),
+                        program.0,
                         count(handles.len())?,
                         handles.as_ptr(),
                         options.as_ptr(),
@@ -134,10 +136,6 @@ impl Program {
         });
         outcome.map_err(|error| with_reports(error, self.reports(&devices).unwrap_or_default()))?;
         Ok(Built { program: self, devices })
-    }
-
-    fn as_raw(&self) -> *mut c_void {
-        self.raw.0
     }
 
     fn devices(&self) -> Result<Vec<Device>> {
