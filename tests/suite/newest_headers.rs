@@ -14,7 +14,7 @@ mod nvvm;
 use rtc::loader::Toolkit;
 
 use crate::aliases::{assert_all_have_aliases, assert_generated, functions_in};
-use crate::support::Folder;
+use crate::support::{Folder, alone};
 
 /// CUDA 13 dropped these two.
 const NVVM_OUTPUT: &str = "nvrtcResult nvrtcGetNVVMSize(nvrtcProgram prog, size_t *size);\n\
@@ -23,6 +23,11 @@ const NVVM_OUTPUT: &str = "nvrtcResult nvrtcGetNVVMSize(nvrtcProgram prog, size_
 #[test]
 #[ignore = "needs libclang, and the newest toolkit in RTC_TEST_NEWEST_TOOLKIT"]
 fn the_committed_bindings_are_current() {
+    // libclang's LLVM and PoCL's crash each other in one process.
+    alone(|_| (), compare_bindings);
+}
+
+fn compare_bindings() {
     let toolkit = Toolkit::at(std::env::var_os("RTC_TEST_NEWEST_TOOLKIT").unwrap()).unwrap();
     let folder = Folder::new();
     for (package, library, extra) in [
