@@ -86,6 +86,11 @@ fn ir_that_ends_the_process_ends_only_a_worker() {
 
 #[test]
 fn what_is_printed_only_on_stderr_becomes_an_error() {
+    // The duplicate spoils nvJitLink in the process that links it.
+    alone(|_| (), link_a_duplicate_that_only_stderr_tells_of);
+}
+
+fn link_a_duplicate_that_only_stderr_tells_of() {
     let compiler = uncached();
     // Symbols inside a fatbin cannot be checked beforehand.
     let callee =
@@ -107,10 +112,17 @@ fn what_is_printed_only_on_stderr_becomes_an_error() {
         .build()
         .unwrap()
         .compile(&twice);
-    fails_with(
-        folder.cached().compile(&twice),
-        &["Multiple definition of 'halve(float)' in 'second'"],
+    let one_worker = with_workers().jobs(1).cache_dir(folder.path("cache")).build().unwrap();
+    fails_with(one_worker.compile(&twice), &["Multiple definition of 'halve(float)' in 'second'"]);
+    let next = Link::new()
+        .source(sample("caller.cu"))
+        .source(sample("callee.cu").lto(true))
+        .source(sample("saxpy.cu"));
+    assert_eq!(
+        one_worker.compile(next.lto(true).arch(ARCH)).unwrap().kernels(),
+        ["apply", "saxpy"]
     );
+    assert_eq!(one_worker.stats().workers_started, 2);
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl Pool {
             };
             match worker.run(job, timeout, cancelled) {
                 Attempt::Answered(result) => {
-                    turn.worker = Some(worker);
+                    turn.worker = Some(worker).filter(|worker| !worker.is_spoilt);
                     return result;
                 }
                 Attempt::Lost(error) => return Err(error),

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::protocol::{self, Order, Reply};
-use crate::job::{Finished, Job};
+use crate::job::{Finished, Job, Task};
 use crate::run::Session;
 use crate::seal::{Digest, random_word};
 use crate::{Error, ErrorKind, Result};
@@ -31,10 +31,11 @@ pub(super) struct Worker {
     scratch: PathBuf,
     pub(super) fingerprints: Vec<String>,
     pub(super) last_pch: Option<Digest>,
+    /// It lives, but must not take another job.
+    pub(super) is_spoilt: bool,
 }
 
 pub(super) enum Attempt {
-    /// The worker can take another job.
     Answered(Result<Finished>),
     /// It died or was stopped while it ran the job.
     Lost(Error),
@@ -100,6 +101,7 @@ impl Worker {
             scratch,
             fingerprints: Vec::new(),
             last_pch: None,
+            is_spoilt: false,
         })
     }
 
@@ -124,7 +126,12 @@ impl Worker {
             return Attempt::NotTaken(error);
         }
         self.last_pch = job.pch.map(|pch| pch.key).or(self.last_pch);
-        match self.receive(timeout, cancelled) {
+        let reply = self.receive(timeout, cancelled);
+        // After an error, even one that it only printed, nvJitLink can crash in the next link, and
+        // libNVVM has leaked.
+        let went_well = matches!(&reply, Ok((printed, Reply::Done(_))) if printed.is_empty());
+        self.is_spoilt = !went_well && matches!(job.task, Task::Link(_) | Task::Nvvm(_));
+        match reply {
             Ok((printed, Reply::Done(mut finished))) => {
                 append(&mut finished.artifact.log, &printed);
                 Attempt::Answered(Ok(finished))

@@ -15,7 +15,7 @@ use crate::run::Session;
 
 /// An idle worker leaves, and gives its memory back. The next request starts another.
 const IDLE: Duration = Duration::from_secs(60);
-/// So does one that has grown past this: libNVVM leaks when a compile fails.
+/// So does one that has grown past this.
 const RESIDENT_KIB: u64 = 1536 << 10;
 
 static CAN_SERVE: AtomicBool = AtomicBool::new(false);

@@ -77,7 +77,8 @@ impl Linker {
     /// A symbol that is defined twice does not fail the link: nvJitLink only prints it on standard
     /// error, and says nothing if one definition is in LTO-IR and the other is not. CUDA 12.8 prints
     /// the name of an undefined symbol there too, rather than in the log. A cubin that is not
-    /// relocatable is passed over in silence.
+    /// relocatable is passed over in silence. After a duplicate symbol, a later link with LTO in
+    /// the same process can crash.
     #[doc(alias = "nvJitLinkComplete")]
     pub fn complete(mut self) -> Result<Linked> {
         self.step(Handle::complete)?;
