@@ -88,3 +88,17 @@ pub fn process_status(process: u32, field: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     status.split_once(&format!("\n{field}:"))?.1.split_whitespace().next()?.parse().ok()
 }
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/toolkits.md")]
+    struct Toolkits;
+    #[doc = include_str!("../../docs/compiling.md")]
+    struct Compiling;
+    #[doc = include_str!("../../docs/cache-and-workers.md")]
+    struct CacheAndWorkers;
+    #[doc = include_str!("../../docs/migrating.md")]
+    struct Migrating;
+}
