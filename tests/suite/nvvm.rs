@@ -15,7 +15,7 @@ fn program(ir: &str) -> Program {
 #[test]
 fn the_library_describes_itself() {
     let nvvm = Nvvm::new().unwrap();
-    assert_eq!(nvvm.version().unwrap(), Version::new(2, 0));
+    assert_eq!(nvvm.version().unwrap(), nvvm.ir_version().unwrap().ir);
     assert_eq!(
         nvvm.ir_version().unwrap().ir,
         if since(12, 0) { Version::new(2, 0) } else { Version::new(1, 9) }

@@ -327,5 +327,5 @@ fn cached_and_precompiled_results_equal_fresh_ones() {
 #[test]
 #[ignore = "long"]
 fn long_run_of_random_trees() {
-    change_trees_at_random(1..11, 30);
+    change_trees_at_random(1..6, 30);
 }

@@ -64,7 +64,7 @@ impl Nvvm {
         })
     }
 
-    /// The library's version, which is 2.0 in every release.
+    /// The library's version, which is 1.9 in CUDA 11.8 and 2.0 in every later release.
     #[doc(alias = "nvvmVersion")]
     pub fn version(&self) -> Result<Version> {
         let (mut major, mut minor) = (0, 0);
