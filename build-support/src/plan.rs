@@ -136,6 +136,10 @@ fn shared_lines(
         import.parent().unwrap_or(&import).to_owned()
     } else {
         link_into(&target.out_dir, component, toolkit)?;
+        // NVRTC seeks its builtins beside the link through which it was reached.
+        if component == Component::Nvrtc {
+            link_into(&target.out_dir, Component::NvrtcBuiltins, toolkit)?;
+        }
         target.out_dir.clone()
     };
     Ok(vec![search_line(&folder)?, format!("rustc-link-lib=dylib={name}")])
