@@ -17,7 +17,9 @@ impl Target {
         Self {
             os: cfg("OS"),
             arch: cfg("ARCH"),
-            static_c_runtime: cfg("FEATURE").split(',').any(|feature| feature == "crt-static"),
+            static_c_runtime: cfg("FEATURE")
+                .split(',')
+                .any(|feature| feature == "crt-static"),
             out_dir: env::var_os("OUT_DIR").unwrap_or_default().into(),
         }
     }

@@ -16,7 +16,10 @@ pub(crate) fn write(
     out_dir: &Path,
 ) -> Result<(), String> {
     let stem = library.stem;
-    let bindings = plan.bindings.clone().map_or_else(|| read_committed(stem, "functions"), Ok)?;
+    let bindings = plan
+        .bindings
+        .clone()
+        .map_or_else(|| read_committed(stem, "functions"), Ok)?;
     let link = build_info(plan, toolkit) + &macros(&bindings, plan.linkage);
     for (name, text) in [("bindings", bindings), ("link", link)] {
         let path = out_dir.join(format!("{stem}_{name}.rs"));
@@ -34,13 +37,20 @@ pub(crate) fn read_committed(stem: &str, part: &str) -> Result<String, String> {
 /// The name after each `keyword` in bindgen's output.
 pub(crate) fn names_after<'a>(code: &'a str, keyword: &'a str) -> impl Iterator<Item = &'a str> {
     let ends_name = |c: char| !c.is_alphanumeric() && c != '_';
-    code.split(keyword).skip(1).filter_map(move |tail| tail.split(ends_name).next())
+    code.split(keyword)
+        .skip(1)
+        .filter_map(move |tail| tail.split(ends_name).next())
 }
 
 fn build_info(plan: &Plan, toolkit: Option<&Toolkit>) -> String {
-    let version = toolkit.and_then(Toolkit::version).map_or("None".to_owned(), |version| {
-        format!("Some(rtc_loader::Version::new({}, {}))", version.major, version.minor)
-    });
+    let version = toolkit
+        .and_then(Toolkit::version)
+        .map_or("None".to_owned(), |version| {
+            format!(
+                "Some(rtc_loader::Version::new({}, {}))",
+                version.major, version.minor
+            )
+        });
     format!(
         "/// What the build script found and decided.\n\
          pub const BUILD_INFO: rtc_loader::BuildInfo =\n    \
@@ -63,7 +73,11 @@ fn macros(bindings: &str, linkage: Linkage) -> String {
             unversioned(function)
         );
     }
-    let table = if linkage == Linkage::Load { "None" } else { "Some($table)" };
+    let table = if linkage == Linkage::Load {
+        "None"
+    } else {
+        "Some($table)"
+    };
     format!(
         "{text}    ($($rest:tt)*) => {{ None }};\n}}\n\
          macro_rules! if_linked {{ ($table:ident) => {{ {table} }}; }}\n"
@@ -72,7 +86,11 @@ fn macros(bindings: &str, linkage: Linkage) -> String {
 
 /// nvJitLink's header declares `__nvJitLinkCreate_12_8`, and only an inline `nvJitLinkCreate`.
 fn unversioned(function: &str) -> &str {
-    let plain =
-        |name: &'_ str| name.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit()).len();
-    function.strip_prefix("__").map_or(function, |name| &name[..plain(name)])
+    let plain = |name: &'_ str| {
+        name.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit())
+            .len()
+    };
+    function
+        .strip_prefix("__")
+        .map_or(function, |name| &name[..plain(name)])
 }

@@ -43,7 +43,9 @@ pub struct NativeLibrary {
 /// The whole of a `-sys` crate's build script. The first library gives the `DEP_*` values.
 pub fn build(libraries: &[NativeLibrary]) {
     if let Err(message) = try_build(libraries) {
-        message.lines().for_each(|line| println!("cargo::error={line}"));
+        message
+            .lines()
+            .for_each(|line| println!("cargo::error={line}"));
     }
 }
 
@@ -55,20 +57,27 @@ fn try_build(libraries: &[NativeLibrary]) -> Result<(), String> {
     }
     let mode = Mode::from_environment()?;
     let target = Target::from_environment();
-    let toolkit =
-        Search::new().for_build(&target.os, &target.arch, tools::pkg_config_folders).find();
+    let toolkit = Search::new()
+        .for_build(&target.os, &target.arch, tools::pkg_config_folders)
+        .find();
     if let Err(error @ Error::WrongSetting { .. }) = &toolkit
         && mode != Mode::Load
     {
-        return Err(format!("{error}\nOr set RTC_LINK=load, which builds with no toolkit."));
+        return Err(format!(
+            "{error}\nOr set RTC_LINK=load, which builds with no toolkit."
+        ));
     }
     for (index, library) in libraries.iter().enumerate() {
         let plan = Plan::make(library, mode, &toolkit, &target)?;
         generated::write(library, &plan, toolkit.as_ref().ok(), &target.out_dir)?;
-        plan.link_lines.iter().for_each(|line| println!("cargo::{line}"));
+        plan.link_lines
+            .iter()
+            .for_each(|line| println!("cargo::{line}"));
         if index == 0 {
             cargo::metadata("linkage", plan.linkage);
-            toolkit.iter().for_each(|toolkit| describe(library, toolkit));
+            toolkit
+                .iter()
+                .for_each(|toolkit| describe(library, toolkit));
         } else {
             cargo::metadata(&format!("{}_linkage", library.stem), plan.linkage);
         }
@@ -82,11 +91,18 @@ fn describe(library: &NativeLibrary, toolkit: &Toolkit) {
     if let Some(version) = toolkit.version() {
         cargo::metadata("version", version);
     }
-    if let Some(folder) = toolkit.header(library.header).ok().as_deref().and_then(Path::parent) {
+    if let Some(folder) = toolkit
+        .header(library.header)
+        .ok()
+        .as_deref()
+        .and_then(Path::parent)
+    {
         cargo::metadata("include", folder.display());
     }
     // No toolkit holds the driver, so its crate gets the folder of the other libraries.
-    let file = toolkit.library(library.component).or_else(|_| toolkit.library(Component::Nvrtc));
+    let file = toolkit
+        .library(library.component)
+        .or_else(|_| toolkit.library(Component::Nvrtc));
     if let Some(folder) = file.ok().and_then(Path::parent) {
         cargo::metadata("lib_dir", folder.display());
     }

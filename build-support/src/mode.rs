@@ -31,7 +31,11 @@ impl Mode {
             "static" => Self::Static,
             "shared" => Self::Shared,
             "load" => Self::Load,
-            _ => return Err(format!("RTC_LINK is {setting:?}; use auto, static, shared or load.")),
+            _ => {
+                return Err(format!(
+                    "RTC_LINK is {setting:?}; use auto, static, shared or load."
+                ));
+            }
         };
         if matches!(mode, Self::Static | Self::Shared) && !bindgen_feature {
             return Err(format!(
@@ -57,9 +61,15 @@ mod tests {
     #[test]
     fn without_bindgen_only_loading_is_possible() {
         assert_eq!(Mode::choose("", false, false), Ok(Mode::Load));
-        assert!(Mode::choose("shared", false, false).unwrap_err().contains("`bindgen`"));
         assert!(
-            Mode::choose("dynamic", false, true).unwrap_err().contains("static, shared or load")
+            Mode::choose("shared", false, false)
+                .unwrap_err()
+                .contains("`bindgen`")
+        );
+        assert!(
+            Mode::choose("dynamic", false, true)
+                .unwrap_err()
+                .contains("static, shared or load")
         );
     }
 }

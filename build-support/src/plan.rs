@@ -45,13 +45,21 @@ impl Plan {
         };
         let has_archives = !library.archives.is_empty();
         if mode == Mode::Shared || (mode == Mode::Static && has_archives) {
-            let how = if mode == Mode::Shared { "dynamically" } else { "statically" };
+            let how = if mode == Mode::Shared {
+                "dynamically"
+            } else {
+                "statically"
+            };
             return Err(format!(
                 "cannot link {} {how}: {cause}\nOr set RTC_LINK=load to open it at run time.",
                 library.component
             ));
         }
-        let first_line = cause.lines().next().unwrap_or_default().trim_end_matches(" Tried:");
+        let first_line = cause
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(" Tried:");
         plan.fallback_reason = has_archives.then(|| first_line.to_owned());
         Ok(plan)
     }
@@ -63,7 +71,9 @@ impl Plan {
         toolkit: &Toolkit,
         target: &Target,
     ) -> Result<(), String> {
-        let header = toolkit.header(library.header).map_err(|error| error.to_string())?;
+        let header = toolkit
+            .header(library.header)
+            .map_err(|error| error.to_string())?;
         cargo::rerun_if_changed(&header);
         self.bindings = Some(tools::bind(library, &header)?);
         if mode == Mode::Shared {
@@ -71,7 +81,9 @@ impl Plan {
             self.linkage = Linkage::Shared;
         } else if !library.archives.is_empty() {
             let archives = archives(library, toolkit, target)?;
-            archives.iter().for_each(|archive| cargo::rerun_if_changed(archive));
+            archives
+                .iter()
+                .for_each(|archive| cargo::rerun_if_changed(archive));
             let fingerprint = tools::fingerprint(&archives)?;
             self.link_lines = static_lines(library, &archives, target)?;
             self.fingerprint = Some(fingerprint);
@@ -92,10 +104,21 @@ fn archives(
                     Build with RUSTFLAGS=-Ctarget-feature=+crt-static."
             .to_owned());
     }
-    let file =
-        |name| if target.is_windows() { format!("{name}.lib") } else { format!("lib{name}.a") };
+    let file = |name| {
+        if target.is_windows() {
+            format!("{name}.lib")
+        } else {
+            format!("lib{name}.a")
+        }
+    };
     let names = library.archives.iter().chain([&PTX_COMPILER]);
-    names.map(|name| toolkit.link_file(&file(name)).map_err(|error| error.to_string())).collect()
+    names
+        .map(|name| {
+            toolkit
+                .link_file(&file(name))
+                .map_err(|error| error.to_string())
+        })
+        .collect()
 }
 
 fn static_lines(
@@ -108,8 +131,16 @@ fn static_lines(
     let system = |name| format!("rustc-link-lib=dylib={name}");
     let mut lines = Vec::new();
     if target.is_windows() {
-        lines.push(search_line(archives[0].parent().unwrap_or(&target.out_dir))?);
-        lines.extend(library.archives.iter().chain([&PTX_COMPILER]).map(|name| archive(name)));
+        lines.push(search_line(
+            archives[0].parent().unwrap_or(&target.out_dir),
+        )?);
+        lines.extend(
+            library
+                .archives
+                .iter()
+                .chain([&PTX_COMPILER])
+                .map(|name| archive(name)),
+        );
         lines.extend(["user32", "Ws2_32"].map(system));
     } else {
         lines.push(search_line(&target.out_dir)?);
@@ -131,8 +162,9 @@ fn shared_lines(
 ) -> Result<Vec<String>, String> {
     let name = component.link_name();
     let folder = if target.is_windows() {
-        let import =
-            toolkit.link_file(&format!("{name}.lib")).map_err(|error| error.to_string())?;
+        let import = toolkit
+            .link_file(&format!("{name}.lib"))
+            .map_err(|error| error.to_string())?;
         import.parent().unwrap_or(&import).to_owned()
     } else {
         link_into(&target.out_dir, component, toolkit)?;
@@ -142,7 +174,10 @@ fn shared_lines(
         }
         target.out_dir.clone()
     };
-    Ok(vec![search_line(&folder)?, format!("rustc-link-lib=dylib={name}")])
+    Ok(vec![
+        search_line(&folder)?,
+        format!("rustc-link-lib=dylib={name}"),
+    ])
 }
 
 /// Gives the linker the plain `.so` name that wheels lack, without putting a whole conda `lib` on
@@ -156,7 +191,9 @@ fn link_into(out_dir: &Path, component: Component, toolkit: &Toolkit) -> Result<
                 "/usr/lib64",
                 "/usr/lib/wsl/lib",
             ];
-            let mut drivers = installed.iter().map(|folder| Path::new(folder).join("libcuda.so.1"));
+            let mut drivers = installed
+                .iter()
+                .map(|folder| Path::new(folder).join("libcuda.so.1"));
             drivers.find(|driver| driver.is_file()).ok_or(error)
         }),
         _ => toolkit.library(component).map(Path::to_owned),
@@ -165,7 +202,11 @@ fn link_into(out_dir: &Path, component: Component, toolkit: &Toolkit) -> Result<
     cargo::rerun_if_changed(&real);
     // Every name from the plain one to the full one, since any of them may be the soname.
     let full = real.file_name().unwrap_or_default().to_string_lossy();
-    let ends = full.match_indices('.').map(|(index, _)| index).skip(1).chain([full.len()]);
+    let ends = full
+        .match_indices('.')
+        .map(|(index, _)| index)
+        .skip(1)
+        .chain([full.len()]);
     for link in ends.map(|end| out_dir.join(&full[..end])) {
         let _ = std::fs::remove_file(&link);
         #[cfg(unix)]
@@ -212,13 +253,22 @@ mod tests {
             archives: &["nvrtc_static"],
         };
         let (os, arch) = ("windows".into(), "x86_64".into());
-        let mut target = Target { os, arch, static_c_runtime: false, out_dir: "out".into() };
+        let mut target = Target {
+            os,
+            arch,
+            static_c_runtime: false,
+            out_dir: "out".into(),
+        };
         let search_line = format!("rustc-link-search=native={}", lib.display());
 
         let shared = shared_lines(Component::Nvrtc, &toolkit, &target).unwrap();
         assert_eq!(shared, [&search_line, "rustc-link-lib=dylib=nvrtc"]);
 
-        assert!(archives(&library, &toolkit, &target).unwrap_err().contains("crt-static"));
+        assert!(
+            archives(&library, &toolkit, &target)
+                .unwrap_err()
+                .contains("crt-static")
+        );
         target.static_c_runtime = true;
         let archives = archives(&library, &toolkit, &target).unwrap();
         assert_eq!(

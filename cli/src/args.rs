@@ -188,8 +188,16 @@ pub(crate) enum MessageFormat {
 impl JobArgs {
     pub(crate) fn compiler(&self) -> rtc_compiler::Result<Compiler> {
         let builder = Compiler::builder().jobs(self.jobs.unwrap_or(0));
-        let builder = self.toolkit.iter().fold(builder, |builder, root| builder.toolkit(root));
-        if self.no_cache { builder.no_cache() } else { builder }.build()
+        let builder = self
+            .toolkit
+            .iter()
+            .fold(builder, |builder, root| builder.toolkit(root));
+        if self.no_cache {
+            builder.no_cache()
+        } else {
+            builder
+        }
+        .build()
     }
 }
 
@@ -201,8 +209,16 @@ fn arch(text: &str) -> Result<String, String> {
 }
 
 pub(crate) fn emit(text: &str) -> Result<Emit, &'static str> {
-    let kinds = [Emit::Ptx, Emit::Cubin, Emit::LtoIr, Emit::OptixIr, Emit::Fatbin];
-    let found = kinds.into_iter().find(|kind| text.eq_ignore_ascii_case(kind.extension()));
+    let kinds = [
+        Emit::Ptx,
+        Emit::Cubin,
+        Emit::LtoIr,
+        Emit::OptixIr,
+        Emit::Fatbin,
+    ];
+    let found = kinds
+        .into_iter()
+        .find(|kind| text.eq_ignore_ascii_case(kind.extension()));
     found.ok_or("use ptx, cubin, ltoir, optixir or fatbin")
 }
 
@@ -218,6 +234,11 @@ fn dialect(text: &str) -> Result<Dialect, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("give a number of seconds above 0")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("give a number of seconds above 0")
 }

@@ -16,8 +16,11 @@ pub(crate) fn run(args: &CompileArgs) -> Result<(), Stop> {
             "-o takes one input. For several, use --out-dir, or `rtc link`.".into(),
         ));
     }
-    let languages =
-        args.files.iter().map(|file| language(args, file)).collect::<Result<Vec<_>, _>>()?;
+    let languages = args
+        .files
+        .iter()
+        .map(|file| language(args, file))
+        .collect::<Result<Vec<_>, _>>()?;
     refuse_collisions(&args.files, &languages)?;
     let stdin = inputs::stdin_for(&args.files, limits::SOURCE_BYTES)?;
     let job = |(file, &language): (&PathBuf, &Language)| Job {
@@ -35,7 +38,10 @@ pub(crate) fn run(args: &CompileArgs) -> Result<(), Stop> {
             }
         },
     };
-    outputs::produce(&args.job, args.files.iter().zip(&languages).map(job).collect())
+    outputs::produce(
+        &args.job,
+        args.files.iter().zip(&languages).map(job).collect(),
+    )
 }
 
 fn language(args: &CompileArgs, file: &Path) -> Result<Language, Stop> {
@@ -76,15 +82,18 @@ fn request(args: &CompileArgs, file: &Path, language: Language, stdin: &[u8]) ->
         Language::Opencl => args
             .device
             .iter()
-            .fold(with_common!(job.opencl(file, stdin), job), |request, device| {
-                request.device(device)
-            })
+            .fold(
+                with_common!(job.opencl(file, stdin), job),
+                |request, device| request.device(device),
+            )
             .into(),
     }
 }
 
 fn stem(file: &Path) -> &std::ffi::OsStr {
-    file.file_stem().filter(|_| !is_standard_stream(file)).unwrap_or("stdin".as_ref())
+    file.file_stem()
+        .filter(|_| !is_standard_stream(file))
+        .unwrap_or("stdin".as_ref())
 }
 
 fn refuse_collisions(files: &[PathBuf], languages: &[Language]) -> Result<(), Stop> {

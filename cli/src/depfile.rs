@@ -24,8 +24,11 @@ impl Depfile {
             text.push(b'\n');
         }
         // An empty rule for each header keeps Make going after one is deleted.
-        for header in
-            self.0.values().flat_map(|inputs| inputs.iter().skip(1)).collect::<BTreeSet<_>>()
+        for header in self
+            .0
+            .values()
+            .flat_map(|inputs| inputs.iter().skip(1))
+            .collect::<BTreeSet<_>>()
         {
             text.extend(escaped(header, true)?);
             text.extend(b":\n");

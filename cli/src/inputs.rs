@@ -42,9 +42,14 @@ pub(crate) fn stdin_for(paths: &[std::path::PathBuf], limit: u64) -> Result<Vec<
 /// The requests have methods of the same names, but no trait.
 macro_rules! with_codegen {
     ($request:expr, $args:expr, $output:expr) => {{
-        let request = $args.arch.iter().fold($request, |request, arch| request.arch(arch));
-        let request =
-            $args.emit_for($output).into_iter().fold(request, |request, emit| request.emit(emit));
+        let request = $args
+            .arch
+            .iter()
+            .fold($request, |request, arch| request.arch(arch));
+        let request = $args
+            .emit_for($output)
+            .into_iter()
+            .fold(request, |request, emit| request.emit(emit));
         let request = $args
             .max_registers
             .into_iter()
@@ -59,8 +64,14 @@ macro_rules! with_codegen {
 
 macro_rules! with_common {
     ($request:expr, $args:expr) => {{
-        let request = $args.raw.iter().fold($request, |request, option| request.option(option));
-        $args.timeout.into_iter().fold(request, |request, limit| request.timeout(limit))
+        let request = $args
+            .raw
+            .iter()
+            .fold($request, |request, option| request.option(option));
+        $args
+            .timeout
+            .into_iter()
+            .fold(request, |request, limit| request.timeout(limit))
     }};
 }
 
@@ -71,9 +82,13 @@ macro_rules! preprocessed {
             false => $kind::file($path),
         };
         let request = $args.include_dirs.iter().fold(request, $kind::include_dir);
-        let defines =
-            $args.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1")));
-        defines.fold(request, |request, (name, value)| request.define(name, value))
+        let defines = $args
+            .defines
+            .iter()
+            .map(|define| define.split_once('=').unwrap_or((define, "1")));
+        defines.fold(request, |request, (name, value)| {
+            request.define(name, value)
+        })
     }};
 }
 
@@ -81,14 +96,18 @@ pub(crate) use {with_codegen, with_common};
 
 impl JobArgs {
     pub(crate) fn emit_for(&self, output: Option<&Path>) -> Option<Emit> {
-        self.emit.or_else(|| args::emit(output?.extension()?.to_str()?).ok())
+        self.emit
+            .or_else(|| args::emit(output?.extension()?.to_str()?).ok())
     }
 
     pub(crate) fn cuda(&self, path: &Path, stdin: &[u8], instantiate: bool) -> Cuda {
         let request = preprocessed!(Cuda, self, path, stdin)
             .dialect(self.std)
             .default_device(self.default_device);
-        self.instantiate.iter().filter(|_| instantiate).fold(request, Cuda::instantiate)
+        self.instantiate
+            .iter()
+            .filter(|_| instantiate)
+            .fold(request, Cuda::instantiate)
     }
 
     pub(crate) fn opencl(&self, path: &Path, stdin: &[u8]) -> OpenCl {
@@ -97,5 +116,9 @@ impl JobArgs {
 }
 
 pub(crate) fn nvvm(path: &Path, stdin: &[u8]) -> Nvvm {
-    if is_standard_stream(path) { Nvvm::new(STDIN, stdin) } else { Nvvm::file(path) }
+    if is_standard_stream(path) {
+        Nvvm::new(STDIN, stdin)
+    } else {
+        Nvvm::file(path)
+    }
 }

@@ -10,8 +10,10 @@ use crate::stop::Stop;
 pub(crate) fn run(args: &LinkArgs) -> Result<(), Stop> {
     let job = &args.job;
     let stdin = inputs::stdin_for(&args.inputs, limits::LINK_INPUT_BYTES)?;
-    let first_cuda =
-        args.inputs.iter().position(|path| inputs::language_of(path) == Some(Language::Cuda));
+    let first_cuda = args
+        .inputs
+        .iter()
+        .position(|path| inputs::language_of(path) == Some(Language::Cuda));
     if first_cuda.is_none() && !job.instantiate.is_empty() {
         return Err(Stop::Usage("--instantiate needs a .cu input".into()));
     }
@@ -30,10 +32,18 @@ pub(crate) fn run(args: &LinkArgs) -> Result<(), Stop> {
             None => link.file(path),
         };
     }
-    let name =
-        args.inputs.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" + ");
+    let name = args
+        .inputs
+        .iter()
+        .map(|path| path.display().to_string())
+        .collect::<Vec<_>>()
+        .join(" + ");
     outputs::produce(
         job,
-        vec![Job { name, request: link.into(), destination: Destination::at(&args.output) }],
+        vec![Job {
+            name,
+            request: link.into(),
+            destination: Destination::at(&args.output),
+        }],
     )
 }

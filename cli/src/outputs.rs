@@ -27,7 +27,11 @@ pub(crate) enum Destination {
 
 impl Destination {
     pub(crate) fn at(path: &Path) -> Self {
-        if is_standard_stream(path) { Self::Stdout } else { Self::File(path.to_owned()) }
+        if is_standard_stream(path) {
+            Self::Stdout
+        } else {
+            Self::File(path.to_owned())
+        }
     }
 
     /// Gives the path that was written, which is `-` for standard output.
@@ -60,21 +64,30 @@ impl Destination {
 }
 
 fn refuse_to_overwrite(path: &Path, output: &Output) -> Result<(), String> {
-    let Ok(real) = path.canonicalize() else { return Ok(()) };
+    let Ok(real) = path.canonicalize() else {
+        return Ok(());
+    };
     if output
         .dependencies()
         .iter()
         .any(|input| input.canonicalize().is_ok_and(|input| input == real))
     {
-        return Err(format!("{} is one of the inputs. Write to another file.", path.display()));
+        return Err(format!(
+            "{} is one of the inputs. Write to another file.",
+            path.display()
+        ));
     }
     Ok(())
 }
 
 pub(crate) fn produce(args: &JobArgs, jobs: Vec<Job>) -> Result<(), Stop> {
-    let uses_stdout = jobs.iter().any(|job| job.destination == Destination::Stdout);
+    let uses_stdout = jobs
+        .iter()
+        .any(|job| job.destination == Destination::Stdout);
     if uses_stdout && args.depfile.is_some() {
-        return Err(Stop::Usage("--depfile needs an output file for its rule. Use -o.".into()));
+        return Err(Stop::Usage(
+            "--depfile needs an output file for its rule. Use -o.".into(),
+        ));
     }
     let reporter = Reporter::new(args, jobs.len(), uses_stdout);
     let compiler = args.compiler().map_err(|error| {
@@ -85,18 +98,25 @@ pub(crate) fn produce(args: &JobArgs, jobs: Vec<Job>) -> Result<(), Stop> {
 
     let (mut depfile, mut all_succeeded) = (Depfile::default(), true);
     compiler.compile_each(jobs.iter().map(|job| &job.request), |index, result| {
-        let Job { name, destination, .. } = &jobs[index];
-        let succeeded =
-            result.inspect_err(|error| reporter.failed(Some(name), error)).is_ok_and(|output| {
+        let Job {
+            name, destination, ..
+        } = &jobs[index];
+        let succeeded = result
+            .inspect_err(|error| reporter.failed(Some(name), error))
+            .is_ok_and(|output| {
                 reporter.diagnostics(Some(name), output.diagnostics());
-                let checked =
-                    args.depfile.iter().try_for_each(|path| refuse_to_overwrite(path, &output));
+                let checked = args
+                    .depfile
+                    .iter()
+                    .try_for_each(|path| refuse_to_overwrite(path, &output));
                 let written = checked.and_then(|()| destination.write(&output));
-                written.inspect_err(|message| reporter.unwritten(name, message)).is_ok_and(|path| {
-                    reporter.written(name, &path, &output);
-                    depfile.add(path, output.dependencies());
-                    true
-                })
+                written
+                    .inspect_err(|message| reporter.unwritten(name, message))
+                    .is_ok_and(|path| {
+                        reporter.written(name, &path, &output);
+                        depfile.add(path, output.dependencies());
+                        true
+                    })
             });
         all_succeeded &= succeeded;
         reporter.advance();

@@ -84,10 +84,15 @@ impl Reporter {
             .into_iter()
             .chain([format!("{size} bytes")])
             .chain(output.is_cached().then(|| "cached".into()));
-        let mut text =
-            format!("{input} -> {} ({})", path.display(), details.collect::<Vec<_>>().join(", "));
+        let mut text = format!(
+            "{input} -> {} ({})",
+            path.display(),
+            details.collect::<Vec<_>>().join(", ")
+        );
         text.extend(
-            output.symbols().map(|(expression, symbol)| format!("\n  {expression} is {symbol}")),
+            output
+                .symbols()
+                .map(|(expression, symbol)| format!("\n  {expression} is {symbol}")),
         );
         self.say(&record, (!self.quiet).then_some(text));
     }
@@ -115,7 +120,9 @@ impl Reporter {
         let _ = match text {
             _ if self.json && self.stdout_is_taken => writeln!(std::io::stderr(), "{record}"),
             _ if self.json => writeln!(std::io::stdout(), "{record}"),
-            Some(text) => self.progress.suspend(|| writeln!(anstream::stderr(), "{text}")),
+            Some(text) => self
+                .progress
+                .suspend(|| writeln!(anstream::stderr(), "{text}")),
             None => Ok(()),
         };
     }

@@ -19,7 +19,11 @@ pub struct Arch {
 
 impl Arch {
     pub(crate) fn real(number: u32) -> Self {
-        Self { number, suffix: None, is_virtual: false }
+        Self {
+            number,
+            suffix: None,
+            is_virtual: false,
+        }
     }
 
     /// The 90 of `sm_90a`.
@@ -33,7 +37,10 @@ impl Arch {
     }
 
     pub(crate) fn to_virtual(self) -> Self {
-        Self { is_virtual: true, ..self }
+        Self {
+            is_virtual: true,
+            ..self
+        }
     }
 
     /// The `90a` of `sm_90a`.
@@ -60,9 +67,11 @@ impl FromStr for Arch {
         };
         let plain = digits.bytes().all(|byte| byte.is_ascii_digit()) && !digits.starts_with('0');
         match digits.parse() {
-            Ok(number @ 20..=9999) if plain => {
-                Ok(Self { number, suffix, is_virtual: virtual_tail.is_some() })
-            }
+            Ok(number @ 20..=9999) if plain => Ok(Self {
+                number,
+                suffix,
+                is_virtual: virtual_tail.is_some(),
+            }),
             _ => Err(Error::new(
                 ErrorKind::Arch,
                 format!(
@@ -75,7 +84,12 @@ impl FromStr for Arch {
 
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}", if self.is_virtual { "compute" } else { "sm" }, self.bare())
+        write!(
+            f,
+            "{}_{}",
+            if self.is_virtual { "compute" } else { "sm" },
+            self.bare()
+        )
     }
 }
 
@@ -89,9 +103,9 @@ mod tests {
         for (text, canonical) in cases.split(' ').filter_map(|case| case.split_once('=')) {
             assert_eq!(text.parse::<Arch>().unwrap().to_string(), canonical);
         }
-        for text in
-            ["", "sm_8", "9", "sm_", "9.10", "+90", "sm_090", "sm_90b", "sm_90 -G", "hopper"]
-        {
+        for text in [
+            "", "sm_8", "9", "sm_", "9.10", "+90", "sm_090", "sm_90b", "sm_90 -G", "hopper",
+        ] {
             assert!(text.parse::<Arch>().is_err(), "{text}");
         }
     }

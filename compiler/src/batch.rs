@@ -36,7 +36,11 @@ impl Compiler {
         requests: impl IntoIterator<Item = impl Into<Request>>,
         mut finished: impl FnMut(usize, Result<Output>),
     ) {
-        self.batch(&requests.into_iter().map(Into::into).collect::<Vec<_>>(), None, &mut finished);
+        self.batch(
+            &requests.into_iter().map(Into::into).collect::<Vec<_>>(),
+            None,
+            &mut finished,
+        );
     }
 
     pub(crate) fn collect_batch(
@@ -45,7 +49,9 @@ impl Compiler {
         jobserver: Option<&jobserver::Client>,
     ) -> Vec<Result<Output>> {
         let mut results = Vec::with_capacity(requests.len());
-        self.batch(&requests, jobserver, &mut |index, result| results.push((index, result)));
+        self.batch(&requests, jobserver, &mut |index, result| {
+            results.push((index, result))
+        });
         results.sort_unstable_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
     }
@@ -69,10 +75,16 @@ impl Compiler {
             },
             _ => Err(None),
         };
-        in_parallel(requests.len(), self.jobs(), jobserver, look, |index, found| match found {
-            Ok(result) => finished(index, result),
-            Err(pch) => misses.push((pch, index)),
-        });
+        in_parallel(
+            requests.len(),
+            self.jobs(),
+            jobserver,
+            look,
+            |index, found| match found {
+                Ok(result) => finished(index, result),
+                Err(pch) => misses.push((pch, index)),
+            },
+        );
 
         // A worker keeps few headers, so requests that share one go together, and these slow ones first.
         misses.sort_unstable_by_key(|&(pch, index)| (std::cmp::Reverse(pch), index));
@@ -80,11 +92,21 @@ impl Compiler {
         let compile = |position: usize| {
             let (pch, index) = misses[position];
             let later_uses = misses[position + 1..].partition_point(|(other, _)| *other == pch);
-            self.compile_planned(&requests[index], Some(&Plan { later_uses, session: &session }))
+            self.compile_planned(
+                &requests[index],
+                Some(&Plan {
+                    later_uses,
+                    session: &session,
+                }),
+            )
         };
-        in_parallel(misses.len(), self.jobs(), jobserver, compile, |position, result| {
-            finished(misses[position].1, result)
-        });
+        in_parallel(
+            misses.len(),
+            self.jobs(),
+            jobserver,
+            compile,
+            |position, result| finished(misses[position].1, result),
+        );
     }
 }
 
@@ -103,7 +125,9 @@ fn in_parallel<T: Send>(
     let (token_sender, tokens) = mpsc::channel();
     let tokens = Mutex::new(tokens);
     let helper = jobserver.map(|client| {
-        client.clone().into_helper_thread(move |token| drop(token_sender.send(token)))
+        client
+            .clone()
+            .into_helper_thread(move |token| drop(token_sender.send(token)))
     });
     let wait_for_token = || {
         helper.as_ref()?.as_ref().ok()?.request_token();
@@ -123,8 +147,9 @@ fn in_parallel<T: Send>(
         for number in 0..threads {
             let (sender, work, take, wait_for_token) =
                 (sender.clone(), &work, &take, &wait_for_token);
-            let _ =
-                thread::Builder::new().name("rtc-batch".into()).spawn_scoped(scope, move || {
+            let _ = thread::Builder::new()
+                .name("rtc-batch".into())
+                .spawn_scoped(scope, move || {
                     let token = (number > 0 && jobserver.is_some()).then(wait_for_token);
                     while !matches!(token, Some(None))
                         && take().is_some_and(|index| sender.send((index, work(index))).is_ok())
@@ -133,7 +158,9 @@ fn in_parallel<T: Send>(
                 });
         }
         drop(sender);
-        results.into_iter().for_each(|(index, result)| finished(index, result));
+        results
+            .into_iter()
+            .for_each(|(index, result)| finished(index, result));
     });
     // A lone request needs no thread, and none may have been had.
     while let Some(index) = take() {

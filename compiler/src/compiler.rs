@@ -103,7 +103,13 @@ impl Compiler {
     /// The toolkit in use. A statically linked program can compile without one, but then has none
     /// of the toolkit's headers.
     pub fn toolkit(&self) -> Result<&Toolkit> {
-        Ok(self.0.resolver.setup()?.toolkit.as_ref().map_err(Clone::clone)?)
+        Ok(self
+            .0
+            .resolver
+            .setup()?
+            .toolkit
+            .as_ref()
+            .map_err(Clone::clone)?)
     }
 
     /// The NVRTC in use, opened in this process: the linked one, or else the toolkit's.
@@ -118,9 +124,16 @@ impl Compiler {
 
     /// Whether compiles run in worker processes rather than in this one. Finding out may start one.
     pub fn uses_workers(&self) -> bool {
-        let libraries =
-            self.0.resolver.setup().map(|setup| setup.libraries.clone()).unwrap_or_default();
-        self.0.pool.program(&[&libraries.nvrtc, &libraries.nvjitlink]).is_some()
+        let libraries = self
+            .0
+            .resolver
+            .setup()
+            .map(|setup| setup.libraries.clone())
+            .unwrap_or_default();
+        self.0
+            .pool
+            .program(&[&libraries.nvrtc, &libraries.nvjitlink])
+            .is_some()
     }
 
     /// How many requests may compile at once.
@@ -145,7 +158,9 @@ impl Compiler {
 
     /// Empties the cache. Any other file in its folder is left alone.
     pub fn clear_cache(&self) -> Result<()> {
-        let Some(cache) = &self.0.cache else { return Ok(()) };
+        let Some(cache) = &self.0.cache else {
+            return Ok(());
+        };
         cache.forget_memory();
         cache.disk.iter().try_for_each(|disk| disk.clear())
     }
@@ -171,27 +186,38 @@ impl Compiler {
             self.0.cancelled.load(Relaxed)
                 || start.elapsed() > request.timeout().unwrap_or(PATIENCE)
         };
-        let claim =
-            self.0.cache.as_ref().zip(resolved.key).map(|(cache, key)| cache.claim(&key, &give_up));
+        let claim = self
+            .0
+            .cache
+            .as_ref()
+            .zip(resolved.key)
+            .map(|(cache, key)| cache.claim(&key, &give_up));
         // Whoever held the claim before may have stored it.
         if let Some(output) = self.look_up(request, &resolved) {
             return Ok(output);
         }
 
         let libraries = &resolved.job.libraries;
-        let worker = self.0.pool.program(&[&libraries.nvrtc, &libraries.nvjitlink]);
+        let worker = self
+            .0
+            .pool
+            .program(&[&libraries.nvrtc, &libraries.nvjitlink]);
         // In this process a header could outlive the compiler, as a file, unless a batch owns it.
         let pch = resolved
             .job
             .pch
             .filter(|_| self.0.precompiled_headers && (worker.is_some() || plan.is_some()));
-        resolved.job.pch =
-            pch.map(|pch| Pch { create: self.pays(&pch, plan, worker.is_some()), ..pch });
+        resolved.job.pch = pch.map(|pch| Pch {
+            create: self.pays(&pch, plan, worker.is_some()),
+            ..pch
+        });
         self.0.compiles.fetch_add(1, Relaxed);
         let finished = match (&worker, request.timeout()) {
             _ if self.0.cancelled.load(Relaxed) => Err(Error::cancelled()),
             (Some(program), timeout) => {
-                self.0.pool.run(program, &resolved.job, timeout, &self.0.cancelled)
+                self.0
+                    .pool
+                    .run(program, &resolved.job, timeout, &self.0.cancelled)
             }
             (None, Some(_)) => Err(Error::input(
                 "a time limit needs worker processes. Call `init_workers` first in `main`.",
@@ -201,9 +227,14 @@ impl Compiler {
                 None => Session::new(Session::unused_folder()).run(&resolved.job),
             },
         };
-        let Finished { artifact, reused_pch } = report::judge(request, &resolved, finished)?;
+        let Finished {
+            artifact,
+            reused_pch,
+        } = report::judge(request, &resolved, finished)?;
         self.0.pch_reuses.fetch_add(reused_pch.into(), Relaxed);
-        pch.iter().filter(|_| plan.is_none()).for_each(|pch| self.count_prefix(pch));
+        pch.iter()
+            .filter(|_| plan.is_none())
+            .for_each(|pch| self.count_prefix(pch));
 
         let artifact = Arc::new(artifact);
         // Only a worker sees the errors that nvJitLink merely prints.
@@ -221,9 +252,10 @@ impl Compiler {
         }
         let resolver = &self.0.resolver;
         let compiled = match request {
-            Request::Link(link) => {
-                self.compile_all(resolver.link_sources(link)?).into_iter().collect::<Result<_>>()?
-            }
+            Request::Link(link) => self
+                .compile_all(resolver.link_sources(link)?)
+                .into_iter()
+                .collect::<Result<_>>()?,
             _ => Vec::new(),
         };
         let disk = self.0.cache.as_ref().and_then(|cache| cache.disk.as_ref());
@@ -231,9 +263,16 @@ impl Compiler {
             return resolver.resolve(request, compiled);
         };
         let setup = resolver.setup()?;
-        let key = || digest_of(&(env!("CARGO_PKG_VERSION"), &setup.libraries, &setup.include_dirs));
-        let files =
-            resolver.files.get_or_init(|| ToolkitFiles::restored(disk.load(Kind::Toolkit, &key())));
+        let key = || {
+            digest_of(&(
+                env!("CARGO_PKG_VERSION"),
+                &setup.libraries,
+                &setup.include_dirs,
+            ))
+        };
+        let files = resolver
+            .files
+            .get_or_init(|| ToolkitFiles::restored(disk.load(Kind::Toolkit, &key())));
         let resolved = resolver.resolve(request, compiled);
         files.save_with(|known| {
             disk.reserve(Kind::Toolkit, &key(), &|| true)
@@ -256,7 +295,10 @@ impl Compiler {
             Some(plan) => {
                 plan.later_uses >= pch.pays_after * if in_worker { self.0.jobs } else { 1 }
             }
-            None => self.prefixes().get(&pch.key).is_some_and(|&count| count > pch.pays_after),
+            None => self
+                .prefixes()
+                .get(&pch.key)
+                .is_some_and(|&count| count > pch.pays_after),
         }
     }
 
@@ -269,6 +311,9 @@ impl Compiler {
     }
 
     fn prefixes(&self) -> std::sync::MutexGuard<'_, HashMap<Digest, usize>> {
-        self.0.prefixes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0
+            .prefixes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -46,7 +46,12 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), log: String::new(), diagnostics: Vec::new() }
+        Self {
+            kind,
+            message: message.into(),
+            log: String::new(),
+            diagnostics: Vec::new(),
+        }
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -54,7 +59,10 @@ impl Error {
     }
 
     pub(crate) fn io(action: &str, path: &std::path::Path, cause: &std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display()))
+        Self::new(
+            ErrorKind::Io,
+            format!("cannot {action} {}: {cause}", path.display()),
+        )
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -82,9 +90,13 @@ impl Error {
     }
 
     fn rendered_errors(&self) -> String {
-        let errors =
-            self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-        errors.map(|diagnostic| format!("\n\n{diagnostic}")).collect()
+        let errors = self
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == Severity::Error);
+        errors
+            .map(|diagnostic| format!("\n\n{diagnostic}"))
+            .collect()
     }
 }
 
@@ -97,9 +109,17 @@ impl fmt::Debug for Error {
 impl From<rtc::Error> for Error {
     fn from(error: rtc::Error) -> Self {
         let kind = match &error {
-            rtc::Error::Native { function, name, log, .. } => {
+            rtc::Error::Native {
+                function,
+                name,
+                log,
+                ..
+            } => {
                 let message = format!("{function} gave {name}");
-                return Self { log: log.clone(), ..Self::new(ErrorKind::Compile, message) };
+                return Self {
+                    log: log.clone(),
+                    ..Self::new(ErrorKind::Compile, message)
+                };
             }
             rtc::Error::InvalidInput { .. } | rtc::Error::EmptyOutput { .. } => ErrorKind::Input,
             rtc::Error::Read { .. } => ErrorKind::Io,

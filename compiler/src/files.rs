@@ -23,20 +23,30 @@ pub(crate) struct Stamp {
 
 impl Stamp {
     pub(crate) fn of(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().filter(Metadata::is_file).map(|metadata| Self::new(&metadata))
+        fs::metadata(path)
+            .ok()
+            .filter(Metadata::is_file)
+            .map(|metadata| Self::new(&metadata))
     }
 
     fn new(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let (inode, changed) = {
             use std::os::unix::fs::MetadataExt;
-            let nanoseconds =
-                metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec());
+            let nanoseconds = metadata
+                .ctime()
+                .wrapping_mul(1_000_000_000)
+                .wrapping_add(metadata.ctime_nsec());
             (metadata.ino(), nanoseconds.cast_unsigned())
         };
         #[cfg(not(unix))]
         let (inode, changed) = (0, nanoseconds(metadata.created()));
-        Self { size: metadata.len(), inode, modified: nanoseconds(metadata.modified()), changed }
+        Self {
+            size: metadata.len(),
+            inode,
+            modified: nanoseconds(metadata.modified()),
+            changed,
+        }
     }
 
     /// Whether the next write is sure to give another stamp.
@@ -57,7 +67,11 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<(Vec<u8>, Stamp)> {
     // Looked at before it is opened, since opening a pipe can wait for ever.
     let metadata = fs::metadata(path).map_err(failed)?;
     if !metadata.is_file() {
-        let what = if metadata.is_dir() { "it is a folder" } else { "it is not a regular file" };
+        let what = if metadata.is_dir() {
+            "it is a folder"
+        } else {
+            "it is not a regular file"
+        };
         return Err(failed(io::Error::other(what)));
     }
     within(limit, metadata.len(), path.display())?;
@@ -73,7 +87,10 @@ pub(crate) fn within(limit: u64, size: u64, name: impl std::fmt::Display) -> Res
     if size <= limit {
         return Ok(());
     }
-    let message = format!("{name} is past the limit of {} MiB. Split it up.", limit >> 20);
+    let message = format!(
+        "{name} is past the limit of {} MiB. Split it up.",
+        limit >> 20
+    );
     Err(Error::new(ErrorKind::Limit, message))
 }
 
@@ -112,8 +129,12 @@ pub(crate) fn all_under(folder: &Path) -> io::Result<Vec<std::path::PathBuf>> {
     while let Some(folder) = folders.pop() {
         for entry in folder.read_dir()? {
             let entry = entry?;
-            (if entry.file_type()?.is_dir() { &mut folders } else { &mut files })
-                .push(entry.path());
+            (if entry.file_type()?.is_dir() {
+                &mut folders
+            } else {
+                &mut files
+            })
+            .push(entry.path());
         }
     }
     files.sort();

@@ -19,19 +19,29 @@ pub fn log(bytes: &[u8]) {
     let diagnostics = diagnostics::from_log(&log, &[source]);
     assert!(diagnostics.len() <= log.lines().count());
     for diagnostic in diagnostics {
-        assert!(diagnostic.to_string().starts_with(&diagnostic.severity.to_string()));
+        assert!(
+            diagnostic
+                .to_string()
+                .starts_with(&diagnostic.severity.to_string())
+        );
     }
 }
 
 pub fn includes(bytes: &[u8]) {
-    let Ok(text) = decode("k.cu", bytes) else { return };
+    let Ok(text) = decode("k.cu", bytes) else {
+        return;
+    };
     assert!(!text.contains(['\0', '\r']));
     let scanned = scan(&text);
     let mut end = 0;
     for include in scanned.includes {
         assert!(include.span.start >= end);
         end = include.span.end;
-        assert!(text[include.span].replace("\\\n", "").contains(&include.name));
+        assert!(
+            text[include.span]
+                .replace("\\\n", "")
+                .contains(&include.name)
+        );
     }
     without_comments(&text[..scanned.prefix_end.unwrap_or(0)]);
 }
@@ -54,7 +64,9 @@ pub fn image(bytes: &[u8]) {
 pub fn cache_entry(bytes: &[u8]) {
     assert!(unseal::<Artifact>(&[1; 32], bytes).is_none());
     // No search finds a checksum, so also go to what is behind it.
-    let Ok(artifact) = postcard::from_bytes::<Artifact>(bytes) else { return };
+    let Ok(artifact) = postcard::from_bytes::<Artifact>(bytes) else {
+        return;
+    };
     let mut sealed = seal(&[1; 32], &artifact);
     assert_eq!(unseal(&[1; 32], &sealed), Some(artifact));
     let at = bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % sealed.len();
@@ -68,8 +80,15 @@ pub fn worker_message(bytes: &[u8]) {
     let (printed, reply) = read_frame(&marker, &mut &stream[..]);
     assert!(matches!(reply, Some(Reply::Taken)));
     assert_eq!(printed, String::from_utf8_lossy(bytes).replace('\0', ""));
-    assert!(read_frame::<Reply>("m", &mut &[b"m\n", bytes].concat()[..]).1.is_none());
-    let _ = (postcard::from_bytes::<Reply>(bytes), postcard::from_bytes::<Order>(bytes));
+    assert!(
+        read_frame::<Reply>("m", &mut &[b"m\n", bytes].concat()[..])
+            .1
+            .is_none()
+    );
+    let _ = (
+        postcard::from_bytes::<Reply>(bytes),
+        postcard::from_bytes::<Order>(bytes),
+    );
 }
 
 #[cfg(test)]
@@ -79,7 +98,10 @@ mod tests {
 
     /// Random bytes mixed with the pieces of a format, so that the parser gets past its first check.
     fn mixture(pieces: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
-        let pieces: Vec<_> = pieces.split(|&byte| byte == b'|').map(<[u8]>::to_vec).collect();
+        let pieces: Vec<_> = pieces
+            .split(|&byte| byte == b'|')
+            .map(<[u8]>::to_vec)
+            .collect();
         let piece = prop_oneof![9 => prop::sample::select(pieces), 1 => prop::collection::vec(any::<u8>(), 0..4)];
         prop::collection::vec(piece, 0..40).prop_map(|parts| parts.concat())
     }

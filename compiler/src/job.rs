@@ -167,7 +167,11 @@ pub(crate) struct Finished {
 
 /// The options among `choices` whose condition holds.
 pub(crate) fn flags<const N: usize>(choices: [(bool, &str); N]) -> Vec<String> {
-    choices.into_iter().filter(|(wanted, _)| *wanted).map(|(_, flag)| flag.to_owned()).collect()
+    choices
+        .into_iter()
+        .filter(|(wanted, _)| *wanted)
+        .map(|(_, flag)| flag.to_owned())
+        .collect()
 }
 
 /// Options as `rtc` takes them.

@@ -29,7 +29,10 @@ impl Output {
 
     /// The text, if the image is PTX.
     pub fn ptx(&self) -> Option<&str> {
-        let text = self.image().strip_suffix(&[0]).filter(|_| self.emit() == Emit::Ptx)?;
+        let text = self
+            .image()
+            .strip_suffix(&[0])
+            .filter(|_| self.emit() == Emit::Ptx)?;
         str::from_utf8(text).ok()
     }
 
@@ -69,15 +72,18 @@ impl Output {
                 "the image has no `{expression}`. Pass a template or a variable to `instantiate`. Its kernels are {:?}.",
                 self.kernels()
             ))),
-            ref several => {
-                Err(Error::input(format!("`{expression}` is overloaded. Use one of {several:?}.")))
-            }
+            ref several => Err(Error::input(format!(
+                "`{expression}` is overloaded. Use one of {several:?}."
+            ))),
         }
     }
 
     /// Each instantiated expression, with its symbol.
     pub fn symbols(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.artifact.symbols.iter().map(|(expression, symbol)| (&**expression, &**symbol))
+        self.artifact
+            .symbols
+            .iter()
+            .map(|(expression, symbol)| (&**expression, &**symbol))
     }
 
     /// The symbols of the image's kernels, sorted. They cannot be read from LTO-IR or OptiX IR.

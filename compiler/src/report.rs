@@ -26,7 +26,11 @@ pub(crate) fn judge(
         Err(error) => error,
     };
     error.diagnostics = from_log(&error.log, &resolved.sources);
-    let verb = if matches!(request, Request::Link(_)) { "link" } else { "compile" };
+    let verb = if matches!(request, Request::Link(_)) {
+        "link"
+    } else {
+        "compile"
+    };
     let summary = format!("could not {verb} {}", request.name());
     let is_explained = error.diagnostics.iter().any(is_error);
     error.message = match error.kind {
@@ -34,7 +38,9 @@ pub(crate) fn judge(
         _ if is_explained || error.log.trim().is_empty() => format!("{summary}: {}", error.message),
         _ => {
             // Nothing in the log was understood as the cause, so show all of it, once.
-            error.diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Note);
+            error
+                .diagnostics
+                .retain(|diagnostic| diagnostic.severity != Severity::Note);
             format!("{summary}: {}\n{}", error.message, error.log.trim_end())
         }
     };
@@ -51,7 +57,9 @@ pub(crate) fn output(
     for input in &resolved.inputs {
         diagnostics.extend_from_slice(&input.diagnostics);
         dependencies.extend_from_slice(&input.dependencies);
-        Arc::make_mut(&mut artifact).symbols.extend_from_slice(&input.artifact.symbols);
+        Arc::make_mut(&mut artifact)
+            .symbols
+            .extend_from_slice(&input.artifact.symbols);
     }
     diagnostics.extend(from_log(&artifact.log, &resolved.sources));
     dependencies.extend(resolved.read.iter().map(|(path, _)| path.clone()));
@@ -69,8 +77,16 @@ pub(crate) fn output(
             .then(|| "a kernel template needs `instantiate` (`--instantiate`)".to_owned());
         diagnostics.push(Diagnostic {
             hint,
-            ..Diagnostic::new(Severity::Warning, &format!("{} has no kernel", request.name()))
+            ..Diagnostic::new(
+                Severity::Warning,
+                &format!("{} has no kernel", request.name()),
+            )
         });
     }
-    Output { artifact, diagnostics, dependencies, cached }
+    Output {
+        artifact,
+        diagnostics,
+        dependencies,
+        cached,
+    }
 }

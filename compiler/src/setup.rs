@@ -31,7 +31,10 @@ impl Setup {
                 Ok(toolkit) => toolkit.version() == build.version,
                 Err(error) => matches!(error, loader::Error::NotFound { .. }),
             };
-            build.fingerprint.filter(|_| fits).map(|fingerprint| Origin::Linked(fingerprint.into()))
+            build
+                .fingerprint
+                .filter(|_| fits)
+                .map(|fingerprint| Origin::Linked(fingerprint.into()))
         };
         let nvrtc = linked(Nvrtc::BUILD_INFO);
         if let (None, Err(error)) = (&nvrtc, &toolkit) {
@@ -47,7 +50,9 @@ impl Setup {
         };
         let library = |component| file(&move |toolkit| toolkit.library(component));
         let libraries = Libraries {
-            builtins: nvrtc.clone().unwrap_or_else(|| library(Component::NvrtcBuiltins)),
+            builtins: nvrtc
+                .clone()
+                .unwrap_or_else(|| library(Component::NvrtcBuiltins)),
             nvrtc: nvrtc.unwrap_or_else(|| library(Component::Nvrtc)),
             nvvm: library(Component::Nvvm),
             libdevice: file(&Toolkit::libdevice),
@@ -60,7 +65,11 @@ impl Setup {
             .flat_map(Toolkit::include_dirs)
             .map(|folder| option_path(folder))
             .collect::<Result<_>>()?;
-        Ok(Self { toolkit, libraries: Arc::new(libraries), include_dirs })
+        Ok(Self {
+            toolkit,
+            libraries: Arc::new(libraries),
+            include_dirs,
+        })
     }
 }
 
@@ -73,7 +82,12 @@ pub(crate) fn distinct_folders(lists: [&[PathBuf]; 2], searched_anyway: &[String
             .iter()
             .filter_map(|folder| Path::new(folder).canonicalize().ok())
             .collect();
-        folders.retain(|folder| folder.canonicalize().ok().is_none_or(|real| seen.insert(real)));
+        folders.retain(|folder| {
+            folder
+                .canonicalize()
+                .ok()
+                .is_none_or(|real| seen.insert(real))
+        });
     }
     folders
 }
@@ -82,8 +96,11 @@ pub(crate) fn distinct_folders(lists: [&[PathBuf]; 2], searched_anyway: &[String
 pub(crate) fn option_path(folder: &Path) -> Result<String> {
     let absolute =
         std::path::absolute(folder).map_err(|cause| Error::io("find", folder, &cause))?;
-    let text =
-        absolute.into_os_string().into_string().ok().filter(|text| !text.contains(['\n', '"']));
+    let text = absolute
+        .into_os_string()
+        .into_string()
+        .ok()
+        .filter(|text| !text.contains(['\n', '"']));
     text.ok_or_else(|| {
         Error::new(
             ErrorKind::Input,

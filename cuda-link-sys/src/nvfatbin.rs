@@ -2,7 +2,12 @@
 
 use core::ffi::{c_char, c_uint, c_void};
 
-#[allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#[allow(
+    missing_docs,
+    non_camel_case_types,
+    non_snake_case,
+    non_upper_case_globals
+)]
 mod types {
     include!("../bindings/nvfatbin_types.rs");
 }

@@ -4,7 +4,12 @@
 
 use core::ffi::{c_char, c_uint, c_void};
 
-#[allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#[allow(
+    missing_docs,
+    non_camel_case_types,
+    non_snake_case,
+    non_upper_case_globals
+)]
 mod types {
     include!("../bindings/nvjitlink_types.rs");
 }

@@ -6,8 +6,11 @@ use std::sync::LazyLock;
 
 use rtc_compiler::fuzz;
 
-static TARGET: LazyLock<fn(&[u8])> =
-    LazyLock::new(|| match std::env::var("RTC_FUZZ_TARGET").unwrap_or_default().as_str() {
+static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
+    match std::env::var("RTC_FUZZ_TARGET")
+        .unwrap_or_default()
+        .as_str()
+    {
         "log" => fuzz::log,
         "includes" => fuzz::includes,
         "arch" => fuzz::arch,
@@ -15,6 +18,7 @@ static TARGET: LazyLock<fn(&[u8])> =
         "cache_entry" => fuzz::cache_entry,
         "worker_message" => fuzz::worker_message,
         other => panic!("RTC_FUZZ_TARGET is {other:?}, which is no target"),
-    });
+    }
+});
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));

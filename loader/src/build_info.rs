@@ -55,6 +55,13 @@ impl BuildInfo {
         version: Option<Version>,
         fingerprint: Option<&'static str>,
     ) -> Self {
-        Self { linkage, fallback_reason, ran_bindgen, toolkit_root, version, fingerprint }
+        Self {
+            linkage,
+            fallback_reason,
+            ran_bindgen,
+            toolkit_root,
+            version,
+            fingerprint,
+        }
     }
 }

@@ -18,7 +18,13 @@ pub struct Attempt {
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.path {
-            Some(path) => write!(f, "{} ({}): {}", path.display(), self.source, self.rejection),
+            Some(path) => write!(
+                f,
+                "{} ({}): {}",
+                path.display(),
+                self.source,
+                self.rejection
+            ),
             None => write!(f, "{}: {}", self.source, self.rejection),
         }
     }
@@ -100,5 +106,8 @@ pub enum Error {
 }
 
 fn list(attempts: &[Attempt]) -> String {
-    attempts.iter().map(|attempt| format!("  {attempt}\n")).collect()
+    attempts
+        .iter()
+        .map(|attempt| format!("  {attempt}\n"))
+        .collect()
 }

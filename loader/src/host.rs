@@ -54,7 +54,9 @@ impl Host {
     /// wherever the process happens to be.
     pub(crate) fn paths(&self, variable: &str) -> Vec<PathBuf> {
         let list = self.path(variable).unwrap_or_default();
-        std::env::split_paths(&list).filter(|path| path.is_absolute()).collect()
+        std::env::split_paths(&list)
+            .filter(|path| path.is_absolute())
+            .collect()
     }
 
     /// The names that NVIDIA gives this processor under `targets/`.

@@ -19,7 +19,9 @@ pub fn install_command() -> String {
 pub(crate) fn managed_folder(host: &Host) -> Option<PathBuf> {
     let data = match host.os {
         Os::Windows => host.path("LOCALAPPDATA"),
-        _ => host.path("XDG_DATA_HOME").or_else(|| Some(host.path("HOME")?.join(".local/share"))),
+        _ => host
+            .path("XDG_DATA_HOME")
+            .or_else(|| Some(host.path("HOME")?.join(".local/share"))),
     };
     Some(data?.join("gpu-rtc").join("cuda"))
 }
@@ -43,8 +45,9 @@ pub(crate) fn completing(toolkit: &Toolkit, part: &str) -> String {
         _ => None,
     };
     let too_old = since.filter(|&since| toolkit.version.is_some_and(|version| version < since));
-    let since =
-        too_old.map(|since| format!("It first came with CUDA {since}. ")).unwrap_or_default();
+    let since = too_old
+        .map(|since| format!("It first came with CUDA {since}. "))
+        .unwrap_or_default();
     let folder = managed_folder(&host).unwrap_or_else(|| "cuda".into());
     format!(
         "{since}For a complete toolkit, set CUDA_HOME to {} and run:\n  {}",
@@ -57,8 +60,14 @@ fn command(host: &Host, release: Option<Version>) -> String {
     let old_driver = driver_branch(host).is_some_and(|branch| branch < FIRST_CUDA_13_DRIVER);
     let (wheels, suffix) = match release.map_or(if old_driver { 12 } else { 13 }, |r| r.major) {
         ..=11 => ("cuda-nvrtc cuda-runtime cuda-nvcc", "-cu11"),
-        12 => ("cuda-nvrtc cuda-runtime cuda-nvcc cuda-cccl nvjitlink nvfatbin", "-cu12"),
-        _ => ("cuda-nvrtc cuda-runtime cuda-crt cuda-cccl nvvm nvjitlink nvfatbin", ""),
+        12 => (
+            "cuda-nvrtc cuda-runtime cuda-nvcc cuda-cccl nvjitlink nvfatbin",
+            "-cu12",
+        ),
+        _ => (
+            "cuda-nvrtc cuda-runtime cuda-crt cuda-cccl nvvm nvjitlink nvfatbin",
+            "",
+        ),
     };
     let wheels = wheels.split(' ').map(|wheel| match release {
         // From 13.3 on, CCCL's wheel has version numbers of its own.
@@ -67,10 +76,17 @@ fn command(host: &Host, release: Option<Version>) -> String {
         }
         _ => format!("nvidia-{wheel}{suffix}"),
     });
-    let python = if host.os == Os::Windows { "py" } else { "python3" };
+    let python = if host.os == Os::Windows {
+        "py"
+    } else {
+        "python3"
+    };
     let folder = managed_folder(host).unwrap_or_else(|| "/usr/local/cuda".into());
     let wheels = wheels.collect::<Vec<_>>().join(" ");
-    format!("{python} -m pip install --upgrade --target {} {wheels}", quoted(&folder, host.os))
+    format!(
+        "{python} -m pip install --upgrade --target {} {wheels}",
+        quoted(&folder, host.os)
+    )
 }
 
 fn driver_branch(host: &Host) -> Option<u32> {

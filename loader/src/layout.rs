@@ -11,8 +11,14 @@ use crate::toolkit::Toolkit;
 use crate::version::{Version, numbers};
 
 /// The wheels of CUDA 11 and 12, which have a folder each.
-const SPLIT_WHEELS: [&str; 6] =
-    ["cuda_runtime", "cuda_cccl", "cuda_nvcc", "cuda_nvrtc", "nvjitlink", "nvfatbin"];
+const SPLIT_WHEELS: [&str; 6] = [
+    "cuda_runtime",
+    "cuda_cccl",
+    "cuda_nvcc",
+    "cuda_nvrtc",
+    "nvjitlink",
+    "nvfatbin",
+];
 
 /// Every toolkit under `root`, best first.
 pub(crate) fn toolkits_under(root: &Path, host: &Host) -> impl Iterator<Item = Toolkit> {
@@ -27,18 +33,25 @@ pub(crate) fn toolkits_under(root: &Path, host: &Host) -> impl Iterator<Item = T
         layouts.extend(releases.map(|folder| Layout::unified(&folder, host)));
         layouts.push(Layout::split(&nvidia, host));
     }
-    layouts.into_iter().filter_map(|layout| layout.read(host.os))
+    layouts
+        .into_iter()
+        .filter_map(|layout| layout.read(host.os))
 }
 
 /// `cu13`, as opposed to `cublas`.
 fn is_release_folder(folder: &Path) -> bool {
     let name = folder.file_name().and_then(|name| name.to_str());
-    name.and_then(|name| name.strip_prefix("cu")).is_some_and(|tail| tail.parse::<u32>().is_ok())
+    name.and_then(|name| name.strip_prefix("cu"))
+        .is_some_and(|tail| tail.parse::<u32>().is_ok())
 }
 
 /// People and dynamic loaders name a toolkit by one of its inner folders too.
 fn enclosing_root(folder: &Path) -> PathBuf {
-    let name = |path: &Path| path.file_name().and_then(|name| name.to_str()).map(str::to_owned);
+    let name = |path: &Path| {
+        path.file_name()
+            .and_then(|name| name.to_str())
+            .map(str::to_owned)
+    };
     let parent = |path: &Path| path.parent().unwrap_or(path).to_owned();
     let mut root = folder.to_owned();
     let inner = name(&root).unwrap_or_default();
@@ -70,7 +83,11 @@ fn wheel_folders(root: &Path) -> Vec<PathBuf> {
             sites.extend(["site-packages", "dist-packages"].map(|site| python.join(site)));
         }
     }
-    sites.into_iter().map(|site| site.join("nvidia")).filter(|folder| folder.is_dir()).collect()
+    sites
+        .into_iter()
+        .map(|site| site.join("nvidia"))
+        .filter(|folder| folder.is_dir())
+        .collect()
 }
 
 /// The folders in which one install could keep its parts.
@@ -84,8 +101,11 @@ struct Layout {
 impl Layout {
     /// NVIDIA's installer, conda, a distribution's `/usr`, and wheels from CUDA 13 on.
     fn unified(root: &Path, host: &Host) -> Self {
-        let mut prefixes: Vec<_> =
-            host.targets().iter().map(|target| root.join("targets").join(target)).collect();
+        let mut prefixes: Vec<_> = host
+            .targets()
+            .iter()
+            .map(|target| root.join("targets").join(target))
+            .collect();
         // With `targets/`, the plain folders are links into the one for the installing machine.
         if !root.join("targets").is_dir() {
             prefixes.extend([root.to_owned(), root.join("Library")]);
@@ -93,16 +113,25 @@ impl Layout {
             prefixes.push(root.to_owned());
         }
         prefixes.retain(|prefix| prefix.is_dir());
-        let mut libraries: Vec<_> =
-            prefixes.iter().flat_map(|prefix| library_folders(prefix, host)).collect();
+        let mut libraries: Vec<_> = prefixes
+            .iter()
+            .flat_map(|prefix| library_folders(prefix, host))
+            .collect();
         libraries.push(root.to_owned());
         let headers = prefixes.iter().map(|prefix| prefix.join("include"));
         let debian = ["lib/nvidia-cuda-toolkit", "lib/cuda/nvvm"].map(|tail| root.join(tail));
         Self {
             root: root.to_owned(),
             libraries,
-            includes: headers.filter(|folder| holds_cuda_headers(folder)).take(1).collect(),
-            nvvm: prefixes.iter().map(|prefix| prefix.join("nvvm")).chain(debian).collect(),
+            includes: headers
+                .filter(|folder| holds_cuda_headers(folder))
+                .take(1)
+                .collect(),
+            nvvm: prefixes
+                .iter()
+                .map(|prefix| prefix.join("nvvm"))
+                .chain(debian)
+                .collect(),
         }
     }
 
@@ -110,7 +139,10 @@ impl Layout {
         let wheels = SPLIT_WHEELS.map(|wheel| nvidia.join(wheel));
         Self {
             root: nvidia.to_owned(),
-            libraries: wheels.iter().flat_map(|wheel| library_folders(wheel, host)).collect(),
+            libraries: wheels
+                .iter()
+                .flat_map(|wheel| library_folders(wheel, host))
+                .collect(),
             includes: wheels.iter().map(|wheel| wheel.join("include")).collect(),
             nvvm: vec![nvidia.join("cuda_nvcc/nvvm")],
         }
@@ -125,7 +157,9 @@ impl Layout {
             .filter(|folder| folder.is_dir())
             .collect();
         let find = |folders: &[PathBuf], component, release: &[u32]| {
-            folders.iter().find_map(|folder| folders::library(folder, component, os, release))
+            folders
+                .iter()
+                .find_map(|folder| folders::library(folder, component, os, release))
         };
 
         let nvrtc = find(&self.libraries, Component::Nvrtc, &[]);
@@ -134,8 +168,13 @@ impl Layout {
             let mut folders = beside.chain(self.libraries.iter().map(PathBuf::as_path));
             folders.find_map(|folder| folders::builtins(folder, nvrtc, os))
         });
-        let headers = self.includes.iter().find_map(|folder| header_version(folder));
-        let version = release_of(builtins.as_ref()).or(headers).or(release_of(nvrtc.as_ref()));
+        let headers = self
+            .includes
+            .iter()
+            .find_map(|folder| header_version(folder));
+        let version = release_of(builtins.as_ref())
+            .or(headers)
+            .or(release_of(nvrtc.as_ref()));
         let major: Vec<u32> = version.iter().map(|version| version.major).collect();
 
         let nvvm = find(&nvvm_folders, Component::Nvvm, &[])
@@ -144,11 +183,19 @@ impl Layout {
             (Component::Nvrtc, nvrtc),
             (Component::NvrtcBuiltins, builtins),
             (Component::Nvvm, nvvm),
-            (Component::NvJitLink, find(&self.libraries, Component::NvJitLink, &major)),
-            (Component::NvFatbin, find(&self.libraries, Component::NvFatbin, &major)),
+            (
+                Component::NvJitLink,
+                find(&self.libraries, Component::NvJitLink, &major),
+            ),
+            (
+                Component::NvFatbin,
+                find(&self.libraries, Component::NvFatbin, &major),
+            ),
         ];
-        let libraries: BTreeMap<_, _> =
-            found.into_iter().filter_map(|(name, file)| Some((name, file?.path))).collect();
+        let libraries: BTreeMap<_, _> = found
+            .into_iter()
+            .filter_map(|(name, file)| Some((name, file?.path)))
+            .collect();
         if libraries.is_empty() && headers.is_none() {
             return None;
         }
@@ -167,7 +214,9 @@ impl Layout {
         let cccl = self.includes.iter().map(|folder| folder.join("cccl"));
         let cccl: Vec<_> = cccl.filter(|folder| folder.is_dir()).collect();
         let libdevice = self.nvvm.iter().find_map(|nvvm| {
-            folders::newest_first(&nvvm.join("libdevice"), "libdevice.").into_iter().next()
+            folders::newest_first(&nvvm.join("libdevice"), "libdevice.")
+                .into_iter()
+                .next()
         });
         Some(Toolkit {
             root: self.root,
@@ -194,19 +243,31 @@ fn library_folders(prefix: &Path, host: &Host) -> Vec<PathBuf> {
 }
 
 fn holds_cuda_headers(folder: &Path) -> bool {
-    ["cuda.h", "nvrtc.h", "nvvm.h"].iter().any(|header| folder.join(header).is_file())
+    ["cuda.h", "nvrtc.h", "nvvm.h"]
+        .iter()
+        .any(|header| folder.join(header).is_file())
 }
 
 fn release_of(file: Option<&LibraryFile>) -> Option<Version> {
     let version = &file?.version;
-    Some(Version::new(*version.first()?, version.get(1).copied().unwrap_or(0)))
+    Some(Version::new(
+        *version.first()?,
+        version.get(1).copied().unwrap_or(0),
+    ))
 }
 
 fn header_version(include: &Path) -> Option<Version> {
     // The definition is near the top of a file of over a megabyte.
     let mut top = Vec::new();
-    std::fs::File::open(include.join("cuda.h")).ok()?.take(32 << 10).read_to_end(&mut top).ok()?;
+    std::fs::File::open(include.join("cuda.h"))
+        .ok()?
+        .take(32 << 10)
+        .read_to_end(&mut top)
+        .ok()?;
     let top = String::from_utf8_lossy(&top);
     let (_, tail) = top.split_once("#define CUDA_VERSION ")?;
-    numbers(tail.lines().next()?).first().copied().map(Version::from_packed)
+    numbers(tail.lines().next()?)
+        .first()
+        .copied()
+        .map(Version::from_packed)
 }

@@ -63,7 +63,11 @@ impl<F: Table> Library<F> {
             return Ok(library);
         }
         let library = if let (Some(functions), Some(build)) = (linked, build) {
-            Self { functions, linkage: build.linkage, path: None }
+            Self {
+                functions,
+                linkage: build.linkage,
+                path: None,
+            }
         } else if let Some(object) = SharedObject::open_system(F::COMPONENT) {
             Self::from_object(object?)?
         } else {
@@ -79,6 +83,10 @@ impl<F: Table> Library<F> {
             path: object.path.clone(),
             cause: "it does not export that library's functions".to_owned(),
         })?;
-        Ok(Self { functions, linkage: Linkage::Load, path: Some(object.path) })
+        Ok(Self {
+            functions,
+            linkage: Linkage::Load,
+            path: Some(object.path),
+        })
     }
 }

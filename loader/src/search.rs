@@ -28,19 +28,31 @@ impl Default for Search {
 impl Search {
     /// The variables whose change should rerun a build script that searches.
     #[doc(hidden)]
-    pub const VARIABLES: [&str; 5] =
-        [SETTINGS[0], SETTINGS[1], SETTINGS[2], "CONDA_PREFIX", "VIRTUAL_ENV"];
+    pub const VARIABLES: [&str; 5] = [
+        SETTINGS[0],
+        SETTINGS[1],
+        SETTINGS[2],
+        "CONDA_PREFIX",
+        "VIRTUAL_ENV",
+    ];
 
     /// A search of this machine.
     pub fn new() -> Self {
-        Self { host: Host::current(), built_with: None, release: None, pkg_config: None }
+        Self {
+            host: Host::current(),
+            built_with: None,
+            release: None,
+            pkg_config: None,
+        }
     }
 
     /// Also tries the toolkit that a `-sys` crate saw when it was built. If that crate is linked
     /// statically, only its release will do, unless a variable names another.
     pub fn built_with(mut self, build: &BuildInfo) -> Self {
         self.built_with = build.toolkit_root.map(PathBuf::from);
-        self.release = build.version.filter(|_| build.linkage == crate::Linkage::Static);
+        self.release = build
+            .version
+            .filter(|_| build.linkage == crate::Linkage::Static);
         self
     }
 
@@ -59,20 +71,34 @@ impl Search {
         if host.os == Os::Mac {
             return Err(Error::NoCudaOnPlatform);
         }
-        if let Some((name, root)) = SETTINGS.iter().find_map(|name| Some((name, host.path(name)?)))
+        if let Some((name, root)) = SETTINGS
+            .iter()
+            .find_map(|name| Some((name, host.path(name)?)))
         {
             return self.only(&root, name);
         }
         let steps: [Step<'_>; 9] = [
-            ("the active conda environment", &|| Vec::from_iter(host.path("CONDA_PREFIX"))),
-            ("the active virtualenv", &|| Vec::from_iter(host.path("VIRTUAL_ENV"))),
-            ("the toolkit seen at build time", &|| Vec::from_iter(self.built_with.clone())),
+            ("the active conda environment", &|| {
+                Vec::from_iter(host.path("CONDA_PREFIX"))
+            }),
+            ("the active virtualenv", &|| {
+                Vec::from_iter(host.path("VIRTUAL_ENV"))
+            }),
+            ("the toolkit seen at build time", &|| {
+                Vec::from_iter(self.built_with.clone())
+            }),
             ("nvcc on PATH", &|| places::prefixes_of("nvcc", host)),
-            ("pkg-config at build time", &|| self.pkg_config.map_or(Vec::new(), |ask| ask())),
+            ("pkg-config at build time", &|| {
+                self.pkg_config.map_or(Vec::new(), |ask| ask())
+            }),
             ("the system's usual places", &|| places::system(host)),
-            ("the install command's folder", &|| Vec::from_iter(install::managed_folder(host))),
+            ("the install command's folder", &|| {
+                Vec::from_iter(install::managed_folder(host))
+            }),
             ("Python's site-packages", &|| places::python(host)),
-            ("the dynamic loader's folders", &|| places::dynamic_loader(host)),
+            ("the dynamic loader's folders", &|| {
+                places::dynamic_loader(host)
+            }),
         ];
         let attempt = |source: &str, path, rejection: &str| Attempt {
             source: source.to_owned(),
@@ -90,7 +116,10 @@ impl Search {
             for root in roots.into_iter().filter(|root| seen.insert(root.clone())) {
                 let rejection = match self.best_under(&root, source, self.release) {
                     Ok(toolkit) if can_compile(&toolkit) => {
-                        return Ok(Toolkit { passed_over: attempts, ..toolkit });
+                        return Ok(Toolkit {
+                            passed_over: attempts,
+                            ..toolkit
+                        });
                     }
                     Ok(toolkit) => {
                         partial.get_or_insert(toolkit);
@@ -103,9 +132,14 @@ impl Search {
         }
         // Stray headers are of use only to a program that has NVRTC linked in.
         match partial.filter(|toolkit| self.release.is_some() || !toolkit.libraries.is_empty()) {
-            Some(toolkit) => Ok(Toolkit { passed_over: attempts, ..toolkit }),
+            Some(toolkit) => Ok(Toolkit {
+                passed_over: attempts,
+                ..toolkit
+            }),
             None => Err(Error::NotFound {
-                wanted: self.release.map_or("CUDA toolkit".into(), |v| format!("CUDA {v} toolkit")),
+                wanted: self
+                    .release
+                    .map_or("CUDA toolkit".into(), |v| format!("CUDA {v} toolkit")),
                 attempts,
                 remedy: install::installing(host, self.release),
             }),
@@ -115,12 +149,13 @@ impl Search {
     /// The toolkit that `setting` names; there is no falling through to another.
     #[doc(hidden)]
     pub fn only(&self, root: &Path, setting: &str) -> Result<Toolkit, Error> {
-        self.best_under(root, setting, None).map_err(|rejection| Error::WrongSetting {
-            setting: setting.to_owned(),
-            path: root.to_owned(),
-            rejection,
-            remedy: install::installing(&self.host, self.release),
-        })
+        self.best_under(root, setting, None)
+            .map_err(|rejection| Error::WrongSetting {
+                setting: setting.to_owned(),
+                path: root.to_owned(),
+                rejection,
+                remedy: install::installing(&self.host, self.release),
+            })
     }
 
     fn best_under(

@@ -16,7 +16,12 @@ impl Machine {
     fn new(os: Os, arch: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let system_root = folder.path().canonicalize().unwrap();
-        let host = Host { os, arch: arch.into(), system_root, environment: Some(HashMap::new()) };
+        let host = Host {
+            os,
+            arch: arch.into(),
+            system_root,
+            environment: Some(HashMap::new()),
+        };
         Self { folder, host }
     }
 
@@ -35,21 +40,33 @@ impl Machine {
     }
 
     fn files(&self, folder: &str, names: &str) -> &Self {
-        names.split(' ').fold(self, |this, name| this.write(&format!("{folder}/{name}"), ""))
+        names.split(' ').fold(self, |this, name| {
+            this.write(&format!("{folder}/{name}"), "")
+        })
     }
 
     fn nvrtc(&self, folder: &str, release: &str) -> &Self {
         let major = release.split('.').next().unwrap();
-        self.files(folder, &format!("libnvrtc.so.{major} libnvrtc-builtins.so.{release}"))
+        self.files(
+            folder,
+            &format!("libnvrtc.so.{major} libnvrtc-builtins.so.{release}"),
+        )
     }
 
     fn headers(&self, folder: &str, packed: u32) -> &Self {
-        self.write(&format!("{folder}/cuda.h"), &format!("#define CUDA_VERSION {packed}\n"))
+        self.write(
+            &format!("{folder}/cuda.h"),
+            &format!("#define CUDA_VERSION {packed}\n"),
+        )
     }
 
     fn set(&mut self, variable: &'static str, path: &str) {
         let value = self.path(path).into();
-        self.host.environment.as_mut().unwrap().insert(variable, value);
+        self.host
+            .environment
+            .as_mut()
+            .unwrap()
+            .insert(variable, value);
     }
 
     fn search(&self) -> Search {
@@ -84,13 +101,25 @@ fn each_place_beats_the_ones_after_it() {
     machine.files("nvcc/bin", "nvcc");
     let places = [
         ("LD_LIBRARY_PATH", "odd", "odd"),
-        ("HOME", "home", "home/.local/lib/python3.12/site-packages/nvidia/cu14/lib"),
-        ("HOME", "home", "home/.local/share/gpu-rtc/cuda/nvidia/cu14/lib"),
+        (
+            "HOME",
+            "home",
+            "home/.local/lib/python3.12/site-packages/nvidia/cu14/lib",
+        ),
+        (
+            "HOME",
+            "home",
+            "home/.local/share/gpu-rtc/cuda/nvidia/cu14/lib",
+        ),
         ("HOME", "home", "opt/cuda/lib64"),
         ("HOME", "home", "usr/local/cuda-14.5/lib64"),
         ("HOME", "home", "usr/local/cuda/lib64"),
         ("PATH", "nvcc/bin", "nvcc/lib64"),
-        ("VIRTUAL_ENV", "venv", "venv/lib/python3.9/site-packages/nvidia/cuda_nvrtc/lib"),
+        (
+            "VIRTUAL_ENV",
+            "venv",
+            "venv/lib/python3.9/site-packages/nvidia/cuda_nvrtc/lib",
+        ),
         ("CONDA_PREFIX", "conda", "conda/targets/x86_64-linux/lib"),
         ("CUDA_ROOT", "root", "root/lib"),
         ("CUDA_PATH", "path", "path/lib"),
@@ -123,7 +152,12 @@ fn a_static_program_wants_its_own_release_unless_told_otherwise() {
     let mut machine = Machine::linux();
     machine.nvrtc("usr/local/cuda/lib64", "13.0");
     let build = built_with(machine.path("gone"), Linkage::Static, Version::new(12, 8));
-    let message = machine.search().built_with(&build).find().unwrap_err().to_string();
+    let message = machine
+        .search()
+        .built_with(&build)
+        .find()
+        .unwrap_err()
+        .to_string();
     assert!(
         message.contains("not CUDA 12.8") && message.contains("nvrtc-cu12==12.8.*"),
         "{message}"
@@ -131,7 +165,10 @@ fn a_static_program_wants_its_own_release_unless_told_otherwise() {
 
     machine.headers("opt/cuda/include", 12080);
     let headers_only = machine.search().built_with(&build).find().unwrap();
-    assert_eq!(headers_only.include_dirs(), [machine.path("opt/cuda/include")]);
+    assert_eq!(
+        headers_only.include_dirs(),
+        [machine.path("opt/cuda/include")]
+    );
 
     machine.set("CUDA_HOME", "usr/local/cuda");
     let named = machine.search().built_with(&build).find().unwrap();
@@ -155,18 +192,32 @@ fn failure_lists_the_places_and_a_command_that_suits_the_driver() {
         .files("opt/cuda/lib64/stubs", "libnvrtc.so")
         .files("opt/cuda/lib64", "libnvrtc.alt.so.12");
     let message = machine.search().find().unwrap_err().to_string();
-    for part in ["CUDA_HOME", "usr/local/cuda (", "holds no CUDA", r"it'\''s home", " nvidia-nvvm"]
-    {
+    for part in [
+        "CUDA_HOME",
+        "usr/local/cuda (",
+        "holds no CUDA",
+        r"it'\''s home",
+        " nvidia-nvvm",
+    ] {
         assert!(message.contains(part), "{part} is not in {message}");
     }
     machine.write("sys/module/nvidia/version", "570.86.15\n");
-    assert!(machine.search().find().unwrap_err().to_string().contains("nvidia-cuda-nvrtc-cu12"));
+    assert!(
+        machine
+            .search()
+            .find()
+            .unwrap_err()
+            .to_string()
+            .contains("nvidia-cuda-nvrtc-cu12")
+    );
 }
 
 #[test]
 fn versions_sort_as_numbers() {
     let machine = Machine::linux();
-    machine.nvrtc("usr/local/cuda-13.9/lib64", "13.9").nvrtc("usr/local/cuda-13.10/lib64", "13.10");
+    machine
+        .nvrtc("usr/local/cuda-13.9/lib64", "13.9")
+        .nvrtc("usr/local/cuda-13.10/lib64", "13.10");
     assert_eq!(machine.release(), "13.10");
 }
 
@@ -179,7 +230,10 @@ fn a_complete_toolkit_beats_an_earlier_partial_one() {
     machine.nvrtc("opt/cuda/lib64", "13.0");
     let toolkit = machine.find();
     assert_eq!(toolkit.root(), machine.path("opt/cuda"));
-    assert!(matches!(toolkit.library(Component::NvJitLink), Err(Error::MissingPart { .. })));
+    assert!(matches!(
+        toolkit.library(Component::NvJitLink),
+        Err(Error::MissingPart { .. })
+    ));
 }
 
 #[test]
@@ -188,12 +242,18 @@ fn wheels_of_two_releases_are_not_mixed() {
     machine
         .nvrtc("site/nvidia/cuda_nvrtc/lib", "12.1")
         .headers("site/nvidia/cuda_runtime/include", 11080);
-    machine.files("site/nvidia/cuda_nvrtc/lib", "libnvrtc.so.11.2 libnvrtc-builtins.so.11.8");
+    machine.files(
+        "site/nvidia/cuda_nvrtc/lib",
+        "libnvrtc.so.11.2 libnvrtc-builtins.so.11.8",
+    );
     machine.files("site/nvidia/nvjitlink/lib", "libnvJitLink.so.13");
     machine.set("CUDA_HOME", "site");
     let toolkit = machine.find();
     assert!(
-        toolkit.library(Component::NvrtcBuiltins).unwrap().ends_with("libnvrtc-builtins.so.12.1")
+        toolkit
+            .library(Component::NvrtcBuiltins)
+            .unwrap()
+            .ends_with("libnvrtc-builtins.so.12.1")
     );
     assert!(toolkit.include_dirs().is_empty() && toolkit.library(Component::NvJitLink).is_err());
     assert!(toolkit.mismatches()[0].contains("headers are 11.8"));
@@ -227,7 +287,11 @@ fn arm_machines_take_their_own_target() {
         let libraries = format!("usr/local/cuda/targets/{target}/lib");
         machine.nvrtc(&libraries, "12.6");
         assert!(
-            machine.find().library(Component::Nvrtc).unwrap().starts_with(machine.path(&libraries))
+            machine
+                .find()
+                .library(Component::Nvrtc)
+                .unwrap()
+                .starts_with(machine.path(&libraries))
         );
     }
 }
@@ -236,7 +300,9 @@ fn arm_machines_take_their_own_target() {
 #[test]
 fn a_symlink_farm_resolves_to_the_real_files() {
     let mut machine = Machine::linux();
-    machine.nvrtc("store/nvrtc/lib", "12.8").files("farm/lib", "README");
+    machine
+        .nvrtc("store/nvrtc/lib", "12.8")
+        .files("farm/lib", "README");
     let real = machine.path("store/nvrtc/lib/libnvrtc.so.12");
     std::os::unix::fs::symlink(&real, machine.path("farm/lib/libnvrtc.so")).unwrap();
     std::os::unix::fs::symlink("nowhere", machine.path("farm/lib/libnvrtc.so.13")).unwrap();
@@ -264,7 +330,10 @@ fn windows_installs_of_12_and_13() {
         let toolkit = machine.find();
         assert_eq!(machine.release(), release);
         assert!(
-            toolkit.library(Component::Nvrtc).unwrap().ends_with(format!("nvrtc64_{tag}_0.dll"))
+            toolkit
+                .library(Component::Nvrtc)
+                .unwrap()
+                .ends_with(format!("nvrtc64_{tag}_0.dll"))
         );
         for component in [Component::Nvvm, Component::NvJitLink, Component::NvFatbin] {
             toolkit.library(component).unwrap();
@@ -282,7 +351,10 @@ fn windows_wheels_and_conda() {
     ];
     for folder in layouts {
         let mut machine = Machine::new(Os::Windows, "x86_64");
-        machine.files(&format!("env/{folder}"), "nvrtc64_130_0.dll nvrtc-builtins64_131.dll");
+        machine.files(
+            &format!("env/{folder}"),
+            "nvrtc64_130_0.dll nvrtc-builtins64_131.dll",
+        );
         machine.set("CONDA_PREFIX", "env");
         assert_eq!(machine.release(), "13.1", "{folder}");
     }
@@ -290,13 +362,19 @@ fn windows_wheels_and_conda() {
 
 #[test]
 fn system_libraries_have_names_on_each_system() {
-    assert_eq!(Component::Driver.system_names(Os::Windows).unwrap(), ["nvcuda.dll"]);
+    assert_eq!(
+        Component::Driver.system_names(Os::Windows).unwrap(),
+        ["nvcuda.dll"]
+    );
     assert!(
         Component::Driver
             .system_names(Os::Linux)
             .unwrap()
             .contains(&"/usr/lib/wsl/lib/libcuda.so.1")
     );
-    let error = Machine::new(Os::Mac, "aarch64").search().find().unwrap_err();
+    let error = Machine::new(Os::Mac, "aarch64")
+        .search()
+        .find()
+        .unwrap_err();
     assert!(error.to_string().contains("no CUDA for macOS"));
 }

@@ -49,7 +49,9 @@ impl Toolkit {
 
     /// The path of libdevice's bitcode.
     pub fn libdevice(&self) -> Result<&Path, Error> {
-        self.libdevice.as_deref().ok_or_else(|| self.lacks("libdevice"))
+        self.libdevice
+            .as_deref()
+            .ok_or_else(|| self.lacks("libdevice"))
     }
 
     /// The folders to search for the toolkit's headers, CUB's and libcu++'s among them.
@@ -59,7 +61,10 @@ impl Toolkit {
 
     /// The path of a header such as `nvrtc.h` or `nvvm.h`.
     pub fn header(&self, name: &str) -> Result<PathBuf, Error> {
-        self.file_in(self.include_dirs.iter().chain(&self.nvvm_include_dirs), name)
+        self.file_in(
+            self.include_dirs.iter().chain(&self.nvvm_include_dirs),
+            name,
+        )
     }
 
     /// The path of a file for a linker, such as `libnvrtc_static.a` or `stubs/libcuda.so`.
@@ -88,7 +93,9 @@ impl Toolkit {
         name: &str,
     ) -> Result<PathBuf, Error> {
         let mut paths = folders.map(|folder| folder.join(name));
-        paths.find(|path| path.is_file()).ok_or_else(|| self.lacks(name))
+        paths
+            .find(|path| path.is_file())
+            .ok_or_else(|| self.lacks(name))
     }
 
     fn lacks(&self, part: &str) -> Error {

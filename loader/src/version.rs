@@ -29,5 +29,7 @@ impl fmt::Display for Version {
 
 /// Each run of digits in `text`, so that `cuda-12.10` sorts after `cuda-12.9`.
 pub(crate) fn numbers(text: &str) -> Vec<u32> {
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+    text.split(|c: char| !c.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .collect()
 }

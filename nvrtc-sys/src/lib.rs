@@ -25,7 +25,12 @@ use core::ffi::{c_char, c_int, c_uint, c_void};
 
 pub use rtc_loader as loader;
 
-#[allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#[allow(
+    missing_docs,
+    non_camel_case_types,
+    non_snake_case,
+    non_upper_case_globals
+)]
 mod types {
     include!("../bindings/nvrtc_types.rs");
 }

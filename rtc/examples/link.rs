@@ -20,7 +20,12 @@ fn main() -> rtc::Result<()> {
         linker.add_data(InputKind::Ptx, ptx, name, &JitOptions::new())?;
     }
     let cubin = linker.complete()?;
-    println!("{} bytes for {} in {:?}", cubin.len(), device.name()?, linker.wall_time());
+    println!(
+        "{} bytes for {} in {:?}",
+        cubin.len(),
+        device.name()?,
+        linker.wall_time()
+    );
     println!("{}", linker.info_log());
     Ok(())
 }

@@ -14,7 +14,9 @@ fn main() -> rtc::Result<()> {
     let mut linker = Linker::new(&NvJitLink::new()?, &["-arch=sm_80", "-lto", "-ptx"])?;
     for (name, source) in [("caller", CALLER), ("callee", CALLEE)] {
         let program = Program::new(&Nvrtc::new()?, source, Some(name), &[])?;
-        let ir = program.compile(&["-arch=compute_80", "-rdc=true", "-dlto"])?.lto_ir()?;
+        let ir = program
+            .compile(&["-arch=compute_80", "-rdc=true", "-dlto"])?
+            .lto_ir()?;
         linker.add_data(InputKind::LtoIr, ir, name)?;
     }
     println!("{}", linker.complete()?.ptx()?);

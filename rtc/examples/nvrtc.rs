@@ -11,10 +11,18 @@ const TWICE: &str = "template <typename T> __device__ T twice(T x) { return x + 
 fn main() -> rtc::Result<()> {
     let nvrtc = Nvrtc::new()?;
     println!("NVRTC {} ({})", nvrtc.version()?, nvrtc.linkage());
-    let mut program =
-        Program::new(&nvrtc, SOURCE, Some("double.cu"), &[Header::new("twice.cuh", TWICE)])?;
+    let mut program = Program::new(
+        &nvrtc,
+        SOURCE,
+        Some("double.cu"),
+        &[Header::new("twice.cuh", TWICE)],
+    )?;
     program.add_name_expression("double_all<float>")?;
     let compiled = program.compile(&["-arch=compute_80"])?;
-    println!("{}\n{}", compiled.lowered_name("double_all<float>")?, compiled.ptx()?);
+    println!(
+        "{}\n{}",
+        compiled.lowered_name("double_all<float>")?,
+        compiled.ptx()?
+    );
     Ok(())
 }

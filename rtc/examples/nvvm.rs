@@ -23,7 +23,10 @@ define void @exponential(float* %v) {
 fn main() -> rtc::Result<()> {
     let nvvm = Nvvm::new()?;
     let version = nvvm.ir_version()?.ir;
-    let ir = format!("{IR}!1 = !{{i32 {}, i32 {}}}\n", version.major, version.minor);
+    let ir = format!(
+        "{IR}!1 = !{{i32 {}, i32 {}}}\n",
+        version.major, version.minor
+    );
     let mut program = Program::new(&nvvm)?;
     program.add_module(ir, "exponential.ll")?;
     program.add_libdevice(nvvm.libdevice()?)?;

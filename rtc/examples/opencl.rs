@@ -9,8 +9,9 @@ fn main() -> rtc::Result<()> {
         for device in platform.devices()? {
             let name = device.name()?;
             let context = Context::new(&[device])?;
-            let binaries =
-                Program::from_sources(&context, &[SOURCE])?.build(&[], "")?.binaries()?;
+            let binaries = Program::from_sources(&context, &[SOURCE])?
+                .build(&[], "")?
+                .binaries()?;
             let again = Program::from_binaries(&context, &[], &binaries)?.build(&[], "")?;
             println!(
                 "{name}: {:?} in {} bytes",

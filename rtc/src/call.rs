@@ -91,7 +91,11 @@ pub(crate) fn reentered() -> Error {
 
 /// For a method that would lock, or change threads, before its call.
 pub(crate) fn refuse_in_callback() -> Result<()> {
-    if IN_CALLBACK.get() { Err(reentered()) } else { Ok(()) }
+    if IN_CALLBACK.get() {
+        Err(reentered())
+    } else {
+        Ok(())
+    }
 }
 
 /// Zero is success in all of these libraries.
@@ -103,7 +107,13 @@ pub(crate) fn check(
     if code == 0 {
         return Ok(());
     }
-    Err(Error::Native { function, code, name: name(), log: String::new(), devices: Vec::new() })
+    Err(Error::Native {
+        function,
+        code,
+        name: name(),
+        log: String::new(),
+        devices: Vec::new(),
+    })
 }
 
 pub(crate) fn non_empty(

@@ -126,7 +126,10 @@ impl Error {
     }
 
     pub(crate) fn invalid(input: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self::InvalidInput { input: input.into(), problem: problem.into() }
+        Self::InvalidInput {
+            input: input.into(),
+            problem: problem.into(),
+        }
     }
 
     pub(crate) fn with_log(mut self, read: impl FnOnce() -> Result<String>) -> Self {
@@ -151,6 +154,9 @@ impl Error {
             name if name.starts_with("cl") => "OpenCL 1.0 and later",
             _ => "CUDA 11.8 and later",
         };
-        Self::Unsupported { function, available }
+        Self::Unsupported {
+            function,
+            available,
+        }
     }
 }

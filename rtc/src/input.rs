@@ -38,8 +38,10 @@ pub enum InputKind {
 impl InputKind {
     /// The kind that `bytes` begin as, if any.
     pub fn detect(bytes: &[u8]) -> Option<Self> {
-        let is_version =
-            |line: &[u8]| line.windows(9).any(|word| word.trim_ascii_end() == b".version");
+        let is_version = |line: &[u8]| {
+            line.windows(9)
+                .any(|word| word.trim_ascii_end() == b".version")
+        };
         Some(match bytes {
             _ if bytes.starts_with(ELF) && field::<2>(bytes, 18) == Some(CUDA_MACHINE) => {
                 Self::Cubin
@@ -49,7 +51,13 @@ impl InputKind {
             _ if bytes.starts_with(FATBIN) => Self::Fatbin,
             _ if bytes.starts_with(LTO_IR) => Self::LtoIr,
             _ if bytes.starts_with(ARCHIVE) => Self::Library,
-            _ if bytes.split(|&byte| byte == 0).next().is_some_and(is_version) => Self::Ptx,
+            _ if bytes
+                .split(|&byte| byte == 0)
+                .next()
+                .is_some_and(is_version) =>
+            {
+                Self::Ptx
+            }
             _ => return None,
         })
     }
@@ -89,9 +97,14 @@ impl InputKind {
             Self::Fatbin => fatbin_fits(bytes),
             Self::Library => archive_fits(bytes),
             Self::Ptx => {
-                let nul = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
+                let nul = bytes
+                    .iter()
+                    .position(|&byte| byte == 0)
+                    .unwrap_or(bytes.len());
                 if bytes[nul..].iter().any(|&byte| byte != 0) {
-                    return refuse(format!("has a NUL at byte {nul}, where C would stop reading"));
+                    return refuse(format!(
+                        "has a NUL at byte {nul}, where C would stop reading"
+                    ));
                 }
                 Some(())
             }
@@ -135,7 +148,11 @@ pub(crate) struct Kept {
 impl Kept {
     pub(crate) fn new(bytes: &[u8], name: &str) -> Result<Self> {
         let name = c_string("the input's name", name)?;
-        Ok(Self { bytes: [bytes, &[0]].concat(), size: bytes.len(), name })
+        Ok(Self {
+            bytes: [bytes, &[0]].concat(),
+            size: bytes.len(),
+            name,
+        })
     }
 
     pub(crate) fn checked(kind: InputKind, bytes: &[u8], name: &str) -> Result<(InputKind, Self)> {
@@ -161,7 +178,10 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
         true => std::fs::read(path),
         false => Err(std::io::Error::other("it is not a regular file")),
     };
-    read().map_err(|source| Error::Read { path: path.to_owned(), source })
+    read().map_err(|source| Error::Read {
+        path: path.to_owned(),
+        source,
+    })
 }
 
 /// The little-endian number of `N` bytes at `at`.
@@ -172,7 +192,9 @@ fn field<const N: usize>(bytes: &[u8], at: usize) -> Option<u64> {
 }
 
 fn part(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
-    bytes.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(length).ok()?)
+    bytes
+        .get(usize::try_from(offset).ok()?..)?
+        .get(..usize::try_from(length).ok()?)
 }
 
 fn elf_fits(bytes: &[u8]) -> Option<()> {
@@ -180,7 +202,11 @@ fn elf_fits(bytes: &[u8]) -> Option<()> {
     const NO_BITS: u64 = 8;
     const CUDA_GLOBAL: u64 = 0x7000_0007;
     part(bytes, 0, 64)?;
-    part(bytes, field::<8>(bytes, 32)?, field::<2>(bytes, 54)? * field::<2>(bytes, 56)?)?;
+    part(
+        bytes,
+        field::<8>(bytes, 32)?,
+        field::<2>(bytes, 54)? * field::<2>(bytes, 56)?,
+    )?;
     let table = field::<8>(bytes, 40)?;
     let count = match field::<2>(bytes, 60)? {
         // Too many for the header, so the first section holds the count.
@@ -191,7 +217,11 @@ fn elf_fits(bytes: &[u8]) -> Option<()> {
         // Some of CUDA's later types, shared memory for one, have a size but no bytes.
         let kind = field::<4>(section, 4)?;
         if kind != 0 && kind != NO_BITS {
-            let size = if kind < CUDA_GLOBAL { field::<8>(section, 32)? } else { 0 };
+            let size = if kind < CUDA_GLOBAL {
+                field::<8>(section, 32)?
+            } else {
+                0
+            };
             part(bytes, field::<8>(section, 24)?, size)?;
         }
     }
@@ -211,12 +241,18 @@ fn fatbin_fits(bytes: &[u8]) -> Option<()> {
 fn archive_fits(bytes: &[u8]) -> Option<()> {
     let mut members = &bytes[ARCHIVE.len()..];
     while !members.is_empty() {
-        let size: u64 = str::from_utf8(members.get(48..58)?).ok()?.trim_end().parse().ok()?;
+        let size: u64 = str::from_utf8(members.get(48..58)?)
+            .ok()?
+            .trim_end()
+            .parse()
+            .ok()?;
         let member = part(members, 60, size)?;
         if member.starts_with(ELF) {
             elf_fits(member)?;
         }
-        members = members.get(60 + member.len().next_multiple_of(2)..).unwrap_or_default();
+        members = members
+            .get(60 + member.len().next_multiple_of(2)..)
+            .unwrap_or_default();
     }
     Some(())
 }

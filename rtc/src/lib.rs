@@ -19,7 +19,12 @@
 
 // Each library uses its own part of the shared helpers.
 #![cfg_attr(
-    not(all(feature = "nvrtc", feature = "link", feature = "nvjitlink", feature = "opencl")),
+    not(all(
+        feature = "nvrtc",
+        feature = "link",
+        feature = "nvjitlink",
+        feature = "opencl"
+    )),
     allow(unused)
 )]
 

@@ -28,7 +28,10 @@ struct Helper {
 
 impl Helper {
     fn kept_in(slot: &mut Option<Self>) -> Result<Self> {
-        if let Some(helper) = slot.as_ref().filter(|helper| helper.process == std::process::id()) {
+        if let Some(helper) = slot
+            .as_ref()
+            .filter(|helper| helper.process == std::process::id())
+        {
             return Ok(helper.clone());
         }
         let (queue, queued) = mpsc::channel::<Work>();
@@ -41,7 +44,12 @@ impl Helper {
             .stack_size(STACK)
             .spawn(serve)
             .map_err(Error::Thread)?;
-        Ok(slot.insert(Self { queue, process: std::process::id() }).clone())
+        Ok(slot
+            .insert(Self {
+                queue,
+                process: std::process::id(),
+            })
+            .clone())
     }
 
     fn run<T: Send + 'static>(
@@ -68,7 +76,9 @@ pub(crate) fn on_large_stack<T: Send + 'static>(
         static OWN: RefCell<Option<Helper>> = const { RefCell::new(None) };
     }
     let helper = OWN.try_with(|own| Helper::kept_in(&mut own.borrow_mut()));
-    let outcome = helper.unwrap_or_else(|_| Helper::kept_in(&mut None))?.run(|_| work());
+    let outcome = helper
+        .unwrap_or_else(|_| Helper::kept_in(&mut None))?
+        .run(|_| work());
     exit::note_finished_compile();
     outcome
 }
@@ -95,7 +105,10 @@ impl<S: 'static> Confined<S> {
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
         on_lasting_thread(move |values| {
             values.insert(id, Box::new(make()));
-            Ok(Self { id, kind: PhantomData })
+            Ok(Self {
+                id,
+                kind: PhantomData,
+            })
         })
     }
 

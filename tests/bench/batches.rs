@@ -25,10 +25,17 @@ fn batch(builder: CompilerBuilder, requests: &[Cuda]) -> (std::time::Duration, V
 
 pub fn dfdx() {
     let (files, headers) = gpu_rtc_tests::dfdx();
-    let requests: Vec<_> =
-        files.iter().map(|file| Cuda::file(file).include_dir(&headers).arch(ARCH)).collect();
-    let (peer, expected) =
-        batch(Compiler::builder().no_workers().jobs(1).no_precompiled_headers(), &requests);
+    let requests: Vec<_> = files
+        .iter()
+        .map(|file| Cuda::file(file).include_dir(&headers).arch(ARCH))
+        .collect();
+    let (peer, expected) = batch(
+        Compiler::builder()
+            .no_workers()
+            .jobs(1)
+            .no_precompiled_headers(),
+        &requests,
+    );
     let (ours, outputs) = batch(Compiler::builder(), &requests);
     outputs
         .iter()
@@ -45,20 +52,36 @@ pub fn command() {
             source("block_sum.cu")
         )
     };
-    let files: Vec<_> =
-        (1..=12).map(|items| (folder.path().join(format!("k{items}.cu")), text(items))).collect();
-    files.iter().for_each(|(path, text)| std::fs::write(path, text).unwrap());
+    let files: Vec<_> = (1..=12)
+        .map(|items| (folder.path().join(format!("k{items}.cu")), text(items)))
+        .collect();
+    files
+        .iter()
+        .for_each(|(path, text)| std::fs::write(path, text).unwrap());
     let mut rtc = Command::new(rtc_program());
-    rtc.args(["compile", "--arch", ARCH]).args(files.iter().map(|(path, _)| path));
-    rtc.current_dir(&folder).env("RTC_CACHE_DIR", folder.path().join("cache"));
+    rtc.args(["compile", "--arch", ARCH])
+        .args(files.iter().map(|(path, _)| path));
+    rtc.current_dir(&folder)
+        .env("RTC_CACHE_DIR", folder.path().join("cache"));
     let mut run = || timed(|| assert!(rtc.output().unwrap().status.success())).0;
     let (cold, warm) = (run(), median((0..11).map(|_| run()).collect()));
     let (peer, cubins) = timed(|| Vec::from_iter(files.iter().map(|(_, text)| peers::bare(text))));
     files.iter().zip(cubins).for_each(|((path, _), cubin)| {
-        assert_same_code(&std::fs::read(path.with_extension("cubin")).unwrap(), &cubin)
+        assert_same_code(
+            &std::fs::read(path.with_extension("cubin")).unwrap(),
+            &cubin,
+        )
     });
-    print_gain("rtc compile of 12 CUB files against bare NVRTC, cold", cold, peer);
-    print_gain("rtc compile of 12 CUB files against bare NVRTC, warm", warm, peer);
+    print_gain(
+        "rtc compile of 12 CUB files against bare NVRTC, cold",
+        cold,
+        peer,
+    );
+    print_gain(
+        "rtc compile of 12 CUB files against bare NVRTC, warm",
+        warm,
+        peer,
+    );
 }
 
 /// cudarc gets as many threads as we have workers, and is timed on `peer_count` of the variants.

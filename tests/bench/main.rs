@@ -30,7 +30,10 @@ const CASES: [(&str, fn()); 10] = [
 
 fn main() {
     rtc_compiler::init_workers();
-    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let words: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     if words == [single::CHILD] {
         return single::report_first_hit();
     }
@@ -74,19 +77,29 @@ fn median(mut times: Vec<Duration>) -> Duration {
 fn assert_same_code(ours: &[u8], theirs: &[u8]) {
     let code = |cubin| {
         let file = object::File::parse(cubin).unwrap();
-        let sections =
-            file.sections().filter(|section| section.name().unwrap().starts_with(".text."));
+        let sections = file
+            .sections()
+            .filter(|section| section.name().unwrap().starts_with(".text."));
         let mut code: Vec<_> = sections.map(|section| section.data().unwrap()).collect();
         code.sort();
         code
     };
-    assert!(!code(ours).is_empty() && code(ours) == code(theirs), "the outputs differ");
+    assert!(
+        !code(ours).is_empty() && code(ours) == code(theirs),
+        "the outputs differ"
+    );
 }
 
 fn print_cost(case: &str, ours: Duration, peer: Duration) {
-    println!("{case}: {ours:.2?} against {peer:.2?}, {:.3}x the time", ours.div_duration_f64(peer));
+    println!(
+        "{case}: {ours:.2?} against {peer:.2?}, {:.3}x the time",
+        ours.div_duration_f64(peer)
+    );
 }
 
 fn print_gain(case: &str, ours: Duration, peer: Duration) {
-    println!("{case}: {ours:.2?} against {peer:.2?}, {:.2}x faster", peer.div_duration_f64(ours));
+    println!(
+        "{case}: {ours:.2?} against {peer:.2?}, {:.2}x faster",
+        peer.div_duration_f64(ours)
+    );
 }

@@ -24,39 +24,63 @@ pub fn rerun_with_our_toolkit() -> Option<i32> {
     #[cfg(unix)]
     std::os::unix::fs::symlink(nvrtc, folder.path().join("libnvrtc.so")).unwrap();
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args(env::args_os().skip(1)).env(READY, "1").env("CUDA_CACHE_DISABLE", "1");
     command
-        .env("LD_LIBRARY_PATH", env::join_paths([folder.path(), nvrtc.parent().unwrap()]).unwrap());
+        .args(env::args_os().skip(1))
+        .env(READY, "1")
+        .env("CUDA_CACHE_DISABLE", "1");
+    command.env(
+        "LD_LIBRARY_PATH",
+        env::join_paths([folder.path(), nvrtc.parent().unwrap()]).unwrap(),
+    );
     Some(command.status().unwrap().code().unwrap_or(1))
 }
 
 fn toolkit() -> Toolkit {
-    rtc_compiler::Compiler::new().unwrap().toolkit().unwrap().clone()
+    rtc_compiler::Compiler::new()
+        .unwrap()
+        .toolkit()
+        .unwrap()
+        .clone()
 }
 
 /// What a user of bare NVRTC has to pass to get what we give by default.
 pub static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let folders =
-        toolkit().include_dirs().iter().map(|folder| format!("-I{}", folder.display())).collect();
-    [vec![format!("-arch={ARCH}"), "-std=c++17".to_owned()], folders].concat()
+    let folders = toolkit()
+        .include_dirs()
+        .iter()
+        .map(|folder| format!("-I{}", folder.display()))
+        .collect();
+    [
+        vec![format!("-arch={ARCH}"), "-std=c++17".to_owned()],
+        folders,
+    ]
+    .concat()
 });
 
 /// A cubin through cudarc. Its safe layer gives only PTX, so this uses the one beneath.
 pub fn cudarc(source: &str, expression: Option<&str>, define: Option<String>) -> Vec<u8> {
-    let (source, expression) =
-        (CString::new(source).unwrap(), expression.map(|text| CString::new(text).unwrap()));
+    let (source, expression) = (
+        CString::new(source).unwrap(),
+        expression.map(|text| CString::new(text).unwrap()),
+    );
     let program = result::create_program(&source, Some(c"k.cu")).unwrap();
     let options: Vec<_> = OPTIONS.iter().cloned().chain(define).collect();
     // SAFETY: the program is live until the end, and the buffer has the size that NVRTC asked for.
     unsafe {
         expression.iter().for_each(|text| {
-            cudarc_sys::nvrtcAddNameExpression(program, text.as_ptr()).result().unwrap()
+            cudarc_sys::nvrtcAddNameExpression(program, text.as_ptr())
+                .result()
+                .unwrap()
         });
         result::compile_program(program, &options).unwrap();
         let mut size = 0;
-        cudarc_sys::nvrtcGetCUBINSize(program, &mut size).result().unwrap();
+        cudarc_sys::nvrtcGetCUBINSize(program, &mut size)
+            .result()
+            .unwrap();
         let mut cubin = vec![0u8; size];
-        cudarc_sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast()).result().unwrap();
+        cudarc_sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast())
+            .result()
+            .unwrap();
         result::destroy_program(program).unwrap();
         cubin
     }
@@ -65,7 +89,10 @@ pub fn cudarc(source: &str, expression: Option<&str>, define: Option<String>) ->
 /// A cubin through the C calls of `nvrtc-sys`.
 pub fn bare(source: &str) -> Vec<u8> {
     let source = CString::new(source).unwrap();
-    let options: Vec<_> = OPTIONS.iter().map(|option| CString::new(&**option).unwrap()).collect();
+    let options: Vec<_> = OPTIONS
+        .iter()
+        .map(|option| CString::new(&**option).unwrap())
+        .collect();
     let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
     let (mut program, mut size) = (ptr::null_mut(), 0);
     // SAFETY: the strings end in NUL, the program is live until the end, and the buffer has its size.
@@ -82,7 +109,10 @@ pub fn bare(source: &str) -> Vec<u8> {
             .0,
             0
         );
-        assert_eq!(sys::nvrtcCompileProgram(program, options.len() as i32, options.as_ptr()).0, 0);
+        assert_eq!(
+            sys::nvrtcCompileProgram(program, options.len() as i32, options.as_ptr()).0,
+            0
+        );
         sys::nvrtcGetCUBINSize(program, &mut size);
         let mut cubin = vec![0u8; size];
         sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast());
@@ -103,8 +133,15 @@ pub fn on_threads(
             .take_while(|&number| number < count)
     };
     thread::scope(|scope| {
-        let work = || numbers().map(|number| (number, compile(number))).collect::<Vec<_>>();
+        let work = || {
+            numbers()
+                .map(|number| (number, compile(number)))
+                .collect::<Vec<_>>()
+        };
         let running: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        running.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        running
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
     })
 }

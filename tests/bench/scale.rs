@@ -15,8 +15,11 @@ pub fn all() {
 }
 
 fn kernel(before: &str, number: usize) -> Cuda {
-    Cuda::new("k.cu", format!("{before}__global__ void k(int* v) {{ *v = {number}; }}"))
-        .arch("compute_80")
+    Cuda::new(
+        "k.cu",
+        format!("{before}__global__ void k(int* v) {{ *v = {number}; }}"),
+    )
+    .arch("compute_80")
 }
 
 fn mebibytes(process: u32, field: &str) -> u64 {
@@ -25,20 +28,30 @@ fn mebibytes(process: u32, field: &str) -> u64 {
 
 fn many_requests() {
     let ((compiler, _cache), mut marks, mut count) = (cold(Compiler::builder()), Vec::new(), 0);
-    compiler.compile_each((0..10_000).map(|number| kernel("", number)), |number, result| {
-        assert!(number == 0 || result.unwrap().ptx().unwrap().contains(&format!(" {number};")));
-        count += 1;
-        if count % 1000 == 0 {
-            let workers = children_of(std::process::id())
-                .into_iter()
-                .map(|worker| mebibytes(worker, "VmHWM"));
-            marks.push((
-                Instant::now(),
-                mebibytes(std::process::id(), "VmRSS"),
-                Vec::from_iter(workers),
-            ));
-        }
-    });
+    compiler.compile_each(
+        (0..10_000).map(|number| kernel("", number)),
+        |number, result| {
+            assert!(
+                number == 0
+                    || result
+                        .unwrap()
+                        .ptx()
+                        .unwrap()
+                        .contains(&format!(" {number};"))
+            );
+            count += 1;
+            if count % 1000 == 0 {
+                let workers = children_of(std::process::id())
+                    .into_iter()
+                    .map(|worker| mebibytes(worker, "VmHWM"));
+                marks.push((
+                    Instant::now(),
+                    mebibytes(std::process::id(), "VmRSS"),
+                    Vec::from_iter(workers),
+                ));
+            }
+        },
+    );
     for (time, memory, workers) in [&marks[0], &marks[9]] {
         println!(
             "  at {:.0?}: {memory} MiB; workers' peaks in MiB: {workers:?}",
@@ -55,10 +68,16 @@ fn many_requests() {
 /// The other entries are copies of one, under other keys.
 fn many_entries() {
     let caches = [cold(Compiler::builder()), cold(Compiler::builder())];
-    caches.iter().for_each(|(compiler, _)| _ = compiler.compile(kernel("", 0)).unwrap());
+    caches
+        .iter()
+        .for_each(|(compiler, _)| _ = compiler.compile(kernel("", 0)).unwrap());
     let entry = gpu_rtc_tests::files_under(caches[0].1.path(), ".result").remove(0);
     for number in 0..100_000 {
-        let shard = entry.ancestors().nth(2).unwrap().join(format!("{:02x}", number % 256));
+        let shard = entry
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .join(format!("{:02x}", number % 256));
         fs::create_dir_all(&shard)
             .and_then(|()| fs::copy(&entry, shard.join(format!("{number:064x}.result"))))
             .unwrap();
@@ -69,7 +88,10 @@ fn many_entries() {
         for (number, side) in (1..=200).flat_map(|number| [(number, 0), (number, 1)]) {
             let (compiler, folder) = &caches[side];
             let compiler = if is_hit {
-                &Compiler::builder().cache_dir(folder.path()).build().unwrap()
+                &Compiler::builder()
+                    .cache_dir(folder.path())
+                    .build()
+                    .unwrap()
             } else {
                 compiler
             };
@@ -78,7 +100,11 @@ fn many_entries() {
             times[side].push(time);
         }
         let [full, empty] = times.map(median);
-        print_cost(&format!("{case} among 100,000 entries against one among 200"), full, empty);
+        print_cost(
+            &format!("{case} among 100,000 entries against one among 200"),
+            full,
+            empty,
+        );
     }
 }
 
@@ -92,7 +118,9 @@ fn large_inputs() {
         )
     };
     let headers = |count: usize| {
-        let includes: String = (0..count).map(|index| format!("#include <{index}.h>\n")).collect();
+        let includes: String = (0..count)
+            .map(|index| format!("#include <{index}.h>\n"))
+            .collect();
         (0..count).fold(kernel(&includes, 1), |request, index| {
             request.header(format!("{index}.h"), "#pragma once\n")
         })
@@ -106,8 +134,11 @@ fn large_inputs() {
             // Resets the peak, which is then that of the hits alone.
             let _ = fs::write("/proc/self/clear_refs", "5");
             let before = mebibytes(std::process::id(), "VmRSS");
-            let time =
-                median((0..5).map(|_| timed(|| compiler.compile(&request).unwrap()).0).collect());
+            let time = median(
+                (0..5)
+                    .map(|_| timed(|| compiler.compile(&request).unwrap()).0)
+                    .collect(),
+            );
             println!(
                 "  peak memory grew by {} MiB",
                 mebibytes(std::process::id(), "VmHWM").saturating_sub(before)

@@ -24,7 +24,13 @@ fn duel(
     for round in 0..=rounds {
         let text = format!("{text}// {round}\n");
         let cubins = [round % 2, 1 - round % 2].map(|side| {
-            let (time, cubin) = timed(|| if side == 0 { ours(&text) } else { theirs(&text) });
+            let (time, cubin) = timed(|| {
+                if side == 0 {
+                    ours(&text)
+                } else {
+                    theirs(&text)
+                }
+            });
             times[side].extend((round > 0).then_some(time));
             cubin
         });
@@ -34,8 +40,10 @@ fn duel(
 }
 
 pub fn thin_layer() {
-    let (nvrtc, options) =
-        (Nvrtc::new().unwrap(), Vec::from_iter(peers::OPTIONS.iter().map(String::as_str)));
+    let (nvrtc, options) = (
+        Nvrtc::new().unwrap(),
+        Vec::from_iter(peers::OPTIONS.iter().map(String::as_str)),
+    );
     let safe = |text: &str| {
         Program::new(&nvrtc, text, Some("k.cu"), &[])
             .unwrap()
@@ -45,7 +53,11 @@ pub fn thin_layer() {
             .unwrap()
     };
     let [ours, peer] = duel(300, &source("saxpy.cu"), safe, peers::bare);
-    print_cost("the safe layer against the bare calls, saxpy.cu", ours, peer);
+    print_cost(
+        "the safe layer against the bare calls, saxpy.cu",
+        ours,
+        peer,
+    );
 }
 
 fn miss(sample: &str, expression: Option<&str>, rounds: usize) {
@@ -54,14 +66,17 @@ fn miss(sample: &str, expression: Option<&str>, rounds: usize) {
     let compile = |text: &str| {
         compiler
             .compile(
-                expression.into_iter().fold(Cuda::new("k.cu", text).arch(ARCH), Cuda::instantiate),
+                expression
+                    .into_iter()
+                    .fold(Cuda::new("k.cu", text).arch(ARCH), Cuda::instantiate),
             )
             .unwrap()
             .image()
             .to_vec()
     };
-    let [ours, peer] =
-        duel(rounds, &source(sample), compile, |text| peers::cudarc(text, expression, None));
+    let [ours, peer] = duel(rounds, &source(sample), compile, |text| {
+        peers::cudarc(text, expression, None)
+    });
     assert!(compiler.stats().hits == 0 && compiler.uses_workers());
     print_cost(&format!("a miss against cudarc, {sample}"), ours, peer);
 }
@@ -77,15 +92,20 @@ pub fn miss_block_sum() {
 /// cudarc's median time for a sample, which must give the code in `ours`.
 fn peer_time(sample: &str, expression: Option<&str>, rounds: usize, ours: &[u8]) -> Duration {
     let text = source(sample);
-    let compiles: Vec<_> =
-        (0..rounds).map(|_| timed(|| peers::cudarc(&text, expression, None))).collect();
+    let compiles: Vec<_> = (0..rounds)
+        .map(|_| timed(|| peers::cudarc(&text, expression, None)))
+        .collect();
     assert_same_code(ours, &compiles[0].1);
     median(compiles.into_iter().map(|(time, _)| time).collect())
 }
 
 pub fn hit() {
     let ((compiler, _cache), text) = (cold(Compiler::builder()), source("saxpy.cu"));
-    let compile = || compiler.compile(Cuda::new("k.cu", &text).arch(ARCH)).unwrap();
+    let compile = || {
+        compiler
+            .compile(Cuda::new("k.cu", &text).arch(ARCH))
+            .unwrap()
+    };
     let peer = peer_time("saxpy.cu", None, 31, compile().image());
     print_gain(
         "a hit against cudarc's compile, saxpy.cu",
@@ -95,7 +115,9 @@ pub fn hit() {
 }
 
 fn block_sum() -> Cuda {
-    Cuda::new("k.cu", include_str!("../inputs/block_sum.cu")).instantiate(BLOCK_SUM).arch(ARCH)
+    Cuda::new("k.cu", include_str!("../inputs/block_sum.cu"))
+        .instantiate(BLOCK_SUM)
+        .arch(ARCH)
 }
 
 pub fn report_first_hit() {

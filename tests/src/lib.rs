@@ -7,7 +7,10 @@ use std::{env, fs};
 /// A path inside the repository. The variable lets a test binary run on another machine.
 pub fn repository(path: &str) -> PathBuf {
     let tests = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
-    Path::new(&tests).parent().expect("the tests are in the repository").join(path)
+    Path::new(&tests)
+        .parent()
+        .expect("the tests are in the repository")
+        .join(path)
 }
 
 /// The path of a sample input.
@@ -23,7 +26,10 @@ pub fn source(name: &str) -> String {
 /// The `rtc` command that was built with the running test or benchmark.
 pub fn rtc_program() -> PathBuf {
     let running = env::current_exe().expect("the running program has a path");
-    let profile = running.ancestors().nth(2).expect("it is in target/<profile>/deps");
+    let profile = running
+        .ancestors()
+        .nth(2)
+        .expect("it is in target/<profile>/deps");
     profile.join(format!("rtc-under-test{}", env::consts::EXE_SUFFIX))
 }
 
@@ -33,7 +39,12 @@ pub fn crate_sources(name: &str, version: &str) -> PathBuf {
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")));
     let find = || {
-        let registries = home.as_ref()?.join("registry/src").read_dir().ok()?.flatten();
+        let registries = home
+            .as_ref()?
+            .join("registry/src")
+            .read_dir()
+            .ok()?
+            .flatten();
         registries
             .map(|registry| registry.path().join(format!("{name}-{version}")))
             .find(|folder| folder.join(".cargo-ok").exists())
@@ -55,7 +66,13 @@ pub fn crate_sources(name: &str, version: &str) -> PathBuf {
 /// Every file in or below `folder` whose name ends in `ending`, sorted.
 pub fn files_under(folder: &Path, ending: &str) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for path in folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+    {
         if path.is_dir() {
             files.extend(files_under(&path, ending));
         } else if path.to_string_lossy().ends_with(ending) {
@@ -80,13 +97,25 @@ pub fn children_of(process: u32) -> Vec<u32> {
         let id = entry.file_name().to_str()?.parse().ok()?;
         (process_status(id, "PPid")? == u64::from(process)).then_some(id)
     };
-    Path::new("/proc").read_dir().into_iter().flatten().flatten().filter_map(child).collect()
+    Path::new("/proc")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(child)
+        .collect()
 }
 
 /// A number from a process's `/proc` status, such as `VmRSS` in KiB.
 pub fn process_status(process: u32, field: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_once(&format!("\n{field}:"))?.1.split_whitespace().next()?.parse().ok()
+    status
+        .split_once(&format!("\n{field}:"))?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 #[cfg(doctest)]

@@ -9,18 +9,34 @@ use crate::support::*;
 fn aliases() -> BTreeMap<String, String> {
     let mut aliases = BTreeMap::new();
     for file in files_under(&repository("rtc/src"), ".rs") {
-        let module = file.parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
+        let module = file
+            .parent()
+            .unwrap()
+            .file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .to_owned();
         let (mut owner, mut pending) = (String::new(), Vec::new());
         for line in fs::read_to_string(&file).unwrap().lines().map(str::trim) {
             let word_after = |start: &str| {
-                line.split_once(start)?.1.split(|c: char| !c.is_alphanumeric() && c != '_').next()
+                line.split_once(start)?
+                    .1
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next()
             };
             if line.starts_with("impl ") {
-                owner = line.trim_end_matches(" {").rsplit(' ').next().unwrap().to_owned();
+                owner = line
+                    .trim_end_matches(" {")
+                    .rsplit(' ')
+                    .next()
+                    .unwrap()
+                    .to_owned();
             } else if line.starts_with("#[doc(alias") {
                 pending.extend(line.split('"').skip(1).step_by(2).map(str::to_owned));
-            } else if let Some(name) =
-                word_after("fn ").or(word_after("pub struct ")).filter(|_| !line.starts_with("//"))
+            } else if let Some(name) = word_after("fn ")
+                .or(word_after("pub struct "))
+                .filter(|_| !line.starts_with("//"))
             {
                 let item = match name {
                     "drop" => format!("dropping `{module}::{owner}`"),
@@ -37,7 +53,11 @@ fn aliases() -> BTreeMap<String, String> {
 /// The C names of the functions in bindgen's output, or in a function list.
 pub fn functions_in(code: &str, keyword: &str) -> Vec<String> {
     let name = |tail: &str| {
-        let symbol = tail.split(['(', '[']).next().unwrap().trim_end_matches("_v2");
+        let symbol = tail
+            .split(['(', '['])
+            .next()
+            .unwrap()
+            .trim_end_matches("_v2");
         symbol
             .trim_start_matches('_')
             .trim_end_matches(|c: char| c == '_' || c.is_ascii_digit())
@@ -48,8 +68,10 @@ pub fn functions_in(code: &str, keyword: &str) -> Vec<String> {
 
 pub fn assert_all_have_aliases(functions: &[String]) {
     let aliases = aliases();
-    let missing: Vec<_> =
-        functions.iter().filter(|function| !aliases.contains_key(*function)).collect();
+    let missing: Vec<_> = functions
+        .iter()
+        .filter(|function| !aliases.contains_key(*function))
+        .collect();
     assert!(missing.is_empty(), "no doc(alias) in rtc names {missing:?}");
 }
 
@@ -64,8 +86,10 @@ fn every_function_of_the_newest_headers_has_an_alias() {
         assert_all_have_aliases(&functions);
     }
     let opencl = fs::read_to_string(repository("rtc/src/opencl/functions.rs")).unwrap();
-    let opencl: Vec<_> =
-        functions_in(&opencl, "    fn cl").iter().map(|name| format!("cl{name}")).collect();
+    let opencl: Vec<_> = functions_in(&opencl, "    fn cl")
+        .iter()
+        .map(|name| format!("cl{name}"))
+        .collect();
     assert!(opencl.len() > 10);
     assert_all_have_aliases(&opencl);
 }
@@ -76,7 +100,11 @@ fn the_manuals_table_is_current() {
                     Searching rustdoc for the C name finds the same.\n`scripts/regenerate` writes this page.\n\n\
                     | C | Rust |\n| --- | --- |\n"
         .to_owned();
-    page.extend(aliases().iter().map(|(function, item)| format!("| `{function}` | {item} |\n")));
+    page.extend(
+        aliases()
+            .iter()
+            .map(|(function, item)| format!("| `{function}` | {item} |\n")),
+    );
     assert_generated("docs/c-functions.md", &page);
 }
 
@@ -96,6 +124,8 @@ fn the_readmes_example_is_the_one_that_runs_on_a_gpu() {
     let example = include_str!("readme_example.rs");
     assert!(
         example.lines().count() <= 10
-            && fs::read_to_string(repository("README.md")).unwrap().contains(example)
+            && fs::read_to_string(repository("README.md"))
+                .unwrap()
+                .contains(example)
     );
 }

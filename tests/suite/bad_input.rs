@@ -17,11 +17,23 @@ fn refused(compiler: &Compiler, request: impl Into<Request>, parts: &[&str]) -> 
 #[test]
 fn cut_empty_and_mismatched_images() {
     let compiler = uncached();
-    let link =
-        |bytes: &[u8]| Link::new().source(sample("caller.cu")).image("bad input", bytes).arch(ARCH);
+    let link = |bytes: &[u8]| {
+        Link::new()
+            .source(sample("caller.cu"))
+            .image("bad input", bytes)
+            .arch(ARCH)
+    };
     refused(&compiler, link(b""), &["`bad input` is empty"]);
-    refused(&compiler, link(b"Dear diary"), &["`bad input` is not PTX, a cubin"]);
-    refused(&compiler, link(b".version 7.0\n\0.target sm_80"), &["`bad input`", "NUL"]);
+    refused(
+        &compiler,
+        link(b"Dear diary"),
+        &["`bad input` is not PTX, a cubin"],
+    );
+    refused(
+        &compiler,
+        link(b".version 7.0\n\0.target sm_80"),
+        &["`bad input`", "NUL"],
+    );
     refused(&compiler, Link::new().arch(ARCH), &["no input"]);
     if !can_link(&compiler) || !since(12, 4) {
         return;
@@ -29,7 +41,12 @@ fn cut_empty_and_mismatched_images() {
     for emit in [Emit::Cubin, Emit::Fatbin, Emit::Ptx, Emit::LtoIr] {
         let callee = |arch| {
             compiler
-                .compile(Cuda::file(input("callee.cu")).arch(arch).relocatable(true).emit(emit))
+                .compile(
+                    Cuda::file(input("callee.cu"))
+                        .arch(arch)
+                        .relocatable(true)
+                        .emit(emit),
+                )
                 .unwrap()
         };
         let whole = callee(ARCH).file_contents().to_vec();
@@ -38,7 +55,9 @@ fn cut_empty_and_mismatched_images() {
         }
         refused(&compiler, link(callee("sm_90").image()), &["bad input"]);
     }
-    let in_a_fatbin = compiler.compile(sample("saxpy.cu").emit(Emit::Fatbin)).unwrap();
+    let in_a_fatbin = compiler
+        .compile(sample("saxpy.cu").emit(Emit::Fatbin))
+        .unwrap();
     refused(
         &compiler,
         link(in_a_fatbin.image()).source(sample("callee.cu")),
@@ -91,7 +110,9 @@ fn ir_that_is_cut_empty_or_for_another_machine() {
     refused(&compiler, ir(&sine().as_bytes()[..300]), &["bad.ll:"]);
     refused(
         &compiler,
-        ir(sine().replace("nvptx64-nvidia-cuda", "x86_64-linux-gnu").as_bytes()),
+        ir(sine()
+            .replace("nvptx64-nvidia-cuda", "x86_64-linux-gnu")
+            .as_bytes()),
         &["bad.ll", "x86_64-linux-gnu", "nvptx64"],
     );
     refused(
@@ -100,10 +121,20 @@ fn ir_that_is_cut_empty_or_for_another_machine() {
         &["bad.ll is a cubin"],
     );
     let bitcode = fs::read(toolkit().libdevice().unwrap()).unwrap();
-    refused(&compiler, ir(&bitcode[..bitcode.len() / 2]), &["bad.ll", "cut short"]);
-    let with_bitcode = ir(sine().as_bytes()).libdevice(false).module("whole.bc", &bitcode);
+    refused(
+        &compiler,
+        ir(&bitcode[..bitcode.len() / 2]),
+        &["bad.ll", "cut short"],
+    );
+    let with_bitcode = ir(sine().as_bytes())
+        .libdevice(false)
+        .module("whole.bc", &bitcode);
     assert_eq!(compiler.compile(with_bitcode).unwrap().kernels(), ["sine"]);
-    refused(&compiler, ir(&with_triple_changed(&bitcode)), &["bad.ll", "\"ovptx64"]);
+    refused(
+        &compiler,
+        ir(&with_triple_changed(&bitcode)),
+        &["bad.ll", "\"ovptx64"],
+    );
 }
 
 /// Flips the lowest bit of the triple's `n`, which is stored as two chunks of six bits.
@@ -116,7 +147,11 @@ fn with_triple_changed(bitcode: &[u8]) -> Vec<u8> {
         })
     };
     let at = (0..bitcode.len() * 8 - 60)
-        .find(|&at| (0..).zip(b"nvptx").all(|(index, &letter)| is_letter(at + 12 * index, letter)))
+        .find(|&at| {
+            (0..)
+                .zip(b"nvptx")
+                .all(|(index, &letter)| is_letter(at + 12 * index, letter))
+        })
         .unwrap();
     let mut changed = bitcode.to_vec();
     changed[at / 8] ^= 1 << (at % 8);
@@ -131,23 +166,45 @@ fn source_and_options_that_make_no_sense() {
         Cuda::new("bad.cu", "int x;\nint\0y;").arch(ARCH),
         &["bad.cu", "NUL byte on line 2"],
     );
-    refused(&compiler, Cuda::new("bad.cu", " \n").arch(ARCH), &["bad.cu is empty"]);
+    refused(
+        &compiler,
+        Cuda::new("bad.cu", " \n").arch(ARCH),
+        &["bad.cu is empty"],
+    );
     refused(
         &compiler,
         storing("#include <h.h>", 1).header("h.h", "int a;\nint\0b;"),
         &["h.h has a NUL"],
     );
-    refused(&compiler, storing("", 1).option("--nonsense"), &["k.cu", "--nonsense"]);
-    refused(&compiler, storing("", 1).option("-I"), &["-I needs a value"]);
     refused(
         &compiler,
-        storing("template <int N> struct S { enum { n = S<N + 1>::n }; };", "S<0>::n"),
+        storing("", 1).option("--nonsense"),
+        &["k.cu", "--nonsense"],
+    );
+    refused(
+        &compiler,
+        storing("", 1).option("-I"),
+        &["-I needs a value"],
+    );
+    refused(
+        &compiler,
+        storing(
+            "template <int N> struct S { enum { n = S<N + 1>::n }; };",
+            "S<0>::n",
+        ),
         &["k.cu:1", "recursion"],
     );
-    refused(&compiler, storing("#include <h.h>", 1).header("h.h", "#include <h.h>"), &["h.h"]);
     refused(
         &compiler,
-        storing("extern \"C\" __device__ int cuda_helper();", "cuda_helper()"),
+        storing("#include <h.h>", 1).header("h.h", "#include <h.h>"),
+        &["h.h"],
+    );
+    refused(
+        &compiler,
+        storing(
+            "extern \"C\" __device__ int cuda_helper();",
+            "cuda_helper()",
+        ),
         &["cuda_helper"],
     );
     // A bad header that no condition leads to does no harm.
@@ -170,7 +227,10 @@ fn folders_devices_and_unreadable_files() {
     let (compiler, folder) = (uncached(), Folder::new());
     let secret = folder.write("secret.cu", "int x;");
     fs::set_permissions(&secret, fs::Permissions::from_mode(0o000)).unwrap();
-    run(std::process::Command::new("mkfifo").arg(folder.path("pipe.cu")), 0);
+    run(
+        std::process::Command::new("mkfifo").arg(folder.path("pipe.cu")),
+        0,
+    );
     obey_permissions();
     let cases = [
         (folder.root().to_owned(), "a folder"),
@@ -181,10 +241,21 @@ fn folders_devices_and_unreadable_files() {
     ];
     for (path, cause) in cases {
         let name = path.to_str().unwrap();
-        assert_eq!(refused(&compiler, Cuda::file(&path).arch(ARCH), &[name, cause]), ErrorKind::Io);
+        assert_eq!(
+            refused(&compiler, Cuda::file(&path).arch(ARCH), &[name, cause]),
+            ErrorKind::Io
+        );
         refused(&compiler, Nvvm::file(&path).arch(ARCH), &[name, cause]);
-        refused(&compiler, Link::new().file(&path).arch(ARCH), &[name, cause]);
-        refused(&compiler, storing(&format!("#include \"{name}\""), 1), &[name]);
+        refused(
+            &compiler,
+            Link::new().file(&path).arch(ARCH),
+            &[name, cause],
+        );
+        refused(
+            &compiler,
+            storing(&format!("#include \"{name}\""), 1),
+            &[name],
+        );
     }
 }
 
@@ -204,19 +275,32 @@ fn counts_are_served_up_to_their_limits_and_refused_past_them() {
         };
         (1..=depth).fold(storing("#include \"1.h\"", "N"), link)
     };
-    assert_eq!(stored(&compiler.compile(chain(limits::INCLUDE_DEPTH)).unwrap()), 5);
     assert_eq!(
-        refused(&compiler, chain(limits::INCLUDE_DEPTH + 1), &["201.h", "200 nested includes"]),
+        stored(&compiler.compile(chain(limits::INCLUDE_DEPTH)).unwrap()),
+        5
+    );
+    assert_eq!(
+        refused(
+            &compiler,
+            chain(limits::INCLUDE_DEPTH + 1),
+            &["201.h", "200 nested includes"]
+        ),
         ErrorKind::Limit
     );
 
     let many = |count: usize| {
-        let includes: String = (0..count).map(|index| format!("#include <{index}.h>\n")).collect();
-        (0..count)
-            .fold(storing(&includes, 6), |request, index| request.header(format!("{index}.h"), ""))
+        let includes: String = (0..count)
+            .map(|index| format!("#include <{index}.h>\n"))
+            .collect();
+        (0..count).fold(storing(&includes, 6), |request, index| {
+            request.header(format!("{index}.h"), "")
+        })
     };
     assert_eq!(stored(&compiler.compile(many(limits::HEADERS)).unwrap()), 6);
-    assert_eq!(refused(&compiler, many(limits::HEADERS + 1), &["10000 headers"]), ErrorKind::Limit);
+    assert_eq!(
+        refused(&compiler, many(limits::HEADERS + 1), &["10000 headers"]),
+        ErrorKind::Limit
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -225,11 +309,17 @@ fn a_huge_file_is_refused_under_a_cap_on_memory_and_time() {
     let folder = Folder::new();
     folder.write("includes.cu", "#include \"huge.cu\"");
     for name in ["huge.cu", "huge.ll", "huge.ptx"] {
-        fs::File::create(folder.path(name)).unwrap().set_len(64 << 30).unwrap();
+        fs::File::create(folder.path(name))
+            .unwrap()
+            .set_len(64 << 30)
+            .unwrap();
     }
-    for arguments in
-        ["compile huge.cu", "compile includes.cu", "compile huge.ll", "link huge.ptx -o out"]
-    {
+    for arguments in [
+        "compile huge.cu",
+        "compile includes.cu",
+        "compile huge.ll",
+        "link huge.ptx -o out",
+    ] {
         let mut capped = std::process::Command::new("sh");
         capped.args([
             "-c",
@@ -245,5 +335,8 @@ fn a_huge_file_is_refused_under_a_cap_on_memory_and_time() {
 #[test]
 fn a_source_of_tens_of_megabytes_compiles() {
     let table = "// generated: 0x1f, 0x2e, 0x3d, 0x4c, 0x5b, 0x6a, 0x79, 0x88\n".repeat(500_000);
-    assert_eq!(stored(&uncached().compile(storing(&table, "__LINE__")).unwrap()), 500_002);
+    assert_eq!(
+        stored(&uncached().compile(storing(&table, "__LINE__")).unwrap()),
+        500_002
+    );
 }

@@ -9,11 +9,19 @@ use crate::support::*;
 /// Runs the calling test again as a build script in `folder`.
 fn as_build_script(folder: &Folder, status: i32) -> Ran {
     std::fs::create_dir_all(folder.path("out")).unwrap();
-    run(this_test_again().current_dir(folder.root()).env("OUT_DIR", folder.path("out")), status)
+    run(
+        this_test_again()
+            .current_dir(folder.root())
+            .env("OUT_DIR", folder.path("out")),
+        status,
+    )
 }
 
 fn kernels(compiler: &rtc_compiler::Compiler) -> Kernels<'static> {
-    Kernels::new("kernels").include_dir("include").arch(PTX_ARCH).compiler(compiler)
+    Kernels::new("kernels")
+        .include_dir("include")
+        .arch(PTX_ARCH)
+        .compiler(compiler)
 }
 
 #[test]
@@ -21,13 +29,23 @@ fn the_generated_file_embeds_aligned_images_and_their_symbols() {
     const EXPRESSION: &str = "t<sizeof(\"\\\"]; evil\")>";
     if is_child() {
         let with_template = |name: &str, request: rtc_compiler::Cuda| {
-            if name == "nn/conv-2d.cu" { request.instantiate(EXPRESSION) } else { request }
+            if name == "nn/conv-2d.cu" {
+                request.instantiate(EXPRESSION)
+            } else {
+                request
+            }
         };
-        return kernels(&uncached()).configure(with_template).build().unwrap();
+        return kernels(&uncached())
+            .configure(with_template)
+            .build()
+            .unwrap();
     }
     let folder = Folder::new();
     folder.write("include/h.h", "#warning cargo::rustc-cfg=evil");
-    folder.write("kernels/nn/conv-2d.cu", "#include <h.h>\ntemplate <int> __global__ void t() {}");
+    folder.write(
+        "kernels/nn/conv-2d.cu",
+        "#include <h.h>\ntemplate <int> __global__ void t() {}",
+    );
     folder.write("kernels/._junk.cu", [0, 5, 22, 7]);
     let odd = if cfg!(unix) {
         "kernels/1\"\ncargo::rustc-cfg=evil\n.cu"
@@ -73,13 +91,22 @@ fn every_failure_is_reported() {
         return kernels(&uncached()).build().unwrap();
     }
     let folder = Folder::new();
-    assert_has(as_build_script(&folder, 101).stderr, &["cannot list kernels"]);
+    assert_has(
+        as_build_script(&folder, 101).stderr,
+        &["cannot list kernels"],
+    );
     folder.write("kernels/a.cu", storing_source("", "first"));
     folder.write("kernels/b.cu", storing_source("", "second"));
-    assert_has(as_build_script(&folder, 101).stderr, &["\"first\"", "\"second\""]);
+    assert_has(
+        as_build_script(&folder, 101).stderr,
+        &["\"first\"", "\"second\""],
+    );
     folder.write("kernels/A.CU", "");
     if cfg!(target_os = "linux") {
-        assert_has(as_build_script(&folder, 101).stderr, &["both be the module `a`"]);
+        assert_has(
+            as_build_script(&folder, 101).stderr,
+            &["both be the module `a`"],
+        );
     }
 }
 
@@ -97,17 +124,29 @@ fn cargos_jobserver_limits_the_workers() {
     });
     folder.write("out/keep", "");
     run(Command::new("mkfifo").arg(folder.path("tokens")), 0);
-    let mut tokens =
-        std::fs::File::options().read(true).write(true).open(folder.path("tokens")).unwrap();
+    let mut tokens = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .open(folder.path("tokens"))
+        .unwrap();
     for (more_tokens, workers) in [("", "workers: 1"), ("+", "workers: 2")] {
         std::io::Write::write_all(&mut tokens, more_tokens.as_bytes()).unwrap();
         let mut command = this_test_again();
         command.env(
             "CARGO_MAKEFLAGS",
-            format!("-j --jobserver-auth=fifo:{}", folder.path("tokens").display()),
+            format!(
+                "-j --jobserver-auth=fifo:{}",
+                folder.path("tokens").display()
+            ),
         );
         assert_has(
-            run(command.current_dir(folder.root()).env("OUT_DIR", folder.path("out")), 0).stdout,
+            run(
+                command
+                    .current_dir(folder.root())
+                    .env("OUT_DIR", folder.path("out")),
+                0,
+            )
+            .stdout,
             &[workers],
         );
     }

@@ -11,8 +11,10 @@ fn a_hit_is_what_the_compile_gave_for_every_kind_of_request() {
     let folder = Folder::new();
     let warns =
         storing("template <int> __global__ void t() { int unused; }", 1).instantiate("t<1>");
-    let mut requests: Vec<Request> =
-        vec![warns.clone().into(), Nvvm::new("sine.ll", sine()).arch(PTX_ARCH).into()];
+    let mut requests: Vec<Request> = vec![
+        warns.clone().into(),
+        Nvvm::new("sine.ll", sine()).arch(PTX_ARCH).into(),
+    ];
     requests.extend(since(12, 0).then(|| Link::new().source(warns).arch(ARCH).into()));
     for request in requests {
         let compiler = folder.cached();
@@ -27,9 +29,15 @@ fn a_hit_is_what_the_compile_gave_for_every_kind_of_request() {
                 (hit.diagnostics(), hit.log(), hit.kernels()),
                 (fresh.diagnostics(), fresh.log(), fresh.kernels())
             );
-            assert_eq!(Vec::from_iter(hit.symbols()), Vec::from_iter(fresh.symbols()));
+            assert_eq!(
+                Vec::from_iter(hit.symbols()),
+                Vec::from_iter(fresh.symbols())
+            );
         }
-        assert_eq!((later.stats().compiles, later.stats().workers_started), (0, 0));
+        assert_eq!(
+            (later.stats().compiles, later.stats().workers_started),
+            (0, 0)
+        );
     }
 }
 
@@ -42,9 +50,19 @@ fn a_hit_does_not_load_nvrtc() {
         command.env("RTC_CACHE_DIR", folder.path("cache"));
     };
     alone(fill, || {
-        let loaded = || fs::read_to_string("/proc/self/maps").unwrap().matches(".so").count();
+        let loaded = || {
+            fs::read_to_string("/proc/self/maps")
+                .unwrap()
+                .matches(".so")
+                .count()
+        };
         let (before, compiler) = (loaded(), Compiler::builder().no_workers().build().unwrap());
-        assert!(compiler.compile(sample("half_scale.cu")).unwrap().is_cached());
+        assert!(
+            compiler
+                .compile(sample("half_scale.cu"))
+                .unwrap()
+                .is_cached()
+        );
         assert_eq!(loaded(), before);
     });
 }
@@ -60,7 +78,12 @@ fn a_damaged_entry_is_a_miss_and_is_mended() {
     let whole = fs::read(&entry).unwrap();
     let mut flipped = whole.clone();
     flipped[whole.len() / 2] ^= 1;
-    for damaged in [Vec::new(), whole[..whole.len() - 1].to_vec(), flipped, other] {
+    for damaged in [
+        Vec::new(),
+        whole[..whole.len() - 1].to_vec(),
+        flipped,
+        other,
+    ] {
         fs::write(&entry, damaged).unwrap();
         files_under(&folder.path("cache"), ".toolkit")
             .iter()
@@ -73,7 +96,10 @@ fn a_damaged_entry_is_a_miss_and_is_mended() {
 #[test]
 fn one_request_made_many_times_at_once_compiles_once() {
     let folder = Folder::with_samples(&["half_scale.cu"]);
-    for compiler in [folder.cached(), with_workers().cache_size(0).build().unwrap()] {
+    for compiler in [
+        folder.cached(),
+        with_workers().cache_size(0).build().unwrap(),
+    ] {
         std::thread::scope(|scope| {
             (0..8).for_each(|_| {
                 _ = scope.spawn(|| compiler.compile(sample("half_scale.cu")).unwrap())
@@ -102,7 +128,10 @@ fn the_least_used_entries_are_evicted() {
     };
     for number in 0..25 {
         limited().compile(storing("", number)).unwrap();
-        assert!(limited().compile(storing("", 0)).unwrap().is_cached(), "after {number}");
+        assert!(
+            limited().compile(storing("", 0)).unwrap().is_cached(),
+            "after {number}"
+        );
         assert!(limited().cache_usage().unwrap().bytes <= 40 << 10);
     }
     assert!(
@@ -115,7 +144,10 @@ fn the_least_used_entries_are_evicted() {
 fn clearing_deletes_only_what_the_cache_wrote() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
     folder.rtc("compile saxpy.cu --arch 80", 0);
-    assert_eq!(folder.rtc("cache stats --json", 0).json_lines()[0]["entries"], 1);
+    assert_eq!(
+        folder.rtc("cache stats --json", 0).json_lines()[0]["entries"],
+        1
+    );
     let shard = folder.entries()[0].parent().unwrap().to_owned();
     let mut others = vec![
         folder.write("cache/notes.txt", ""),
@@ -143,13 +175,26 @@ fn a_filled_cache_serves_from_a_read_only_copy() {
     let folder = Folder::new();
     folder.cached().compile(sample("half_scale.cu")).unwrap();
     let shell = |script| {
-        run(std::process::Command::new("sh").args(["-c", script]).current_dir(folder.root()), 0)
+        run(
+            std::process::Command::new("sh")
+                .args(["-c", script])
+                .current_dir(folder.root()),
+            0,
+        )
     };
     shell("cp -R cache shipped && chmod -R a-w shipped");
     let before = files_under(&folder.path("shipped"), "");
     obey_permissions();
-    let shipped = with_workers().cache_dir(folder.path("shipped")).build().unwrap();
-    assert!(shipped.compile(sample("half_scale.cu")).unwrap().is_cached());
+    let shipped = with_workers()
+        .cache_dir(folder.path("shipped"))
+        .build()
+        .unwrap();
+    assert!(
+        shipped
+            .compile(sample("half_scale.cu"))
+            .unwrap()
+            .is_cached()
+    );
     assert_eq!(stored(&shipped.compile(storing("", 3)).unwrap()), 3);
     assert_eq!(files_under(&folder.path("shipped"), ""), before);
     shell("chmod -R u+w shipped");
@@ -171,8 +216,19 @@ fn the_default_folder_is_private_and_an_open_one_is_ignored() {
         .stderr
     };
     compile();
-    assert_eq!(fs::metadata(folder.path("gpu-rtc")).unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(
+        fs::metadata(folder.path("gpu-rtc"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o700
+    );
     assert!(compile().contains("cached"));
-    fs::set_permissions(folder.path("gpu-rtc/rtc-v1"), fs::Permissions::from_mode(0o777)).unwrap();
+    fs::set_permissions(
+        folder.path("gpu-rtc/rtc-v1"),
+        fs::Permissions::from_mode(0o777),
+    )
+    .unwrap();
     assert!(!compile().contains("cached"));
 }

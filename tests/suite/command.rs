@@ -8,15 +8,29 @@ use crate::support::*;
 fn outputs_are_named_after_their_inputs() {
     let folder = Folder::with_samples(&["saxpy.cu", "templates.cu"]);
     folder.write("v1.2.ll", sine());
-    let ran = folder.rtc("compile saxpy.cu v1.2.ll --arch compute_80 --out-dir new/out", 0);
+    let ran = folder.rtc(
+        "compile saxpy.cu v1.2.ll --arch compute_80 --out-dir new/out",
+        0,
+    );
     assert!(
         folder.read("new/out/saxpy.ptx").contains(".entry saxpy")
             && !folder.read("new/out/v1.2.ptx").contains('\0')
     );
     assert!(ran.stdout.is_empty() && !ran.stderr.contains('\x1b'));
-    let ran = folder.rtc("compile templates.cu --arch 8.0 --instantiate geo::scale<float,3>", 0);
-    assert_has(ran.stderr, &["templates.cubin", "_ZN3geo5scaleIfLi3EEEvPT_"]);
-    assert_eq!(folder.rtc("compile saxpy.cu --arch 80 -o k.ptx -q", 0).stderr, "");
+    let ran = folder.rtc(
+        "compile templates.cu --arch 8.0 --instantiate geo::scale<float,3>",
+        0,
+    );
+    assert_has(
+        ran.stderr,
+        &["templates.cubin", "_ZN3geo5scaleIfLi3EEEvPT_"],
+    );
+    assert_eq!(
+        folder
+            .rtc("compile saxpy.cu --arch 80 -o k.ptx -q", 0)
+            .stderr,
+        ""
+    );
     assert_has(folder.read("k.ptx"), &[".entry saxpy"]);
 }
 
@@ -28,7 +42,13 @@ fn a_dash_is_a_standard_stream() {
         File::open(folder.write("in", storing_source("#include \"here.h\"", "HERE + A + B")))
             .unwrap();
     assert_has(
-        run(folder.command("compile - --arch compute_80 -DA -D B=11 -- -w").stdin(piped), 0).stdout,
+        run(
+            folder
+                .command("compile - --arch compute_80 -DA -D B=11 -- -w")
+                .stdin(piped),
+            0,
+        )
+        .stdout,
         &[" 42;"],
     );
     let piped = File::open(folder.write("in", sine())).unwrap();
@@ -66,27 +86,45 @@ fn wrong_usage_is_status_2_and_writes_nothing() {
 fn a_failed_job_is_status_1_and_spares_the_rest() {
     let folder = Folder::with_samples(&["saxpy.cu", "warning_and_error.cu"]);
     folder.write("warning_and_error.cubin", "the last good one");
-    let ran = folder.rtc("compile warning_and_error.cu gone.cu saxpy.cu --arch 80 -j 2", 1);
-    assert_has(ran.stderr, &["warning[177]", "--> warning_and_error.cu:7", "cannot read gone.cu"]);
+    let ran = folder.rtc(
+        "compile warning_and_error.cu gone.cu saxpy.cu --arch 80 -j 2",
+        1,
+    );
+    assert_has(
+        ran.stderr,
+        &[
+            "warning[177]",
+            "--> warning_and_error.cu:7",
+            "cannot read gone.cu",
+        ],
+    );
     assert!(
         folder.path("saxpy.cubin").exists()
             && folder.read("warning_and_error.cubin") == "the last good one"
     );
     assert_has(
-        folder.rtc("compile saxpy.cu --arch 80 -o saxpy.cu", 1).stderr,
+        folder
+            .rtc("compile saxpy.cu --arch 80 -o saxpy.cu", 1)
+            .stderr,
         &["one of the inputs"],
     );
     assert_has(
-        folder.rtc("compile saxpy.cu --arch 80 --depfile saxpy.cu", 1).stderr,
+        folder
+            .rtc("compile saxpy.cu --arch 80 --depfile saxpy.cu", 1)
+            .stderr,
         &["one of the inputs"],
     );
     assert_eq!(folder.read("saxpy.cu"), source("saxpy.cu"));
     assert_has(
-        folder.rtc("compile saxpy.cu --arch 80 -o gone/k.cubin", 1).stderr,
+        folder
+            .rtc("compile saxpy.cu --arch 80 -o gone/k.cubin", 1)
+            .stderr,
         &["cannot write gone/k.cubin"],
     );
     assert_has(
-        folder.rtc("compile saxpy.cu --arch 80 --no-cache --timeout 0.0001", 1).stderr,
+        folder
+            .rtc("compile saxpy.cu --arch 80 --no-cache --timeout 0.0001", 1)
+            .stderr,
         &["time limit"],
     );
 }
@@ -95,12 +133,23 @@ fn a_failed_job_is_status_1_and_spares_the_rest() {
 fn json_has_the_documented_fields() {
     let folder = Folder::with_samples(&["saxpy.cu", "warning_and_error.cu"]);
     let mut records = folder
-        .rtc("compile saxpy.cu warning_and_error.cu --arch 80 -j 1 --message-format json", 1)
+        .rtc(
+            "compile saxpy.cu warning_and_error.cu --arch 80 -j 1 --message-format json",
+            1,
+        )
         .json_lines();
     records.push(serde_json::from_str(&folder.rtc("info --json", 0).stdout).unwrap());
     let fields: Vec<_> = records
         .iter()
-        .map(|record| record.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" "))
+        .map(|record| {
+            record
+                .as_object()
+                .unwrap()
+                .keys()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
         .collect();
     let diagnostic = "code column file hint input line message notes rendered severity type";
     let info = "archs driver driver_error gpus libraries opencl_devices opencl_error problems toolkit version";
@@ -119,8 +168,14 @@ fn json_has_the_documented_fields() {
             && records[1]["line"] == 2
             && records[3]["kind"] == "compile"
     );
-    assert_eq!(records[4]["libraries"][0]["version"], nvrtc().version().unwrap().to_string());
-    assert_eq!(records[4]["libraries"][0]["linkage"], nvrtc().linkage().to_string());
+    assert_eq!(
+        records[4]["libraries"][0]["version"],
+        nvrtc().version().unwrap().to_string()
+    );
+    assert_eq!(
+        records[4]["libraries"][0]["linkage"],
+        nvrtc().linkage().to_string()
+    );
 }
 
 #[test]
@@ -131,10 +186,14 @@ fn link_takes_sources_and_images() {
         let records = folder.rtc("link caller.cu callee.cubin --arch 80 -o both.cubin --depfile both.d --message-format json", 0).json_lines();
         assert!(
             records[0]["kernels"][0] == "apply"
-                && folder.read("both.d").starts_with("both.cubin: caller.cu callee.cubin\n")
+                && folder
+                    .read("both.d")
+                    .starts_with("both.cubin: caller.cu callee.cubin\n")
         );
         assert_has(
-            folder.rtc("link caller.cu --arch 80 -o alone.cubin", 1).stderr,
+            folder
+                .rtc("link caller.cu --arch 80 -o alone.cubin", 1)
+                .stderr,
             &["halve(float)"],
         );
     }

@@ -14,20 +14,27 @@ use crate::support::*;
 /// cache is removed at random.
 fn share_a_cache_under_fire(kills: usize) {
     if is_child() {
-        let (mut random, compiler) =
-            (fastrand::Rng::new(), || Compiler::builder().no_workers().build().unwrap());
+        let (mut random, compiler) = (fastrand::Rng::new(), || {
+            Compiler::builder().no_workers().build().unwrap()
+        });
         // It ends with the test, however that ends.
         let parent = std::os::unix::process::parent_id();
         while std::os::unix::process::parent_id() == parent {
             let value = random.i64(0..40);
-            assert_eq!(stored(&compiler().compile(storing("", value)).unwrap()), value);
+            assert_eq!(
+                stored(&compiler().compile(storing("", value)).unwrap()),
+                value
+            );
             println!("answered");
         }
         return;
     }
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
-    let answers =
-        fs::File::options().create(true).append(true).open(folder.path("answers")).unwrap();
+    let answers = fs::File::options()
+        .create(true)
+        .append(true)
+        .open(folder.path("answers"))
+        .unwrap();
     let start = || {
         this_test_again()
             .env("RTC_CACHE_DIR", folder.path("cache"))
@@ -57,7 +64,10 @@ fn share_a_cache_under_fire(kills: usize) {
     assert_eq!(ended_alone, 0, "a writer got a wrong answer or an error");
     let compiler = folder.cached();
     (0..40).for_each(|value| {
-        assert_eq!(stored(&compiler.compile(storing("", value)).unwrap()), value)
+        assert_eq!(
+            stored(&compiler.compile(storing("", value)).unwrap()),
+            value
+        )
     });
     println!(
         "counts: {} right answers through {kills} killed writers and {removals} removals of the cache",
@@ -89,11 +99,25 @@ fn a_full_disk_costs_only_speed_and_leaves_no_half_file() {
                 &format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" compile saxpy.cu {arguments}"),
             ])
             .arg(rtc_program());
-        run(command.current_dir(folder.root()).env("RTC_CACHE_DIR", folder.path("cache")), status)
+        run(
+            command
+                .current_dir(folder.root())
+                .env("RTC_CACHE_DIR", folder.path("cache")),
+            status,
+        )
     };
-    assert_has(with_little_room("--arch compute_80 -o -", 0).stdout, &[".entry saxpy", "ret;"]);
-    assert_has(with_little_room("--arch 80", 1).stderr, &["cannot write saxpy.cubin"]);
-    assert_has(with_little_room("--arch 80 -o /dev/full", 1).stderr, &["No space left"]);
+    assert_has(
+        with_little_room("--arch compute_80 -o -", 0).stdout,
+        &[".entry saxpy", "ret;"],
+    );
+    assert_has(
+        with_little_room("--arch 80", 1).stderr,
+        &["cannot write saxpy.cubin"],
+    );
+    assert_has(
+        with_little_room("--arch 80 -o /dev/full", 1).stderr,
+        &["No space left"],
+    );
     assert!(folder.read("saxpy.cubin") == "the last good one" && folder.entries().is_empty());
     assert!(
         files_under(folder.root(), ".part").is_empty()
@@ -115,7 +139,11 @@ fn mixed_request(number: i64) -> Request {
 
 fn kill_workers_through(requests: i64) {
     let folder = Folder::new();
-    let compiler = with_workers().jobs(3).cache_dir(folder.path("cache")).build().unwrap();
+    let compiler = with_workers()
+        .jobs(3)
+        .cache_dir(folder.path("cache"))
+        .build()
+        .unwrap();
     let (done, mut crashes, mut samples) = (AtomicBool::new(false), 0, Vec::new());
     let kills = thread::scope(|scope| {
         let killer = scope.spawn(|| {

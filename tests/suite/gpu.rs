@@ -15,7 +15,12 @@ const VALUES: [f32; 4] = [1.0, 2.0, 3.0, 4.0];
 const HALVED: [f32; 4] = [0.5, 1.0, 1.5, 2.0];
 
 fn arch() -> u32 {
-    let capability = Driver::new().unwrap().device(0).unwrap().compute_capability().unwrap();
+    let capability = Driver::new()
+        .unwrap()
+        .device(0)
+        .unwrap()
+        .compute_capability()
+        .unwrap();
     capability.major * 10 + capability.minor
 }
 
@@ -24,7 +29,11 @@ fn context() -> Arc<CudaContext> {
 }
 
 fn block(threads: u32) -> LaunchConfig {
-    LaunchConfig { grid_dim: (1, 1, 1), block_dim: (threads, 1, 1), shared_mem_bytes: 0 }
+    LaunchConfig {
+        grid_dim: (1, 1, 1),
+        block_dim: (threads, 1, 1),
+        shared_mem_bytes: 0,
+    }
 }
 
 fn load(image: &[u8], kernel: &str) -> cudarc::driver::CudaFunction {
@@ -40,14 +49,22 @@ fn launch(image: &[u8], kernel: &str, threads: u32, values: &[f32]) -> Vec<f32> 
     let stream = context().default_stream();
     let mut array = stream.clone_htod(values).unwrap();
     // SAFETY: the kernel takes one pointer, and stays within the array.
-    unsafe { stream.launch_builder(&load(image, kernel)).arg(&mut array).launch(block(threads)) }
-        .unwrap();
+    unsafe {
+        stream
+            .launch_builder(&load(image, kernel))
+            .arg(&mut array)
+            .launch(block(threads))
+    }
+    .unwrap();
     stream.clone_dtoh(&array).unwrap()
 }
 
 fn check_saxpy(image: &[u8]) {
     let stream = context().default_stream();
-    let (x, mut y) = (stream.clone_htod(&VALUES).unwrap(), stream.clone_htod(&[10f32; 4]).unwrap());
+    let (x, mut y) = (
+        stream.clone_htod(&VALUES).unwrap(),
+        stream.clone_htod(&[10f32; 4]).unwrap(),
+    );
     // SAFETY: these are saxpy's arguments, and both arrays have four floats.
     unsafe {
         stream
@@ -65,7 +82,10 @@ fn check_saxpy(image: &[u8]) {
 fn current_context() -> rtc::link::sys::CUcontext {
     let mut current = std::ptr::null_mut();
     // SAFETY: the pointer is valid for writes.
-    assert_eq!(unsafe { rtc::link::sys::cuCtxGetCurrent(&mut current) }.0, 0);
+    assert_eq!(
+        unsafe { rtc::link::sys::cuCtxGetCurrent(&mut current) }.0,
+        0
+    );
     current
 }
 
@@ -87,7 +107,10 @@ fn libnvvm_with_libdevice() {
         .and_then(|()| program.add_libdevice(nvvm.libdevice()?))
         .unwrap();
     let cubin = uncached().compile(Nvvm::new("sine.ll", sine())).unwrap();
-    for image in [&program.compile(&[]).unwrap().result().unwrap(), cubin.image()] {
+    for image in [
+        &program.compile(&[]).unwrap().result().unwrap(),
+        cubin.image(),
+    ] {
         assert!((launch(image, "sine", 1, &[1.0])[0] - 1f32.sin()).abs() < 1e-6);
     }
 }
@@ -96,7 +119,10 @@ fn libnvvm_with_libdevice() {
 #[ignore = "needs a GPU"]
 fn the_drivers_linker_from_bytes_a_reader_and_a_file() {
     let (driver, plain, folder) = (Driver::new().unwrap(), JitOptions::new(), Folder::new());
-    assert!(matches!(Linker::new(&driver, &plain), Err(rtc::Error::NoContext)));
+    assert!(matches!(
+        Linker::new(&driver, &plain),
+        Err(rtc::Error::NoContext)
+    ));
     let context = context();
     for kind in [InputKind::Ptx, InputKind::Cubin] {
         let [caller, callee, saxpy] =
@@ -108,8 +134,12 @@ fn the_drivers_linker_from_bytes_a_reader_and_a_file() {
         };
         let mut linker = Linker::new(&driver, &JitOptions::new().verbose(true)).unwrap();
         linker.add_data(kind, &caller, "caller", &plain).unwrap();
-        linker.add_reader(InputKind::Any, &callee[..], "callee", &options).unwrap();
-        linker.add_file(kind, folder.write("saxpy", saxpy), &plain).unwrap();
+        linker
+            .add_reader(InputKind::Any, &callee[..], "callee", &options)
+            .unwrap();
+        linker
+            .add_file(kind, folder.write("saxpy", saxpy), &plain)
+            .unwrap();
         let cubin = linker.complete().unwrap();
         assert!(
             current_context().cast() == context.cu_ctx()
@@ -142,12 +172,21 @@ fn the_drivers_linker_takes_its_options_and_leaves_the_context_alone() {
         JitOptions::new().threads_per_block(64),
     ] {
         let mut linker = Linker::on_device(&device, &options).unwrap();
-        linker.add_data(InputKind::Ptx, &ptx, "saxpy", &JitOptions::new()).unwrap();
+        linker
+            .add_data(InputKind::Ptx, &ptx, "saxpy", &JitOptions::new())
+            .unwrap();
         assert!(current_context().is_null());
-        let (cubin, linker) =
-            std::thread::spawn(move || (linker.complete().unwrap(), linker)).join().unwrap();
-        assert!(linker.threads_per_block().is_none_or(|threads| threads >= 64));
-        std::thread::spawn(move || check_saxpy(&cubin)).join().unwrap();
+        let (cubin, linker) = std::thread::spawn(move || (linker.complete().unwrap(), linker))
+            .join()
+            .unwrap();
+        assert!(
+            linker
+                .threads_per_block()
+                .is_none_or(|threads| threads >= 64)
+        );
+        std::thread::spawn(move || check_saxpy(&cubin))
+            .join()
+            .unwrap();
     }
     uncached()
         .compile(Cuda::file(input("saxpy.cu")))
@@ -184,24 +223,53 @@ fn the_drivers_failures_are_named() {
     let (driver, plain) = (Driver::new().unwrap(), JitOptions::new());
     let with = |options: &JitOptions, kind, bytes: &[u8]| {
         let mut linker = Linker::on_device(&driver.device(0).unwrap(), options).unwrap();
-        let result = linker.add_data(kind, bytes, "input", &plain).and_then(|()| linker.complete());
+        let result = linker
+            .add_data(kind, bytes, "input", &plain)
+            .and_then(|()| linker.complete());
         assert!(matches!(linker.complete(), Err(rtc::Error::Finished)));
         (result, linker.error_log())
     };
     let caller = relocatable("caller.cu", InputKind::Ptx, 80);
     let (unresolved, log) = with(&plain, InputKind::Ptx, &caller);
-    println!("{}", fails_with(unresolved, &["cuLinkComplete", "_Z5halvef"]));
+    println!(
+        "{}",
+        fails_with(unresolved, &["cuLinkComplete", "_Z5halvef"])
+    );
     assert_has(log, &["_Z5halvef"]);
     assert!(
-        (1..16).contains(&with(&JitOptions::new().log_size(16), InputKind::Ptx, &caller).1.len())
+        (1..16).contains(
+            &with(&JitOptions::new().log_size(16), InputKind::Ptx, &caller)
+                .1
+                .len()
+        )
     );
-    let cubin = relocatable("saxpy.cu", InputKind::Cubin, if arch() / 10 == 8 { 75 } else { 80 });
-    fails_with(with(&plain, InputKind::Cubin, &cubin).0, &["NO_BINARY_FOR_GPU"]);
-    fails_with(with(&plain, InputKind::Cubin, &cubin[..cubin.len() / 2]).0, &["cut short"]);
-    let too_new = String::from_utf8(caller).unwrap().replace(".version ", ".version 9");
-    fails_with(with(&plain, InputKind::Ptx, too_new.as_bytes()).0, &["UNSUPPORTED_PTX_VERSION"]);
+    let cubin = relocatable(
+        "saxpy.cu",
+        InputKind::Cubin,
+        if arch() / 10 == 8 { 75 } else { 80 },
+    );
     fails_with(
-        with(&plain, InputKind::LtoIr, &relocatable("saxpy.cu", InputKind::LtoIr, 80)).0,
+        with(&plain, InputKind::Cubin, &cubin).0,
+        &["NO_BINARY_FOR_GPU"],
+    );
+    fails_with(
+        with(&plain, InputKind::Cubin, &cubin[..cubin.len() / 2]).0,
+        &["cut short"],
+    );
+    let too_new = String::from_utf8(caller)
+        .unwrap()
+        .replace(".version ", ".version 9");
+    fails_with(
+        with(&plain, InputKind::Ptx, too_new.as_bytes()).0,
+        &["UNSUPPORTED_PTX_VERSION"],
+    );
+    fails_with(
+        with(
+            &plain,
+            InputKind::LtoIr,
+            &relocatable("saxpy.cu", InputKind::LtoIr, 80),
+        )
+        .0,
         &["CUDA_ERROR"],
     );
     assert_has(driver.error_string(100), &["CUDA_ERROR_NO_DEVICE: "]);
@@ -219,15 +287,24 @@ fn a_driver_that_sees_no_gpu_says_so() {
 #[test]
 #[ignore = "needs a GPU"]
 fn nvjitlink_with_lto_and_a_fatbin() {
-    let link =
-        Link::new().source(Cuda::file(input("caller.cu"))).source(Cuda::file(input("callee.cu")));
+    let link = Link::new()
+        .source(Cuda::file(input("caller.cu")))
+        .source(Cuda::file(input("callee.cu")));
     for link in [
         link.clone(),
         link.clone().lto(true),
         link.clone().emit(Emit::Ptx),
         link.arch("sm_75").arch("native"),
     ] {
-        assert_eq!(launch(uncached().compile(link).unwrap().image(), "apply", 4, &VALUES), HALVED);
+        assert_eq!(
+            launch(
+                uncached().compile(link).unwrap().image(),
+                "apply",
+                4,
+                &VALUES
+            ),
+            HALVED
+        );
     }
     for archs in [["sm_75", "native"], ["sm_75", "compute_75"]] {
         let fatbin = uncached()
@@ -243,9 +320,16 @@ fn nvjitlink_with_lto_and_a_fatbin() {
 #[ignore = "needs a GPU"]
 fn without_nvjitlink_the_driver_links() {
     let folder = Folder::new();
-    let library = toolkit().library(rtc::loader::Component::Nvrtc).unwrap().to_owned();
+    let library = toolkit()
+        .library(rtc::loader::Component::Nvrtc)
+        .unwrap()
+        .to_owned();
     std::os::unix::fs::symlink(&library, folder.path("libnvrtc.so")).unwrap();
-    let compiler = with_workers().no_cache().toolkit(folder.root()).build().unwrap();
+    let compiler = with_workers()
+        .no_cache()
+        .toolkit(folder.root())
+        .build()
+        .unwrap();
     assert!(
         compiler.nvjitlink().is_err()
             || rtc::nvjitlink::NvJitLink::BUILD_INFO.fingerprint.is_some()
@@ -254,7 +338,10 @@ fn without_nvjitlink_the_driver_links() {
     fails_with(compiler.compile(&caller), &["halve(float)"]);
     assert_eq!(
         launch(
-            compiler.compile(caller.source(Cuda::file(input("callee.cu")))).unwrap().image(),
+            compiler
+                .compile(caller.source(Cuda::file(input("callee.cu"))))
+                .unwrap()
+                .image(),
             "apply",
             4,
             &VALUES
@@ -271,28 +358,44 @@ fn cub_sums_a_block_with_and_without_a_precompiled_header() {
     let outputs = compiler.compile_all(shapes.map(|(threads, items)| {
         Cuda::file(input("block_sum.cu")).instantiate(format!("block_sum<{threads}, {items}>"))
     }));
-    for ((threads, _), output) in shapes.into_iter().zip(outputs.into_iter().map(Result::unwrap)) {
+    for ((threads, _), output) in shapes
+        .into_iter()
+        .zip(outputs.into_iter().map(Result::unwrap))
+    {
         let stream = context().default_stream();
         let (values, mut sum) = (
-            stream.clone_htod(&Vec::from_iter((0..512).map(|value| value as f32))).unwrap(),
+            stream
+                .clone_htod(&Vec::from_iter((0..512).map(|value| value as f32)))
+                .unwrap(),
             stream.clone_htod(&[0f32]).unwrap(),
         );
         let kernel = load(output.image(), output.symbols().next().unwrap().1);
         // SAFETY: one block reads 512 floats and writes one.
-        unsafe { stream.launch_builder(&kernel).arg(&values).arg(&mut sum).launch(block(threads)) }
-            .unwrap();
+        unsafe {
+            stream
+                .launch_builder(&kernel)
+                .arg(&values)
+                .arg(&mut sum)
+                .launch(block(threads))
+        }
+        .unwrap();
         assert_eq!(
             (output.emit(), stream.clone_dtoh(&sum).unwrap()),
             (Emit::Cubin, vec![130_816.0])
         );
     }
-    assert_eq!(compiler.stats().pch_reuses, if since(12, 8) { 2 } else { 0 });
+    assert_eq!(
+        compiler.stats().pch_reuses,
+        if since(12, 8) { 2 } else { 0 }
+    );
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn the_standard_headers_functions_give_the_right_values() {
-    let output = uncached().compile(Cuda::file(input("std/run_checks.cu"))).unwrap();
+    let output = uncached()
+        .compile(Cuda::file(input("std/run_checks.cu")))
+        .unwrap();
     assert_eq!(
         launch(output.image(), "run_checks", 1, &[0.0])[0].to_bits(),
         0,

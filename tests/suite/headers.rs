@@ -20,7 +20,13 @@ fn the_standard_headers_hold_what_they_should() {
 
 #[test]
 fn nvccs_implicit_names_yield_to_the_users_own() {
-    assert_eq!(value(storing("", "(INFINITY > 1e38f) + sizeof(uint64_t) + int(M_PI)")), 12);
+    assert_eq!(
+        value(storing(
+            "",
+            "(INFINITY > 1e38f) + sizeof(uint64_t) + int(M_PI)"
+        )),
+        12
+    );
     assert_eq!(
         value(storing(
             "typedef short int64_t;\n#define INFINITY 5\nconstexpr int M_PI = 1;",
@@ -29,7 +35,10 @@ fn nvccs_implicit_names_yield_to_the_users_own() {
         8
     );
     assert_eq!(
-        value(storing("", "std::is_same_v<int, int> + std::numeric_limits<short>::max()")),
+        value(storing(
+            "",
+            "std::is_same_v<int, int> + std::numeric_limits<short>::max()"
+        )),
         32768
     );
     assert_eq!(
@@ -39,13 +48,19 @@ fn nvccs_implicit_names_yield_to_the_users_own() {
         )),
         9
     );
-    assert_eq!(value(storing("", "SIZE").define("SIZE", "sizeof(uint16_t)")), 2);
+    assert_eq!(
+        value(storing("", "SIZE").define("SIZE", "sizeof(uint16_t)")),
+        2
+    );
 }
 
 #[test]
 fn a_users_header_beats_a_supplied_one_and_can_extend_it() {
     let folder = Folder::new();
-    folder.write("own/stdint.h", "#pragma once\n#include_next <stdint.h>\n#define MINE 40\n");
+    folder.write(
+        "own/stdint.h",
+        "#pragma once\n#include_next <stdint.h>\n#define MINE 40\n",
+    );
     assert_eq!(
         value(
             storing("#include <cstdint>", "MINE + sizeof(std::int16_t)")
@@ -53,7 +68,10 @@ fn a_users_header_beats_a_supplied_one_and_can_extend_it() {
         ),
         42
     );
-    assert_eq!(value(storing("#include <math.h>", "MINE").header("math.h", "#define MINE 3")), 3);
+    assert_eq!(
+        value(storing("#include <math.h>", "MINE").header("math.h", "#define MINE 3")),
+        3
+    );
     // A quoted include is sought beside its file first, and one in angle brackets is not.
     folder.write("math.h", "#include <math.h>\n#define MINE int(M_E)\n");
     assert_eq!(
@@ -109,8 +127,10 @@ fn includes_through_macros_and_raw_options_work() {
         "in, here/bom.h",
         "\u{feff}#pragma once\n#include <stdint.h>\nconstexpr int8_t BOM = 4;",
     );
-    folder
-        .write("in, here/n5.h", "#include \"bom.h\"\n#include <climits>\n#define PASTED CHAR_BIT");
+    folder.write(
+        "in, here/n5.h",
+        "#include \"bom.h\"\n#include <climits>\n#define PASTED CHAR_BIT",
+    );
     let computed = "#define TEXT(x) #x\n#define NAME(n) TEXT(n.h)\n#include HEADER\n#include <bom.h>\n#include NAME(n5)";
     assert_eq!(
         value(
@@ -148,17 +168,31 @@ fn corner_cases_resolve_as_in_a_c_preprocessor() {
         folder.write(name, text);
     }
     std::os::unix::fs::symlink("../a/h.h", folder.path("b/h.h")).unwrap();
-    assert_eq!(value(file("#ifdef A\n#include \"a/h.h\"\n#else\n#include \"b/h.h\"\n#endif")), 2);
-    assert_eq!(value(file("#include \"a/h.h\"\n#define TEXT(x) #x\n#include TEXT(n.h)")), 3);
     assert_eq!(
-        value(file("#define HAS(x) __has_include(x)\n#if HAS(<cuda_fp16.h>)\n#define N 4\n#endif")),
+        value(file(
+            "#ifdef A\n#include \"a/h.h\"\n#else\n#include \"b/h.h\"\n#endif"
+        )),
+        2
+    );
+    assert_eq!(
+        value(file(
+            "#include \"a/h.h\"\n#define TEXT(x) #x\n#include TEXT(n.h)"
+        )),
+        3
+    );
+    assert_eq!(
+        value(file(
+            "#define HAS(x) __has_include(x)\n#if HAS(<cuda_fp16.h>)\n#define N 4\n#endif"
+        )),
         4
     );
     folder.write("wraps/n.h", "#pragma once\n#include_next <n.h>");
     assert_eq!(
         value(
-            ["wraps", "wraps", "b"].iter().fold(file("#include <n.h>"), |request, name| request
-                .include_dir(folder.path(name)))
+            ["wraps", "wraps", "b"]
+                .iter()
+                .fold(file("#include <n.h>"), |request, name| request
+                    .include_dir(folder.path(name)))
         ),
         2
     );
@@ -166,8 +200,14 @@ fn corner_cases_resolve_as_in_a_c_preprocessor() {
 
 #[test]
 fn passing_the_toolkits_own_folder_changes_nothing() {
-    let request = toolkit().include_dirs().iter().fold(sample("half_scale.cu"), Cuda::include_dir);
-    assert_eq!(in_process().compile(request).unwrap().dependencies(), [input("half_scale.cu")]);
+    let request = toolkit()
+        .include_dirs()
+        .iter()
+        .fold(sample("half_scale.cu"), Cuda::include_dir);
+    assert_eq!(
+        in_process().compile(request).unwrap().dependencies(),
+        [input("half_scale.cu")]
+    );
 }
 
 #[test]
@@ -179,7 +219,12 @@ fn a_file_as_people_save_it_gives_the_clean_files_bytes() {
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| text.replace('\n', "\r").into(),
         |text| text.chars().map(|c| c as u8).collect(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_be_bytes)
+                .collect()
+        },
         |text| text.replace("int* v", "int*\u{a0}v").into(),
     ];
     let folder = Folder::new();
@@ -205,12 +250,18 @@ fn diagnostics_keep_the_users_names_lines_and_columns() {
         .compile(storing("#include \"h (1).h\"", 1).include_dir(header.parent().unwrap()))
         .unwrap_err();
     let first = &error.diagnostics()[0];
-    assert_eq!((first.file.as_deref(), first.line), (header.to_str(), Some(3)));
+    assert_eq!(
+        (first.file.as_deref(), first.line),
+        (header.to_str(), Some(3))
+    );
     assert_eq!(first.column, since(12, 1).then_some(29));
 
     let error = fails_with(
         in_process().compile(storing("\n  #  include \"gone.h\"", 1)),
         &["gone.h", "include_dir"],
     );
-    assert_eq!(error.diagnostics()[0].source_line.as_deref(), Some("  #  include \"gone.h\""));
+    assert_eq!(
+        error.diagnostics()[0].source_line.as_deref(),
+        Some("  #  include \"gone.h\"")
+    );
 }

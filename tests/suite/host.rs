@@ -12,22 +12,37 @@ use crate::support::*;
 
 fn state() -> (impl PartialEq + std::fmt::Debug, String) {
     let status = fs::read_to_string("/proc/self/status").unwrap();
-    let handlers =
-        [libc::SIGINT, libc::SIGTERM, libc::SIGSEGV, libc::SIGPIPE, libc::SIGCHLD].map(|signal| {
-            // SAFETY: zeros are a valid `sigaction`, and a null new action only reads the current one.
-            unsafe {
-                let mut action: libc::sigaction = std::mem::zeroed();
-                libc::sigaction(signal, ptr::null(), &mut action);
-                action.sa_sigaction
-            }
-        });
+    let handlers = [
+        libc::SIGINT,
+        libc::SIGTERM,
+        libc::SIGSEGV,
+        libc::SIGPIPE,
+        libc::SIGCHLD,
+    ]
+    .map(|signal| {
+        // SAFETY: zeros are a valid `sigaction`, and a null new action only reads the current one.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            action.sa_sigaction
+        }
+    });
     let streams =
         [0, 1, 2].map(|descriptor| fs::read_link(format!("/proc/self/fd/{descriptor}")).unwrap());
-    let mask = status.lines().find(|line| line.starts_with("Umask")).map(str::to_owned);
+    let mask = status
+        .lines()
+        .find(|line| line.starts_with("Umask"))
+        .map(str::to_owned);
     // SAFETY: a null name only reads the locale, and no other thread is changing it.
     let locale = unsafe { CStr::from_ptr(libc::setlocale(libc::LC_ALL, ptr::null())) };
     (
-        (getrlimit(Resource::Stack), handlers, streams, mask, std::env::current_dir().unwrap()),
+        (
+            getrlimit(Resource::Stack),
+            handlers,
+            streams,
+            mask,
+            std::env::current_dir().unwrap(),
+        ),
         locale.to_string_lossy().into_owned(),
     )
 }
@@ -36,16 +51,28 @@ fn state() -> (impl PartialEq + std::fmt::Debug, String) {
 fn compiling_changes_nothing_in_the_process_and_prints_nothing() {
     if !is_child() {
         let ran = run(this_test_again().env("LC_ALL", "C.UTF-8"), 0);
-        assert!(ran.stdout.contains("<>") && ran.stderr.is_empty(), "{}{}", ran.stdout, ran.stderr);
+        assert!(
+            ran.stdout.contains("<>") && ran.stderr.is_empty(),
+            "{}{}",
+            ran.stdout,
+            ran.stderr
+        );
         return;
     }
     print!("<");
     for compiler in [uncached(), in_process()] {
         let before = state();
         compiler.compile(sample("half_scale.cu")).unwrap();
-        compiler.compile(sample("warning_and_error.cu")).unwrap_err();
-        compiler.compile(Nvvm::new("sine.ll", sine()).arch(PTX_ARCH)).unwrap();
-        let link = Link::new().source(sample("caller.cu")).source(sample("callee.cu")).arch(ARCH);
+        compiler
+            .compile(sample("warning_and_error.cu"))
+            .unwrap_err();
+        compiler
+            .compile(Nvvm::new("sine.ll", sine()).arch(PTX_ARCH))
+            .unwrap();
+        let link = Link::new()
+            .source(sample("caller.cu"))
+            .source(sample("callee.cu"))
+            .arch(ARCH);
         assert!(compiler.compile(link).is_ok() || !since(12, 0));
         let after = state();
         assert_eq!(after.0, before.0);
@@ -64,7 +91,10 @@ fn compiling_changes_nothing_in_the_process_and_prints_nothing() {
 fn leave_main_during(request: fn() -> rtc_compiler::Cuda, rounds: u64) {
     if !is_child() {
         for round in 0..rounds {
-            assert_eq!(run(this_test_again().env("DELAY", (round * 17).to_string()), 0).stderr, "");
+            assert_eq!(
+                run(this_test_again().env("DELAY", (round * 17).to_string()), 0).stderr,
+                ""
+            );
         }
         return;
     }
@@ -103,14 +133,20 @@ fn ctrl_c_leaves_no_worker_and_no_file() {
     fs::create_dir(folder.path("tmp")).unwrap();
     for ending in [Signal::INT, Signal::TERM, Signal::KILL] {
         let mut command = folder.command("compile a.cu b.cu c.cu -j 1 --arch 80 --out-dir out");
-        let mut rtc =
-            command.env("TMPDIR", folder.path("tmp")).stderr(Stdio::null()).spawn().unwrap();
+        let mut rtc = command
+            .env("TMPDIR", folder.path("tmp"))
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let worker = busy_worker(rtc.id());
         eventually("a header is precompiled", || {
             !since(12, 8) || !files_under(&folder.path("tmp"), ".pch").is_empty()
         });
         signal(rtc.id(), ending);
-        assert_eq!(rtc.wait().unwrap().code(), (ending != Signal::KILL).then_some(130));
+        assert_eq!(
+            rtc.wait().unwrap().code(),
+            (ending != Signal::KILL).then_some(130)
+        );
         eventually("the worker ends", || !is_running(worker));
         assert!(
             folder.path("tmp").read_dir().unwrap().next().is_none() && !folder.path("out").exists()

@@ -11,7 +11,10 @@ fn nvjitlink() -> Option<NvJitLink> {
     if since(12, 0) {
         return Some(NvJitLink::new().unwrap());
     }
-    fails_with(NvJitLink::new(), &["has no nvJitLink", "CUDA 12.0", "pip install"]);
+    fails_with(
+        NvJitLink::new(),
+        &["has no nvJitLink", "CUDA 12.0", "pip install"],
+    );
     None
 }
 
@@ -19,7 +22,10 @@ fn nvfatbin() -> Option<NvFatbin> {
     if since(12, 4) {
         return Some(NvFatbin::new().unwrap());
     }
-    fails_with(NvFatbin::new(), &["has no nvFatbin", "CUDA 12.4", "pip install"]);
+    fails_with(
+        NvFatbin::new(),
+        &["has no nvFatbin", "CUDA 12.4", "pip install"],
+    );
     None
 }
 
@@ -27,8 +33,13 @@ fn nvfatbin() -> Option<NvFatbin> {
 pub fn relocatable(sample: &str, kind: InputKind, arch: u32) -> Vec<u8> {
     let arch = format!("-arch=sm_{arch}");
     match kind {
-        InputKind::Ptx => thin(sample, &[&arch, "-rdc=true"]).ptx().unwrap().into_bytes(),
-        InputKind::LtoIr => thin(sample, &[&arch, "-rdc=true", "-dlto"]).lto_ir().unwrap(),
+        InputKind::Ptx => thin(sample, &[&arch, "-rdc=true"])
+            .ptx()
+            .unwrap()
+            .into_bytes(),
+        InputKind::LtoIr => thin(sample, &[&arch, "-rdc=true", "-dlto"])
+            .lto_ir()
+            .unwrap(),
         _ => thin(sample, &[&arch, "-rdc=true"]).cubin().unwrap(),
     }
 }
@@ -43,10 +54,15 @@ fn caller_and_callee_link_in_every_form() {
     let Some(library) = nvjitlink() else { return };
     assert_eq!(library.version().unwrap(), nvrtc().version().unwrap());
     for kind in [InputKind::Ptx, InputKind::Cubin, InputKind::LtoIr] {
-        let options: &[_] =
-            if kind == InputKind::LtoIr { &["-arch=sm_80", "-lto"] } else { &["-arch=sm_80"] };
+        let options: &[_] = if kind == InputKind::LtoIr {
+            &["-arch=sm_80", "-lto"]
+        } else {
+            &["-arch=sm_80"]
+        };
         let mut linker = Linker::new(&library, options).unwrap();
-        linker.add_data(kind, relocatable("caller.cu", kind, 80), "caller").unwrap();
+        linker
+            .add_data(kind, relocatable("caller.cu", kind, 80), "caller")
+            .unwrap();
         linker
             .add_file(
                 InputKind::Any,
@@ -67,7 +83,11 @@ fn lto_gives_ptx_with_the_call_inlined() {
     let mut linker = Linker::new(&library, &["-arch=sm_80", "-lto", "-ptx", "-time"]).unwrap();
     for sample in ["caller.cu", "callee.cu"] {
         linker
-            .add_data(InputKind::LtoIr, relocatable(sample, InputKind::LtoIr, 80), sample)
+            .add_data(
+                InputKind::LtoIr,
+                relocatable(sample, InputKind::LtoIr, 80),
+                sample,
+            )
             .unwrap();
     }
     let linked = linker.complete().unwrap();
@@ -89,18 +109,37 @@ fn a_failed_add_poisons_the_link() {
     let Some(library) = nvjitlink() else { return };
     let cubin = relocatable("caller.cu", InputKind::Cubin, 80);
     let bad_inputs = [
-        (InputKind::Ptx, b".version 7.0\nnonsense".to_vec(), "nvJitLinkAddData"),
-        (InputKind::Cubin, cubin[..cubin.len() / 2].to_vec(), "cut short"),
+        (
+            InputKind::Ptx,
+            b".version 7.0\nnonsense".to_vec(),
+            "nvJitLinkAddData",
+        ),
+        (
+            InputKind::Cubin,
+            cubin[..cubin.len() / 2].to_vec(),
+            "cut short",
+        ),
         (InputKind::Ptx, cubin.clone(), "given as PTX but is a cubin"),
-        (InputKind::Cubin, relocatable("caller.cu", InputKind::Cubin, 90), "nvJitLinkAddData"),
+        (
+            InputKind::Cubin,
+            relocatable("caller.cu", InputKind::Cubin, 90),
+            "nvJitLinkAddData",
+        ),
     ];
     for (kind, bytes, problem) in bad_inputs {
         let mut linker = Linker::new(&library, &["-arch=sm_80"]).unwrap();
         linker
-            .add_data(InputKind::Cubin, relocatable("saxpy.cu", InputKind::Cubin, 80), "good")
+            .add_data(
+                InputKind::Cubin,
+                relocatable("saxpy.cu", InputKind::Cubin, 80),
+                "good",
+            )
             .unwrap();
         fails_with(linker.add_data(kind, bytes, "bad"), &[problem]);
-        assert!(matches!(linker.add_data(InputKind::Cubin, &cubin, "late"), Err(Error::Finished)));
+        assert!(matches!(
+            linker.add_data(InputKind::Cubin, &cubin, "late"),
+            Err(Error::Finished)
+        ));
         assert!(matches!(linker.complete(), Err(Error::Finished)));
     }
     let elsewhere =
@@ -111,13 +150,22 @@ fn a_failed_add_poisons_the_link() {
 #[test]
 fn a_link_that_cannot_start_says_why() {
     let Some(library) = nvjitlink() else { return };
-    fails_with(Linker::new(&library, &[]), &["NVJITLINK_ERROR_MISSING_ARCH"]);
+    fails_with(
+        Linker::new(&library, &[]),
+        &["NVJITLINK_ERROR_MISSING_ARCH"],
+    );
     fails_with(
         Linker::new(&library, &["-arch=sm_80", "-nonsense"]),
         &["UNRECOGNIZED_OPTION", "-nonsense"],
     );
-    fails_with(Linker::new(&library, &["-arch=sm_8"]), &["`sm_8` is not an arch"]);
-    fails_with(Linker::new(&library, &["-arch=sm_80"]).unwrap().complete(), &["no input"]);
+    fails_with(
+        Linker::new(&library, &["-arch=sm_8"]),
+        &["`sm_8` is not an arch"],
+    );
+    fails_with(
+        Linker::new(&library, &["-arch=sm_80"]).unwrap().complete(),
+        &["no input"],
+    );
 }
 
 /// Done naively, the second round crashes inside `nvJitLinkCreate`.
@@ -134,7 +182,12 @@ fn a_link_may_be_completed_on_another_thread() {
         }
         for linker in linkers {
             assert!(has_apply(
-                &std::thread::spawn(|| linker.complete()).join().unwrap().unwrap().cubin().unwrap()
+                &std::thread::spawn(|| linker.complete())
+                    .join()
+                    .unwrap()
+                    .unwrap()
+                    .cubin()
+                    .unwrap()
             ));
         }
     }
@@ -148,10 +201,33 @@ fn a_fatbin_holds_each_arch_that_was_added() {
         (nvrtc().version().unwrap(), "success".into())
     );
     let mut fatbin = Fatbin::new(&library, &[]).unwrap();
-    fatbin.add_cubin(relocatable("callee.cu", InputKind::Cubin, 80), "80", "callee").unwrap();
-    fatbin.add_lto_ir(relocatable("callee.cu", InputKind::LtoIr, 86), "86", "callee", "").unwrap();
-    fatbin.add_ptx(relocatable("callee.cu", InputKind::Ptx, 90), "90", "callee", "").unwrap();
-    let fatbin = std::thread::spawn(|| fatbin.finish()).join().unwrap().unwrap();
+    fatbin
+        .add_cubin(
+            relocatable("callee.cu", InputKind::Cubin, 80),
+            "80",
+            "callee",
+        )
+        .unwrap();
+    fatbin
+        .add_lto_ir(
+            relocatable("callee.cu", InputKind::LtoIr, 86),
+            "86",
+            "callee",
+            "",
+        )
+        .unwrap();
+    fatbin
+        .add_ptx(
+            relocatable("callee.cu", InputKind::Ptx, 90),
+            "90",
+            "callee",
+            "",
+        )
+        .unwrap();
+    let fatbin = std::thread::spawn(|| fatbin.finish())
+        .join()
+        .unwrap()
+        .unwrap();
     let link = |arch: u32, bytes: &[u8]| {
         let mut linker = Linker::new(&NvJitLink::new()?, &[&format!("-arch=sm_{arch}")])?;
         linker.add_data(
@@ -164,7 +240,10 @@ fn a_fatbin_holds_each_arch_that_was_added() {
     };
     assert!(has_apply(&link(80, &fatbin).unwrap()) && has_apply(&link(90, &fatbin).unwrap()));
     assert!(link(75, &fatbin).is_err());
-    fails_with(link(80, &fatbin[..fatbin.len() - 8]), &["`callee`", "cut short"]);
+    fails_with(
+        link(80, &fatbin[..fatbin.len() - 8]),
+        &["`callee`", "cut short"],
+    );
 }
 
 #[test]
@@ -178,7 +257,10 @@ fn a_fatbin_refuses_what_it_cannot_hold() {
         &["`half`", "cut short"],
     );
     assert!(matches!(poisoned.finish(), Err(Error::Finished)));
-    fails_with(new().add_cubin(&cubin, "90", "other"), &["nvFatbinAddCubin"]);
+    fails_with(
+        new().add_cubin(&cubin, "90", "other"),
+        &["nvFatbinAddCubin"],
+    );
     fails_with(new().add_reloc(&cubin), &["host object"]);
     fails_with(new().add_index("no index", "index"), &["nvFatbinAddIndex"]);
     fails_with(new().finish(), &["no image"]);
@@ -193,15 +275,25 @@ fn a_fatbin_refuses_what_it_cannot_hold() {
             .unwrap();
         let mut fatbin = new();
         fatbin.add_tile_ir(tile, "k", "").unwrap();
-        assert_eq!(InputKind::detect(&fatbin.finish().unwrap()), Some(InputKind::Fatbin));
+        assert_eq!(
+            InputKind::detect(&fatbin.finish().unwrap()),
+            Some(InputKind::Fatbin)
+        );
     }
 }
 
 #[test]
 fn a_cubin_cut_anywhere_is_refused() {
     let text = "__device__ int big[1 << 20];\n__global__ void k(int* v) { __shared__ int s[8192]; s[*v] = big[*v]; __syncthreads(); *v = s[1]; }";
-    let newest = format!("-arch=sm_{}", nvrtc().supported_archs().unwrap().last().unwrap());
-    for options in [["-arch=sm_80", "-rdc=true"], [&newest, "-rdc=true"], [&newest, "-G"]] {
+    let newest = format!(
+        "-arch=sm_{}",
+        nvrtc().supported_archs().unwrap().last().unwrap()
+    );
+    for options in [
+        ["-arch=sm_80", "-rdc=true"],
+        [&newest, "-rdc=true"],
+        [&newest, "-G"],
+    ] {
         let cubin = rtc::nvrtc::Program::new(&nvrtc(), text, None, &[])
             .unwrap()
             .compile(&options)

@@ -38,11 +38,19 @@ fn compare_bindings() {
         ("cuda-link-sys", cuda_link::NVFATBIN, ""),
     ] {
         let header = toolkit.header(library.header).unwrap();
-        let wrapper =
-            folder.write("wrapper.h", format!("#include \"{}\"\n{extra}", header.display()));
+        let wrapper = folder.write(
+            "wrapper.h",
+            format!("#include \"{}\"\n{extra}", header.display()),
+        );
         let [types, functions] = rtc_build_support::committed_bindings(&library, &wrapper).unwrap();
-        assert_generated(&format!("{package}/bindings/{}_types.rs", library.stem), &types);
-        assert_generated(&format!("{package}/bindings/{}_functions.rs", library.stem), &functions);
+        assert_generated(
+            &format!("{package}/bindings/{}_types.rs", library.stem),
+            &types,
+        );
+        assert_generated(
+            &format!("{package}/bindings/{}_functions.rs", library.stem),
+            &functions,
+        );
         assert_all_have_aliases(&functions_in(&functions, "pub fn "));
     }
 }

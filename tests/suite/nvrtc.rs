@@ -16,7 +16,10 @@ fn program(source: impl AsRef<[u8]>) -> Program {
 
 #[track_caller]
 fn unsupported<T: std::fmt::Debug>(result: rtc::Result<T>, available: &str) {
-    assert!(matches!(fails_with(result, &[available]), Error::Unsupported { .. }));
+    assert!(matches!(
+        fails_with(result, &[available]),
+        Error::Unsupported { .. }
+    ));
 }
 
 #[test]
@@ -28,7 +31,10 @@ fn the_library_describes_itself() {
     // SAFETY: both pointers are valid for writes.
     let status = unsafe { sys::nvrtcVersion(&mut major, &mut minor) };
     assert_eq!(status, sys::nvrtcResult::NVRTC_SUCCESS);
-    assert_eq!(format!("{major}.{minor}"), nvrtc().version().unwrap().to_string());
+    assert_eq!(
+        format!("{major}.{minor}"),
+        nvrtc().version().unwrap().to_string()
+    );
 }
 
 #[test]
@@ -46,12 +52,18 @@ fn a_real_arch_gives_ptx_and_a_cubin() {
 fn an_empty_output_says_why() {
     let error = fails_with(thin("saxpy.cu", &["-arch=compute_80"]).cubin(), &["sm_XY"]);
     assert!(matches!(error, Error::EmptyOutput { .. }));
-    fails_with(thin("saxpy.cu", &["-arch=compute_80", "-dlto"]).ptx(), &["-dlto"]);
+    fails_with(
+        thin("saxpy.cu", &["-arch=compute_80", "-dlto"]).ptx(),
+        &["-dlto"],
+    );
 }
 
 #[test]
 fn each_kind_of_ir_is_there_or_says_which_release_has_it() {
-    let (lto, plain) = (thin("saxpy.cu", &["-arch=compute_80", "-dlto"]), thin("saxpy.cu", &[]));
+    let (lto, plain) = (
+        thin("saxpy.cu", &["-arch=compute_80", "-dlto"]),
+        thin("saxpy.cu", &[]),
+    );
     let is_lto_ir = |bytes: Vec<u8>| rtc::InputKind::detect(&bytes) == Some(rtc::InputKind::LtoIr);
     if since(12, 0) {
         assert!(is_lto_ir(lto.lto_ir().unwrap()));
@@ -91,16 +103,29 @@ fn headers_and_name_expressions() {
     .unwrap();
     program.add_name_expression("geo::scale<float, 3>").unwrap();
     program.add_name_expression("&geo::gravity").unwrap();
-    let compiled = std::thread::spawn(move || program.compile(&[])).join().unwrap().unwrap();
-    assert_eq!(compiled.lowered_name("geo::scale<float, 3>").unwrap(), "_ZN3geo5scaleIfLi3EEEvPT_");
-    assert_eq!(compiled.lowered_name("&geo::gravity").unwrap(), "_ZN3geo7gravityE");
+    let compiled = std::thread::spawn(move || program.compile(&[]))
+        .join()
+        .unwrap()
+        .unwrap();
+    assert_eq!(
+        compiled.lowered_name("geo::scale<float, 3>").unwrap(),
+        "_ZN3geo5scaleIfLi3EEEvPT_"
+    );
+    assert_eq!(
+        compiled.lowered_name("&geo::gravity").unwrap(),
+        "_ZN3geo7gravityE"
+    );
     fails_with(compiled.lowered_name("other"), &["`other` was not added"]);
 }
 
 #[test]
 fn the_log_is_kept_on_success_and_on_failure() {
     assert_has(
-        program("__global__ void k() { int unused; }").compile(&[]).unwrap().log().unwrap(),
+        program("__global__ void k() { int unused; }")
+            .compile(&[])
+            .unwrap()
+            .log()
+            .unwrap(),
         &["k.cu(1): warning"],
     );
     let error = fails_with(
@@ -108,7 +133,10 @@ fn the_log_is_kept_on_success_and_on_failure() {
         &["nvrtcCompileProgram", "\"missing\""],
     );
     assert!(error.code() == Some(6) && !error.log().contains('\0'));
-    fails_with(program("").compile(&["--nonsense"]), &["NVRTC_ERROR_INVALID_OPTION", "--nonsense"]);
+    fails_with(
+        program("").compile(&["--nonsense"]),
+        &["NVRTC_ERROR_INVALID_OPTION", "--nonsense"],
+    );
 }
 
 #[test]
@@ -125,13 +153,24 @@ fn a_log_in_latin_1_is_read() {
 #[test]
 fn text_that_would_be_cut_short_is_refused() {
     let nvrtc = nvrtc();
-    fails_with(Program::new(&nvrtc, "a\0b", None, &[]), &["the source", "NUL at byte 1"]);
+    fails_with(
+        Program::new(&nvrtc, "a\0b", None, &[]),
+        &["the source", "NUL at byte 1"],
+    );
     fails_with(Program::new(&nvrtc, "", Some("a\0"), &[]), &["name", "NUL"]);
-    fails_with(Program::new(&nvrtc, "", None, &[Header::new("h", "\0")]), &["`h`", "NUL"]);
+    fails_with(
+        Program::new(&nvrtc, "", None, &[Header::new("h", "\0")]),
+        &["`h`", "NUL"],
+    );
     fails_with(program("").compile(&["-w\0"]), &["option", "NUL"]);
     fails_with(program("").add_name_expression("\0"), &["NUL"]);
     fails_with(
-        Program::new(&nvrtc, std::fs::read(input("latin1.cu")).unwrap(), None, &[]),
+        Program::new(
+            &nvrtc,
+            std::fs::read(input("latin1.cu")).unwrap(),
+            None,
+            &[],
+        ),
         &["0xFF"],
     );
     fails_with(
@@ -144,9 +183,13 @@ fn text_that_would_be_cut_short_is_refused() {
 fn deep_nesting_does_not_overflow_a_small_stack() {
     let sum = vec!["v[1]"; 5000].join("+");
     let text = storing_source("", format!("{}{sum}{}", "(".repeat(1000), ")".repeat(1000)));
-    let thread =
-        std::thread::Builder::new().stack_size(256 << 10).spawn(move || program(text).compile(&[]));
-    assert_has(thread.unwrap().join().unwrap().unwrap().ptx().unwrap(), &[".entry k"]);
+    let thread = std::thread::Builder::new()
+        .stack_size(256 << 10)
+        .spawn(move || program(text).compile(&[]));
+    assert_has(
+        thread.unwrap().join().unwrap().unwrap().ptx().unwrap(),
+        &[".entry k"],
+    );
 }
 
 #[test]
@@ -157,14 +200,20 @@ fn the_flow_callback_cancels_and_its_panic_does_not_cross_c() {
     };
     let calls = Arc::new(AtomicUsize::new(0));
     let counter = calls.clone();
-    let counting =
-        with(Box::new(move || ControlFlow::Continue(_ = counter.fetch_add(1, Ordering::SeqCst))));
+    let counting = with(Box::new(move || {
+        ControlFlow::Continue(_ = counter.fetch_add(1, Ordering::SeqCst))
+    }));
     if !since(12, 8) {
         return unsupported(counting, "12.8");
     }
     drop(counting.unwrap().compile(&[]).unwrap());
     assert!(calls.load(Ordering::SeqCst) > 0 && Arc::strong_count(&calls) == 1);
-    fails_with(with(Box::new(|| ControlFlow::Break(()))).unwrap().compile(&[]), &["CANCELLED"]);
+    fails_with(
+        with(Box::new(|| ControlFlow::Break(())))
+            .unwrap()
+            .compile(&[]),
+        &["CANCELLED"],
+    );
     let reenters = || {
         ControlFlow::Continue(
             _ = fails_with(nvrtc().set_pch_heap_size(1 << 20), &["must not call"]),
@@ -173,7 +222,9 @@ fn the_flow_callback_cancels_and_its_panic_does_not_cross_c() {
     with(Box::new(reenters)).unwrap().compile(&[]).unwrap();
     let panicking = with(Box::new(|| std::panic::resume_unwind(Box::new("mine")))).unwrap();
     assert_eq!(
-        catch_unwind(AssertUnwindSafe(|| panicking.compile(&[]))).unwrap_err().downcast_ref(),
+        catch_unwind(AssertUnwindSafe(|| panicking.compile(&[])))
+            .unwrap_err()
+            .downcast_ref(),
         Some(&"mine")
     );
 }
@@ -187,8 +238,14 @@ fn a_precompiled_header_is_made_and_its_heap_sized() {
                 unsupported(nvrtc().pch_heap_size(), "12.8");
                 return unsupported(thin("saxpy.cu", &[]).pch_create_status(), "12.8");
             }
-            assert_eq!(thin("saxpy.cu", &[]).pch_create_status().unwrap(), PchStatus::NotAttempted);
-            fails_with(thin("saxpy.cu", &[]).pch_heap_size_required(), &["no precompiled header"]);
+            assert_eq!(
+                thin("saxpy.cu", &[]).pch_create_status().unwrap(),
+                PchStatus::NotAttempted
+            );
+            fails_with(
+                thin("saxpy.cu", &[]).pch_heap_size_required(),
+                &["no precompiled header"],
+            );
             let folder = Folder::new();
             let mut options: Vec<_> = toolkit()
                 .include_dirs()
@@ -196,11 +253,18 @@ fn a_precompiled_header_is_made_and_its_heap_sized() {
                 .map(|folder| format!("-I{}", folder.display()))
                 .collect();
             options.push(format!("--create-pch={}", folder.path("h.pch").display()));
-            let compile =
-                || thin("half_scale.cu", &options.iter().map(String::as_str).collect::<Vec<_>>());
+            let compile = || {
+                thin(
+                    "half_scale.cu",
+                    &options.iter().map(String::as_str).collect::<Vec<_>>(),
+                )
+            };
             nvrtc().set_pch_heap_size(1 << 20).unwrap();
             let starved = compile();
-            assert_eq!(starved.pch_create_status().unwrap(), PchStatus::HeapExhausted);
+            assert_eq!(
+                starved.pch_create_status().unwrap(),
+                PchStatus::HeapExhausted
+            );
             let needed = starved.pch_heap_size_required().unwrap();
             nvrtc().set_pch_heap_size(needed).unwrap();
             assert!(nvrtc().pch_heap_size().unwrap() >= needed);
@@ -218,15 +282,28 @@ fn bundled_headers_never_take_a_users_folder_with_them() {
     let precious = folder.write("mine/thesis.txt", "years of work");
     folder.write("mine/.nvrtc_notes", "");
     let force = InstallOptions::default().force_overwrite();
-    fails_with(nvrtc.install_bundled_headers(folder.path("mine"), force), &["would delete"]);
-    fails_with(nvrtc.remove_bundled_headers(folder.path("mine")), &["would delete"]);
+    fails_with(
+        nvrtc.install_bundled_headers(folder.path("mine"), force),
+        &["would delete"],
+    );
+    fails_with(
+        nvrtc.remove_bundled_headers(folder.path("mine")),
+        &["would delete"],
+    );
     assert!(precious.exists());
     if !since(13, 3) {
         return unsupported(nvrtc.bundled_headers(), "13.3");
     }
-    assert_eq!(nvrtc.bundled_headers().unwrap().unwrap().version, nvrtc.version().unwrap());
-    nvrtc.install_bundled_headers(folder.path("new"), InstallOptions::default().no_wait()).unwrap();
-    nvrtc.install_bundled_headers(folder.path("new"), InstallOptions::default()).unwrap();
+    assert_eq!(
+        nvrtc.bundled_headers().unwrap().unwrap().version,
+        nvrtc.version().unwrap()
+    );
+    nvrtc
+        .install_bundled_headers(folder.path("new"), InstallOptions::default().no_wait())
+        .unwrap();
+    nvrtc
+        .install_bundled_headers(folder.path("new"), InstallOptions::default())
+        .unwrap();
     assert!(folder.path("new/cuda_fp16.h").exists());
     nvrtc.remove_bundled_headers(folder.path("new")).unwrap();
     assert!(!folder.path("new/cuda_fp16.h").exists());

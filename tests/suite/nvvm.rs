@@ -18,7 +18,11 @@ fn the_library_describes_itself() {
     assert_eq!(nvvm.version().unwrap(), nvvm.ir_version().unwrap().ir);
     assert_eq!(
         nvvm.ir_version().unwrap().ir,
-        if since(12, 0) { Version::new(2, 0) } else { Version::new(1, 9) }
+        if since(12, 0) {
+            Version::new(2, 0)
+        } else {
+            Version::new(1, 9)
+        }
     );
     assert_has(nvvm.error_string(9), &["COMPILATION"]);
     match nvvm.llvm_version("compute_80") {
@@ -45,7 +49,8 @@ fn libdevice_comes_from_the_librarys_own_toolkit() {
 #[test]
 fn with_libdevice_nothing_is_unresolved() {
     let mut with = program(&sine());
-    with.add_libdevice(Nvvm::new().unwrap().libdevice().unwrap()).unwrap();
+    with.add_libdevice(Nvvm::new().unwrap().libdevice().unwrap())
+        .unwrap();
     with.verify(&[]).unwrap();
     let compiled = with.compile(&["-arch=compute_80"]).unwrap();
     let ptx = compiled.ptx().unwrap();
@@ -54,21 +59,42 @@ fn with_libdevice_nothing_is_unresolved() {
             && !ptx.contains(".extern")
             && compiled.log().unwrap().is_empty()
     );
-    assert_has(program(&sine()).compile(&[]).unwrap().ptx().unwrap(), &[".extern", "__nv_sinf"]);
+    assert_has(
+        program(&sine()).compile(&[]).unwrap().ptx().unwrap(),
+        &[".extern", "__nv_sinf"],
+    );
 }
 
 #[test]
 fn errors_carry_the_log() {
     let broken = sine().replace("load float,", "load");
-    fails_with(program(&broken).verify(&[]), &["nvvmVerifyProgram", "sine.ll (7"]);
-    fails_with(program(&broken).compile(&[]), &["nvvmCompileProgram", "sine.ll (7"]);
-    fails_with(program(&sine()).compile(&["-nonsense"]), &["INVALID_OPTION"]);
-    fails_with(program(&sine()).add_module("", "nothing"), &["`nothing` is empty"]);
-    fails_with(program(&sine()).add_libdevice("missing.bc"), &["missing.bc"]);
+    fails_with(
+        program(&broken).verify(&[]),
+        &["nvvmVerifyProgram", "sine.ll (7"],
+    );
+    fails_with(
+        program(&broken).compile(&[]),
+        &["nvvmCompileProgram", "sine.ll (7"],
+    );
+    fails_with(
+        program(&sine()).compile(&["-nonsense"]),
+        &["INVALID_OPTION"],
+    );
+    fails_with(
+        program(&sine()).add_module("", "nothing"),
+        &["`nothing` is empty"],
+    );
+    fails_with(
+        program(&sine()).add_libdevice("missing.bc"),
+        &["missing.bc"],
+    );
     let other_version = if since(12, 0) {
         sine().replace("i32 2, i32 0", "i32 1, i32 9")
     } else {
         source("sine.ll")
     };
-    fails_with(program(&other_version).compile(&[]), &["IR_VERSION_MISMATCH", "1.9", "2.0"]);
+    fails_with(
+        program(&other_version).compile(&[]),
+        &["IR_VERSION_MISMATCH", "1.9", "2.0"],
+    );
 }

@@ -12,8 +12,10 @@ use crate::support::*;
 
 pub fn devices() -> Vec<Device> {
     let platforms = OpenCl::new().unwrap().platforms().unwrap();
-    let devices: Vec<_> =
-        platforms.iter().flat_map(|platform| platform.devices().unwrap()).collect();
+    let devices: Vec<_> = platforms
+        .iter()
+        .flat_map(|platform| platform.devices().unwrap())
+        .collect();
     assert!(!devices.is_empty(), "there is no OpenCL device");
     devices
 }
@@ -40,7 +42,9 @@ fn scaled(context: &opencl3::context::Context, program: *mut std::ffi::c_void) -
             .set_global_work_size(4)
             .enqueue_nd_range(&queue)
             .unwrap();
-        queue.enqueue_read_buffer(&buffer, 1, 0, &mut values, &[]).unwrap();
+        queue
+            .enqueue_read_buffer(&buffer, 1, 0, &mut values, &[])
+            .unwrap();
     }
     values
 }
@@ -56,7 +60,10 @@ pub fn round_trip(device: &Device) {
         .build(&[], "")
         .unwrap();
     assert_eq!(
-        (first.kernel_names().unwrap(), first.reports().unwrap()[0].status),
+        (
+            first.kernel_names().unwrap(),
+            first.reports().unwrap()[0].status
+        ),
         (vec!["scale".to_owned()], 0)
     );
     let second = Program::from_binaries(&context, &[], &first.binaries().unwrap())
@@ -81,9 +88,10 @@ fn a_failed_build_reports_each_device() {
         let context = Context::new(std::slice::from_ref(&device)).unwrap();
         let program =
             Program::from_sources(&context, &["__kernel void k() { missing = 1; }"]).unwrap();
-        let rtc::Error::Native { devices, .. } =
-            fails_with(program.build(&[], ""), &["CL_BUILD_PROGRAM_FAILURE", "missing"])
-        else {
+        let rtc::Error::Native { devices, .. } = fails_with(
+            program.build(&[], ""),
+            &["CL_BUILD_PROGRAM_FAILURE", "missing"],
+        ) else {
             panic!("it is not the driver's error")
         };
         assert!(
@@ -102,11 +110,19 @@ fn what_would_crash_a_driver_is_refused() {
     let program = || Program::from_sources(&context, &[&source("scale.cl")]).unwrap();
     fails_with(program().build(&[], "-w -I"), &["-I", "needs a value"]);
     fails_with(program().build(&[], "-D "), &["-D", "needs a value"]);
-    fails_with(program().build(&[device.clone(), device], ""), &["named twice"]);
+    fails_with(
+        program().build(&[device.clone(), device], ""),
+        &["named twice"],
+    );
     fails_with(Program::from_sources(&context, &[]), &["at least one"]);
     fails_with(Program::from_sources(&context, &["a\0b"]), &["NUL"]);
     fails_with(Context::new(&[]), &["needs a device"]);
-    let binary = program().build(&[], "").unwrap().binaries().unwrap().remove(0);
+    let binary = program()
+        .build(&[], "")
+        .unwrap()
+        .binaries()
+        .unwrap()
+        .remove(0);
     fails_with(
         Program::from_binaries(&context, &[], &[binary.clone(), binary]),
         &["has 2 for 1 devices"],
@@ -127,10 +143,15 @@ fn a_request_is_built_cached_and_never_stale() {
         let folder = Folder::new();
         let request = rtc_compiler::OpenCl::file(folder.write("k.cl", &text))
             .include_dir(folder.path("a folder"));
-        let (request, context) =
-            (request.define("SIGN", "(0 - 1)").device(position), their_context(device));
+        let (request, context) = (
+            request.define("SIGN", "(0 - 1)").device(position),
+            their_context(device),
+        );
         for (extra, cached) in [(1, false), (1, true), (2, false)] {
-            folder.write("a folder/my extra.h", format!("\u{feff}#define EXTRA {extra}\r\n"));
+            folder.write(
+                "a folder/my extra.h",
+                format!("\u{feff}#define EXTRA {extra}\r\n"),
+            );
             let output = folder.cached().compile(&request).unwrap();
             assert_eq!(
                 (output.is_cached(), output.emit(), output.kernels()),
@@ -167,7 +188,10 @@ fn a_requests_diagnostics_keep_the_users_names() {
         );
         let in_source =
             rtc_compiler::OpenCl::new("é.cl", "\nvoid f() { missing = N; }").define("N", 1);
-        fails_with(uncached().compile(in_source.device(position)), &["é.cl:2:12"]);
+        fails_with(
+            uncached().compile(in_source.device(position)),
+            &["é.cl:2:12"],
+        );
         let by_name = rtc_compiler::OpenCl::file(input("scale.cl"))
             .device(device.name().unwrap().to_uppercase());
         assert_eq!(in_process().compile(by_name).unwrap().kernels(), ["scale"]);
@@ -188,7 +212,10 @@ fn the_command_takes_cl_files_and_refuses_their_binaries() {
     let binary = std::fs::read(folder.path("scale.clbin")).unwrap();
     folder.write("cut.cl", [&binary[..binary.len() / 2], &[0]].concat());
     assert_has(folder.rtc("compile cut.cl", 1).stderr, &["cut.cl"]);
-    assert_has(folder.rtc("info", 0).stdout, &[&devices()[0].name().unwrap()]);
+    assert_has(
+        folder.rtc("info", 0).stdout,
+        &[&devices()[0].name().unwrap()],
+    );
     // PoCL crashes on recursion, and other drivers refuse it or compile it. The command lives.
     folder.write("loop.cl", "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n__kernel void k(__global int* v) { *v = f(*v); }");
     let status = folder

@@ -16,13 +16,22 @@ fn heavy(header: &str, body: &str) -> Cuda {
 #[track_caller]
 fn reuses(requests: &[Cuda]) -> u64 {
     let compiler = with_workers().no_cache().jobs(1).build().unwrap();
-    let plain = with_workers().no_cache().no_precompiled_headers().build().unwrap();
-    for (result, expected) in
-        compiler.compile_all(requests).into_iter().zip(plain.compile_all(requests))
+    let plain = with_workers()
+        .no_cache()
+        .no_precompiled_headers()
+        .build()
+        .unwrap();
+    for (result, expected) in compiler
+        .compile_all(requests)
+        .into_iter()
+        .zip(plain.compile_all(requests))
     {
         match (result, expected) {
             (Ok(output), Ok(expected)) => {
-                assert_eq!((output.log(), output.kernels()), (expected.log(), expected.kernels()));
+                assert_eq!(
+                    (output.log(), output.kernels()),
+                    (expected.log(), expected.kernels())
+                );
                 // Before 12.9, CUB's internal symbols differ from compile to compile.
                 assert!(output.image() == expected.image() || !since(12, 9));
             }
@@ -76,10 +85,14 @@ fn a_headers_pragmas_still_apply() {
             format!("sizeof(S) + {value}"),
         )
     };
-    for (pragma, expected) in
-        [("#pragma nv_diag_suppress 177", if_supported(2)), ("#pragma pack(1)", 0)]
-    {
-        assert_eq!(reuses(&[1, 2, 3].map(|value| heavy(pragma, &body(value)))), expected);
+    for (pragma, expected) in [
+        ("#pragma nv_diag_suppress 177", if_supported(2)),
+        ("#pragma pack(1)", 0),
+    ] {
+        assert_eq!(
+            reuses(&[1, 2, 3].map(|value| heavy(pragma, &body(value)))),
+            expected
+        );
     }
 }
 
@@ -96,7 +109,11 @@ fn single_calls_start_to_share_once_a_pattern_shows() {
     let compiler = uncached();
     for value in 0..5 {
         assert_eq!(
-            stored(&compiler.compile(heavy("", &storing_source("", value))).unwrap()),
+            stored(
+                &compiler
+                    .compile(heavy("", &storing_source("", value)))
+                    .unwrap()
+            ),
             value
         );
     }

@@ -35,10 +35,15 @@ fn the_thin_layer_gives_what_bare_nvrtc_does_for_dfdx() {
 fn all_of_dfdx_compiles_with_only_its_own_include_folder() {
     let (files, headers) = dfdx();
     let results = uncached().compile_all(
-        files.iter().map(|file| Cuda::file(file).include_dir(&headers).arch(PTX_ARCH)),
+        files
+            .iter()
+            .map(|file| Cuda::file(file).include_dir(&headers).arch(PTX_ARCH)),
     );
     assert_eq!(
-        results.into_iter().map(|result| result.unwrap().kernels().len()).sum::<usize>(),
+        results
+            .into_iter()
+            .map(|result| result.unwrap().kernels().len())
+            .sum::<usize>(),
         493
     );
 }
@@ -51,5 +56,9 @@ fn candles_kernels_compile_unchanged() {
     let results = uncached().compile_all(
         names.map(|name| Cuda::file(folder.join(format!("{name}.cu"))).arch(PTX_ARCH)),
     );
-    assert!(results.into_iter().all(|result| result.unwrap().kernels().len() > 3));
+    assert!(
+        results
+            .into_iter()
+            .all(|result| result.unwrap().kernels().len() > 3)
+    );
 }

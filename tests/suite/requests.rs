@@ -22,16 +22,27 @@ fn the_arch_decides_the_kind_of_image() {
     cases.extend(since(12, 9).then_some(("compute_100f", Emit::Ptx, "compute_100f")));
     for (arch, emit, canonical) in cases {
         let output = compiler.compile(saxpy().arch(arch)).unwrap();
-        assert_eq!((output.emit(), output.archs()[0].to_string()), (emit, canonical.to_owned()));
+        assert_eq!(
+            (output.emit(), output.archs()[0].to_string()),
+            (emit, canonical.to_owned())
+        );
         assert_eq!(
             output.image().len() - output.file_contents().len(),
             usize::from(emit == Emit::Ptx)
         );
     }
     let optix = compiler.compile(saxpy().arch(ARCH).emit(Emit::OptixIr));
-    assert_eq!(optix.is_ok_and(|output| output.image().len() > 100), since(12, 0));
     assert_eq!(
-        InputKind::detect(compiler.compile(saxpy().arch(ARCH).lto(true)).unwrap().image()),
+        optix.is_ok_and(|output| output.image().len() > 100),
+        since(12, 0)
+    );
+    assert_eq!(
+        InputKind::detect(
+            compiler
+                .compile(saxpy().arch(ARCH).lto(true))
+                .unwrap()
+                .image()
+        ),
         Some(InputKind::LtoIr)
     );
 }
@@ -77,7 +88,10 @@ fn a_wrong_arch_is_named() {
             fails_with(compiler.compile(saxpy().arch(arch)), &[arch, part]).kind(),
             ErrorKind::Arch
         );
-        fails_with(compiler.compile(Nvvm::new("sine.ll", sine()).arch(arch)), &[arch, part]);
+        fails_with(
+            compiler.compile(Nvvm::new("sine.ll", sine()).arch(arch)),
+            &[arch, part],
+        );
         fails_with(
             compiler.compile(Link::new().image("k.ptx", ".version 7.0\n").arch(arch)),
             &[arch, part],
@@ -87,7 +101,10 @@ fn a_wrong_arch_is_named() {
         compiler.compile(saxpy().arch(PTX_ARCH).emit(Emit::Cubin)),
         &["sm_80 rather than compute_80"],
     );
-    fails_with(compiler.compile(saxpy().arch("80").arch("90").emit(Emit::Ptx)), &["fatbin"]);
+    fails_with(
+        compiler.compile(saxpy().arch("80").arch("90").emit(Emit::Ptx)),
+        &["fatbin"],
+    );
     fails_with(compiler.compile(saxpy().option("-arch=sm_80")), &["`arch`"]);
 }
 
@@ -97,16 +114,28 @@ fn typed_options_reach_the_compiler() {
     let ptx = |request: Cuda| compiler.compile(request).unwrap().ptx().unwrap().to_owned();
     let value = |request: Cuda| stored(&compiler.compile(request).unwrap());
     assert_eq!(value(storing("", "__cplusplus")), 201703);
-    assert_eq!(value(storing("", "__cplusplus").dialect(Dialect::Cpp14)), 201402);
-    assert_eq!(value(storing("", "__cplusplus").option("--std=c++11")), 201103);
+    assert_eq!(
+        value(storing("", "__cplusplus").dialect(Dialect::Cpp14)),
+        201402
+    );
+    assert_eq!(
+        value(storing("", "__cplusplus").option("--std=c++11")),
+        201103
+    );
     assert_eq!(
         value(
-            storing("", "ADD(N, 2)").define("N", 1).define("N", 5).define("ADD(a, b)", "(a + b)")
+            storing("", "ADD(N, 2)")
+                .define("N", 1)
+                .define("N", 5)
+                .define("ADD(a, b)", "(a + b)")
         ),
         7
     );
     assert_eq!(value(storing("", "(int)(((__int128)9 << 100) >> 100)")), 9);
-    assert_eq!(value(storing("#include <type_traits>", "sizeof(T)").define("T", "double")), 8);
+    assert_eq!(
+        value(storing("#include <type_traits>", "sizeof(T)").define("T", "double")),
+        8
+    );
     let asserting = || storing("", "(assert(v), 1)");
     assert!(
         ptx(asserting()).contains("assertfail")
@@ -119,16 +148,24 @@ fn typed_options_reach_the_compiler() {
     assert!(!ptx(sine()).contains(".loc\t") && ptx(sine().line_info(true)).contains(".loc\t"));
     assert_has(ptx(sine().debug(true)), &[", debug"]);
 
-    let loads: Vec<_> = (0..64).map(|index| format!("x[{index}] * x[{}]", 63 - index)).collect();
+    let loads: Vec<_> = (0..64)
+        .map(|index| format!("x[{index}] * x[{}]", 63 - index))
+        .collect();
     let greedy = format!(
         "__global__ void k(volatile float* v) {{ float x[64]; for (int i = 0; i < 64; ++i) x[i] = v[i]; *v = {}; }}",
         loads.join(" + ")
     );
-    let limited =
-        Cuda::new("k.cu", greedy).arch(ARCH).max_registers(24).option("-Xptxas").option("-v");
+    let limited = Cuda::new("k.cu", greedy)
+        .arch(ARCH)
+        .max_registers(24)
+        .option("-Xptxas")
+        .option("-v");
     let output = compiler.compile(limited).unwrap();
     assert!(
-        output.diagnostics().iter().any(|note| note.message.contains("Used 24 registers")),
+        output
+            .diagnostics()
+            .iter()
+            .any(|note| note.message.contains("Used 24 registers")),
         "{}",
         output.log()
     );
@@ -171,13 +208,23 @@ fn a_link_takes_sources_of_both_languages_and_keeps_their_symbols() {
         (link.clone().arch(ARCH), Emit::Cubin),
         (link.clone().arch("80").arch("90"), Emit::Fatbin),
         (link.clone().arch("80").arch("90").lto(true), Emit::Fatbin),
-        (link.arch(PTX_ARCH).fast_math(true).line_info(true).max_registers(64), Emit::Ptx),
+        (
+            link.arch(PTX_ARCH)
+                .fast_math(true)
+                .line_info(true)
+                .max_registers(64),
+            Emit::Ptx,
+        ),
     ] {
         let output = compiler.compile(link).unwrap();
         assert_eq!((output.emit(), output.dependencies().len()), (emit, 4));
         assert_eq!(
             output.kernels(),
-            [output.symbol("geo::scale<float, 3>").unwrap(), "apply", "sine"]
+            [
+                output.symbol("geo::scale<float, 3>").unwrap(),
+                "apply",
+                "sine"
+            ]
         );
     }
 }

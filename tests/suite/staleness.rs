@@ -20,7 +20,10 @@ fn an_edit_that_keeps_the_size_and_the_time_is_a_miss() {
         storing("#include <h.h>", "N").include_dir(folder.root()),
         header.metadata().unwrap().modified().unwrap(),
     );
-    assert_eq!([check(&folder, &request), check(&folder, &request)], [(1, false), (1, true)]);
+    assert_eq!(
+        [check(&folder, &request), check(&folder, &request)],
+        [(1, false), (1, true)]
+    );
     File::options()
         .write(true)
         .open(folder.write("h.h", "#define N 2"))
@@ -55,7 +58,13 @@ fn kernels_that_use_the_toolkits_headers_are_cached() {
     let folder = Folder::new();
     let mut requests = vec![sample("std/toolkit_headers.cu")];
     requests.extend(since(12, 0).then(|| sample("std/with_libcudacxx_last.cu")));
-    assert!(folder.cached().compile_all(&requests).iter().all(Result::is_ok));
+    assert!(
+        folder
+            .cached()
+            .compile_all(&requests)
+            .iter()
+            .all(Result::is_ok)
+    );
     assert_eq!(folder.entries().len(), requests.len());
 }
 
@@ -107,7 +116,10 @@ fn what_cannot_be_known_is_compiled_every_time() {
         storing("", "T").define("T", "(sizeof(__DATE__) > 0)"),
         storing("", 1).option("-Xcudafe=--diag_suppress=177"),
     ] {
-        assert_eq!([check(&folder, &request), check(&folder, &request)], [(1, false); 2]);
+        assert_eq!(
+            [check(&folder, &request), check(&folder, &request)],
+            [(1, false); 2]
+        );
     }
 }
 
@@ -145,31 +157,47 @@ fn the_toolkits_own_files_count() {
     use rtc::loader::Component;
     let (folder, real) = (Folder::new(), toolkit());
     let copy = |from: &std::path::Path, to: &str| {
-        let to = folder.write(&format!("kit/{to}/{}", from.file_name().unwrap().display()), "");
+        let to = folder.write(
+            &format!("kit/{to}/{}", from.file_name().unwrap().display()),
+            "",
+        );
         fs::copy(from, &to).map(|_| to).unwrap()
     };
     let [nvrtc, _, _] = [Component::Nvrtc, Component::NvrtcBuiltins, Component::Nvvm]
         .map(|part| copy(real.library(part).unwrap(), "lib"));
     let libdevice = copy(real.libdevice().unwrap(), "nvvm/libdevice");
     copy(&real.header("cuda.h").unwrap(), "include");
-    folder.write("kit/include/lib/outer.h", "#include \"inner.h\"\n#include <lib/picked.h>");
+    folder.write(
+        "kit/include/lib/outer.h",
+        "#include \"inner.h\"\n#include <lib/picked.h>",
+    );
     let inner = folder.write("kit/include/lib/inner.h", "#define A 1");
     folder.write("kit/include/lib/picked.h", "#define B 10");
     folder.write("k.cu", storing_source("#include <lib/outer.h>", "A + B"));
     folder.write("kit/include/plugs.h", "#include PLUG");
-    folder
-        .write("plugged.cu", storing_source("#define PLUG <lib/inner.h>\n#include <plugs.h>", "A"));
+    folder.write(
+        "plugged.cu",
+        storing_source("#define PLUG <lib/inner.h>\n#include <plugs.h>", "A"),
+    );
     folder.write("sine.ll", sine());
     // Only a file that has been still for two seconds is remembered by its stamp.
     std::thread::sleep(std::time::Duration::from_millis(2200));
     let is_hit = |file: &str| {
         folder
-            .rtc(&format!("compile {file} --arch compute_80 --toolkit kit"), 0)
+            .rtc(
+                &format!("compile {file} --arch compute_80 --toolkit kit"),
+                0,
+            )
             .stderr
             .contains("cached")
     };
     assert_eq!(
-        [is_hit("k.cu"), is_hit("k.cu"), is_hit("sine.ll"), is_hit("sine.ll")],
+        [
+            is_hit("k.cu"),
+            is_hit("k.cu"),
+            is_hit("sine.ll"),
+            is_hit("sine.ll")
+        ],
         [false, true, false, true]
     );
 
@@ -186,11 +214,17 @@ fn the_toolkits_own_files_count() {
     folder.write("kit/include/lib/picked.h", "#define B 20");
     assert!(!is_hit("k.cu") && folder.read("k.ptx").contains(" 22;"));
     let pad = |path| {
-        std::io::Write::write_all(&mut File::options().append(true).open(path).unwrap(), &[0; 4])
-            .unwrap()
+        std::io::Write::write_all(
+            &mut File::options().append(true).open(path).unwrap(),
+            &[0; 4],
+        )
+        .unwrap()
     };
     pad(nvrtc);
-    assert_eq!(is_hit("k.cu"), rtc::nvrtc::Nvrtc::BUILD_INFO.linkage == rtc::Linkage::Static);
+    assert_eq!(
+        is_hit("k.cu"),
+        rtc::nvrtc::Nvrtc::BUILD_INFO.linkage == rtc::Linkage::Static
+    );
     pad(libdevice);
     assert!(
         !folder
@@ -208,7 +242,11 @@ fn random_header(random: &mut fastrand::Rng, id: usize) -> String {
     let mut text = format!("#ifndef GUARD_{id}\n#define GUARD_{id}\n");
     for _ in 0..random.usize(0..3) {
         let name = NAMES[random.usize(..NAMES.len())];
-        let spelled = if random.bool() { format!("\"{name}\"") } else { format!("<{name}>") };
+        let spelled = if random.bool() {
+            format!("\"{name}\"")
+        } else {
+            format!("<{name}>")
+        };
         text += &match random.u8(..8) {
             0 => format!("#ifdef NEVER\n#include {spelled}\n#endif\n"),
             1 => format!("// #include {spelled}\n"),
@@ -226,7 +264,9 @@ fn random_header(random: &mut fastrand::Rng, id: usize) -> String {
 fn reference(request_file: &std::path::Path, folder: &Folder) -> (Vec<String>, usize) {
     let mut options = vec![format!("-arch={PTX_ARCH}"), "-std=c++17".to_owned()];
     options.extend(
-        ["one", "two", "last"].iter().map(|name| format!("-I{}", folder.path(name).display())),
+        ["one", "two", "last"]
+            .iter()
+            .map(|name| format!("-I{}", folder.path(name).display())),
     );
     let program = rtc::nvrtc::Program::new(
         &nvrtc(),
@@ -235,13 +275,20 @@ fn reference(request_file: &std::path::Path, folder: &Folder) -> (Vec<String>, u
         &[],
     )
     .unwrap();
-    let compiled =
-        program.compile(&options.iter().map(String::as_str).collect::<Vec<_>>()).unwrap();
-    (code_lines(&compiled.ptx().unwrap()), compiled.log().unwrap().matches("): warning").count())
+    let compiled = program
+        .compile(&options.iter().map(String::as_str).collect::<Vec<_>>())
+        .unwrap();
+    (
+        code_lines(&compiled.ptx().unwrap()),
+        compiled.log().unwrap().matches("): warning").count(),
+    )
 }
 
 fn code_lines(ptx: &str) -> Vec<String> {
-    ptx.lines().filter(|line| !line.starts_with("//")).map(str::to_owned).collect()
+    ptx.lines()
+        .filter(|line| !line.starts_with("//"))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn change_trees_at_random(seeds: std::ops::Range<u64>, steps: usize) {
@@ -279,8 +326,16 @@ fn change_trees_at_random(seeds: std::ops::Range<u64>, steps: usize) {
                     })
             })
             .collect();
-        let compiler = with_workers().jobs(1).cache_dir(folder.path("cache")).build().unwrap();
-        let plain = with_workers().no_cache().no_precompiled_headers().build().unwrap();
+        let compiler = with_workers()
+            .jobs(1)
+            .cache_dir(folder.path("cache"))
+            .build()
+            .unwrap();
+        let plain = with_workers()
+            .no_cache()
+            .no_precompiled_headers()
+            .build()
+            .unwrap();
         for step in 0..steps {
             let mut place = || {
                 format!(
@@ -295,8 +350,11 @@ fn change_trees_at_random(seeds: std::ops::Range<u64>, steps: usize) {
                 1 => _ = fs::rename(folder.path(&path), folder.path(&other)),
                 _ => _ = folder.write(&path, random_header(&mut random, step + 1)),
             }
-            let outputs: Vec<Output> =
-                compiler.compile_all(&requests).into_iter().map(Result::unwrap).collect();
+            let outputs: Vec<Output> = compiler
+                .compile_all(&requests)
+                .into_iter()
+                .map(Result::unwrap)
+                .collect();
             let pick = random.usize(..files.len());
             let (output, fresh) = (&outputs[pick], plain.compile(&requests[pick]).unwrap());
             assert_eq!(
@@ -305,13 +363,19 @@ fn change_trees_at_random(seeds: std::ops::Range<u64>, steps: usize) {
                 "seed {seed}, step {step}"
             );
             assert_eq!(
-                (code_lines(output.ptx().unwrap()), output.log().matches("): warning").count()),
+                (
+                    code_lines(output.ptx().unwrap()),
+                    output.log().matches("): warning").count()
+                ),
                 reference(&files[pick], &folder),
                 "seed {seed}, step {step}"
             );
             compared += 1;
         }
-        (hits, reuses) = (hits + compiler.stats().hits, reuses + compiler.stats().pch_reuses);
+        (hits, reuses) = (
+            hits + compiler.stats().hits,
+            reuses + compiler.stats().pch_reuses,
+        );
     }
     println!(
         "counts: {compared} changes to trees compared, with {hits} hits and {reuses} precompiled headers reused"

@@ -31,13 +31,22 @@ pub fn since(major: u32, minor: u32) -> bool {
 
 /// Compiles a sample through the thin layer.
 pub fn thin(sample: &str, options: &[&str]) -> Compiled {
-    Program::new(&nvrtc(), source(sample), Some(sample), &[]).unwrap().compile(options).unwrap()
+    Program::new(&nvrtc(), source(sample), Some(sample), &[])
+        .unwrap()
+        .compile(options)
+        .unwrap()
 }
 
 /// `sine.ll` with the IR version that the toolkit reads.
 pub fn sine() -> String {
-    source("sine.ll")
-        .replace("i32 2, i32 0", if since(12, 0) { "i32 2, i32 0" } else { "i32 1, i32 9" })
+    source("sine.ll").replace(
+        "i32 2, i32 0",
+        if since(12, 0) {
+            "i32 2, i32 0"
+        } else {
+            "i32 1, i32 9"
+        },
+    )
 }
 
 pub fn with_workers() -> CompilerBuilder {
@@ -69,8 +78,9 @@ pub fn storing_source(before: &str, value: impl Display) -> String {
 #[track_caller]
 pub fn stored(output: &rtc_compiler::Output) -> i64 {
     let ptx = output.ptx().unwrap();
-    let mut operands =
-        ptx.lines().filter(|line| line.contains("mov.") || line.contains("st.global"));
+    let mut operands = ptx
+        .lines()
+        .filter(|line| line.contains("mov.") || line.contains("st.global"));
     let number =
         operands.find_map(|line| line.rsplit(' ').next()?.trim_end_matches(';').parse().ok());
     number.unwrap_or_else(|| panic!("no number is stored in {ptx}"))
@@ -93,7 +103,9 @@ pub fn assert_has(text: impl Display, parts: &[&str]) {
 
 #[track_caller]
 pub fn fails_with<T: Debug, E: Display>(result: Result<T, E>, parts: &[&str]) -> E {
-    let error = result.map(|value| format!("{value:?}")).expect_err("it succeeded");
+    let error = result
+        .map(|value| format!("{value:?}"))
+        .expect_err("it succeeded");
     assert_has(&error, parts);
     error
 }
@@ -103,7 +115,10 @@ pub fn fails_with<T: Debug, E: Display>(result: Result<T, E>, parts: &[&str]) ->
 pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
     while !happened() {
-        assert!(start.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "never happened: {what}"
+        );
         thread::sleep(Duration::from_millis(5));
     }
 }
@@ -137,13 +152,18 @@ impl Folder {
 
     pub fn with_samples(names: &[&str]) -> Self {
         let folder = Self::new();
-        names.iter().for_each(|name| _ = folder.write(name, fs::read(input(name)).unwrap()));
+        names
+            .iter()
+            .for_each(|name| _ = folder.write(name, fs::read(input(name)).unwrap()));
         folder
     }
 
     /// A compiler with workers, whose cache is in this folder.
     pub fn cached(&self) -> Compiler {
-        with_workers().cache_dir(self.path("cache")).build().unwrap()
+        with_workers()
+            .cache_dir(self.path("cache"))
+            .build()
+            .unwrap()
     }
 
     pub fn entries(&self) -> Vec<PathBuf> {
@@ -153,8 +173,13 @@ impl Folder {
     /// The `rtc` command, in this folder and with its cache here.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(rtc_program());
-        command.args(arguments.split_whitespace()).current_dir(self.root()).stdin(Stdio::null());
-        command.env("RTC_CACHE_DIR", self.path("cache")).env_remove("CLICOLOR_FORCE");
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.root())
+            .stdin(Stdio::null());
+        command
+            .env("RTC_CACHE_DIR", self.path("cache"))
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
@@ -168,7 +193,10 @@ impl Folder {
     pub fn shared_library(&self, name: &str, c_source: &str) -> PathBuf {
         let source = self.write(&format!("{name}.c"), c_source);
         run(
-            Command::new("cc").args(["-shared", "-fPIC", "-o"]).arg(self.path(name)).arg(source),
+            Command::new("cc")
+                .args(["-shared", "-fPIC", "-o"])
+                .arg(self.path(name))
+                .arg(source),
             0,
         );
         self.path(name)
@@ -182,7 +210,10 @@ pub struct Ran {
 
 impl Ran {
     pub fn json_lines(&self) -> Vec<serde_json::Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -211,7 +242,12 @@ pub fn is_child() -> bool {
 pub fn this_test_again() -> Command {
     let mut command = Command::new(env::current_exe().unwrap());
     command
-        .args([thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"])
+        .args([
+            thread::current().name().unwrap(),
+            "--exact",
+            "--include-ignored",
+            "--nocapture",
+        ])
         .env(CHILD, "1");
     command
 }
@@ -239,7 +275,10 @@ pub fn obey_permissions() {
     let none = rustix::thread::CapabilitySet::empty();
     rustix::thread::set_capabilities(
         None,
-        rustix::thread::CapabilitySets { effective: none, ..sets },
+        rustix::thread::CapabilitySets {
+            effective: none,
+            ..sets
+        },
     )
     .unwrap();
 }
@@ -263,8 +302,11 @@ pub fn is_running(process: u32) -> bool {
 #[cfg(target_os = "linux")]
 pub fn busy_worker(parent: u32) -> u32 {
     let is_compiling = |worker: &u32| {
-        let mut threads =
-            Path::new(&format!("/proc/{worker}/task")).read_dir().into_iter().flatten().flatten();
+        let mut threads = Path::new(&format!("/proc/{worker}/task"))
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
         threads.any(|thread| {
             thread.file_name() != *worker.to_string()
                 && fs::read(thread.path().join("comm")).is_ok_and(|name| name == b"rtc\n")

@@ -18,7 +18,13 @@ fn the_toolkit_is_one_release_and_reads_back_from_its_root() {
     );
     let library = toolkit.library(Component::Nvrtc).unwrap();
     for root in [toolkit.root(), library.parent().unwrap()] {
-        assert_eq!(Toolkit::at(root).unwrap().library(Component::Nvrtc).unwrap(), library);
+        assert_eq!(
+            Toolkit::at(root)
+                .unwrap()
+                .library(Component::Nvrtc)
+                .unwrap(),
+            library
+        );
     }
 }
 
@@ -29,7 +35,10 @@ fn the_linkage_is_the_one_that_was_asked_for() {
     assert_eq!(nvrtc().path().is_some(), build.linkage == Linkage::Load);
     match option_env!("RTC_LINK") {
         Some(mode @ ("static" | "shared" | "load")) => assert_eq!(build.linkage.to_string(), mode),
-        _ => assert_eq!(build.linkage == Linkage::Static, build.fallback_reason.is_none()),
+        _ => assert_eq!(
+            build.linkage == Linkage::Static,
+            build.fallback_reason.is_none()
+        ),
     }
 }
 
@@ -46,8 +55,10 @@ fn nvrtc_opened_through_a_link_finds_its_builtins() {
             )
             .unwrap();
             let nvrtc = Nvrtc::open(folder.path("libnvrtc.so")).unwrap();
-            let compiled =
-                Program::new(&nvrtc, source("saxpy.cu"), None, &[]).unwrap().compile(&[]).unwrap();
+            let compiled = Program::new(&nvrtc, source("saxpy.cu"), None, &[])
+                .unwrap()
+                .compile(&[])
+                .unwrap();
             assert_has(compiled.ptx().unwrap(), &[".entry saxpy"]);
         },
     );
@@ -56,15 +67,22 @@ fn nvrtc_opened_through_a_link_finds_its_builtins() {
 #[test]
 fn a_wrong_path_is_an_error_that_says_so() {
     fails_with(Nvrtc::open(input("saxpy.cu")), &["saxpy.cu", "NVRTC"]);
-    fails_with(Nvrtc::open(toolkit().library(Component::Nvvm).unwrap()), &["does not export"]);
+    fails_with(
+        Nvrtc::open(toolkit().library(Component::Nvvm).unwrap()),
+        &["does not export"],
+    );
     let error = fails_with(
         Compiler::builder().toolkit(input("")).build(),
         &["holds no CUDA", "pip install"],
     );
     assert_eq!(error.kind(), ErrorKind::Unavailable);
     let folder = Folder::with_samples(&["saxpy.cu"]);
-    let ran =
-        run(folder.command("compile saxpy.cu --arch 80").env("CUDA_HOME", folder.path("typo")), 1);
+    let ran = run(
+        folder
+            .command("compile saxpy.cu --arch 80")
+            .env("CUDA_HOME", folder.path("typo")),
+        1,
+    );
     assert_has(ran.stderr, &["CUDA_HOME", "typo", "no such folder"]);
 }
 
@@ -85,9 +103,10 @@ mod second_toolkit {
     #[ignore = "needs another release in RTC_TEST_SECOND_TOOLKIT"]
     fn two_toolkits_compile_side_by_side() {
         std::thread::scope(|scope| {
-            for (nvrtc, toolkit) in
-                [(nvrtc(), toolkit()), (Nvrtc::open(other().root()).unwrap(), other())]
-            {
+            for (nvrtc, toolkit) in [
+                (nvrtc(), toolkit()),
+                (Nvrtc::open(other().root()).unwrap(), other()),
+            ] {
                 scope.spawn(move || {
                     for _ in 0..3 {
                         let compiled = Program::new(&nvrtc, source("saxpy.cu"), None, &[])
@@ -111,8 +130,9 @@ mod second_toolkit {
                 .cache_dir(folder.path("cache"))
                 .build()
                 .unwrap();
-            let output =
-                compiler.compile(sample("half_scale.cu").emit(rtc_compiler::Emit::Ptx)).unwrap();
+            let output = compiler
+                .compile(sample("half_scale.cu").emit(rtc_compiler::Emit::Ptx))
+                .unwrap();
             assert_has(output.ptx().unwrap(), &[&stamp(&toolkit)]);
         }
         assert_eq!(folder.entries().len(), 2);
@@ -126,11 +146,16 @@ mod second_toolkit {
         let library = other().library(Component::Nvrtc).unwrap().to_owned();
         std::fs::copy(
             &library,
-            folder.write(&format!("bare/lib/{}", library.file_name().unwrap().display()), ""),
+            folder.write(
+                &format!("bare/lib/{}", library.file_name().unwrap().display()),
+                "",
+            ),
         )
         .unwrap();
         assert_has(
-            folder.rtc("compile saxpy.cu --arch 80 --toolkit bare", 1).stderr,
+            folder
+                .rtc("compile saxpy.cu --arch 80 --toolkit bare", 1)
+                .stderr,
             &["builtins library", "reinstall"],
         );
     }

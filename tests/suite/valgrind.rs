@@ -24,15 +24,23 @@ fn under_valgrind(exercise: fn()) {
         .arg(test.get_program())
         .args(test.get_args());
     assert_has(
-        run(valgrind.envs(test.get_envs().filter_map(|(name, value)| Some((name, value?)))), 0)
-            .stdout,
+        run(
+            valgrind.envs(
+                test.get_envs()
+                    .filter_map(|(name, value)| Some((name, value?))),
+            ),
+            0,
+        )
+        .stdout,
         &["1 passed"],
     );
 
     let log = folder.read("log");
     assert_has(&log, &["ERROR SUMMARY"]);
-    let lines: Vec<_> =
-        log.lines().map(|line| line.split_once("== ").map_or("", |(_, text)| text)).collect();
+    let lines: Vec<_> = log
+        .lines()
+        .map(|line| line.split_once("== ").map_or("", |(_, text)| text))
+        .collect();
     let reports: Vec<_> = lines
         .split(|line| line.is_empty())
         .filter(|report| report.iter().any(|line| line.contains(" at 0x")))
@@ -50,11 +58,17 @@ fn under_valgrind(exercise: fn()) {
                 .any(|frame| frame.contains("Create") && !frame.contains("nvJitLinkCreate"));
         leaks_handle
             || stacks.any(|stack| {
-                stack.iter().find(|frame| !is_libc(frame)).is_some_and(|frame| is_rust(&frame))
+                stack
+                    .iter()
+                    .find(|frame| !is_libc(frame))
+                    .is_some_and(|frame| is_rust(&frame))
             })
     };
-    let ours: Vec<_> =
-        reports.iter().filter(|report| is_ours(report)).map(|report| report.join("\n")).collect();
+    let ours: Vec<_> = reports
+        .iter()
+        .filter(|report| is_ours(report))
+        .map(|report| report.join("\n"))
+        .collect();
     println!(
         "counts: valgrind made {} reports inside the libraries, and {} of ours",
         reports.len() - ours.len(),
@@ -89,7 +103,10 @@ fn nvrtc_and_the_linkers() {
 
         let library = nvfatbin::NvFatbin::new().unwrap();
         nvfatbin::Fatbin::new(&library, &["-nonsense"]).unwrap_err();
-        nvfatbin::Fatbin::new(&library, &[]).unwrap().add_cubin(&cubin, "90", "k").unwrap_err();
+        nvfatbin::Fatbin::new(&library, &[])
+            .unwrap()
+            .add_cubin(&cubin, "90", "k")
+            .unwrap_err();
         let mut fatbin = nvfatbin::Fatbin::new(&library, &[]).unwrap();
         fatbin
             .add_cubin(&cubin, "80", "k")
@@ -99,11 +116,18 @@ fn nvrtc_and_the_linkers() {
 
         let library = nvjitlink::NvJitLink::new().unwrap();
         nvjitlink::Linker::new(&library, &["-nonsense"]).unwrap_err();
-        for (input, is_good) in
-            [(ptx.as_bytes(), true), (&fatbin, true), (b".version 7.0\nnonsense", false)]
-        {
+        for (input, is_good) in [
+            (ptx.as_bytes(), true),
+            (&fatbin, true),
+            (b".version 7.0\nnonsense", false),
+        ] {
             let mut linker = nvjitlink::Linker::new(&library, &["-arch=sm_80"]).unwrap();
-            assert_eq!(linker.add_data(InputKind::Any, input, &String::from("k")).is_ok(), is_good);
+            assert_eq!(
+                linker
+                    .add_data(InputKind::Any, input, &String::from("k"))
+                    .is_ok(),
+                is_good
+            );
             assert!(
                 linker.info_log().is_ok()
                     && linker.complete().and_then(|linked| linked.cubin()).is_ok() == is_good
@@ -120,7 +144,13 @@ fn nvvm_programs() {
             let mut program = nvvm::Program::new(&nvvm::Nvvm::new().unwrap()).unwrap();
             program.add_module(ir, &String::from("k")).unwrap();
             assert_eq!(program.verify(&[]).is_ok(), is_good);
-            assert_eq!(program.compile(&[]).and_then(|compiled| compiled.ptx()).is_ok(), is_good);
+            assert_eq!(
+                program
+                    .compile(&[])
+                    .and_then(|compiled| compiled.ptx())
+                    .is_ok(),
+                is_good
+            );
         }
     });
 }
@@ -132,9 +162,16 @@ fn opencl_programs() {
         let context = opencl::Context::new(&crate::opencl::devices()[..1]).unwrap();
         let new = |text: &str| opencl::Program::from_sources(&context, &[text]).unwrap();
         new("nonsense").build(&[], "").unwrap_err();
-        let binaries = new(&source("scale.cl")).build(&[], "").unwrap().binaries().unwrap();
+        let binaries = new(&source("scale.cl"))
+            .build(&[], "")
+            .unwrap()
+            .binaries()
+            .unwrap();
         let again = opencl::Program::from_binaries(&context, &[], &binaries).unwrap();
         drop(context);
-        assert_eq!(again.build(&[], "").unwrap().kernel_names().unwrap(), ["scale"]);
+        assert_eq!(
+            again.build(&[], "").unwrap().kernel_names().unwrap(),
+            ["scale"]
+        );
     });
 }

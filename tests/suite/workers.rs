@@ -16,7 +16,10 @@ fn threads_share_the_pool_and_results_come_as_they_finish() {
         for value in 0..6 {
             let compiler = compiler.clone();
             scope.spawn(move || {
-                assert_eq!(stored(&compiler.compile(storing("", value)).unwrap()), value)
+                assert_eq!(
+                    stored(&compiler.compile(storing("", value)).unwrap()),
+                    value
+                )
             });
         }
     });
@@ -33,8 +36,10 @@ fn threads_share_the_pool_and_results_come_as_they_finish() {
 #[test]
 fn a_time_limit_fails_one_request_and_the_worker_is_replaced() {
     let compiler = with_workers().no_cache().jobs(1).build().unwrap();
-    let mut results =
-        compiler.compile_all([endless().timeout(Duration::from_millis(300)), storing("", 2)]);
+    let mut results = compiler.compile_all([
+        endless().timeout(Duration::from_millis(300)),
+        storing("", 2),
+    ]);
     assert_eq!(stored(&results.pop().unwrap().unwrap()), 2);
     assert_eq!(
         fails_with(results.remove(0), &["k.cu", "time limit of 300ms"]).kind(),
@@ -77,9 +82,15 @@ fn a_crash_fails_one_request_with_its_cause() {
 fn ir_that_ends_the_process_ends_only_a_worker() {
     let compiler = uncached();
     let fatal = sine().replace("e-p:64:64:64", "e-p:63:7");
-    fails_with(compiler.compile(Nvvm::new("fatal.ll", fatal).arch(PTX_ARCH)), &["fatal.ll"]);
+    fails_with(
+        compiler.compile(Nvvm::new("fatal.ll", fatal).arch(PTX_ARCH)),
+        &["fatal.ll"],
+    );
     assert_eq!(
-        compiler.compile(Nvvm::new("sine.ll", sine()).arch(PTX_ARCH)).unwrap().kernels(),
+        compiler
+            .compile(Nvvm::new("sine.ll", sine()).arch(PTX_ARCH))
+            .unwrap()
+            .kernels(),
         ["sine"]
     );
 }
@@ -93,8 +104,11 @@ fn what_is_printed_only_on_stderr_becomes_an_error() {
 fn link_a_duplicate_that_only_stderr_tells_of() {
     let compiler = uncached();
     // Symbols inside a fatbin cannot be checked beforehand.
-    let callee =
-        compiler.compile(sample("callee.cu").relocatable(true).emit(rtc_compiler::Emit::Fatbin));
+    let callee = compiler.compile(
+        sample("callee.cu")
+            .relocatable(true)
+            .emit(rtc_compiler::Emit::Fatbin),
+    );
     if !since(12, 4) {
         fails_with(callee, &["no nvFatbin"]);
         return;
@@ -112,14 +126,24 @@ fn link_a_duplicate_that_only_stderr_tells_of() {
         .build()
         .unwrap()
         .compile(&twice);
-    let one_worker = with_workers().jobs(1).cache_dir(folder.path("cache")).build().unwrap();
-    fails_with(one_worker.compile(&twice), &["Multiple definition of 'halve(float)' in 'second'"]);
+    let one_worker = with_workers()
+        .jobs(1)
+        .cache_dir(folder.path("cache"))
+        .build()
+        .unwrap();
+    fails_with(
+        one_worker.compile(&twice),
+        &["Multiple definition of 'halve(float)' in 'second'"],
+    );
     let next = Link::new()
         .source(sample("caller.cu"))
         .source(sample("callee.cu").lto(true))
         .source(sample("saxpy.cu"));
     assert_eq!(
-        one_worker.compile(next.lto(true).arch(ARCH)).unwrap().kernels(),
+        one_worker
+            .compile(next.lto(true).arch(ARCH))
+            .unwrap()
+            .kernels(),
         ["apply", "saxpy"]
     );
     assert_eq!(one_worker.stats().workers_started, 2);
@@ -155,8 +179,15 @@ fn an_installed_rtc_serves_and_an_impostor_does_not() {
                 std::os::unix::fs::symlink::<std::path::PathBuf, _>(program, &installed).unwrap();
                 assert_eq!(uses_workers(), serves);
             }
-            let named = Compiler::builder().no_cache().worker_program("/bin/echo").build().unwrap();
-            fails_with(named.compile(storing("", 5)), &["/bin/echo", "init_workers"]);
+            let named = Compiler::builder()
+                .no_cache()
+                .worker_program("/bin/echo")
+                .build()
+                .unwrap();
+            fails_with(
+                named.compile(storing("", 5)),
+                &["/bin/echo", "init_workers"],
+            );
         },
     );
 }

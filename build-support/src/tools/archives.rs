@@ -17,12 +17,28 @@ pub(crate) fn fold(archives: &[PathBuf], name: &str, out_dir: &Path) -> Result<(
 
     let mut build = cc::Build::new();
     build.cargo_metadata(false).no_default_flags(true);
-    let mut linker = build.try_get_compiler().map_err(|error| error.to_string())?.to_command();
-    linker.args(["-r", "-nostdlib", "-fuse-ld=bfd", "-Wl,-T,fold.ld", "-Wl,--whole-archive"]);
-    run(linker.args(archives).args(["-o", &object]).current_dir(out_dir))?;
+    let mut linker = build
+        .try_get_compiler()
+        .map_err(|error| error.to_string())?
+        .to_command();
+    linker.args([
+        "-r",
+        "-nostdlib",
+        "-fuse-ld=bfd",
+        "-Wl,-T,fold.ld",
+        "-Wl,--whole-archive",
+    ]);
+    run(linker
+        .args(archives)
+        .args(["-o", &object])
+        .current_dir(out_dir))?;
 
-    let mut archiver = build.try_get_archiver().map_err(|error| error.to_string())?;
-    run(archiver.args(["crs", &archive, &object]).current_dir(out_dir))?;
+    let mut archiver = build
+        .try_get_archiver()
+        .map_err(|error| error.to_string())?;
+    run(archiver
+        .args(["crs", &archive, &object])
+        .current_dir(out_dir))?;
     fs::remove_file(out_dir.join(object)).map_err(|error| error.to_string())
 }
 

@@ -14,7 +14,12 @@ pub(crate) fn bind(library: &NativeLibrary, header: &Path) -> Result<String, Str
     let types = read_committed(library.stem, "types")?;
     let known = ["pub struct ", "pub type ", " as "].map(|keyword| names_after(&types, keyword));
     let builder = builder(library, header)?.blocklist_var(".*");
-    generate(known.into_iter().flatten().fold(builder, Builder::blocklist_type))
+    generate(
+        known
+            .into_iter()
+            .flatten()
+            .fold(builder, Builder::blocklist_type),
+    )
 }
 
 /// What `bindings/{stem}_types.rs` and `bindings/{stem}_functions.rs` hold, given the newest header.
@@ -25,7 +30,11 @@ pub fn committed_bindings(library: &NativeLibrary, header: &Path) -> Result<[Str
     let mut in_function = false;
     for line in whole.split_inclusive('\n') {
         in_function |= line.starts_with("unsafe extern");
-        *(if in_function { &mut functions } else { &mut types }) += line;
+        *(if in_function {
+            &mut functions
+        } else {
+            &mut types
+        }) += line;
         in_function &= !line.starts_with('}');
     }
     let title = format!(
@@ -36,7 +45,9 @@ pub fn committed_bindings(library: &NativeLibrary, header: &Path) -> Result<[Str
 }
 
 fn builder(library: &NativeLibrary, header: &Path) -> Result<Builder, String> {
-    let header = header.to_str().ok_or_else(|| format!("{header:?} is not UTF-8. Rename it."))?;
+    let header = header
+        .to_str()
+        .ok_or_else(|| format!("{header:?} is not UTF-8. Rename it."))?;
     let rust = RustTarget::stable(85, 0).map_err(|error| error.to_string())?;
     Ok(bindgen::builder()
         .header(header)
@@ -45,7 +56,10 @@ fn builder(library: &NativeLibrary, header: &Path) -> Result<Builder, String> {
         .allowlist_var(library.items)
         .allowlist_type(library.items)
         // A newer library returns values that no Rust enum of ours would have.
-        .default_enum_style(EnumVariation::NewType { is_bitfield: false, is_global: false })
+        .default_enum_style(EnumVariation::NewType {
+            is_bitfield: false,
+            is_global: false,
+        })
         .generate_comments(false)
         .disable_header_comment()
         .layout_tests(false)
@@ -57,7 +71,10 @@ fn builder(library: &NativeLibrary, header: &Path) -> Result<Builder, String> {
 
 /// conda-forge's libclang comes without `stddef.h`, so borrow the C compiler's.
 fn compiler_headers() -> Option<String> {
-    let output = Command::new("cc").arg("-print-file-name=include").output().ok()?;
+    let output = Command::new("cc")
+        .arg("-print-file-name=include")
+        .output()
+        .ok()?;
     let folder = String::from_utf8(output.stdout).ok()?.trim().to_owned();
     Path::new(&folder).is_absolute().then_some(folder)
 }
@@ -67,10 +84,10 @@ fn generate(builder: Builder) -> Result<String, String> {
     match panic::catch_unwind(panic::AssertUnwindSafe(|| builder.generate())) {
         Ok(Ok(bindings)) => Ok(bindings.to_string()),
         Ok(Err(error)) => Err(format!("bindgen cannot read the header: {error}")),
-        Err(_) => {
-            Err("bindgen found no usable libclang.\nInstall it (libclang-dev, or conda-forge's \
+        Err(_) => Err(
+            "bindgen found no usable libclang.\nInstall it (libclang-dev, or conda-forge's \
                        libclang) and, if it is in an unusual place, set LIBCLANG_PATH."
-                .to_owned())
-        }
+                .to_owned(),
+        ),
     }
 }

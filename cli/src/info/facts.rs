@@ -17,11 +17,15 @@ pub(super) fn gather(compiler: &Compiler) -> Value {
     let toolkit = compiler.toolkit();
     let nvrtc = compiler.nvrtc();
     let release = nvrtc.as_ref().ok().and_then(|nvrtc| nvrtc.version().ok());
-    let archs =
-        nvrtc.as_ref().ok().and_then(|nvrtc| nvrtc.supported_archs().ok()).unwrap_or_default();
+    let archs = nvrtc
+        .as_ref()
+        .ok()
+        .and_then(|nvrtc| nvrtc.supported_archs().ok())
+        .unwrap_or_default();
     let driver = Driver::new().and_then(|driver| Ok((driver.version()?, gpus(&driver)?)));
-    let (driver_version, gpus) =
-        driver.as_ref().map_or((None, &[][..]), |(version, gpus)| (Some(*version), gpus));
+    let (driver_version, gpus) = driver
+        .as_ref()
+        .map_or((None, &[][..]), |(version, gpus)| (Some(*version), gpus));
     let opencl = opencl_devices();
 
     let mut problems = Vec::new();
@@ -31,7 +35,10 @@ pub(super) fn gather(compiler: &Compiler) -> Value {
     }
     if let (Some(release), Some(driver)) = (release, driver_version) {
         problems.extend(driver_problem(release, driver));
-        problems.extend(gpus.iter().filter_map(|(name, arch)| gpu_problem(name, *arch, &archs)));
+        problems.extend(
+            gpus.iter()
+                .filter_map(|(name, arch)| gpu_problem(name, *arch, &archs)),
+        );
     }
     json!({
         "version": env!("CARGO_PKG_VERSION"),
@@ -65,7 +72,9 @@ fn libraries(compiler: &Compiler) -> [Value; 4] {
         (
             Component::Nvrtc,
             Nvrtc::BUILD_INFO,
-            compiler.nvrtc().map(|it| found(it.version(), it.linkage(), it.path())),
+            compiler
+                .nvrtc()
+                .map(|it| found(it.version(), it.linkage(), it.path())),
         ),
         (
             Component::Nvvm,
@@ -75,7 +84,9 @@ fn libraries(compiler: &Compiler) -> [Value; 4] {
         (
             Component::NvJitLink,
             NvJitLink::BUILD_INFO,
-            compiler.nvjitlink().map(|it| found(it.version(), it.linkage(), it.path())),
+            compiler
+                .nvjitlink()
+                .map(|it| found(it.version(), it.linkage(), it.path())),
         ),
         (
             Component::NvFatbin,
@@ -86,12 +97,13 @@ fn libraries(compiler: &Compiler) -> [Value; 4] {
     libraries.map(|(component, build, library)| {
         let (found, error) = (library.as_ref().ok(), library.as_ref().err());
         // The compiler opens the toolkit's own file even if the dynamic loader has done so already.
-        let linkage =
-            found.map(
-                |&(_, linkage, _)| {
-                    if build.linkage == Linkage::Shared { build.linkage } else { linkage }
-                },
-            );
+        let linkage = found.map(|&(_, linkage, _)| {
+            if build.linkage == Linkage::Shared {
+                build.linkage
+            } else {
+                linkage
+            }
+        });
         json!({
             "name": component.to_string(),
             "version": found.and_then(|(version, ..)| Some(version.as_ref()?.to_string())),
@@ -123,13 +135,24 @@ fn opencl_devices() -> rtc::Result<Vec<Value>> {
 }
 
 fn toolkit_problems(toolkit: &Toolkit) -> Vec<String> {
-    let remedy =
-        format!("Install its parts from one release, as this does:\n  {}", install_command());
-    let mut problems: Vec<_> =
-        toolkit.mismatches().iter().map(|mismatch| format!("{mismatch}. {remedy}")).collect();
-    let components =
-        [Component::NvrtcBuiltins, Component::Nvvm, Component::NvJitLink, Component::NvFatbin];
-    let libraries = components.into_iter().filter_map(|component| toolkit.library(component).err());
+    let remedy = format!(
+        "Install its parts from one release, as this does:\n  {}",
+        install_command()
+    );
+    let mut problems: Vec<_> = toolkit
+        .mismatches()
+        .iter()
+        .map(|mismatch| format!("{mismatch}. {remedy}"))
+        .collect();
+    let components = [
+        Component::NvrtcBuiltins,
+        Component::Nvvm,
+        Component::NvJitLink,
+        Component::NvFatbin,
+    ];
+    let libraries = components
+        .into_iter()
+        .filter_map(|component| toolkit.library(component).err());
     let headers = ["cuda_fp16.h", "crt/host_defines.h", "cub/version.cuh"]
         .into_iter()
         .filter_map(|name| toolkit.header(name).err());

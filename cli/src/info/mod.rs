@@ -10,7 +10,16 @@ pub(crate) fn run(args: &InfoArgs) -> Result<(), Stop> {
     let builder = args
         .toolkit
         .iter()
-        .fold(rtc_compiler::Compiler::builder(), |builder, root| builder.toolkit(root));
+        .fold(rtc_compiler::Compiler::builder(), |builder, root| {
+            builder.toolkit(root)
+        });
     let facts = facts::gather(&builder.no_cache().build()?);
-    print(if args.json { format!("{facts:#}\n") } else { text::describe(&facts) }.as_bytes())
+    print(
+        if args.json {
+            format!("{facts:#}\n")
+        } else {
+            text::describe(&facts)
+        }
+        .as_bytes(),
+    )
 }

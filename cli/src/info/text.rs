@@ -10,7 +10,11 @@ pub(super) fn describe(facts: &Value) -> String {
     } else {
         rows.push((
             "toolkit",
-            format!("CUDA {} at {}", text(&toolkit["version"]), text(&toolkit["root"])),
+            format!(
+                "CUDA {} at {}",
+                text(&toolkit["version"]),
+                text(&toolkit["root"])
+            ),
         ));
         rows.push(("", format!("chosen from {}", text(&toolkit["reason"]))));
         rows.extend(
@@ -19,9 +23,14 @@ pub(super) fn describe(facts: &Value) -> String {
                 .map(|attempt| ("", format!("passed over {}", text(attempt)))),
         );
         rows.extend(
-            list(&toolkit["include_dirs"]).iter().map(|folder| ("headers", text(folder).into())),
+            list(&toolkit["include_dirs"])
+                .iter()
+                .map(|folder| ("headers", text(folder).into())),
         );
-        rows.push(("libdevice", toolkit["libdevice"].as_str().unwrap_or("missing").into()));
+        rows.push((
+            "libdevice",
+            toolkit["libdevice"].as_str().unwrap_or("missing").into(),
+        ));
     }
     for library in list(&facts["libraries"]) {
         let [name, version, linkage] =
@@ -37,15 +46,27 @@ pub(super) fn describe(facts: &Value) -> String {
                 .map(|reason| ("", format!("not static: when this was built, {reason}"))),
         );
     }
-    rows.push(("archs", list(&facts["archs"]).iter().map(text).collect::<Vec<_>>().join(" ")));
+    rows.push((
+        "archs",
+        list(&facts["archs"])
+            .iter()
+            .map(text)
+            .collect::<Vec<_>>()
+            .join(" "),
+    ));
     rows.push((
         "driver",
         facts["driver"]
             .as_str()
-            .map_or(text(&facts["driver_error"]).into(), |version| format!("for CUDA {version}")),
+            .map_or(text(&facts["driver_error"]).into(), |version| {
+                format!("for CUDA {version}")
+            }),
     ));
     for (index, gpu) in list(&facts["gpus"]).iter().enumerate() {
-        rows.push(("GPU", format!("{index}: {} ({})", text(&gpu["name"]), text(&gpu["arch"]))));
+        rows.push((
+            "GPU",
+            format!("{index}: {} ({})", text(&gpu["name"]), text(&gpu["arch"])),
+        ));
     }
     for (index, device) in list(&facts["opencl_devices"]).iter().enumerate() {
         rows.push((
@@ -59,14 +80,19 @@ pub(super) fn describe(facts: &Value) -> String {
         ));
     }
     if list(&facts["opencl_devices"]).is_empty() {
-        rows.push(("OpenCL", facts["opencl_error"].as_str().unwrap_or("no device").into()));
+        rows.push((
+            "OpenCL",
+            facts["opencl_error"].as_str().unwrap_or("no device").into(),
+        ));
     }
     let rows = rows
         .into_iter()
         .filter(|(_, value)| !value.is_empty())
         .map(|(label, value)| format!("{label:<10} {value}\n"));
     rows.chain(
-        list(&facts["problems"]).iter().map(|problem| format!("\nproblem: {}\n", text(problem))),
+        list(&facts["problems"])
+            .iter()
+            .map(|problem| format!("\nproblem: {}\n", text(problem))),
     )
     .collect()
 }

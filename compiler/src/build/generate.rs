@@ -12,7 +12,13 @@ pub(super) fn module_names(files: &[String]) -> Result<Vec<String>> {
         let stem = file.rsplit_once('.').map_or(&**file, |(stem, _)| stem);
         let mut name: String = stem
             .chars()
-            .map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' })
+            .map(|c| {
+                if c.is_ascii_alphanumeric() {
+                    c.to_ascii_lowercase()
+                } else {
+                    '_'
+                }
+            })
             .collect();
         if name.starts_with(|c: char| c.is_ascii_digit()) {
             name.insert(0, '_');

@@ -80,12 +80,18 @@ impl<'a> Kernels<'a> {
 
     /// The name of the Rust file in `OUT_DIR`, in place of `kernels.rs`.
     pub fn file_name(self, name: impl Into<String>) -> Self {
-        Self { file_name: name.into(), ..self }
+        Self {
+            file_name: name.into(),
+            ..self
+        }
     }
 
     /// Uses this compiler rather than one with the default settings.
     pub fn compiler(self, compiler: &Compiler) -> Self {
-        Self { compiler: Some(compiler.clone()), ..self }
+        Self {
+            compiler: Some(compiler.clone()),
+            ..self
+        }
     }
 
     /// Compiles the files, within Cargo's limit on jobs, and writes the Rust file. It shows warnings
@@ -118,7 +124,9 @@ impl<'a> Kernels<'a> {
                 .iter()
                 .filter(|diagnostic| diagnostic.severity != Severity::Note);
             for warning in warnings.map(ToString::to_string) {
-                warning.split(['\n', '\r']).for_each(|line| println!("cargo::warning={line}"));
+                warning
+                    .split(['\n', '\r'])
+                    .for_each(|line| println!("cargo::warning={line}"));
             }
         }
         let merged = failures.into_iter().reduce(|mut all, next| {
@@ -127,7 +135,10 @@ impl<'a> Kernels<'a> {
             all.diagnostics.extend(next.diagnostics);
             all
         });
-        merged.map_or_else(|| generate::write(&out_dir, &self.file_name, &modules, &outputs), Err)
+        merged.map_or_else(
+            || generate::write(&out_dir, &self.file_name, &modules, &outputs),
+            Err,
+        )
     }
 
     fn requests(&self) -> Result<(Vec<String>, Vec<Cuda>)> {
@@ -135,14 +146,19 @@ impl<'a> Kernels<'a> {
             .map_err(|cause| Error::io("list", &self.folder, &cause))?;
         // Editors and archivers leave hidden files that end in `.cu` too.
         let is_hidden = |path: &Path| {
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
         paths.retain(|path| {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
                 && !is_hidden(path)
         });
         if paths.is_empty() {
-            return Err(Error::input(format!("{} has no .cu file", self.folder.display())));
+            return Err(Error::input(format!(
+                "{} has no .cu file",
+                self.folder.display()
+            )));
         }
         let request = |path: PathBuf| {
             let parts = path
@@ -151,8 +167,14 @@ impl<'a> Kernels<'a> {
                 .iter()
                 .map(|part| part.to_string_lossy());
             let name = parts.collect::<Vec<_>>().join("/");
-            let request = self.include_dirs.iter().fold(Cuda::file(path), Cuda::include_dir);
-            let request = self.steps.iter().fold(request, |request, step| step(&name, request));
+            let request = self
+                .include_dirs
+                .iter()
+                .fold(Cuda::file(path), Cuda::include_dir);
+            let request = self
+                .steps
+                .iter()
+                .fold(request, |request, step| step(&name, request));
             (name, request)
         };
         Ok(paths.into_iter().map(request).unzip())
@@ -162,7 +184,10 @@ impl<'a> Kernels<'a> {
     fn watch_inputs(&self, requests: &[Cuda], compiler: &Compiler, out_dir: &Path) {
         let mut paths = std::collections::BTreeSet::from([self.folder.as_path()]);
         paths.extend(
-            requests.iter().flat_map(|request| &request.code.include_dirs).map(PathBuf::as_path),
+            requests
+                .iter()
+                .flat_map(|request| &request.code.include_dirs)
+                .map(PathBuf::as_path),
         );
         if let Ok(toolkit) = compiler.toolkit() {
             paths.extend(
@@ -177,7 +202,10 @@ impl<'a> Kernels<'a> {
         let out_dir = out_dir.canonicalize().unwrap_or_default();
         paths
             .into_iter()
-            .filter(|path| path.canonicalize().is_ok_and(|real| !out_dir.starts_with(real)))
+            .filter(|path| {
+                path.canonicalize()
+                    .is_ok_and(|real| !out_dir.starts_with(real))
+            })
             .for_each(watch);
         Search::VARIABLES
             .iter()
@@ -187,15 +215,23 @@ impl<'a> Kernels<'a> {
 
 impl fmt::Debug for Kernels<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Kernels").field("folder", &self.folder).finish_non_exhaustive()
+        f.debug_struct("Kernels")
+            .field("folder", &self.folder)
+            .finish_non_exhaustive()
     }
 }
 
 /// Cargo has no escapes, so for a path that cannot stand on its line, the folder above is watched.
 fn watch(path: &Path) {
     let fits = |text: &&str| !text.contains(['\n', '\r']) && text.trim() == *text;
-    let text = path.ancestors().find_map(|path| path.to_str().filter(fits)).unwrap_or_default();
-    println!("cargo::rerun-if-changed={}", if text.is_empty() { "." } else { text });
+    let text = path
+        .ancestors()
+        .find_map(|path| path.to_str().filter(fits))
+        .unwrap_or_default();
+    println!(
+        "cargo::rerun-if-changed={}",
+        if text.is_empty() { "." } else { text }
+    );
 }
 
 #[allow(unsafe_code)]

@@ -53,11 +53,17 @@ pub(crate) struct Slot<'a> {
 
 impl Disk {
     pub(crate) fn new(root: PathBuf, limit: u64) -> Self {
-        Self { folder: root.join(FORMAT_FOLDER), root, limit }
+        Self {
+            folder: root.join(FORMAT_FOLDER),
+            root,
+            limit,
+        }
     }
 
     pub(crate) fn load<T: DeserializeOwned>(&self, kind: Kind, key: &Digest) -> Option<T> {
-        let file = self.is_trusted().then(|| File::open(self.path(kind, key)).ok())??;
+        let file = self
+            .is_trusted()
+            .then(|| File::open(self.path(kind, key)).ok())??;
         let mut bytes = Vec::with_capacity(file.metadata().ok()?.len().min(64 << 20) as usize + 1);
         (&file).take(LARGEST_ENTRY).read_to_end(&mut bytes).ok()?;
         let value = unseal(key, &bytes)?;
@@ -90,7 +96,12 @@ impl Disk {
             match file.try_lock() {
                 // The last holder may have renamed or removed it since it was opened.
                 Ok(()) if is_at(&file, &draft) => {
-                    return Some(Slot { disk: self, key: *key, entry, file });
+                    return Some(Slot {
+                        disk: self,
+                        key: *key,
+                        entry,
+                        file,
+                    });
                 }
                 Err(TryLockError::Error(_)) => return None,
                 _ if give_up() => return None,
@@ -107,8 +118,14 @@ impl Disk {
             let _ = files::create_private_folder(&self.root);
             let _ = files::create_private_folder(&self.folder);
         }
-        let open =
-            || File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let open = || {
+            File::options()
+                .read(true)
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(path)
+        };
         self.is_trusted().then_some(())?;
         open()
             .or_else(|_| {
@@ -132,7 +149,10 @@ impl Disk {
 
     fn path(&self, kind: Kind, key: &Digest) -> PathBuf {
         let name = hex(key);
-        self.folder.join(&name[..2]).join(name).with_extension(kind.extension())
+        self.folder
+            .join(&name[..2])
+            .join(name)
+            .with_extension(kind.extension())
     }
 }
 
@@ -143,7 +163,10 @@ impl Slot<'_> {
         if bytes.len() as u64 <= self.disk.limit.min(LARGEST_ENTRY)
             && self.disk.make_room(bytes.len() as u64)
         {
-            let written = self.file.set_len(0).and_then(|()| self.file.write_all(&bytes));
+            let written = self
+                .file
+                .set_len(0)
+                .and_then(|()| self.file.write_all(&bytes));
             let draft = self.entry.with_extension(DRAFT);
             if written.is_ok() && is_at(&self.file, &draft) {
                 let _ = fs::rename(draft, &self.entry);
@@ -165,7 +188,9 @@ impl Drop for Slot<'_> {
 
 /// Whether `path` still names the open `file`. Where that cannot be told, the checksum has to do.
 fn is_at(file: &File, path: &Path) -> bool {
-    let (Ok(_open), Ok(_named)) = (file.metadata(), path.metadata()) else { return false };
+    let (Ok(_open), Ok(_named)) = (file.metadata(), path.metadata()) else {
+        return false;
+    };
     #[cfg(unix)]
     return std::os::unix::fs::MetadataExt::ino(&_open)
         == std::os::unix::fs::MetadataExt::ino(&_named);

@@ -36,14 +36,22 @@ pub(crate) struct Claim<'a> {
 
 impl Cache {
     pub(crate) fn new(disk: Option<Disk>) -> Self {
-        Self { memory: Mutex::default(), disk, claimed: Mutex::default(), released: Condvar::new() }
+        Self {
+            memory: Mutex::default(),
+            disk,
+            claimed: Mutex::default(),
+            released: Condvar::new(),
+        }
     }
 
     pub(crate) fn get(&self, key: &Digest) -> Option<Arc<Artifact>> {
         let in_memory = self.memory().get(key);
         if let Some((artifact, is_due)) = in_memory {
             // Eviction on disk has to hear of uses that never get there.
-            self.disk.iter().filter(|_| is_due).for_each(|disk| disk.touch(Kind::Result, key));
+            self.disk
+                .iter()
+                .filter(|_| is_due)
+                .for_each(|disk| disk.touch(Kind::Result, key));
             return Some(artifact);
         }
         let artifact = Arc::new(self.disk.as_ref()?.load::<Artifact>(Kind::Result, key)?);
@@ -55,13 +63,24 @@ impl Cache {
     pub(crate) fn claim(&self, key: &Digest, give_up: &dyn Fn() -> bool) -> Claim<'_> {
         let mut claimed = self.claimed.lock().unwrap_or_else(PoisonError::into_inner);
         while claimed.contains(key) && !give_up() {
-            claimed =
-                self.released.wait_timeout(claimed, POLL).unwrap_or_else(PoisonError::into_inner).0;
+            claimed = self
+                .released
+                .wait_timeout(claimed, POLL)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         }
         let is_held = claimed.insert(*key);
         drop(claimed);
-        let slot = self.disk.as_ref().and_then(|disk| disk.reserve(Kind::Result, key, give_up));
-        Claim { cache: self, key: *key, is_held, slot }
+        let slot = self
+            .disk
+            .as_ref()
+            .and_then(|disk| disk.reserve(Kind::Result, key, give_up));
+        Claim {
+            cache: self,
+            key: *key,
+            is_held,
+            slot,
+        }
     }
 
     pub(crate) fn forget_memory(&self) {
@@ -86,7 +105,11 @@ impl Drop for Claim<'_> {
     fn drop(&mut self) {
         self.slot = None;
         if self.is_held {
-            self.cache.claimed.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.key);
+            self.cache
+                .claimed
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .remove(&self.key);
             self.cache.released.notify_all();
         }
     }

@@ -38,8 +38,13 @@ struct Stored {
 impl Disk {
     pub(crate) fn usage(&self) -> CacheUsage {
         let trusted = self.is_trusted() || !self.folder.exists();
-        let mut usage =
-            CacheUsage { dir: self.root.clone(), entries: 0, bytes: 0, limit: self.limit, trusted };
+        let mut usage = CacheUsage {
+            dir: self.root.clone(),
+            entries: 0,
+            bytes: 0,
+            limit: self.limit,
+            trusted,
+        };
         for file in self.stored() {
             usage.entries += u64::from(has_extension(&file.path, Kind::Result.extension()));
             usage.bytes += file.bytes;
@@ -49,7 +54,11 @@ impl Disk {
 
     /// Removes only files with the cache's own names, and the folders that this leaves empty.
     pub(crate) fn clear(&self) -> Result<()> {
-        for path in self.stored().map(|file| file.path).chain([self.folder.join(TOTAL)]) {
+        for path in self
+            .stored()
+            .map(|file| file.path)
+            .chain([self.folder.join(TOTAL)])
+        {
             match fs::remove_file(&path) {
                 Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
                     return Err(Error::io("remove", &path, &cause));
@@ -57,7 +66,9 @@ impl Disk {
                 _ => {}
             }
         }
-        self.shards().chain([self.folder.clone()]).for_each(|folder| drop(fs::remove_dir(folder)));
+        self.shards()
+            .chain([self.folder.clone()])
+            .for_each(|folder| drop(fs::remove_dir(folder)));
         Ok(())
     }
 
@@ -78,7 +89,9 @@ impl Disk {
             let total = total
                 .filter(|&total| total <= self.limit)
                 .unwrap_or_else(|| self.evict(bytes) + bytes);
-            let written = file.rewind().and_then(|()| file.write_all(&total.to_le_bytes()));
+            let written = file
+                .rewind()
+                .and_then(|()| file.write_all(&total.to_le_bytes()));
             file.unlock().and(written).ok()
         };
         count().is_some()
@@ -108,24 +121,28 @@ impl Disk {
     fn shards(&self) -> impl Iterator<Item = PathBuf> {
         let entries = self.folder.read_dir().into_iter().flatten().flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        folders.map(|entry| entry.path()).filter(|path| is_hex(path.file_name(), 2))
+        folders
+            .map(|entry| entry.path())
+            .filter(|path| is_hex(path.file_name(), 2))
     }
 
     fn stored(&self) -> impl Iterator<Item = Stored> {
         let extensions = [Kind::Result.extension(), Kind::Toolkit.extension(), DRAFT];
-        self.shards().flat_map(|shard| shard.read_dir().into_iter().flatten().flatten()).filter_map(
-            move |entry| {
+        self.shards()
+            .flat_map(|shard| shard.read_dir().into_iter().flatten().flatten())
+            .filter_map(move |entry| {
                 let (path, metadata) = (entry.path(), entry.metadata().ok()?);
                 let is_ours = is_hex(path.file_stem(), 64)
-                    && extensions.iter().any(|extension| has_extension(&path, extension));
+                    && extensions
+                        .iter()
+                        .any(|extension| has_extension(&path, extension));
                 let bytes = metadata.len().next_multiple_of(BLOCK);
                 (is_ours && metadata.is_file()).then_some(Stored {
                     used: metadata.modified().ok()?,
                     bytes,
                     path,
                 })
-            },
-        )
+            })
     }
 }
 

@@ -12,12 +12,21 @@ const HOST_CODE: &str = "host code cannot be compiled at run time. Keep only the
 pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
     let message = &*diagnostic.message;
     let line = diagnostic.source_line.as_deref().unwrap_or_default();
-    let missing =
-        message.split_once("open source file \"").and_then(|(_, rest)| rest.split('"').next());
+    let missing = message
+        .split_once("open source file \"")
+        .and_then(|(_, rest)| rest.split('"').next());
     let is_toolkits = |name: &str| {
-        ["cuda", "cub/", "thrust/", "cooperative_groups", "mma.h", "crt/", "nv/"]
-            .iter()
-            .any(|start| name.starts_with(start))
+        [
+            "cuda",
+            "cub/",
+            "thrust/",
+            "cooperative_groups",
+            "mma.h",
+            "crt/",
+            "nv/",
+        ]
+        .iter()
+        .any(|start| name.starts_with(start))
     };
     let hint = match missing {
         _ if diagnostic.severity != Severity::Error => return None,

@@ -99,17 +99,25 @@ fn demangle_all(message: &str) -> String {
     let in_symbol = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let demangle = |part: &str| {
         let word = part.trim_end_matches(|c| !in_symbol(c));
-        let plain =
-            word.starts_with("_Z").then(|| Symbol::new(word).ok()?.demangle().ok()).flatten();
+        let plain = word
+            .starts_with("_Z")
+            .then(|| Symbol::new(word).ok()?.demangle().ok())
+            .flatten();
         plain.map_or(part.to_owned(), |plain| plain + &part[word.len()..])
     };
-    message.split_inclusive(|c| !in_symbol(c)).map(demangle).collect()
+    message
+        .split_inclusive(|c| !in_symbol(c))
+        .map(demangle)
+        .collect()
 }
 
 /// `geo::fill` for `_ZN3geo4fillEPi`.
 pub(crate) fn demangled_name(symbol: &str) -> Option<String> {
     let options = DemangleOptions::new().no_params().no_return_type();
-    symbol
-        .starts_with("_Z")
-        .then(|| Symbol::new(symbol).ok()?.demangle_with_options(&options).ok())?
+    symbol.starts_with("_Z").then(|| {
+        Symbol::new(symbol)
+            .ok()?
+            .demangle_with_options(&options)
+            .ok()
+    })?
 }

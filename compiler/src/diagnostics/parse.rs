@@ -35,14 +35,18 @@ const SUMMARIES: [&str; 8] = [
 type Files<'a> = HashMap<&'a str, (&'a SourceFile, OnceCell<Vec<&'a str>>)>;
 
 pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
-    let files: Files<'_> =
-        sources.iter().map(|file| (&*file.name, (file, OnceCell::new()))).collect();
+    let files: Files<'_> = sources
+        .iter()
+        .map(|file| (&*file.name, (file, OnceCell::new())))
+        .collect();
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     let mut lines = log.lines().peekable();
     while let Some(line) = lines.next() {
         let caret = lines.peek().and_then(|next| caret_position(next));
         let continues = line.starts_with([' ', '\t', '(']);
-        let started = (!continues && caret.is_none()).then(|| first_line(line, &files)).flatten();
+        let started = (!continues && caret.is_none())
+            .then(|| first_line(line, &files))
+            .flatten();
         match (started, diagnostics.last_mut(), caret) {
             // nvJitLink's `ERROR 9: finish` says no more than its result code.
             _ if line.trim().is_empty() || line.starts_with("ERROR ") => {}
@@ -89,17 +93,25 @@ fn quote(diagnostic: &mut Diagnostic, echo: &str, caret: usize) {
         diagnostic.column = Some(caret.saturating_sub(2) as u32 + 1);
         diagnostic.source_line = Some(echo.to_owned());
     } else {
-        diagnostic.source_line.get_or_insert_with(|| echo.to_owned());
+        diagnostic
+            .source_line
+            .get_or_insert_with(|| echo.to_owned());
     }
 }
 
 fn first_line(line: &str, files: &Files<'_>) -> Option<Diagnostic> {
     // A file's name may look like anything, so a reading with a known file wins.
-    let mut readings =
-        line.match_indices(['(', ':']).take(64).filter_map(|(at, _)| located(line, at));
+    let mut readings = line
+        .match_indices(['(', ':'])
+        .take(64)
+        .filter_map(|(at, _)| located(line, at));
     let first = readings.next();
-    let is_known =
-        |reading: &Diagnostic| reading.file.as_deref().is_some_and(|file| files.contains_key(file));
+    let is_known = |reading: &Diagnostic| {
+        reading
+            .file
+            .as_deref()
+            .is_some_and(|file| files.contains_key(file))
+    };
     let known = first.iter().cloned().chain(readings).find(is_known);
     known.or(first).or_else(|| unlocated(line))
 }
@@ -109,13 +121,21 @@ fn located(line: &str, at: usize) -> Option<Diagnostic> {
     let (mut file, rest) = line.split_at(at);
     let (position, text, first_column) = match rest.strip_prefix('(') {
         // NVRTC's `k.cu(3): …`, and libNVVM's `f.ll (4, 2): …`, which counts columns from 0.
-        Some(rest) => rest.split_once("): ").map(|(position, text)| (position, text, 1))?,
+        Some(rest) => rest
+            .split_once("): ")
+            .map(|(position, text)| (position, text, 1))?,
         // Clang's `k.cl:6:21: …`.
-        None => rest[1..].split_once(": ").map(|(position, text)| (position, text, 0))?,
+        None => rest[1..]
+            .split_once(": ")
+            .map(|(position, text)| (position, text, 0))?,
     };
-    let mut numbers = position.split([',', ':']).map(|number| number.trim().parse::<u32>().ok());
+    let mut numbers = position
+        .split([',', ':'])
+        .map(|number| number.trim().parse::<u32>().ok());
     let line_number = numbers.next()??;
-    let column = numbers.next().map_or(Some(None), |column| column.map(Some))?;
+    let column = numbers
+        .next()
+        .map_or(Some(None), |column| column.map(Some))?;
     // PoCL puts the severity first.
     let mut diagnostic = match (after_severity(text), after_severity(file)) {
         (Some(diagnostic), _) => diagnostic,
@@ -125,7 +145,14 @@ fn located(line: &str, at: usize) -> Option<Diagnostic> {
         }
         _ => return None,
     };
-    diagnostic.file = Some(if column.is_some() { file.trim_end() } else { file }.to_owned());
+    diagnostic.file = Some(
+        if column.is_some() {
+            file.trim_end()
+        } else {
+            file
+        }
+        .to_owned(),
+    );
     diagnostic.line = Some(line_number);
     diagnostic.column = column.map(|column| column.saturating_add(first_column));
     Some(diagnostic)
@@ -133,13 +160,16 @@ fn located(line: &str, at: usize) -> Option<Diagnostic> {
 
 /// `nvrtc: error: …`, `ptxas fatal   : …`, `ptxas k.ptx, line 21; error   : …`, `error   : …`.
 fn unlocated(line: &str) -> Option<Diagnostic> {
-    if let Some((place, text)) =
-        line.split_once("; ").filter(|(place, _)| place.contains(", line "))
+    if let Some((place, text)) = line
+        .split_once("; ")
+        .filter(|(place, _)| place.contains(", line "))
     {
         let mut diagnostic = after_severity(text)?;
         diagnostic.notes.push(format!(
             "in {}",
-            place.trim_start_matches("ptxas ").replace("application ptx input", "the PTX")
+            place
+                .trim_start_matches("ptxas ")
+                .replace("application ptx input", "the PTX")
         ));
         return Some(diagnostic);
     }
@@ -151,15 +181,22 @@ fn unlocated(line: &str) -> Option<Diagnostic> {
 
 /// Reads `warning #177-D: message`, in any letter case.
 fn after_severity(text: &str) -> Option<Diagnostic> {
-    let starts_with =
-        |word: &str| text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    let starts_with = |word: &str| {
+        text.get(..word.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
     let &(word, severity) = SEVERITIES.iter().find(|(word, _)| starts_with(word))?;
     let rest = &text[word.len()..];
     if word == "parse" {
-        return rest.starts_with(' ').then(|| Diagnostic::new(severity, rest));
+        return rest
+            .starts_with(' ')
+            .then(|| Diagnostic::new(severity, rest));
     }
     let (label, message) = rest.split_once(':')?;
-    let code = label.trim().strip_prefix('#').map(|code| code.trim_end_matches("-D").to_owned());
+    let code = label
+        .trim()
+        .strip_prefix('#')
+        .map(|code| code.trim_end_matches("-D").to_owned());
     (code.is_some() || label.trim().is_empty()).then(|| Diagnostic {
         code,
         ..Diagnostic::new(severity, message.trim_start().trim_start_matches("error:"))
@@ -179,8 +216,9 @@ fn in_users_terms(diagnostic: &mut Diagnostic, files: &Files<'_>) {
     };
     diagnostic.file = Some(file.shown.clone());
     let lines = lines.get_or_init(|| file.text.lines().collect());
-    let Some(&original) =
-        diagnostic.line.and_then(|line| lines.get((line as usize).checked_sub(1)?))
+    let Some(&original) = diagnostic
+        .line
+        .and_then(|line| lines.get((line as usize).checked_sub(1)?))
     else {
         return;
     };
@@ -192,8 +230,9 @@ fn in_users_terms(diagnostic: &mut Diagnostic, files: &Files<'_>) {
         .is_none_or(|echo| is_include && echo.trim_start().starts_with('#'))
     {
         diagnostic.source_line = Some(original.to_owned());
-        if let Some(name) =
-            original.find(['"', '<']).filter(|_| is_include && diagnostic.column.is_some())
+        if let Some(name) = original
+            .find(['"', '<'])
+            .filter(|_| is_include && diagnostic.column.is_some())
         {
             diagnostic.column = Some(name as u32 + 1);
         }
@@ -226,8 +265,14 @@ mod tests {
                 "C:\\k.cu(1): catastrophic error: no: file\n\nCompilation terminated.",
                 r#"error|None|("C:\\k.cu")|(1)|None|no: file"#,
             ),
-            ("nvrtc: error: bad option", "error|None|None|None|None|bad option"),
-            ("Command-line error: bad macro", "error|None|None|None|None|bad macro"),
+            (
+                "nvrtc: error: bad option",
+                "error|None|None|None|None|bad option",
+            ),
+            (
+                "Command-line error: bad macro",
+                "error|None|None|None|None|bad macro",
+            ),
             (
                 "ptxas application ptx input, line 21; error   : bad",
                 "error|None|None|None|None|bad",
@@ -236,9 +281,18 @@ mod tests {
                 "ptxas fatal   : Unresolved extern function '_Z5halvef'",
                 "error|None|None|None|None|Unresolved extern function 'halve(float)'",
             ),
-            ("f.ll (4, 2): parse expected type", r#"error|None|("f.ll")|(4)|(3)|expected type"#),
-            ("libnvvm : error: no arch", "error|None|None|None|None|no arch"),
-            ("error: t.cl:6:21: undeclared", r#"error|None|("t.cl")|(6)|(21)|undeclared"#),
+            (
+                "f.ll (4, 2): parse expected type",
+                r#"error|None|("f.ll")|(4)|(3)|expected type"#,
+            ),
+            (
+                "libnvvm : error: no arch",
+                "error|None|None|None|None|no arch",
+            ),
+            (
+                "error: t.cl:6:21: undeclared",
+                r#"error|None|("t.cl")|(6)|(21)|undeclared"#,
+            ),
             (
                 "<kernel>:6:21: warning: odd\n  x = 1;\n  ~ ^\n1 warning generated.",
                 r#"warning|None|("<kernel>")|(6)|(21)|odd"#,

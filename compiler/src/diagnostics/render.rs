@@ -38,11 +38,9 @@ impl Diagnostic {
                 }
                 _ => {
                     let origin = Origin::path(file).line(line as usize);
-                    group.element(
-                        self.column
-                            .iter()
-                            .fold(origin, |origin, &column| origin.char_column(column as usize)),
-                    )
+                    group.element(self.column.iter().fold(origin, |origin, &column| {
+                        origin.char_column(column as usize)
+                    }))
                 }
             };
         }

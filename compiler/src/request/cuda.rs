@@ -57,7 +57,10 @@ impl Cuda {
 
     /// Whether functions and variables with no `__device__` or `__host__` count as device code.
     pub fn default_device(self, on: bool) -> Self {
-        Self { default_device: on, ..self }
+        Self {
+            default_device: on,
+            ..self
+        }
     }
 
     codegen_methods!();

@@ -40,9 +40,12 @@ impl Request {
         match self {
             Self::Cuda(cuda) => cuda.code.source.name(),
             Self::Nvvm(nvvm) => nvvm.modules[0].name(),
-            Self::Link(link) => {
-                link.inputs.iter().map(LinkInput::name).collect::<Vec<_>>().join(" + ")
-            }
+            Self::Link(link) => link
+                .inputs
+                .iter()
+                .map(LinkInput::name)
+                .collect::<Vec<_>>()
+                .join(" + "),
             Self::OpenCl(opencl) => opencl.code.source.name(),
         }
     }
@@ -142,6 +145,11 @@ pub(crate) struct Code {
 
 impl Code {
     fn new(source: Source) -> Self {
-        Self { source, headers: Vec::new(), include_dirs: Vec::new(), defines: Vec::new() }
+        Self {
+            source,
+            headers: Vec::new(),
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+        }
     }
 }

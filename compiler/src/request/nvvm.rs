@@ -26,7 +26,8 @@ impl Nvvm {
 
     /// Adds another module from memory.
     pub fn module(mut self, name: impl Into<String>, module: impl AsRef<[u8]>) -> Self {
-        self.modules.push(Source::Memory(name.into(), module.into()));
+        self.modules
+            .push(Source::Memory(name.into(), module.into()));
         self
     }
 
@@ -38,7 +39,10 @@ impl Nvvm {
 
     /// Whether to add the toolkit's libdevice, as is the default.
     pub fn libdevice(self, on: bool) -> Self {
-        Self { libdevice: on, ..self }
+        Self {
+            libdevice: on,
+            ..self
+        }
     }
 
     codegen_methods!();

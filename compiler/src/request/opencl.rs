@@ -19,17 +19,28 @@ impl OpenCl {
     /// Picks the device: by its position among all the platforms' devices, from 0, or by a part of
     /// its name in any letter case. The default is the first.
     pub fn device(self, device: impl ToString) -> Self {
-        Self { device: Some(device.to_string()), ..self }
+        Self {
+            device: Some(device.to_string()),
+            ..self
+        }
     }
 
     /// Whether to trade accuracy for speed in floating-point arithmetic.
     pub fn fast_math(self, on: bool) -> Self {
-        Self { fast_math: on, ..self }
+        Self {
+            fast_math: on,
+            ..self
+        }
     }
 
     common_methods!("the OpenCL compiler's");
 
     fn with_source(source: Source) -> Self {
-        Self { code: Code::new(source), common: Common::default(), device: None, fast_math: false }
+        Self {
+            code: Code::new(source),
+            common: Common::default(),
+            device: None,
+            fast_math: false,
+        }
     }
 }

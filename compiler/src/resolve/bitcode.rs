@@ -23,7 +23,10 @@ pub(super) fn header(mut bytes: &[u8]) -> Option<Header> {
         let (offset, size) = (wrapper.fixed(32)? as usize, wrapper.fixed(32)? as usize);
         bytes = bytes.get(offset..)?.get(..size)?;
     }
-    let mut bits = Bits { bytes: bytes.strip_prefix(MAGIC)?, at: 0 };
+    let mut bits = Bits {
+        bytes: bytes.strip_prefix(MAGIC)?,
+        at: 0,
+    };
     let mut header = None;
     while bits.fixed(2) == Some(1) {
         let (id, width, body) = bits.block()?;
@@ -87,8 +90,10 @@ impl<'a> Bits<'a> {
 
     /// Steps over a block, and gives its id, the width of its codes, and its body.
     fn block(&mut self) -> Option<(u64, u32, Bits<'a>)> {
-        let (id, width) =
-            (self.variable(8)?, self.variable(4).filter(|width| (2..=32).contains(width))?);
+        let (id, width) = (
+            self.variable(8)?,
+            self.variable(4).filter(|width| (2..=32).contains(width))?,
+        );
         self.at = self.at.next_multiple_of(32);
         let length = self.fixed(32)? as usize * 4;
         let bytes = self.bytes.get(self.at / 8..)?.get(..length)?;

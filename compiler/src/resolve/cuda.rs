@@ -20,8 +20,12 @@ impl Resolver {
     pub(super) fn cuda(&self, request: &Cuda) -> Result<Resolved> {
         let setup = self.setup()?;
         let raw = RawOptions::read(&request.common.options)?;
-        let (early, late): (Vec<_>, Vec<_>) =
-            request.code.defines.iter().cloned().partition(|(name, _)| steers_builtins(name));
+        let (early, late): (Vec<_>, Vec<_>) = request
+            .code
+            .defines
+            .iter()
+            .cloned()
+            .partition(|(name, _)| steers_builtins(name));
         let late = definitions(&late)?;
         let mut outside = definitions(&early)? + &late + &raw.definitions;
         for expression in &request.expressions {
@@ -29,8 +33,10 @@ impl Resolver {
             outside += &format!("({expression})\n");
         }
 
-        let include_dirs =
-            distinct_folders([&request.code.include_dirs, &raw.include_dirs], &setup.include_dirs);
+        let include_dirs = distinct_folders(
+            [&request.code.include_dirs, &raw.include_dirs],
+            &setup.include_dirs,
+        );
         let toolkit = ToolkitWalk::new(&setup.include_dirs, self.files());
         let mut snapshot = Snapshot::new(&request.code, &include_dirs, Language::Cuda(toolkit))?;
         let mut pre_includes = raw
@@ -41,8 +47,10 @@ impl Resolver {
         snapshot.follow(&outside)?;
         pre_includes.splice(..0, snapshot.prelude(&late)?);
 
-        let mut target = self
-            .target(&Codegen { lto: request.codegen.lto || raw.lto, ..request.codegen.clone() })?;
+        let mut target = self.target(&Codegen {
+            lto: request.codegen.lto || raw.lto,
+            ..request.codegen.clone()
+        })?;
         let raw_relocatable = raw.has(&[
             "rdc",
             "relocatable-device-code",
@@ -51,24 +59,46 @@ impl Resolver {
             "ewp",
             "extensible-whole-program",
         ]);
-        let uses_int128 = INT128_NAMES.iter().any(|name| snapshot.mentioned.contains(name));
-        let mut options =
-            typed_options(request, &raw, target.relocatable && !raw_relocatable, uses_int128);
+        let uses_int128 = INT128_NAMES
+            .iter()
+            .any(|name| snapshot.mentioned.contains(name));
+        let mut options = typed_options(
+            request,
+            &raw,
+            target.relocatable && !raw_relocatable,
+            uses_int128,
+        );
         target.relocatable |= raw_relocatable;
-        options.extend(early.iter().map(|(name, value)| format!("-D{name}={value}")));
-        options.extend(pre_includes.iter().map(|name| format!("--pre-include={name}")));
+        options.extend(
+            early
+                .iter()
+                .map(|(name, value)| format!("-D{name}={value}")),
+        );
+        options.extend(
+            pre_includes
+                .iter()
+                .map(|name| format!("--pre-include={name}")),
+        );
         options.extend(raw.passed.iter().cloned());
         let unsure = snapshot.unsure || raw.has_effects;
         for folder in include_dirs.iter().filter(|_| unsure) {
             options.push(format!("--include-path={}", option_path(folder)?));
         }
-        options.extend(setup.include_dirs.iter().map(|folder| format!("--include-path={folder}")));
+        options.extend(
+            setup
+                .include_dirs
+                .iter()
+                .map(|folder| format!("--include-path={folder}")),
+        );
 
         let toolkit_headers = snapshot
             .toolkit()
             .map(|toolkit| std::mem::take(&mut toolkit.reached))
             .unwrap_or_default();
-        let toolkit_bytes: u64 = toolkit_headers.iter().map(|(_, known)| known.stamp.size).sum();
+        let toolkit_bytes: u64 = toolkit_headers
+            .iter()
+            .map(|(_, known)| known.stamp.size)
+            .sum();
         let mut headers = snapshot.rewritten;
         let source = headers.remove(0);
         headers.extend(snapshot.supplied);
@@ -100,7 +130,11 @@ impl Resolver {
         };
         Ok(Resolved {
             key: surroundings.map(|surroundings| key::key(&task, &surroundings)),
-            job: Job { task, libraries: setup.libraries.clone(), pch },
+            job: Job {
+                task,
+                libraries: setup.libraries.clone(),
+                pch,
+            },
             sources: snapshot.files,
             read: snapshot.read,
             toolkit_read,
@@ -133,15 +167,24 @@ fn typed_options(
     let mut options = flags([
         (!raw.has(&["std"]), dialect),
         (relocatable, "-rdc=true"),
-        (tuning.fast_math && !raw.has(&["use_fast_math"]), "-use_fast_math"),
+        (
+            tuning.fast_math && !raw.has(&["use_fast_math"]),
+            "-use_fast_math",
+        ),
         (tuning.debug && !raw.has(&["G", "device-debug"]), "-G"),
-        (tuning.line_info && !tuning.debug && !raw.records_paths(), "-lineinfo"),
+        (
+            tuning.line_info && !tuning.debug && !raw.records_paths(),
+            "-lineinfo",
+        ),
         (
             request.default_device
                 && !raw.has(&["default-device", "device-as-default-execution-space"]),
             "-default-device",
         ),
-        (uses_int128 && cfg!(unix) && !raw.has(&["device-int128"]), "-device-int128"),
+        (
+            uses_int128 && cfg!(unix) && !raw.has(&["device-int128"]),
+            "-device-int128",
+        ),
     ]);
     options.extend(
         tuning
@@ -154,13 +197,19 @@ fn typed_options(
 }
 
 fn pch(task: &CudaTask, surroundings: &Digest, toolkit_bytes: u64) -> Option<Pch> {
-    let own_bytes: u64 = task.headers.iter().map(|header| header.text.len() as u64).sum();
+    let own_bytes: u64 = task
+        .headers
+        .iter()
+        .map(|header| header.text.len() as u64)
+        .sum();
     let pays_after = match toolkit_bytes + own_bytes {
         HEAVY_HEADERS.. => 1,
         LIGHT_HEADERS.. => REUSES_FOR_LIGHT_HEADERS,
         _ => return None,
     };
-    let stop = scan(&task.source.text).prefix_end.filter(|_| task.target.archs.len() == 1)?;
+    let stop = scan(&task.source.text)
+        .prefix_end
+        .filter(|_| task.target.archs.len() == 1)?;
     let prefix = task.source.text.get(..stop)?;
     // A header that expands this, or includes the source again, ties the result to one source.
     let is_tied = |text: &str| {
@@ -179,19 +228,40 @@ fn pch(task: &CudaTask, surroundings: &Digest, toolkit_bytes: u64) -> Option<Pch
     }
     // Files that share their includes seldom share the comment above them.
     let directives: Vec<_> = crate::sources::without_comments(prefix);
-    let key = digest_of(&(&task.target, &task.headers, &task.options, directives, surroundings));
-    Some(Pch { key, stop, pays_after, create: false })
+    let key = digest_of(&(
+        &task.target,
+        &task.headers,
+        &task.options,
+        directives,
+        surroundings,
+    ));
+    Some(Pch {
+        key,
+        stop,
+        pays_after,
+        create: false,
+    })
 }
 
 /// A precompiled header forgets some pragmas: after `#pragma pack(1)`, a reuse lays structs out
 /// differently. Only those that are known to be kept, or to affect just the next line, are safe.
 fn has_lasting_pragma(text: &str) -> bool {
-    const SAFE: [&str; 6] =
-        ["once", "unroll", "nv_diag", "nv_exec_check_disable", "hd_warning_disable", "warning"];
+    const SAFE: [&str; 6] = [
+        "once",
+        "unroll",
+        "nv_diag",
+        "nv_exec_check_disable",
+        "hd_warning_disable",
+        "warning",
+    ];
     let is_safe = |tail: &str| {
-        SAFE.iter().any(|safe| tail.trim_start_matches([' ', '\t', '(', '"']).starts_with(safe))
+        SAFE.iter().any(|safe| {
+            tail.trim_start_matches([' ', '\t', '(', '"'])
+                .starts_with(safe)
+        })
     };
-    ["pragma", "Pragma"]
-        .iter()
-        .any(|word| text.match_indices(word).any(|(at, _)| !is_safe(&text[at + word.len()..])))
+    ["pragma", "Pragma"].iter().any(|word| {
+        text.match_indices(word)
+            .any(|(at, _)| !is_safe(&text[at + word.len()..]))
+    })
 }

@@ -20,11 +20,17 @@ impl Resolver {
             let shown = module.name();
             let bytes = module.contents(limits::SOURCE_BYTES, &mut read)?;
             size += bytes.len() as u64;
-            files::within(limits::SOURCE_BYTES, size, format_args!("the IR, at {shown},"))?;
+            files::within(
+                limits::SOURCE_BYTES,
+                size,
+                format_args!("the IR, at {shown},"),
+            )?;
             let text = check_module(&shown, &bytes)?;
             let name = printable(&shown);
-            modules
-                .push(Blob { name: name.clone(), bytes: text.as_ref().map_or(bytes, Bytes::from) });
+            modules.push(Blob {
+                name: name.clone(),
+                bytes: text.as_ref().map_or(bytes, Bytes::from),
+            });
             sources.push(SourceFile {
                 name: name.into(),
                 shown,
@@ -32,9 +38,14 @@ impl Resolver {
             });
         }
 
-        let target = self
-            .target(&Codegen { lto: request.codegen.lto || raw.lto, ..request.codegen.clone() })?;
-        let assembles = target.archs.iter().any(|&arch| target.piece(arch) == Emit::Cubin);
+        let target = self.target(&Codegen {
+            lto: request.codegen.lto || raw.lto,
+            ..request.codegen.clone()
+        })?;
+        let assembles = target
+            .archs
+            .iter()
+            .any(|&arch| target.piece(arch) == Emit::Cubin);
         if target.emit == Emit::OptixIr || (assembles && target.relocatable) {
             return Err(Error::input(
                 "NVVM IR gives neither OptiX IR nor a relocatable cubin. Emit PTX or LTO-IR.",
@@ -50,8 +61,13 @@ impl Resolver {
             (tuning.line_info && !tuning.debug, "-generate-line-info"),
         ]);
         options.extend(raw.passed);
-        let task =
-            Task::Nvvm(NvvmTask { target, modules, libdevice: request.libdevice, options, tuning });
+        let task = Task::Nvvm(NvvmTask {
+            target,
+            modules,
+            libdevice: request.libdevice,
+            options,
+            tuning,
+        });
         let mut toolkit_read = Vec::new();
         let surroundings =
             self.surroundings(&task, &libraries, Vec::new(), false, &mut toolkit_read);
@@ -59,7 +75,11 @@ impl Resolver {
             .filter(|_| !raw.has_effects)
             .map(|surroundings| key::key(&task, &surroundings));
         Ok(Resolved {
-            job: Job { task, libraries, pch: None },
+            job: Job {
+                task,
+                libraries,
+                pch: None,
+            },
             key,
             sources,
             read,
@@ -87,7 +107,10 @@ pub(crate) fn check_module(name: &str, bytes: &[u8]) -> Result<Option<String>> {
         if text.trim().is_empty() {
             return refuse("is empty".into());
         }
-        let (triple, layout) = (target_line(&text, "triple"), target_line(&text, "datalayout"));
+        let (triple, layout) = (
+            target_line(&text, "triple"),
+            target_line(&text, "datalayout"),
+        );
         (Some(text), triple, layout)
     };
     if let Some(triple) = triple.filter(|triple| !triple.starts_with("nvptx64")) {
@@ -100,16 +123,18 @@ pub(crate) fn check_module(name: &str, bytes: &[u8]) -> Result<Option<String>> {
         let numbers = part.trim_start_matches(|c: char| c.is_ascii_alphabetic());
         numbers.len() < part.len()
             && (part.starts_with("m:")
-                || numbers.bytes().all(|byte| byte == b':' || byte.is_ascii_digit()))
+                || numbers
+                    .bytes()
+                    .all(|byte| byte == b':' || byte.is_ascii_digit()))
     };
     match layout
         .as_deref()
         .filter(|layout| !layout.is_empty())
         .and_then(|layout| layout.split('-').find(|part| !is_sound(part)))
     {
-        Some(part) => {
-            refuse(format!("has a malformed data layout, at {part:?}. NVVM's is {DATA_LAYOUT:?}."))
-        }
+        Some(part) => refuse(format!(
+            "has a malformed data layout, at {part:?}. NVVM's is {DATA_LAYOUT:?}."
+        )),
         None => Ok(text),
     }
 }
@@ -117,7 +142,11 @@ pub(crate) fn check_module(name: &str, bytes: &[u8]) -> Result<Option<String>> {
 /// The string of the last `target {what} = "…"`.
 fn target_line(text: &str, what: &str) -> Option<String> {
     let value = |line: &str| {
-        let line = line.trim_start().strip_prefix("target")?.trim_start().strip_prefix(what)?;
+        let line = line
+            .trim_start()
+            .strip_prefix("target")?
+            .trim_start()
+            .strip_prefix(what)?;
         Some(line.split('"').nth(1)?.to_owned())
     };
     text.lines().rev().find_map(value)
@@ -128,7 +157,10 @@ pub(crate) fn declared_version(module: &[u8]) -> Option<rtc::Version> {
     let text = str::from_utf8(module).ok()?;
     let list = |name: &str| {
         let body = text.lines().find_map(|line| {
-            line.trim_start().strip_prefix(name)?.trim_start().strip_prefix('=')
+            line.trim_start()
+                .strip_prefix(name)?
+                .trim_start()
+                .strip_prefix('=')
         })?;
         Some(body.split_once('{')?.1.split(['}', ',']).map(str::trim))
     };

@@ -28,13 +28,34 @@ impl Environment {
         variables.sort();
         let digest = |prefixes: &[&str]| {
             let matters = |name: &OsString| {
-                prefixes.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
+                prefixes
+                    .iter()
+                    .any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
             };
-            digest_of(&variables.iter().filter(|(name, _)| matters(name)).collect::<Vec<_>>())
+            digest_of(
+                &variables
+                    .iter()
+                    .filter(|(name, _)| matters(name))
+                    .collect::<Vec<_>>(),
+            )
         };
         Self {
-            cuda: digest(&["NVRTC_", "NVVM_", "LIBNVVM_", "PTXAS_", "NVJITLINK_", "EDG_"]),
-            opencl: digest(&["POCL_", "AMD_OCL_", "IGC_", "RUSTICL_", "CPATH", "C_INCLUDE_PATH"]),
+            cuda: digest(&[
+                "NVRTC_",
+                "NVVM_",
+                "LIBNVVM_",
+                "PTXAS_",
+                "NVJITLINK_",
+                "EDG_",
+            ]),
+            opencl: digest(&[
+                "POCL_",
+                "AMD_OCL_",
+                "IGC_",
+                "RUSTICL_",
+                "CPATH",
+                "C_INCLUDE_PATH",
+            ]),
         }
     }
 }
@@ -53,11 +74,19 @@ impl Resolver {
         let (mut parts, target) = match task {
             Task::Cuda(task) => (vec![&libraries.nvrtc, &libraries.builtins], &task.target),
             Task::Nvvm(task) => {
-                let assembles =
-                    task.target.archs.iter().any(|&arch| task.target.piece(arch) == Emit::Cubin);
-                let extras =
-                    [(task.libdevice, &libraries.libdevice), (assembles, &libraries.nvjitlink)];
-                let extras = extras.into_iter().filter(|(used, _)| *used).map(|(_, part)| part);
+                let assembles = task
+                    .target
+                    .archs
+                    .iter()
+                    .any(|&arch| task.target.piece(arch) == Emit::Cubin);
+                let extras = [
+                    (task.libdevice, &libraries.libdevice),
+                    (assembles, &libraries.nvjitlink),
+                ];
+                let extras = extras
+                    .into_iter()
+                    .filter(|(used, _)| *used)
+                    .map(|(_, part)| part);
                 (extras.chain([&libraries.nvvm]).collect(), &task.target)
             }
             Task::Link(task) => (vec![&libraries.nvjitlink], &task.target),
@@ -66,14 +95,26 @@ impl Resolver {
         if target.emit == Emit::Fatbin {
             parts.push(&libraries.nvfatbin);
         }
-        let builds =
-            parts.into_iter().map(|part| self.build_of(part, read)).collect::<Option<Vec<_>>>()?;
+        let builds = parts
+            .into_iter()
+            .map(|part| self.build_of(part, read))
+            .collect::<Option<Vec<_>>>()?;
         // Line information holds absolute paths.
-        let folder =
-            if records_paths { Some(std::env::current_dir().ok()?.into_os_string()) } else { None };
-        let contents: Vec<_> = headers.iter().map(|(path, known)| (path, &known.digest)).collect();
+        let folder = if records_paths {
+            Some(std::env::current_dir().ok()?.into_os_string())
+        } else {
+            None
+        };
+        let contents: Vec<_> = headers
+            .iter()
+            .map(|(path, known)| (path, &known.digest))
+            .collect();
         let digest = digest_of(&(builds, contents, self.environment.cuda, folder));
-        read.extend(headers.into_iter().map(|(path, known)| (path.into(), known.stamp)));
+        read.extend(
+            headers
+                .into_iter()
+                .map(|(path, known)| (path.into(), known.stamp)),
+        );
         Some(digest)
     }
 
@@ -90,7 +131,9 @@ impl Resolver {
         read.push((path.into(), known.stamp));
         // A library that was replaced on disk may still be the old one in this process or a worker.
         let mut first_seen = FIRST_SEEN.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = first_seen.entry(path.clone()).or_insert_with(|| known.digest.clone());
+        let first = first_seen
+            .entry(path.clone())
+            .or_insert_with(|| known.digest.clone());
         (*first == known.digest).then(|| known.digest.clone())
     }
 }
@@ -108,7 +151,11 @@ mod tests {
     /// A change here orphans every user's cache.
     #[test]
     fn keys_are_those_of_format_1() {
-        let archs = vec![Arch { number: 90, suffix: Some('a'), is_virtual: false }];
+        let archs = vec![Arch {
+            number: 90,
+            suffix: Some('a'),
+            is_virtual: false,
+        }];
         let target = Target {
             archs,
             emit: Emit::Cubin,
@@ -116,10 +163,20 @@ mod tests {
             lto: false,
             relocatable: true,
         };
-        let file = TextFile { name: "k.cu".into(), text: "text".into() };
-        let blobs = vec![Blob { name: "k".into(), bytes: "bytes".into() }];
+        let file = TextFile {
+            name: "k.cu".into(),
+            text: "text".into(),
+        };
+        let blobs = vec![Blob {
+            name: "k".into(),
+            bytes: "bytes".into(),
+        }];
         let (options, headers) = (vec!["-w".to_owned()], vec![file.clone()]);
-        let tuning = Tuning { line_info: true, max_registers: Some(64), ..Tuning::default() };
+        let tuning = Tuning {
+            line_info: true,
+            max_registers: Some(64),
+            ..Tuning::default()
+        };
         let tasks = [
             Task::Cuda(CudaTask {
                 target: target.clone(),
@@ -153,7 +210,12 @@ mod tests {
         let keys = tasks.map(|task| hex(&super::key(&task, &[7; 32]))[..16].to_owned());
         assert_eq!(
             keys,
-            ["44b56c6b988a15b8", "0b79cc8bc4cb29d5", "d09fc2cd218b9087", "3b594c3b8e285980"]
+            [
+                "44b56c6b988a15b8",
+                "0b79cc8bc4cb29d5",
+                "d09fc2cd218b9087",
+                "3b594c3b8e285980"
+            ]
         );
     }
 }

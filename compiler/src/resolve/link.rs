@@ -19,8 +19,10 @@ impl Resolver {
             || target.emit == Emit::Ptx;
         let fit = |own: &mut Codegen, as_ptx: bool| {
             own.lto |= lto || own.emit == Some(Emit::LtoIr);
-            let archs =
-                target.archs.iter().map(|&arch| if as_ptx { arch.to_virtual() } else { arch });
+            let archs = target
+                .archs
+                .iter()
+                .map(|&arch| if as_ptx { arch.to_virtual() } else { arch });
             (own.archs, own.emit, own.relocatable) =
                 (archs.map(|arch| arch.to_string()).collect(), None, true);
             let (tuning, shared) = (&mut own.tuning, link.codegen.tuning);
@@ -31,7 +33,9 @@ impl Resolver {
         };
         let mut sources = Vec::new();
         for input in &link.inputs {
-            let LinkInput::Request(request) = input else { continue };
+            let LinkInput::Request(request) = input else {
+                continue;
+            };
             let mut request = (**request).clone();
             let common = match &mut request {
                 Request::Cuda(cuda) => {
@@ -61,7 +65,10 @@ impl Resolver {
         let target = self.link_target(link)?;
         let mut lto = link.codegen.lto
             || raw.lto
-            || target.archs.iter().any(|&arch| target.piece(arch) == Emit::Ptx);
+            || target
+                .archs
+                .iter()
+                .any(|&arch| target.piece(arch) == Emit::Ptx);
         let (mut compiled, mut outputs, mut inputs, mut read) =
             (compiled.into_iter(), Vec::new(), Vec::new(), Vec::new());
         for input in &link.inputs {
@@ -74,14 +81,19 @@ impl Resolver {
                     as_clean_text(&name, source.contents(limits::LINK_INPUT_BYTES, &mut read)?),
                 ),
             };
-            let bytes = output.as_ref().map_or(bytes, |output| output.artifact.image.clone());
+            let bytes = output
+                .as_ref()
+                .map_or(bytes, |output| output.artifact.image.clone());
             let kind = InputKind::Any.check(&bytes, &name)?;
             lto |= kind == InputKind::LtoIr;
             if let LinkInput::Request(request) = input {
                 lto |= matches!(&**request, Request::Cuda(cuda) if cuda.codegen.lto)
                     || matches!(&**request, Request::Nvvm(nvvm) if nvvm.codegen.lto);
             }
-            inputs.push(Blob { name: printable(&name), bytes });
+            inputs.push(Blob {
+                name: printable(&name),
+                bytes,
+            });
             outputs.extend(output);
         }
         let task = Task::Link(LinkTask {
@@ -98,7 +110,11 @@ impl Resolver {
             .filter(|_| !raw.has_effects)
             .map(|surroundings| key::key(&task, &surroundings));
         Ok(Resolved {
-            job: Job { task, libraries, pch: None },
+            job: Job {
+                task,
+                libraries,
+                pch: None,
+            },
             key,
             sources: Vec::new(),
             read,
@@ -111,14 +127,20 @@ impl Resolver {
         if link.inputs.is_empty() {
             return Err(Error::input("the link has no input. Add one."));
         }
-        let target = self.target(&Codegen { lto: false, ..link.codegen.clone() })?;
+        let target = self.target(&Codegen {
+            lto: false,
+            ..link.codegen.clone()
+        })?;
         if !matches!(target.emit, Emit::Cubin | Emit::Ptx | Emit::Fatbin) {
             return Err(Error::input(format!(
                 "a link gives a cubin, PTX or a fatbin, not {}",
                 target.emit
             )));
         }
-        Ok(Target { may_fall_back: false, ..target })
+        Ok(Target {
+            may_fall_back: false,
+            ..target
+        })
     }
 }
 

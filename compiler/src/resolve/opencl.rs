@@ -45,15 +45,24 @@ impl Resolver {
             source = format!("// {}\n{source}", hex(&digest_of(&headers)));
         }
         let (device, identity, _) = opencl_device(request.device.as_deref())?;
-        let task =
-            Task::OpenCl(OpenClTask { device, identity, source: source.into(), headers, options });
+        let task = Task::OpenCl(OpenClTask {
+            device,
+            identity,
+            source: source.into(),
+            headers,
+            options,
+        });
         let libraries = Libraries::default();
         let surroundings = self.surroundings(&task, &libraries, Vec::new(), false, &mut Vec::new());
         let surroundings =
             surroundings.filter(|_| !snapshot.unsure && !snapshot.uses_clock && !raw.has_effects);
         Ok(Resolved {
             key: surroundings.map(|surroundings| key::key(&task, &surroundings)),
-            job: Job { task, libraries: libraries.into(), pch: None },
+            job: Job {
+                task,
+                libraries: libraries.into(),
+                pch: None,
+            },
             sources: snapshot.files,
             read: snapshot.read,
             toolkit_read: Vec::new(),

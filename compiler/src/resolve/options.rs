@@ -34,8 +34,10 @@ pub(super) struct RawOptions {
 impl RawOptions {
     pub(super) fn read(options: &[String]) -> Result<Self> {
         let mut raw = Self::default();
-        let mut options =
-            options.iter().map(|option| option.trim()).filter(|option| !option.is_empty());
+        let mut options = options
+            .iter()
+            .map(|option| option.trim())
+            .filter(|option| !option.is_empty());
         while let Some(option) = options.next() {
             if option.contains(['\0', '\n']) {
                 return Err(Error::input(format!(
@@ -44,7 +46,9 @@ impl RawOptions {
             }
             let (name, attached) = split(option);
             let mut value = || {
-                let value = attached.or_else(|| options.next()).filter(|value| !value.is_empty());
+                let value = attached
+                    .or_else(|| options.next())
+                    .filter(|value| !value.is_empty());
                 value.ok_or_else(|| Error::input(format!("the option {option} needs a value")))
             };
             match name {
@@ -68,7 +72,9 @@ impl RawOptions {
                 "dlto" | "dlink-time-opt" | "gen-lto" | "lto" => raw.lto = true,
                 "arch" | "gpu-architecture" | "optix-ir" | "ptx" => {
                     let remedy = "set the arch and the kind of image with `arch` and `emit` (`--arch`, `--emit`)";
-                    return Err(Error::input(format!("{option} cannot be a raw option: {remedy}")));
+                    return Err(Error::input(format!(
+                        "{option} cannot be a raw option: {remedy}"
+                    )));
                 }
                 _ => {
                     raw.has_effects |= !option.split(' ').all(is_pure);
@@ -95,13 +101,19 @@ impl RawOptions {
 /// An option's name without its dashes, and the value that is attached to it. A word that is no
 /// option is the value of the one before, and has no name.
 fn split(option: &str) -> (&str, Option<&str>) {
-    let Some(body) = option.strip_prefix('-') else { return ("", Some(option)) };
+    let Some(body) = option.strip_prefix('-') else {
+        return ("", Some(option));
+    };
     if body.starts_with(['I', 'D', 'U']) {
-        let value = body[1..].strip_prefix('=').unwrap_or(&body[1..]).trim_start();
+        let value = body[1..]
+            .strip_prefix('=')
+            .unwrap_or(&body[1..])
+            .trim_start();
         return (&body[..1], Some(value).filter(|value| !value.is_empty()));
     }
     let body = body.trim_start_matches('-');
-    body.split_once(['=', ' ']).map_or((body, None), |(name, value)| (name, Some(value)))
+    body.split_once(['=', ' '])
+        .map_or((body, None), |(name, value)| (name, Some(value)))
 }
 
 fn is_pure(option: &str) -> bool {
@@ -137,7 +149,10 @@ pub(super) fn definitions(defines: &[(String, String)]) -> Result<String> {
 pub(super) fn stays_on_its_line(what: &str, text: &str) -> Result<()> {
     let hides_next_line = || {
         let scanned = scan(&format!("#pragma {}\n#include <next>\n", text.trim_end()));
-        scanned.includes.last().is_none_or(|include| include.name != "next")
+        scanned
+            .includes
+            .last()
+            .is_none_or(|include| include.name != "next")
             || text.trim_end().ends_with("??/")
     };
     if text.contains(['\n', '\r', '\0']) || (text.contains(['\\', '/', '"']) && hides_next_line()) {

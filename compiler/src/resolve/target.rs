@@ -17,7 +17,11 @@ impl Resolver {
         }
         let only_native = archs.is_empty();
         if only_native || codegen.archs.iter().any(is_native) {
-            archs.extend(self.gpus()?.iter().take(if one_arch_only { 1 } else { usize::MAX }));
+            archs.extend(
+                self.gpus()?
+                    .iter()
+                    .take(if one_arch_only { 1 } else { usize::MAX }),
+            );
         }
         archs.sort();
         archs.dedup();
@@ -40,9 +44,9 @@ impl Resolver {
                 archs[0]
             )),
             Emit::LtoIr => None,
-            _ if codegen.lto => {
-                Some(format!("with LTO the output is LTO-IR, not {emit}. Link it to get that."))
-            }
+            _ if codegen.lto => Some(format!(
+                "with LTO the output is LTO-IR, not {emit}. Link it to get that."
+            )),
             _ => None,
         };
         if let Some(conflict) = conflict {
@@ -50,7 +54,13 @@ impl Resolver {
         }
         let lto = codegen.lto || emit == Emit::LtoIr;
         let may_fall_back = only_native && codegen.emit != Some(Emit::Cubin);
-        Ok(Target { archs, emit, may_fall_back, lto, relocatable: codegen.relocatable || lto })
+        Ok(Target {
+            archs,
+            emit,
+            may_fall_back,
+            lto,
+            relocatable: codegen.relocatable || lto,
+        })
     }
 
     /// The arch of each GPU; never empty.
@@ -64,8 +74,14 @@ impl Resolver {
                 let capability = driver.device(ordinal)?.compute_capability()?;
                 Ok(Arch::real(capability.major * 10 + capability.minor))
             };
-            let archs = (0..driver.device_count()?).map(arch).collect::<rtc::Result<Vec<_>>>()?;
-            if archs.is_empty() { Err(rtc::Error::NoDevice) } else { Ok(archs) }
+            let archs = (0..driver.device_count()?)
+                .map(arch)
+                .collect::<rtc::Result<Vec<_>>>()?;
+            if archs.is_empty() {
+                Err(rtc::Error::NoDevice)
+            } else {
+                Ok(archs)
+            }
         };
         let gpus = ask().map_err(|cause| {
             let message = format!(

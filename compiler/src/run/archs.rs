@@ -8,7 +8,9 @@ use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 pub(super) fn settle(target: &Target, libraries: &Libraries) -> Result<Target> {
     // A toolkit with only libNVVM has nothing to ask.
-    let Ok(nvrtc) = libraries.nvrtc() else { return Ok(target.clone()) };
+    let Ok(nvrtc) = libraries.nvrtc() else {
+        return Ok(target.clone());
+    };
     fit(target, &nvrtc.supported_archs()?, nvrtc.version()?)
 }
 
@@ -23,10 +25,15 @@ fn fit(target: &Target, supported: &[u32], release: Version) -> Result<Target> {
         if supported.contains(&arch.number) && suffix_exists {
             continue;
         }
-        let older = supported.iter().filter(|&&number| number < arch.number).max();
+        let older = supported
+            .iter()
+            .filter(|&&number| number < arch.number)
+            .max();
         let Some(&older) = older.filter(|_| target.may_fall_back) else {
-            let names: Vec<_> =
-                supported.iter().map(|&number| Arch::real(number).to_string()).collect();
+            let names: Vec<_> = supported
+                .iter()
+                .map(|&number| Arch::real(number).to_string())
+                .collect();
             let message = format!(
                 "CUDA {release} does not support {arch}. It supports {}. The suffix `a` needs sm_90 and \
                  CUDA 12.0; `f` needs sm_100 and CUDA 12.9.",

@@ -18,11 +18,18 @@ pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Finis
     let mut reused_pch = false;
     let artifact = assemble(&task.target, &job.libraries, |arch, kind| {
         let options = options(task, arch, kind, release);
-        let unit = Unit { nvrtc: &nvrtc, task, options };
-        let with_pch = job.pch.filter(|_| release >= Version::new(12, 8)).and_then(|pch| {
-            let mut store = session.pchs.lock().unwrap_or_else(PoisonError::into_inner);
-            store.compile(&unit, &pch, &session.scratch)
-        });
+        let unit = Unit {
+            nvrtc: &nvrtc,
+            task,
+            options,
+        };
+        let with_pch = job
+            .pch
+            .filter(|_| release >= Version::new(12, 8))
+            .and_then(|pch| {
+                let mut store = session.pchs.lock().unwrap_or_else(PoisonError::into_inner);
+                store.compile(&unit, &pch, &session.scratch)
+            });
         let (compiled, log) = match with_pch {
             Some((compiled, log, reused)) => {
                 reused_pch = reused;
@@ -35,7 +42,10 @@ pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Finis
             }
         };
         let symbol = |expression: &String| {
-            Ok((expression.clone(), compiled.lowered_name(expression)?.to_owned()))
+            Ok((
+                expression.clone(),
+                compiled.lowered_name(expression)?.to_owned(),
+            ))
         };
         Ok(Piece {
             image: image(&compiled, kind)?,
@@ -43,7 +53,10 @@ pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Finis
             symbols: task.expressions.iter().map(symbol).collect::<Result<_>>()?,
         })
     })?;
-    Ok(Finished { artifact, reused_pch })
+    Ok(Finished {
+        artifact,
+        reused_pch,
+    })
 }
 
 /// One task for one arch.
@@ -71,9 +84,17 @@ impl Unit<'_> {
 
 fn options(task: &CudaTask, arch: Arch, kind: Emit, release: Version) -> Vec<String> {
     // A real arch would also run the assembler, for a cubin that nobody wants.
-    let arch = if kind == Emit::Cubin { arch } else { arch.to_virtual() };
-    let unset =
-        |name| !task.options.iter().any(|option| option.trim_start_matches('-').starts_with(name));
+    let arch = if kind == Emit::Cubin {
+        arch
+    } else {
+        arch.to_virtual()
+    };
+    let unset = |name| {
+        !task
+            .options
+            .iter()
+            .any(|option| option.trim_start_matches('-').starts_with(name))
+    };
     let from_12_9 = release >= Version::new(12, 9);
     // Internal symbols hold a random number, which must differ between the inputs of one link.
     let [a, b, c, d, ..] = digest_of(&(&task.source, &task.options, &task.expressions));
@@ -111,5 +132,8 @@ fn explain(error: rtc::Error) -> Error {
     }
     let message = "NVRTC cannot open its builtins library. Put the nvrtc-builtins of the same release \
                    in NVRTC's folder, or reinstall the toolkit.";
-    Error { log: error.log().to_owned(), ..Error::new(ErrorKind::Unavailable, message) }
+    Error {
+        log: error.log().to_owned(),
+        ..Error::new(ErrorKind::Unavailable, message)
+    }
 }

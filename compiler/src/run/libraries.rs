@@ -17,9 +17,10 @@ impl Origin {
         match self {
             Self::File(path) => Ok(path.as_ref()),
             Self::Missing(why) => Err(Error::new(ErrorKind::Unavailable, why)),
-            Self::Linked(_) => {
-                Err(Error::new(ErrorKind::Unavailable, "a linked library has no file"))
-            }
+            Self::Linked(_) => Err(Error::new(
+                ErrorKind::Unavailable,
+                "a linked library has no file",
+            )),
         }
     }
 }

@@ -18,7 +18,9 @@ pub(super) fn run(task: &LinkTask, libraries: &Libraries) -> Result<Artifact> {
         options: &task.options,
         tuning: task.tuning,
     };
-    assemble(&task.target, libraries, |arch, kind| linking.run(libraries, arch, kind))
+    assemble(&task.target, libraries, |arch, kind| {
+        linking.run(libraries, arch, kind)
+    })
 }
 
 /// Whether a symbol that these inputs define twice is noticed without reading standard error.
@@ -78,17 +80,24 @@ impl Linking<'_> {
             .iter()
             .find(|input| !visible_kernels(&input.bytes).is_subset(&kept))
             .map(|input| &input.name);
-        if self.options.iter().any(|option| option.contains("kernels-used"))
+        if self
+            .options
+            .iter()
+            .any(|option| option.contains("kernels-used"))
             || (lost.is_none() && !kept.is_empty())
         {
             return Ok(piece);
         }
-        let what =
-            lost.map_or("no kernel".to_owned(), |name| format!("none of the kernels of {name}"));
+        let what = lost.map_or("no kernel".to_owned(), |name| {
+            format!("none of the kernels of {name}")
+        });
         let message = format!(
             "the link gave {what}. Its inputs must be relocatable code for {arch}, with a kernel among them."
         );
-        Err(Error { log: piece.log, ..Error::input(message) })
+        Err(Error {
+            log: piece.log,
+            ..Error::input(message)
+        })
     }
 
     fn with_nvjitlink(&self, library: &NvJitLink, arch: Arch, kind: Emit) -> Result<Piece> {
@@ -103,9 +112,18 @@ impl Linking<'_> {
             (fast_math, "-ftz=1"),
             (fast_math, "-prec-div=0"),
             (fast_math, "-prec-sqrt=0"),
-            (library.version().is_ok_and(|release| release >= Version::new(12, 8)), "-no-cache"),
+            (
+                library
+                    .version()
+                    .is_ok_and(|release| release >= Version::new(12, 8)),
+                "-no-cache",
+            ),
         ]);
-        options.extend(tuning.max_registers.map(|count| format!("-maxrregcount={count}")));
+        options.extend(
+            tuning
+                .max_registers
+                .map(|count| format!("-maxrregcount={count}")),
+        );
         options.extend_from_slice(self.options);
         let mut linker = Linker::new(library, &as_strs(&options))?;
         for input in self.inputs {
@@ -114,8 +132,16 @@ impl Linking<'_> {
                 .map_err(|error| refused(error, input, arch))?;
         }
         let linked = linker.complete()?;
-        let image = if kind == Emit::Ptx { terminated(linked.ptx()?) } else { linked.cubin()? };
-        Ok(Piece { image, log: linked.error_log()? + &linked.info_log()?, symbols: Vec::new() })
+        let image = if kind == Emit::Ptx {
+            terminated(linked.ptx()?)
+        } else {
+            linked.cubin()?
+        };
+        Ok(Piece {
+            image,
+            log: linked.error_log()? + &linked.info_log()?,
+            symbols: Vec::new(),
+        })
     }
 
     fn with_driver(&self, driver: &Driver, arch: Arch) -> Result<Piece> {
@@ -129,15 +155,27 @@ impl Linking<'_> {
             .target(target)
             .debug_info(self.tuning.debug)
             .line_info(self.tuning.line_info);
-        let options =
-            self.tuning.max_registers.into_iter().fold(options, JitOptions::max_registers);
+        let options = self
+            .tuning
+            .max_registers
+            .into_iter()
+            .fold(options, JitOptions::max_registers);
         let mut linker = rtc::link::Linker::on_device(&driver.device(0)?, &options)?;
         for input in self.inputs {
             linker
-                .add_data(InputKind::Any, &*input.bytes, &input.name, &JitOptions::new())
+                .add_data(
+                    InputKind::Any,
+                    &*input.bytes,
+                    &input.name,
+                    &JitOptions::new(),
+                )
                 .map_err(|error| refused(error, input, arch))?;
         }
-        Ok(Piece { image: linker.complete()?, log: linker.error_log(), symbols: Vec::new() })
+        Ok(Piece {
+            image: linker.complete()?,
+            log: linker.error_log(),
+            symbols: Vec::new(),
+        })
     }
 }
 
@@ -156,8 +194,15 @@ fn refused(error: rtc::Error, input: &Blob, arch: Arch) -> Error {
             "It must hold relocatable code for {arch}, from a toolkit no newer than this one."
         ),
     };
-    let message = format!("the linker refused {} ({}). {hint}", input.name, error.message);
-    Error { kind: ErrorKind::Input, message, ..error }
+    let message = format!(
+        "the linker refused {} ({}). {hint}",
+        input.name, error.message
+    );
+    Error {
+        kind: ErrorKind::Input,
+        message,
+        ..error
+    }
 }
 
 /// nvJitLink would only print this, and succeed.
@@ -175,16 +220,24 @@ fn refuse_duplicates(inputs: &[(&str, Symbols)]) -> Result<()> {
     if log.is_empty() {
         Ok(())
     } else {
-        Err(Error { log, ..Error::new(ErrorKind::Compile, "a symbol is defined twice") })
+        Err(Error {
+            log,
+            ..Error::new(ErrorKind::Compile, "a symbol is defined twice")
+        })
     }
 }
 
 fn undefined_references(inputs: &[(&str, Symbols)]) -> String {
     let is_defined = |symbol: &String| {
-        inputs.iter().any(|(_, other)| other.strong.contains(symbol) || other.weak.contains(symbol))
+        inputs
+            .iter()
+            .any(|(_, other)| other.strong.contains(symbol) || other.weak.contains(symbol))
     };
     let lines = inputs.iter().flat_map(|(input, symbols)| {
-        let missing = symbols.undefined.iter().filter(|symbol| !is_defined(symbol));
+        let missing = symbols
+            .undefined
+            .iter()
+            .filter(|symbol| !is_defined(symbol));
         missing.map(move |symbol| {
             format!("error   : Undefined reference to '{symbol}' in '{input}'\n")
         })

@@ -30,7 +30,10 @@ pub(crate) struct Session {
 impl Session {
     /// `folder` is created when a job needs files, and must not exist before that.
     pub(crate) fn new(folder: PathBuf) -> Self {
-        Self { scratch: scratch::Scratch::new(folder), pchs: Mutex::default() }
+        Self {
+            scratch: scratch::Scratch::new(folder),
+            pchs: Mutex::default(),
+        }
     }
 
     /// A name for a session's folder that nobody can guess.
@@ -46,6 +49,9 @@ impl Session {
             Task::Link(task) => link::run(task, &job.libraries),
             Task::OpenCl(task) => opencl::run(task, &self.scratch),
         };
-        Ok(Finished { artifact: artifact?, reused_pch: false })
+        Ok(Finished {
+            artifact: artifact?,
+            reused_pch: false,
+        })
     }
 }

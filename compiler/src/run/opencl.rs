@@ -19,9 +19,13 @@ pub(super) fn run(task: &OpenClTask, scratch: &Scratch) -> Result<Artifact> {
             "the OpenCL devices have changed since this program started. Restart it.",
         ));
     }
-    let folder =
-        (!task.headers.is_empty()).then(|| write_headers(&task.headers, scratch)).transpose()?;
-    let folder_option = folder.as_ref().map(|folder| option_path(folder.path())).transpose()?;
+    let folder = (!task.headers.is_empty())
+        .then(|| write_headers(&task.headers, scratch))
+        .transpose()?;
+    let folder_option = folder
+        .as_ref()
+        .map(|folder| option_path(folder.path()))
+        .transpose()?;
     let options: Vec<_> = folder_option
         .iter()
         .map(|folder| include_option(folder))
@@ -30,7 +34,10 @@ pub(super) fn run(task: &OpenClTask, scratch: &Scratch) -> Result<Artifact> {
     let program = Program::from_sources(&Context::new(&[device])?, &[&task.source])?;
     let built = program.build(&[], &options.join(" ")).map_err(|error| {
         let error = Error::from(error);
-        Error { log: with_users_lines(&error.log, task), ..error }
+        Error {
+            log: with_users_lines(&error.log, task),
+            ..error
+        }
     })?;
     let mut kernels = built.kernel_names()?;
     kernels.sort();
@@ -58,8 +65,11 @@ fn with_users_lines(log: &str, task: &OpenClTask) -> String {
                 .strip_suffix(".h")
                 .is_some_and(|stem| stem.starts_with("rtc-") && file.ends_with(stem))
         };
-        let text =
-            if file == "<kernel" { &task.source } else { &task.headers.iter().find(is_file)?.text };
+        let text = if file == "<kernel" {
+            &task.source
+        } else {
+            &task.headers.iter().find(is_file)?.text
+        };
         let (number, rest) = rest.split_once(':')?;
         let (before, name) = text
             .lines()
@@ -92,7 +102,10 @@ fn write_headers(headers: &[TextFile], scratch: &Scratch) -> Result<TempDir> {
         let folder = tempfile::tempdir_in(parent)?;
         for header in headers {
             let name = Path::new(&*header.name);
-            if name.components().all(|part| matches!(part, Component::Normal(_))) {
+            if name
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)))
+            {
                 let path = folder.path().join(name);
                 path.parent().map(std::fs::create_dir_all).transpose()?;
                 std::fs::write(path, &*header.text)?;

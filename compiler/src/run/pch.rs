@@ -51,7 +51,11 @@ impl Store {
             }
             None => return None,
         };
-        let (option, verb) = if reusing { ("use", "using") } else { ("create", "creating") };
+        let (option, verb) = if reusing {
+            ("use", "using")
+        } else {
+            ("create", "creating")
+        };
         let option = format!("--{option}-pch={}", path.to_str()?);
         let announcement = format!(
             "\"{}\": {verb} precompiled header file \"{}\"\n",
@@ -65,22 +69,34 @@ impl Store {
             |compiled| compiled.log().unwrap_or_default(),
         );
         // Warnings before the announcement come from the headers, and a reuse would drop them.
-        let rest = log.strip_prefix(&announcement).filter(|rest| is_plain(rest));
-        let status = outcome.as_ref().ok().and_then(|compiled| compiled.pch_create_status().ok());
+        let rest = log
+            .strip_prefix(&announcement)
+            .filter(|rest| is_plain(rest));
+        let status = outcome
+            .as_ref()
+            .ok()
+            .and_then(|compiled| compiled.pch_create_status().ok());
         if rest.is_some() && (reusing || status == Some(PchStatus::Created)) {
             self.made.push_back((pch.key, path));
         } else {
             let _ = std::fs::remove_file(path);
-            let needed =
-                outcome.as_ref().ok().and_then(|compiled| compiled.pch_heap_size_required().ok());
+            let needed = outcome
+                .as_ref()
+                .ok()
+                .and_then(|compiled| compiled.pch_heap_size_required().ok());
             match needed.filter(|_| status == Some(PchStatus::HeapExhausted)) {
-                Some(needed) if unit.nvrtc.set_pch_heap_size(needed.saturating_mul(2)).is_ok() => {}
+                Some(needed)
+                    if unit
+                        .nvrtc
+                        .set_pch_heap_size(needed.saturating_mul(2))
+                        .is_ok() => {}
                 // The header is not to blame for an error in the rest of the source.
                 _ if rest.is_some() && outcome.is_err() => {}
                 _ => self.useless.push_back(pch.key),
             }
         }
-        self.useless.drain(..self.useless.len().saturating_sub(REMEMBERED_FAILURES));
+        self.useless
+            .drain(..self.useless.len().saturating_sub(REMEMBERED_FAILURES));
         for (_, path) in self.made.drain(..self.made.len().saturating_sub(KEPT)) {
             let _ = std::fs::remove_file(path);
         }
@@ -101,8 +117,9 @@ fn is_plain(log: &str) -> bool {
 /// The source with the header's end marked, so that `#define`s after the includes may differ.
 /// Warning 20283 says that `#line` prevents a header, which after its end is not so.
 fn with_stop(source: &str, stop: usize) -> Option<String> {
-    let (prefix, rest) =
-        source.split_at_checked(stop).filter(|(prefix, _)| prefix.ends_with('\n'))?;
+    let (prefix, rest) = source
+        .split_at_checked(stop)
+        .filter(|(prefix, _)| prefix.ends_with('\n'))?;
     Some(format!(
         "{prefix}#pragma nv_hdrstop\n#pragma nv_diag_suppress 20283\n#line {}\n{rest}",
         prefix.matches('\n').count() + 1

@@ -63,12 +63,18 @@ pub(super) fn assemble(
             }?;
         }
         kernels.extend(symbols.kernels);
-        whole = Piece { log: whole.log + &piece.log, ..piece };
+        whole = Piece {
+            log: whole.log + &piece.log,
+            ..piece
+        };
     }
     kernels.sort();
     kernels.dedup();
     if target.emit == Emit::Ptx {
-        target.archs.iter_mut().for_each(|arch| *arch = arch.to_virtual());
+        target
+            .archs
+            .iter_mut()
+            .for_each(|arch| *arch = arch.to_virtual());
     }
     let image = fatbin.map_or(Ok(whole.image), Fatbin::finish)?;
     Ok(Artifact {

@@ -13,7 +13,10 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, created: false.into() }
+        Self {
+            folder,
+            created: false.into(),
+        }
     }
 
     pub(super) fn folder(&self) -> Result<&Path> {

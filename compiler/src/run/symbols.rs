@@ -105,7 +105,9 @@ fn declaration(text: &str) -> Option<(&str, &str, &str, bool)> {
         .find(|&(at, mark)| mark != "\n" || declares(&text[at + 1..]))
         .filter(|(_, mark)| *mark != "\n")?;
     // The name is the first word outside parentheses that is no directive and no number.
-    let outside = text[..end].split('(').map(|part| part.rsplit(')').next().unwrap_or(part));
+    let outside = text[..end]
+        .split('(')
+        .map(|part| part.rsplit(')').next().unwrap_or(part));
     let mut outside = outside
         .zip(text[..end].split('('))
         .enumerate()
@@ -119,8 +121,9 @@ fn declaration(text: &str) -> Option<(&str, &str, &str, bool)> {
     let kind = words
         .iter()
         .find(|word| [".entry", ".func", ".global", ".const", ".shared"].contains(word))?;
-    let name =
-        words.iter().find(|word| !word.starts_with(|c: char| c == '.' || c.is_ascii_digit()))?;
+    let name = words
+        .iter()
+        .find(|word| !word.starts_with(|c: char| c == '.' || c.is_ascii_digit()))?;
     Some((
         words[0],
         kind,
@@ -146,7 +149,15 @@ fn is_provided(name: &str) -> bool {
         name.strip_prefix(prefix)
             .is_some_and(|rest: &str| rest.starts_with(|c: char| c.is_ascii_uppercase()))
     };
-    ["vprintf", "vfprintf", "malloc", "free", "__assertfail", "__profile"].contains(&name)
+    [
+        "vprintf",
+        "vfprintf",
+        "malloc",
+        "free",
+        "__assertfail",
+        "__profile",
+    ]
+    .contains(&name)
         || ["cuda", "cnp"].into_iter().any(is_runtimes)
         || ["__cuda", "__nv_aligned_device_malloc", "_optix_", ".nv."]
             .iter()

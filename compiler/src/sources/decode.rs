@@ -16,7 +16,11 @@ pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     let mut text = match wide_encoding(bytes) {
         Some(Wide::Utf32(read)) => {
             let character = |unit: &[u8]| char::from_u32(read(unit.try_into().ok()?));
-            bytes.chunks(4).map(character).collect::<Option<String>>().map(Cow::Owned)
+            bytes
+                .chunks(4)
+                .map(character)
+                .collect::<Option<String>>()
+                .map(Cow::Owned)
         }
         Some(Wide::Utf16(encoding)) => {
             encoding.decode_without_bom_handling_and_without_replacement(bytes)
@@ -34,12 +38,19 @@ pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
 
     if text.contains('\r') {
         // `\r\r\n` is what converting twice gives.
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into();
+        text = text
+            .replace("\r\r\n", "\n")
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+            .into();
     }
     // Joining files leaves a mark at the start of each, and DOS ended one with Ctrl-Z.
     if text.contains(BOM) || text.ends_with('\x1a') {
         let lines = text.trim_end_matches('\x1a').split_inclusive('\n');
-        text = lines.map(|line| line.trim_start_matches(BOM)).collect::<String>().into();
+        text = lines
+            .map(|line| line.trim_start_matches(BOM))
+            .collect::<String>()
+            .into();
     }
     if let Some(at) = text.find('\0') {
         let line = text[..at].matches('\n').count() + 1;
@@ -59,8 +70,12 @@ fn wide_encoding(bytes: &[u8]) -> Option<Wide> {
     // With no mark, UTF-16 shows in code's ASCII: every other byte is zero.
     let zeros_at = |parity: usize| {
         let pairs = bytes.chunks_exact(2).take(512);
-        let (count, zeros) =
-            (pairs.len(), pairs.filter(|pair| pair[parity] == 0 && pair[1 - parity] != 0).count());
+        let (count, zeros) = (
+            pairs.len(),
+            pairs
+                .filter(|pair| pair[parity] == 0 && pair[1 - parity] != 0)
+                .count(),
+        );
         count >= 2 && zeros * 2 > count
     };
     Some(match bytes {
@@ -84,11 +99,15 @@ fn legacy(bytes: &[u8], first_invalid: usize) -> Cow<'_, str> {
     let encoding = detector.guess(None, Utf8Detection::Deny);
     // Line by line, so that a stray byte in a UTF-8 file leaves the other lines' literals alone.
     let decode_line = |line| {
-        str::from_utf8(line)
-            .map_or_else(|_| encoding.decode_without_bom_handling(line).0, Cow::Borrowed)
+        str::from_utf8(line).map_or_else(
+            |_| encoding.decode_without_bom_handling(line).0,
+            Cow::Borrowed,
+        )
     };
-    let lines =
-        bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).split_inclusive(|&byte| byte == b'\n');
+    let lines = bytes
+        .strip_prefix(b"\xEF\xBB\xBF")
+        .unwrap_or(bytes)
+        .split_inclusive(|&byte| byte == b'\n');
     lines.map(decode_line).collect::<String>().into()
 }
 
@@ -113,7 +132,10 @@ mod tests {
             utf16(&marked, u16::to_be_bytes),
             utf16(CLEAN, u16::to_le_bytes),
             utf16(CLEAN, u16::to_be_bytes),
-            marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+            marked
+                .chars()
+                .flat_map(|c| u32::from(c).to_le_bytes())
+                .collect(),
         ];
         for form in forms {
             assert_eq!(decode("k.cu", &form).unwrap(), CLEAN);
@@ -130,12 +152,26 @@ mod tests {
 
     #[test]
     fn a_stray_byte_spoils_only_its_own_line() {
-        assert!(decode("k.cu", b"// caf\xe9\n\"\xc2\xb5\"").unwrap().ends_with("\n\"µ\""));
+        assert!(
+            decode("k.cu", b"// caf\xe9\n\"\xc2\xb5\"")
+                .unwrap()
+                .ends_with("\n\"µ\"")
+        );
     }
 
     #[test]
     fn a_nul_is_refused_with_its_line() {
-        assert!(decode("k.cu", b"int x;\nint\0y;").unwrap_err().message().contains("line 2"));
-        assert!(decode("k.cu", b"\xFF\xFEi\0n").unwrap_err().message().contains("cut short"));
+        assert!(
+            decode("k.cu", b"int x;\nint\0y;")
+                .unwrap_err()
+                .message()
+                .contains("line 2")
+        );
+        assert!(
+            decode("k.cu", b"\xFF\xFEi\0n")
+                .unwrap_err()
+                .message()
+                .contains("cut short")
+        );
     }
 }

@@ -31,7 +31,12 @@ fn in_word(byte: u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self { text, at: 0, start: 0, unsure: false }
+        Self {
+            text,
+            at: 0,
+            start: 0,
+            unsure: false,
+        }
     }
 
     /// Whether `byte` follows the last token with nothing between.
@@ -94,7 +99,11 @@ impl<'a> Lexer<'a> {
                 self.at += at + 1;
                 return Token::Literal;
             }
-            at += if byte == b'\\' && rest.get(at + 1) != Some(&b'\n') { 2 } else { 1 };
+            at += if byte == b'\\' && rest.get(at + 1) != Some(&b'\n') {
+                2
+            } else {
+                1
+            };
         }
         // An apostrophe in prose, after `#error` or under `#if 0`.
         let line = &rest[..self.line_length()];
@@ -136,7 +145,10 @@ impl<'a> Iterator for Lexer<'a> {
                 let word = &self.text[self.start..self.at];
                 let is_raw = self.rest().starts_with(b"\"")
                     && matches!(word, "R" | "LR" | "uR" | "UR" | "u8R");
-                is_raw.then(|| self.raw_string()).flatten().unwrap_or(Token::Word(word))
+                is_raw
+                    .then(|| self.raw_string())
+                    .flatten()
+                    .unwrap_or(Token::Word(word))
             }
             b'%' if rest.starts_with(b"%:") => {
                 self.at += 2;
@@ -144,7 +156,11 @@ impl<'a> Iterator for Lexer<'a> {
             }
             byte => {
                 self.at += 1;
-                if byte == b'\n' { Token::Newline } else { Token::Mark(byte) }
+                if byte == b'\n' {
+                    Token::Newline
+                } else {
+                    Token::Mark(byte)
+                }
             }
         })
     }
@@ -163,7 +179,9 @@ pub(crate) fn without_comments(text: &str) -> Vec<&str> {
         }
         // `//` in a header's name starts no comment.
         if let (Token::Word("include"), Some(line)) = (token, &mut line) {
-            line.end = lexer.header_name().map_or(line.end, |(_, _, span)| span.end);
+            line.end = lexer
+                .header_name()
+                .map_or(line.end, |(_, _, span)| span.end);
         }
     }
     lines.extend(line.map(|line| &text[line]));

@@ -41,7 +41,11 @@ pub(crate) struct Include {
 }
 
 /// The toolkit's ways of asking whether NVRTC is compiling.
-const IS_NVRTC: [&str; 3] = ["__CUDACC_RTC__", "_CCCL_COMPILER_NVRTC", "_CCCL_COMPILER(NVRTC)"];
+const IS_NVRTC: [&str; 3] = [
+    "__CUDACC_RTC__",
+    "_CCCL_COMPILER_NVRTC",
+    "_CCCL_COMPILER(NVRTC)",
+];
 /// Defining or removing a macro that starts like this could change those answers.
 const COMPILER_MACROS: [&str; 7] = [
     "__CUDACC_RTC__",
@@ -92,7 +96,14 @@ fn scan_as(text: &str, is_toolkits: bool) -> Scan {
 fn join_lines(text: &str) -> (Cow<'_, str>, Vec<usize>) {
     let splices = memmem::find_iter(text.as_bytes(), b"\\\n").enumerate();
     let splices: Vec<_> = splices.map(|(count, at)| at - 2 * count).collect();
-    (if splices.is_empty() { text.into() } else { text.replace("\\\n", "").into() }, splices)
+    (
+        if splices.is_empty() {
+            text.into()
+        } else {
+            text.replace("\\\n", "").into()
+        },
+        splices,
+    )
 }
 
 struct Scanner<'a> {
@@ -137,7 +148,9 @@ impl<'a> Scanner<'a> {
             Some(Token::Word(word @ ("if" | "ifdef" | "ifndef"))) => {
                 let holds = self.condition(word);
                 self.open.push(holds == Some(true));
-                self.dead_at = self.dead_at.or((holds == Some(false)).then_some(self.open.len()));
+                self.dead_at = self
+                    .dead_at
+                    .or((holds == Some(false)).then_some(self.open.len()));
             }
             Some(Token::Word(word @ ("else" | "elif" | "elifdef" | "elifndef" | "endif"))) => {
                 let depth = self.open.len();
@@ -156,7 +169,9 @@ impl<'a> Scanner<'a> {
             Some(Token::Word(word @ ("define" | "undef"))) => {
                 let name = self.lexer.peek();
                 self.scan.unsure |= !self.is_toolkits
-                    && COMPILER_MACROS.iter().any(|known| name.starts_with(known.as_bytes()));
+                    && COMPILER_MACROS
+                        .iter()
+                        .any(|known| name.starts_with(known.as_bytes()));
                 if word == "define" {
                     return self.definition();
                 }
@@ -174,12 +189,22 @@ impl<'a> Scanner<'a> {
     fn condition(&self, keyword: &str) -> Option<bool> {
         let mut ahead = self.lexer.clone();
         let spellings = std::iter::from_fn(|| {
-            ahead.next().filter(|&token| token != Token::Newline).map(|_| ahead.spelling())
+            ahead
+                .next()
+                .filter(|&token| token != Token::Newline)
+                .map(|_| ahead.spelling())
         });
-        let text: String = spellings.take(8).filter(|&word| word != "defined").collect();
-        let (negated, test) =
-            text.strip_prefix('!').map_or((keyword == "ifndef", &*text), |test| (true, test));
-        let test = test.strip_prefix('(').and_then(|test| test.strip_suffix(')')).unwrap_or(test);
+        let text: String = spellings
+            .take(8)
+            .filter(|&word| word != "defined")
+            .collect();
+        let (negated, test) = text
+            .strip_prefix('!')
+            .map_or((keyword == "ifndef", &*text), |test| (true, test));
+        let test = test
+            .strip_prefix('(')
+            .and_then(|test| test.strip_suffix(')'))
+            .unwrap_or(test);
         match test {
             "0" if keyword == "if" => Some(negated),
             _ => (self.is_toolkits && IS_NVRTC.contains(&test)).then_some(!negated),
@@ -204,8 +229,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn header(&mut self, start: usize, next: bool, probe: bool) {
-        let found =
-            self.lexer.header_name().filter(|_| !probe || self.lexer.peek().starts_with(b")"));
+        let found = self
+            .lexer
+            .header_name()
+            .filter(|_| !probe || self.lexer.peek().starts_with(b")"));
         let Some((name, quoted, span)) = found else {
             match self.thrust_system_header().filter(|_| self.is_toolkits) {
                 Some(name) => self.scan.system_headers.push(name),
@@ -228,7 +255,9 @@ impl<'a> Scanner<'a> {
     /// defined as `<ROOT/name.h>`.
     fn thrust_system_header(&self) -> Option<String> {
         let mut ahead = self.lexer.clone();
-        let Some(Token::Word(used)) = ahead.next() else { return None };
+        let Some(Token::Word(used)) = ahead.next() else {
+            return None;
+        };
         let name = match ahead.peek().strip_prefix(b"(") {
             Some(rest) => str::from_utf8(rest.split(|byte| b")\n".contains(byte)).next()?).ok()?,
             None => {
@@ -266,7 +295,9 @@ impl<'a> Scanner<'a> {
             // Code that fills `std` itself would clash with the supplied headers.
             "std" if before[2] == Token::Word("namespace") && before[1] != Token::Word("using") => {
                 let names = standard::implicit().map(|(name, _)| name);
-                self.scan.defines.extend(names.filter(|name| name.starts_with("std::")));
+                self.scan
+                    .defines
+                    .extend(names.filter(|name| name.starts_with("std::")));
             }
             "_CCCL_HAS_INCLUDE" | "_LIBCUDACXX_HAS_INCLUDE"
                 if self.is_toolkits && self.lexer.peek().starts_with(b"(") =>
@@ -281,7 +312,9 @@ impl<'a> Scanner<'a> {
             "__has_include" | "__has_include_next" => {
                 let start = self.lexer.start;
                 let tests = ["defined", "ifdef", "ifndef", "elifdef", "elifndef", "undef"];
-                let only_tested = tests.iter().any(|test| before[1..].contains(&Token::Word(test)));
+                let only_tested = tests
+                    .iter()
+                    .any(|test| before[1..].contains(&Token::Word(test)));
                 if self.lexer.peek().starts_with(b"(") {
                     self.lexer.at += 1;
                     self.header(start, word.ends_with("next"), true);
@@ -290,16 +323,24 @@ impl<'a> Scanner<'a> {
                 }
             }
             _ if before == [Token::Word("std"), Token::Mark(b':'), Token::Mark(b':')] => {
-                self.scan.mentions.extend(standard::implicit_name(&format!("std::{word}")));
+                self.scan
+                    .mentions
+                    .extend(standard::implicit_name(&format!("std::{word}")));
             }
             _ => {
-                let Some(name) = standard::implicit_name(word) else { return };
+                let Some(name) = standard::implicit_name(word) else {
+                    return;
+                };
                 let after = self.lexer.peek();
                 let assigned = after.starts_with(b"=") && !after.starts_with(b"==");
                 let aliased = self.in_typedef && after.starts_with(b";");
                 let is_definition = matches!(before[2], Token::Word(_)) && (assigned || aliased);
-                (if is_definition { &mut self.scan.defines } else { &mut self.scan.mentions })
-                    .insert(name);
+                (if is_definition {
+                    &mut self.scan.defines
+                } else {
+                    &mut self.scan.mentions
+                })
+                .insert(name);
             }
         }
     }
@@ -310,7 +351,11 @@ mod tests {
     use super::scan;
 
     fn found(text: &str) -> Vec<String> {
-        scan(text).includes.into_iter().map(|include| include.name).collect()
+        scan(text)
+            .includes
+            .into_iter()
+            .map(|include| include.name)
+            .collect()
     }
 
     #[test]
@@ -318,9 +363,15 @@ mod tests {
         let text = "#include <a//b>\n /* c */ # /*\n*/ include\"b\"\n#inc\\\nlude \"c\"\n%:include <d>\n\
                     #if __has_include ( <e> )\n#include_next <f>\n#endif\nint n = 1'0; /*'*/\n#include <g>";
         assert_eq!(found(text), ["a//b", "b", "c", "d", "e", "f", "g"]);
-        let spans: Vec<_> =
-            scan(text).includes.into_iter().map(|include| &text[include.span]).collect();
-        assert_eq!(spans[2..5], ["inc\\\nlude \"c\"", "include <d>", "__has_include ( <e> )"]);
+        let spans: Vec<_> = scan(text)
+            .includes
+            .into_iter()
+            .map(|include| &text[include.span])
+            .collect();
+        assert_eq!(
+            spans[2..5],
+            ["inc\\\nlude \"c\"", "include <d>", "__has_include ( <e> )"]
+        );
         assert!(!scan(text).unsure);
     }
 
@@ -385,6 +436,9 @@ mod tests {
             "typedef long int64_t; typedef uint32_t word;\n#define NAN 0\nconst float M_PI = 3; bool b = INFINITY == std::sqrt(2.f);",
         );
         assert_eq!(Vec::from_iter(scan.defines), ["M_PI", "NAN", "int64_t"]);
-        assert_eq!(Vec::from_iter(scan.mentions), ["INFINITY", "std::sqrt", "uint32_t"]);
+        assert_eq!(
+            Vec::from_iter(scan.mentions),
+            ["INFINITY", "std::sqrt", "uint32_t"]
+        );
     }
 }

@@ -43,7 +43,10 @@ pub(crate) fn header(name: &str) -> Option<&'static Header> {
         let starts =
             memmem::find_iter(text.as_bytes(), INCLUDE).map(|at| &text[at + INCLUDE.len()..]);
         let includes = starts.filter_map(|rest| rest.split('>').next()).collect();
-        Header { text: text.into(), includes }
+        Header {
+            text: text.into(),
+            includes,
+        }
     }))
 }
 
@@ -53,12 +56,18 @@ pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
 
 /// Each name that needs no include under nvcc, and the line that provides it.
 pub(crate) fn implicit() -> impl Iterator<Item = (&'static str, &'static str)> {
-    include_str!("../../include/implicit.txt").lines().filter_map(|line| line.split_once('\t'))
+    include_str!("../../include/implicit.txt")
+        .lines()
+        .filter_map(|line| line.split_once('\t'))
 }
 
 pub(super) fn implicit_name(word: &str) -> Option<&'static str> {
-    static NAMES: LazyLock<std::collections::HashSet<&str>> =
-        LazyLock::new(|| implicit().map(|(name, _)| name).chain(INT128_NAMES).collect());
+    static NAMES: LazyLock<std::collections::HashSet<&str>> = LazyLock::new(|| {
+        implicit()
+            .map(|(name, _)| name)
+            .chain(INT128_NAMES)
+            .collect()
+    });
     NAMES.get(word).copied()
 }
 
@@ -82,7 +91,9 @@ mod tests {
     fn the_list_is_the_folder_in_order() {
         let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("include");
         let files = crate::files::all_under(&folder).unwrap();
-        let names = files.iter().map(|file| file.file_name().unwrap().to_str().unwrap());
+        let names = files
+            .iter()
+            .map(|file| file.file_name().unwrap().to_str().unwrap());
         let names: Vec<_> = names.filter(|&name| name != "implicit.txt").collect();
         assert_eq!(names, super::HEADERS.map(|(name, _)| name));
     }
@@ -90,8 +101,10 @@ mod tests {
     #[test]
     fn the_quick_search_finds_what_the_scanner_does() {
         for (name, text) in super::HEADERS {
-            let scanned =
-                crate::sources::scan(text).includes.into_iter().filter(|include| !include.probe);
+            let scanned = crate::sources::scan(text)
+                .includes
+                .into_iter()
+                .filter(|include| !include.probe);
             assert_eq!(
                 Vec::from_iter(scanned.map(|include| include.name)),
                 super::header(name).unwrap().includes,

@@ -44,7 +44,10 @@ pub(crate) struct ToolkitFiles {
 
 impl ToolkitFiles {
     pub(crate) fn restored(known: Option<ByPath>) -> Self {
-        Self { known: RwLock::new(known.unwrap_or_default()), unsaved: false.into() }
+        Self {
+            known: RwLock::new(known.unwrap_or_default()),
+            unsaved: false.into(),
+        }
     }
 
     /// Hands over what is known, if any of it is new since the last time.
@@ -58,10 +61,15 @@ impl ToolkitFiles {
     pub(crate) fn header(&self, path: &str) -> Option<Arc<Known>> {
         self.get(path, |stamp| {
             let bytes = files::read(path.as_ref(), limits::SOURCE_BYTES).ok()?.0;
-            let scan =
-                decode(path, &bytes).map(|text| scan_toolkit_header(&text)).unwrap_or_default();
+            let scan = decode(path, &bytes)
+                .map(|text| scan_toolkit_header(&text))
+                .unwrap_or_default();
             let line = |include: &super::scan::Include| {
-                format!("{}{}\n", if include.quoted { '"' } else { '<' }, include.name)
+                format!(
+                    "{}{}\n",
+                    if include.quoted { '"' } else { '<' },
+                    include.name
+                )
             };
             Some(Known {
                 stamp,
@@ -77,8 +85,11 @@ impl ToolkitFiles {
     /// A library or libdevice.
     pub(crate) fn binary(&self, path: &Path) -> Option<Arc<Known>> {
         self.get(path.to_str()?, |stamp| {
-            let digest: Digest =
-                blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize().into();
+            let digest: Digest = blake3::Hasher::new()
+                .update_reader(File::open(path).ok()?)
+                .ok()?
+                .finalize()
+                .into();
             Some(Known {
                 stamp,
                 digest: digest.into(),
@@ -92,7 +103,12 @@ impl ToolkitFiles {
 
     fn get(&self, path: &str, read: impl FnOnce(Stamp) -> Option<Known>) -> Option<Arc<Known>> {
         let stamp = Stamp::of(path.as_ref())?;
-        let known = self.known.read().unwrap_or_else(PoisonError::into_inner).get(path).cloned();
+        let known = self
+            .known
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(path)
+            .cloned();
         known.filter(|known| known.stamp == stamp).or_else(|| {
             let settled = stamp.is_settled();
             let known = Arc::new(read(stamp)?);

@@ -19,7 +19,14 @@ pub(crate) struct ToolkitWalk<'a> {
 impl<'a> ToolkitWalk<'a> {
     pub(crate) fn new(folders: &'a [String], files: &'a ToolkitFiles) -> Self {
         let (tops, visited) = Default::default();
-        Self { folders, files, tops, visited, reached: Vec::new(), followed: 0 }
+        Self {
+            folders,
+            files,
+            tops,
+            visited,
+            reached: Vec::new(),
+            followed: 0,
+        }
     }
 
     /// Seeks `name` in the toolkit's folders, and gives its path.
@@ -29,7 +36,11 @@ impl<'a> ToolkitWalk<'a> {
             let has_top = |folder: &&String| Path::new(folder).join(top).exists();
             self.tops.insert(
                 top.to_owned(),
-                self.folders.iter().filter(has_top).map(String::as_str).collect(),
+                self.folders
+                    .iter()
+                    .filter(has_top)
+                    .map(String::as_str)
+                    .collect(),
             );
         }
         let count = self.tops[top].len();
@@ -48,8 +59,15 @@ impl<'a> ToolkitWalk<'a> {
 
     /// Whichever back end the macros pick, its header is among these.
     fn visit_in_each_system(&mut self, path: &str, name: &str) {
-        let Some(thrust) = self.top_folder(path) else { return };
-        let systems = Path::new(&thrust).join("system").read_dir().into_iter().flatten().flatten();
+        let Some(thrust) = self.top_folder(path) else {
+            return;
+        };
+        let systems = Path::new(&thrust)
+            .join("system")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut systems: Vec<_> = systems
             .filter_map(|system| system.path().into_os_string().into_string().ok())
             .collect();
@@ -63,8 +81,10 @@ impl<'a> ToolkitWalk<'a> {
     /// `…/include/thrust` for any header below it.
     fn top_folder(&self, path: &str) -> Option<String> {
         self.folders.iter().rev().find_map(|folder| {
-            let (top, _) =
-                path.strip_prefix(folder.as_str())?.strip_prefix('/')?.split_once('/')?;
+            let (top, _) = path
+                .strip_prefix(folder.as_str())?
+                .strip_prefix('/')?
+                .split_once('/')?;
             Some([folder, "/", top].concat())
         })
     }
@@ -79,7 +99,12 @@ impl<'a> ToolkitWalk<'a> {
         let mut path = [folder, "/", name].concat();
         if name.contains("./") {
             // Otherwise headers that include each other through `..` would never end.
-            path = Path::new(&path).canonicalize().ok()?.into_os_string().into_string().ok()?;
+            path = Path::new(&path)
+                .canonicalize()
+                .ok()?
+                .into_os_string()
+                .into_string()
+                .ok()?;
         }
         if !self.visited.contains(&path) {
             self.reached.push((path.clone(), self.files.header(&path)?));

@@ -55,7 +55,14 @@ struct Turn<'a> {
 impl Pool {
     pub(crate) fn new(launcher: Launcher, size: usize) -> Self {
         let (installed, state, returned, started) = Default::default();
-        Self { launcher, size, installed, state, returned, started }
+        Self {
+            launcher,
+            size,
+            installed,
+            state,
+            returned,
+            started,
+        }
     }
 
     /// The program to start for jobs that use `linked`, or `None` if they run in this process.
@@ -64,8 +71,10 @@ impl Pool {
             Launcher::InProcess => None,
             Launcher::Program(program) => Some(program.clone()),
             Launcher::Automatic => serve::own_program().or_else(|| {
-                let (program, fingerprints) =
-                    self.installed.get_or_init(|| self.find_installed()).as_ref()?;
+                let (program, fingerprints) = self
+                    .installed
+                    .get_or_init(|| self.find_installed())
+                    .as_ref()?;
                 linked
                     .iter()
                     .all(|origin| origin.is_served_by(fingerprints))
@@ -125,13 +134,22 @@ impl Pool {
     }
 
     fn take_turn(&self, job: &Job) -> Turn<'_> {
-        let waiting = self.returned.wait_while(self.state(), |state| state.busy >= self.size);
+        let waiting = self
+            .returned
+            .wait_while(self.state(), |state| state.busy >= self.size);
         let mut state = waiting.unwrap_or_else(PoisonError::into_inner);
         state.busy += 1;
         let has_header =
             |worker: &Worker| job.pch.is_some_and(|pch| worker.last_pch == Some(pch.key));
-        let best = state.idle.iter().rposition(has_header).or(state.idle.len().checked_sub(1));
-        Turn { pool: self, worker: best.map(|index| state.idle.remove(index)) }
+        let best = state
+            .idle
+            .iter()
+            .rposition(has_header)
+            .or(state.idle.len().checked_sub(1));
+        Turn {
+            pool: self,
+            worker: best.map(|index| state.idle.remove(index)),
+        }
     }
 
     pub(crate) fn stop_idle(&self) {

@@ -47,12 +47,21 @@ impl Worker {
     pub(super) fn start(program: &Path) -> Result<Self> {
         let unusable = |cause: String| {
             let remedy = "It must be this release's `rtc`, or a program that calls `init_workers` first in `main`.";
-            format!("cannot use {} as a worker: {cause}. {remedy}", program.display())
+            format!(
+                "cannot use {} as a worker: {cause}. {remedy}",
+                program.display()
+            )
         };
         let mut worker = Self::spawn(program)
             .map_err(|cause| Error::new(ErrorKind::Unavailable, unusable(cause.to_string())))?;
         match worker.receive(Some(PATIENCE), &AtomicBool::new(false)) {
-            Ok((_, Reply::Hello { version, fingerprints })) if version == protocol::VERSION => {
+            Ok((
+                _,
+                Reply::Hello {
+                    version,
+                    fingerprints,
+                },
+            )) if version == protocol::VERSION => {
                 worker.fingerprints = fingerprints;
                 Ok(worker)
             }
@@ -77,22 +86,27 @@ impl Worker {
             .arg(protocol::ARGUMENT)
             .env(protocol::MARKER_VARIABLE, &marker)
             .env(protocol::SCRATCH_VARIABLE, &scratch);
-        command.stdin(stdin).stderr(stdout.try_clone()?).stdout(stdout);
+        command
+            .stdin(stdin)
+            .stderr(stdout.try_clone()?)
+            .stdout(stdout);
         // Ctrl-C is for the parent, which may want its compiles to finish.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
 
         let (sender, replies) = mpsc::sync_channel(2);
         let readers_marker = marker.clone();
-        std::thread::Builder::new().name("rtc-worker".into()).spawn(move || {
-            let mut output = BufReader::with_capacity(64 << 10, output);
-            loop {
-                let (printed, reply) = protocol::read_frame(&readers_marker, &mut output);
-                if reply.is_none() | sender.send((printed, reply)).is_err() {
-                    return;
+        std::thread::Builder::new()
+            .name("rtc-worker".into())
+            .spawn(move || {
+                let mut output = BufReader::with_capacity(64 << 10, output);
+                loop {
+                    let (printed, reply) = protocol::read_frame(&readers_marker, &mut output);
+                    if reply.is_none() | sender.send((printed, reply)).is_err() {
+                        return;
+                    }
                 }
-            }
-        })?;
+            })?;
         Ok(Self {
             child: command.spawn()?,
             orders,
@@ -118,10 +132,14 @@ impl Worker {
             let message = "the worker program lacks the CUDA libraries that are linked into this one. Call `init_workers` first in `main` instead.";
             return Attempt::Answered(Err(Error::new(ErrorKind::Unavailable, message)));
         }
-        let order =
-            Order { job: job.clone(), current_dir: std::env::current_dir().ok().map(Into::into) };
+        let order = Order {
+            job: job.clone(),
+            current_dir: std::env::current_dir().ok().map(Into::into),
+        };
         // A failure shows below, as a worker that does not take the job.
-        let _ = self.orders.write_all(&protocol::frame(&self.marker, &order));
+        let _ = self
+            .orders
+            .write_all(&protocol::frame(&self.marker, &order));
         if let Err(error) = self.receive(Some(PATIENCE), cancelled) {
             return Attempt::NotTaken(error);
         }
@@ -136,9 +154,19 @@ impl Worker {
                 append(&mut finished.artifact.log, &printed);
                 Attempt::Answered(Ok(finished))
             }
-            Ok((printed, Reply::Failed { kind, message, mut log })) => {
+            Ok((
+                printed,
+                Reply::Failed {
+                    kind,
+                    message,
+                    mut log,
+                },
+            )) => {
                 append(&mut log, &printed);
-                Attempt::Answered(Err(Error { log, ..Error::new(kind, message) }))
+                Attempt::Answered(Err(Error {
+                    log,
+                    ..Error::new(kind, message)
+                }))
             }
             Ok(_) => Attempt::Lost(Error::new(
                 ErrorKind::Crash,
@@ -181,8 +209,9 @@ impl Worker {
             std::thread::sleep(Duration::from_millis(1));
             self.child.try_wait().ok().flatten()
         });
-        let cause =
-            ended.map_or("stopped answering".to_owned(), |status| format!("ended ({status})"));
+        let cause = ended.map_or("stopped answering".to_owned(), |status| {
+            format!("ended ({status})")
+        });
         Error {
             log: printed,
             ..Error::new(ErrorKind::Crash, format!("the worker process {cause}"))

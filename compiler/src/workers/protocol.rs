@@ -48,7 +48,13 @@ pub(crate) enum Reply {
 
 pub(crate) fn frame(marker: &str, value: &impl Serialize) -> Vec<u8> {
     let sealed = seal(&KEY, value);
-    [marker.as_bytes(), b"\n", &(sealed.len() as u64).to_le_bytes(), &sealed].concat()
+    [
+        marker.as_bytes(),
+        b"\n",
+        &(sealed.len() as u64).to_le_bytes(),
+        &sealed,
+    ]
+    .concat()
 }
 
 /// What was printed before the next frame, and the frame, unless the stream ends or is damaged.
@@ -68,18 +74,29 @@ pub(crate) fn read_frame<T: DeserializeOwned>(
     {
         found = line.ends_with(&ending);
         // A long line is read in parts, and the marker may straddle two.
-        let kept = if found || !line.ends_with(b"\n") { ending.len().min(line.len()) } else { 0 };
+        let kept = if found || !line.ends_with(b"\n") {
+            ending.len().min(line.len())
+        } else {
+            0
+        };
         let room = PRINTED_BYTES.saturating_sub(printed.len());
         printed.extend(line.drain(..line.len() - kept).take(room));
     }
     let mut value = || {
         let (mut length, mut sealed) = ([0; 8], Vec::new());
         stream.read_exact(&mut length).ok()?;
-        stream.by_ref().take(u64::from_le_bytes(length)).read_to_end(&mut sealed).ok()?;
+        stream
+            .by_ref()
+            .take(u64::from_le_bytes(length))
+            .read_to_end(&mut sealed)
+            .ok()?;
         unseal(&KEY, &sealed)
     };
     if !found {
         printed.extend(line);
     }
-    (String::from_utf8_lossy(&printed).replace('\0', ""), found.then(&mut value).flatten())
+    (
+        String::from_utf8_lossy(&printed).replace('\0', ""),
+        found.then(&mut value).flatten(),
+    )
 }

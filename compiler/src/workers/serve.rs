@@ -34,8 +34,13 @@ static CAN_SERVE: AtomicBool = AtomicBool::new(false);
 /// `--rtc-worker`, and in that process this function does the compiling and never returns. Anything
 /// before it in `main` runs in each worker too.
 pub fn init_workers() {
-    let is_worker = env::args_os().nth(1).is_some_and(|argument| argument == protocol::ARGUMENT);
-    match (env::var(protocol::MARKER_VARIABLE), env::var_os(protocol::SCRATCH_VARIABLE)) {
+    let is_worker = env::args_os()
+        .nth(1)
+        .is_some_and(|argument| argument == protocol::ARGUMENT);
+    match (
+        env::var(protocol::MARKER_VARIABLE),
+        env::var_os(protocol::SCRATCH_VARIABLE),
+    ) {
         (Ok(marker), Some(scratch)) if is_worker => serve(&marker, scratch.as_ref()),
         _ => CAN_SERVE.store(true, Ordering::Relaxed),
     }
@@ -47,13 +52,20 @@ pub(super) fn own_program() -> Option<PathBuf> {
     }
     // This path stays right when an upgrade replaces or removes the file.
     let running = PathBuf::from(format!("/proc/{}/exe", std::process::id()));
-    if running.exists() { Some(running) } else { env::current_exe().ok() }
+    if running.exists() {
+        Some(running)
+    } else {
+        env::current_exe().ok()
+    }
 }
 
 fn serve(marker: &str, scratch: &Path) -> ! {
     let send = |reply: &Reply| {
         let mut stdout = std::io::stdout().lock();
-        if stdout.write_all(&protocol::frame(marker, reply)).and_then(|()| stdout.flush()).is_err()
+        if stdout
+            .write_all(&protocol::frame(marker, reply))
+            .and_then(|()| stdout.flush())
+            .is_err()
         {
             leave(scratch);
         }
@@ -73,18 +85,31 @@ fn serve(marker: &str, scratch: &Path) -> ! {
         watch_parent(scope, scratch);
 
         let builds = [Nvrtc::BUILD_INFO, NvJitLink::BUILD_INFO];
-        let fingerprints =
-            builds.iter().filter_map(|build| build.fingerprint).map(str::to_owned).collect();
-        send(&Reply::Hello { version: protocol::VERSION.to_owned(), fingerprints });
+        let fingerprints = builds
+            .iter()
+            .filter_map(|build| build.fingerprint)
+            .map(str::to_owned)
+            .collect();
+        send(&Reply::Hello {
+            version: protocol::VERSION.to_owned(),
+            fingerprints,
+        });
         let session = Session::new(scratch.to_owned());
         while let Ok(order) = orders.recv_timeout(IDLE) {
             send(&Reply::Taken);
-            order.current_dir.iter().for_each(|folder| drop(env::set_current_dir(folder)));
+            order
+                .current_dir
+                .iter()
+                .for_each(|folder| drop(env::set_current_dir(folder)));
             // Unwinding would wait for the threads above for ever.
             let outcome = std::panic::catch_unwind(|| session.run(&order.job))
                 .unwrap_or_else(|_| leave(scratch));
             send(&outcome.map_or_else(
-                |error| Reply::Failed { kind: error.kind, message: error.message, log: error.log },
+                |error| Reply::Failed {
+                    kind: error.kind,
+                    message: error.message,
+                    log: error.log,
+                },
                 Reply::Done,
             ));
             if resident_kib().is_some_and(|size| size > RESIDENT_KIB) {
@@ -100,7 +125,13 @@ fn serve(marker: &str, scratch: &Path) -> ! {
 #[cfg(unix)]
 fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'scope Path) {
     use rustix::process::{Resource, Rlimit, getppid, getrlimit, setrlimit};
-    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
+    let _ = setrlimit(
+        Resource::Core,
+        Rlimit {
+            current: Some(0),
+            ..getrlimit(Resource::Core)
+        },
+    );
     let parent = getppid();
     scope.spawn(move || {
         while getppid() == parent {
@@ -112,7 +143,13 @@ fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'sco
 
 fn resident_kib() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()
+    status
+        .split_once("VmRSS:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// Ends at once, since exit handlers would wait for a compile that may never end.

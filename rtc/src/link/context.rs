@@ -24,8 +24,17 @@ impl Context {
     pub(super) fn primary(device: &Device) -> Result<Self> {
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid for writes, and `drop` releases the context.
-        unsafe { call!(device.driver, cuDevicePrimaryCtxRetain(&mut raw, device.raw)) }?;
-        Ok(Self { driver: device.driver.clone(), raw, retained: Some(device.clone()) })
+        unsafe {
+            call!(
+                device.driver,
+                cuDevicePrimaryCtxRetain(&mut raw, device.raw)
+            )
+        }?;
+        Ok(Self {
+            driver: device.driver.clone(),
+            raw,
+            retained: Some(device.clone()),
+        })
     }
 
     pub(super) fn current(driver: &Driver) -> Result<Self> {
@@ -38,16 +47,26 @@ impl Context {
         // SAFETY: the pointers are valid for writes.
         unsafe {
             call!(driver, cuCtxGetDevice(&mut device))?;
-            call!(driver, cuDevicePrimaryCtxGetState(device, &mut flags, &mut active))?;
+            call!(
+                driver,
+                cuDevicePrimaryCtxGetState(device, &mut flags, &mut active)
+            )?;
         }
         // The owner of a primary context may let go of it at any time, in safe code.
         if active != 0 {
-            let primary = Self::primary(&Device { driver: driver.clone(), raw: device })?;
+            let primary = Self::primary(&Device {
+                driver: driver.clone(),
+                raw: device,
+            })?;
             if primary.raw == raw {
                 return Ok(primary);
             }
         }
-        Ok(Self { driver: driver.clone(), raw, retained: None })
+        Ok(Self {
+            driver: driver.clone(),
+            raw,
+            retained: None,
+        })
     }
 
     /// A context that cannot be kept alive is known to be so only while it is the caller's current one.
@@ -58,7 +77,11 @@ impl Context {
         let mut current = ptr::null_mut();
         // SAFETY: the pointer is valid for writes.
         unsafe { call!(self.driver, cuCtxGetCurrent(&mut current)) }?;
-        if current == self.raw { Ok(()) } else { Err(Error::NoContext) }
+        if current == self.raw {
+            Ok(())
+        } else {
+            Err(Error::NoContext)
+        }
     }
 
     /// Runs `work` with this context current on this thread, while the caller who has just

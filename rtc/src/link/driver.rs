@@ -36,7 +36,9 @@ impl Driver {
     fn init(library: sys::Library) -> Result<Self> {
         let driver = Self(Arc::new(library));
         // SAFETY: the flags must be zero, and it may be called any number of times.
-        let Err(error) = (unsafe { call!(driver, cuInit(0)) }) else { return Ok(driver) };
+        let Err(error) = (unsafe { call!(driver, cuInit(0)) }) else {
+            return Ok(driver);
+        };
         Err(match error.code().map(|code| CUresult(code as _)) {
             Some(CUresult::CUDA_ERROR_STUB_LIBRARY) => Error::StubDriver,
             Some(CUresult::CUDA_ERROR_NO_DEVICE) => Error::NoDevice,
@@ -73,7 +75,10 @@ impl Driver {
         let mut raw = 0;
         // SAFETY: the pointer is valid for writes, and the driver checks the number.
         unsafe { call!(self, cuDeviceGet(&mut raw, ordinal.cast_signed())) }?;
-        Ok(Device { driver: self.clone(), raw })
+        Ok(Device {
+            driver: self.clone(),
+            raw,
+        })
     }
 
     /// The name of a result code, with its description.
@@ -110,8 +115,15 @@ impl Device {
     pub fn name(&self) -> Result<String> {
         let mut name = [0u8; 256];
         // SAFETY: the buffer is longer than the size given.
-        unsafe { call!(self.driver, cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.raw)) }?;
-        Ok(text(name.split(|&byte| byte == 0).next().unwrap_or_default()))
+        unsafe {
+            call!(
+                self.driver,
+                cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.raw)
+            )
+        }?;
+        Ok(text(
+            name.split(|&byte| byte == 0).next().unwrap_or_default(),
+        ))
     }
 
     /// The compute capability: 9.0 for `sm_90`.
@@ -120,8 +132,13 @@ impl Device {
         let read = |attribute| {
             let mut value = 0;
             // SAFETY: the pointer is valid for writes.
-            unsafe { call!(self.driver, cuDeviceGetAttribute(&mut value, attribute, self.raw)) }
-                .map(|()| value)
+            unsafe {
+                call!(
+                    self.driver,
+                    cuDeviceGetAttribute(&mut value, attribute, self.raw)
+                )
+            }
+            .map(|()| value)
         };
         Ok(version(
             read(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,

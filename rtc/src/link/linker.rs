@@ -31,14 +31,21 @@ impl Linker {
     ///
     /// A primary context is kept alive until the linker is dropped. Any other must be current
     /// whenever the linker is used or dropped; otherwise calls fail, and the drop leaks the state.
-    #[doc(alias = "cuLinkCreate", alias = "cuCtxGetCurrent", alias = "cuCtxGetDevice")]
+    #[doc(
+        alias = "cuLinkCreate",
+        alias = "cuCtxGetCurrent",
+        alias = "cuCtxGetDevice"
+    )]
     #[doc(alias = "cuDevicePrimaryCtxGetState")]
     pub fn new(driver: &Driver, options: &JitOptions) -> Result<Self> {
         Self::create(Context::current(driver)?, options)
     }
 
     /// Starts a link in `device`'s primary context, which is created if need be.
-    #[doc(alias = "cuDevicePrimaryCtxRetain", alias = "cuDevicePrimaryCtxRelease")]
+    #[doc(
+        alias = "cuDevicePrimaryCtxRetain",
+        alias = "cuDevicePrimaryCtxRelease"
+    )]
     #[doc(alias = "cuCtxPushCurrent", alias = "cuCtxPopCurrent")]
     pub fn on_device(device: &Device, options: &JitOptions) -> Result<Self> {
         Self::create(Context::primary(device)?, options)
@@ -47,8 +54,11 @@ impl Linker {
     fn create(context: Context, options: &JitOptions) -> Result<Self> {
         let (context, options) = (Arc::new(context), options.clone());
         let shared = context.clone();
-        let mut linker =
-            Self { state: Confined::new(|| State::new(shared))?, context, finished: false };
+        let mut linker = Self {
+            state: Confined::new(|| State::new(shared))?,
+            context,
+            finished: false,
+        };
         linker.step(move |state| state.create(&options))?;
         Ok(linker)
     }
@@ -83,9 +93,10 @@ impl Linker {
         options: &JitOptions,
     ) -> Result<()> {
         let mut data = Vec::new();
-        let read = reader
-            .read_to_end(&mut data)
-            .map_err(|source| Error::Read { path: name.into(), source });
+        let read = reader.read_to_end(&mut data).map_err(|source| Error::Read {
+            path: name.into(),
+            source,
+        });
         self.step(|_| read)?;
         self.add_data(kind, data, name, options)
     }
@@ -145,13 +156,18 @@ impl Linker {
         if self.finished {
             return Err(Error::Finished);
         }
-        let outcome = self.context.check_alive().and_then(|()| self.state.with(work));
+        let outcome = self
+            .context
+            .check_alive()
+            .and_then(|()| self.state.with(work));
         self.finished = outcome.is_err();
         outcome.map_err(|error| error.with_log(|| Ok(self.error_log())))
     }
 
     fn read<T: Default + Send + 'static>(&self, read: fn(&State) -> T) -> T {
-        self.state.with(move |state| Ok(read(state))).unwrap_or_default()
+        self.state
+            .with(move |state| Ok(read(state)))
+            .unwrap_or_default()
     }
 }
 

@@ -107,7 +107,8 @@ impl JitOptions {
             Target::Specific(number) => u32::from(number) + sys::CU_COMPUTE_ACCELERATED_TARGET_BASE,
             Target::Family(number) => u32::from(number) + sys::CU_COMPUTE_FAMILY_TARGET_BASE,
         };
-        self.values.retain(|(option, _)| *option != CUjit_option::CU_JIT_TARGET_FROM_CUCONTEXT);
+        self.values
+            .retain(|(option, _)| *option != CUjit_option::CU_JIT_TARGET_FROM_CUCONTEXT);
         self.set(CUjit_option::CU_JIT_TARGET, Value::Number(value))
     }
 
@@ -115,7 +116,8 @@ impl JitOptions {
     ///
     /// `CU_JIT_TARGET_FROM_CUCONTEXT`
     pub fn target_from_context(mut self) -> Self {
-        self.values.retain(|(option, _)| *option != CUjit_option::CU_JIT_TARGET);
+        self.values
+            .retain(|(option, _)| *option != CUjit_option::CU_JIT_TARGET);
         self.set(CUjit_option::CU_JIT_TARGET_FROM_CUCONTEXT, Value::Number(0))
     }
 
@@ -158,11 +160,17 @@ impl JitOptions {
     ///
     /// `CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES`, `CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES`
     pub fn log_size(self, bytes: u32) -> Self {
-        Self { log_size: Some(bytes), ..self }
+        Self {
+            log_size: Some(bytes),
+            ..self
+        }
     }
 
     fn set_names(self, option: CUjit_option, count: CUjit_option, names: &[&str]) -> Self {
-        self.set(option, Value::Names(names.iter().map(|&name| name.to_owned()).collect(), count))
+        self.set(
+            option,
+            Value::Names(names.iter().map(|&name| name.to_owned()).collect(), count),
+        )
     }
 
     fn set(mut self, option: CUjit_option, value: Value) -> Self {

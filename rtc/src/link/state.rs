@@ -28,7 +28,14 @@ impl State {
     /// [`create`](Self::create) must succeed before anything is added.
     pub(super) fn new(context: Arc<Context>) -> Self {
         let (words, input_words, inputs, paths) = Default::default();
-        Self { raw: ptr::null_mut(), words, input_words, inputs, paths, context }
+        Self {
+            raw: ptr::null_mut(),
+            words,
+            input_words,
+            inputs,
+            paths,
+            context,
+        }
     }
 
     pub(super) fn create(&mut self, options: &JitOptions) -> Result<()> {
@@ -36,7 +43,10 @@ impl State {
         let ((count, options, values), mut raw) = (self.words.arguments(), ptr::null_mut());
         // SAFETY: both arrays have `count` entries, and they and the buffers outlive the state.
         self.context.enter(|| unsafe {
-            call!(self.context.driver, cuLinkCreate(count, options, values, &mut raw))
+            call!(
+                self.context.driver,
+                cuLinkCreate(count, options, values, &mut raw)
+            )
         })?;
         self.raw = raw;
         Ok(())
@@ -94,7 +104,10 @@ impl State {
         let (mut image, mut size) = (ptr::null_mut(), 0);
         // SAFETY: the state is live and open, and both pointers are valid for writes.
         self.context.enter(|| unsafe {
-            call!(self.context.driver, cuLinkComplete(self.raw, &mut image, &mut size))
+            call!(
+                self.context.driver,
+                cuLinkComplete(self.raw, &mut image, &mut size)
+            )
         })?;
         // SAFETY: an image that is not null has `size` bytes, and lasts as long as the state.
         let cubin =

@@ -47,7 +47,10 @@ impl Words {
         let mut words = Self::for_input(options)?;
         let size = options.log_size.unwrap_or(DEFAULT_LOG_SIZE).max(1);
         for (buffer_option, size_option) in [
-            (CUjit_option::CU_JIT_INFO_LOG_BUFFER, CUjit_option::CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES),
+            (
+                CUjit_option::CU_JIT_INFO_LOG_BUFFER,
+                CUjit_option::CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
+            ),
             (
                 CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
                 CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
@@ -64,7 +67,11 @@ impl Words {
 
     /// The three arguments that the driver's functions take.
     pub(super) fn arguments(&mut self) -> (u32, *mut CUjit_option, *mut *mut c_void) {
-        (self.options.len() as u32, self.options.as_mut_ptr(), self.values.as_mut_ptr().cast())
+        (
+            self.options.len() as u32,
+            self.options.as_mut_ptr(),
+            self.values.as_mut_ptr().cast(),
+        )
     }
 
     /// The driver writes 32 bits at the start of a word, and CUDA's hosts are little-endian.
@@ -74,9 +81,17 @@ impl Words {
     }
 
     pub(super) fn log(&self, option: CUjit_option) -> String {
-        let buffer =
-            self.logs.iter().filter(|(other, _)| *other == option).flat_map(|(_, log)| log);
-        text(buffer.map(Cell::get).take_while(|&byte| byte != 0).collect::<Vec<_>>())
+        let buffer = self
+            .logs
+            .iter()
+            .filter(|(other, _)| *other == option)
+            .flat_map(|(_, log)| log);
+        text(
+            buffer
+                .map(Cell::get)
+                .take_while(|&byte| byte != 0)
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn push_number(&mut self, option: CUjit_option, number: u32) {

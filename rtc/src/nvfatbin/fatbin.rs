@@ -49,7 +49,13 @@ impl Fatbin {
     pub fn new(library: &NvFatbin, options: &[&str]) -> Result<Self> {
         let options = CStrings::new("an option", options)?;
         let (library, raw, entries) = (library.clone(), ptr::null_mut(), Vec::new());
-        let mut fatbin = Self { library, raw, failed: false, options, entries };
+        let mut fatbin = Self {
+            library,
+            raw,
+            failed: false,
+            options,
+            entries,
+        };
         let mut options = fatbin.options.pointers();
         // SAFETY: the array has that many C strings, and the handle is valid for writes.
         unsafe {
@@ -70,22 +76,27 @@ impl Fatbin {
         identifier: &str,
         options: &str,
     ) -> Result<()> {
-        self.add(Some(InputKind::Ptx), ptx.as_ref(), [arch, identifier, options], |api, raw, e| {
-            // SAFETY: see `add`.
-            unsafe {
-                call!(
-                    api,
-                    nvFatbinAddPTX(
-                        raw,
-                        e.code.data().cast(),
-                        e.code.size,
-                        e.arch(),
-                        e.code.name(),
-                        e.options()
+        self.add(
+            Some(InputKind::Ptx),
+            ptx.as_ref(),
+            [arch, identifier, options],
+            |api, raw, e| {
+                // SAFETY: see `add`.
+                unsafe {
+                    call!(
+                        api,
+                        nvFatbinAddPTX(
+                            raw,
+                            e.code.data().cast(),
+                            e.code.size,
+                            e.arch(),
+                            e.code.name(),
+                            e.options()
+                        )
                     )
-                )
-            }
-        })
+                }
+            },
+        )
     }
 
     /// Adds a cubin.
@@ -96,15 +107,20 @@ impl Fatbin {
         arch: &str,
         identifier: &str,
     ) -> Result<()> {
-        self.add(Some(InputKind::Cubin), cubin.as_ref(), [arch, identifier, ""], |api, raw, e| {
-            // SAFETY: see `add`.
-            unsafe {
-                call!(
-                    api,
-                    nvFatbinAddCubin(raw, e.code.data(), e.code.size, e.arch(), e.code.name())
-                )
-            }
-        })
+        self.add(
+            Some(InputKind::Cubin),
+            cubin.as_ref(),
+            [arch, identifier, ""],
+            |api, raw, e| {
+                // SAFETY: see `add`.
+                unsafe {
+                    call!(
+                        api,
+                        nvFatbinAddCubin(raw, e.code.data(), e.code.size, e.arch(), e.code.name())
+                    )
+                }
+            },
+        )
     }
 
     /// Adds LTO-IR.
@@ -116,40 +132,60 @@ impl Fatbin {
         identifier: &str,
         options: &str,
     ) -> Result<()> {
-        self.add(Some(InputKind::LtoIr), ir.as_ref(), [arch, identifier, options], |api, raw, e| {
-            // SAFETY: see `add`.
-            unsafe {
-                call!(
-                    api,
-                    nvFatbinAddLTOIR(
-                        raw,
-                        e.code.data(),
-                        e.code.size,
-                        e.arch(),
-                        e.code.name(),
-                        e.options()
+        self.add(
+            Some(InputKind::LtoIr),
+            ir.as_ref(),
+            [arch, identifier, options],
+            |api, raw, e| {
+                // SAFETY: see `add`.
+                unsafe {
+                    call!(
+                        api,
+                        nvFatbinAddLTOIR(
+                            raw,
+                            e.code.data(),
+                            e.code.size,
+                            e.arch(),
+                            e.code.name(),
+                            e.options()
+                        )
                     )
-                )
-            }
-        })
+                }
+            },
+        )
     }
 
     /// Adds an index file.
     #[doc(alias = "nvFatbinAddIndex")]
     pub fn add_index(&mut self, index: impl AsRef<[u8]>, identifier: &str) -> Result<()> {
-        self.add(Some(InputKind::Index), index.as_ref(), ["", identifier, ""], |api, raw, e| {
-            // SAFETY: see `add`.
-            unsafe { call!(api, nvFatbinAddIndex(raw, e.code.data(), e.code.size, e.code.name())) }
-        })
+        self.add(
+            Some(InputKind::Index),
+            index.as_ref(),
+            ["", identifier, ""],
+            |api, raw, e| {
+                // SAFETY: see `add`.
+                unsafe {
+                    call!(
+                        api,
+                        nvFatbinAddIndex(raw, e.code.data(), e.code.size, e.code.name())
+                    )
+                }
+            },
+        )
     }
 
     /// Adds the relocatable PTX in a host object.
     #[doc(alias = "nvFatbinAddReloc")]
     pub fn add_reloc(&mut self, object: impl AsRef<[u8]>) -> Result<()> {
-        self.add(Some(InputKind::Object), object.as_ref(), ["", "object", ""], |api, raw, e| {
-            // SAFETY: see `add`.
-            unsafe { call!(api, nvFatbinAddReloc(raw, e.code.data(), e.code.size)) }
-        })
+        self.add(
+            Some(InputKind::Object),
+            object.as_ref(),
+            ["", "object", ""],
+            |api, raw, e| {
+                // SAFETY: see `add`.
+                unsafe { call!(api, nvFatbinAddReloc(raw, e.code.data(), e.code.size)) }
+            },
+        )
     }
 
     /// Adds Tile IR.
@@ -160,15 +196,26 @@ impl Fatbin {
         identifier: &str,
         options: &str,
     ) -> Result<()> {
-        self.add(None, ir.as_ref(), ["", identifier, options], |api, raw, e| {
-            // SAFETY: see `add`.
-            unsafe {
-                call!(
-                    api,
-                    nvFatbinAddTileIR(raw, e.code.data(), e.code.size, e.code.name(), e.options())
-                )
-            }
-        })
+        self.add(
+            None,
+            ir.as_ref(),
+            ["", identifier, options],
+            |api, raw, e| {
+                // SAFETY: see `add`.
+                unsafe {
+                    call!(
+                        api,
+                        nvFatbinAddTileIR(
+                            raw,
+                            e.code.data(),
+                            e.code.size,
+                            e.code.name(),
+                            e.options()
+                        )
+                    )
+                }
+            },
+        )
     }
 
     /// The fatbin's bytes.

@@ -35,7 +35,12 @@ impl NvFatbin {
     pub fn version(&self) -> Result<Version> {
         let mut version = Version::new(0, 0);
         // SAFETY: both pointers are valid for writes.
-        unsafe { call!(self, nvFatbinVersion(&mut version.major, &mut version.minor)) }?;
+        unsafe {
+            call!(
+                self,
+                nvFatbinVersion(&mut version.major, &mut version.minor)
+            )
+        }?;
         Ok(version)
     }
 
@@ -48,10 +53,17 @@ impl NvFatbin {
     fn error_name(&self, status: sys::nvFatbinResult) -> String {
         // SAFETY: any code may be asked for, and the answer is null or a static string.
         let name = unsafe {
-            call_raw!(self, nvFatbinGetErrorString(status)).ok().and_then(|name| text_at(name))
+            call_raw!(self, nvFatbinGetErrorString(status))
+                .ok()
+                .and_then(|name| text_at(name))
         };
         name.unwrap_or_else(|| {
-            if status.0 == 0 { "success" } else { "an unknown error" }.to_owned()
+            if status.0 == 0 {
+                "success"
+            } else {
+                "an unknown error"
+            }
+            .to_owned()
         })
     }
 }

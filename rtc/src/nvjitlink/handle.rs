@@ -27,7 +27,13 @@ pub(super) struct Handle {
 impl Handle {
     /// [`create`](Self::create) must succeed before anything is added.
     pub(super) fn new(library: NvJitLink, options: CStrings) -> Self {
-        Self { library, raw: ptr::null_mut(), options, inputs: Vec::new(), paths: Vec::new() }
+        Self {
+            library,
+            raw: ptr::null_mut(),
+            options,
+            inputs: Vec::new(),
+            paths: Vec::new(),
+        }
     }
 
     pub(super) fn create(&mut self) -> Result<()> {
@@ -63,7 +69,10 @@ impl Handle {
     pub(super) fn add_file(&mut self, kind: InputKind, path: CString) -> Result<()> {
         // SAFETY: the handle is live, and the path lasts as long as it.
         let outcome = unsafe {
-            call!(self.library, nvJitLinkAddFile(self.raw, input_type(kind), path.as_ptr()))
+            call!(
+                self.library,
+                nvJitLinkAddFile(self.raw, input_type(kind), path.as_ptr())
+            )
         };
         self.paths.push(path);
         outcome
@@ -71,7 +80,10 @@ impl Handle {
 
     pub(super) fn complete(&mut self) -> Result<()> {
         if self.inputs.is_empty() && self.paths.is_empty() {
-            return Err(crate::Error::invalid("the link", "has no input. Add one first."));
+            return Err(crate::Error::invalid(
+                "the link",
+                "has no input. Add one first.",
+            ));
         }
         // SAFETY: the handle is live, and `Linker` completes it at most once.
         unsafe { call!(self.library, nvJitLinkComplete(self.raw)) }
@@ -82,14 +94,28 @@ impl Handle {
             return Ok(String::new());
         }
         // SAFETY: the handle is live, and the two functions are a pair.
-        unsafe { fetch!(self.library, self.raw, nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog) }
-            .map(text)
+        unsafe {
+            fetch!(
+                self.library,
+                self.raw,
+                nvJitLinkGetErrorLogSize,
+                nvJitLinkGetErrorLog
+            )
+        }
+        .map(text)
     }
 
     pub(super) fn info_log(&mut self) -> Result<String> {
         // SAFETY: the handle is live, and the two functions are a pair.
-        unsafe { fetch!(self.library, self.raw, nvJitLinkGetInfoLogSize, nvJitLinkGetInfoLog) }
-            .map(text)
+        unsafe {
+            fetch!(
+                self.library,
+                self.raw,
+                nvJitLinkGetInfoLogSize,
+                nvJitLinkGetInfoLog
+            )
+        }
+        .map(text)
     }
 }
 

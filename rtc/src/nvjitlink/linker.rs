@@ -41,14 +41,22 @@ impl Linker {
     /// CUDA 13 ends the process on some archs that do not exist.
     #[doc(alias = "nvJitLinkCreate")]
     pub fn new(library: &NvJitLink, options: &[&str]) -> Result<Self> {
-        for arch in options.iter().filter_map(|option| option.strip_prefix("-arch=")) {
+        for arch in options
+            .iter()
+            .filter_map(|option| option.strip_prefix("-arch="))
+        {
             if arch.chars().filter(char::is_ascii_digit).count() < 2 {
-                return Err(Error::invalid(format!("`{arch}`"), "is not an arch such as sm_80"));
+                return Err(Error::invalid(
+                    format!("`{arch}`"),
+                    "is not an arch such as sm_80",
+                ));
             }
         }
         let (library, options) = (library.clone(), CStrings::new("an option", options)?);
-        let mut linker =
-            Self { handle: Confined::new(|| Handle::new(library, options))?, failed: false };
+        let mut linker = Self {
+            handle: Confined::new(|| Handle::new(library, options))?,
+            failed: false,
+        };
         linker.step(Handle::create)?;
         Ok(linker)
     }
@@ -123,7 +131,10 @@ macro_rules! output {
 
 impl Linked {
     /// The cubin.
-    #[doc(alias = "nvJitLinkGetLinkedCubin", alias = "nvJitLinkGetLinkedCubinSize")]
+    #[doc(
+        alias = "nvJitLinkGetLinkedCubin",
+        alias = "nvJitLinkGetLinkedCubinSize"
+    )]
     pub fn cubin(&self) -> Result<Vec<u8>> {
         output!(
             self,
@@ -146,7 +157,10 @@ impl Linked {
     }
 
     /// The linked LTO-IR.
-    #[doc(alias = "nvJitLinkGetLinkedLTOIR", alias = "nvJitLinkGetLinkedLTOIRSize")]
+    #[doc(
+        alias = "nvJitLinkGetLinkedLTOIR",
+        alias = "nvJitLinkGetLinkedLTOIRSize"
+    )]
     pub fn lto_ir(&self) -> Result<Vec<u8>> {
         output!(
             self,

@@ -42,12 +42,21 @@ impl NvJitLink {
     pub fn version(&self) -> Result<Version> {
         let mut version = Version::new(0, 0);
         // SAFETY: both pointers are valid for writes.
-        unsafe { call!(self, nvJitLinkVersion(&mut version.major, &mut version.minor)) }?;
+        unsafe {
+            call!(
+                self,
+                nvJitLinkVersion(&mut version.major, &mut version.minor)
+            )
+        }?;
         Ok(version)
     }
 
     fn error_name(&self, status: sys::nvJitLinkResult) -> String {
-        let name = (1..).zip(ERRORS.split(' ')).find(|&(code, _)| code == status.0);
-        name.map_or("an unknown error".to_owned(), |(_, name)| format!("NVJITLINK_ERROR_{name}"))
+        let name = (1..)
+            .zip(ERRORS.split(' '))
+            .find(|&(code, _)| code == status.0);
+        name.map_or("an unknown error".to_owned(), |(_, name)| {
+            format!("NVJITLINK_ERROR_{name}")
+        })
     }
 }

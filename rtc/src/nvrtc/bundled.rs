@@ -37,12 +37,16 @@ pub struct InstallOptions {
 impl InstallOptions {
     /// Empties the folder first.
     pub fn force_overwrite(self) -> Self {
-        Self { flags: self.flags | sys::NVRTC_INSTALL_HEADERS_FORCE_OVERWRITE }
+        Self {
+            flags: self.flags | sys::NVRTC_INSTALL_HEADERS_FORCE_OVERWRITE,
+        }
     }
 
     /// Fails with `NVRTC_ERROR_BUSY` rather than wait for another process.
     pub fn no_wait(self) -> Self {
-        Self { flags: self.flags | sys::NVRTC_INSTALL_HEADERS_NO_WAIT }
+        Self {
+            flags: self.flags | sys::NVRTC_INSTALL_HEADERS_NO_WAIT,
+        }
     }
 }
 
@@ -76,7 +80,10 @@ impl Nvrtc {
         let folder = own_folder(folder.as_ref())?;
         // SAFETY: the path ends in NUL, and `log` is valid for writes.
         with_message(|log| unsafe {
-            call!(self, nvrtcInstallBundledHeaders(folder.as_ptr(), options.flags, log))
+            call!(
+                self,
+                nvrtcInstallBundledHeaders(folder.as_ptr(), options.flags, log)
+            )
         })
     }
 
@@ -98,10 +105,14 @@ fn with_message(call: impl FnOnce(&mut *const c_char) -> Result<()>) -> Result<(
 }
 
 fn own_folder(folder: &Path) -> Result<CString> {
-    let read_error = |source| Error::Read { path: folder.to_owned(), source };
+    let read_error = |source| Error::Read {
+        path: folder.to_owned(),
+        source,
+    };
     let folder = std::path::absolute(folder).map_err(read_error)?;
     let is_lock = |name: std::ffi::OsString| {
-        name.to_str().is_some_and(|name| name.starts_with(".nvrtc") && name.ends_with("lock"))
+        name.to_str()
+            .is_some_and(|name| name.starts_with(".nvrtc") && name.ends_with("lock"))
     };
     let holds_others = match folder.read_dir() {
         Ok(entries) => {

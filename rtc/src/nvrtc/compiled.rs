@@ -80,7 +80,12 @@ impl Compiled {
     /// The IR for OptiX.
     #[doc(alias = "nvrtcGetOptiXIR", alias = "nvrtcGetOptiXIRSize")]
     pub fn optix_ir(&self) -> Result<Vec<u8>> {
-        output!(self, nvrtcGetOptiXIRSize, nvrtcGetOptiXIR, "OptiX IR needs -optix-ir")
+        output!(
+            self,
+            nvrtcGetOptiXIRSize,
+            nvrtcGetOptiXIR,
+            "OptiX IR needs -optix-ir"
+        )
     }
 
     /// The Tile IR.
@@ -109,17 +114,22 @@ impl Compiled {
         let mut name = ptr::null();
         // SAFETY: the program is live, the string ends in NUL, and `name` is valid for writes.
         unsafe {
-            call!(self.0.nvrtc, nvrtcGetLoweredName(self.0.raw, c_expression.as_ptr(), &mut name))
+            call!(
+                self.0.nvrtc,
+                nvrtcGetLoweredName(self.0.raw, c_expression.as_ptr(), &mut name)
+            )
         }
         .map_err(|error| {
             error.with_log(|| Ok(format!("`{expression}` was not added before the compile")))
         })?;
         // SAFETY: a name that is not null is a C string that lives as long as the program.
         let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_str().ok());
-        name.flatten().filter(|name| !name.is_empty()).ok_or(Error::EmptyOutput {
-            function: "nvrtcGetLoweredName",
-            reason: "the expression must name a kernel or the address of a variable",
-        })
+        name.flatten()
+            .filter(|name| !name.is_empty())
+            .ok_or(Error::EmptyOutput {
+                function: "nvrtcGetLoweredName",
+                reason: "the expression must name a kernel or the address of a variable",
+            })
     }
 
     /// Whether the compile made a precompiled header.
@@ -144,13 +154,24 @@ impl Compiled {
     #[doc(alias = "nvrtcGetPCHHeapSizeRequired")]
     pub fn pch_heap_size_required(&self) -> Result<usize> {
         // In any other state NVRTC answers with a number that means nothing.
-        if !matches!(self.pch_create_status()?, PchStatus::Created | PchStatus::HeapExhausted) {
+        if !matches!(
+            self.pch_create_status()?,
+            PchStatus::Created | PchStatus::HeapExhausted
+        ) {
             let reason = "the compile made no precompiled header";
-            return Err(Error::EmptyOutput { function: "nvrtcGetPCHHeapSizeRequired", reason });
+            return Err(Error::EmptyOutput {
+                function: "nvrtcGetPCHHeapSizeRequired",
+                reason,
+            });
         }
         let mut size = 0;
         // SAFETY: the program is live, and the pointer is valid for writes.
-        unsafe { call!(self.0.nvrtc, nvrtcGetPCHHeapSizeRequired(self.0.raw, &mut size)) }?;
+        unsafe {
+            call!(
+                self.0.nvrtc,
+                nvrtcGetPCHHeapSizeRequired(self.0.raw, &mut size)
+            )
+        }?;
         Ok(size)
     }
 }

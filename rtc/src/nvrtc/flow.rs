@@ -19,7 +19,11 @@ pub(super) struct Flow {
 
 impl Flow {
     pub(super) fn new(callback: impl Fn() -> ControlFlow<()> + Send + Sync + 'static) -> Self {
-        Self { callback: Box::new(callback), cancelled: false.into(), panic: None.into() }
+        Self {
+            callback: Box::new(callback),
+            cancelled: false.into(),
+            panic: None.into(),
+        }
     }
 
     /// # Safety
@@ -33,7 +37,10 @@ impl Flow {
             let answer = panic::catch_unwind(AssertUnwindSafe(&flow.callback));
             IN_CALLBACK.set(false);
             let answer = answer.unwrap_or_else(|panic| {
-                flow.panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+                flow.panic
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .get_or_insert(panic);
                 ControlFlow::Break(())
             });
             flow.cancelled.fetch_or(answer.is_break(), Ordering::SeqCst);
@@ -43,7 +50,11 @@ impl Flow {
 
     /// Carries on with the callback's panic, now that no C frame is in the way.
     pub(super) fn resume_panic(&self) {
-        let caught = self.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let caught = self
+            .panic
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
         if let Some(caught) = caught {
             panic::resume_unwind(caught);
         }
@@ -52,6 +63,8 @@ impl Flow {
 
 impl fmt::Debug for Flow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Flow").field("cancelled", &self.cancelled).finish_non_exhaustive()
+        f.debug_struct("Flow")
+            .field("cancelled", &self.cancelled)
+            .finish_non_exhaustive()
     }
 }

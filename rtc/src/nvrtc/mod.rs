@@ -92,7 +92,9 @@ impl Nvrtc {
     fn error_name(&self, status: sys::nvrtcResult) -> String {
         // SAFETY: any code may be asked for, and the answer is a static string.
         let name = unsafe {
-            call_raw!(self, nvrtcGetErrorString(status)).ok().and_then(|name| text_at(name))
+            call_raw!(self, nvrtcGetErrorString(status))
+                .ok()
+                .and_then(|name| text_at(name))
         };
         name.unwrap_or_else(|| "an unknown error".to_owned())
     }

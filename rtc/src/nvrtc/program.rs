@@ -20,7 +20,10 @@ pub struct Header<'a> {
 impl<'a> Header<'a> {
     /// A header that an `#include` of exactly `name` finds, before any file.
     pub fn new(name: &'a str, source: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
-        Self { name, source: source.as_ref() }
+        Self {
+            name,
+            source: source.as_ref(),
+        }
     }
 }
 
@@ -65,10 +68,15 @@ impl Program {
         headers: &[Header<'_>],
     ) -> Result<Self> {
         let source = source_text("the source", source.as_ref())?;
-        let name = name.map(|name| c_string("the program's name", name)).transpose()?;
+        let name = name
+            .map(|name| c_string("the program's name", name))
+            .transpose()?;
         let (mut texts, mut names) = (Vec::new(), Vec::new());
         for header in headers {
-            texts.push(source_text(&format!("the header `{}`", header.name), header.source)?);
+            texts.push(source_text(
+                &format!("the header `{}`", header.name),
+                header.source,
+            )?);
             names.push(c_string("a header's name", header.name)?);
         }
         let pointers =
@@ -89,8 +97,18 @@ impl Program {
                 )
             )
         }?;
-        let kept = [source].into_iter().chain(name).chain(texts).chain(names).collect();
-        Ok(Self { nvrtc: nvrtc.clone(), raw, flow: None, kept })
+        let kept = [source]
+            .into_iter()
+            .chain(name)
+            .chain(texts)
+            .chain(names)
+            .collect();
+        Ok(Self {
+            nvrtc: nvrtc.clone(),
+            raw,
+            flow: None,
+            kept,
+        })
     }
 
     /// Asks for a kernel (`scale<float, 3>`) or a variable (`&gravity`) to be instantiated, and for
@@ -99,7 +117,12 @@ impl Program {
     pub fn add_name_expression(&mut self, expression: &str) -> Result<()> {
         let expression = c_string("the name expression", expression)?;
         // SAFETY: the program is live and the string ends in NUL.
-        unsafe { call!(self.nvrtc, nvrtcAddNameExpression(self.raw, expression.as_ptr())) }?;
+        unsafe {
+            call!(
+                self.nvrtc,
+                nvrtcAddNameExpression(self.raw, expression.as_ptr())
+            )
+        }?;
         self.kept.push(expression);
         Ok(())
     }
@@ -119,7 +142,12 @@ impl Program {
         let flow = Arc::new(Flow::new(callback));
         let payload = Arc::as_ptr(&flow).cast_mut().cast();
         // SAFETY: `self` keeps the payload until the program is destroyed or the callback replaced.
-        unsafe { call!(self.nvrtc, nvrtcSetFlowCallback(self.raw, Some(Flow::call), payload)) }?;
+        unsafe {
+            call!(
+                self.nvrtc,
+                nvrtcSetFlowCallback(self.raw, Some(Flow::call), payload)
+            )
+        }?;
         self.flow = Some(flow);
         Ok(())
     }
@@ -144,7 +172,10 @@ impl Program {
             let _heap = PCH_HEAP.read().unwrap_or_else(PoisonError::into_inner);
             // SAFETY: the program is live and not yet compiled; the array has `count` C strings.
             let outcome = unsafe {
-                call!(program.nvrtc, nvrtcCompileProgram(program.raw, count, options.as_ptr()))
+                call!(
+                    program.nvrtc,
+                    nvrtcCompileProgram(program.raw, count, options.as_ptr())
+                )
             };
             Ok((program, outcome))
         })?;
@@ -155,8 +186,15 @@ impl Program {
 
     pub(super) fn log(&self) -> Result<String> {
         // SAFETY: the program is live, and the two functions are a pair.
-        unsafe { fetch!(self.nvrtc, self.raw, nvrtcGetProgramLogSize, nvrtcGetProgramLog) }
-            .map(text)
+        unsafe {
+            fetch!(
+                self.nvrtc,
+                self.raw,
+                nvrtcGetProgramLogSize,
+                nvrtcGetProgramLog
+            )
+        }
+        .map(text)
     }
 }
 

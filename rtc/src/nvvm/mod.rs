@@ -45,7 +45,11 @@ impl Nvvm {
     /// The path of libdevice in the toolkit that this library is from.
     pub fn libdevice(&self) -> Result<PathBuf> {
         let Some(path) = self.path() else {
-            return Ok(Search::new().built_with(&Self::BUILD_INFO).find()?.libdevice()?.to_owned());
+            return Ok(Search::new()
+                .built_with(&Self::BUILD_INFO)
+                .find()?
+                .libdevice()?
+                .to_owned());
         };
         let same_file =
             |other: &std::path::Path| other.canonicalize().is_ok_and(|other| other == path);
@@ -56,12 +60,13 @@ impl Nvvm {
             .chain(default)
             .flatten()
             .filter(|toolkit| toolkit.library(Component::Nvvm).is_ok_and(same_file));
-        own.find_map(|toolkit| Some(toolkit.libdevice().ok()?.to_owned())).ok_or_else(|| {
-            Error::invalid(
-                path.display().to_string(),
-                "has no libdevice near it. Give libdevice's path yourself.",
-            )
-        })
+        own.find_map(|toolkit| Some(toolkit.libdevice().ok()?.to_owned()))
+            .ok_or_else(|| {
+                Error::invalid(
+                    path.display().to_string(),
+                    "has no libdevice near it. Give libdevice's path yourself.",
+                )
+            })
     }
 
     /// The library's version, which is 1.9 in CUDA 11.8 and 2.0 in every later release.
@@ -79,7 +84,10 @@ impl Nvvm {
         let [mut a, mut b, mut c, mut d] = [0; 4];
         // SAFETY: all four pointers are valid for writes.
         unsafe { call!(self, nvvmIRVersion(&mut a, &mut b, &mut c, &mut d)) }?;
-        Ok(IrVersion { ir: version(a, b), debug: version(c, d) })
+        Ok(IrVersion {
+            ir: version(a, b),
+            debug: version(c, d),
+        })
     }
 
     /// The major version of LLVM whose IR it reads for `arch`, such as `compute_100`.
@@ -100,7 +108,9 @@ impl Nvvm {
     fn error_name(&self, status: sys::nvvmResult) -> String {
         // SAFETY: any code may be asked for, and the answer is null or a static string.
         let name = unsafe {
-            call_raw!(self, nvvmGetErrorString(status)).ok().and_then(|name| text_at(name))
+            call_raw!(self, nvvmGetErrorString(status))
+                .ok()
+                .and_then(|name| text_at(name))
         };
         name.unwrap_or_else(|| "an unknown error".to_owned())
     }

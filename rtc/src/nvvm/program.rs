@@ -38,7 +38,11 @@ impl Program {
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid for writes.
         unsafe { call!(nvvm, nvvmCreateProgram(&mut raw)) }?;
-        Ok(Self { nvvm: nvvm.clone(), raw, modules: Vec::new() })
+        Ok(Self {
+            nvvm: nvvm.clone(),
+            raw,
+            modules: Vec::new(),
+        })
     }
 
     /// Adds a module of text or bitcode, under the name that the log is to use.
@@ -107,7 +111,12 @@ impl Program {
     pub fn compile(mut self, options: &[&str]) -> Result<Compiled> {
         self.run(options, |program, count, options| {
             // SAFETY: the program is live, and the array has `count` C strings.
-            unsafe { call!(program.nvvm, nvvmCompileProgram(program.raw, count, options)) }
+            unsafe {
+                call!(
+                    program.nvvm,
+                    nvvmCompileProgram(program.raw, count, options)
+                )
+            }
         })?;
         Ok(Compiled(self))
     }
@@ -119,8 +128,11 @@ impl Program {
     ) -> Result<()> {
         let options = CStrings::new("an option", options)?;
         // The other thread borrows the handle, while `self` keeps the modules and waits.
-        let lent =
-            ManuallyDrop::new(Self { nvvm: self.nvvm.clone(), raw: self.raw, modules: Vec::new() });
+        let lent = ManuallyDrop::new(Self {
+            nvvm: self.nvvm.clone(),
+            raw: self.raw,
+            modules: Vec::new(),
+        });
         let outcome = on_large_stack(move || {
             let mut lent = ManuallyDrop::into_inner(lent);
             let mut options = options.pointers();
@@ -134,7 +146,15 @@ impl Program {
 
     fn log(&self) -> Result<String> {
         // SAFETY: the program is live, and the two functions are a pair.
-        unsafe { fetch!(self.nvvm, self.raw, nvvmGetProgramLogSize, nvvmGetProgramLog) }.map(text)
+        unsafe {
+            fetch!(
+                self.nvvm,
+                self.raw,
+                nvvmGetProgramLogSize,
+                nvvmGetProgramLog
+            )
+        }
+        .map(text)
     }
 }
 
@@ -154,9 +174,18 @@ impl Compiled {
     pub fn result(&self) -> Result<Vec<u8>> {
         // SAFETY: the program is live, and the two functions are a pair.
         let bytes = unsafe {
-            fetch!(self.0.nvvm, self.0.raw, nvvmGetCompiledResultSize, nvvmGetCompiledResult)
+            fetch!(
+                self.0.nvvm,
+                self.0.raw,
+                nvvmGetCompiledResultSize,
+                nvvmGetCompiledResult
+            )
         }?;
-        non_empty(bytes, "nvvmGetCompiledResult", "the options asked for no output")
+        non_empty(
+            bytes,
+            "nvvmGetCompiledResult",
+            "the options asked for no output",
+        )
     }
 
     /// The [`result`](Self::result) as PTX, without its closing NUL.

@@ -18,15 +18,24 @@ impl Context {
     /// Makes a context for `devices`, which must be of one platform.
     #[doc(alias = "clCreateContext")]
     pub fn new(devices: &[Device]) -> Result<Self> {
-        let first = devices.first().ok_or_else(|| Error::invalid("a context", "needs a device"))?;
+        let first = devices
+            .first()
+            .ok_or_else(|| Error::invalid("a context", "needs a device"))?;
         let platform = first.platform()?.raw;
         // The ICD loader would hand one vendor's device to another's driver.
         for device in devices {
             if device.platform()?.raw != platform {
-                return Err(Error::invalid("a context", "cannot hold devices of two platforms"));
+                return Err(Error::invalid(
+                    "a context",
+                    "cannot hold devices of two platforms",
+                ));
             }
         }
-        let properties = [cl::CONTEXT_PLATFORM, platform.0.expose_provenance().cast_signed(), 0];
+        let properties = [
+            cl::CONTEXT_PLATFORM,
+            platform.0.expose_provenance().cast_signed(),
+            0,
+        ];
         let handles: Vec<_> = devices.iter().map(Device::as_raw).collect();
         let (count, mut status) = (count(handles.len())?, 0);
         // SAFETY: the properties end in zero, and the array has `count` live devices.
@@ -44,7 +53,10 @@ impl Context {
             )
         }?;
         check("clCreateContext", status, || cl::error_name(status))?;
-        Ok(Self { api: first.api.clone(), raw: Id(raw) })
+        Ok(Self {
+            api: first.api.clone(),
+            raw: Id(raw),
+        })
     }
 
     /// Takes a new reference to another crate's context, such as opencl3's `Context::get()`.
@@ -57,7 +69,10 @@ impl Context {
     pub unsafe fn from_raw(opencl: &OpenCl, raw: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
         unsafe { call!(opencl, clRetainContext(raw)) }?;
-        Ok(Self { api: opencl.clone(), raw: Id(raw) })
+        Ok(Self {
+            api: opencl.clone(),
+            raw: Id(raw),
+        })
     }
 
     /// The context's devices.
@@ -65,7 +80,10 @@ impl Context {
     pub fn devices(&self) -> Result<Vec<Device>> {
         // SAFETY: the context is live, and `info` passes a buffer with the room that it states.
         let handles = info(ptr::null_mut(), |room, value, size| unsafe {
-            call!(self.api, clGetContextInfo(self.raw.0, cl::CONTEXT_DEVICES, room, value, size))
+            call!(
+                self.api,
+                clGetContextInfo(self.raw.0, cl::CONTEXT_DEVICES, room, value, size)
+            )
         })?;
         Ok(self.api.devices(handles))
     }

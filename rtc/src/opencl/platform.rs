@@ -44,7 +44,9 @@ impl OpenCl {
     /// Opens the system's ICD loader.
     pub fn new() -> Result<Self> {
         static DEFAULT: OnceLock<Library<Functions>> = OnceLock::new();
-        Ok(Self(Arc::new(Library::default_in(&DEFAULT, None, None)?.clone())))
+        Ok(Self(Arc::new(
+            Library::default_in(&DEFAULT, None, None)?.clone(),
+        )))
     }
 
     /// Opens the ICD loader in the file at `path`, which is trusted as a program is.
@@ -60,11 +62,23 @@ impl OpenCl {
         let found = list(cl::PLATFORM_NOT_FOUND, |room, ids, count| {
             keeping_icd_list(|| ask(room, ids, count))
         })?;
-        Ok(found.into_iter().map(|raw| Platform { api: self.clone(), raw: Id(raw) }).collect())
+        Ok(found
+            .into_iter()
+            .map(|raw| Platform {
+                api: self.clone(),
+                raw: Id(raw),
+            })
+            .collect())
     }
 
     pub(super) fn devices(&self, handles: Vec<Handle>) -> Vec<Device> {
-        handles.into_iter().map(|raw| Device { api: self.clone(), raw: Id(raw) }).collect()
+        handles
+            .into_iter()
+            .map(|raw| Device {
+                api: self.clone(),
+                raw: Id(raw),
+            })
+            .collect()
     }
 
     pub(super) fn functions(&self) -> &Functions {
@@ -87,7 +101,11 @@ fn keeping_icd_list<T>(call: impl FnOnce() -> T) -> T {
     // SAFETY: likewise.
     let before = (!list.is_null()).then(|| unsafe { CStr::from_ptr(list) }.to_owned());
     let result = call();
-    for (index, &byte) in before.iter().flat_map(|before| before.as_bytes()).enumerate() {
+    for (index, &byte) in before
+        .iter()
+        .flat_map(|before| before.as_bytes())
+        .enumerate()
+    {
         // SAFETY: the byte is inside the string, and is written only if the loader has written it.
         unsafe {
             if list.add(index).read() == 0 {
@@ -131,7 +149,10 @@ impl Platform {
     pub fn devices(&self) -> Result<Vec<Device>> {
         // SAFETY: platforms never die, and `list` passes an array with the room that it states.
         let found = list(cl::DEVICE_NOT_FOUND, |room, ids, count| unsafe {
-            call!(self.api, clGetDeviceIDs(self.raw.0, cl::DEVICE_TYPE_ALL, room, ids, count))
+            call!(
+                self.api,
+                clGetDeviceIDs(self.raw.0, cl::DEVICE_TYPE_ALL, room, ids, count)
+            )
         })?;
         Ok(self.api.devices(found))
     }
@@ -139,7 +160,10 @@ impl Platform {
     fn text(&self, what: u32) -> Result<String> {
         // SAFETY: platforms never die, and `info` passes a buffer with the room that it states.
         info(0u8, |room, value, size| unsafe {
-            call!(self.api, clGetPlatformInfo(self.raw.0, what, room, value, size))
+            call!(
+                self.api,
+                clGetPlatformInfo(self.raw.0, what, room, value, size)
+            )
         })
         .map(text)
     }
@@ -169,12 +193,18 @@ impl Device {
 
     /// Its platform.
     pub fn platform(&self) -> Result<Platform> {
-        let raw = self.info(ptr::null_mut(), cl::DEVICE_PLATFORM)?.first().copied();
+        let raw = self
+            .info(ptr::null_mut(), cl::DEVICE_PLATFORM)?
+            .first()
+            .copied();
         let raw = raw.ok_or(crate::Error::EmptyOutput {
             function: "clGetDeviceInfo",
             reason: "the device has no platform",
         })?;
-        Ok(Platform { api: self.api.clone(), raw: Id(raw) })
+        Ok(Platform {
+            api: self.api.clone(),
+            raw: Id(raw),
+        })
     }
 
     /// The `cl_device_id`.
@@ -185,7 +215,10 @@ impl Device {
     fn info<T: Clone>(&self, zero: T, what: u32) -> Result<Vec<T>> {
         // SAFETY: the device is live, and `info` passes a buffer with the room that it states.
         info(zero, |room, value, size| unsafe {
-            call!(self.api, clGetDeviceInfo(self.raw.0, what, room, value, size))
+            call!(
+                self.api,
+                clGetDeviceInfo(self.raw.0, what, room, value, size)
+            )
         })
     }
 }

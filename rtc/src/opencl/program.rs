@@ -52,8 +52,13 @@ impl Program {
                 )
             )
         }?;
-        check("clCreateProgramWithSource", status, || cl::error_name(status))?;
-        Ok(Self { api: context.api.clone(), raw: Id(raw) })
+        check("clCreateProgramWithSource", status, || {
+            cl::error_name(status)
+        })?;
+        Ok(Self {
+            api: context.api.clone(),
+            raw: Id(raw),
+        })
     }
 
     /// Makes a program from one binary for each of `devices` or, if none are named, for each of the
@@ -66,13 +71,18 @@ impl Program {
     ) -> Result<Self> {
         let devices = chosen(devices, context.devices()?)?;
         if devices.len() != binaries.len() {
-            let problem =
-                format!("has {} for {} devices. Give one each.", binaries.len(), devices.len());
+            let problem = format!(
+                "has {} for {} devices. Give one each.",
+                binaries.len(),
+                devices.len()
+            );
             return Err(Error::invalid("the list of binaries", problem));
         }
         let handles: Vec<_> = devices.iter().map(Device::as_raw).collect();
-        let (lengths, pointers): (Vec<_>, Vec<_>) =
-            binaries.iter().map(|binary| (binary.0.len(), binary.0.as_ptr())).unzip();
+        let (lengths, pointers): (Vec<_>, Vec<_>) = binaries
+            .iter()
+            .map(|binary| (binary.0.len(), binary.0.as_ptr()))
+            .unzip();
         let (mut statuses, mut status) = (vec![0; devices.len()], 0);
         // SAFETY: all four arrays have one entry per device, and a `Binary` is whole.
         let raw = unsafe {
@@ -89,15 +99,25 @@ impl Program {
                 )
             )
         }?;
-        check("clCreateProgramWithBinary", status, || cl::error_name(status)).map_err(|error| {
+        check("clCreateProgramWithBinary", status, || {
+            cl::error_name(status)
+        })
+        .map_err(|error| {
             let report = |(device, status): (&Device, i32)| DeviceReport {
                 device: device.name().unwrap_or_default(),
                 status,
-                log: if status == 0 { String::new() } else { cl::error_name(status) },
+                log: if status == 0 {
+                    String::new()
+                } else {
+                    cl::error_name(status)
+                },
             };
             with_reports(error, devices.iter().zip(statuses).map(report).collect())
         })?;
-        Ok(Self { api: context.api.clone(), raw: Id(raw) })
+        Ok(Self {
+            api: context.api.clone(),
+            raw: Id(raw),
+        })
     }
 
     /// Builds for `devices` or, if none are named, for all of the program's. An error has each
@@ -110,12 +130,18 @@ impl Program {
     #[doc(alias = "clBuildProgram")]
     pub fn build(self, devices: &[Device], options: &str) -> Result<Built> {
         if let Some(bare @ ("-I" | "-D")) = options.split_whitespace().last() {
-            return Err(Error::invalid(format!("the last option, {bare},"), "needs a value"));
+            return Err(Error::invalid(
+                format!("the last option, {bare},"),
+                "needs a value",
+            ));
         }
         let options = c_string("the options", options)?;
         let devices = chosen(devices, self.devices()?)?;
-        let (api, program, ids) =
-            (self.api.clone(), self.raw, Vec::from_iter(devices.iter().map(|device| device.raw)));
+        let (api, program, ids) = (
+            self.api.clone(),
+            self.raw,
+            Vec::from_iter(devices.iter().map(|device| device.raw)),
+        );
         let outcome = on_large_stack(move || {
             let (program, handles) = (program, Vec::from_iter(ids.iter().map(|id| id.0)));
             // SAFETY: the program is live while `self` waits, has never been built, and has these
@@ -135,17 +161,25 @@ impl Program {
             }
         });
         outcome.map_err(|error| with_reports(error, self.reports(&devices).unwrap_or_default()))?;
-        Ok(Built { program: self, devices })
+        Ok(Built {
+            program: self,
+            devices,
+        })
     }
 
     fn devices(&self) -> Result<Vec<Device>> {
-        Ok(self.api.devices(self.info(ptr::null_mut(), cl::PROGRAM_DEVICES)?))
+        Ok(self
+            .api
+            .devices(self.info(ptr::null_mut(), cl::PROGRAM_DEVICES)?))
     }
 
     fn info<T: Clone>(&self, zero: T, what: u32) -> Result<Vec<T>> {
         // SAFETY: the program is live, and `info` passes a buffer with the room that it states.
         info(zero, |room, value, size| unsafe {
-            call!(self.api, clGetProgramInfo(self.raw.0, what, room, value, size))
+            call!(
+                self.api,
+                clGetProgramInfo(self.raw.0, what, room, value, size)
+            )
         })
     }
 
@@ -163,7 +197,10 @@ impl Program {
         let report = |device: &Device| {
             Ok(DeviceReport {
                 device: device.name()?,
-                status: self.build_info(0, device, cl::PROGRAM_BUILD_STATUS)?.pop().unwrap_or(-1),
+                status: self
+                    .build_info(0, device, cl::PROGRAM_BUILD_STATUS)?
+                    .pop()
+                    .unwrap_or(-1),
                 log: text(self.build_info(0u8, device, cl::PROGRAM_BUILD_LOG)?),
             })
         };
@@ -213,12 +250,20 @@ impl Built {
                 )
             )
         }?;
-        let all: Vec<_> = program.devices()?.into_iter().zip(buffers.iter().zip(sizes)).collect();
+        let all: Vec<_> = program
+            .devices()?
+            .into_iter()
+            .zip(buffers.iter().zip(sizes))
+            .collect();
         let binary = |device| {
-            let found = all.iter().find(|(other, (_, size))| other == device && *size > 0);
+            let found = all
+                .iter()
+                .find(|(other, (_, size))| other == device && *size > 0);
             let reason = "the driver keeps no binary for this device";
-            let (_, (bytes, size)) =
-                found.ok_or(Error::EmptyOutput { function: "clGetProgramInfo", reason })?;
+            let (_, (bytes, size)) = found.ok_or(Error::EmptyOutput {
+                function: "clGetProgramInfo",
+                reason,
+            })?;
             Ok(Binary(bytes[..*size].to_vec()))
         };
         self.devices.iter().map(binary).collect()
@@ -227,7 +272,11 @@ impl Built {
     /// The names of the program's kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let names = text(self.program.info(0u8, cl::PROGRAM_KERNEL_NAMES)?);
-        Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect())
+        Ok(names
+            .split(';')
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The `cl_program`, which is valid for as long as `self` is. It must not be built again.
@@ -243,15 +292,25 @@ fn chosen(named: &[Device], all: Vec<Device>) -> Result<Vec<Device>> {
     for (index, device) in named.iter().enumerate() {
         if !all.contains(device) || named[..index].contains(device) {
             let problem = "is named twice, or is not one of this context's or program's";
-            return Err(Error::invalid(format!("the device `{}`", device.name()?), problem));
+            return Err(Error::invalid(
+                format!("the device `{}`", device.name()?),
+                problem,
+            ));
         }
     }
-    Ok(if named.is_empty() { all } else { named.to_vec() })
+    Ok(if named.is_empty() {
+        all
+    } else {
+        named.to_vec()
+    })
 }
 
 fn with_reports(mut error: Error, reports: Vec<DeviceReport>) -> Error {
     if let Error::Native { log, devices, .. } = &mut error {
-        let logs = reports.iter().map(|report| report.log.trim_end()).filter(|log| !log.is_empty());
+        let logs = reports
+            .iter()
+            .map(|report| report.log.trim_end())
+            .filter(|log| !log.is_empty());
         *log = logs.collect::<Vec<_>>().join("\n");
         *devices = reports;
     }

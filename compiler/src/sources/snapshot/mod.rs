@@ -117,7 +117,9 @@ impl<'a> Snapshot<'a> {
             uses_clock: false,
         };
         let shown = code.source.name();
-        let bytes = code.source.contents(limits::SOURCE_BYTES, &mut snapshot.read)?;
+        let bytes = code
+            .source
+            .contents(limits::SOURCE_BYTES, &mut snapshot.read)?;
         let text = decode(&shown, &bytes)?;
         if text.trim().is_empty() {
             return Err(Error::input(format!("{shown} is empty")));
@@ -131,8 +133,21 @@ impl<'a> Snapshot<'a> {
         };
         // The source can be included by its name, so it must not take a header's.
         let taken = standard::header(&shown).is_some() || snapshot.in_memory.contains_key(&shown);
-        let name = if taken { format!("./{shown}") } else { shown.clone() };
-        snapshot.add(&name, shown, text.into(), Place { folder, next_dir: 0, depth: 0 })?;
+        let name = if taken {
+            format!("./{shown}")
+        } else {
+            shown.clone()
+        };
+        snapshot.add(
+            &name,
+            shown,
+            text.into(),
+            Place {
+                folder,
+                next_dir: 0,
+                depth: 0,
+            },
+        )?;
         Ok(snapshot)
     }
 
@@ -150,7 +165,11 @@ impl<'a> Snapshot<'a> {
 
     /// The name for a `--pre-include` of the user's header `name`.
     pub(crate) fn pre_include(&mut self, name: &str) -> Result<Arc<str>> {
-        let here = Place { folder: Folder::Disk(PathBuf::new()), next_dir: 0, depth: 0 };
+        let here = Place {
+            folder: Folder::Disk(PathBuf::new()),
+            next_dir: 0,
+            depth: 0,
+        };
         Ok(match self.find(name, true, false, &here)? {
             Found::Own(index) => self.files[index].name.clone(),
             Found::Standard(header) => self.supply(header, name).map(|()| name.into())?,
@@ -175,7 +194,10 @@ impl<'a> Snapshot<'a> {
         }
         self.rewrite_new_files()?;
         let name = self.names.claim(PRELUDE);
-        self.supplied.push(TextFile { name: name.clone(), text: text.into() });
+        self.supplied.push(TextFile {
+            name: name.clone(),
+            text: text.into(),
+        });
         Ok(Some(name))
     }
 
@@ -196,7 +218,9 @@ impl<'a> Snapshot<'a> {
                 self.unsure |= known.unsure;
                 for (name, quoted) in known.includes() {
                     if !(quoted
-                        && self.toolkit().is_some_and(|toolkit| toolkit.beside(&path, name)))
+                        && self
+                            .toolkit()
+                            .is_some_and(|toolkit| toolkit.beside(&path, name)))
                     {
                         self.ask(name)?;
                     }
@@ -213,8 +237,11 @@ impl<'a> Snapshot<'a> {
         self.uses_clock |= scan.uses_clock;
         self.mentioned.extend(scan.mentions);
         self.defined.extend(scan.defines);
-        self.candidates
-            .extend(scan.candidates.into_iter().map(|(name, quoted)| (index, name, quoted)));
+        self.candidates.extend(
+            scan.candidates
+                .into_iter()
+                .map(|(name, quoted)| (index, name, quoted)),
+        );
     }
 
     /// An include through a macro cannot be rewritten. Make each file that it plausibly names
@@ -271,7 +298,11 @@ impl<'a> Snapshot<'a> {
             return Ok(());
         }
         self.asked.insert(name.to_owned());
-        let nowhere = Place { folder: Folder::Memory(String::new()), next_dir: 0, depth: 0 };
+        let nowhere = Place {
+            folder: Folder::Memory(String::new()),
+            next_dir: 0,
+            depth: 0,
+        };
         match self.find(name, false, false, &nowhere)? {
             Found::Own(index) => self.alias(name, index),
             Found::Standard(header) => self.supply(header, name)?,
@@ -284,13 +315,19 @@ impl<'a> Snapshot<'a> {
         let is_opencl = self.toolkit().is_none();
         if self.names.claim_exactly(name) || is_opencl {
             let text = format!("#include \"{}\"\n", self.spelling(index));
-            self.supplied.push(TextFile { name: name.into(), text: text.into() });
+            self.supplied.push(TextFile {
+                name: name.into(),
+                text: text.into(),
+            });
         }
     }
 
     fn supply(&mut self, header: &standard::Header, name: &str) -> Result<()> {
         if self.names.claim_exactly(name) {
-            self.supplied.push(TextFile { name: name.into(), text: header.text.clone() });
+            self.supplied.push(TextFile {
+                name: name.into(),
+                text: header.text.clone(),
+            });
             header.includes.iter().try_for_each(|name| self.ask(name))?;
         }
         Ok(())

@@ -16,7 +16,10 @@ impl Snapshot<'_> {
         self.note(index, scan);
         let mut text = match self.language {
             Language::Cuda(_) if includes.is_empty() => {
-                return Ok(TextFile { name: self.spelling(index), text: original });
+                return Ok(TextFile {
+                    name: self.spelling(index),
+                    text: original,
+                });
             }
             Language::Cuda(_) => String::new(),
             // The driver reads the copies from a temporary folder.
@@ -32,7 +35,10 @@ impl Snapshot<'_> {
             copied = include.span.end;
         }
         text += &original[copied..];
-        Ok(TextFile { name: self.spelling(index), text: text.into() })
+        Ok(TextFile {
+            name: self.spelling(index),
+            text: text.into(),
+        })
     }
 
     fn replacement(&mut self, include: &Include, found: Found) -> Result<String> {
@@ -46,7 +52,11 @@ impl Snapshot<'_> {
             }
             Found::Standard(header) => {
                 // After `#include_next`, the plain name belongs to the user's header.
-                let name = if include.next { format!("rtc/{name}") } else { name.clone() };
+                let name = if include.next {
+                    format!("rtc/{name}")
+                } else {
+                    name.clone()
+                };
                 self.supply(header, &name)?;
                 format!("include <{name}>")
             }

@@ -30,7 +30,11 @@ impl Snapshot<'_> {
             }
         }
         // Code written on Windows spells paths with backslashes.
-        let path = if name.contains('\\') { &name.replace('\\', "/") } else { name };
+        let path = if name.contains('\\') {
+            &name.replace('\\', "/")
+        } else {
+            name
+        };
         let path = Path::new(path);
         match &from.folder {
             _ if own.is_some() => {}
@@ -41,7 +45,10 @@ impl Snapshot<'_> {
             _ => {}
         }
         for (index, folder) in
-            self.include_dirs.iter().enumerate().skip(if next { from.next_dir } else { 0 })
+            self.include_dirs
+                .iter()
+                .enumerate()
+                .skip(if next { from.next_dir } else { 0 })
         {
             if own.is_none() {
                 own = self.disk_file(folder.join(path), index + 1, depth)?;
@@ -59,11 +66,22 @@ impl Snapshot<'_> {
 
     fn memory_file(&mut self, name: &str, depth: usize) -> Result<Option<usize>> {
         let key = normal(name);
-        let Some(&(name, bytes)) = self.in_memory.get(&key) else { return Ok(None) };
-        let place = Place { folder: Folder::Memory(format!("{key}/..")), next_dir: 0, depth };
+        let Some(&(name, bytes)) = self.in_memory.get(&key) else {
+            return Ok(None);
+        };
+        let place = Place {
+            folder: Folder::Memory(format!("{key}/..")),
+            next_dir: 0,
+            depth,
+        };
         self.file_once(Identity::Memory(key), |snapshot| {
             files::within(limits::SOURCE_BYTES, bytes.len() as u64, name)?;
-            snapshot.add(name, name.to_owned(), text_or_error(decode(name, bytes)), place)
+            snapshot.add(
+                name,
+                name.to_owned(),
+                text_or_error(decode(name, bytes)),
+                place,
+            )
         })
     }
 
@@ -74,8 +92,10 @@ impl Snapshot<'_> {
         let mut found = None;
         if path.metadata().is_ok_and(|metadata| !metadata.is_dir()) {
             found = self.file_once(Identity::of(&path), |snapshot| {
-                let path: PathBuf =
-                    path.components().skip_while(|part| part.as_os_str() == ".").collect();
+                let path: PathBuf = path
+                    .components()
+                    .skip_while(|part| part.as_os_str() == ".")
+                    .collect();
                 let shown = path.display().to_string();
                 let text = match Source::File(path.clone())
                     .contents(limits::SOURCE_BYTES, &mut snapshot.read)
@@ -85,9 +105,22 @@ impl Snapshot<'_> {
                     Ok(bytes) => text_or_error(decode(&shown, &bytes)),
                 };
                 // No header asks for `./name`, so this copy cannot stand in for another file.
-                let name = if path.is_absolute() { shown.clone() } else { format!("./{shown}") };
+                let name = if path.is_absolute() {
+                    shown.clone()
+                } else {
+                    format!("./{shown}")
+                };
                 let folder = Folder::Disk(path.parent().unwrap_or(&path).to_owned());
-                snapshot.add(&name, shown, text, Place { folder, next_dir, depth })
+                snapshot.add(
+                    &name,
+                    shown,
+                    text,
+                    Place {
+                        folder,
+                        next_dir,
+                        depth,
+                    },
+                )
             })?;
         }
         self.by_path.insert(path, found);
