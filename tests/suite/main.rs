@@ -5,6 +5,7 @@
 
 mod aliases;
 mod bad_input;
+mod bare_nvrtc;
 mod build_script;
 mod cache;
 mod command;

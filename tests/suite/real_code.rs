@@ -1,12 +1,45 @@
 //! Kernels that other projects wrote for nvcc, fetched through Cargo.
 
-use rtc::nvrtc::Program;
+use rtc::nvrtc::{Header, Program};
 use rtc_compiler::Cuda;
 
+use crate::bare_nvrtc::{Outcome, bare};
 use crate::support::*;
+
+/// Compiles through the thin layer, and checks that bare NVRTC gives the same.
+fn compare_with_bare(
+    options: &[&str],
+    name: &str,
+    source: &[u8],
+    headers: &[(&str, &str)],
+) -> Outcome {
+    let in_memory: Vec<_> = headers
+        .iter()
+        .map(|&(name, text)| Header::new(name, text))
+        .collect();
+    let program = Program::new(&nvrtc(), source, Some(name), &in_memory).unwrap();
+    let outcome = match program.compile(options) {
+        Ok(compiled) => Outcome::Compiled {
+            ptx: compiled.ptx().unwrap(),
+            log: compiled.log().unwrap(),
+        },
+        Err(error) => Outcome::Failed {
+            code: error.code().unwrap(),
+            log: error.log().to_owned(),
+        },
+    };
+    let outcome = outcome.without_call_numbers();
+    let expected = bare(options, name, source, headers).without_call_numbers();
+    assert_eq!(outcome, expected, "{name}");
+    outcome
+}
 
 #[test]
 fn the_thin_layer_gives_what_bare_nvrtc_does_for_dfdx() {
+    alone(|_| (), compare_dfdx_with_bare);
+}
+
+fn compare_dfdx_with_bare() {
     let (files, headers) = dfdx();
     let mut options = vec!["-arch=compute_80".to_owned(), "-std=c++17".to_owned()];
     options.extend(
@@ -15,20 +48,43 @@ fn the_thin_layer_gives_what_bare_nvrtc_does_for_dfdx() {
             .chain(toolkit().include_dirs())
             .map(|folder| format!("-I{}", folder.display())),
     );
+    if since(12, 9) {
+        options.push("-frandom-seed=1".to_owned());
+    }
     let options: Vec<_> = options.iter().map(String::as_str).collect();
     let mut failures = 0;
     for file in files {
-        let program =
-            Program::new(&nvrtc(), std::fs::read(&file).unwrap(), file.to_str(), &[]).unwrap();
-        match program.compile(&options) {
-            Ok(compiled) => assert_has(compiled.ptx().unwrap(), &[".entry"]),
-            Err(error) => {
-                assert_has(error.log(), &["): ", "error"]);
+        let source = std::fs::read(&file).unwrap();
+        match compare_with_bare(&options, file.to_str().unwrap(), &source, &[]) {
+            Outcome::Compiled { ptx, .. } => assert_has(ptx, &[".entry"]),
+            Outcome::Failed { log, .. } => {
+                assert_has(log, &["): ", "error"]);
                 failures += 1;
             }
         }
     }
     assert_eq!(failures, 5);
+}
+
+#[test]
+fn the_thin_layer_gives_what_bare_nvrtc_does_for_headers_in_memory() {
+    alone(
+        |_| (),
+        || {
+            let source = storing_source("#include <a.h>\n#include <b.h>", "A - B");
+            let headers = [
+                ("a.h", "#define A 50"),
+                ("b.h", "#define B 8\n#warning old"),
+            ];
+            let outcome =
+                compare_with_bare(&["-arch=compute_80"], "k.cu", source.as_bytes(), &headers);
+            let Outcome::Compiled { ptx, log } = outcome else {
+                panic!("{outcome:?}");
+            };
+            assert_has(ptx, &[" 42;"]);
+            assert_has(log, &["b.h(2): warning"]);
+        },
+    );
 }
 
 #[test]
