@@ -44,13 +44,18 @@ fn a_file_that_was_sought_and_missing_counts() {
     let request = storing(text, "N + EXTRA")
         .include_dir(folder.path("early"))
         .include_dir(folder.path("late"));
-    assert_eq!(check(&folder, &request), (1, false));
+    // Without the hit, a request that is never cached would pass too.
+    let misses_and_then_hits = |value| {
+        assert_eq!(check(&folder, &request), (value, false));
+        assert_eq!(check(&folder, &request), (value, true));
+    };
+    misses_and_then_hits(1);
     folder.write("early/h.h", "#define N 2");
-    assert_eq!(check(&folder, &request), (2, false));
+    misses_and_then_hits(2);
     folder.write("late/extra.h", "");
-    assert_eq!(check(&folder, &request), (12, false));
+    misses_and_then_hits(12);
     folder.write("late/cuda_fp16.h", "#undef N\n#define N 3");
-    assert_eq!(check(&folder, &request), (13, false));
+    misses_and_then_hits(13);
 }
 
 #[test]
@@ -141,12 +146,19 @@ fn a_result_whose_files_changed_during_the_compile_is_not_stored() {
             std::thread::scope(|scope| {
                 let compiling = scope.spawn(|| folder.cached().compile(&request).unwrap());
                 let worker = busy_worker(std::process::id());
-                signal(worker, Signal::STOP);
+                assert!(signal(worker, Signal::STOP));
                 folder.write("h.h", "#define N 2");
                 signal(worker, Signal::CONT);
                 assert_eq!(stored(&compiling.join().unwrap()), 1);
             });
             assert!(folder.entries().is_empty());
+
+            assert_eq!(check(&folder, &request), (2, false));
+            assert_eq!(
+                folder.entries().len(),
+                1,
+                "it is stored when no file changes"
+            );
         },
     );
 }
@@ -225,13 +237,9 @@ fn the_toolkits_own_files_count() {
         is_hit("k.cu"),
         rtc::nvrtc::Nvrtc::BUILD_INFO.linkage == rtc::Linkage::Static
     );
+    assert!(is_hit("sine.ll"), "libdevice has not changed yet");
     pad(libdevice);
-    assert!(
-        !folder
-            .command("compile sine.ll --arch compute_80 --toolkit kit")
-            .output()
-            .is_ok_and(|ran| ran.stderr.ends_with(b"cached)\n"))
-    );
+    assert!(!is_hit("sine.ll"), "a changed libdevice must be a miss");
 }
 
 const NAMES: [&str; 6] = ["a.h", "b.h", "sub/a.h", "sub/c.h", "d.h", "limits.h"];
