@@ -68,9 +68,9 @@ fn a_crash_fails_one_request_with_its_cause() {
             });
             assert_eq!(stored(&compiler.compile(storing("", 1)).unwrap()), 1);
             // One that dies while idle costs no request.
-            children_of(process::id())
-                .into_iter()
-                .for_each(|worker| assert!(signal(worker, Signal::KILL)));
+            let idle = children_of(process::id());
+            assert_eq!(idle.len(), 1);
+            assert!(signal(idle[0], Signal::KILL));
             assert_eq!(stored(&compiler.compile(storing("", 2)).unwrap()), 2);
             drop(compiler);
             assert_eq!(children_of(process::id()), [0; 0]);
@@ -82,10 +82,21 @@ fn a_crash_fails_one_request_with_its_cause() {
 fn ir_that_ends_the_process_ends_only_a_worker() {
     let compiler = uncached();
     let fatal = sine().replace("e-p:64:64:64", "e-p:63:7");
-    fails_with(
+    let error = fails_with(
         compiler.compile(Nvvm::new("fatal.ll", fatal).arch(PTX_ARCH)),
         &["fatal.ll"],
     );
+    // From CUDA 13 on, libNVVM reports this layout and lives. The worker is replaced all the same.
+    if since(13, 0) {
+        assert_eq!(error.kind(), ErrorKind::Compile, "{error}");
+        assert_has(
+            error.log(),
+            &["number of bits must be a byte width multiple"],
+        );
+    } else {
+        assert_eq!(error.kind(), ErrorKind::Crash, "{error}");
+        assert_has(&error, &["the worker process ended (exit status: 1)"]);
+    }
     assert_eq!(
         compiler
             .compile(Nvvm::new("sine.ll", sine()).arch(PTX_ARCH))
@@ -93,6 +104,7 @@ fn ir_that_ends_the_process_ends_only_a_worker() {
             .kernels(),
         ["sine"]
     );
+    assert_eq!(compiler.stats().workers_started, 2);
 }
 
 #[test]
