@@ -7,6 +7,7 @@ use opencl3::kernel::{ExecuteKernel, Kernel, create_kernel};
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR};
 use rtc::opencl::{Context, Device, OpenCl, Program};
 use rtc_compiler::{Emit, Severity};
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -208,20 +209,80 @@ fn a_requests_diagnostics_keep_the_users_names() {
 #[ignore = "needs OpenCL"]
 fn the_command_takes_cl_files_and_refuses_their_binaries() {
     let folder = Folder::with_samples(&["scale.cl"]);
-    folder.rtc("compile scale.cl", 0);
-    let binary = std::fs::read(folder.path("scale.clbin")).unwrap();
-    folder.write("cut.cl", [&binary[..binary.len() / 2], &[0]].concat());
-    assert_has(folder.rtc("compile cut.cl", 1).stderr, &["cut.cl"]);
+    let records = folder
+        .rtc("compile scale.cl --message-format json", 0)
+        .json_lines();
+    assert_eq!(records[0]["kernels"], json!(["scale"]));
     assert_has(
-        folder.rtc("info", 0).stdout,
-        &[&devices()[0].name().unwrap()],
+        folder.rtc("compile scale.clbin", 2).stderr,
+        &["scale.clbin is not a .cu, .ll, .bc or .cl file"],
     );
-    // PoCL crashes on recursion, and other drivers refuse it or compile it. The command lives.
+
+    let binary = std::fs::read(folder.path("scale.clbin")).unwrap();
+    folder.write("whole.cl", &binary);
+    folder.write("half.cl", &binary[..binary.len() / 2]);
+    for name in ["whole.cl", "half.cl"] {
+        let records = folder
+            .rtc(&format!("compile {name} --message-format json"), 1)
+            .json_lines();
+        let error = records.last().unwrap();
+        // NVIDIA's binaries are PTX. That is text, so the driver gets it as source and rejects it.
+        if binary[..binary.len() / 2].contains(&0) {
+            assert_eq!(error["kind"], "input", "{error}");
+            assert_has(&error["message"], &[name, "check that the file is text"]);
+        } else {
+            assert!(
+                matches!(error["kind"].as_str(), Some("input" | "compile")),
+                "{error}"
+            );
+            assert_has(&error["message"], &[name]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn the_command_lists_every_device() {
+    let listing = Folder::new().rtc("info", 0).stdout;
+    for device in devices() {
+        assert_has(&listing, &[&device.name().unwrap()]);
+    }
+}
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn a_recursive_function_costs_at_most_its_own_file() {
+    let folder = Folder::with_samples(&["scale.cl"]);
     folder.write("loop.cl", "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n__kernel void k(__global int* v) { *v = f(*v); }");
-    let status = folder
-        .command("compile loop.cl scale.cl --timeout 60 --out-dir out")
+    let ran = folder
+        .command("compile loop.cl scale.cl --timeout 60 --out-dir out --message-format json")
         .output()
-        .unwrap()
-        .status;
-    assert!(matches!(status.code(), Some(0 | 1)) && folder.path("out/scale.clbin").exists());
+        .unwrap();
+    let records: Vec<Value> = serde_json::Deserializer::from_slice(&ran.stdout)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect();
+    let is_outcome =
+        |record: &&Value| record["input"] == "loop.cl" && record["type"] != "diagnostic";
+    let outcome = records
+        .iter()
+        .find(is_outcome)
+        .expect("loop.cl is reported");
+    assert!(folder.path("out/scale.clbin").exists());
+
+    // OpenCL C forbids recursion. PoCL 3 crashes on it and PoCL 7 refuses it, but another driver
+    // may compile it.
+    let platform = devices()[0].platform().unwrap().name().unwrap();
+    if outcome["type"] == "output" {
+        assert_ne!(platform, "Portable Computing Language");
+        assert_eq!(ran.status.code(), Some(0));
+        assert_eq!(outcome["kernels"], json!(["k"]));
+    } else {
+        assert_eq!(ran.status.code(), Some(1));
+        assert!(
+            matches!(outcome["kind"].as_str(), Some("compile" | "crash")),
+            "{outcome}"
+        );
+        assert!(!folder.path("out/loop.clbin").exists());
+    }
 }
