@@ -1,5 +1,6 @@
 //! Kills, a full disk and a vanishing cache. Every answer is right or a clear error.
 
+use std::os::unix::process::ExitStatusExt;
 use std::process::{self, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -10,8 +11,8 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-/// Eight processes compile overlapping requests into one small cache, while they are killed and the
-/// cache is removed at random.
+/// Eight processes compile overlapping requests into one small cache, while they are killed at
+/// random and the cache is removed every tenth time.
 fn share_a_cache_under_fire(kills: usize) {
     if is_child() {
         let (mut random, compiler) = (fastrand::Rng::new(), || {
@@ -48,20 +49,27 @@ fn share_a_cache_under_fire(kills: usize) {
     let (mut removals, mut ended_alone) = (0, 0);
     let mut kill = |mut writer: process::Child| {
         writer.kill().unwrap();
-        ended_alone += usize::from(writer.wait().unwrap().code().is_some());
+        if writer.wait().unwrap().signal() != Some(Signal::KILL.as_raw()) {
+            ended_alone += 1;
+        }
     };
-    for _ in 0..kills {
+    for round in 0..kills {
         let before = count();
         eventually("the writers go on", || count() > before);
         thread::sleep(Duration::from_millis(random.u64(..150)));
         kill(std::mem::replace(&mut writers[random.usize(..8)], start()));
-        if random.u8(..10) == 0 {
+        if round % 10 == 5 {
             removals += 1;
+            // This can fail part of the way, since the writers go on adding files.
             let _ = fs::remove_dir_all(folder.path("cache"));
         }
     }
     writers.into_iter().for_each(kill);
-    assert_eq!(ended_alone, 0, "a writer got a wrong answer or an error");
+    assert_eq!(
+        ended_alone, 0,
+        "a writer crashed, or got a wrong answer or an error"
+    );
+    assert!(removals > 0, "the cache was never removed");
     let compiler = folder.cached();
     (0..40).for_each(|value| {
         assert_eq!(
