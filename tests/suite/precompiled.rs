@@ -1,6 +1,6 @@
 //! Precompiled headers change the time, and nothing else.
 
-use rtc_compiler::{Compiler, Cuda};
+use rtc_compiler::{Compiler, Cuda, ErrorKind, Output};
 
 use crate::support::*;
 
@@ -12,36 +12,45 @@ fn heavy(header: &str, body: &str) -> Cuda {
         .arch(PTX_ARCH)
 }
 
-/// Compiles a batch on one worker, checks it against plain compiles, and counts the reuses.
+/// Compiles a batch on one worker, checks it against plain compiles, and counts the reuses. Exactly
+/// the requests at the positions in `failing` must fail.
 #[track_caller]
-fn reuses(requests: &[Cuda]) -> u64 {
+fn reuses(requests: &[Cuda], failing: &[usize]) -> u64 {
     let compiler = with_workers().no_cache().jobs(1).build().unwrap();
     let plain = with_workers()
         .no_cache()
         .no_precompiled_headers()
         .build()
         .unwrap();
-    for (result, expected) in compiler
-        .compile_all(requests)
-        .into_iter()
-        .zip(plain.compile_all(requests))
-    {
-        match (result, expected) {
-            (Ok(output), Ok(expected)) => {
-                assert_eq!(
-                    (output.log(), output.kernels()),
-                    (expected.log(), expected.kernels())
-                );
-                // Before 12.9, CUB's internal symbols differ from compile to compile.
-                assert!(output.image() == expected.image() || !since(12, 9));
-            }
-            (result, expected) => {
-                assert_eq!(result.unwrap_err().log(), expected.unwrap_err().log())
-            }
+    let results = compiler.compile_all(requests);
+    let plain_results = plain.compile_all(requests);
+    for (position, (result, expected)) in results.into_iter().zip(plain_results).enumerate() {
+        if failing.contains(&position) {
+            let error = result.unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Compile, "{error}");
+            assert_eq!(error.log(), expected.unwrap_err().log());
+            continue;
+        }
+        let output = result.unwrap();
+        let expected = expected.unwrap();
+        assert_eq!(
+            (output.log(), output.kernels()),
+            (expected.log(), expected.kernels())
+        );
+        if since(12, 9) {
+            assert!(output.image() == expected.image(), "request {position}");
+        } else {
+            assert_eq!(repeatable_lines(&output), repeatable_lines(&expected));
         }
     }
     assert_eq!(plain.stats().pch_reuses, 0);
     compiler.stats().pch_reuses
+}
+
+/// Before 12.9, the names of CUB's internal symbols differ from process to process.
+fn repeatable_lines(output: &Output) -> Vec<&str> {
+    let lines = output.ptx().unwrap().lines();
+    lines.filter(|line| !line.contains("_INTERNAL_")).collect()
 }
 
 fn if_supported(count: u64) -> u64 {
@@ -50,9 +59,16 @@ fn if_supported(count: u64) -> u64 {
 
 #[test]
 fn instantiations_of_cub_share_one() {
-    let requests = [32, 64, 128]
-        .map(|block| sample("block_sum.cu").instantiate(format!("block_sum<{block}, 4>")));
-    assert_eq!(reuses(&requests), if_supported(2));
+    // A cubin can be compared only from 12.9 on, where its symbols are the same in every process.
+    let arch = if since(12, 9) { ARCH } else { PTX_ARCH };
+    let requests = [32, 64, 128].map(|block| {
+        Cuda::file(input("block_sum.cu"))
+            .arch(arch)
+            .instantiate(format!("block_sum<{block}, 4>"))
+    });
+    // The wheels of CUDA 11 have no CUB.
+    let failing: &[usize] = if since(12, 0) { &[] } else { &[0, 1, 2] };
+    assert_eq!(reuses(&requests, failing), if_supported(2));
 }
 
 #[test]
@@ -64,7 +80,10 @@ fn the_bodys_defines_warnings_and_errors_are_its_own() {
         "#define N 4",
     ];
     assert_eq!(
-        reuses(&bodies.map(|before| heavy("", &storing_source(before, "N + __LINE__")))),
+        reuses(
+            &bodies.map(|before| heavy("", &storing_source(before, "N + __LINE__"))),
+            &[2]
+        ),
         if_supported(2)
     );
 }
@@ -72,7 +91,10 @@ fn the_bodys_defines_warnings_and_errors_are_its_own() {
 #[test]
 fn a_header_that_warns_is_not_reused() {
     assert_eq!(
-        reuses(&[1, 2, 3].map(|value| heavy("#warning old", &storing_source("", value)))),
+        reuses(
+            &[1, 2, 3].map(|value| heavy("#warning old", &storing_source("", value))),
+            &[]
+        ),
         0
     );
 }
@@ -90,7 +112,7 @@ fn a_headers_pragmas_still_apply() {
         ("#pragma pack(1)", 0),
     ] {
         assert_eq!(
-            reuses(&[1, 2, 3].map(|value| heavy(pragma, &body(value)))),
+            reuses(&[1, 2, 3].map(|value| heavy(pragma, &body(value))), &[]),
             expected
         );
     }
@@ -98,10 +120,28 @@ fn a_headers_pragmas_still_apply() {
 
 #[test]
 fn requests_that_cannot_share_make_none() {
-    assert_eq!(
-        reuses(&[1, 2, 3].map(|value| heavy("", &storing_source("", "N")).define("N", value))),
-        0
+    let temporary = Folder::new();
+    alone(
+        |command| _ = command.env("TMPDIR", temporary.root()),
+        || {
+            let differing =
+                [1, 2, 3].map(|value| heavy("", &storing_source("", "N")).define("N", value));
+            assert_eq!(reuses(&differing, &[]), 0);
+            assert_eq!(files_made_for(&differing), 0);
+
+            let sharing = [1, 2, 3].map(|value| heavy("", &storing_source("", value)));
+            assert_eq!(files_made_for(&sharing), if_supported(1));
+        },
     );
+}
+
+/// How many precompiled headers a worker holds after a batch.
+fn files_made_for(requests: &[Cuda]) -> u64 {
+    let compiler = with_workers().no_cache().jobs(1).build().unwrap();
+    for result in compiler.compile_all(requests) {
+        result.unwrap();
+    }
+    files_under(&std::env::temp_dir(), ".pch").len() as u64
 }
 
 #[test]
@@ -129,7 +169,10 @@ fn no_file_is_left_behind() {
             let before = files_under(&std::env::temp_dir(), "");
             for builder in [with_workers(), Compiler::builder().no_workers()] {
                 let compiler = builder.no_cache().jobs(1).build().unwrap();
-                compiler.compile_all((0..3).map(|value| heavy("", &storing_source("", value))));
+                let requests = (0..3).map(|value| heavy("", &storing_source("", value)));
+                for result in compiler.compile_all(requests) {
+                    result.unwrap();
+                }
                 assert_eq!(compiler.stats().pch_reuses, if_supported(2));
             }
             assert_eq!(files_under(&std::env::temp_dir(), ""), before);
