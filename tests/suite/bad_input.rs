@@ -9,9 +9,11 @@ use crate::support::*;
 
 #[track_caller]
 fn refused(compiler: &Compiler, request: impl Into<Request>, parts: &[&str]) -> ErrorKind {
-    let kind = fails_with(compiler.compile(request), parts).kind();
+    let error = fails_with(compiler.compile(request), parts);
+    // The message for a dead worker names the input too, but not the cause.
+    assert_ne!(error.kind(), ErrorKind::Crash, "{error}");
     assert_eq!(stored(&compiler.compile(storing("", 1)).unwrap()), 1);
-    kind
+    error.kind()
 }
 
 #[test]
@@ -197,7 +199,7 @@ fn source_and_options_that_make_no_sense() {
     refused(
         &compiler,
         storing("#include <h.h>", 1).header("h.h", "#include <h.h>"),
-        &["h.h"],
+        &["h.h", "includes itself"],
     );
     refused(
         &compiler,
