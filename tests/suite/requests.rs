@@ -32,10 +32,13 @@ fn the_arch_decides_the_kind_of_image() {
         );
     }
     let optix = compiler.compile(saxpy().arch(ARCH).emit(Emit::OptixIr));
-    assert_eq!(
-        optix.is_ok_and(|output| output.image().len() > 100),
-        since(12, 0)
-    );
+    if since(12, 0) {
+        let optix = optix.unwrap();
+        assert_eq!(optix.emit(), Emit::OptixIr);
+        assert!(optix.image().len() > 100);
+    } else {
+        fails_with(optix, &["unrecognized option -optix-ir"]);
+    }
     assert_eq!(
         InputKind::detect(
             compiler
@@ -245,7 +248,14 @@ fn a_link_takes_a_library_or_names_it() {
         0,
     );
     let library = std::fs::read(folder.path("libhost.a")).unwrap();
-    let link = Link::new().source(sample("saxpy.cu")).arch(ARCH);
+    // The call makes the link fail unless the device runtime's library reaches the linker.
+    let link = Link::new()
+        .source(storing("", "cudaGetDevice(v)"))
+        .arch(ARCH);
+    fails_with(
+        compiler.compile(&link),
+        &["Undefined reference", "GetDevice"],
+    );
     fails_with(
         compiler.compile(link.clone().image("cut.a", &library[..library.len() - 9])),
         &["cut.a", "cut short"],
@@ -254,8 +264,8 @@ fn a_link_takes_a_library_or_names_it() {
         compiler
             .compile(link.file(toolkit().link_file("libcudadevrt.a").unwrap()))
             .unwrap()
-            .symbol("saxpy")
+            .symbol("k")
             .unwrap(),
-        "saxpy"
+        "k"
     );
 }
