@@ -67,9 +67,11 @@ fn the_generated_file_embeds_aligned_images_and_their_symbols() {
     );
     assert!(!printed.lines().any(|line| line.starts_with("cargo::rustc")));
 
+    // One image alone can be aligned by luck, so the program looks at all four.
     folder.write("main.rs", format!(
         "#![deny(warnings)]\nmod kernels {{ include!(concat!(env!(\"OUT_DIR\"), \"/kernels.rs\")); }}\nuse kernels::*;\n\
-         fn main() {{ println!(\"{{}} {{:?}} {{:?}} {{:?}}\", self_::IMAGE.as_ptr() as usize % 16, r#type::IMAGE.last(), \
+         fn main() {{ let images = [self_::IMAGE, r#type::IMAGE, nn_conv_2d::IMAGE, _1__cargo__rustc_cfg_evil_::IMAGE];\n\
+         println!(\"{{:?}} {{:?}} {{:?}} {{:?}}\", images.map(|image| image.as_ptr() as usize % 16), r#type::IMAGE.last(), \
          _1__cargo__rustc_cfg_evil_::KERNELS, nn_conv_2d::symbol({EXPRESSION:?})); }}"
     ));
     run(
@@ -81,7 +83,7 @@ fn the_generated_file_embeds_aligned_images_and_their_symbols() {
     );
     assert_eq!(
         run(&mut Command::new(folder.path("main")), 0).stdout,
-        "0 Some(0) [\"saxpy\"] Some(\"_Z1tILi9EEvv\")\n"
+        "[0, 0, 0, 0] Some(0) [\"saxpy\"] Some(\"_Z1tILi9EEvv\")\n"
     );
 }
 

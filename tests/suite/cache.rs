@@ -85,9 +85,14 @@ fn a_damaged_entry_is_a_miss_and_is_mended() {
         other,
     ] {
         fs::write(&entry, damaged).unwrap();
-        files_under(&folder.path("cache"), ".toolkit")
-            .iter()
-            .for_each(|hashes| fs::write(hashes, "junk").unwrap());
+        let indexes = files_under(&folder.path("cache"), ".toolkit");
+        // With a static NVRTC, this request reads none of the toolkit's files.
+        if rtc::nvrtc::Nvrtc::BUILD_INFO.linkage != rtc::Linkage::Static {
+            assert_eq!(indexes.len(), 1);
+        }
+        for index in indexes {
+            fs::write(index, "junk").unwrap();
+        }
         let output = folder.cached().compile(storing("", 1)).unwrap();
         assert!(!output.is_cached() && stored(&output) == 1 && fs::read(&entry).unwrap() == whole);
     }

@@ -12,10 +12,9 @@ fn outputs_are_named_after_their_inputs() {
         "compile saxpy.cu v1.2.ll --arch compute_80 --out-dir new/out",
         0,
     );
-    assert!(
-        folder.read("new/out/saxpy.ptx").contains(".entry saxpy")
-            && !folder.read("new/out/v1.2.ptx").contains('\0')
-    );
+    assert_has(folder.read("new/out/saxpy.ptx"), &[".entry saxpy"]);
+    assert_has(folder.read("new/out/v1.2.ptx"), &[".entry sine"]);
+    assert!(!folder.read("new/out/v1.2.ptx").contains('\0'));
     assert!(ran.stdout.is_empty() && !ran.stderr.contains('\x1b'));
     let ran = folder.rtc(
         "compile templates.cu --arch 8.0 --instantiate geo::scale<float,3>",

@@ -204,10 +204,11 @@ fn passing_the_toolkits_own_folder_changes_nothing() {
         .include_dirs()
         .iter()
         .fold(sample("half_scale.cu"), Cuda::include_dir);
-    assert_eq!(
-        in_process().compile(request).unwrap().dependencies(),
-        [input("half_scale.cu")]
-    );
+    let folder = Folder::new();
+    let output = folder.cached().compile(request).unwrap();
+    assert_eq!(output.dependencies(), [input("half_scale.cu")]);
+    let without = folder.cached().compile(sample("half_scale.cu")).unwrap();
+    assert!(without.is_cached(), "the two requests must have one key");
 }
 
 #[test]
