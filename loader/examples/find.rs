@@ -5,21 +5,25 @@ use std::process::ExitCode;
 
 use rtc_loader::{Component, Error, Toolkit};
 
+const NO_TOOLKIT: u8 = 3;
+
 fn main() -> ExitCode {
     match Toolkit::find() {
-        Ok(toolkit) if toolkit.library(Component::Nvrtc).is_ok() => println!("{toolkit}"),
+        Ok(toolkit) if toolkit.library(Component::Nvrtc).is_ok() => {
+            println!("{toolkit}");
+            ExitCode::SUCCESS
+        }
         Ok(toolkit) => {
             println!("{toolkit} has no NVRTC");
-            return 3.into();
+            ExitCode::from(NO_TOOLKIT)
         }
         Err(error @ Error::NotFound { .. }) => {
             println!("{error}");
-            return 3.into();
+            ExitCode::from(NO_TOOLKIT)
         }
         Err(error) => {
             eprintln!("{error}");
-            return ExitCode::FAILURE;
+            ExitCode::FAILURE
         }
     }
-    ExitCode::SUCCESS
 }

@@ -1,3 +1,5 @@
+//! What a `-sys` crate records about its own build.
+
 use std::fmt;
 
 use crate::Version;

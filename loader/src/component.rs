@@ -1,3 +1,5 @@
+//! The shared libraries, and their file names on each system.
+
 use std::fmt;
 
 use crate::host::Os;
@@ -40,29 +42,42 @@ impl Component {
 
     /// If `file` is this library, the version in its name, which may be empty.
     pub(crate) fn version_in_name(self, file: &str, os: Os) -> Option<Vec<u32>> {
-        let only = |text: &str, mark| text.chars().all(|c| c == mark || c.is_ascii_digit());
-        if os != Os::Windows {
-            let tail = file.strip_prefix("lib")?.strip_prefix(self.link_name())?;
-            let tail = tail.strip_prefix(".so")?;
-            return only(tail, '.').then(|| numbers(tail));
+        match os {
+            Os::Windows => self.version_in_dll_name(&file.to_ascii_lowercase()),
+            _ => self.version_in_so_name(file),
         }
-        let file = file.to_ascii_lowercase();
-        let tail = file.strip_prefix(&self.link_name().to_ascii_lowercase())?;
-        let tail = tail.strip_suffix(".dll")?;
-        let tail = tail.strip_prefix("64").unwrap_or(tail);
-        // `nvrtc-builtins64_128.dll` is 12.8: two digits of major, then the minor.
-        only(tail, '_').then(|| {
-            let digits = tail.split('_').find(|part| !part.is_empty()).unwrap_or("");
-            let (major, minor) = digits.split_at(digits.len().min(2));
-            numbers(&format!("{major}.{minor}"))
-        })
     }
 
-    /// The names to give the dynamic loader, for a library that no toolkit holds.
-    pub(crate) fn system_names(self, os: Os) -> Option<&'static [&'static str]> {
-        Some(match (self, os) {
+    /// `libnvrtc.so.12.8.93` is 12.8.93.
+    fn version_in_so_name(self, file: &str) -> Option<Vec<u32>> {
+        let version = file
+            .strip_prefix("lib")?
+            .strip_prefix(self.link_name())?
+            .strip_prefix(".so")?;
+        if !version.chars().all(|c| c == '.' || c.is_ascii_digit()) {
+            return None;
+        }
+        Some(numbers(version))
+    }
+
+    /// `nvrtc-builtins64_128.dll` is 12.8: two digits of the major version, then the minor.
+    fn version_in_dll_name(self, file: &str) -> Option<Vec<u32>> {
+        let tail = file
+            .strip_prefix(&self.link_name().to_ascii_lowercase())?
+            .strip_suffix(".dll")?;
+        let tail = tail.strip_prefix("64").unwrap_or(tail);
+        if !tail.chars().all(|c| c == '_' || c.is_ascii_digit()) {
+            return None;
+        }
+        let digits = tail.split('_').find(|part| !part.is_empty()).unwrap_or("");
+        let (major, minor) = digits.split_at(digits.len().min(2));
+        Some(numbers(&format!("{major}.{minor}")))
+    }
+
+    /// The names to give the dynamic loader for a library that comes with the system, in order.
+    pub(crate) fn system_names(self, os: Os) -> &'static [&'static str] {
+        match (self, os) {
             (Self::Driver, Os::Windows) => &["nvcuda.dll"],
-            (Self::Driver, Os::Mac) => &[],
             (Self::Driver, Os::Linux) => &[
                 "libcuda.so.1",
                 "/usr/lib/wsl/lib/libcuda.so.1",
@@ -73,8 +88,8 @@ impl Component {
             (Self::OpenCl, Os::Windows) => &["OpenCL.dll"],
             (Self::OpenCl, Os::Mac) => &["/System/Library/Frameworks/OpenCL.framework/OpenCL"],
             (Self::OpenCl, Os::Linux) => &["libOpenCL.so.1", "libOpenCL.so"],
-            _ => return None,
-        })
+            _ => &[],
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+//! Why a toolkit or a library is not to be had.
+
 use std::fmt;
 use std::path::PathBuf;
 
@@ -38,7 +40,7 @@ pub enum Error {
     #[error("no {wanted} was found. Tried:\n{}{remedy}", list(attempts))]
     #[non_exhaustive]
     NotFound {
-        /// What was sought, such as `CUDA 12.8 toolkit`.
+        /// What was searched for, such as `CUDA 12.8 toolkit`.
         wanted: String,
         /// Every place tried.
         attempts: Vec<Attempt>,

@@ -1,17 +1,19 @@
 //! Finds a CUDA toolkit and opens its libraries, at build time and at run time alike.
 //!
-//! A [`Toolkit`] is one coherent set of libraries, headers and libdevice. [`Toolkit::find`] takes
-//! the first from these places:
+//! A [`Toolkit`] is one coherent set of libraries, headers and libdevice. If `CUDA_HOME`,
+//! `CUDA_PATH` or `CUDA_ROOT` is set, [`Toolkit::find`] takes the toolkit in the first of them, and
+//! it is an error if there is none. Otherwise it looks in these places:
 //!
-//! 1. `CUDA_HOME`, `CUDA_PATH` or `CUDA_ROOT`. The first one set decides: if it holds no toolkit,
-//!    that is an error.
-//! 2. The active conda environment or virtualenv.
-//! 3. The toolkit seen when the program was built ([`Search::built_with`]).
-//! 4. The toolkit of the `nvcc` on `PATH`.
-//! 5. pkg-config, at build time.
-//! 6. The system's usual places, then the folder that [`install_command`] fills.
-//! 7. Python's site-packages.
-//! 8. The dynamic loader's own folders.
+//! 1. The active conda environment or virtualenv.
+//! 2. The toolkit seen when the program was built ([`Search::built_with`]).
+//! 3. The toolkit of the `nvcc` on `PATH`.
+//! 4. pkg-config, at build time.
+//! 5. The system's usual places, then the folder that [`install_command`] fills.
+//! 6. Python's site-packages.
+//! 7. The dynamic loader's own folders.
+//!
+//! It takes the first toolkit that is complete, and whose code the GPU's driver can load. Failing
+//! that, it takes the one that comes closest.
 //!
 //! ```no_run
 //! let toolkit = rtc_loader::Toolkit::find()?;
@@ -21,6 +23,7 @@
 
 mod build_info;
 mod component;
+mod driver;
 mod error;
 mod folders;
 mod host;
@@ -28,7 +31,9 @@ mod install;
 mod layout;
 mod library;
 mod macros;
+mod parts;
 mod places;
+mod ranking;
 mod search;
 mod shared_object;
 #[cfg(test)]
@@ -45,5 +50,10 @@ pub use search::Search;
 pub use toolkit::Toolkit;
 pub use version::Version;
 
+// Only the other crates of this workspace use the hidden items, and they pin this one's version.
 #[doc(hidden)]
-pub use {library::Table, shared_object::SharedObject};
+pub use {
+    install::{driver_mismatch, header_remedy},
+    library::Table,
+    shared_object::SharedObject,
+};

@@ -68,8 +68,8 @@ impl<F: Table> Library<F> {
                 linkage: build.linkage,
                 path: None,
             }
-        } else if let Some(object) = SharedObject::open_system(F::COMPONENT) {
-            Self::from_object(object?)?
+        } else if matches!(F::COMPONENT, Component::Driver | Component::OpenCl) {
+            Self::from_object(SharedObject::open_system(F::COMPONENT)?)?
         } else {
             let search = build.into_iter().fold(Search::new(), Search::built_with);
             Self::from_toolkit(&search.find()?)?

@@ -1,76 +1,89 @@
-//! The folders that each step of the search order stands for.
+//! The places of the search order, and the folders that each stands for.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::folders::newest_first;
 use crate::host::{Host, Os};
 
-/// The prefixes of each `program` on `PATH`: `/opt/cuda` for `/opt/cuda/bin/nvcc`.
+/// The prefix of each `program` on `PATH`: `/opt/cuda` for `/opt/cuda/bin/nvcc`.
 pub(crate) fn prefixes_of(program: &str, host: &Host) -> Vec<PathBuf> {
-    let file = format!(
-        "{program}{}",
-        if host.os == Os::Windows { ".exe" } else { "" }
-    );
-    let programs = host
-        .paths("PATH")
-        .into_iter()
-        .map(|folder| folder.join(&file));
-    programs
-        .filter(|program| program.is_file())
-        .flat_map(|program| [program.canonicalize().ok(), Some(program)])
-        .filter_map(|program| {
-            let folder = program?.parent()?.to_owned();
-            let inner = ["bin", "Scripts", "shims"]
-                .iter()
-                .any(|name| folder.ends_with(name));
-            Some(if inner {
-                folder.parent()?.to_owned()
-            } else {
-                folder
-            })
-        })
-        .collect()
+    let file_name = match host.os {
+        Os::Windows => format!("{program}.exe"),
+        _ => program.to_owned(),
+    };
+    let mut prefixes = Vec::new();
+    for folder in host.paths("PATH") {
+        let file = folder.join(&file_name);
+        if !file.is_file() {
+            continue;
+        }
+        if let Ok(real_file) = file.canonicalize() {
+            prefixes.push(prefix_of(real_file));
+        }
+        prefixes.push(prefix_of(file));
+    }
+    prefixes
 }
 
+fn prefix_of(mut program: PathBuf) -> PathBuf {
+    program.pop();
+    if ["bin", "Scripts", "shims"]
+        .iter()
+        .any(|name| program.ends_with(name))
+    {
+        program.pop();
+    }
+    program
+}
+
+/// Where NVIDIA's installer and the Linux distributions put a toolkit.
 pub(crate) fn system(host: &Host) -> Vec<PathBuf> {
     if host.os == Os::Windows {
         let programs = host
             .path("ProgramFiles")
             .unwrap_or_else(|| r"C:\Program Files".into());
-        return newest_first(
-            &programs.join("NVIDIA GPU Computing Toolkit").join("CUDA"),
-            "v",
-        );
+        let releases = programs.join("NVIDIA GPU Computing Toolkit").join("CUDA");
+        return newest_first(&releases, "v");
     }
-    let at = |path| host.system_root.join(path);
-    let mut roots = vec![at("usr/local/cuda")];
-    roots.extend(newest_first(&at("usr/local"), "cuda-"));
-    roots.extend([at("opt/cuda"), at("usr")]);
+    let root = &host.system_root;
+    let mut roots = vec![root.join("usr/local/cuda")];
+    roots.extend(newest_first(&root.join("usr/local"), "cuda-"));
+    roots.push(root.join("opt/cuda"));
+    roots.push(root.join("usr"));
     roots
 }
 
+/// The folder that [`install_command`](crate::install_command) fills.
+pub(crate) fn install_folder(host: &Host) -> Option<PathBuf> {
+    let data = if host.os == Os::Windows {
+        host.path("LOCALAPPDATA")?
+    } else if let Some(data) = host.path("XDG_DATA_HOME") {
+        data
+    } else {
+        host.path("HOME")?.join(".local/share")
+    };
+    Some(data.join("gpu-rtc").join("cuda"))
+}
+
+/// The prefixes and site-packages folders into which pip may have put NVIDIA's wheels.
 pub(crate) fn python(host: &Host) -> Vec<PathBuf> {
     let mut roots = host.paths("PYTHONPATH");
     if host.os == Os::Windows {
-        let users = host
-            .path("APPDATA")
-            .map(|data| newest_first(&data.join("Python"), "Python"));
-        roots.extend(
-            users
-                .into_iter()
-                .flatten()
-                .map(|python| python.join("site-packages")),
-        );
-    } else {
-        roots.extend(host.path("HOME").map(|home| home.join(".local")));
+        if let Some(data) = host.path("APPDATA") {
+            for python in newest_first(&data.join("Python"), "Python") {
+                roots.push(python.join("site-packages"));
+            }
+        }
+    } else if let Some(home) = host.path("HOME") {
+        roots.push(home.join(".local"));
     }
-    for prefix in ["python3", "python"]
-        .into_iter()
-        .flat_map(|name| prefixes_of(name, host))
-    {
-        // pyenv puts a shim on PATH and keeps the interpreters here.
-        roots.extend(newest_first(&prefix.join("versions"), ""));
-        roots.push(prefix);
+    for program in ["python3", "python"] {
+        for prefix in prefixes_of(program, host) {
+            // pyenv puts a shim on PATH, and keeps the interpreters in `versions`.
+            roots.extend(newest_first(&prefix.join("versions"), ""));
+            roots.push(prefix);
+        }
     }
     if host.os != Os::Windows {
         roots.push(host.system_root.join("usr/local"));
@@ -80,18 +93,23 @@ pub(crate) fn python(host: &Host) -> Vec<PathBuf> {
 
 /// The folders in which the dynamic loader would find NVRTC.
 pub(crate) fn dynamic_loader(host: &Host) -> Vec<PathBuf> {
-    let (variable, stem) = match host.os {
+    let (variable, nvrtc) = match host.os {
         Os::Windows => ("PATH", "nvrtc64"),
         _ => ("LD_LIBRARY_PATH", "libnvrtc.so"),
     };
     let mut folders = host.paths(variable);
-    folders.retain(|folder| !newest_first(folder, stem).is_empty());
-    // Whatever its format version, the cache holds each path as a C string.
-    let cache = std::fs::read(host.system_root.join("etc/ld.so.cache")).unwrap_or_default();
-    let paths = cache
-        .split(|&byte| byte == 0)
-        .filter_map(|text| str::from_utf8(text).ok());
-    let paths = paths.filter(|path| path.starts_with('/') && path.contains("/libnvrtc.so"));
-    folders.extend(paths.filter_map(|path| Some(Path::new(path).parent()?.to_owned())));
+    folders.retain(|folder| !newest_first(folder, nvrtc).is_empty());
+
+    // Whatever its format version, the loader's cache holds each path as a C string.
+    let cache = fs::read(host.system_root.join("etc/ld.so.cache")).unwrap_or_default();
+    for string in cache.split(|&byte| byte == 0) {
+        if string.starts_with(b"/")
+            && let Ok(path) = str::from_utf8(string)
+            && path.contains("/libnvrtc.so")
+            && let Some(folder) = Path::new(path).parent()
+        {
+            folders.push(folder.to_owned());
+        }
+    }
     folders
 }

@@ -1,13 +1,14 @@
+//! The search for a toolkit.
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::host::{Host, Os};
-use crate::{Attempt, BuildInfo, Component, Error, Toolkit, Version, install, layout, places};
+use crate::ranking::Ranking;
+use crate::{Attempt, BuildInfo, Error, Linkage, Toolkit, Version, install, layout, places};
 
+/// The variables that name a toolkit. The first one that is set decides.
 const SETTINGS: [&str; 3] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"];
-
-/// One step of the search order: its name, and its folders, which are worked out only if needed.
-type Step<'a> = (&'static str, &'a dyn Fn() -> Vec<PathBuf>);
 
 /// A search for a [`Toolkit`], in the [usual order](crate).
 #[derive(Clone, Debug)]
@@ -15,8 +16,16 @@ type Step<'a> = (&'static str, &'a dyn Fn() -> Vec<PathBuf>);
 pub struct Search {
     pub(crate) host: Host,
     built_with: Option<PathBuf>,
-    release: Option<Version>,
+    /// The release that is linked into the program, which no other can be mixed with.
+    linked_release: Option<Version>,
+    /// Only a build script's search has this.
     pkg_config: Option<fn() -> Vec<PathBuf>>,
+}
+
+/// What a search found in one place.
+enum Finding {
+    Toolkit(Box<Toolkit>),
+    Nothing(Attempt),
 }
 
 impl Default for Search {
@@ -41,7 +50,7 @@ impl Search {
         Self {
             host: Host::current(),
             built_with: None,
-            release: None,
+            linked_release: None,
             pkg_config: None,
         }
     }
@@ -50,9 +59,10 @@ impl Search {
     /// statically, only its release will do, unless a variable names another.
     pub fn built_with(mut self, build: &BuildInfo) -> Self {
         self.built_with = build.toolkit_root.map(PathBuf::from);
-        self.release = build
-            .version
-            .filter(|_| build.linkage == crate::Linkage::Static);
+        self.linked_release = match build.linkage {
+            Linkage::Static => build.version,
+            _ => None,
+        };
         self
     }
 
@@ -65,124 +75,169 @@ impl Search {
         self
     }
 
-    /// The first toolkit with a working NVRTC or, failing that, the first with any part at all.
+    /// The toolkit that a variable names or, if none is set, the best that is found.
+    ///
+    /// A toolkit with NVRTC beats one without. Then one whose code the driver can load wins, then
+    /// the one that lacks the fewest parts, and then the first. The driver is not initialised.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongSetting`] if a variable names a folder with no toolkit, [`Error::NotFound`] if
+    /// no place has one, and [`Error::NoCudaOnPlatform`] on macOS.
     pub fn find(&self) -> Result<Toolkit, Error> {
-        let host = &self.host;
-        if host.os == Os::Mac {
+        if self.host.os == Os::Mac {
             return Err(Error::NoCudaOnPlatform);
         }
-        if let Some((name, root)) = SETTINGS
-            .iter()
-            .find_map(|name| Some((name, host.path(name)?)))
-        {
-            return self.only(&root, name);
+        for setting in SETTINGS {
+            if let Some(root) = self.host.path(setting) {
+                return self.only(&root, setting);
+            }
         }
-        let steps: [Step<'_>; 9] = [
-            ("the active conda environment", &|| {
-                Vec::from_iter(host.path("CONDA_PREFIX"))
-            }),
-            ("the active virtualenv", &|| {
-                Vec::from_iter(host.path("VIRTUAL_ENV"))
-            }),
-            ("the toolkit seen at build time", &|| {
-                Vec::from_iter(self.built_with.clone())
-            }),
-            ("nvcc on PATH", &|| places::prefixes_of("nvcc", host)),
-            ("pkg-config at build time", &|| {
-                self.pkg_config.map_or(Vec::new(), |ask| ask())
-            }),
-            ("the system's usual places", &|| places::system(host)),
-            ("the install command's folder", &|| {
-                Vec::from_iter(install::managed_folder(host))
-            }),
-            ("Python's site-packages", &|| places::python(host)),
-            ("the dynamic loader's folders", &|| {
-                places::dynamic_loader(host)
-            }),
-        ];
-        let attempt = |source: &str, path, rejection: &str| Attempt {
-            source: source.to_owned(),
-            path,
-            rejection: rejection.to_owned(),
-        };
-        let mut attempts = vec![attempt(&SETTINGS.join(", "), None, "not set")];
+
+        let mut findings = vec![nothing(&SETTINGS.join(", "), None, "not set")];
         let mut seen = HashSet::new();
-        let mut partial = None;
-        for (source, roots) in steps {
-            let roots = roots();
+        for (source, roots) in self.places() {
             if roots.is_empty() {
-                attempts.push(attempt(source, None, "none"));
+                findings.push(nothing(source, None, "none"));
             }
-            for root in roots.into_iter().filter(|root| seen.insert(root.clone())) {
-                let rejection = match self.best_under(&root, source, self.release) {
-                    Ok(toolkit) if can_compile(&toolkit) => {
-                        return Ok(Toolkit {
-                            passed_over: attempts,
-                            ..toolkit
-                        });
-                    }
-                    Ok(toolkit) => {
-                        partial.get_or_insert(toolkit);
-                        "it has parts of CUDA, but not NVRTC with its builtins".to_owned()
-                    }
-                    Err(rejection) => rejection,
-                };
-                attempts.push(attempt(source, Some(root), &rejection));
+            for root in roots {
+                if seen.insert(root.clone()) {
+                    findings.extend(self.look_in(&root, source));
+                }
             }
         }
-        // Stray headers are of use only to a program that has NVRTC linked in.
-        match partial.filter(|toolkit| self.release.is_some() || !toolkit.libraries.is_empty()) {
-            Some(toolkit) => Ok(Toolkit {
-                passed_over: attempts,
-                ..toolkit
-            }),
-            None => Err(Error::NotFound {
-                wanted: self
-                    .release
-                    .map_or("CUDA toolkit".into(), |v| format!("CUDA {v} toolkit")),
-                attempts,
-                remedy: install::installing(host, self.release),
-            }),
-        }
+        self.choose(findings)
     }
 
-    /// The toolkit that `setting` names; there is no falling through to another.
+    /// The toolkit that `setting` names. There is no falling through to another place.
     #[doc(hidden)]
     pub fn only(&self, root: &Path, setting: &str) -> Result<Toolkit, Error> {
-        self.best_under(root, setting, None)
-            .map_err(|rejection| Error::WrongSetting {
-                setting: setting.to_owned(),
-                path: root.to_owned(),
-                rejection,
-                remedy: install::installing(&self.host, self.release),
-            })
+        let toolkits = match self.toolkits_under(root, setting) {
+            Ok(toolkits) => toolkits,
+            Err(rejection) => {
+                return Err(Error::WrongSetting {
+                    setting: setting.to_owned(),
+                    path: root.to_owned(),
+                    rejection,
+                    remedy: install::for_no_toolkit(&self.host, self.linked_release),
+                });
+            }
+        };
+        let toolkits: Vec<_> = toolkits.iter().collect();
+        let best = self.ranking(&toolkits).best(&toolkits).unwrap_or(0);
+        Ok(toolkits[best].clone())
     }
 
-    fn best_under(
-        &self,
-        root: &Path,
-        source: &str,
-        release: Option<Version>,
-    ) -> Result<Toolkit, String> {
+    /// Each place's name and folders, in the search order.
+    fn places(&self) -> [(&'static str, Vec<PathBuf>); 9] {
+        let host = &self.host;
+        let conda = Vec::from_iter(host.path("CONDA_PREFIX"));
+        let virtualenv = Vec::from_iter(host.path("VIRTUAL_ENV"));
+        let built_with = Vec::from_iter(self.built_with.clone());
+        let pkg_config = self.pkg_config.map(|ask| ask()).unwrap_or_default();
+        let install_folder = Vec::from_iter(places::install_folder(host));
+        [
+            ("the active conda environment", conda),
+            ("the active virtualenv", virtualenv),
+            ("the toolkit seen at build time", built_with),
+            ("nvcc on PATH", places::prefixes_of("nvcc", host)),
+            ("pkg-config at build time", pkg_config),
+            ("the system's usual places", places::system(host)),
+            ("the install command's folder", install_folder),
+            ("Python's site-packages", places::python(host)),
+            ("the dynamic loader's folders", places::dynamic_loader(host)),
+        ]
+    }
+
+    fn look_in(&self, root: &Path, source: &str) -> Vec<Finding> {
+        let toolkits = match self.toolkits_under(root, source) {
+            Ok(toolkits) => toolkits,
+            Err(rejection) => return vec![nothing(source, Some(root), &rejection)],
+        };
+        let mut findings = Vec::new();
+        for toolkit in toolkits {
+            findings.push(match self.unusable_because(&toolkit) {
+                Some(rejection) => nothing(source, Some(&toolkit.root), &rejection),
+                None => Finding::Toolkit(Box::new(toolkit)),
+            });
+        }
+        findings
+    }
+
+    /// One toolkit or more, or else why there is none.
+    fn toolkits_under(&self, root: &Path, source: &str) -> Result<Vec<Toolkit>, String> {
         let root = std::path::absolute(root).map_err(|error| error.to_string())?;
         if !root.is_dir() {
             return Err("there is no such folder".to_owned());
         }
-        let mut best = Err("it holds no CUDA libraries or headers".to_owned());
-        for mut toolkit in layout::toolkits_under(&root, &self.host) {
-            toolkit.reason = source.to_owned();
-            if let Some(release) = release.filter(|&release| toolkit.version != Some(release)) {
-                best = best.map_err(|_| format!("it is not CUDA {release}, which is linked in"));
-            } else if can_compile(&toolkit) {
-                return Ok(toolkit);
-            } else {
-                best = best.or(Ok(toolkit));
+        let toolkits = layout::toolkits_under(&root, source, &self.host);
+        if toolkits.is_empty() {
+            return Err("it holds no CUDA libraries or headers".to_owned());
+        }
+        Ok(toolkits)
+    }
+
+    fn unusable_because(&self, toolkit: &Toolkit) -> Option<String> {
+        match self.linked_release {
+            Some(release) if toolkit.version != Some(release) => {
+                Some(format!("it is not CUDA {release}, which is linked in"))
+            }
+            // Headers alone are of use only to a program that has NVRTC linked in.
+            None if toolkit.libraries.is_empty() => {
+                Some("it has CUDA's headers, but none of its libraries".to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    fn choose(&self, findings: Vec<Finding>) -> Result<Toolkit, Error> {
+        let mut toolkits = Vec::new();
+        for finding in &findings {
+            if let Finding::Toolkit(toolkit) = finding {
+                toolkits.push(&**toolkit);
             }
         }
-        best
+        let ranking = self.ranking(&toolkits);
+        let best = ranking.best(&toolkits);
+
+        let mut attempts = Vec::new();
+        let mut index = 0;
+        for finding in findings {
+            match finding {
+                Finding::Nothing(attempt) => attempts.push(attempt),
+                Finding::Toolkit(mut toolkit) if best == Some(index) => {
+                    toolkit.passed_over = attempts;
+                    return Ok(*toolkit);
+                }
+                Finding::Toolkit(toolkit) => {
+                    attempts.push(Attempt {
+                        rejection: ranking.rejection(&toolkit),
+                        source: toolkit.reason,
+                        path: Some(toolkit.root),
+                    });
+                    index += 1;
+                }
+            }
+        }
+        Err(Error::NotFound {
+            wanted: match self.linked_release {
+                Some(release) => format!("CUDA {release} toolkit"),
+                None => "CUDA toolkit".to_owned(),
+            },
+            attempts,
+            remedy: install::for_no_toolkit(&self.host, self.linked_release),
+        })
+    }
+
+    fn ranking(&self, toolkits: &[&Toolkit]) -> Ranking {
+        Ranking::new(toolkits, self.pkg_config.is_some())
     }
 }
 
-fn can_compile(toolkit: &Toolkit) -> bool {
-    toolkit.libraries.contains_key(&Component::NvrtcBuiltins)
+fn nothing(source: &str, path: Option<&Path>, rejection: &str) -> Finding {
+    Finding::Nothing(Attempt {
+        source: source.to_owned(),
+        path: path.map(Path::to_owned),
+        rejection: rejection.to_owned(),
+    })
 }

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use crate::folders::{self, LibraryFile};
+use crate::folders::{Folder, LibraryFile};
 use crate::host::{Host, Os};
 use crate::{Component, Error};
 
@@ -18,56 +18,58 @@ pub struct SharedObject {
 }
 
 impl SharedObject {
-    /// Opens the file at `path`, after whatever it would fail to find by itself.
+    /// Opens the file at `path`.
     pub(crate) fn open_file(path: &Path, component: Component) -> Result<Self, Error> {
-        let failed = |cause| Error::Open {
+        let cannot_open = |cause| Error::Open {
             component,
             path: path.to_owned(),
             cause,
         };
-        let real = path
+        let real_path = path
             .canonicalize()
-            .map_err(|error| failed(error.to_string()))?;
-        if let Some(builtins) = builtins_of(&real, path).filter(|_| component == Component::Nvrtc) {
+            .map_err(|error| cannot_open(error.to_string()))?;
+        // NVRTC asks the dynamic loader for its builtins by name, which works once they are open.
+        if component == Component::Nvrtc
+            && let Some(builtins) = builtins_beside(&real_path, path)
+        {
             Self::open_file(&builtins, Component::NvrtcBuiltins)?;
         }
-        Self::open(&real).map_err(failed)
+        Self::open(&real_path).map_err(cannot_open)
     }
 
-    /// Opens the system's driver or ICD loader. `None` for a library that toolkits hold.
-    pub(crate) fn open_system(component: Component) -> Option<Result<Self, Error>> {
+    /// Opens the system's driver or OpenCL ICD loader.
+    pub(crate) fn open_system(component: Component) -> Result<Self, Error> {
         let host = Host::current();
-        let mut paths: Vec<_> = component
-            .system_names(host.os)?
-            .iter()
-            .map(PathBuf::from)
-            .collect();
-        if component == Component::OpenCl {
-            paths.extend(
-                host.path("CONDA_PREFIX")
-                    .map(|conda| conda.join("lib/libOpenCL.so.1")),
-            );
+        let names = component.system_names(host.os).iter();
+        let mut paths: Vec<_> = names.map(PathBuf::from).collect();
+        if component == Component::OpenCl
+            && let Some(conda) = host.path("CONDA_PREFIX")
+        {
+            paths.push(conda.join("lib/libOpenCL.so.1"));
         }
-        let mut first_cause = None;
+
+        let mut causes = Vec::new();
         for path in paths {
             match Self::open(&path) {
-                Ok(object) => return Some(Ok(object)),
-                Err(cause) => first_cause = first_cause.or(Some(cause)),
+                Ok(object) => return Ok(object),
+                Err(cause) => causes.push(cause),
             }
         }
+        let Some(cause) = causes.into_iter().next() else {
+            return Err(Error::NoCudaOnPlatform);
+        };
         let remedy = match component {
             Component::Driver => "Install NVIDIA's GPU driver; in a container, pass the GPU in.",
             _ => "Install your GPU's OpenCL driver or, for the CPU, PoCL (pocl-opencl-icd).",
         };
-        Some(Err(first_cause.map_or(Error::NoCudaOnPlatform, |cause| {
-            Error::NotInstalled {
-                component,
-                cause,
-                remedy: remedy.to_owned(),
-            }
-        })))
+        Err(Error::NotInstalled {
+            component,
+            cause,
+            remedy: remedy.to_owned(),
+        })
     }
 
+    /// The error is what the dynamic loader said.
     fn open(path: &Path) -> Result<Self, String> {
         // SAFETY: this runs the library's initialisers. Naming a library is trusting it, as naming
         // a program is, and it is never closed, so its finalisers run only at exit.
@@ -76,31 +78,47 @@ impl SharedObject {
                 handle: ManuallyDrop::new(handle),
                 path: path.to_owned(),
             }),
-            Err(error) => Err(error
-                .source()
-                .map_or(error.to_string(), ToString::to_string)),
+            Err(error) => Err(error.source().unwrap_or(&error).to_string()),
         }
     }
 
-    /// The address of the first of `names` that the library exports, or null.
-    pub fn symbol(&self, names: &[&str]) -> *const c_void {
-        // SAFETY: any symbol's address is a valid `*const c_void`, and it is not read here.
-        let address = |name: &&str| unsafe { self.handle.get::<*const c_void>(*name) }.ok();
-        names
-            .iter()
-            .find_map(address)
-            .map_or(std::ptr::null(), |symbol| *symbol)
+    /// The first of `symbols` that the library exports.
+    ///
+    /// # Safety
+    ///
+    /// `F` must be a pointer, and fit each of the symbols.
+    pub unsafe fn function<F: Copy>(&self, symbols: &[&str]) -> Option<F> {
+        for symbol in symbols {
+            // SAFETY: the caller vouches for the type. The pointer outlives the borrow of `self`,
+            // because the library is never closed.
+            if let Ok(function) = unsafe { self.handle.get::<F>(*symbol) } {
+                return Some(*function);
+            }
+        }
+        None
+    }
+
+    /// The address of the first of `symbols` that the library exports, or null.
+    pub fn symbol(&self, symbols: &[&str]) -> *const c_void {
+        // SAFETY: any symbol's address is a valid `*const c_void`, and it is not read.
+        unsafe { self.function(symbols) }.unwrap_or_default()
     }
 }
 
-/// NVRTC asks the dynamic loader for its builtins by name, which works once they are open.
-fn builtins_of(real: &Path, given: &Path) -> Option<PathBuf> {
-    let os = Os::named(std::env::consts::OS);
-    let version = Component::Nvrtc.version_in_name(real.file_name()?.to_str()?, os);
+/// The builtins beside NVRTC's real file, or else beside the symlink through which it was named.
+fn builtins_beside(real_path: &Path, given_path: &Path) -> Option<PathBuf> {
+    let os = Os::current();
+    let file_name = real_path.file_name()?.to_str()?;
     let nvrtc = LibraryFile {
-        path: real.to_owned(),
-        version: version.unwrap_or_default(),
+        path: real_path.to_owned(),
+        version: Component::Nvrtc
+            .version_in_name(file_name, os)
+            .unwrap_or_default(),
     };
-    let beside = |path: &Path| folders::builtins(path.parent()?, &nvrtc, os);
-    Some(beside(real).or_else(|| beside(given))?.path)
+    for path in [real_path, given_path] {
+        if let Some(builtins) = Folder::list(path.parent()?, os).builtins_of(&nvrtc) {
+            return Some(builtins.path);
+        }
+    }
+    None
 }

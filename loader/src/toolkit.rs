@@ -1,14 +1,20 @@
+//! A toolkit, and the questions that it answers.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::{Attempt, Component, Error, Search, Version};
+use crate::host::Host;
+use crate::parts::{self, Part};
+use crate::{Attempt, Component, Error, Search, Version, install};
 
 /// One coherent set of CUDA libraries, headers and libdevice. Any part may be missing.
 #[derive(Clone, Debug)]
 pub struct Toolkit {
     pub(crate) root: PathBuf,
     pub(crate) version: Option<Version>,
+    /// pip lets nvJitLink's wheel be of another minor release than NVRTC's.
+    pub(crate) nvjitlink_version: Option<Version>,
     pub(crate) libraries: BTreeMap<Component, PathBuf>,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) nvvm_include_dirs: Vec<PathBuf>,
@@ -17,16 +23,26 @@ pub struct Toolkit {
     pub(crate) mismatches: Vec<String>,
     pub(crate) reason: String,
     pub(crate) passed_over: Vec<Attempt>,
+    /// The machine that the remedies are for.
+    pub(crate) host: Host,
 }
 
 impl Toolkit {
-    /// The first toolkit in the [search order](crate). [`Search`] has the options.
+    /// The toolkit that the [search](crate) chooses. [`Search`] has the options.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Search::find`].
     pub fn find() -> Result<Self, Error> {
         Search::new().find()
     }
 
     /// The toolkit under `root`, in any layout: an installer's folder, a conda environment, a
     /// virtualenv or a site-packages folder.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongSetting`] if `root` holds no toolkit.
     pub fn at(root: impl AsRef<Path>) -> Result<Self, Error> {
         Search::new().only(root.as_ref(), "the path given")
     }
@@ -42,16 +58,30 @@ impl Toolkit {
     }
 
     /// The path of a shared library, with symbolic links resolved.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingPart`], with the command that adds the library.
     pub fn library(&self, component: Component) -> Result<&Path, Error> {
-        let path = self.libraries.get(&component).map(PathBuf::as_path);
-        path.ok_or_else(|| self.lacks(&component.to_string()))
+        match self.libraries.get(&component) {
+            Some(path) => Ok(path),
+            None => {
+                let remedy = install::for_part(self, Part::with_library(component));
+                Err(self.lacks(&component.to_string(), remedy))
+            }
+        }
     }
 
     /// The path of libdevice's bitcode.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingPart`], with the command that adds libdevice.
     pub fn libdevice(&self) -> Result<&Path, Error> {
-        self.libdevice
-            .as_deref()
-            .ok_or_else(|| self.lacks("libdevice"))
+        match &self.libdevice {
+            Some(path) => Ok(path),
+            None => Err(self.lacks("libdevice", install::for_part(self, Some(Part::Nvvm)))),
+        }
     }
 
     /// The folders to search for the toolkit's headers, CUB's and libcu++'s among them.
@@ -60,16 +90,23 @@ impl Toolkit {
     }
 
     /// The path of a header such as `nvrtc.h` or `nvvm.h`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingPart`], with the package that has the header.
     pub fn header(&self, name: &str) -> Result<PathBuf, Error> {
-        self.file_in(
-            self.include_dirs.iter().chain(&self.nvvm_include_dirs),
-            name,
-        )
+        self.find_header(name)
+            .ok_or_else(|| self.lacks(name, install::for_part(self, Part::with_header(name))))
     }
 
     /// The path of a file for a linker, such as `libnvrtc_static.a` or `stubs/libcuda.so`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingPart`], with the packages that have such files.
     pub fn link_file(&self, name: &str) -> Result<PathBuf, Error> {
-        self.file_in(self.library_dirs.iter(), name)
+        find_file(&self.library_dirs, name)
+            .ok_or_else(|| self.lacks(name, install::for_link_file(self, name)))
     }
 
     /// The place in the search order that gave this toolkit, such as `CUDA_HOME`.
@@ -82,27 +119,74 @@ impl Toolkit {
         &self.passed_over
     }
 
-    /// Parts of this install that belong to different releases, a sentence each.
+    /// A sentence for each set of headers that is of another release than NVRTC.
     pub fn mismatches(&self) -> &[String] {
         &self.mismatches
     }
 
-    fn file_in<'a>(
-        &self,
-        folders: impl Iterator<Item = &'a PathBuf>,
-        name: &str,
-    ) -> Result<PathBuf, Error> {
-        let mut paths = folders.map(|folder| folder.join(name));
-        paths
-            .find(|path| path.is_file())
-            .ok_or_else(|| self.lacks(name))
+    /// Everything that is amiss with the toolkit, each with its remedy.
+    #[doc(hidden)]
+    pub fn problems(&self) -> Vec<String> {
+        let mut problems = Vec::new();
+        let missing = Part::missing_from(self);
+        if let Some(&first) = missing.first() {
+            let remedy = install::for_part(self, Some(first));
+            problems.push(format!(
+                "the toolkit lacks {}.\n{remedy}",
+                parts::list(&missing)
+            ));
+        }
+        for part in [Part::NvJitLink, Part::NvFatbin] {
+            if self.predates(part) {
+                let remedy = install::for_part(self, Some(part));
+                problems.push(format!("the toolkit has no {part}.\n{remedy}"));
+                break;
+            }
+        }
+        for mismatch in &self.mismatches {
+            let remedy = install::for_mismatch(self, Part::RuntimeHeaders);
+            problems.push(format!("{mismatch}.\n{remedy}"));
+        }
+        problems.extend(self.outdated_linker());
+        problems
     }
 
-    fn lacks(&self, part: &str) -> Error {
+    /// If nvJitLink is older than NVRTC, a message that says so and gives the remedy.
+    #[doc(hidden)]
+    pub fn outdated_linker(&self) -> Option<String> {
+        let nvjitlink = self.nvjitlink_version?;
+        let nvrtc = self.version?;
+        if nvjitlink >= nvrtc {
+            return None;
+        }
+        Some(format!(
+            "nvJitLink {nvjitlink} is older than NVRTC {nvrtc}, and may refuse its code.\n{}",
+            install::for_mismatch(self, Part::NvJitLink)
+        ))
+    }
+
+    /// Whether the toolkit is of a release from before `part` existed.
+    pub(crate) fn predates(&self, part: Part) -> bool {
+        self.version
+            .is_some_and(|release| release < part.first_release())
+    }
+
+    pub(crate) fn find_header(&self, name: &str) -> Option<PathBuf> {
+        find_file(&self.include_dirs, name).or_else(|| find_file(&self.nvvm_include_dirs, name))
+    }
+
+    pub(crate) fn has_static_nvrtc(&self) -> bool {
+        let names = ["libnvrtc_static.a", "nvrtc_static.lib"];
+        names
+            .iter()
+            .any(|name| find_file(&self.library_dirs, name).is_some())
+    }
+
+    fn lacks(&self, part: &str, remedy: String) -> Error {
         Error::MissingPart {
             part: part.to_owned(),
             toolkit: self.to_string(),
-            remedy: crate::install::completing(self, part),
+            remedy,
         }
     }
 }
@@ -115,4 +199,9 @@ impl fmt::Display for Toolkit {
         }
         write!(f, " at {} (from {})", self.root.display(), self.reason)
     }
+}
+
+fn find_file(folders: &[PathBuf], name: &str) -> Option<PathBuf> {
+    let mut paths = folders.iter().map(|folder| folder.join(name));
+    paths.find(|path| path.is_file())
 }

@@ -1,3 +1,5 @@
+//! Version numbers.
+
 use std::fmt;
 
 /// A `major.minor` version, ordered numerically.
