@@ -1,14 +1,6 @@
-//! Finds NVRTC, binds it and links it.
+//! Finds the CUDA toolkit, runs bindgen over `nvrtc.h`, and links NVRTC.
 
-use rtc_build_support::{Component, NativeLibrary};
-
-pub(crate) const NVRTC: NativeLibrary = NativeLibrary {
-    component: Component::Nvrtc,
-    stem: "nvrtc",
-    header: "nvrtc.h",
-    items: "nvrtc.*|NVRTC_.*",
-    archives: &["nvrtc_static", "nvrtc-builtins_static"],
-};
+use rtc_build_support::libraries::NVRTC;
 
 fn main() {
     rtc_build_support::build(&[NVRTC]);

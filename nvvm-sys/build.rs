@@ -1,14 +1,6 @@
-//! Finds libNVVM and binds it.
+//! Finds the CUDA toolkit, and runs bindgen over `nvvm.h`.
 
-use rtc_build_support::{Component, NativeLibrary};
-
-pub(crate) const NVVM: NativeLibrary = NativeLibrary {
-    component: Component::Nvvm,
-    stem: "nvvm",
-    header: "nvvm.h",
-    items: "nvvm.*",
-    archives: &[],
-};
+use rtc_build_support::libraries::NVVM;
 
 fn main() {
     rtc_build_support::build(&[NVVM]);

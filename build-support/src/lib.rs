@@ -4,62 +4,50 @@
 //! This crate serves those three, which pin its exact version. It has no stable interface.
 
 mod cargo;
-mod generated;
+pub mod libraries;
+mod metadata;
 mod mode;
+mod out_dir;
 mod plan;
+mod target;
 
+// Without the feature `bindgen` every library is loaded, which needs none of these.
 #[cfg(feature = "bindgen")]
-mod tools;
-#[cfg(not(feature = "bindgen"))]
-#[path = "no_tools.rs"]
-mod tools;
+pub mod headers;
+#[cfg(feature = "bindgen")]
+mod link;
+#[cfg(feature = "bindgen")]
+mod packages;
 
-use std::path::Path;
+use std::path::PathBuf;
 
-pub use rtc_loader::Component;
 use rtc_loader::{Error, Search, Toolkit};
-#[cfg(feature = "bindgen")]
-pub use tools::committed_bindings;
 
-use crate::cargo::Target;
+use crate::libraries::NativeLibrary;
 use crate::mode::Mode;
 use crate::plan::Plan;
+use crate::target::Target;
 
-/// One native library of a `-sys` crate.
-#[derive(Clone, Copy, Debug)]
-pub struct NativeLibrary {
-    /// The library.
-    pub component: Component,
-    /// Names the committed `bindings/{stem}_types.rs` and `bindings/{stem}_functions.rs`.
-    pub stem: &'static str,
-    /// The header that bindgen reads.
-    pub header: &'static str,
-    /// A regular expression for the functions and constants to bind.
-    pub items: &'static str,
-    /// The library's own static archives, in link order. Empty if it is never linked statically.
-    pub archives: &'static [&'static str],
-}
+/// The error is a message for the person who runs the build.
+pub type Result<T> = std::result::Result<T, String>;
+
+/// The variables that this crate, bindgen and pkg-config read. The search has its own.
+const VARIABLES: [&str; 4] = ["RTC_LINK", "DOCS_RS", "LIBCLANG_PATH", "PKG_CONFIG_PATH"];
 
 /// The whole of a `-sys` crate's build script. The first library gives the `DEP_*` values.
 pub fn build(libraries: &[NativeLibrary]) {
     if let Err(message) = try_build(libraries) {
-        message
-            .lines()
-            .for_each(|line| println!("cargo::error={line}"));
+        cargo::error(&message);
     }
 }
 
-fn try_build(libraries: &[NativeLibrary]) -> Result<(), String> {
-    println!("cargo::rerun-if-changed=bindings");
-    let ours = ["RTC_LINK", "DOCS_RS", "LIBCLANG_PATH", "PKG_CONFIG_PATH"];
-    for variable in ours.iter().chain(&Search::VARIABLES) {
-        println!("cargo::rerun-if-env-changed={variable}");
+fn try_build(libraries: &[NativeLibrary]) -> Result<()> {
+    for variable in VARIABLES.iter().chain(&Search::VARIABLES) {
+        cargo::rerun_if_variable_changed(variable);
     }
     let mode = Mode::from_environment()?;
     let target = Target::from_environment();
-    let toolkit = Search::new()
-        .for_build(&target.os, &target.arch, tools::pkg_config_folders)
-        .find();
+    let toolkit = find_toolkit(&target);
     if let Err(error @ Error::WrongSetting { .. }) = &toolkit
         && mode != Mode::Load
     {
@@ -67,46 +55,30 @@ fn try_build(libraries: &[NativeLibrary]) -> Result<(), String> {
             "{error}\nOr set RTC_LINK=load, which builds with no toolkit."
         ));
     }
+
     for (index, library) in libraries.iter().enumerate() {
-        let plan = Plan::make(library, mode, &toolkit, &target)?;
-        generated::write(library, &plan, toolkit.as_ref().ok(), &target.out_dir)?;
-        plan.link_lines
-            .iter()
-            .for_each(|line| println!("cargo::{line}"));
+        cargo::rerun_if_changed(&library.generated_folder());
+        let plan = Plan::choose(library, mode, &toolkit, &target)?;
+        out_dir::write(library, &plan, toolkit.as_ref().ok(), &target.out_dir)?;
+        for directive in &plan.link_directives {
+            cargo::instruct(directive);
+        }
         if index == 0 {
-            cargo::metadata("linkage", plan.linkage);
-            toolkit
-                .iter()
-                .for_each(|toolkit| describe(library, toolkit));
+            metadata::describe_main_library(library, plan.linkage, toolkit.as_ref().ok());
         } else {
-            cargo::metadata(&format!("{}_linkage", library.stem), plan.linkage);
+            metadata::describe_other_library(library, plan.linkage);
         }
     }
     Ok(())
 }
 
-/// Passes the toolkit on to the build scripts of dependent crates.
-fn describe(library: &NativeLibrary, toolkit: &Toolkit) {
-    cargo::metadata("root", toolkit.root().display());
-    if let Some(version) = toolkit.version() {
-        cargo::metadata("version", version);
-    }
-    if let Some(folder) = toolkit
-        .header(library.header)
-        .ok()
-        .as_deref()
-        .and_then(Path::parent)
-    {
-        cargo::metadata("include", folder.display());
-    }
-    // No toolkit holds the driver, so its crate gets the folder of the other libraries.
-    let file = toolkit
-        .library(library.component)
-        .or_else(|_| toolkit.library(Component::Nvrtc));
-    if let Some(folder) = file.ok().and_then(Path::parent) {
-        cargo::metadata("lib_dir", folder.display());
-    }
-    if let (Component::Nvvm, Ok(libdevice)) = (library.component, toolkit.libdevice()) {
-        cargo::metadata("libdevice", libdevice.display());
-    }
+fn find_toolkit(target: &Target) -> std::result::Result<Toolkit, Error> {
+    #[cfg(feature = "bindgen")]
+    let pkg_config: fn() -> Vec<PathBuf> = packages::nvrtc_folders;
+    #[cfg(not(feature = "bindgen"))]
+    let pkg_config: fn() -> Vec<PathBuf> = Vec::new;
+
+    Search::new()
+        .for_build(&target.os, &target.arch, pkg_config)
+        .find()
 }

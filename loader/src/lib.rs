@@ -30,7 +30,6 @@ mod host;
 mod install;
 mod layout;
 mod library;
-mod macros;
 mod parts;
 mod places;
 mod ranking;

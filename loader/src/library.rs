@@ -1,15 +1,22 @@
+//! A native library as a table of function pointers.
+
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use crate::{BuildInfo, Component, Error, Linkage, Search, SharedObject, Toolkit};
 
-/// A table of function pointers, as `function_table!` declares it.
+/// A table of function pointers, one for each function of a C library.
 pub trait Table: Copy + 'static {
     /// The library that fills it.
     const COMPONENT: Component;
 
-    /// Looks each function up. `None` if the first, which every version has, is missing.
-    fn resolve(object: &SharedObject) -> Option<Self>;
+    /// The symbols of one function that every release has. A file with none is another library.
+    const PROBE: &[&str];
+
+    /// Looks each function up.
+    fn resolve(object: &SharedObject) -> Self;
+
+    /// The releases that have `function`, such as `CUDA 12.8 and later`.
+    fn releases_with(function: &str) -> &'static str;
 }
 
 /// A native library as a table of function pointers, which stay valid until the process ends.
@@ -24,6 +31,11 @@ impl<F: Table> Library<F> {
     /// Opens the library from its file, or from a toolkit's folder.
     ///
     /// This runs the library's code, so trust the path as you would a program's.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Open`] if the file is not this library. For a folder, [`Error::WrongSetting`] if it
+    /// holds no toolkit, and [`Error::MissingPart`] if the toolkit lacks the library.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         if path.is_dir() {
@@ -33,6 +45,10 @@ impl<F: Table> Library<F> {
     }
 
     /// Opens `toolkit`'s copy of the library.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingPart`] if the toolkit lacks it, and [`Error::Open`] if it cannot be opened.
     pub fn from_toolkit(toolkit: &Toolkit) -> Result<Self, Error> {
         Self::open(toolkit.library(F::COMPONENT)?)
     }
@@ -52,39 +68,38 @@ impl<F: Table> Library<F> {
         self.path.as_deref()
     }
 
-    /// The process's default library. A failure is not remembered, so installing it is enough.
+    /// A `-sys` crate's default library: the `linked` one, or else the first that is found.
     #[doc(hidden)]
-    pub fn default_in(
-        slot: &'static OnceLock<Self>,
-        build: Option<&BuildInfo>,
-        linked: Option<F>,
-    ) -> Result<&'static Self, Error> {
-        if let Some(library) = slot.get() {
-            return Ok(library);
-        }
-        let library = if let (Some(functions), Some(build)) = (linked, build) {
-            Self {
+    pub fn linked_or_found(linked: Option<F>, build: &BuildInfo) -> Result<Self, Error> {
+        if let Some(functions) = linked {
+            return Ok(Self {
                 functions,
                 linkage: build.linkage,
                 path: None,
-            }
-        } else if matches!(F::COMPONENT, Component::Driver | Component::OpenCl) {
-            Self::from_object(SharedObject::open_system(F::COMPONENT)?)?
-        } else {
-            let search = build.into_iter().fold(Search::new(), Search::built_with);
-            Self::from_toolkit(&search.find()?)?
-        };
-        Ok(slot.get_or_init(|| library))
+            });
+        }
+        if F::COMPONENT == Component::Driver {
+            return Self::from_system();
+        }
+        Self::from_toolkit(&Search::new().built_with(build).find()?)
+    }
+
+    /// Opens the driver or the OpenCL ICD loader, which come with the system.
+    #[doc(hidden)]
+    pub fn from_system() -> Result<Self, Error> {
+        Self::from_object(SharedObject::open_system(F::COMPONENT)?)
     }
 
     fn from_object(object: SharedObject) -> Result<Self, Error> {
-        let functions = F::resolve(&object).ok_or_else(|| Error::Open {
-            component: F::COMPONENT,
-            path: object.path.clone(),
-            cause: "it does not export that library's functions".to_owned(),
-        })?;
+        if !object.exports_any(F::PROBE) {
+            return Err(Error::Open {
+                component: F::COMPONENT,
+                path: object.path,
+                cause: "it does not export that library's functions".to_owned(),
+            });
+        }
         Ok(Self {
-            functions,
+            functions: F::resolve(&object),
             linkage: Linkage::Load,
             path: Some(object.path),
         })

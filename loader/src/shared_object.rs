@@ -98,10 +98,9 @@ impl SharedObject {
         None
     }
 
-    /// The address of the first of `symbols` that the library exports, or null.
-    pub fn symbol(&self, symbols: &[&str]) -> *const c_void {
+    pub(crate) fn exports_any(&self, symbols: &[&str]) -> bool {
         // SAFETY: any symbol's address is a valid `*const c_void`, and it is not read.
-        unsafe { self.function(symbols) }.unwrap_or_default()
+        unsafe { self.function::<*const c_void>(symbols) }.is_some()
     }
 }
 

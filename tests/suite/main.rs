@@ -3,7 +3,6 @@
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `newest_headers`, `valgrind`, `long`.
 
-mod aliases;
 mod bad_input;
 mod bare_nvrtc;
 mod build_script;
@@ -12,7 +11,6 @@ mod command;
 mod gpu;
 mod headers;
 mod linkers;
-mod newest_headers;
 mod nvrtc;
 mod nvvm;
 mod opencl;

@@ -2,6 +2,8 @@
 
 use std::ffi::{c_char, c_void};
 
+use rtc_loader::{Component, SharedObject, Table};
+
 use crate::Result;
 
 /// Every OpenCL object is an opaque pointer.
@@ -31,58 +33,142 @@ pub(super) const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
 pub(super) const PROGRAM_BUILD_STATUS: u32 = 0x1181;
 pub(super) const PROGRAM_BUILD_LOG: u32 = 0x1183;
 
-// Callbacks are never used, so they are declared as plain pointers.
-rtc_loader::function_table! {
-    OpenCl;
-    fn clGetPlatformIDs(room: u32, platforms: *mut Handle, count: *mut u32) -> Status;
-    fn clGetPlatformInfo(platform: Handle, what: u32, room: usize, value: *mut c_void, size: *mut usize) -> Status;
-    fn clGetDeviceIDs(platform: Handle, kind: u64, room: u32, devices: *mut Handle, count: *mut u32) -> Status;
-    fn clGetDeviceInfo(device: Handle, what: u32, room: usize, value: *mut c_void, size: *mut usize) -> Status;
-    fn clCreateContext(
-        properties: *const isize,
-        count: u32,
-        devices: *const Handle,
-        callback: *const c_void,
-        payload: *mut c_void,
-        status: *mut i32,
-    ) -> Handle;
-    fn clRetainContext(context: Handle) -> Status;
-    fn clReleaseContext(context: Handle) -> Status;
-    fn clGetContextInfo(context: Handle, what: u32, room: usize, value: *mut c_void, size: *mut usize) -> Status;
-    fn clCreateProgramWithSource(
-        context: Handle,
-        count: u32,
-        sources: *const *const c_char,
-        lengths: *const usize,
-        status: *mut i32,
-    ) -> Handle;
-    fn clCreateProgramWithBinary(
-        context: Handle,
-        count: u32,
-        devices: *const Handle,
-        lengths: *const usize,
-        binaries: *const *const u8,
-        binary_statuses: *mut i32,
-        status: *mut i32,
-    ) -> Handle;
-    fn clBuildProgram(
-        program: Handle,
-        count: u32,
-        devices: *const Handle,
-        options: *const c_char,
-        callback: *const c_void,
-        payload: *mut c_void,
-    ) -> Status;
-    fn clGetProgramInfo(program: Handle, what: u32, room: usize, value: *mut c_void, size: *mut usize) -> Status;
-    fn clGetProgramBuildInfo(
-        program: Handle,
-        device: Handle,
-        what: u32,
-        room: usize,
-        value: *mut c_void,
-        size: *mut usize,
-    ) -> Status;
-    fn clReleaseProgram(program: Handle) -> Status;
+/// Callbacks are never used, so they are declared as plain pointers.
+#[derive(Clone, Copy, Debug)]
+#[allow(non_snake_case, clippy::type_complexity)]
+pub(super) struct Functions {
+    pub(super) clGetPlatformIDs: Option<
+        unsafe extern "C" fn(capacity: u32, platforms: *mut Handle, count: *mut u32) -> Status,
+    >,
+    pub(super) clGetPlatformInfo: Option<
+        unsafe extern "C" fn(
+            platform: Handle,
+            property: u32,
+            capacity: usize,
+            value: *mut c_void,
+            size: *mut usize,
+        ) -> Status,
+    >,
+    pub(super) clGetDeviceIDs: Option<
+        unsafe extern "C" fn(
+            platform: Handle,
+            kind: u64,
+            capacity: u32,
+            devices: *mut Handle,
+            count: *mut u32,
+        ) -> Status,
+    >,
+    pub(super) clGetDeviceInfo: Option<
+        unsafe extern "C" fn(
+            device: Handle,
+            property: u32,
+            capacity: usize,
+            value: *mut c_void,
+            size: *mut usize,
+        ) -> Status,
+    >,
+    pub(super) clCreateContext: Option<
+        unsafe extern "C" fn(
+            properties: *const isize,
+            count: u32,
+            devices: *const Handle,
+            callback: *const c_void,
+            payload: *mut c_void,
+            status: *mut i32,
+        ) -> Handle,
+    >,
+    pub(super) clRetainContext: Option<unsafe extern "C" fn(context: Handle) -> Status>,
+    pub(super) clReleaseContext: Option<unsafe extern "C" fn(context: Handle) -> Status>,
+    pub(super) clGetContextInfo: Option<
+        unsafe extern "C" fn(
+            context: Handle,
+            property: u32,
+            capacity: usize,
+            value: *mut c_void,
+            size: *mut usize,
+        ) -> Status,
+    >,
+    pub(super) clCreateProgramWithSource: Option<
+        unsafe extern "C" fn(
+            context: Handle,
+            count: u32,
+            sources: *const *const c_char,
+            lengths: *const usize,
+            status: *mut i32,
+        ) -> Handle,
+    >,
+    pub(super) clCreateProgramWithBinary: Option<
+        unsafe extern "C" fn(
+            context: Handle,
+            count: u32,
+            devices: *const Handle,
+            lengths: *const usize,
+            binaries: *const *const u8,
+            binary_statuses: *mut i32,
+            status: *mut i32,
+        ) -> Handle,
+    >,
+    pub(super) clBuildProgram: Option<
+        unsafe extern "C" fn(
+            program: Handle,
+            count: u32,
+            devices: *const Handle,
+            options: *const c_char,
+            callback: *const c_void,
+            payload: *mut c_void,
+        ) -> Status,
+    >,
+    pub(super) clGetProgramInfo: Option<
+        unsafe extern "C" fn(
+            program: Handle,
+            property: u32,
+            capacity: usize,
+            value: *mut c_void,
+            size: *mut usize,
+        ) -> Status,
+    >,
+    pub(super) clGetProgramBuildInfo: Option<
+        unsafe extern "C" fn(
+            program: Handle,
+            device: Handle,
+            property: u32,
+            capacity: usize,
+            value: *mut c_void,
+            size: *mut usize,
+        ) -> Status,
+    >,
+    pub(super) clReleaseProgram: Option<unsafe extern "C" fn(program: Handle) -> Status>,
+}
+
+impl Table for Functions {
+    const COMPONENT: Component = Component::OpenCl;
+    const PROBE: &[&str] = &["clGetPlatformIDs"];
+
+    fn resolve(object: &SharedObject) -> Self {
+        // SAFETY: each field has the signature that the OpenCL specification gives its function.
+        unsafe {
+            Self {
+                clGetPlatformIDs: object.function(&["clGetPlatformIDs"]),
+                clGetPlatformInfo: object.function(&["clGetPlatformInfo"]),
+                clGetDeviceIDs: object.function(&["clGetDeviceIDs"]),
+                clGetDeviceInfo: object.function(&["clGetDeviceInfo"]),
+                clCreateContext: object.function(&["clCreateContext"]),
+                clRetainContext: object.function(&["clRetainContext"]),
+                clReleaseContext: object.function(&["clReleaseContext"]),
+                clGetContextInfo: object.function(&["clGetContextInfo"]),
+                clCreateProgramWithSource: object.function(&["clCreateProgramWithSource"]),
+                clCreateProgramWithBinary: object.function(&["clCreateProgramWithBinary"]),
+                clBuildProgram: object.function(&["clBuildProgram"]),
+                clGetProgramInfo: object.function(&["clGetProgramInfo"]),
+                clGetProgramBuildInfo: object.function(&["clGetProgramBuildInfo"]),
+                clReleaseProgram: object.function(&["clReleaseProgram"]),
+            }
+        }
+    }
+
+    fn releases_with(_function: &str) -> &'static str {
+        "OpenCL 1.0 and later"
+    }
 }
 
 /// Asks a `clGet*Info` function for a value's size, then for the value, as an array of `T`.

@@ -1,7 +1,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 use std::ptr;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rtc_loader::Library;
 
@@ -43,10 +43,7 @@ unsafe impl Sync for Id {}
 impl OpenCl {
     /// Opens the system's ICD loader.
     pub fn new() -> Result<Self> {
-        static DEFAULT: OnceLock<Library<Functions>> = OnceLock::new();
-        Ok(Self(Arc::new(
-            Library::default_in(&DEFAULT, None, None)?.clone(),
-        )))
+        Ok(Self(Arc::new(Library::from_system()?)))
     }
 
     /// Opens the ICD loader in the file at `path`, which is trusted as a program is.

@@ -1,0 +1,111 @@
+//! The five native libraries. The build scripts and `cargo xtask codegen` both read these.
+
+use std::path::PathBuf;
+
+use rtc_loader::Component;
+
+/// One native library of a `-sys` crate.
+#[derive(Clone, Copy, Debug)]
+pub struct NativeLibrary {
+    /// The library.
+    pub component: Component,
+    /// The generated module, in the crate's `src`.
+    pub module: &'static str,
+    /// The header that bindgen reads.
+    pub header: &'static str,
+    /// A regular expression for the functions, types and constants to bind.
+    pub items: &'static str,
+    /// The enum that the library's functions return.
+    pub status: &'static str,
+    /// How to link it statically, or `None` if NVIDIA ships no archive of it.
+    pub archives: Option<Archives>,
+}
+
+/// A library's static archives, and what else they need.
+#[derive(Clone, Copy, Debug)]
+pub struct Archives {
+    /// The archives, in link order, without `lib` and `.a`.
+    pub names: &'static [&'static str],
+    /// Whether they call into `nvptxcompiler_static`.
+    pub need_ptx_compiler: bool,
+    /// Whether they call into the C++ standard library.
+    pub need_cpp_library: bool,
+    /// Whether `RTC_LINK=static` fails without them. If not, the library is loaded.
+    pub are_required: bool,
+}
+
+impl NativeLibrary {
+    /// The folder of the generated module, from the crate's root.
+    pub fn generated_folder(&self) -> PathBuf {
+        PathBuf::from("src").join(self.module)
+    }
+}
+
+/// NVRTC.
+pub const NVRTC: NativeLibrary = NativeLibrary {
+    component: Component::Nvrtc,
+    module: "nvrtc",
+    header: "nvrtc.h",
+    items: "nvrtc.*|NVRTC_.*",
+    status: "nvrtcResult",
+    archives: Some(Archives {
+        names: &["nvrtc_static", "nvrtc-builtins_static"],
+        need_ptx_compiler: true,
+        need_cpp_library: false,
+        are_required: true,
+    }),
+};
+
+/// libNVVM.
+pub const NVVM: NativeLibrary = NativeLibrary {
+    component: Component::Nvvm,
+    module: "nvvm",
+    header: "nvvm.h",
+    items: "nvvm.*",
+    status: "nvvmResult",
+    archives: None,
+};
+
+/// The driver's linker, and the calls that give it a device and a context.
+pub const DRIVER: NativeLibrary = NativeLibrary {
+    component: Component::Driver,
+    module: "driver",
+    header: "cuda.h",
+    items: "cuLink.*|cuInit|cuDriverGetVersion|cuGetError(Name|String)|CUjit_.*\
+            |cuDeviceGet(Count|Name|Attribute)?|cuDevicePrimaryCtx(Retain|Release_v2|GetState)\
+            |cuCtx(GetCurrent|GetDevice|GetId|PushCurrent_v2|PopCurrent_v2)\
+            |CU_COMPUTE_.*_TARGET_BASE",
+    status: "cudaError_enum",
+    archives: None,
+};
+
+/// nvJitLink.
+pub const NVJITLINK: NativeLibrary = NativeLibrary {
+    component: Component::NvJitLink,
+    module: "nvjitlink",
+    header: "nvJitLink.h",
+    items: "_*nvJitLink.*",
+    status: "nvJitLinkResult",
+    archives: Some(Archives {
+        names: &["nvJitLink_static"],
+        need_ptx_compiler: true,
+        need_cpp_library: false,
+        are_required: true,
+    }),
+};
+
+/// nvFatbin.
+pub const NVFATBIN: NativeLibrary = NativeLibrary {
+    component: Component::NvFatbin,
+    module: "nvfatbin",
+    header: "nvFatbin.h",
+    items: "nvFatbin.*",
+    status: "nvFatbinResult",
+    archives: Some(Archives {
+        names: &["nvfatbin_static"],
+        need_ptx_compiler: false,
+        need_cpp_library: true,
+        // Many toolkits that have the other archives lack this one.
+        are_required: false,
+    }),
+};
