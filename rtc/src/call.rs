@@ -1,121 +1,104 @@
-//! Calling into a library: looking the function up, checking its status, fetching sized data.
+//! Calling into a library: looking the function up, checking its status, and fetching sized data.
+//!
+//! The macros take a library, which is any value with the methods `functions` and `error_name`.
+//! They are macros so that a call reads as it does in C, and its error can name the function. They
+//! must be used inside `unsafe`.
 
+use std::cell::Cell;
+
+use rtc_loader::Table;
+
+use crate::exit::RunningCall;
 use crate::{Error, Result, Version};
 
-/// Calls a function of `$api.functions()`, and gives whatever it returns.
+/// `call_raw!(library, cFunction(arguments))` gives whatever the function returns, in a `Result`.
 macro_rules! call_raw {
-    ($api:expr, $function:ident($($argument:expr),* $(,)?)) => {
-        match $api.functions().$function {
-            Some(_) if $crate::call::IN_CALLBACK.get() => Err($crate::call::reentered()),
-            Some(function) => {
-                let _running = $crate::exit::Running::enter();
-                Ok(function($($argument),*))
-            }
-            None => Err($crate::Error::unsupported(stringify!($function))),
+    ($library:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let functions = $library.functions();
+        match $crate::call::begin(functions, stringify!($function), functions.$function) {
+            Ok((function, _running)) => Ok(function($($argument),*)),
+            Err(error) => Err(error),
         }
-    };
-}
-
-/// Calls a function that returns a status, and turns a failure into an error.
-macro_rules! call {
-    ($api:expr, $function:ident($($argument:expr),* $(,)?)) => {
-        $crate::call::call_raw!($api, $function($($argument),*)).and_then(|status| {
-            $crate::call::check(stringify!($function), status.0 as i32, || $api.error_name(status))
-        })
-    };
-}
-
-/// Asks a handle for a size, then for that many bytes.
-macro_rules! fetch {
-    ($api:expr, $handle:expr, $size:ident, $get:ident) => {{
-        let mut size = 0;
-        $crate::call::call!($api, $size($handle, &mut size)).and_then(|()| {
-            if size == 0 {
-                return Ok(Vec::new());
-            }
-            // One to spare: some functions write a NUL that their size leaves out.
-            let mut bytes = vec![0u8; size + 1];
-            $crate::call::call!($api, $get($handle, bytes.as_mut_ptr().cast()))?;
-            bytes.truncate(size);
-            Ok(bytes)
-        })
     }};
 }
 
-/// The accessors that every toolkit library's handle has.
-macro_rules! library_methods {
-    ($($sys:ident)::+) => {
-        /// What the build script found and decided, and why it did not link statically.
-        pub const BUILD_INFO: rtc_loader::BuildInfo = $($sys)::+::BUILD_INFO;
-
-        /// The default library: the linked one, or else the first in the
-        /// [search order](crate::loader).
-        pub fn new() -> $crate::Result<Self> {
-            Ok(Self(std::sync::Arc::new($($sys)::+::library()?.clone())))
-        }
-
-        /// Opens the library from its file, or from a toolkit's folder. Several toolkits can be
-        /// open at once, and each stays open until the process ends.
-        ///
-        /// This runs the library's code, so trust the path as you would a program's.
-        pub fn open(path: impl AsRef<std::path::Path>) -> $crate::Result<Self> {
-            Ok(Self(std::sync::Arc::new($($sys)::+::Library::open(path)?)))
-        }
-
-        /// How the library is reached.
-        pub fn linkage(&self) -> $crate::Linkage {
-            self.0.linkage()
-        }
-
-        /// The file that was opened, or `None` if the library is linked.
-        pub fn path(&self) -> Option<&std::path::Path> {
-            self.0.path()
-        }
-
-        fn functions(&self) -> &$($sys)::+::Functions {
-            self.0.functions()
+/// `call!(library, cFunction(arguments))` gives `Ok(())` if the function's status is success.
+macro_rules! call {
+    ($library:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        match $crate::call::call_raw!($library, $function($($argument),*)) {
+            // Zero is success in all of these libraries.
+            Ok(status) if status.0 == 0 => Ok(()),
+            Ok(status) => Err($crate::Error::native(
+                stringify!($function),
+                status.0 as i32,
+                $library.error_name(status),
+            )),
+            Err(error) => Err(error),
         }
     };
 }
 
-pub(crate) use {call, call_raw, fetch, library_methods};
+/// `fetch!(library, handle, cGetSize, cGet)` asks a handle for a size, and then for that many bytes.
+macro_rules! fetch {
+    ($library:expr, $handle:expr, $get_size:ident, $get:ident) => {
+        $crate::call::read_sized(
+            |size| $crate::call::call!($library, $get_size($handle, size)),
+            |buffer| $crate::call::call!($library, $get($handle, buffer.cast())),
+        )
+    };
+}
+
+pub(crate) use {call, call_raw, fetch};
 
 thread_local! {
-    /// NVRTC forbids its flow callback to call the compilers.
-    pub(crate) static IN_CALLBACK: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    /// Whether this thread is in NVRTC's flow callback, which must not call the compilers.
+    pub(crate) static IN_FLOW_CALLBACK: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(crate) fn reentered() -> Error {
-    Error::invalid("a flow callback", "must not call this crate")
+/// The function to call, and a guard to hold for as long as the call runs.
+pub(crate) fn begin<T: Table, F>(
+    _table: &T,
+    name: &'static str,
+    function: Option<F>,
+) -> Result<(F, RunningCall)> {
+    let Some(function) = function else {
+        return Err(Error::Unsupported {
+            function: name,
+            available: T::releases_with(name),
+        });
+    };
+    refuse_in_flow_callback()?;
+    Ok((function, RunningCall::begin()?))
 }
 
-/// For a method that would lock, or change threads, before its call.
-pub(crate) fn refuse_in_callback() -> Result<()> {
-    if IN_CALLBACK.get() {
-        Err(reentered())
-    } else {
-        Ok(())
+/// A method that takes a lock, or changes threads, before its call has to check this first.
+pub(crate) fn refuse_in_flow_callback() -> Result<()> {
+    if IN_FLOW_CALLBACK.get() {
+        return Err(Error::invalid(
+            "a flow callback",
+            "must not call this crate",
+        ));
     }
+    Ok(())
 }
 
-/// Zero is success in all of these libraries.
-pub(crate) fn check(
-    function: &'static str,
-    code: i32,
-    name: impl FnOnce() -> String,
-) -> Result<()> {
-    if code == 0 {
-        return Ok(());
+pub(crate) fn read_sized(
+    get_size: impl FnOnce(*mut usize) -> Result<()>,
+    get: impl FnOnce(*mut u8) -> Result<()>,
+) -> Result<Vec<u8>> {
+    let mut size = 0;
+    get_size(&mut size)?;
+    if size == 0 {
+        return Ok(Vec::new());
     }
-    Err(Error::Native {
-        function,
-        code,
-        name: name(),
-        log: String::new(),
-        devices: Vec::new(),
-    })
+    // Some functions write a NUL that their size leaves out, so there is one byte to spare.
+    let mut bytes = vec![0; size + 1];
+    get(bytes.as_mut_ptr())?;
+    bytes.truncate(size);
+    Ok(bytes)
 }
 
+/// Refuses an output of no bytes, or of only a NUL. `reason` says when `function` has one.
 pub(crate) fn non_empty(
     bytes: Vec<u8>,
     function: &'static str,
@@ -127,11 +110,12 @@ pub(crate) fn non_empty(
     Ok(bytes)
 }
 
+/// A version from two C `int`s.
 pub(crate) fn version(major: i32, minor: i32) -> Version {
     Version::new(major.unsigned_abs(), minor.unsigned_abs())
 }
 
 /// A length as the integer type that C wants.
-pub(crate) fn count<T: TryFrom<usize>>(length: usize) -> Result<T> {
+pub(crate) fn c_count<T: TryFrom<usize>>(length: usize) -> Result<T> {
     T::try_from(length).map_err(|_| Error::invalid("a list", "has more entries than C can count"))
 }

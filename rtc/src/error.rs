@@ -1,3 +1,5 @@
+//! The one error type of all six libraries.
+
 use std::io;
 use std::path::PathBuf;
 
@@ -23,7 +25,7 @@ pub enum Error {
     },
 
     /// A C function returned an error.
-    #[error("{function} failed with {name} ({code}){}{}", if log.is_empty() { "" } else { "\n" }, log.trim_end())]
+    #[error("{function} failed with {name} ({code}){}", on_next_line(log))]
     #[non_exhaustive]
     Native {
         /// The C function.
@@ -94,6 +96,10 @@ pub enum Error {
     /// The thread that gives a compiler its large stack could not be started.
     #[error("cannot start a thread to compile on: {0}. Raise the limits on threads and memory.")]
     Thread(#[source] io::Error),
+
+    /// The process has begun to exit, and the libraries are about to destroy their own state.
+    #[error("the process is exiting, so nothing more can be compiled or linked")]
+    Exiting,
 }
 
 /// How one OpenCL device fared in a build, or in loading a binary.
@@ -132,31 +138,28 @@ impl Error {
         }
     }
 
-    pub(crate) fn with_log(mut self, read: impl FnOnce() -> Result<String>) -> Self {
+    pub(crate) fn native(function: &'static str, code: i32, name: String) -> Self {
+        Self::Native {
+            function,
+            code,
+            name,
+            log: String::new(),
+            devices: Vec::new(),
+        }
+    }
+
+    /// Gives a library's own error its log. If the log cannot be read, the error still stands.
+    pub(crate) fn with_log(mut self, read_log: impl FnOnce() -> Result<String>) -> Self {
         if let Self::Native { log, .. } = &mut self {
-            *log = read().unwrap_or_default();
+            *log = read_log().unwrap_or_default();
         }
         self
     }
+}
 
-    pub(crate) fn unsupported(function: &'static str) -> Self {
-        let available = match function.trim_end_matches("Size") {
-            "nvrtcGetNVVM" => "CUDA 11 and 12",
-            "nvrtcGetLTOIR" | "nvrtcGetOptiXIR" => "CUDA 12.0 and later",
-            "nvJitLinkVersion" => "CUDA 12.3 and later",
-            "nvFatbinAddIndex" | "nvFatbinAddReloc" => "CUDA 12.5 and later",
-            name if name.contains("PCH") || name == "nvrtcSetFlowCallback" => "CUDA 12.8 and later",
-            "nvvmLLVMVersion" | "nvFatbinAddTileIR" => "CUDA 13.1 and later",
-            "nvrtcGetTileIR" => "CUDA 13.2 and later",
-            name if name.contains("Bundled") || name == "nvJitLinkGetLinkedLTOIR" => {
-                "CUDA 13.3 and later"
-            }
-            name if name.starts_with("cl") => "OpenCL 1.0 and later",
-            _ => "CUDA 11.8 and later",
-        };
-        Self::Unsupported {
-            function,
-            available,
-        }
+fn on_next_line(log: &str) -> String {
+    if log.is_empty() {
+        return String::new();
     }
+    format!("\n{}", log.trim_end())
 }

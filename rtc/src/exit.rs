@@ -1,56 +1,46 @@
 //! Lets a process end while another thread is inside a library.
 //!
-//! `exit` runs the library's static destructors, which crashes a compile in progress. So an exit
-//! handler that runs before them stops new calls and waits for the running ones.
+//! `exit` runs the libraries' static destructors, which crashes a compile in progress. So an exit
+//! handler that runs before them refuses new calls, and waits for the running ones.
 
-use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-static RUNNING: AtomicUsize = AtomicUsize::new(0);
-static CLOSED: AtomicBool = AtomicBool::new(false);
+use crate::{Error, Result};
 
-thread_local! {
-    /// The thread that runs the exit handlers may go on calling.
-    static EXITING: Cell<bool> = const { Cell::new(false) };
-}
+static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
-pub(crate) fn this_thread_is_exiting() -> bool {
-    EXITING.get()
-}
+/// A call into a library. It counts as running until this is dropped.
+pub(crate) struct RunningCall(());
 
-pub(crate) fn set_this_thread_is_exiting(exiting: bool) {
-    EXITING.set(exiting);
-}
-
-/// A call into a library, for as long as it lasts.
-pub(crate) struct Running(());
-
-impl Running {
-    pub(crate) fn enter() -> Self {
-        RUNNING.fetch_add(1, SeqCst);
-        if CLOSED.load(SeqCst) && !EXITING.get() {
-            RUNNING.fetch_sub(1, SeqCst);
-            loop {
-                std::thread::park();
-            }
+impl RunningCall {
+    pub(crate) fn begin() -> Result<Self> {
+        // The call is counted before the flag is read, and the exit handler does the reverse, so
+        // at least one of the two sees the other.
+        RUNNING_CALLS.fetch_add(1, SeqCst);
+        let call = Self(());
+        if IS_EXITING.load(SeqCst) {
+            return Err(Error::Exiting);
         }
-        Self(())
+        Ok(call)
     }
 }
 
-impl Drop for Running {
+impl Drop for RunningCall {
     fn drop(&mut self) {
-        RUNNING.fetch_sub(1, SeqCst);
+        RUNNING_CALLS.fetch_sub(1, SeqCst);
     }
 }
 
-/// Covers an exit from a thread other than the main one, once a compile has added its destructors.
-pub(crate) fn note_finished_compile() {
+/// Registers the exit handler after the first compile, for an `exit` on a thread other than the main
+/// one. NVRTC registers its destructors while it compiles, and handlers run newest first, so ours has
+/// to be registered later than those.
+pub(crate) fn register_handler_after_compile() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
         static ONCE: std::sync::Once = std::sync::Once::new();
-        ONCE.call_once(|| drop(glibc::AddsHandlerWhenDropped));
+        ONCE.call_once(glibc::register_handler);
     }
 }
 
@@ -59,10 +49,12 @@ pub(crate) fn note_finished_compile() {
 mod glibc {
     use std::ffi::{c_int, c_void};
     use std::time::{Duration, Instant};
+    use std::{ptr, thread};
 
-    use super::{CLOSED, EXITING, RUNNING, SeqCst};
+    use super::{IS_EXITING, RUNNING_CALLS, SeqCst};
 
-    const PATIENCE: Duration = Duration::from_secs(5);
+    /// How long an exit waits for running calls.
+    const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 
     unsafe extern "C" {
         safe fn atexit(handler: extern "C" fn()) -> c_int;
@@ -71,48 +63,54 @@ mod glibc {
         safe fn _exit(status: c_int) -> !;
     }
 
-    /// Exit handlers run newest first, and the libraries add theirs in the middle of a compile.
-    /// Only the exiting thread's thread-local destructors run earlier, so ours is added from one.
-    pub(super) struct AddsHandlerWhenDropped;
+    pub(super) fn register_handler() {
+        atexit(wait_for_running_calls);
+    }
 
-    impl Drop for AddsHandlerWhenDropped {
+    /// Registers the exit handler at the last moment, so that it is the first to run even if a
+    /// compile has just registered destructors. `exit` drops the thread-local values of its own
+    /// thread before it runs any handler.
+    struct RegistersHandlerOnDrop;
+
+    impl Drop for RegistersHandlerOnDrop {
         fn drop(&mut self) {
-            atexit(wait_for_calls);
+            register_handler();
         }
     }
 
     thread_local! {
-        static ON_MAIN_THREAD: AddsHandlerWhenDropped = const { AddsHandlerWhenDropped };
+        static ON_MAIN_THREAD: RegistersHandlerOnDrop = const { RegistersHandlerOnDrop };
     }
 
     // SAFETY: the section holds pointers to functions that run before `main`, on its thread, and
     // this one only touches a thread-local.
     #[unsafe(link_section = ".init_array")]
     #[used]
-    static BEFORE_MAIN: extern "C" fn() = {
-        extern "C" fn arm() {
-            let _ = ON_MAIN_THREAD.try_with(|_| ());
-        }
-        arm
-    };
+    static BEFORE_MAIN: extern "C" fn() = initialise_on_main_thread;
 
-    extern "C" fn wait_for_calls() {
-        EXITING.set(true);
-        CLOSED.store(true, SeqCst);
+    /// A thread-local value is dropped only on the threads that have used it.
+    extern "C" fn initialise_on_main_thread() {
+        let _ = ON_MAIN_THREAD.try_with(|_| ());
+    }
+
+    extern "C" fn wait_for_running_calls() {
+        IS_EXITING.store(true, SeqCst);
         let start = Instant::now();
-        while RUNNING.load(SeqCst) > 0 {
-            if start.elapsed() > PATIENCE {
-                // SAFETY: the handler ignores its argument. Added now, it is the next to run.
-                unsafe { on_exit(skip_destructors, std::ptr::null_mut()) };
+        while RUNNING_CALLS.load(SeqCst) > 0 {
+            if start.elapsed() > EXIT_TIMEOUT {
+                // Only a handler from `on_exit` learns the exit status. Registered now, it is the
+                // next to run.
+                // SAFETY: the handler ignores its argument.
+                unsafe { on_exit(exit_without_destructors, ptr::null_mut()) };
                 return;
             }
-            std::thread::sleep(Duration::from_millis(1));
+            thread::sleep(Duration::from_millis(1));
         }
     }
 
-    extern "C" fn skip_destructors(status: c_int, _: *mut c_void) {
+    extern "C" fn exit_without_destructors(status: c_int, _: *mut c_void) {
         // SAFETY: null means every open stream.
-        unsafe { fflush(std::ptr::null_mut()) };
+        unsafe { fflush(ptr::null_mut()) };
         _exit(status)
     }
 }

@@ -14,8 +14,46 @@
 //! crate `gpu-rtc-compiler` adds those, with headers, parsed diagnostics and worker processes that
 //! contain a crash in NVIDIA's code.
 //!
-//! `RTC_LINK` (`auto`, `static`, `shared` or `load`) decides at build time how the libraries are
-//! reached, and [`loader`] describes how a toolkit is found.
+//! # How the libraries are found
+//!
+//! The build scripts of the `-sys` crates find the CUDA toolkit, run bindgen over its headers, and
+//! link NVRTC, nvJitLink and nvFatbin statically if it has their archives. The other libraries are
+//! opened at first use. `RTC_LINK` (`auto`, `static`, `shared` or `load`) changes that at build time,
+//! and [`loader`] describes the search.
+//!
+//! # What this crate does beyond the C calls
+//!
+//! Called as they are, the libraries can crash a program that has no `unsafe` of its own. Each of
+//! these prevents one such crash, or one wrong result that is reported as a success.
+//!
+//! - **It compiles on a helper thread with a 256 MiB stack.** The compilers recurse as deeply as the
+//!   source nests, which overflows a Rust thread's 2 MiB. Each calling thread gets its own helper,
+//!   and waits for it.
+//! - **It runs all links on one thread.** nvJitLink and the driver's linker keep state in
+//!   thread-local storage, and corrupt memory or hang if a link changes threads.
+//! - **With glibc, it registers an exit handler**, from a constructor that runs before `main`. The
+//!   libraries' destructors would crash a call that is still running, so the handler waits for such
+//!   calls. After five seconds it ends the process, with its status, and skips the remaining
+//!   handlers. Once the handler has begun, calls return [`Error::Exiting`] and drops leak.
+//! - **It checks inputs.** The libraries read past the end of an image that is cut short, and stop
+//!   without a word at a NUL in text. See [`InputKind::check`].
+//! - **It copies inputs**, because the libraries keep the pointers that they are given.
+//! - **It turns an empty output into [`Error::EmptyOutput`]**, and a link that goes on after a
+//!   refused input into [`Error::Finished`].
+//!
+//! What it cannot prevent is under `# Limits` in each method's docs.
+//!
+//! # Calling C functions yourself
+//!
+//! Each type that owns a C handle lends it through `as_raw`, or through `with_raw` if the handle
+//! must stay on one thread. Each module's `sys` has the functions by their C names, and its
+//! `sys::bindings` has those that are newer than this crate. For a library that was opened by its
+//! path, call through its `functions()` instead.
+//!
+//! # Errors
+//!
+//! Besides the errors that its own docs name, any method that calls a library can return
+//! [`Error::Native`] with the library's status, or [`Error::Exiting`].
 
 // Each library uses its own part of the shared helpers.
 #![cfg_attr(
@@ -32,6 +70,7 @@ mod call;
 mod error;
 mod exit;
 mod input;
+mod library;
 mod strings;
 mod threads;
 

@@ -5,40 +5,33 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
+/// `text` as a C string. The error calls it `what`.
 pub(crate) fn c_string(what: &str, text: impl AsRef<[u8]>) -> Result<CString> {
     CString::new(text.as_ref()).map_err(|error| {
-        let at = error.nul_position();
-        Error::invalid(what, format!("has a NUL at byte {at}, where C would stop reading. Remove it; if the text is UTF-16, convert it to UTF-8."))
+        let problem = format!(
+            "has a NUL at byte {}, where C would stop reading. Remove it; if the text is UTF-16, \
+             convert it to UTF-8.",
+            error.nul_position()
+        );
+        Error::invalid(what, problem)
     })
+}
+
+pub(crate) fn c_strings(what: &str, texts: &[impl AsRef<[u8]>]) -> Result<Vec<CString>> {
+    texts.iter().map(|text| c_string(what, text)).collect()
 }
 
 pub(crate) fn c_path(path: &Path) -> Result<CString> {
     c_string("the path", path.as_os_str().as_encoded_bytes())
 }
 
-/// C strings, and the array of pointers to them.
-#[derive(Debug)]
-pub(crate) struct CStrings(Vec<CString>);
-
-impl CStrings {
-    pub(crate) fn new(what: &str, texts: &[&str]) -> Result<Self> {
-        texts.iter().map(|text| c_string(what, text)).collect()
-    }
-
-    /// The pointers are valid for as long as `self` is.
-    pub(crate) fn pointers(&self) -> Vec<*const c_char> {
-        self.0.iter().map(|text| text.as_ptr()).collect()
-    }
+/// The array that C takes. The pointers are valid for as long as `strings` are.
+pub(crate) fn pointers_to(strings: &[CString]) -> Vec<*const c_char> {
+    strings.iter().map(|string| string.as_ptr()).collect()
 }
 
-impl FromIterator<CString> for CStrings {
-    fn from_iter<I: IntoIterator<Item = CString>>(strings: I) -> Self {
-        Self(strings.into_iter().collect())
-    }
-}
-
-/// A log or other text, without its NULs. Logs quote the source, so bytes that are not UTF-8 are
-/// read as Latin-1.
+/// A log or other text, without its closing NULs. Logs quote the source byte for byte, so bytes that
+/// are not UTF-8 are read as Latin-1, which loses none of them.
 pub(crate) fn text(bytes: impl AsRef<[u8]>) -> String {
     let mut text = String::with_capacity(bytes.as_ref().len());
     for chunk in bytes.as_ref().utf8_chunks() {
@@ -49,10 +42,18 @@ pub(crate) fn text(bytes: impl AsRef<[u8]>) -> String {
     text
 }
 
+/// The text at `pointer`, or `None` if that is null.
+///
 /// # Safety
 ///
 /// `pointer` must be null or point to a NUL-terminated string.
 pub(crate) unsafe fn text_at(pointer: *const c_char) -> Option<String> {
-    // SAFETY: the caller's promise.
-    (!pointer.is_null()).then(|| text(unsafe { CStr::from_ptr(pointer) }.to_bytes()))
+    if pointer.is_null() {
+        return None;
+    }
+    // SAFETY: the caller promises a NUL-terminated string.
+    Some(text(unsafe { CStr::from_ptr(pointer) }.to_bytes()))
 }
+
+/// The name of a status that neither the library nor this crate knows.
+pub(crate) const UNKNOWN_ERROR: &str = "an unknown error";

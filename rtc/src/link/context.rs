@@ -11,96 +11,147 @@ use crate::{Error, Result};
 pub(super) struct Context {
     pub(super) driver: Driver,
     raw: CUcontext,
-    /// The device whose primary context this is and keeps alive. `None` for any other context.
-    retained: Option<Device>,
+    /// The driver's number for it. A new context can get the address of a destroyed one, but never
+    /// its number. Drivers for CUDA 11 have no such numbers.
+    id: Option<u64>,
+    ownership: Ownership,
 }
 
-// SAFETY: the handle is only compared and passed to the driver, which shares contexts among threads.
+#[derive(Debug)]
+enum Ownership {
+    /// It is this device's primary context, and we hold a reference to it.
+    Retained(Device),
+    /// It is the caller's own, which has no count of references.
+    Borrowed,
+}
+
+// SAFETY: the handle is only passed to the driver, which shares contexts among threads.
 unsafe impl Send for Context {}
-// SAFETY: likewise.
+// SAFETY: the same holds for a shared reference, through which nothing changes.
 unsafe impl Sync for Context {}
 
 impl Context {
     pub(super) fn primary(device: &Device) -> Result<Self> {
+        let driver = &device.driver;
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid for writes, and `drop` releases the context.
-        unsafe {
-            call!(
-                device.driver,
-                cuDevicePrimaryCtxRetain(&mut raw, device.raw)
-            )
-        }?;
-        Ok(Self {
-            driver: device.driver.clone(),
+        unsafe { call!(driver, cuDevicePrimaryCtxRetain(&mut raw, device.raw)) }?;
+        let mut context = Self {
+            driver: driver.clone(),
             raw,
-            retained: Some(device.clone()),
-        })
+            id: None,
+            ownership: Ownership::Retained(device.clone()),
+        };
+        context.id = id_of(driver, raw)?;
+        Ok(context)
     }
 
+    /// The calling thread's current context.
     pub(super) fn current(driver: &Driver) -> Result<Self> {
-        let (mut raw, mut device, mut flags, mut active) = (ptr::null_mut(), 0, 0, 0);
+        let raw = current_raw(driver)?;
+        let mut device = Device {
+            driver: driver.clone(),
+            raw: 0,
+        };
         // SAFETY: the pointer is valid for writes.
-        unsafe { call!(driver, cuCtxGetCurrent(&mut raw)) }?;
-        if raw.is_null() {
-            return Err(Error::NoContext);
-        }
-        // SAFETY: the pointers are valid for writes.
-        unsafe {
-            call!(driver, cuCtxGetDevice(&mut device))?;
-            call!(
-                driver,
-                cuDevicePrimaryCtxGetState(device, &mut flags, &mut active)
-            )?;
-        }
+        unsafe { call!(driver, cuCtxGetDevice(&mut device.raw)) }?;
+
+        // Without a number, nothing tells whether the caller's context still lives. The device's
+        // primary context gives the same cubin, and can be kept alive.
+        let Some(id) = id_of(driver, raw)? else {
+            return Self::primary(&device);
+        };
         // The owner of a primary context may let go of it at any time, in safe code.
-        if active != 0 {
-            let primary = Self::primary(&Device {
-                driver: driver.clone(),
-                raw: device,
-            })?;
-            if primary.raw == raw {
+        if has_active_primary_context(&device)? {
+            let primary = Self::primary(&device)?;
+            if primary.id == Some(id) {
                 return Ok(primary);
             }
         }
         Ok(Self {
             driver: driver.clone(),
             raw,
-            retained: None,
+            id: Some(id),
+            ownership: Ownership::Borrowed,
         })
     }
 
-    /// A context that cannot be kept alive is known to be so only while it is the caller's current one.
+    /// Checks that this is still the context in which the link began. A primary one can have been
+    /// reset. A borrowed one is safe to ask about only while it is the calling thread's current one.
     pub(super) fn check_alive(&self) -> Result<()> {
-        if self.retained.is_some() {
-            return Ok(());
-        }
-        let mut current = ptr::null_mut();
-        // SAFETY: the pointer is valid for writes.
-        unsafe { call!(self.driver, cuCtxGetCurrent(&mut current)) }?;
-        if current == self.raw {
-            Ok(())
-        } else {
-            Err(Error::NoContext)
+        let raw = match self.ownership {
+            Ownership::Retained(_) => self.raw,
+            Ownership::Borrowed => current_raw(&self.driver)?,
+        };
+        match id_of(&self.driver, raw) {
+            Ok(id) if id == self.id => Ok(()),
+            Ok(_) | Err(Error::Native { .. }) => Err(Error::NoContext),
+            Err(error) => Err(error),
         }
     }
 
-    /// Runs `work` with this context current on this thread, while the caller who has just
-    /// [checked](Self::check_alive) it waits.
-    pub(super) fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        // SAFETY: the context is retained, or current on the waiting thread.
+    /// Makes this context current on this thread, until the guard is dropped.
+    ///
+    /// # Safety
+    ///
+    /// A thread that has just [checked](Self::check_alive) the context must be waiting for this one.
+    pub(super) unsafe fn enter(&self) -> Result<Entered> {
+        // SAFETY: the caller has checked that the context is alive.
         unsafe { call!(self.driver, cuCtxPushCurrent(self.raw)) }?;
-        let outcome = work();
-        // SAFETY: this undoes the push above, and the pointer is valid for writes.
-        unsafe { call!(self.driver, cuCtxPopCurrent(&mut ptr::null_mut())) }?;
-        outcome
+        Ok(Entered(self.driver.clone()))
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        if let Some(device) = &self.retained {
+        if let Ownership::Retained(device) = &self.ownership {
             // SAFETY: this undoes the retain in `primary`.
             let _ = unsafe { call!(self.driver, cuDevicePrimaryCtxRelease(device.raw)) };
         }
     }
+}
+
+/// Keeps a context current on the thread that [entered](Context::enter) it.
+pub(super) struct Entered(Driver);
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        let mut popped = ptr::null_mut();
+        // SAFETY: this undoes the push in `enter`, and the pointer is valid for writes.
+        let _ = unsafe { call!(self.0, cuCtxPopCurrent(&mut popped)) };
+    }
+}
+
+fn current_raw(driver: &Driver) -> Result<CUcontext> {
+    let mut raw = ptr::null_mut();
+    // SAFETY: the pointer is valid for writes.
+    unsafe { call!(driver, cuCtxGetCurrent(&mut raw)) }?;
+    if raw.is_null() {
+        return Err(Error::NoContext);
+    }
+    Ok(raw)
+}
+
+/// `raw` is a retained context, or the calling thread's current one.
+fn id_of(driver: &Driver, raw: CUcontext) -> Result<Option<u64>> {
+    let mut id = 0;
+    // SAFETY: the driver keeps such a handle valid, and reports it if the context was destroyed.
+    match unsafe { call!(driver, cuCtxGetId(raw, &mut id)) } {
+        Ok(()) => Ok(Some(id)),
+        Err(Error::Unsupported { .. }) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn has_active_primary_context(device: &Device) -> Result<bool> {
+    let mut flags = 0;
+    let mut active = 0;
+    // SAFETY: both pointers are valid for writes.
+    unsafe {
+        call!(
+            device.driver,
+            cuDevicePrimaryCtxGetState(device.raw, &mut flags, &mut active)
+        )
+    }?;
+    Ok(active != 0)
 }

@@ -1,10 +1,13 @@
+//! The driver, and its GPUs.
+
+use std::ffi::CStr;
 use std::path::Path;
 use std::ptr;
 use std::sync::Arc;
 
 use super::sys::{self, CUdevice_attribute, CUresult};
 use crate::call::{call, call_raw, version};
-use crate::strings::{text, text_at};
+use crate::strings::{UNKNOWN_ERROR, text, text_at};
 use crate::{Error, Linkage, Result, Version};
 
 /// The CUDA driver, initialised. It is cheap to clone, and any thread may use it.
@@ -21,29 +24,38 @@ pub struct Device {
 impl Driver {
     /// Opens and initialises the system's driver.
     ///
+    /// # Errors
+    ///
     /// A machine without a usable GPU gives [`Error::NoDriver`], [`Error::StubDriver`] or
     /// [`Error::NoDevice`].
     #[doc(alias = "cuInit")]
     pub fn new() -> Result<Self> {
-        Self::init(sys::library().map_err(Error::NoDriver)?.clone())
+        let library = sys::library().map_err(Error::NoDriver)?;
+        Self::initialise(library.clone())
     }
 
     /// Opens and initialises the driver in the file at `path`, which is trusted as a program is.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Load`] if the file is not a driver, [`Error::StubDriver`] if it is the toolkit's stub,
+    /// and [`Error::NoDevice`] if it sees no GPU.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::init(sys::Library::open(path)?)
+        Self::initialise(sys::Library::open(path)?)
     }
 
-    fn init(library: sys::Library) -> Result<Self> {
+    fn initialise(library: sys::Library) -> Result<Self> {
         let driver = Self(Arc::new(library));
         // SAFETY: the flags must be zero, and it may be called any number of times.
-        let Err(error) = (unsafe { call!(driver, cuInit(0)) }) else {
+        let outcome = unsafe { call!(driver, cuInit(0)) };
+        let Err(error) = outcome else {
             return Ok(driver);
         };
-        Err(match error.code().map(|code| CUresult(code as _)) {
-            Some(CUresult::CUDA_ERROR_STUB_LIBRARY) => Error::StubDriver,
-            Some(CUresult::CUDA_ERROR_NO_DEVICE) => Error::NoDevice,
-            _ => error,
-        })
+        match error.code().map(|code| CUresult(code as _)) {
+            Some(CUresult::CUDA_ERROR_STUB_LIBRARY) => Err(Error::StubDriver),
+            Some(CUresult::CUDA_ERROR_NO_DEVICE) => Err(Error::NoDevice),
+            _ => Err(error),
+        }
     }
 
     /// How the library is reached.
@@ -51,7 +63,16 @@ impl Driver {
         self.0.linkage()
     }
 
+    /// This driver's C functions, for use with the raw handles that came from it.
+    pub fn functions(&self) -> &sys::Functions {
+        self.0.functions()
+    }
+
     /// The newest CUDA release whose PTX the driver reads.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "cuDriverGetVersion")]
     pub fn version(&self) -> Result<Version> {
         let mut packed = 0;
@@ -61,6 +82,10 @@ impl Driver {
     }
 
     /// How many GPUs this process can see.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "cuDeviceGetCount")]
     pub fn device_count(&self) -> Result<u32> {
         let mut count = 0;
@@ -70,6 +95,10 @@ impl Driver {
     }
 
     /// The GPU with this number, counted from 0.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`] if there is no such GPU.
     #[doc(alias = "cuDeviceGet")]
     pub fn device(&self, ordinal: u32) -> Result<Device> {
         let mut raw = 0;
@@ -84,14 +113,18 @@ impl Driver {
     /// The name of a result code, with its description.
     #[doc(alias = "cuGetErrorName", alias = "cuGetErrorString")]
     pub fn error_string(&self, code: i32) -> String {
-        let (status, mut description) = (CUresult(code as _), ptr::null());
+        let status = CUresult(code as _);
+        let name = self.error_name(status);
+        let mut description = ptr::null();
         // SAFETY: the pointer is valid for writes, and is left null or set to a static string.
         let description = unsafe {
             let _ = call_raw!(self, cuGetErrorString(status, &mut description));
             text_at(description)
         };
-        let name = self.error_name(status);
-        description.map_or(name.clone(), |description| format!("{name}: {description}"))
+        match description {
+            Some(description) => format!("{name}: {description}"),
+            None => name,
+        }
     }
 
     pub(super) fn error_name(&self, status: CUresult) -> String {
@@ -101,48 +134,58 @@ impl Driver {
             let _ = call_raw!(self, cuGetErrorName(status, &mut name));
             text_at(name)
         };
-        name.unwrap_or_else(|| "an unknown error".to_owned())
-    }
-
-    pub(super) fn functions(&self) -> &sys::Functions {
-        self.0.functions()
+        name.unwrap_or_else(|| UNKNOWN_ERROR.to_owned())
     }
 }
 
 impl Device {
     /// The product's name.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "cuDeviceGetName")]
     pub fn name(&self) -> Result<String> {
-        let mut name = [0u8; 256];
+        let mut buffer = [0u8; 256];
         // SAFETY: the buffer is longer than the size given.
         unsafe {
             call!(
                 self.driver,
-                cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.raw)
+                cuDeviceGetName(buffer.as_mut_ptr().cast(), 255, self.raw)
             )
         }?;
-        Ok(text(
-            name.split(|&byte| byte == 0).next().unwrap_or_default(),
-        ))
+        let name = CStr::from_bytes_until_nul(&buffer).unwrap_or_default();
+        Ok(text(name.to_bytes()))
     }
 
     /// The compute capability: 9.0 for `sm_90`.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "cuDeviceGetAttribute")]
     pub fn compute_capability(&self) -> Result<Version> {
-        let read = |attribute| {
-            let mut value = 0;
-            // SAFETY: the pointer is valid for writes.
-            unsafe {
-                call!(
-                    self.driver,
-                    cuDeviceGetAttribute(&mut value, attribute, self.raw)
-                )
-            }
-            .map(|()| value)
-        };
-        Ok(version(
-            read(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-            read(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-        ))
+        let major =
+            self.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor =
+            self.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        Ok(version(major, minor))
+    }
+
+    /// The `CUdevice`.
+    pub fn as_raw(&self) -> sys::CUdevice {
+        self.raw
+    }
+
+    fn attribute(&self, attribute: CUdevice_attribute) -> Result<i32> {
+        let mut value = 0;
+        // SAFETY: the pointer is valid for writes.
+        unsafe {
+            call!(
+                self.driver,
+                cuDeviceGetAttribute(&mut value, attribute, self.raw)
+            )
+        }?;
+        Ok(value)
     }
 }

@@ -1,15 +1,19 @@
+//! A link in progress.
+
+use std::ffi::CString;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
+use std::{mem, ptr, slice};
 
 use super::context::Context;
-use super::state::State;
-use super::sys::CUjit_option;
+use super::option_arrays::{OptionArrays, RawOptions};
+use super::sys::{CUjit_option, CUjitInputType, CUlinkState};
 use super::{Device, Driver, JitOptions};
-use crate::input::{Kept, read_file};
-use crate::strings::c_path;
-use crate::threads::Confined;
+use crate::call::{call, non_empty};
+use crate::exit::RunningCall;
+use crate::input::{OwnedInput, check_file};
+use crate::threads::LinkThread;
 use crate::{Error, InputKind, Result};
 
 /// A link in progress.
@@ -21,27 +25,57 @@ use crate::{Error, InputKind, Result};
 /// the logs and the other values that the driver wrote can still be read.
 #[derive(Debug)]
 pub struct Linker {
-    state: Confined<State>,
-    context: Arc<Context>,
-    finished: bool,
+    raw: CUlinkState,
+    context: Context,
+    thread: LinkThread,
+    buffers: Buffers,
+    has_input: bool,
+    is_finished: bool,
 }
+
+/// Everything that the driver was given a pointer to. It keeps them until the link is destroyed.
+#[derive(Debug, Default)]
+struct Buffers {
+    link_options: OptionArrays,
+    input_options: Vec<OptionArrays>,
+    inputs: Vec<OwnedInput>,
+    paths: Vec<CString>,
+}
+
+// SAFETY: the link state is used only on the link thread, whichever thread owns the `Linker`.
+unsafe impl Send for Linker {}
+// SAFETY: a shared reference only reads buffers, which the driver writes to during calls, and every
+// call takes `&mut self`.
+unsafe impl Sync for Linker {}
 
 impl Linker {
     /// Starts a link in the calling thread's current context, such as cudarc's.
     ///
     /// A primary context is kept alive until the linker is dropped. Any other must be current
     /// whenever the linker is used or dropped; otherwise calls fail, and the drop leaks the state.
+    /// A driver for CUDA 11 cannot tell whether such a context still lives, so there the link runs in
+    /// the primary context of the same GPU.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoContext`] if the thread has no current context. Otherwise as for
+    /// [`on_device`](Self::on_device).
     #[doc(
         alias = "cuLinkCreate",
         alias = "cuCtxGetCurrent",
         alias = "cuCtxGetDevice"
     )]
-    #[doc(alias = "cuDevicePrimaryCtxGetState")]
+    #[doc(alias = "cuCtxGetId", alias = "cuDevicePrimaryCtxGetState")]
     pub fn new(driver: &Driver, options: &JitOptions) -> Result<Self> {
         Self::create(Context::current(driver)?, options)
     }
 
     /// Starts a link in `device`'s primary context, which is created if need be.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`] if the driver refuses an option, [`Error::InvalidInput`] if a symbol in the
+    /// options has a NUL, and [`Error::Thread`] if the thread cannot be started.
     #[doc(
         alias = "cuDevicePrimaryCtxRetain",
         alias = "cuDevicePrimaryCtxRelease"
@@ -52,24 +86,41 @@ impl Linker {
     }
 
     fn create(context: Context, options: &JitOptions) -> Result<Self> {
-        let (context, options) = (Arc::new(context), options.clone());
-        let shared = context.clone();
         let mut linker = Self {
-            state: Confined::new(|| State::new(shared))?,
+            raw: ptr::null_mut(),
             context,
-            finished: false,
+            thread: LinkThread::get()?,
+            buffers: Buffers::default(),
+            has_input: false,
+            is_finished: false,
         };
-        linker.step(move |state| state.create(&options))?;
+        linker.buffers.link_options = OptionArrays::for_link(options)?;
+        linker.step(|this| {
+            let options = this.buffers.link_options.as_raw();
+            let mut raw = ptr::null_mut();
+            // SAFETY: both arrays have `count` entries, and they and the buffers outlive the state.
+            unsafe {
+                call!(
+                    this.context.driver,
+                    cuLinkCreate(options.count, options.options, options.values, &mut raw)
+                )
+            }?;
+            this.raw = raw;
+            Ok(())
+        })?;
         Ok(linker)
     }
 
     /// Adds an input from memory, with options for it alone.
     ///
-    /// # Limits
+    /// # Errors
     ///
-    /// A cubin takes no options: any is `CUDA_ERROR_INVALID_VALUE`.
-    /// A cubin for another arch is `CUDA_ERROR_NO_BINARY_FOR_GPU` with an empty log. Drivers for
-    /// CUDA 12 and later refuse LTO-IR: link that with nvJitLink.
+    /// - [`Error::InvalidInput`] if the input fails [`InputKind::check`].
+    /// - [`Error::Native`], with the error log, if the driver refuses it. A cubin with any option is
+    ///   `CUDA_ERROR_INVALID_VALUE`, and one for another arch is `CUDA_ERROR_NO_BINARY_FOR_GPU` with an
+    ///   empty log. Drivers for CUDA 12 and later refuse LTO-IR: link that with nvJitLink.
+    /// - [`Error::NoContext`] if the link's context is [gone or not current](Self::new).
+    /// - [`Error::Finished`] after a failure, or after the link's end.
     #[doc(alias = "cuLinkAddData")]
     pub fn add_data(
         &mut self,
@@ -78,13 +129,37 @@ impl Linker {
         name: &str,
         options: &JitOptions,
     ) -> Result<()> {
-        let (input, options) = (Kept::checked(kind, data.as_ref(), name), options.clone());
-        self.step(move |state| {
-            input.and_then(|(kind, input)| state.add_data(kind, input, &options))
+        let data = data.as_ref();
+        self.step(|this| {
+            let (kind, mut input) = OwnedInput::checked(kind, data, name)?;
+            let kind = input_type(kind)?;
+            let options = this.begin_input(options)?;
+            // SAFETY: the state is live and open. The checked bytes, name and options outlive it.
+            let outcome = unsafe {
+                call!(
+                    this.context.driver,
+                    cuLinkAddData(
+                        this.raw,
+                        kind,
+                        input.data(),
+                        input.size,
+                        input.name(),
+                        options.count,
+                        options.options,
+                        options.values
+                    )
+                )
+            };
+            this.buffers.inputs.push(input);
+            outcome
         })
     }
 
     /// Reads `reader` to its end and [adds](Self::add_data) what it gave.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_data`](Self::add_data), and [`Error::Read`] if reading fails.
     pub fn add_reader(
         &mut self,
         kind: InputKind,
@@ -92,16 +167,23 @@ impl Linker {
         name: &str,
         options: &JitOptions,
     ) -> Result<()> {
+        if self.is_finished {
+            return Err(Error::Finished);
+        }
         let mut data = Vec::new();
-        let read = reader.read_to_end(&mut data).map_err(|source| Error::Read {
-            path: name.into(),
-            source,
-        });
-        self.step(|_| read)?;
+        if let Err(source) = reader.read_to_end(&mut data) {
+            self.is_finished = true;
+            let path = name.into();
+            return Err(Error::Read { path, source });
+        }
         self.add_data(kind, data, name, options)
     }
 
     /// Adds an input from a file, with options for it alone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_data`](Self::add_data), and [`Error::Read`] if the file cannot be read.
     #[doc(alias = "cuLinkAddFile")]
     pub fn add_file(
         &mut self,
@@ -109,76 +191,175 @@ impl Linker {
         path: impl AsRef<Path>,
         options: &JitOptions,
     ) -> Result<()> {
-        let (path, options) = (path.as_ref().to_owned(), options.clone());
-        self.step(move |state| {
-            let kind = kind.check(&read_file(&path)?, &path.to_string_lossy())?;
-            state.add_file(kind, c_path(&path)?, &options)
+        let path = path.as_ref();
+        self.step(|this| {
+            let (kind, path) = check_file(kind, path)?;
+            let kind = input_type(kind)?;
+            let options = this.begin_input(options)?;
+            // SAFETY: the state is live and open. The path and the options outlive it.
+            let outcome = unsafe {
+                call!(
+                    this.context.driver,
+                    cuLinkAddFile(
+                        this.raw,
+                        kind,
+                        path.as_ptr(),
+                        options.count,
+                        options.options,
+                        options.values
+                    )
+                )
+            };
+            this.buffers.paths.push(path);
+            outcome
         })
     }
 
-    /// Links what was added, and returns the cubin. An error holds the error log.
+    /// Links what was added, and returns the cubin.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`], with the error log, if the link fails. [`Error::InvalidInput`] if nothing was
+    /// added, and [`Error::EmptyOutput`] if no input has code for the target. [`Error::NoContext`] and
+    /// [`Error::Finished`] as for [`add_data`](Self::add_data).
     #[doc(alias = "cuLinkComplete")]
     pub fn complete(&mut self) -> Result<Vec<u8>> {
-        let cubin = self.step(State::complete);
-        self.finished = true;
-        cubin
+        let cubin = self.step(|this| {
+            if !this.has_input {
+                return Err(Error::invalid("the link", "has no input. Add one first."));
+            }
+            let mut image = ptr::null_mut();
+            let mut size = 0;
+            // SAFETY: the state is live and open, and both pointers are valid for writes.
+            unsafe {
+                call!(
+                    this.context.driver,
+                    cuLinkComplete(this.raw, &mut image, &mut size)
+                )
+            }?;
+            if image.is_null() {
+                return Ok(Vec::new());
+            }
+            // SAFETY: the image has `size` bytes, and lasts as long as the state.
+            Ok(unsafe { slice::from_raw_parts(image.cast(), size) }.to_vec())
+        });
+        self.is_finished = true;
+        non_empty(
+            cubin?,
+            "cuLinkComplete",
+            "no input holds code for the target",
+        )
     }
 
     /// The messages so far that are not errors.
     pub fn info_log(&self) -> String {
-        self.read(|state| state.words.log(CUjit_option::CU_JIT_INFO_LOG_BUFFER))
+        self.buffers.link_options.info_log.text()
     }
 
     /// The errors so far.
     pub fn error_log(&self) -> String {
-        self.read(|state| state.words.log(CUjit_option::CU_JIT_ERROR_LOG_BUFFER))
+        self.buffers.link_options.error_log.text()
     }
 
     /// The time that the driver says it spent compiling and linking.
     pub fn wall_time(&self) -> Duration {
-        let bits = self.read(|state| state.words.number(CUjit_option::CU_JIT_WALL_TIME));
-        Duration::try_from_secs_f32(f32::from_bits(bits.unwrap_or(0)) / 1000.0).unwrap_or_default()
+        let options = &self.buffers.link_options;
+        let bits = options.number(CUjit_option::CU_JIT_WALL_TIME).unwrap_or(0);
+        let milliseconds = f32::from_bits(bits);
+        Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default()
     }
 
     /// The block size that the driver compiled for, if [`JitOptions::threads_per_block`] was set:
     /// that of the last input to set it, or else the link's.
     pub fn threads_per_block(&self) -> Option<u32> {
-        self.read(|state| {
-            let mut newest_first = state.input_words.iter().rev().chain([&state.words]);
-            newest_first.find_map(|words| words.number(CUjit_option::CU_JIT_THREADS_PER_BLOCK))
+        let option = CUjit_option::CU_JIT_THREADS_PER_BLOCK;
+        for options in self.buffers.input_options.iter().rev() {
+            if let Some(threads) = options.number(option) {
+                return Some(threads);
+            }
+        }
+        self.buffers.link_options.number(option)
+    }
+
+    /// Lends the `CUlinkState` to `use_state`, on the thread where all links run, and with the link's
+    /// context current. Do not complete or destroy it there, nor wait for another thread that links.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoContext`] and [`Error::Finished`] as for [`add_data`](Self::add_data).
+    pub fn with_raw<T: Send>(
+        &mut self,
+        use_state: impl FnOnce(CUlinkState) -> T + Send,
+    ) -> Result<T> {
+        self.step(|this| {
+            let _running = RunningCall::begin()?;
+            // The caller may add an input, so `complete` has to leave the check to the driver.
+            this.has_input = true;
+            Ok(use_state(this.raw))
         })
     }
 
-    fn step<T: Send + 'static>(
-        &mut self,
-        work: impl FnOnce(&mut State) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        if self.finished {
+    /// Keeps an input's options for as long as the link, and gives them in the driver's form.
+    fn begin_input(&mut self, options: &JitOptions) -> Result<RawOptions> {
+        let mut arrays = OptionArrays::for_input(options)?;
+        let raw = arrays.as_raw();
+        self.buffers.input_options.push(arrays);
+        self.has_input = true;
+        Ok(raw)
+    }
+
+    /// Runs `work` [in the link's context](Self::in_context), unless the link is finished.
+    fn step<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> Result<T> + Send) -> Result<T> {
+        if self.is_finished {
             return Err(Error::Finished);
         }
-        let outcome = self
-            .context
-            .check_alive()
-            .and_then(|()| self.state.with(work));
-        self.finished = outcome.is_err();
+        // A step that panics finishes the link too.
+        self.is_finished = true;
+        let outcome = self.in_context(work);
+        self.is_finished = outcome.is_err();
         outcome.map_err(|error| error.with_log(|| Ok(self.error_log())))
     }
 
-    fn read<T: Default + Send + 'static>(&self, read: fn(&State) -> T) -> T {
-        self.state
-            .with(move |state| Ok(read(state)))
-            .unwrap_or_default()
+    /// Runs `work` on the link thread, with the link's context current there.
+    fn in_context<T: Send>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.context.check_alive()?;
+        self.thread.clone().run(|| {
+            // SAFETY: the calling thread has just checked the context, and is waiting.
+            let _entered = unsafe { self.context.enter() }?;
+            work(self)
+        })
     }
 }
 
 impl Drop for Linker {
     #[doc(alias = "cuLinkDestroy")]
     fn drop(&mut self) {
-        if self.context.check_alive().is_err() {
-            let _ = self.state.with(|state| {
-                state.leak();
-                Ok(())
-            });
+        if self.raw.is_null() {
+            return;
+        }
+        // SAFETY: the state is live, and nothing borrows from it any more.
+        let outcome =
+            self.in_context(|this| unsafe { call!(this.context.driver, cuLinkDestroy(this.raw)) });
+        // The driver may still write to the buffers of a state that it has not destroyed.
+        if outcome.is_err() {
+            mem::forget(mem::take(&mut self.buffers));
+        }
+    }
+}
+
+fn input_type(kind: InputKind) -> Result<CUjitInputType> {
+    match kind {
+        InputKind::Cubin => Ok(CUjitInputType::CU_JIT_INPUT_CUBIN),
+        InputKind::Ptx => Ok(CUjitInputType::CU_JIT_INPUT_PTX),
+        InputKind::LtoIr => Ok(CUjitInputType::CU_JIT_INPUT_NVVM),
+        InputKind::Fatbin => Ok(CUjitInputType::CU_JIT_INPUT_FATBINARY),
+        InputKind::Object => Ok(CUjitInputType::CU_JIT_INPUT_OBJECT),
+        InputKind::Library => Ok(CUjitInputType::CU_JIT_INPUT_LIBRARY),
+        InputKind::Index | InputKind::Any => {
+            Err(Error::invalid(kind.to_string(), "is for nvJitLink only"))
         }
     }
 }

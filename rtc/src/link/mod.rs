@@ -15,9 +15,8 @@
 mod context;
 mod driver;
 mod linker;
+mod option_arrays;
 mod options;
-mod state;
-mod words;
 
 /// The raw bindings.
 pub use cuda_link_sys as sys;

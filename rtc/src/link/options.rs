@@ -1,3 +1,5 @@
+//! The options of the driver's linker, as a caller sets them.
+
 use super::sys::{self, CUjit_cacheMode, CUjit_option};
 
 /// The arch to link for.
@@ -27,8 +29,11 @@ pub enum CacheMode {
 #[derive(Clone, Debug)]
 pub(super) enum Value {
     Number(u32),
-    /// An array of names, and the option that gives its length.
-    Names(Vec<String>, CUjit_option),
+    Names {
+        names: Vec<String>,
+        /// The option that gives the array's length.
+        count_option: CUjit_option,
+    },
 }
 
 /// The driver's `CU_JIT_*` options, for a whole link or for one input.
@@ -43,59 +48,136 @@ pub struct JitOptions {
     pub(super) log_size: Option<u32>,
 }
 
-macro_rules! numbers {
-    ($($(#[$doc:meta])+ $method:ident: $type:ty = $option:ident;)+) => {$(
-        $(#[$doc])+
-        #[doc = concat!("\n\n`", stringify!($option), "`")]
-        pub fn $method(self, value: $type) -> Self {
-            self.set(CUjit_option::$option, Value::Number(value.into()))
-        }
-    )+};
-}
-
 impl JitOptions {
     /// The driver's defaults.
     pub fn new() -> Self {
         Self::default()
     }
 
-    numbers! {
-        /// The most registers that a thread may use.
-        max_registers: u32 = CU_JIT_MAX_REGISTERS;
-        /// The block size that must be able to launch. It cannot go with [`target`](Self::target).
-        threads_per_block: u32 = CU_JIT_THREADS_PER_BLOCK;
-        /// From 0 to 4, the default.
-        optimization_level: u32 = CU_JIT_OPTIMIZATION_LEVEL;
-        /// Whether to write debug information.
-        debug_info: bool = CU_JIT_GENERATE_DEBUG_INFO;
-        /// Whether to write line numbers.
-        line_info: bool = CU_JIT_GENERATE_LINE_INFO;
-        /// Whether the info log tells more.
-        verbose: bool = CU_JIT_LOG_VERBOSE;
-        /// Whether to write position-independent code. New drivers ignore it.
-        position_independent_code: bool = CU_JIT_POSITION_INDEPENDENT_CODE;
-        /// How many blocks should fit on one multiprocessor.
-        min_ctas_per_sm: u32 = CU_JIT_MIN_CTA_PER_SM;
-        /// The largest block that will be launched.
-        max_threads_per_block: u32 = CU_JIT_MAX_THREADS_PER_BLOCK;
-        /// Whether these options beat the directives in the PTX.
-        override_directive_values: bool = CU_JIT_OVERRIDE_DIRECTIVE_VALUES;
-        /// How many threads optimise; 0 is one per core.
-        split_compile: u32 = CU_JIT_SPLIT_COMPILE;
-        /// How many threads compile; 0 is one per core.
-        binary_loader_thread_count: u32 = CU_JIT_BINARY_LOADER_THREAD_COUNT;
-        /// Whether to optimise at link time. Drivers can do so only for LTO-IR from CUDA 11.
-        lto: bool = CU_JIT_LTO;
-        /// With LTO, whether denormals are flushed to zero.
-        ftz: bool = CU_JIT_FTZ;
-        /// With LTO, whether division is exact.
-        prec_div: bool = CU_JIT_PREC_DIV;
-        /// With LTO, whether square roots are exact.
-        prec_sqrt: bool = CU_JIT_PREC_SQRT;
-        /// With LTO, whether a multiply and an add may be fused.
-        fma: bool = CU_JIT_FMA;
-        /// With LTO, whether variables that no device code uses may be dropped.
-        optimize_unused_device_variables: bool = CU_JIT_OPTIMIZE_UNUSED_DEVICE_VARIABLES;
+    /// The most registers that a thread may use.
+    ///
+    /// `CU_JIT_MAX_REGISTERS`
+    pub fn max_registers(self, count: u32) -> Self {
+        self.set_number(CUjit_option::CU_JIT_MAX_REGISTERS, count)
+    }
+
+    /// The block size that must be able to launch. It cannot go with [`target`](Self::target).
+    ///
+    /// `CU_JIT_THREADS_PER_BLOCK`
+    pub fn threads_per_block(self, threads: u32) -> Self {
+        self.set_number(CUjit_option::CU_JIT_THREADS_PER_BLOCK, threads)
+    }
+
+    /// From 0 to 4, the default.
+    ///
+    /// `CU_JIT_OPTIMIZATION_LEVEL`
+    pub fn optimization_level(self, level: u32) -> Self {
+        self.set_number(CUjit_option::CU_JIT_OPTIMIZATION_LEVEL, level)
+    }
+
+    /// Whether to write debug information.
+    ///
+    /// `CU_JIT_GENERATE_DEBUG_INFO`
+    pub fn debug_info(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_GENERATE_DEBUG_INFO, on)
+    }
+
+    /// Whether to write line numbers.
+    ///
+    /// `CU_JIT_GENERATE_LINE_INFO`
+    pub fn line_info(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_GENERATE_LINE_INFO, on)
+    }
+
+    /// Whether the info log tells more.
+    ///
+    /// `CU_JIT_LOG_VERBOSE`
+    pub fn verbose(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_LOG_VERBOSE, on)
+    }
+
+    /// Whether to write position-independent code. New drivers ignore it.
+    ///
+    /// `CU_JIT_POSITION_INDEPENDENT_CODE`
+    pub fn position_independent_code(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_POSITION_INDEPENDENT_CODE, on)
+    }
+
+    /// How many blocks should fit on one multiprocessor.
+    ///
+    /// `CU_JIT_MIN_CTA_PER_SM`
+    pub fn min_ctas_per_sm(self, blocks: u32) -> Self {
+        self.set_number(CUjit_option::CU_JIT_MIN_CTA_PER_SM, blocks)
+    }
+
+    /// The largest block that will be launched.
+    ///
+    /// `CU_JIT_MAX_THREADS_PER_BLOCK`
+    pub fn max_threads_per_block(self, threads: u32) -> Self {
+        self.set_number(CUjit_option::CU_JIT_MAX_THREADS_PER_BLOCK, threads)
+    }
+
+    /// Whether these options beat the directives in the PTX.
+    ///
+    /// `CU_JIT_OVERRIDE_DIRECTIVE_VALUES`
+    pub fn override_directive_values(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_OVERRIDE_DIRECTIVE_VALUES, on)
+    }
+
+    /// How many threads optimise; 0 is one per core.
+    ///
+    /// `CU_JIT_SPLIT_COMPILE`
+    pub fn split_compile(self, threads: u32) -> Self {
+        self.set_number(CUjit_option::CU_JIT_SPLIT_COMPILE, threads)
+    }
+
+    /// How many threads compile; 0 is one per core.
+    ///
+    /// `CU_JIT_BINARY_LOADER_THREAD_COUNT`
+    pub fn binary_loader_thread_count(self, threads: u32) -> Self {
+        self.set_number(CUjit_option::CU_JIT_BINARY_LOADER_THREAD_COUNT, threads)
+    }
+
+    /// Whether to optimise at link time. Drivers can do so only for LTO-IR from CUDA 11.
+    ///
+    /// `CU_JIT_LTO`
+    pub fn lto(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_LTO, on)
+    }
+
+    /// With LTO, whether denormals are flushed to zero.
+    ///
+    /// `CU_JIT_FTZ`
+    pub fn ftz(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_FTZ, on)
+    }
+
+    /// With LTO, whether division is exact.
+    ///
+    /// `CU_JIT_PREC_DIV`
+    pub fn prec_div(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_PREC_DIV, on)
+    }
+
+    /// With LTO, whether square roots are exact.
+    ///
+    /// `CU_JIT_PREC_SQRT`
+    pub fn prec_sqrt(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_PREC_SQRT, on)
+    }
+
+    /// With LTO, whether a multiply and an add may be fused.
+    ///
+    /// `CU_JIT_FMA`
+    pub fn fma(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_FMA, on)
+    }
+
+    /// With LTO, whether variables that no device code uses may be dropped.
+    ///
+    /// `CU_JIT_OPTIMIZE_UNUSED_DEVICE_VARIABLES`
+    pub fn optimize_unused_device_variables(self, on: bool) -> Self {
+        self.set_number(CUjit_option::CU_JIT_OPTIMIZE_UNUSED_DEVICE_VARIABLES, on)
     }
 
     /// The arch to link for.
@@ -107,18 +189,16 @@ impl JitOptions {
             Target::Specific(number) => u32::from(number) + sys::CU_COMPUTE_ACCELERATED_TARGET_BASE,
             Target::Family(number) => u32::from(number) + sys::CU_COMPUTE_FAMILY_TARGET_BASE,
         };
-        self.values
-            .retain(|(option, _)| *option != CUjit_option::CU_JIT_TARGET_FROM_CUCONTEXT);
-        self.set(CUjit_option::CU_JIT_TARGET, Value::Number(value))
+        self.unset(CUjit_option::CU_JIT_TARGET_FROM_CUCONTEXT);
+        self.set_number(CUjit_option::CU_JIT_TARGET, value)
     }
 
     /// Links for the context's GPU, which is the default.
     ///
     /// `CU_JIT_TARGET_FROM_CUCONTEXT`
     pub fn target_from_context(mut self) -> Self {
-        self.values
-            .retain(|(option, _)| *option != CUjit_option::CU_JIT_TARGET);
-        self.set(CUjit_option::CU_JIT_TARGET_FROM_CUCONTEXT, Value::Number(0))
+        self.unset(CUjit_option::CU_JIT_TARGET);
+        self.set_number(CUjit_option::CU_JIT_TARGET_FROM_CUCONTEXT, 0u32)
     }
 
     /// How global loads are cached.
@@ -130,7 +210,7 @@ impl JitOptions {
             CacheMode::Global => CUjit_cacheMode::CU_JIT_CACHE_OPTION_CG,
             CacheMode::All => CUjit_cacheMode::CU_JIT_CACHE_OPTION_CA,
         };
-        self.set(CUjit_option::CU_JIT_CACHE_MODE, Value::Number(mode.0))
+        self.set_number(CUjit_option::CU_JIT_CACHE_MODE, mode.0)
     }
 
     /// With LTO, the kernels to keep.
@@ -166,16 +246,28 @@ impl JitOptions {
         }
     }
 
-    fn set_names(self, option: CUjit_option, count: CUjit_option, names: &[&str]) -> Self {
+    fn set_number(self, option: CUjit_option, number: impl Into<u32>) -> Self {
+        self.set(option, Value::Number(number.into()))
+    }
+
+    fn set_names(self, option: CUjit_option, count_option: CUjit_option, names: &[&str]) -> Self {
+        let names = names.iter().map(|&name| name.to_owned()).collect();
         self.set(
             option,
-            Value::Names(names.iter().map(|&name| name.to_owned()).collect(), count),
+            Value::Names {
+                names,
+                count_option,
+            },
         )
     }
 
     fn set(mut self, option: CUjit_option, value: Value) -> Self {
-        self.values.retain(|(other, _)| *other != option);
+        self.unset(option);
         self.values.push((option, value));
         self
+    }
+
+    fn unset(&mut self, option: CUjit_option) {
+        self.values.retain(|(other, _)| *other != option);
     }
 }

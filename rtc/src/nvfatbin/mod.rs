@@ -19,8 +19,9 @@ use std::sync::Arc;
 pub use cuda_link_sys::nvfatbin as sys;
 pub use fatbin::Fatbin;
 
-use crate::call::{call, call_raw, library_methods};
-use crate::strings::text_at;
+use crate::call::{call, call_raw};
+use crate::library::library_methods;
+use crate::strings::{UNKNOWN_ERROR, text_at};
 use crate::{Result, Version};
 
 /// The nvFatbin library. It is cheap to clone, and any thread may use it.
@@ -28,9 +29,13 @@ use crate::{Result, Version};
 pub struct NvFatbin(Arc<sys::Library>);
 
 impl NvFatbin {
-    library_methods!(sys);
+    library_methods!();
 
     /// The CUDA release.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "nvFatbinVersion")]
     pub fn version(&self) -> Result<Version> {
         let mut version = Version::new(0, 0);
@@ -51,19 +56,13 @@ impl NvFatbin {
     }
 
     fn error_name(&self, status: sys::nvFatbinResult) -> String {
+        // nvFatbin has no text for this one.
+        if status == sys::nvFatbinResult::NVFATBIN_SUCCESS {
+            return "success".to_owned();
+        }
         // SAFETY: any code may be asked for, and the answer is null or a static string.
-        let name = unsafe {
-            call_raw!(self, nvFatbinGetErrorString(status))
-                .ok()
-                .and_then(|name| text_at(name))
-        };
-        name.unwrap_or_else(|| {
-            if status.0 == 0 {
-                "success"
-            } else {
-                "an unknown error"
-            }
-            .to_owned()
-        })
+        let name =
+            unsafe { text_at(call_raw!(self, nvFatbinGetErrorString(status)).unwrap_or_default()) };
+        name.unwrap_or_else(|| UNKNOWN_ERROR.to_owned())
     }
 }

@@ -12,32 +12,33 @@
 //! # Ok::<(), rtc::Error>(())
 //! ```
 
-mod handle;
+mod linked;
 mod linker;
 
 use std::sync::Arc;
 
 /// The raw bindings.
 pub use cuda_link_sys::nvjitlink as sys;
-pub use linker::{Linked, Linker};
+pub use linked::Linked;
+pub use linker::Linker;
 
-use crate::call::{call, library_methods};
+use crate::call::call;
+use crate::library::library_methods;
+use crate::strings::UNKNOWN_ERROR;
 use crate::{Result, Version};
-
-/// nvJitLink has no function that names its codes. These are in their order, from 1.
-const ERRORS: &str = "UNRECOGNIZED_OPTION MISSING_ARCH INVALID_INPUT PTX_COMPILE NVVM_COMPILE \
-    INTERNAL THREADPOOL UNRECOGNIZED_INPUT FINALIZE NULL_INPUT INCOMPATIBLE_OPTIONS \
-    INCORRECT_INPUT_TYPE ARCH_MISMATCH OUTDATED_LIBRARY MISSING_FATBIN UNRECOGNIZED_ARCH \
-    UNSUPPORTED_ARCH LTO_NOT_ENABLED";
 
 /// The nvJitLink library. It is cheap to clone, and any thread may use it.
 #[derive(Clone, Debug)]
 pub struct NvJitLink(Arc<sys::Library>);
 
 impl NvJitLink {
-    library_methods!(sys);
+    library_methods!();
 
     /// The CUDA release.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`](crate::Error::Unsupported) before CUDA 12.3.
     #[doc(alias = "nvJitLinkVersion")]
     pub fn version(&self) -> Result<Version> {
         let mut version = Version::new(0, 0);
@@ -51,12 +52,8 @@ impl NvJitLink {
         Ok(version)
     }
 
+    /// nvJitLink has no function that names its codes.
     fn error_name(&self, status: sys::nvJitLinkResult) -> String {
-        let name = (1..)
-            .zip(ERRORS.split(' '))
-            .find(|&(code, _)| code == status.0);
-        name.map_or("an unknown error".to_owned(), |(_, name)| {
-            format!("NVJITLINK_ERROR_{name}")
-        })
+        status.name().unwrap_or(UNKNOWN_ERROR).to_owned()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_char};
 use std::path::Path;
-use std::ptr;
+use std::{io, mem, ptr};
 
 use super::{Nvrtc, sys};
 use crate::call::{call, version};
@@ -10,7 +10,7 @@ use crate::strings::{c_path, text_at};
 use crate::{Error, Result, Version};
 
 /// NVRTC leaves this file in a folder that it has filled.
-const MARKER: &str = ".nvrtc_headers_version";
+const INSTALL_MARKER: &str = ".nvrtc_headers_version";
 
 /// What NVRTC's bundle of headers holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,16 +52,24 @@ impl InstallOptions {
 
 impl Nvrtc {
     /// Describes the bundled headers, or gives `None` if this build has none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] before CUDA 13.3.
     #[doc(alias = "nvrtcGetBundledHeadersInfo")]
     pub fn bundled_headers(&self) -> Result<Option<BundledHeaders>> {
-        // SAFETY: the struct holds only integers. It has room to spare, should a later NVRTC's grow.
-        let mut room: [sys::nvrtcBundledHeadersInfo; 8] = unsafe { std::mem::zeroed() };
+        // The call takes no size, so there is room to spare in case a later NVRTC's struct grows.
+        // SAFETY: the struct holds only integers.
+        let mut room: [sys::nvrtcBundledHeadersInfo; 8] = unsafe { mem::zeroed() };
         // SAFETY: both pointers are valid for writes.
-        with_message(|log| unsafe {
+        with_error_log(|log| unsafe {
             call!(self, nvrtcGetBundledHeadersInfo(room.as_mut_ptr(), log))
         })?;
         let info = room[0];
-        Ok((info.available != 0).then(|| BundledHeaders {
+        if info.available == 0 {
+            return Ok(None);
+        }
+        Ok(Some(BundledHeaders {
             version: version(info.cudaVersionMajor, info.cudaVersionMinor),
             files: info.numFiles,
             compressed_size: info.compressedSize,
@@ -71,15 +79,20 @@ impl Nvrtc {
 
     /// Writes the bundled headers into `folder`, which must be new, empty, or an earlier install:
     /// NVRTC treats the whole folder as its own to delete.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if the folder holds other files, [`Error::Read`] if it cannot be
+    /// listed, and [`Error::Unsupported`] before CUDA 13.3.
     #[doc(alias = "nvrtcInstallBundledHeaders")]
     pub fn install_bundled_headers(
         &self,
         folder: impl AsRef<Path>,
         options: InstallOptions,
     ) -> Result<()> {
-        let folder = own_folder(folder.as_ref())?;
+        let folder = deletable_folder(folder.as_ref())?;
         // SAFETY: the path ends in NUL, and `log` is valid for writes.
-        with_message(|log| unsafe {
+        with_error_log(|log| unsafe {
             call!(
                 self,
                 nvrtcInstallBundledHeaders(folder.as_ptr(), options.flags, log)
@@ -88,45 +101,62 @@ impl Nvrtc {
     }
 
     /// Deletes a folder that [`install_bundled_headers`](Self::install_bundled_headers) filled, with
-    /// everything in it. Any other folder that holds files is refused.
+    /// everything in it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] for any other folder that holds files, [`Error::Read`] if it cannot be
+    /// listed, and [`Error::Unsupported`] before CUDA 13.3.
     #[doc(alias = "nvrtcRemoveBundledHeaders")]
     pub fn remove_bundled_headers(&self, folder: impl AsRef<Path>) -> Result<()> {
-        let folder = own_folder(folder.as_ref())?;
+        let folder = deletable_folder(folder.as_ref())?;
         // SAFETY: the path ends in NUL, and `log` is valid for writes.
-        with_message(|log| unsafe { call!(self, nvrtcRemoveBundledHeaders(folder.as_ptr(), log)) })
+        with_error_log(|log| unsafe {
+            call!(self, nvrtcRemoveBundledHeaders(folder.as_ptr(), log))
+        })
     }
 }
 
-fn with_message(call: impl FnOnce(&mut *const c_char) -> Result<()>) -> Result<()> {
-    let mut message = ptr::null();
-    let outcome = call(&mut message);
-    // SAFETY: NVRTC sets a C string, and naming the error's code in between does not replace it.
-    outcome.map_err(|error| error.with_log(|| Ok(unsafe { text_at(message) }.unwrap_or_default())))
+/// Makes a call that explains its failure through an `errorLog` parameter.
+fn with_error_log(call: impl FnOnce(&mut *const c_char) -> Result<()>) -> Result<()> {
+    let mut log = ptr::null();
+    let Err(error) = call(&mut log) else {
+        return Ok(());
+    };
+    // SAFETY: NVRTC left it null or set it to a C string, which asking for the error's name in
+    // between does not replace.
+    let log = unsafe { text_at(log) };
+    Err(error.with_log(|| Ok(log.unwrap_or_default())))
 }
 
-fn own_folder(folder: &Path) -> Result<CString> {
-    let read_error = |source| Error::Read {
+/// The absolute path of `folder`, if NVRTC could delete it and lose nothing of the user's.
+fn deletable_folder(folder: &Path) -> Result<CString> {
+    let cannot_read = |source| Error::Read {
         path: folder.to_owned(),
         source,
     };
-    let folder = std::path::absolute(folder).map_err(read_error)?;
-    let is_lock = |name: std::ffi::OsString| {
-        name.to_str()
-            .is_some_and(|name| name.starts_with(".nvrtc") && name.ends_with("lock"))
-    };
-    let holds_others = match folder.read_dir() {
-        Ok(entries) => {
-            let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
-            !names.iter().any(|name| name == MARKER) && !names.into_iter().all(is_lock)
-        }
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => false,
-        Err(error) => return Err(read_error(error)),
-    };
-    if holds_others {
+    let folder = std::path::absolute(folder).map_err(cannot_read)?;
+    if holds_users_files(&folder).map_err(cannot_read)? {
         let problem = format!(
-            "holds files but no {MARKER}, and NVRTC would delete them. Name a folder of its own."
+            "holds files but no {INSTALL_MARKER}, and NVRTC would delete them. \
+             Name a folder of its own."
         );
         return Err(Error::invalid(folder.display().to_string(), problem));
     }
     c_path(&folder)
+}
+
+fn holds_users_files(folder: &Path) -> io::Result<bool> {
+    if !folder.try_exists()? || folder.join(INSTALL_MARKER).try_exists()? {
+        return Ok(false);
+    }
+    for entry in folder.read_dir()? {
+        let name = entry?.file_name();
+        let name = name.to_string_lossy();
+        // Another process that is installing here has made its lock file, but no marker yet.
+        if !(name.starts_with(".nvrtc") && name.ends_with("lock")) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -1,15 +1,15 @@
+//! A program after its compile, and its outputs.
+
 use std::ffi::CStr;
 use std::ptr;
 
 use super::Program;
-use super::sys::nvrtcResult;
+use super::sys::{nvrtcProgram, nvrtcResult};
 use crate::call::{call, fetch, non_empty};
 use crate::strings::{c_string, text};
 use crate::{Error, Result};
 
 /// A program that compiled. Like [`Program`], it is `Send` but not `Sync`.
-///
-/// An output that the options did not ask for is [`Error::EmptyOutput`].
 #[derive(Debug)]
 pub struct Compiled(pub(super) Program);
 
@@ -27,76 +27,101 @@ pub enum PchStatus {
     Failed,
 }
 
-macro_rules! output {
-    ($compiled:expr, $size:ident, $get:ident, $reason:literal) => {
-        // SAFETY: the program is live, and the two functions are a pair.
-        unsafe { fetch!($compiled.0.nvrtc, $compiled.0.raw, $size, $get) }
-            .and_then(|bytes| non_empty(bytes, stringify!($get), $reason))
-    };
-}
-
 impl Compiled {
     /// The warnings and remarks. Bytes that are not UTF-8 are read as Latin-1.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "nvrtcGetProgramLog", alias = "nvrtcGetProgramLogSize")]
     pub fn log(&self) -> Result<String> {
         self.0.log()
     }
 
     /// The PTX, without its closing NUL.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] if the options asked for IR instead, or for no code.
     #[doc(alias = "nvrtcGetPTX", alias = "nvrtcGetPTXSize")]
     pub fn ptx(&self) -> Result<String> {
-        output!(
-            self,
-            nvrtcGetPTXSize,
-            nvrtcGetPTX,
-            "there is no PTX with -dlto, -optix-ir or -fdevice-syntax-only"
-        )
-        .map(text)
+        // SAFETY: the program is live, and the two functions are a pair.
+        let bytes = unsafe { fetch!(self.0.nvrtc, self.0.raw, nvrtcGetPTXSize, nvrtcGetPTX) }?;
+        let reason = "there is no PTX with -dlto, -optix-ir or -fdevice-syntax-only";
+        Ok(text(non_empty(bytes, "nvrtcGetPTX", reason)?))
     }
 
     /// The cubin.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] with a virtual arch, or with `-dlto`.
     #[doc(alias = "nvrtcGetCUBIN", alias = "nvrtcGetCUBINSize")]
     pub fn cubin(&self) -> Result<Vec<u8>> {
-        output!(
-            self,
-            nvrtcGetCUBINSize,
-            nvrtcGetCUBIN,
-            "a cubin needs -arch=sm_XY rather than compute_XY, and no -dlto"
-        )
+        // SAFETY: the program is live, and the two functions are a pair.
+        let bytes = unsafe { fetch!(self.0.nvrtc, self.0.raw, nvrtcGetCUBINSize, nvrtcGetCUBIN) }?;
+        let reason = "a cubin needs -arch=sm_XY rather than compute_XY, and no -dlto";
+        non_empty(bytes, "nvrtcGetCUBIN", reason)
     }
 
     /// The IR for link-time optimisation.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] without `-dlto`, and [`Error::Unsupported`] before CUDA 12.0.
     #[doc(alias = "nvrtcGetLTOIR", alias = "nvrtcGetLTOIRSize")]
     pub fn lto_ir(&self) -> Result<Vec<u8>> {
-        output!(self, nvrtcGetLTOIRSize, nvrtcGetLTOIR, "LTO-IR needs -dlto")
+        // SAFETY: the program is live, and the two functions are a pair.
+        let bytes = unsafe { fetch!(self.0.nvrtc, self.0.raw, nvrtcGetLTOIRSize, nvrtcGetLTOIR) }?;
+        let reason = "LTO-IR needs -dlto";
+        non_empty(bytes, "nvrtcGetLTOIR", reason)
     }
 
     /// The same as [`lto_ir`](Self::lto_ir), under the name that CUDA 11 and 12 have for it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] without `-dlto`, and [`Error::Unsupported`] from CUDA 13.0 on.
     #[doc(alias = "nvrtcGetNVVM", alias = "nvrtcGetNVVMSize")]
     pub fn nvvm(&self) -> Result<Vec<u8>> {
-        output!(self, nvrtcGetNVVMSize, nvrtcGetNVVM, "NVVM IR needs -dlto")
+        // SAFETY: the program is live, and the two functions are a pair.
+        let bytes = unsafe { fetch!(self.0.nvrtc, self.0.raw, nvrtcGetNVVMSize, nvrtcGetNVVM) }?;
+        let reason = "NVVM IR needs -dlto";
+        non_empty(bytes, "nvrtcGetNVVM", reason)
     }
 
     /// The IR for OptiX.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] without `-optix-ir`, and [`Error::Unsupported`] before CUDA 12.0.
     #[doc(alias = "nvrtcGetOptiXIR", alias = "nvrtcGetOptiXIRSize")]
     pub fn optix_ir(&self) -> Result<Vec<u8>> {
-        output!(
-            self,
-            nvrtcGetOptiXIRSize,
-            nvrtcGetOptiXIR,
-            "OptiX IR needs -optix-ir"
-        )
+        // SAFETY: the program is live, and the two functions are a pair.
+        let bytes = unsafe {
+            fetch!(
+                self.0.nvrtc,
+                self.0.raw,
+                nvrtcGetOptiXIRSize,
+                nvrtcGetOptiXIR
+            )
+        }?;
+        let reason = "OptiX IR needs -optix-ir";
+        non_empty(bytes, "nvrtcGetOptiXIR", reason)
     }
 
     /// The Tile IR.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] without a tile kernel, and [`Error::Unsupported`] before CUDA 13.2.
     #[doc(alias = "nvrtcGetTileIR", alias = "nvrtcGetTileIRSize")]
     pub fn tile_ir(&self) -> Result<Vec<u8>> {
-        output!(
-            self,
-            nvrtcGetTileIRSize,
-            nvrtcGetTileIR,
-            "Tile IR needs -enable-tile and a __tile_global__ function"
-        )
+        // SAFETY: the program is live, and the two functions are a pair.
+        let bytes =
+            unsafe { fetch!(self.0.nvrtc, self.0.raw, nvrtcGetTileIRSize, nvrtcGetTileIR) }?;
+        let reason = "Tile IR needs -enable-tile and a __tile_global__ function";
+        non_empty(bytes, "nvrtcGetTileIR", reason)
     }
 
     /// The symbol for an expression that was [added](Program::add_name_expression), spelled the same.
@@ -108,36 +133,51 @@ impl Compiled {
     ///     compiled.lowered_name("fill<3>").unwrap()
     /// }
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`] if the expression was not added, and [`Error::EmptyOutput`] if it names
+    /// neither a kernel nor the address of a variable.
     #[doc(alias = "nvrtcGetLoweredName")]
     pub fn lowered_name(&self, expression: &str) -> Result<&str> {
         let c_expression = c_string("the name expression", expression)?;
         let mut name = ptr::null();
         // SAFETY: the program is live, the string ends in NUL, and `name` is valid for writes.
-        unsafe {
+        let outcome = unsafe {
             call!(
                 self.0.nvrtc,
                 nvrtcGetLoweredName(self.0.raw, c_expression.as_ptr(), &mut name)
             )
+        };
+        if let Err(error) = outcome {
+            let explanation = format!("`{expression}` was not added before the compile");
+            return Err(error.with_log(|| Ok(explanation)));
         }
-        .map_err(|error| {
-            error.with_log(|| Ok(format!("`{expression}` was not added before the compile")))
-        })?;
-        // SAFETY: a name that is not null is a C string that lives as long as the program.
-        let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_str().ok());
-        name.flatten()
-            .filter(|name| !name.is_empty())
-            .ok_or(Error::EmptyOutput {
-                function: "nvrtcGetLoweredName",
-                reason: "the expression must name a kernel or the address of a variable",
-            })
+        if !name.is_null() {
+            // SAFETY: the name is a C string that lives as long as the program.
+            let name = unsafe { CStr::from_ptr(name) };
+            if let Ok(name) = name.to_str()
+                && !name.is_empty()
+            {
+                return Ok(name);
+            }
+        }
+        Err(Error::EmptyOutput {
+            function: "nvrtcGetLoweredName",
+            reason: "the expression must name a kernel or the address of a variable",
+        })
     }
 
     /// Whether the compile made a precompiled header.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] before CUDA 12.8.
     #[doc(alias = "nvrtcGetPCHCreateStatus")]
     pub fn pch_create_status(&self) -> Result<PchStatus> {
         // SAFETY: the program is live.
-        let Err(error) = (unsafe { call!(self.0.nvrtc, nvrtcGetPCHCreateStatus(self.0.raw)) })
-        else {
+        let outcome = unsafe { call!(self.0.nvrtc, nvrtcGetPCHCreateStatus(self.0.raw)) };
+        let Err(error) = outcome else {
             return Ok(PchStatus::Created);
         };
         match error.code().map(|code| nvrtcResult(code as _)) {
@@ -151,6 +191,11 @@ impl Compiled {
     }
 
     /// The heap, in bytes, that this program's precompiled header needs.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] unless the compile made a precompiled header or ran out of heap for
+    /// one, and [`Error::Unsupported`] before CUDA 12.8.
     #[doc(alias = "nvrtcGetPCHHeapSizeRequired")]
     pub fn pch_heap_size_required(&self) -> Result<usize> {
         // In any other state NVRTC answers with a number that means nothing.
@@ -158,10 +203,9 @@ impl Compiled {
             self.pch_create_status()?,
             PchStatus::Created | PchStatus::HeapExhausted
         ) {
-            let reason = "the compile made no precompiled header";
             return Err(Error::EmptyOutput {
                 function: "nvrtcGetPCHHeapSizeRequired",
-                reason,
+                reason: "the compile made no precompiled header",
             });
         }
         let mut size = 0;
@@ -173,5 +217,10 @@ impl Compiled {
             )
         }?;
         Ok(size)
+    }
+
+    /// The `nvrtcProgram`, which is valid for as long as `self` is. Do not compile or destroy it.
+    pub fn as_raw(&self) -> nvrtcProgram {
+        self.0.raw
     }
 }

@@ -6,65 +6,73 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::call::IN_CALLBACK;
+use crate::call::IN_FLOW_CALLBACK;
 
-pub(super) struct Flow {
+type PanicPayload = Box<dyn Any + Send>;
+
+pub(super) struct FlowCallback {
     callback: Box<dyn Fn() -> ControlFlow<()> + Send + Sync>,
     /// NVRTC requires that a callback which has cancelled goes on cancelling.
-    cancelled: AtomicBool,
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    has_cancelled: AtomicBool,
+    /// A panic must not unwind through NVRTC, so it waits here.
+    panic: Mutex<Option<PanicPayload>>,
 }
 
-impl Flow {
+impl FlowCallback {
     pub(super) fn new(callback: impl Fn() -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self {
             callback: Box::new(callback),
-            cancelled: false.into(),
-            panic: None.into(),
+            has_cancelled: AtomicBool::new(false),
+            panic: Mutex::new(None),
         }
     }
 
+    /// The function that NVRTC calls. It gives 1 to cancel the compile, and 0 to go on.
+    ///
     /// # Safety
     ///
-    /// `payload` must point to a live `Flow`.
+    /// `payload` must point to a live `FlowCallback`.
     pub(super) unsafe extern "C" fn call(payload: *mut c_void, _reserved: *mut c_void) -> c_int {
-        // SAFETY: the caller's promise. `Flow` is `Sync`, so NVRTC may call from any thread.
-        let flow = unsafe { &*payload.cast::<Self>() };
-        if !flow.cancelled.load(Ordering::SeqCst) {
-            IN_CALLBACK.set(true);
-            let answer = panic::catch_unwind(AssertUnwindSafe(&flow.callback));
-            IN_CALLBACK.set(false);
-            let answer = answer.unwrap_or_else(|panic| {
-                flow.panic
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .get_or_insert(panic);
-                ControlFlow::Break(())
-            });
-            flow.cancelled.fetch_or(answer.is_break(), Ordering::SeqCst);
+        // SAFETY: the caller promises a live one. It is `Sync`, so NVRTC may call from any thread.
+        let this = unsafe { &*payload.cast::<Self>() };
+        if !this.has_cancelled.load(Ordering::SeqCst) && this.ask().is_break() {
+            this.has_cancelled.store(true, Ordering::SeqCst);
         }
-        flow.cancelled.load(Ordering::SeqCst).into()
+        c_int::from(this.has_cancelled.load(Ordering::SeqCst))
     }
 
     /// Carries on with the callback's panic, now that no C frame is in the way.
     pub(super) fn resume_panic(&self) {
-        let caught = self
-            .panic
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
-        if let Some(caught) = caught {
-            panic::resume_unwind(caught);
+        let payload = self.caught_panic().take();
+        if let Some(payload) = payload {
+            panic::resume_unwind(payload);
         }
+    }
+
+    fn ask(&self) -> ControlFlow<()> {
+        IN_FLOW_CALLBACK.set(true);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(&self.callback));
+        IN_FLOW_CALLBACK.set(false);
+        match outcome {
+            Ok(answer) => answer,
+            Err(payload) => {
+                self.caught_panic().get_or_insert(payload);
+                ControlFlow::Break(())
+            }
+        }
+    }
+
+    fn caught_panic(&self) -> MutexGuard<'_, Option<PanicPayload>> {
+        self.panic.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl fmt::Debug for Flow {
+impl fmt::Debug for FlowCallback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Flow")
-            .field("cancelled", &self.cancelled)
+        f.debug_struct("FlowCallback")
+            .field("has_cancelled", &self.has_cancelled)
             .finish_non_exhaustive()
     }
 }

@@ -24,11 +24,13 @@ pub use compiled::{Compiled, PchStatus};
 pub use nvrtc_sys as sys;
 pub use program::{Header, Program};
 
-use crate::call::{call, call_raw, library_methods, refuse_in_callback, version};
-use crate::strings::text_at;
+use crate::call::{call, call_raw, refuse_in_flow_callback, version};
+use crate::library::library_methods;
+use crate::strings::{UNKNOWN_ERROR, text_at};
 use crate::{Result, Version};
 
-/// Compiles hold this to read, because resizing the PCH heap frees it.
+/// Resizing the heap for precompiled headers frees it, so that takes this lock to write, while
+/// compiles take it to read.
 static PCH_HEAP: RwLock<()> = RwLock::new(());
 
 /// The NVRTC library. It is cheap to clone, and any thread may use it.
@@ -36,12 +38,17 @@ static PCH_HEAP: RwLock<()> = RwLock::new(());
 pub struct Nvrtc(Arc<sys::Library>);
 
 impl Nvrtc {
-    library_methods!(sys);
+    library_methods!();
 
     /// The CUDA release. NVRTC does not tell its patch number.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "nvrtcVersion")]
     pub fn version(&self) -> Result<Version> {
-        let (mut major, mut minor) = (0, 0);
+        let mut major = 0;
+        let mut minor = 0;
         // SAFETY: both pointers are valid for writes.
         unsafe { call!(self, nvrtcVersion(&mut major, &mut minor)) }?;
         Ok(version(major, minor))
@@ -54,6 +61,10 @@ impl Nvrtc {
     }
 
     /// The archs that it can compile for, in rising order: 80 stands for `sm_80` and `compute_80`.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "nvrtcGetNumSupportedArchs", alias = "nvrtcGetSupportedArchs")]
     pub fn supported_archs(&self) -> Result<Vec<u32>> {
         let mut count = 0;
@@ -66,9 +77,13 @@ impl Nvrtc {
     }
 
     /// The size in bytes of the heap for precompiled headers.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`](crate::Error::Unsupported) before CUDA 12.8.
     #[doc(alias = "nvrtcGetPCHHeapSize")]
     pub fn pch_heap_size(&self) -> Result<usize> {
-        refuse_in_callback()?;
+        refuse_in_flow_callback()?;
         let _heap = PCH_HEAP.read().unwrap_or_else(PoisonError::into_inner);
         let mut size = 0;
         // SAFETY: the pointer is valid for writes, and no resize is under way.
@@ -78,12 +93,16 @@ impl Nvrtc {
 
     /// Resizes the heap for precompiled headers, once this crate's running compiles have ended.
     ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`](crate::Error::Unsupported) before CUDA 12.8.
+    ///
     /// # Limits
     ///
     /// It cannot wait for a compile that another crate runs through the same library.
     #[doc(alias = "nvrtcSetPCHHeapSize")]
     pub fn set_pch_heap_size(&self, bytes: usize) -> Result<()> {
-        refuse_in_callback()?;
+        refuse_in_flow_callback()?;
         let _heap = PCH_HEAP.write().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the lock keeps compiles out while the heap is replaced.
         unsafe { call!(self, nvrtcSetPCHHeapSize(bytes)) }
@@ -91,11 +110,8 @@ impl Nvrtc {
 
     fn error_name(&self, status: sys::nvrtcResult) -> String {
         // SAFETY: any code may be asked for, and the answer is a static string.
-        let name = unsafe {
-            call_raw!(self, nvrtcGetErrorString(status))
-                .ok()
-                .and_then(|name| text_at(name))
-        };
-        name.unwrap_or_else(|| "an unknown error".to_owned())
+        let name =
+            unsafe { text_at(call_raw!(self, nvrtcGetErrorString(status)).unwrap_or_default()) };
+        name.unwrap_or_else(|| UNKNOWN_ERROR.to_owned())
     }
 }

@@ -1,12 +1,14 @@
+//! A program before its compile.
+
 use std::ffi::CString;
 use std::ops::ControlFlow;
 use std::ptr;
 use std::sync::{Arc, PoisonError};
 
-use super::flow::Flow;
+use super::flow::FlowCallback;
 use super::{Compiled, Nvrtc, PCH_HEAP, sys};
-use crate::call::{call, count, fetch};
-use crate::strings::{CStrings, c_string, text};
+use crate::call::{c_count, call, fetch};
+use crate::strings::{c_string, c_strings, pointers_to, text};
 use crate::threads::on_large_stack;
 use crate::{Error, Result};
 
@@ -48,9 +50,9 @@ impl<'a> Header<'a> {
 pub struct Program {
     pub(super) nvrtc: Nvrtc,
     pub(super) raw: sys::nvrtcProgram,
-    flow: Option<Arc<Flow>>,
-    /// The manual does not say that NVRTC copies what it is given.
-    kept: Vec<CString>,
+    flow_callback: Option<Arc<FlowCallback>>,
+    /// Every string that NVRTC was given. Its manual does not say that it copies them.
+    strings: Vec<CString>,
 }
 
 // SAFETY: the handle has one owner, and NVRTC keeps no state for it in any thread.
@@ -59,7 +61,10 @@ unsafe impl Send for Program {}
 impl Program {
     /// Makes a program from its source, the file name for diagnostics, and headers in memory.
     ///
-    /// A NUL or a byte 0xFF in the text is an error: NVRTC would stop reading there in silence.
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if a name has a NUL, or a text has a NUL or a byte 0xFF. NVRTC would
+    /// stop reading there in silence.
     #[doc(alias = "nvrtcCreateProgram")]
     pub fn new(
         nvrtc: &Nvrtc,
@@ -68,20 +73,18 @@ impl Program {
         headers: &[Header<'_>],
     ) -> Result<Self> {
         let source = source_text("the source", source.as_ref())?;
-        let name = name
-            .map(|name| c_string("the program's name", name))
-            .transpose()?;
-        let (mut texts, mut names) = (Vec::new(), Vec::new());
+        let name = match name {
+            Some(name) => Some(c_string("the program's name", name)?),
+            None => None,
+        };
+        let mut header_texts = Vec::new();
+        let mut header_names = Vec::new();
         for header in headers {
-            texts.push(source_text(
-                &format!("the header `{}`", header.name),
-                header.source,
-            )?);
-            names.push(c_string("a header's name", header.name)?);
+            let what = format!("the header `{}`", header.name);
+            header_texts.push(source_text(&what, header.source)?);
+            header_names.push(c_string("a header's name", header.name)?);
         }
-        let pointers =
-            |strings: &[CString]| strings.iter().map(|text| text.as_ptr()).collect::<Vec<_>>();
-        let (text_pointers, name_pointers) = (pointers(&texts), pointers(&names));
+
         let mut raw = ptr::null_mut();
         // SAFETY: the strings end in NUL, the name may be null, and both arrays have the length given.
         unsafe {
@@ -91,45 +94,48 @@ impl Program {
                     &mut raw,
                     source.as_ptr(),
                     name.as_ref().map_or(ptr::null(), |name| name.as_ptr()),
-                    count(headers.len())?,
-                    text_pointers.as_ptr(),
-                    name_pointers.as_ptr(),
+                    c_count(headers.len())?,
+                    pointers_to(&header_texts).as_ptr(),
+                    pointers_to(&header_names).as_ptr(),
                 )
             )
         }?;
-        let kept = [source]
-            .into_iter()
-            .chain(name)
-            .chain(texts)
-            .chain(names)
-            .collect();
+
+        let mut strings = vec![source];
+        strings.extend(name);
+        strings.extend(header_texts);
+        strings.extend(header_names);
         Ok(Self {
             nvrtc: nvrtc.clone(),
             raw,
-            flow: None,
-            kept,
+            flow_callback: None,
+            strings,
         })
     }
 
     /// Asks for a kernel (`scale<float, 3>`) or a variable (`&gravity`) to be instantiated, and for
     /// its [lowered name](Compiled::lowered_name) to be kept.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if the expression has a NUL. One that names nothing fails the compile.
     #[doc(alias = "nvrtcAddNameExpression")]
     pub fn add_name_expression(&mut self, expression: &str) -> Result<()> {
         let expression = c_string("the name expression", expression)?;
-        // SAFETY: the program is live and the string ends in NUL.
-        unsafe {
-            call!(
-                self.nvrtc,
-                nvrtcAddNameExpression(self.raw, expression.as_ptr())
-            )
-        }?;
-        self.kept.push(expression);
+        let pointer = expression.as_ptr();
+        // SAFETY: the program is live, and the string ends in NUL.
+        unsafe { call!(self.nvrtc, nvrtcAddNameExpression(self.raw, pointer)) }?;
+        self.strings.push(expression);
         Ok(())
     }
 
     /// Sets a function that NVRTC calls now and then during the compile, perhaps on another thread.
     /// `Break` cancels the compile. A panic cancels it too, and then goes on from
     /// [`compile`](Self::compile).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] before CUDA 12.8.
     ///
     /// # Limits
     ///
@@ -139,20 +145,26 @@ impl Program {
         &mut self,
         callback: impl Fn() -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Result<()> {
-        let flow = Arc::new(Flow::new(callback));
-        let payload = Arc::as_ptr(&flow).cast_mut().cast();
+        let callback = Arc::new(FlowCallback::new(callback));
+        let payload = Arc::as_ptr(&callback).cast_mut().cast();
         // SAFETY: `self` keeps the payload until the program is destroyed or the callback replaced.
         unsafe {
             call!(
                 self.nvrtc,
-                nvrtcSetFlowCallback(self.raw, Some(Flow::call), payload)
+                nvrtcSetFlowCallback(self.raw, Some(FlowCallback::call), payload)
             )
         }?;
-        self.flow = Some(flow);
+        self.flow_callback = Some(callback);
         Ok(())
     }
 
-    /// Compiles with NVRTC's own options, on a thread with a large stack. An error holds the log.
+    /// Compiles with NVRTC's own options, on a thread with a large stack.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`], with the log, if the source or an option is wrong or the flow callback
+    /// cancelled. [`Error::InvalidInput`] if an option has a NUL, and [`Error::Thread`] if the thread
+    /// cannot be started.
     ///
     /// # Limits
     ///
@@ -163,38 +175,47 @@ impl Program {
     /// - A precompiled header is reused even after its headers were edited.
     /// - A child forked during a compile hangs if it compiles.
     #[doc(alias = "nvrtcCompileProgram")]
-    pub fn compile(self, options: &[&str]) -> Result<Compiled> {
-        let options = CStrings::new("an option", options)?;
-        let (program, outcome) = on_large_stack(move || {
-            let program = self;
-            let options = options.pointers();
-            let count = count(options.len())?;
-            let _heap = PCH_HEAP.read().unwrap_or_else(PoisonError::into_inner);
-            // SAFETY: the program is live and not yet compiled; the array has `count` C strings.
-            let outcome = unsafe {
-                call!(
-                    program.nvrtc,
-                    nvrtcCompileProgram(program.raw, count, options.as_ptr())
-                )
-            };
-            Ok((program, outcome))
-        })?;
-        program.flow.iter().for_each(|flow| flow.resume_panic());
-        outcome.map_err(|error| error.with_log(|| program.log()))?;
-        Ok(Compiled(program))
+    pub fn compile(mut self, options: &[&str]) -> Result<Compiled> {
+        let options = c_strings("an option", options)?;
+        let outcome = on_large_stack(|| self.compile_on_this_thread(&options));
+        if let Some(callback) = &self.flow_callback {
+            callback.resume_panic();
+        }
+        match outcome {
+            Ok(()) => Ok(Compiled(self)),
+            Err(error) => Err(error.with_log(|| self.log())),
+        }
+    }
+
+    /// The `nvrtcProgram`, which is valid for as long as `self` is. Do not compile or destroy it.
+    pub fn as_raw(&self) -> sys::nvrtcProgram {
+        self.raw
+    }
+
+    fn compile_on_this_thread(&mut self, options: &[CString]) -> Result<()> {
+        let count = c_count(options.len())?;
+        let options = pointers_to(options);
+        let _heap = PCH_HEAP.read().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the program is live and not yet compiled, and the array has `count` C strings.
+        unsafe {
+            call!(
+                self.nvrtc,
+                nvrtcCompileProgram(self.raw, count, options.as_ptr())
+            )
+        }
     }
 
     pub(super) fn log(&self) -> Result<String> {
         // SAFETY: the program is live, and the two functions are a pair.
-        unsafe {
+        let log = unsafe {
             fetch!(
                 self.nvrtc,
                 self.raw,
                 nvrtcGetProgramLogSize,
                 nvrtcGetProgramLog
             )
-        }
-        .map(text)
+        }?;
+        Ok(text(log))
     }
 }
 
@@ -208,11 +229,9 @@ impl Drop for Program {
 
 fn source_text(what: &str, bytes: &[u8]) -> Result<CString> {
     let source = c_string(what, bytes)?;
-    if !bytes.contains(&0xFF) {
-        return Ok(source);
+    if bytes.contains(&0xFF) {
+        let problem = "has a byte 0xFF, where NVRTC would stop reading. Convert it to UTF-8.";
+        return Err(Error::invalid(what, problem));
     }
-    Err(Error::invalid(
-        what,
-        "has a byte 0xFF, where NVRTC would stop reading. Convert it to UTF-8.",
-    ))
+    Ok(source)
 }

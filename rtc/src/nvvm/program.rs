@@ -1,13 +1,15 @@
-use std::mem::ManuallyDrop;
+//! A program of NVVM IR, before and after its compile.
+
+use std::ffi::CString;
 use std::path::Path;
 use std::ptr;
 
 use super::{Nvvm, sys};
-use crate::call::{call, count, fetch, non_empty};
-use crate::input::{Kept, read_file};
-use crate::strings::{CStrings, text};
+use crate::call::{c_count, call, fetch, non_empty};
+use crate::input::{OwnedInput, read_file};
+use crate::strings::{c_strings, pointers_to, text};
 use crate::threads::on_large_stack;
-use crate::{Error, Result};
+use crate::{Error, InputKind, Result};
 
 /// Modules of IR that have yet to be compiled. It is `Send` but not `Sync`.
 ///
@@ -21,7 +23,7 @@ use crate::{Error, Result};
 pub struct Program {
     nvvm: Nvvm,
     raw: sys::nvvmProgram,
-    modules: Vec<Kept>,
+    modules: Vec<OwnedInput>,
 }
 
 // SAFETY: the handle has one owner, and libNVVM keeps no state for it in any thread.
@@ -33,6 +35,10 @@ pub struct Compiled(Program);
 
 impl Program {
     /// Makes an empty program.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "nvvmCreateProgram")]
     pub fn new(nvvm: &Nvvm) -> Result<Self> {
         let mut raw = ptr::null_mut();
@@ -46,60 +52,78 @@ impl Program {
     }
 
     /// Adds a module of text or bitcode, under the name that the log is to use.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if the module is empty, or the name has a NUL. libNVVM parses the
+    /// module only when it verifies or compiles.
     #[doc(alias = "nvvmAddModuleToProgram")]
     pub fn add_module(&mut self, module: impl AsRef<[u8]>, name: &str) -> Result<()> {
-        let mut module = keep(module.as_ref(), name)?;
+        let mut module = copy_module(module.as_ref(), name)?;
+        let data = module.data().cast();
         // SAFETY: the program is live, and it keeps the bytes and the name for as long as it is.
         let outcome = unsafe {
             call!(
                 self.nvvm,
-                nvvmAddModuleToProgram(self.raw, module.data().cast(), module.size, module.name())
+                nvvmAddModuleToProgram(self.raw, data, module.size, module.name())
             )
         };
         self.modules.push(module);
-        outcome.map_err(|error| error.with_log(|| self.log()))
+        self.with_log(outcome)
     }
 
     /// Adds a module from which only what the other modules use is taken.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_module`](Self::add_module).
     #[doc(alias = "nvvmLazyAddModuleToProgram")]
     pub fn lazy_add_module(&mut self, module: impl AsRef<[u8]>, name: &str) -> Result<()> {
-        let mut module = keep(module.as_ref(), name)?;
+        let mut module = copy_module(module.as_ref(), name)?;
+        let data = module.data().cast();
         // SAFETY: the program is live, and it keeps the bytes and the name for as long as it is.
         let outcome = unsafe {
             call!(
                 self.nvvm,
-                nvvmLazyAddModuleToProgram(
-                    self.raw,
-                    module.data().cast(),
-                    module.size,
-                    module.name()
-                )
+                nvvmLazyAddModuleToProgram(self.raw, data, module.size, module.name())
             )
         };
         self.modules.push(module);
-        outcome.map_err(|error| error.with_log(|| self.log()))
+        self.with_log(outcome)
     }
 
     /// Lazily adds libdevice from `path`. [`Nvvm::libdevice`] gives the toolkit's own.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Read`] if the file cannot be read, and [`Error::InvalidInput`] if it is empty.
     pub fn add_libdevice(&mut self, path: impl AsRef<Path>) -> Result<()> {
         self.lazy_add_module(read_file(path.as_ref())?, "libdevice")
     }
 
     /// Checks the modules against the rules of NVVM IR, and returns the log.
     ///
+    /// # Errors
+    ///
+    /// As for [`compile`](Self::compile).
+    ///
     /// # Limits
     ///
     /// A malformed data layout can end the process.
     #[doc(alias = "nvvmVerifyProgram")]
     pub fn verify(&mut self, options: &[&str]) -> Result<String> {
-        self.run(options, |program, count, options| {
-            // SAFETY: the program is live, and the array has `count` C strings.
-            unsafe { call!(program.nvvm, nvvmVerifyProgram(program.raw, count, options)) }
-        })?;
+        let options = c_strings("an option", options)?;
+        let outcome = on_large_stack(|| self.verify_on_this_thread(&options));
+        self.with_log(outcome)?;
         self.log()
     }
 
-    /// Links and compiles the modules with libNVVM's own options. An error holds the log.
+    /// Links and compiles the modules with libNVVM's own options, on a thread with a large stack.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`], with the log, if a module or an option is wrong. [`Error::InvalidInput`] if
+    /// an option has a NUL, and [`Error::Thread`] if the thread cannot be started.
     ///
     /// # Limits
     ///
@@ -109,67 +133,73 @@ impl Program {
     /// - A failed compile leaks up to 500 KB.
     #[doc(alias = "nvvmCompileProgram")]
     pub fn compile(mut self, options: &[&str]) -> Result<Compiled> {
-        self.run(options, |program, count, options| {
-            // SAFETY: the program is live, and the array has `count` C strings.
-            unsafe {
-                call!(
-                    program.nvvm,
-                    nvvmCompileProgram(program.raw, count, options)
-                )
-            }
-        })?;
+        let options = c_strings("an option", options)?;
+        let outcome = on_large_stack(|| self.compile_on_this_thread(&options));
+        self.with_log(outcome)?;
         Ok(Compiled(self))
     }
 
-    fn run(
-        &mut self,
-        options: &[&str],
-        call: fn(&Self, i32, *mut *const std::ffi::c_char) -> Result<()>,
-    ) -> Result<()> {
-        let options = CStrings::new("an option", options)?;
-        // The other thread borrows the handle, while `self` keeps the modules and waits.
-        let lent = ManuallyDrop::new(Self {
-            nvvm: self.nvvm.clone(),
-            raw: self.raw,
-            modules: Vec::new(),
-        });
-        let outcome = on_large_stack(move || {
-            let mut lent = ManuallyDrop::into_inner(lent);
-            let mut options = options.pointers();
-            let outcome =
-                count(options.len()).and_then(|count| call(&lent, count, options.as_mut_ptr()));
-            lent.raw = ptr::null_mut();
-            outcome
-        });
+    /// The `nvvmProgram`, which is valid for as long as `self` is. Do not destroy it.
+    pub fn as_raw(&self) -> sys::nvvmProgram {
+        self.raw
+    }
+
+    fn verify_on_this_thread(&mut self, options: &[CString]) -> Result<()> {
+        let count = c_count(options.len())?;
+        let mut options = pointers_to(options);
+        // SAFETY: the program is live, and the array has `count` C strings.
+        unsafe {
+            call!(
+                self.nvvm,
+                nvvmVerifyProgram(self.raw, count, options.as_mut_ptr())
+            )
+        }
+    }
+
+    fn compile_on_this_thread(&mut self, options: &[CString]) -> Result<()> {
+        let count = c_count(options.len())?;
+        let mut options = pointers_to(options);
+        // SAFETY: the program is live, and the array has `count` C strings.
+        unsafe {
+            call!(
+                self.nvvm,
+                nvvmCompileProgram(self.raw, count, options.as_mut_ptr())
+            )
+        }
+    }
+
+    fn with_log(&self, outcome: Result<()>) -> Result<()> {
         outcome.map_err(|error| error.with_log(|| self.log()))
     }
 
     fn log(&self) -> Result<String> {
         // SAFETY: the program is live, and the two functions are a pair.
-        unsafe {
+        let log = unsafe {
             fetch!(
                 self.nvvm,
                 self.raw,
                 nvvmGetProgramLogSize,
                 nvvmGetProgramLog
             )
-        }
-        .map(text)
+        }?;
+        Ok(text(log))
     }
 }
 
 impl Drop for Program {
     #[doc(alias = "nvvmDestroyProgram")]
     fn drop(&mut self) {
-        if !self.raw.is_null() {
-            // SAFETY: the program is live, and nothing borrows from it any more.
-            let _ = unsafe { call!(self.nvvm, nvvmDestroyProgram(&mut self.raw)) };
-        }
+        // SAFETY: the program is live, and nothing borrows from it any more.
+        let _ = unsafe { call!(self.nvvm, nvvmDestroyProgram(&mut self.raw)) };
     }
 }
 
 impl Compiled {
     /// The result: PTX with its closing NUL or, with `-gen-lto`, LTO-IR.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyOutput`] if the options asked for no output.
     #[doc(alias = "nvvmGetCompiledResult", alias = "nvvmGetCompiledResultSize")]
     pub fn result(&self) -> Result<Vec<u8>> {
         // SAFETY: the program is live, and the two functions are a pair.
@@ -189,22 +219,35 @@ impl Compiled {
     }
 
     /// The [`result`](Self::result) as PTX, without its closing NUL.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if the result is LTO-IR, and [`Error::EmptyOutput`] if there is none.
     pub fn ptx(&self) -> Result<String> {
         let result = self.result()?;
-        crate::InputKind::Ptx.check(&result, "libNVVM's result")?;
+        InputKind::Ptx.check(&result, "libNVVM's result")?;
         Ok(text(result))
     }
 
     /// The compile's warnings.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "nvvmGetProgramLog", alias = "nvvmGetProgramLogSize")]
     pub fn log(&self) -> Result<String> {
         self.0.log()
     }
+
+    /// The `nvvmProgram`, which is valid for as long as `self` is. Do not destroy it.
+    pub fn as_raw(&self) -> sys::nvvmProgram {
+        self.0.raw
+    }
 }
 
-fn keep(module: &[u8], name: &str) -> Result<Kept> {
+fn copy_module(module: &[u8], name: &str) -> Result<OwnedInput> {
     if module.is_empty() {
         return Err(Error::invalid(format!("the module `{name}`"), "is empty"));
     }
-    Kept::new(module, name)
+    OwnedInput::new(module, name)
 }

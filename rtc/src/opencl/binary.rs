@@ -1,3 +1,5 @@
+//! A built program's bytes.
+
 /// A program binary that can be trusted to be whole.
 ///
 /// OpenCL drivers do not check binaries (PoCL crashes on one that is cut short), so safe code can

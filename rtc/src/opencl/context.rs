@@ -1,30 +1,37 @@
+//! The context that programs belong to.
+
 use std::ffi::c_void;
 use std::ptr;
 
-use super::functions::{self as cl, info};
-use super::platform::Id;
-use super::{Device, OpenCl};
-use crate::call::{call, call_raw, check, count};
+use super::constants::{CL_CONTEXT_DEVICES, CL_CONTEXT_PLATFORM};
+use super::device::handles_of;
+use super::functions::{SharedHandle, check_status};
+use super::{Device, OpenCl, query};
+use crate::call::{c_count, call, call_raw};
 use crate::{Error, Result};
 
 /// A reference to an OpenCL context.
 #[derive(Debug)]
 pub struct Context {
-    pub(super) api: OpenCl,
-    pub(super) raw: Id,
+    pub(super) opencl: OpenCl,
+    raw: SharedHandle,
 }
 
 impl Context {
-    /// Makes a context for `devices`, which must be of one platform.
+    /// Makes a context for `devices`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if there is no device, or they are not all of one platform.
     #[doc(alias = "clCreateContext")]
     pub fn new(devices: &[Device]) -> Result<Self> {
-        let first = devices
-            .first()
-            .ok_or_else(|| Error::invalid("a context", "needs a device"))?;
-        let platform = first.platform()?.raw;
+        let Some(first) = devices.first() else {
+            return Err(Error::invalid("a context", "needs a device"));
+        };
+        let platform = first.platform()?.as_raw();
         // The ICD loader would hand one vendor's device to another's driver.
         for device in devices {
-            if device.platform()?.raw != platform {
+            if device.platform()?.as_raw() != platform {
                 return Err(Error::invalid(
                     "a context",
                     "cannot hold devices of two platforms",
@@ -32,34 +39,37 @@ impl Context {
             }
         }
         let properties = [
-            cl::CONTEXT_PLATFORM,
-            platform.0.expose_provenance().cast_signed(),
+            CL_CONTEXT_PLATFORM,
+            platform.expose_provenance().cast_signed(),
             0,
         ];
-        let handles: Vec<_> = devices.iter().map(Device::as_raw).collect();
-        let (count, mut status) = (count(handles.len())?, 0);
-        // SAFETY: the properties end in zero, and the array has `count` live devices.
+        let mut status = 0;
+        // SAFETY: the properties end in zero, and the array has that many live devices.
         let raw = unsafe {
             call_raw!(
-                first.api,
+                first.opencl,
                 clCreateContext(
                     properties.as_ptr(),
-                    count,
-                    handles.as_ptr(),
+                    c_count(devices.len())?,
+                    handles_of(devices).as_ptr(),
                     ptr::null(),
                     ptr::null_mut(),
                     &mut status
                 )
             )
         }?;
-        check("clCreateContext", status, || cl::error_name(status))?;
+        check_status("clCreateContext", status)?;
         Ok(Self {
-            api: first.api.clone(),
-            raw: Id(raw),
+            opencl: first.opencl.clone(),
+            raw: SharedHandle(raw),
         })
     }
 
     /// Takes a new reference to another crate's context, such as opencl3's `Context::get()`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`] if `raw` is null.
     ///
     /// # Safety
     ///
@@ -67,25 +77,29 @@ impl Context {
     /// [`Device`] that is read from it or from its programs.
     #[doc(alias = "clRetainContext")]
     pub unsafe fn from_raw(opencl: &OpenCl, raw: *mut c_void) -> Result<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises a live context.
         unsafe { call!(opencl, clRetainContext(raw)) }?;
         Ok(Self {
-            api: opencl.clone(),
-            raw: Id(raw),
+            opencl: opencl.clone(),
+            raw: SharedHandle(raw),
         })
     }
 
     /// The context's devices.
+    ///
+    /// # Errors
+    ///
+    /// Only those that [every call](crate#errors) has.
     #[doc(alias = "clGetContextInfo")]
     pub fn devices(&self) -> Result<Vec<Device>> {
-        // SAFETY: the context is live, and `info` passes a buffer with the room that it states.
-        let handles = info(ptr::null_mut(), |room, value, size| unsafe {
+        // SAFETY: the context is live, and `info` passes a buffer of the size that it states.
+        let handles = query::info(|capacity, buffer, size| unsafe {
             call!(
-                self.api,
-                clGetContextInfo(self.raw.0, cl::CONTEXT_DEVICES, room, value, size)
+                self.opencl,
+                clGetContextInfo(self.as_raw(), CL_CONTEXT_DEVICES, capacity, buffer, size)
             )
         })?;
-        Ok(self.api.devices(handles))
+        Ok(Device::list(&self.opencl, handles))
     }
 
     /// The `cl_context`, which is valid for as long as `self` is.
@@ -98,6 +112,6 @@ impl Drop for Context {
     #[doc(alias = "clReleaseContext")]
     fn drop(&mut self) {
         // SAFETY: this gives up the one reference that `self` holds.
-        let _ = unsafe { call!(self.api, clReleaseContext(self.raw.0)) };
+        let _ = unsafe { call!(self.opencl, clReleaseContext(self.as_raw())) };
     }
 }

@@ -1,37 +1,37 @@
-//! The part of OpenCL 1.2's C API that programs need.
+//! The part of OpenCL 1.2's C API that programs need. It is declared by hand, so that building needs
+//! no OpenCL header.
 
 use std::ffi::{c_char, c_void};
 
 use rtc_loader::{Component, SharedObject, Table};
 
-use crate::Result;
+use super::constants::{CL_SUCCESS, error_name};
+use crate::{Error, Result};
 
 /// Every OpenCL object is an opaque pointer.
 pub(super) type Handle = *mut c_void;
 
+/// A handle that threads may share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct SharedHandle(pub(super) Handle);
+
+// SAFETY: since OpenCL 1.1, any thread may use any object.
+unsafe impl Send for SharedHandle {}
+// SAFETY: since OpenCL 1.1, every call that this module makes is thread-safe.
+unsafe impl Sync for SharedHandle {}
+
 /// A `cl_int` that is a result code.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct Status(pub(super) i32);
+pub(super) struct Status(pub(super) i32);
 
-pub(super) const DEVICE_NOT_FOUND: i32 = -1;
-pub(super) const PLATFORM_NOT_FOUND: i32 = -1001;
-pub(super) const DEVICE_TYPE_ALL: u64 = 0xFFFF_FFFF;
-pub(super) const PLATFORM_VERSION: u32 = 0x0901;
-pub(super) const PLATFORM_NAME: u32 = 0x0902;
-pub(super) const DEVICE_NAME: u32 = 0x102B;
-pub(super) const DEVICE_VENDOR: u32 = 0x102C;
-pub(super) const DRIVER_VERSION: u32 = 0x102D;
-pub(super) const DEVICE_VERSION: u32 = 0x102F;
-pub(super) const DEVICE_PLATFORM: u32 = 0x1031;
-pub(super) const CONTEXT_DEVICES: u32 = 0x1081;
-pub(super) const CONTEXT_PLATFORM: isize = 0x1084;
-pub(super) const PROGRAM_DEVICES: u32 = 0x1163;
-pub(super) const PROGRAM_BINARY_SIZES: u32 = 0x1165;
-pub(super) const PROGRAM_BINARIES: u32 = 0x1166;
-pub(super) const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
-pub(super) const PROGRAM_BUILD_STATUS: u32 = 0x1181;
-pub(super) const PROGRAM_BUILD_LOG: u32 = 0x1183;
+/// Checks the code that a `clCreate` function wrote to its last argument.
+pub(super) fn check_status(function: &'static str, code: i32) -> Result<()> {
+    if code == CL_SUCCESS {
+        return Ok(());
+    }
+    Err(Error::native(function, code, error_name(code).to_owned()))
+}
 
 /// Callbacks are never used, so they are declared as plain pointers.
 #[derive(Clone, Copy, Debug)]
@@ -169,40 +169,4 @@ impl Table for Functions {
     fn releases_with(_function: &str) -> &'static str {
         "OpenCL 1.0 and later"
     }
-}
-
-/// Asks a `clGet*Info` function for a value's size, then for the value, as an array of `T`.
-pub(super) fn info<T: Clone>(
-    zero: T,
-    ask: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>,
-) -> Result<Vec<T>> {
-    let mut size = 0;
-    ask(0, std::ptr::null_mut(), &mut size)?;
-    let mut value = vec![zero; size.div_ceil(size_of::<T>())];
-    if size > 0 {
-        ask(size, value.as_mut_ptr().cast(), std::ptr::null_mut())?;
-    }
-    Ok(value)
-}
-
-pub(super) fn error_name(code: i32) -> String {
-    let name = match code {
-        -1 => "DEVICE_NOT_FOUND",
-        -2 => "DEVICE_NOT_AVAILABLE",
-        -3 => "COMPILER_NOT_AVAILABLE",
-        -5 => "OUT_OF_RESOURCES",
-        -6 => "OUT_OF_HOST_MEMORY",
-        -11 => "BUILD_PROGRAM_FAILURE",
-        -30 => "INVALID_VALUE",
-        -32 => "INVALID_PLATFORM",
-        -33 => "INVALID_DEVICE",
-        -34 => "INVALID_CONTEXT",
-        -42 => "INVALID_BINARY",
-        -43 => "INVALID_BUILD_OPTIONS",
-        -44 => "INVALID_PROGRAM",
-        -45 => "INVALID_PROGRAM_EXECUTABLE",
-        -59 => "INVALID_OPERATION",
-        _ => return "an unknown error".to_owned(),
-    };
-    format!("CL_{name}")
 }

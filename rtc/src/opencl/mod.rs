@@ -16,12 +16,20 @@
 //! built only once, by its owner.
 
 mod binary;
+mod built;
+mod constants;
 mod context;
+mod device;
 mod functions;
+mod icd_loader;
 mod platform;
 mod program;
+mod query;
 
 pub use binary::Binary;
+pub use built::Built;
 pub use context::Context;
-pub use platform::{Device, OpenCl, Platform};
-pub use program::{Built, Program};
+pub use device::Device;
+pub use icd_loader::OpenCl;
+pub use platform::Platform;
+pub use program::Program;

@@ -1,11 +1,17 @@
+//! A program before its build.
+
 use std::ffi::c_void;
 use std::ptr;
 
-use super::functions::{self as cl, info};
-use super::platform::Id;
-use super::{Binary, Context, Device, OpenCl};
-use crate::call::{call, call_raw, check, count};
-use crate::strings::{CStrings, c_string, text};
+use super::constants::{
+    CL_BUILD_NONE, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_BUILD_STATUS, CL_PROGRAM_DEVICES, CL_SUCCESS,
+    error_name,
+};
+use super::device::handles_of;
+use super::functions::{Handle, SharedHandle, check_status};
+use super::{Binary, Built, Context, Device, OpenCl, query};
+use crate::call::{c_count, call, call_raw};
+use crate::strings::{c_string, c_strings, pointers_to, text};
 use crate::threads::on_large_stack;
 use crate::{DeviceReport, Error, Result};
 
@@ -19,57 +25,54 @@ use crate::{DeviceReport, Error, Result};
 /// ```
 #[derive(Debug)]
 pub struct Program {
-    api: OpenCl,
-    raw: Id,
-}
-
-/// A program that built.
-#[derive(Debug)]
-pub struct Built {
-    program: Program,
-    devices: Vec<Device>,
+    pub(super) opencl: OpenCl,
+    raw: SharedHandle,
 }
 
 impl Program {
     /// Makes a program from pieces of source, which are joined with nothing between them.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if there is no piece, or one has a NUL.
     #[doc(alias = "clCreateProgramWithSource")]
     pub fn from_sources(context: &Context, sources: &[&str]) -> Result<Self> {
         if sources.is_empty() {
             return Err(Error::invalid("a program", "needs at least one source"));
         }
-        let sources = CStrings::new("the source", sources)?;
-        let (sources, mut status) = (sources.pointers(), 0);
-        // SAFETY: the context is live; with no lengths, the array's strings end at their NULs.
+        let sources = c_strings("the source", sources)?;
+        let mut status = 0;
+        // SAFETY: the context is live. With no lengths, the array's strings end at their NULs.
         let raw = unsafe {
             call_raw!(
-                context.api,
+                context.opencl,
                 clCreateProgramWithSource(
-                    context.raw.0,
-                    count(sources.len())?,
-                    sources.as_ptr(),
+                    context.as_raw(),
+                    c_count(sources.len())?,
+                    pointers_to(&sources).as_ptr(),
                     ptr::null(),
                     &mut status
                 )
             )
         }?;
-        check("clCreateProgramWithSource", status, || {
-            cl::error_name(status)
-        })?;
-        Ok(Self {
-            api: context.api.clone(),
-            raw: Id(raw),
-        })
+        check_status("clCreateProgramWithSource", status)?;
+        Ok(Self::owning(context, raw))
     }
 
     /// Makes a program from one binary for each of `devices` or, if none are named, for each of the
-    /// context's. It still has to be built. An error has each binary's status in its `devices`.
+    /// context's. It still has to be built.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`], with each binary's status in its `devices`, if the driver refuses one.
+    /// [`Error::InvalidInput`] if the counts differ, or a device is repeated or not the context's.
     #[doc(alias = "clCreateProgramWithBinary")]
     pub fn from_binaries(
         context: &Context,
         devices: &[Device],
         binaries: &[Binary],
     ) -> Result<Self> {
-        let devices = chosen(devices, context.devices()?)?;
+        let devices = named_or_all(devices, context.devices()?)?;
         if devices.len() != binaries.len() {
             let problem = format!(
                 "has {} for {} devices. Give one each.",
@@ -78,50 +81,41 @@ impl Program {
             );
             return Err(Error::invalid("the list of binaries", problem));
         }
-        let handles: Vec<_> = devices.iter().map(Device::as_raw).collect();
-        let (lengths, pointers): (Vec<_>, Vec<_>) = binaries
-            .iter()
-            .map(|binary| (binary.0.len(), binary.0.as_ptr()))
-            .unzip();
-        let (mut statuses, mut status) = (vec![0; devices.len()], 0);
-        // SAFETY: all four arrays have one entry per device, and a `Binary` is whole.
+        let lengths: Vec<_> = binaries.iter().map(|binary| binary.0.len()).collect();
+        let pointers: Vec<_> = binaries.iter().map(|binary| binary.0.as_ptr()).collect();
+        let mut binary_statuses = vec![0; devices.len()];
+        let mut status = 0;
+        // SAFETY: all four arrays have one entry for each device, and a `Binary` is whole.
         let raw = unsafe {
             call_raw!(
-                context.api,
+                context.opencl,
                 clCreateProgramWithBinary(
-                    context.raw.0,
-                    count(handles.len())?,
-                    handles.as_ptr(),
+                    context.as_raw(),
+                    c_count(devices.len())?,
+                    handles_of(&devices).as_ptr(),
                     lengths.as_ptr(),
                     pointers.as_ptr(),
-                    statuses.as_mut_ptr(),
+                    binary_statuses.as_mut_ptr(),
                     &mut status,
                 )
             )
         }?;
-        check("clCreateProgramWithBinary", status, || {
-            cl::error_name(status)
-        })
-        .map_err(|error| {
-            let report = |(device, status): (&Device, i32)| DeviceReport {
-                device: device.name().unwrap_or_default(),
-                status,
-                log: if status == 0 {
-                    String::new()
-                } else {
-                    cl::error_name(status)
-                },
-            };
-            with_reports(error, devices.iter().zip(statuses).map(report).collect())
-        })?;
-        Ok(Self {
-            api: context.api.clone(),
-            raw: Id(raw),
-        })
+        match check_status("clCreateProgramWithBinary", status) {
+            Ok(()) => Ok(Self::owning(context, raw)),
+            Err(error) => Err(with_reports(
+                error,
+                binary_reports(&devices, &binary_statuses),
+            )),
+        }
     }
 
-    /// Builds for `devices` or, if none are named, for all of the program's. An error has each
-    /// device's status and log in its `devices`.
+    /// Builds for `devices` or, if none are named, for all of the program's.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Native`], with each device's status and log in its `devices`, if the build fails.
+    /// [`Error::InvalidInput`] if a device is repeated or not the program's, or if the options have a
+    /// NUL or end in a bare `-I` or `-D`. [`Error::Thread`] if the thread cannot be started.
     ///
     /// # Limits
     ///
@@ -129,6 +123,7 @@ impl Program {
     /// so put double quotes around a folder that has one.
     #[doc(alias = "clBuildProgram")]
     pub fn build(self, devices: &[Device], options: &str) -> Result<Built> {
+        // PoCL crashes on these.
         if let Some(bare @ ("-I" | "-D")) = options.split_whitespace().last() {
             return Err(Error::invalid(
                 format!("the last option, {bare},"),
@@ -136,75 +131,84 @@ impl Program {
             ));
         }
         let options = c_string("the options", options)?;
-        let devices = chosen(devices, self.devices()?)?;
-        let (api, program, ids) = (
-            self.api.clone(),
-            self.raw,
-            Vec::from_iter(devices.iter().map(|device| device.raw)),
-        );
-        let outcome = on_large_stack(move || {
-            let (program, handles) = (program, Vec::from_iter(ids.iter().map(|id| id.0)));
-            // SAFETY: the program is live while `self` waits, has never been built, and has these
-            // devices. With no callback the call returns when the build has ended.
-            unsafe {
-                call!(
-                    api,
-                    clBuildProgram(
-                        program.0,
-                        count(handles.len())?,
-                        handles.as_ptr(),
-                        options.as_ptr(),
-                        ptr::null(),
-                        ptr::null_mut()
-                    )
+        let devices = named_or_all(devices, self.devices()?)?;
+        // SAFETY: the program is live, has never been built, and has these devices. With no
+        // callback, the call returns when the build has ended.
+        let outcome = on_large_stack(|| unsafe {
+            call!(
+                self.opencl,
+                clBuildProgram(
+                    self.as_raw(),
+                    c_count(devices.len())?,
+                    handles_of(&devices).as_ptr(),
+                    options.as_ptr(),
+                    ptr::null(),
+                    ptr::null_mut()
                 )
-            }
+            )
         });
-        outcome.map_err(|error| with_reports(error, self.reports(&devices).unwrap_or_default()))?;
-        Ok(Built {
-            program: self,
-            devices,
-        })
+        match outcome {
+            Ok(()) => Ok(Built {
+                program: self,
+                devices,
+            }),
+            Err(error) => {
+                let reports = self.build_reports(&devices).unwrap_or_default();
+                Err(with_reports(error, reports))
+            }
+        }
     }
 
-    fn devices(&self) -> Result<Vec<Device>> {
-        Ok(self
-            .api
-            .devices(self.info(ptr::null_mut(), cl::PROGRAM_DEVICES)?))
+    /// The `cl_program`, which is valid for as long as `self` is. Do not build or release it.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.raw.0
     }
 
-    fn info<T: Clone>(&self, zero: T, what: u32) -> Result<Vec<T>> {
-        // SAFETY: the program is live, and `info` passes a buffer with the room that it states.
-        info(zero, |room, value, size| unsafe {
+    fn owning(context: &Context, raw: Handle) -> Self {
+        Self {
+            opencl: context.opencl.clone(),
+            raw: SharedHandle(raw),
+        }
+    }
+
+    pub(super) fn devices(&self) -> Result<Vec<Device>> {
+        Ok(Device::list(&self.opencl, self.info(CL_PROGRAM_DEVICES)?))
+    }
+
+    pub(super) fn info<T: Clone + Default>(&self, property: u32) -> Result<Vec<T>> {
+        // SAFETY: the program is live, and `info` passes a buffer of the size that it states.
+        query::info(|capacity, buffer, size| unsafe {
             call!(
-                self.api,
-                clGetProgramInfo(self.raw.0, what, room, value, size)
+                self.opencl,
+                clGetProgramInfo(self.as_raw(), property, capacity, buffer, size)
             )
         })
     }
 
-    fn build_info<T: Clone>(&self, zero: T, device: &Device, what: u32) -> Result<Vec<T>> {
-        // SAFETY: the program and its device are live; the buffer has the room that `info` states.
-        info(zero, |room, value, size| unsafe {
-            call!(
-                self.api,
-                clGetProgramBuildInfo(self.raw.0, device.raw.0, what, room, value, size)
-            )
-        })
-    }
-
-    fn reports(&self, devices: &[Device]) -> Result<Vec<DeviceReport>> {
-        let report = |device: &Device| {
-            Ok(DeviceReport {
+    pub(super) fn build_reports(&self, devices: &[Device]) -> Result<Vec<DeviceReport>> {
+        let mut reports = Vec::new();
+        for device in devices {
+            let status = self.build_info(device, CL_PROGRAM_BUILD_STATUS)?.pop();
+            reports.push(DeviceReport {
                 device: device.name()?,
-                status: self
-                    .build_info(0, device, cl::PROGRAM_BUILD_STATUS)?
-                    .pop()
-                    .unwrap_or(-1),
-                log: text(self.build_info(0u8, device, cl::PROGRAM_BUILD_LOG)?),
-            })
-        };
-        devices.iter().map(report).collect()
+                status: status.unwrap_or(CL_BUILD_NONE),
+                log: text(self.build_info::<u8>(device, CL_PROGRAM_BUILD_LOG)?),
+            });
+        }
+        Ok(reports)
+    }
+
+    fn build_info<T: Clone + Default>(&self, device: &Device, property: u32) -> Result<Vec<T>> {
+        let program = self.as_raw();
+        let device = device.as_raw();
+        // SAFETY: the program and its device are live, and `info` passes a buffer of the size that
+        // it states.
+        query::info(|capacity, buffer, size| unsafe {
+            call!(
+                self.opencl,
+                clGetProgramBuildInfo(program, device, property, capacity, buffer, size)
+            )
+        })
     }
 }
 
@@ -212,106 +216,48 @@ impl Drop for Program {
     #[doc(alias = "clReleaseProgram")]
     fn drop(&mut self) {
         // SAFETY: this gives up the one reference that `self` holds.
-        let _ = unsafe { call!(self.api, clReleaseProgram(self.raw.0)) };
+        let _ = unsafe { call!(self.opencl, clReleaseProgram(self.as_raw())) };
     }
 }
 
-impl Built {
-    /// The devices that it was built for.
-    pub fn devices(&self) -> &[Device] {
-        &self.devices
+/// `named`, or `all` if there are none. Drivers do not all check that a device is theirs.
+fn named_or_all(named: &[Device], all: Vec<Device>) -> Result<Vec<Device>> {
+    if named.is_empty() {
+        return Ok(all);
     }
-
-    /// The status and log of each of [`devices`](Self::devices).
-    #[doc(alias = "clGetProgramBuildInfo")]
-    pub fn reports(&self) -> Result<Vec<DeviceReport>> {
-        self.program.reports(&self.devices)
-    }
-
-    /// The binary for each of [`devices`](Self::devices).
-    #[doc(alias = "clGetProgramInfo")]
-    pub fn binaries(&self) -> Result<Vec<Binary>> {
-        let program = &self.program;
-        let sizes = program.info(0usize, cl::PROGRAM_BINARY_SIZES)?;
-        // One byte to spare for a driver that ends text with a NUL that it did not count.
-        let mut buffers: Vec<_> = sizes.iter().map(|&size| vec![0u8; size + 1]).collect();
-        let mut pointers: Vec<_> = buffers.iter_mut().map(Vec::as_mut_ptr).collect();
-        // SAFETY: the array has a buffer for each of the program's devices, of the size asked for.
-        unsafe {
-            let room = size_of_val(pointers.as_slice());
-            call!(
-                program.api,
-                clGetProgramInfo(
-                    program.raw.0,
-                    cl::PROGRAM_BINARIES,
-                    room,
-                    pointers.as_mut_ptr().cast(),
-                    ptr::null_mut()
-                )
-            )
-        }?;
-        let all: Vec<_> = program
-            .devices()?
-            .into_iter()
-            .zip(buffers.iter().zip(sizes))
-            .collect();
-        let binary = |device| {
-            let found = all
-                .iter()
-                .find(|(other, (_, size))| other == device && *size > 0);
-            let reason = "the driver keeps no binary for this device";
-            let (_, (bytes, size)) = found.ok_or(Error::EmptyOutput {
-                function: "clGetProgramInfo",
-                reason,
-            })?;
-            Ok(Binary(bytes[..*size].to_vec()))
-        };
-        self.devices.iter().map(binary).collect()
-    }
-
-    /// The names of the program's kernels.
-    pub fn kernel_names(&self) -> Result<Vec<String>> {
-        let names = text(self.program.info(0u8, cl::PROGRAM_KERNEL_NAMES)?);
-        Ok(names
-            .split(';')
-            .filter(|name| !name.is_empty())
-            .map(str::to_owned)
-            .collect())
-    }
-
-    /// The `cl_program`, which is valid for as long as `self` is. It must not be built again.
-    ///
-    /// In opencl3, `Kernel::new(create_kernel(built.as_raw(), name)?)` gives one of its kernels.
-    pub fn as_raw(&self) -> *mut c_void {
-        self.program.raw.0
-    }
-}
-
-/// `named`, or all if there are none. Drivers do not all check that a device is theirs.
-fn chosen(named: &[Device], all: Vec<Device>) -> Result<Vec<Device>> {
     for (index, device) in named.iter().enumerate() {
         if !all.contains(device) || named[..index].contains(device) {
-            let problem = "is named twice, or is not one of this context's or program's";
             return Err(Error::invalid(
                 format!("the device `{}`", device.name()?),
-                problem,
+                "is named twice, or is not one of this context's or program's",
             ));
         }
     }
-    Ok(if named.is_empty() {
-        all
-    } else {
-        named.to_vec()
-    })
+    Ok(named.to_vec())
 }
 
+fn binary_reports(devices: &[Device], statuses: &[i32]) -> Vec<DeviceReport> {
+    let mut reports = Vec::new();
+    for (device, &status) in devices.iter().zip(statuses) {
+        let log = match status {
+            CL_SUCCESS => "",
+            _ => error_name(status),
+        };
+        reports.push(DeviceReport {
+            device: device.name().unwrap_or_default(),
+            status,
+            log: log.to_owned(),
+        });
+    }
+    reports
+}
+
+/// Gives a driver's error the reports, and their logs as its own.
 fn with_reports(mut error: Error, reports: Vec<DeviceReport>) -> Error {
     if let Error::Native { log, devices, .. } = &mut error {
-        let logs = reports
-            .iter()
-            .map(|report| report.log.trim_end())
-            .filter(|log| !log.is_empty());
-        *log = logs.collect::<Vec<_>>().join("\n");
+        let mut logs: Vec<_> = reports.iter().map(|report| report.log.trim_end()).collect();
+        logs.retain(|log| !log.is_empty());
+        *log = logs.join("\n");
         *devices = reports;
     }
     error
