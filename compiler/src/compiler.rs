@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rtc::loader::Toolkit;
+use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
@@ -122,6 +123,11 @@ impl Compiler {
         self.0.resolver.setup()?.libraries.nvjitlink()
     }
 
+    /// The nvFatbin in use, likewise.
+    pub fn nvfatbin(&self) -> Result<NvFatbin> {
+        self.0.resolver.setup()?.libraries.nvfatbin()
+    }
+
     /// Whether compiles run in worker processes rather than in this one. Finding out may start one.
     pub fn uses_workers(&self) -> bool {
         let libraries = self
@@ -130,10 +136,7 @@ impl Compiler {
             .setup()
             .map(|setup| setup.libraries.clone())
             .unwrap_or_default();
-        self.0
-            .pool
-            .program(&[&libraries.nvrtc, &libraries.nvjitlink])
-            .is_some()
+        self.0.pool.program(&libraries).is_some()
     }
 
     /// How many requests may compile at once.
@@ -198,10 +201,7 @@ impl Compiler {
         }
 
         let libraries = &resolved.job.libraries;
-        let worker = self
-            .0
-            .pool
-            .program(&[&libraries.nvrtc, &libraries.nvjitlink]);
+        let worker = self.0.pool.program(libraries);
         // In this process a header could outlive the compiler, as a file, unless a batch owns it.
         let pch = resolved
             .job
@@ -230,7 +230,7 @@ impl Compiler {
         let Finished {
             artifact,
             reused_pch,
-        } = report::judge(request, &resolved, finished)?;
+        } = report::judge(request, &resolved, finished, self.0.resolver.setup_in_use())?;
         self.0.pch_reuses.fetch_add(reused_pch.into(), Relaxed);
         pch.iter()
             .filter(|_| plan.is_none())

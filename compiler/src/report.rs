@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::diagnostics::from_log;
+use crate::diagnostics::{from_log, missing_header};
 use crate::job::{Artifact, Finished, Task};
 use crate::resolve::Resolved;
+use crate::setup::Setup;
 use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Request, Result, Severity};
 
 /// Fails a link that reported success yet printed an error, and gives every failure its diagnostics.
@@ -12,6 +13,7 @@ pub(crate) fn judge(
     request: &Request,
     resolved: &Resolved,
     finished: Result<Finished>,
+    setup: Option<&Setup>,
 ) -> Result<Finished> {
     let is_error = |diagnostic: &Diagnostic| diagnostic.severity == Severity::Error;
     let links = matches!(resolved.job.task, Task::Link(_) | Task::Nvvm(_));
@@ -26,6 +28,14 @@ pub(crate) fn judge(
         Err(error) => error,
     };
     error.diagnostics = from_log(&error.log, &resolved.sources);
+    for diagnostic in &mut error.diagnostics {
+        if let Some(setup) = setup
+            && let Some(header) = missing_header(&diagnostic.message)
+            && let Some(remedy) = setup.header_remedy(header)
+        {
+            diagnostic.hint = Some(remedy);
+        }
+    }
     let verb = if matches!(request, Request::Link(_)) {
         "link"
     } else {
@@ -44,6 +54,10 @@ pub(crate) fn judge(
             format!("{summary}: {}\n{}", error.message, error.log.trim_end())
         }
     };
+    // An error's own text leaves warnings out, yet one of these may be the cause.
+    for warning in &resolved.warnings {
+        error.message += &format!("\n{warning}");
+    }
     Err(error)
 }
 
@@ -53,7 +67,8 @@ pub(crate) fn output(
     mut artifact: Arc<Artifact>,
     cached: bool,
 ) -> Output {
-    let (mut diagnostics, mut dependencies) = (Vec::new(), Vec::new());
+    let mut diagnostics = resolved.warnings.clone();
+    let mut dependencies = Vec::new();
     for input in &resolved.inputs {
         diagnostics.extend_from_slice(&input.diagnostics);
         dependencies.extend_from_slice(&input.dependencies);

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rtc::Version;
 use rtc::loader::{self, BuildInfo, Component, Search, Toolkit};
+use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
@@ -58,7 +60,7 @@ impl Setup {
             libdevice: file(&Toolkit::libdevice),
             nvjitlink: linked(NvJitLink::BUILD_INFO)
                 .unwrap_or_else(|| library(Component::NvJitLink)),
-            nvfatbin: library(Component::NvFatbin),
+            nvfatbin: linked(NvFatbin::BUILD_INFO).unwrap_or_else(|| library(Component::NvFatbin)),
         };
         let include_dirs = toolkit
             .iter()
@@ -70,6 +72,19 @@ impl Setup {
             libraries: Arc::new(libraries),
             include_dirs,
         })
+    }
+
+    /// The release of the toolkit or, without one, of the NVRTC that is linked in.
+    pub(crate) fn release(&self) -> Option<Version> {
+        match &self.toolkit {
+            Ok(toolkit) => toolkit.version(),
+            Err(_) => Nvrtc::BUILD_INFO.version,
+        }
+    }
+
+    /// How to get `header`, if it is one of the toolkit's and is missing.
+    pub(crate) fn header_remedy(&self, header: &str) -> Option<String> {
+        loader::header_remedy(header, self.toolkit.as_ref().ok(), self.release())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rtc_compiler::rtc::link::Driver;
-use rtc_compiler::rtc::loader::{BuildInfo, Component, Toolkit, install_command};
+use rtc_compiler::rtc::loader::{BuildInfo, Component, driver_mismatch, install_command};
 use rtc_compiler::rtc::nvfatbin::NvFatbin;
 use rtc_compiler::rtc::nvjitlink::NvJitLink;
 use rtc_compiler::rtc::nvrtc::Nvrtc;
@@ -30,11 +30,11 @@ pub(super) fn gather(compiler: &Compiler) -> Value {
 
     let mut problems = Vec::new();
     match &toolkit {
-        Ok(toolkit) => problems.extend(toolkit_problems(toolkit)),
+        Ok(toolkit) => problems.extend(toolkit.problems()),
         Err(error) => problems.push(error.to_string()),
     }
     if let (Some(release), Some(driver)) = (release, driver_version) {
-        problems.extend(driver_problem(release, driver));
+        problems.extend(driver_mismatch(release, driver));
         problems.extend(
             gpus.iter()
                 .filter_map(|(name, arch)| gpu_problem(name, *arch, &archs)),
@@ -67,7 +67,7 @@ fn libraries(compiler: &Compiler) -> [Value; 4] {
     };
     let path = |component| -> Result<&Path> { Ok(compiler.toolkit()?.library(component)?) };
     let nvvm = path(Component::Nvvm).and_then(|path| Ok(Nvvm::open(path)?));
-    let nvfatbin = path(Component::NvFatbin).and_then(|path| Ok(NvFatbin::open(path)?));
+    let nvfatbin = compiler.nvfatbin();
     let libraries: [(_, BuildInfo, Result<_>); 4] = [
         (
             Component::Nvrtc,
@@ -134,55 +134,17 @@ fn opencl_devices() -> rtc::Result<Vec<Value>> {
     Ok(devices)
 }
 
-fn toolkit_problems(toolkit: &Toolkit) -> Vec<String> {
-    let remedy = format!(
-        "Install its parts from one release, as this does:\n  {}",
-        install_command()
-    );
-    let mut problems: Vec<_> = toolkit
-        .mismatches()
-        .iter()
-        .map(|mismatch| format!("{mismatch}. {remedy}"))
-        .collect();
-    let components = [
-        Component::NvrtcBuiltins,
-        Component::Nvvm,
-        Component::NvJitLink,
-        Component::NvFatbin,
-    ];
-    let libraries = components
-        .into_iter()
-        .filter_map(|component| toolkit.library(component).err());
-    let headers = ["cuda_fp16.h", "crt/host_defines.h", "cub/version.cuh"]
-        .into_iter()
-        .filter_map(|name| toolkit.header(name).err());
-    // The remedy for the first is the remedy for all.
-    problems.extend(
-        libraries
-            .chain(toolkit.libdevice().err())
-            .chain(headers)
-            .next()
-            .map(|error| error.to_string()),
-    );
-    problems
-}
-
-fn driver_problem(release: Version, driver: Version) -> Option<String> {
-    if release.major > driver.major {
-        return Some(format!(
-            "the driver, for CUDA {driver}, loads nothing that CUDA {release} makes. Update the driver, or use a CUDA {} toolkit.",
-            driver.major
-        ));
-    }
-    (release > driver).then(|| format!("the driver, for CUDA {driver}, cannot load PTX from CUDA {release}. Emit cubins, as is the default, or update the driver."))
-}
-
 fn gpu_problem(name: &str, arch: u32, supported: &[u32]) -> Option<String> {
+    if supported.contains(&arch) {
+        return None;
+    }
     let remedy = if supported.first().is_some_and(|&oldest| arch < oldest) {
         "Use an older toolkit."
     } else {
         "It gets older PTX, which the driver compiles at each load. Use a newer toolkit."
     };
-    (!supported.contains(&arch))
-        .then(|| format!("the toolkit does not support {name} (sm_{arch}). {remedy}"))
+    Some(format!(
+        "the toolkit does not support {name} (sm_{arch}).\n{remedy} To install one, run:\n  {}",
+        install_command()
+    ))
 }

@@ -9,31 +9,19 @@ const HOST_HEADERS: &str = "iostream fstream sstream iomanip ostream istream str
 const HOST_CODE: &str = "host code cannot be compiled at run time. Keep only the kernels and their \
     device functions here, or put the rest inside `#ifndef __CUDACC_RTC__`";
 
+/// The header that `message` says could not be opened.
+pub(crate) fn missing_header(message: &str) -> Option<&str> {
+    let (_, rest) = message.split_once("open source file \"")?;
+    rest.split('"').next()
+}
+
 pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
     let message = &*diagnostic.message;
     let line = diagnostic.source_line.as_deref().unwrap_or_default();
-    let missing = message
-        .split_once("open source file \"")
-        .and_then(|(_, rest)| rest.split('"').next());
-    let is_toolkits = |name: &str| {
-        [
-            "cuda",
-            "cub/",
-            "thrust/",
-            "cooperative_groups",
-            "mma.h",
-            "crt/",
-            "nv/",
-        ]
-        .iter()
-        .any(|start| name.starts_with(start))
-    };
+    let missing = missing_header(message);
     let hint = match missing {
         _ if diagnostic.severity != Severity::Error => return None,
         Some(name) if HOST_HEADERS.split(' ').any(|header| header == name) => HOST_CODE,
-        Some(name) if is_toolkits(name) => {
-            "the toolkit that was found lacks this header. `rtc info` shows what it has, and how to get a complete one"
-        }
         Some(_) => "add the header's folder with `include_dir` (`-I`), or its text with `header`",
         None if ["<<<", "cudaMalloc", "cudaMemcpy", " main("]
             .iter()

@@ -9,6 +9,7 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
+pub(crate) use self::hints::missing_header;
 use crate::sources::SourceFile;
 
 /// How serious a [`Diagnostic`] is.

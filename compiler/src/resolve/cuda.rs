@@ -139,6 +139,7 @@ impl Resolver {
             read: snapshot.read,
             toolkit_read,
             inputs: Vec::new(),
+            warnings: Vec::new(),
         })
     }
 }

@@ -85,6 +85,7 @@ impl Resolver {
             read,
             toolkit_read,
             inputs: Vec::new(),
+            warnings: Vec::new(),
         })
     }
 }

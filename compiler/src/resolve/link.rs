@@ -120,6 +120,7 @@ impl Resolver {
             read,
             toolkit_read,
             inputs: outputs,
+            warnings: Vec::new(),
         })
     }
 

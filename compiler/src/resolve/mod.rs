@@ -5,6 +5,7 @@ mod cuda;
 mod ir;
 mod key;
 mod link;
+mod mismatch;
 mod opencl;
 mod options;
 mod target;
@@ -22,7 +23,7 @@ use crate::job::Job;
 use crate::seal::Digest;
 use crate::setup::Setup;
 use crate::sources::{SourceFile, ToolkitFiles};
-use crate::{Arch, Output, Request, Result};
+use crate::{Diagnostic, Output, Request, Result};
 
 pub(crate) struct Resolved {
     pub(crate) job: Job,
@@ -34,6 +35,8 @@ pub(crate) struct Resolved {
     pub(crate) toolkit_read: Vec<(PathBuf, Stamp)>,
     /// The outputs that a link takes symbols and warnings from.
     pub(crate) inputs: Vec<Output>,
+    /// What is amiss with this machine, whatever comes of the job.
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl Resolved {
@@ -52,7 +55,7 @@ pub(crate) struct Resolver {
     /// A failure is not kept, so installing a toolkit is enough.
     setup: OnceLock<Arc<Setup>>,
     pub(crate) files: OnceLock<ToolkitFiles>,
-    gpus: OnceLock<Vec<Arch>>,
+    gpus: OnceLock<target::Gpus>,
     environment: key::Environment,
 }
 
@@ -76,14 +79,21 @@ impl Resolver {
         Ok(self.setup.get_or_init(|| Arc::new(setup)))
     }
 
+    /// The setup, if a request has needed it. OpenCL's never do.
+    pub(crate) fn setup_in_use(&self) -> Option<&Setup> {
+        Some(self.setup.get()?)
+    }
+
     /// A link's own sources must have been [compiled](Self::link_sources) into `compiled`.
     pub(crate) fn resolve(&self, request: &Request, compiled: Vec<Output>) -> Result<Resolved> {
-        match request {
-            Request::Cuda(request) => self.cuda(request),
-            Request::Nvvm(request) => self.nvvm(request),
-            Request::Link(request) => self.link(request, compiled),
-            Request::OpenCl(request) => self.opencl(request),
-        }
+        let mut resolved = match request {
+            Request::Cuda(request) => self.cuda(request)?,
+            Request::Nvvm(request) => self.nvvm(request)?,
+            Request::Link(request) => self.link(request, compiled)?,
+            Request::OpenCl(request) => self.opencl(request)?,
+        };
+        resolved.warnings = self.mismatch_warnings(request, &resolved.job.task);
+        Ok(resolved)
     }
 
     fn files(&self) -> &ToolkitFiles {

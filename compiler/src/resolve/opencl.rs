@@ -67,6 +67,7 @@ impl Resolver {
             read: snapshot.read,
             toolkit_read: Vec::new(),
             inputs: Vec::new(),
+            warnings: Vec::new(),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Which archs a request is for, and what kind of image it gives.
 
+use rtc::Version;
 use rtc::link::Driver;
 
 use super::Resolver;
@@ -7,21 +8,58 @@ use crate::job::Target;
 use crate::request::Codegen;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
+/// This machine's GPUs.
+#[derive(Debug)]
+pub(super) struct Gpus {
+    /// The arch of each. It is never empty.
+    archs: Vec<Arch>,
+    /// The newest CUDA release that their driver supports.
+    pub(super) driver: Version,
+}
+
+impl Gpus {
+    fn ask_driver() -> rtc::Result<Self> {
+        let driver = Driver::new()?;
+        let mut archs = Vec::new();
+        for ordinal in 0..driver.device_count()? {
+            let capability = driver.device(ordinal)?.compute_capability()?;
+            archs.push(Arch::real(capability.major * 10 + capability.minor));
+        }
+        if archs.is_empty() {
+            return Err(rtc::Error::NoDevice);
+        }
+        Ok(Self {
+            archs,
+            driver: driver.version()?,
+        })
+    }
+}
+
+impl Codegen {
+    /// Whether it names no arch, or `native` among others.
+    pub(super) fn is_for_this_machine(&self) -> bool {
+        self.archs.is_empty() || self.archs.iter().any(|text| is_native(text))
+    }
+}
+
+fn is_native(text: &str) -> bool {
+    text.trim().eq_ignore_ascii_case("native")
+}
+
 impl Resolver {
     pub(super) fn target(&self, codegen: &Codegen) -> Result<Target> {
-        let is_native = |text: &String| text.trim().eq_ignore_ascii_case("native");
         let one_arch_only = codegen.emit.is_some_and(|emit| emit != Emit::Fatbin);
         let mut archs = Vec::new();
         for text in codegen.archs.iter().filter(|text| !is_native(text)) {
             archs.push(text.parse::<Arch>()?);
         }
         let only_native = archs.is_empty();
-        if only_native || codegen.archs.iter().any(is_native) {
-            archs.extend(
-                self.gpus()?
-                    .iter()
-                    .take(if one_arch_only { 1 } else { usize::MAX }),
-            );
+        if codegen.is_for_this_machine() {
+            archs.extend(self.gpus()?.archs.iter().take(if one_arch_only {
+                1
+            } else {
+                usize::MAX
+            }));
         }
         archs.sort();
         archs.dedup();
@@ -63,27 +101,11 @@ impl Resolver {
         })
     }
 
-    /// The arch of each GPU; never empty.
-    fn gpus(&self) -> Result<&[Arch]> {
+    pub(super) fn gpus(&self) -> Result<&Gpus> {
         if let Some(gpus) = self.gpus.get() {
             return Ok(gpus);
         }
-        let ask = || {
-            let driver = Driver::new()?;
-            let arch = |ordinal| {
-                let capability = driver.device(ordinal)?.compute_capability()?;
-                Ok(Arch::real(capability.major * 10 + capability.minor))
-            };
-            let archs = (0..driver.device_count()?)
-                .map(arch)
-                .collect::<rtc::Result<Vec<_>>>()?;
-            if archs.is_empty() {
-                Err(rtc::Error::NoDevice)
-            } else {
-                Ok(archs)
-            }
-        };
-        let gpus = ask().map_err(|cause| {
+        let gpus = Gpus::ask_driver().map_err(|cause| {
             let message = format!(
                 "there is no GPU to take the arch from. Name one: `.arch(\"sm_80\")` on the request, \
                  or `--arch sm_80`.\nCause: {cause}"

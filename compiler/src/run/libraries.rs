@@ -53,7 +53,10 @@ impl Libraries {
         Ok(Nvvm::open(self.nvvm.path()?)?)
     }
 
-    pub(super) fn nvfatbin(&self) -> Result<NvFatbin> {
-        Ok(NvFatbin::open(self.nvfatbin.path()?)?)
+    pub(crate) fn nvfatbin(&self) -> Result<NvFatbin> {
+        Ok(match self.nvfatbin {
+            Origin::Linked(_) => NvFatbin::new()?,
+            _ => NvFatbin::open(self.nvfatbin.path()?)?,
+        })
     }
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use process::{Attempt, Worker};
 pub use serve::init_workers;
 
-use crate::job::{Finished, Job, Origin};
+use crate::job::{Finished, Job, Libraries, Origin};
 use crate::{Error, ErrorKind, Result};
 
 /// A worker that was found dead before it took the job is replaced, this many times.
@@ -65,8 +65,8 @@ impl Pool {
         }
     }
 
-    /// The program to start for jobs that use `linked`, or `None` if they run in this process.
-    pub(crate) fn program(&self, linked: &[&Origin]) -> Option<PathBuf> {
+    /// The program to start for jobs that use `libraries`, or `None` if they run in this process.
+    pub(crate) fn program(&self, libraries: &Libraries) -> Option<PathBuf> {
         match &self.launcher {
             Launcher::InProcess => None,
             Launcher::Program(program) => Some(program.clone()),
@@ -75,9 +75,8 @@ impl Pool {
                     .installed
                     .get_or_init(|| self.find_installed())
                     .as_ref()?;
-                linked
-                    .iter()
-                    .all(|origin| origin.is_served_by(fingerprints))
+                libraries
+                    .are_served_by(fingerprints)
                     .then(|| program.clone())
             }),
         }
@@ -170,8 +169,16 @@ impl Drop for Turn<'_> {
     }
 }
 
-impl Origin {
-    fn is_served_by(&self, fingerprints: &[String]) -> bool {
-        !matches!(self, Self::Linked(fingerprint) if !fingerprints.contains(fingerprint))
+impl Libraries {
+    /// Whether a worker with these fingerprints has every library that is linked into this program.
+    fn are_served_by(&self, fingerprints: &[String]) -> bool {
+        for origin in [&self.nvrtc, &self.nvjitlink, &self.nvfatbin] {
+            if let Origin::Linked(fingerprint) = origin
+                && !fingerprints.contains(fingerprint)
+            {
+                return false;
+            }
+        }
+        true
     }
 }

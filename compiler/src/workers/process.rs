@@ -90,6 +90,10 @@ impl Worker {
             .stdin(stdin)
             .stderr(stdout.try_clone()?)
             .stdout(stdout);
+        // This process's own copy of the variable may have been cut short by an ICD loader.
+        if let Some(list) = rtc::opencl::OpenCl::icd_filenames() {
+            command.env("OCL_ICD_FILENAMES", list);
+        }
         // Ctrl-C is for the parent, which may want its compiles to finish.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -125,10 +129,7 @@ impl Worker {
         timeout: Option<Duration>,
         cancelled: &AtomicBool,
     ) -> Attempt {
-        if ![&job.libraries.nvrtc, &job.libraries.nvjitlink]
-            .iter()
-            .all(|origin| origin.is_served_by(&self.fingerprints))
-        {
+        if !job.libraries.are_served_by(&self.fingerprints) {
             let message = "the worker program lacks the CUDA libraries that are linked into this one. Call `init_workers` first in `main` instead.";
             return Attempt::Answered(Err(Error::new(ErrorKind::Unavailable, message)));
         }

@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
+use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
@@ -84,7 +85,11 @@ fn serve(marker: &str, scratch: &Path) -> ! {
         #[cfg(unix)]
         watch_parent(scope, scratch);
 
-        let builds = [Nvrtc::BUILD_INFO, NvJitLink::BUILD_INFO];
+        let builds = [
+            Nvrtc::BUILD_INFO,
+            NvJitLink::BUILD_INFO,
+            NvFatbin::BUILD_INFO,
+        ];
         let fingerprints = builds
             .iter()
             .filter_map(|build| build.fingerprint)
