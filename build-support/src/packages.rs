@@ -54,3 +54,45 @@ fn release_in_name(package: &str) -> Vec<u32> {
     let parts = package.split(['-', '.']);
     parts.filter_map(|part| part.parse().ok()).collect()
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::fs;
+    use std::process::Command;
+
+    use super::*;
+
+    const NAME: &str = "packages::tests::each_release_is_listed_newest_first";
+    const IS_CHILD: &str = "RTC_TEST_CHILD";
+
+    /// It runs again in a child process, whose environment it can set.
+    #[test]
+    #[ignore = "needs pkg-config"]
+    fn each_release_is_listed_newest_first() {
+        if env::var_os(IS_CHILD).is_some() {
+            let mut folders = nvrtc_folders();
+            folders.retain(|folder| folder.starts_with("/made-up"));
+            let expected = [
+                "/made-up/nvrtc-12.10",
+                "/made-up/nvrtc-12.9",
+                "/made-up/nvrtc",
+            ];
+            assert_eq!(folders, expected.map(PathBuf::from));
+            return;
+        }
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["nvrtc", "nvrtc-12.9", "nvrtc-12.10", "nvrtcish"] {
+            let text =
+                format!("libdir=/made-up/{name}\nName: {name}\nDescription: x\nVersion: 1\n");
+            fs::write(folder.path().join(format!("{name}.pc")), text).unwrap();
+        }
+        let output = Command::new(env::current_exe().unwrap())
+            .args([NAME, "--exact", "--ignored"])
+            .env(IS_CHILD, "1")
+            .env("PKG_CONFIG_PATH", folder.path())
+            .output()
+            .unwrap();
+        let stdout = String::from_utf8_lossy(&output.stdout);
+        assert!(stdout.contains("1 passed"), "{stdout}");
+    }
+}

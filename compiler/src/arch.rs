@@ -100,7 +100,8 @@ mod tests {
     #[test]
     fn every_spelling_gives_the_canonical_one() {
         let cases = "sm_90=sm_90 SM_90A=sm_90a sm_100f=sm_100f Compute_80=compute_80 90=sm_90 9.0=sm_90 12.0a=sm_120a sm86=sm_86";
-        for (text, canonical) in cases.split(' ').filter_map(|case| case.split_once('=')) {
+        for case in cases.split(' ') {
+            let (text, canonical) = case.split_once('=').unwrap();
             assert_eq!(text.parse::<Arch>().unwrap().to_string(), canonical);
         }
         for text in [

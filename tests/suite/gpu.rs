@@ -82,10 +82,8 @@ fn check_saxpy(image: &[u8]) {
 fn current_context() -> rtc::link::sys::CUcontext {
     let mut current = std::ptr::null_mut();
     // SAFETY: the pointer is valid for writes.
-    assert_eq!(
-        unsafe { rtc::link::sys::cuCtxGetCurrent(&mut current) }.0,
-        0
-    );
+    let status = unsafe { rtc::link::sys::cuCtxGetCurrent(&mut current) };
+    assert_eq!(status, rtc::link::sys::CUresult::CUDA_SUCCESS);
     current
 }
 
@@ -166,10 +164,10 @@ fn the_drivers_linker_takes_its_options_and_leaves_the_context_alone() {
         .max_threads_per_block(128)
         .min_ctas_per_sm(2)
         .override_directive_values(true);
-    for options in [
-        tuned.target(Target::Sm(arch() as u16)),
-        bounded.target_from_context(),
-        JitOptions::new().threads_per_block(64),
+    for (options, asked_threads) in [
+        (tuned.target(Target::Sm(arch() as u16)), None),
+        (bounded.target_from_context(), None),
+        (JitOptions::new().threads_per_block(64), Some(64)),
     ] {
         let mut linker = Linker::on_device(&device, &options).unwrap();
         linker
@@ -179,11 +177,10 @@ fn the_drivers_linker_takes_its_options_and_leaves_the_context_alone() {
         let (cubin, linker) = std::thread::spawn(move || (linker.complete().unwrap(), linker))
             .join()
             .unwrap();
-        assert!(
-            linker
-                .threads_per_block()
-                .is_none_or(|threads| threads >= 64)
-        );
+        match asked_threads {
+            Some(asked) => assert!(linker.threads_per_block().unwrap() >= asked),
+            None => assert_eq!(linker.threads_per_block(), None),
+        }
         std::thread::spawn(move || check_saxpy(&cubin))
             .join()
             .unwrap();
@@ -214,6 +211,83 @@ fn the_drivers_linker_outlives_the_owner_of_its_context() {
                 .unwrap();
             check_saxpy(&linker.complete().unwrap());
         },
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_drivers_linker_notices_that_its_context_was_replaced() {
+    alone(|_| (), replace_the_context_of_a_link);
+}
+
+fn replace_the_context_of_a_link() {
+    use cudarc::driver::sys::{cuCtxCreate_v2, cuCtxDestroy_v2, cuDevicePrimaryCtxReset_v2};
+
+    let driver = Driver::new().unwrap();
+    let device = driver.device(0).unwrap();
+    let plain = JitOptions::new();
+    let ptx = relocatable("saxpy.cu", InputKind::Ptx, 80);
+    let add = |linker: &mut Linker| linker.add_data(InputKind::Ptx, &ptx, "saxpy", &plain);
+    let create_context = || {
+        let mut context = std::ptr::null_mut();
+        // SAFETY: the pointer is valid for writes.
+        unsafe { cuCtxCreate_v2(&mut context, 0, device.as_raw()) }
+            .result()
+            .unwrap();
+        context
+    };
+
+    let own_context = create_context();
+    let mut linker = Linker::new(&driver, &plain).unwrap();
+    add(&mut linker).unwrap();
+    // SAFETY: nothing else uses the context.
+    unsafe { cuCtxDestroy_v2(own_context) }.result().unwrap();
+    create_context();
+    assert!(matches!(add(&mut linker), Err(rtc::Error::NoContext)));
+
+    let mut linker = Linker::on_device(&device, &plain).unwrap();
+    add(&mut linker).unwrap();
+    // SAFETY: nothing else in this process uses the primary context.
+    unsafe { cuDevicePrimaryCtxReset_v2(device.as_raw()) }
+        .result()
+        .unwrap();
+    let mut next = Linker::on_device(&device, &plain).unwrap();
+    assert!(matches!(add(&mut linker), Err(rtc::Error::NoContext)));
+    add(&mut next).unwrap();
+    check_saxpy(&next.complete().unwrap());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_drivers_linker_lends_its_state() {
+    use rtc::link::sys::{CUjitInputType, CUresult, cuLinkAddFile};
+
+    let device = Driver::new().unwrap().device(0).unwrap();
+    let folder = Folder::new();
+    let file = folder.write("saxpy.ptx", relocatable("saxpy.cu", InputKind::Ptx, 80));
+    let path = std::ffi::CString::new(file.to_str().unwrap()).unwrap();
+    let mut linker = Linker::on_device(&device, &JitOptions::new()).unwrap();
+    // SAFETY: the state is live, the path outlives it, and there are no options.
+    let status = linker.with_raw(|state| unsafe {
+        let none = std::ptr::null_mut();
+        cuLinkAddFile(
+            state,
+            CUjitInputType::CU_JIT_INPUT_PTX,
+            path.as_ptr(),
+            0,
+            none,
+            none.cast(),
+        )
+    });
+    assert_eq!(status.unwrap(), CUresult::CUDA_SUCCESS);
+    check_saxpy(&linker.complete().unwrap());
+
+    // Lending the state lets safe code complete a link that has no input.
+    let mut empty = Linker::on_device(&device, &JitOptions::new()).unwrap();
+    empty.with_raw(|_| ()).unwrap();
+    assert_eq!(
+        InputKind::detect(&empty.complete().unwrap()),
+        Some(InputKind::Cubin)
     );
 }
 
@@ -315,39 +389,22 @@ fn nvjitlink_with_lto_and_a_fatbin() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 #[ignore = "needs a GPU"]
 fn without_nvjitlink_the_driver_links() {
+    // A toolkit of another release keeps even a statically linked nvJitLink from being used.
     let folder = Folder::new();
-    let library = toolkit()
-        .library(rtc::loader::Component::Nvrtc)
-        .unwrap()
-        .to_owned();
-    std::os::unix::fs::symlink(&library, folder.path("libnvrtc.so")).unwrap();
-    let compiler = with_workers()
-        .no_cache()
-        .toolkit(folder.root())
-        .build()
-        .unwrap();
-    assert!(
-        compiler.nvjitlink().is_err()
-            || rtc::nvjitlink::NvJitLink::BUILD_INFO.fingerprint.is_some()
-    );
-    let caller = Link::new().source(Cuda::file(input("caller.cu")));
+    folder.write("include/cuda.h", "#define CUDA_VERSION 11070\n");
+    let builder = with_workers().no_cache().toolkit(folder.root());
+    let compiler = builder.build().unwrap();
+    fails_with(compiler.nvjitlink(), &["has no nvJitLink"]);
+
+    let ptx = |sample| relocatable(sample, InputKind::Ptx, 80);
+    let caller = Link::new().image("caller.ptx", ptx("caller.cu"));
     fails_with(compiler.compile(&caller), &["halve(float)"]);
-    assert_eq!(
-        launch(
-            compiler
-                .compile(caller.source(Cuda::file(input("callee.cu"))))
-                .unwrap()
-                .image(),
-            "apply",
-            4,
-            &VALUES
-        ),
-        HALVED
-    );
+    let both = caller.image("callee.ptx", ptx("callee.cu"));
+    let linked = compiler.compile(both).unwrap();
+    assert_eq!(launch(linked.image(), "apply", 4, &VALUES), HALVED);
 }
 
 #[test]
@@ -412,7 +469,6 @@ fn nvidias_opencl_from_source_and_from_binaries() {
     crate::opencl::round_trip(&nvidia.expect("NVIDIA's OpenCL is installed"));
 }
 
-#[allow(clippy::unit_arg)]
 mod readme {
     include!("readme_example.rs");
 

@@ -2,9 +2,12 @@
 
 use std::ffi::CStr;
 use std::process::Stdio;
+use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 use std::{fs, ptr, thread};
 
+use rtc::nvjitlink::Linker;
+use rtc::nvrtc::Program;
 use rtc_compiler::{Link, Nvvm};
 use rustix::process::{Resource, Signal, getrlimit};
 
@@ -100,9 +103,12 @@ fn leave_main_during(request: fn() -> rtc_compiler::Cuda, rounds: u64) {
     }
     for _ in 0..2 {
         thread::spawn(move || {
-            loop {
-                in_process().compile(request()).unwrap();
-            }
+            let error = loop {
+                if let Err(error) = in_process().compile(request()) {
+                    break error;
+                }
+            };
+            assert_has(error, &["the process is exiting"]);
         });
     }
     thread::sleep(Duration::from_millis(
@@ -118,6 +124,46 @@ fn leaving_main_during_a_compile_is_clean() {
 #[test]
 fn leaving_main_does_not_wait_for_an_endless_compile() {
     leave_main_during(endless, 1);
+}
+
+/// The thread that an exit handler wakes and joins, as one that shuts a thread pool down would.
+static POOL: Mutex<Option<(mpsc::Sender<()>, thread::JoinHandle<()>)>> = Mutex::new(None);
+
+extern "C" fn join_pool() {
+    let (wake, thread) = POOL.lock().unwrap().take().unwrap();
+    wake.send(()).unwrap();
+    thread.join().unwrap();
+    println!("the pool was joined");
+}
+
+#[test]
+fn an_exit_handler_can_join_a_thread_that_drops_and_calls() {
+    if !is_child() {
+        let mut child = this_test_again().stdout(Stdio::piped()).spawn().unwrap();
+        eventually("the child exits", || child.try_wait().unwrap().is_some());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(0));
+        assert_has(
+            String::from_utf8_lossy(&output.stdout),
+            &["the pool was joined"],
+        );
+        return;
+    }
+    // SAFETY: the handler takes nothing and returns nothing.
+    assert_eq!(unsafe { libc::atexit(join_pool) }, 0);
+    let library = nvrtc();
+    let compiled = thin("saxpy.cu", &[]);
+    let program = Program::new(&library, source("saxpy.cu"), None, &[]).unwrap();
+    let linker = crate::linkers::nvjitlink().map(|library| Linker::new(&library, &["-arch=sm_80"]));
+    let (wake, woken) = mpsc::channel();
+    let thread = thread::spawn(move || {
+        woken.recv().unwrap();
+        drop(compiled);
+        drop(linker);
+        fails_with(library.version(), &["the process is exiting"]);
+        fails_with(program.compile(&[]), &["the process is exiting"]);
+    });
+    *POOL.lock().unwrap() = Some((wake, thread));
 }
 
 #[test]

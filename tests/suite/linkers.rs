@@ -7,7 +7,7 @@ use rtc::{Error, InputKind};
 use crate::support::*;
 
 /// The library or, on a toolkit from before it, `None` once the error has been checked.
-fn nvjitlink() -> Option<NvJitLink> {
+pub fn nvjitlink() -> Option<NvJitLink> {
     if since(12, 0) {
         return Some(NvJitLink::new().unwrap());
     }
@@ -18,7 +18,7 @@ fn nvjitlink() -> Option<NvJitLink> {
     None
 }
 
-fn nvfatbin() -> Option<NvFatbin> {
+pub fn nvfatbin() -> Option<NvFatbin> {
     if since(12, 4) {
         return Some(NvFatbin::new().unwrap());
     }

@@ -1,7 +1,8 @@
 //! The tests that run the real libraries.
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
-//! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `newest_headers`, `valgrind`, `long`.
+//! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `valgrind`, `long_run`, and
+//! two in `driver`.
 
 mod bad_input;
 mod bare_nvrtc;
@@ -15,17 +16,23 @@ mod nvrtc;
 mod nvvm;
 mod opencl;
 mod precompiled;
+mod readme;
 mod real_code;
 mod requests;
 mod samples;
 mod staleness;
 mod support;
+mod sys;
 mod text;
 mod toolkits;
 
 // These look at processes through /proc, and send them signals.
 #[cfg(target_os = "linux")]
+mod discovery;
+#[cfg(target_os = "linux")]
 mod driver;
+#[cfg(target_os = "linux")]
+mod driver_linker;
 #[cfg(target_os = "linux")]
 mod faults;
 #[cfg(target_os = "linux")]

@@ -146,8 +146,8 @@ fn a_log_in_latin_1_is_read() {
     let error = program("#include <h.h>")
         .compile(&[&format!("-I{}", folder.root().display())])
         .unwrap_err();
-    assert!(error.code() == Some(6) && !error.log().contains('\u{fffd}'));
-    assert_has(error.log(), &["caf"]);
+    assert_eq!(error.code(), Some(6));
+    assert_has(error.log(), &["#error directive: café"]);
 }
 
 #[test]

@@ -6,5 +6,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let output = Compiler::new()?.compile(Cuda::new("scale.cu", source).instantiate("scale<3>"))?;
     let module = CudaContext::new(0)?.load_module(Ptx::from_binary(output.image().to_vec()))?;
     let kernel = module.load_function(output.symbol("scale<3>")?)?;
-    Ok(println!("{kernel:?} is ready to launch"))
+    println!("{kernel:?} is ready to launch");
+    Ok(())
 }

@@ -35,7 +35,11 @@ fn cub_and_libcudacxx_compile_where_the_toolkit_has_them() {
     if !since(12, 0) {
         fails_with(
             block_sum,
-            &["cub/block/block_reduce.cuh", "lacks this header"],
+            &[
+                "cub/block/block_reduce.cuh",
+                "Only headers are missing",
+                "nvidia-cuda-cccl-cu11",
+            ],
         );
         return;
     }

@@ -86,10 +86,10 @@ fn a_wrong_path_is_an_error_that_says_so() {
     assert_has(ran.stderr, &["CUDA_HOME", "typo", "no such folder"]);
 }
 
-mod second_toolkit {
+pub mod second_toolkit {
     use super::*;
 
-    fn other() -> Toolkit {
+    pub fn other() -> Toolkit {
         let other = Toolkit::at(std::env::var_os("RTC_TEST_SECOND_TOOLKIT").unwrap()).unwrap();
         assert_ne!(other.version(), toolkit().version());
         other

@@ -1,80 +1,191 @@
 //! Every handle's paths of success and failure, under valgrind.
 
+use std::hint::black_box;
+use std::mem::forget;
 use std::process::Command;
 
+use rtc::link::JitOptions;
 use rtc::{InputKind, nvfatbin, nvjitlink, nvrtc, nvvm, opencl};
 
+use crate::driver_linker::{RecordingDriver, link_and_read_back, refuse_an_input};
 use crate::support::*;
 
-/// Runs `exercise` twice over, so that what one round leaks is lost by the next.
-fn under_valgrind(exercise: fn()) {
-    if is_child() {
-        return (0..2).for_each(|_| exercise());
+/// How the names of Rust's functions start. CI builds without debug information, so valgrind has no
+/// file names to go by.
+const RUST_FUNCTIONS: [&str; 9] = [
+    "__rust",
+    "__rdl",
+    "alloc::",
+    "core::",
+    "rtc",
+    "std::alloc::",
+    "std::sys::",
+    "suite::",
+    "<",
+];
+
+/// What makes each kind of handle. The C functions themselves often leave no frame.
+const CONSTRUCTORS: [&str; 5] = [
+    "nvrtc::program::Program::new",
+    "nvvm::program::Program::new",
+    "nvjitlink::linker::Linker::new",
+    "nvfatbin::fatbin::Fatbin::new",
+    "rtc::link::linker::Linker::create",
+];
+
+/// Valgrind's report of one error or leak. Its first line says which.
+struct Report(Vec<String>);
+
+impl Report {
+    /// Whether Rust code made the access, or allocated or freed the memory.
+    fn involves_rust(&self) -> bool {
+        let mut is_top_of_stack = false;
+        for line in &self.0 {
+            is_top_of_stack |= line.contains(" at 0x");
+            let is_allocator = line.contains("vgpreload") || line.contains("vg_replace");
+            if !is_top_of_stack || is_allocator {
+                continue;
+            }
+            is_top_of_stack = false;
+            let function = line.split_once(": ").map_or("", |(_, function)| function);
+            if line.contains(".rs:")
+                || RUST_FUNCTIONS
+                    .iter()
+                    .any(|start| function.starts_with(start))
+            {
+                return true;
+            }
+        }
+        false
     }
-    let (test, folder) = (this_test_again(), Folder::new());
+
+    /// Whether a library lost memory that it allocated while `constructor` made a handle.
+    fn loses_handle_of(&self, constructor: &str) -> bool {
+        self.0[0].contains("definitely lost")
+            && !self.involves_rust()
+            && self.0.iter().any(|frame| frame.contains(constructor))
+    }
+
+    fn is_ours(&self) -> bool {
+        let loses_handle = CONSTRUCTORS.iter().any(|name| self.loses_handle_of(name));
+        // OpenCL's objects are made by `clCreate` functions, which do leave a frame.
+        loses_handle || self.loses_handle_of("Create") || self.involves_rust()
+    }
+}
+
+/// Runs this test again under valgrind.
+fn valgrind_reports() -> Vec<Report> {
+    let test = this_test_again();
+    let folder = Folder::new();
     let mut valgrind = Command::new("valgrind");
-    valgrind.args([
-        "--leak-check=full",
-        "--show-leak-kinds=definite",
-        "--num-callers=30",
-        "--fullpath-after=",
-    ]);
     valgrind
+        .args([
+            "--leak-check=full",
+            "--show-leak-kinds=definite",
+            "--num-callers=30",
+        ])
         .arg(format!("--log-file={}", folder.path("log").display()))
         .arg(test.get_program())
         .args(test.get_args());
-    assert_has(
-        run(
-            valgrind.envs(
-                test.get_envs()
-                    .filter_map(|(name, value)| Some((name, value?))),
-            ),
-            0,
-        )
-        .stdout,
-        &["1 passed"],
-    );
+    for (name, value) in test.get_envs() {
+        valgrind.env(name, value.unwrap());
+    }
+    assert_has(run(&mut valgrind, 0).stdout, &["1 passed"]);
 
     let log = folder.read("log");
     assert_has(&log, &["ERROR SUMMARY"]);
+    // Each line starts with `==<pid>== `, and an empty one ends a report.
     let lines: Vec<_> = log
         .lines()
-        .map(|line| line.split_once("== ").map_or("", |(_, text)| text))
+        .map(|line| {
+            line.split_once("== ")
+                .map_or("", |(_, text)| text)
+                .to_owned()
+        })
         .collect();
-    let reports: Vec<_> = lines
-        .split(|line| line.is_empty())
-        .filter(|report| report.iter().any(|line| line.contains(" at 0x")))
-        .collect();
-    // A report is ours if the access or the allocation was made by Rust code, if it is of memory
-    // that Rust code allocated or freed, or if it is a handle that was never destroyed.
-    let is_ours = |report: &[&str]| {
-        let is_rust = |frame: &&&str| frame.contains(".rs:");
-        let is_libc = |frame: &&&str| frame.contains("vgpreload") || frame.contains("vg_replace");
-        let mut stacks = report.split(|line| !line.contains(" 0x") || line.contains("Address "));
-        let leaks_handle = report[0].contains("lost")
-            && report
-                .iter()
-                .take(5)
-                .any(|frame| frame.contains("Create") && !frame.contains("nvJitLinkCreate"));
-        leaks_handle
-            || stacks.any(|stack| {
-                stack
-                    .iter()
-                    .find(|frame| !is_libc(frame))
-                    .is_some_and(|frame| is_rust(&frame))
-            })
-    };
-    let ours: Vec<_> = reports
-        .iter()
-        .filter(|report| is_ours(report))
-        .map(|report| report.join("\n"))
-        .collect();
+    let mut reports = Vec::new();
+    for paragraph in lines.split(String::is_empty) {
+        if paragraph.iter().any(|line| line.contains(" at 0x")) {
+            reports.push(Report(paragraph.to_vec()));
+        }
+    }
+    reports
+}
+
+/// Runs `exercise` twice, so that what one round leaks is lost by the next, and expects no report of
+/// ours. The libraries' own are only counted.
+fn under_valgrind(exercise: fn()) {
+    if is_child() {
+        exercise();
+        exercise();
+        return;
+    }
+    let (ours, theirs): (Vec<_>, Vec<_>) =
+        valgrind_reports().into_iter().partition(Report::is_ours);
     println!(
-        "counts: valgrind made {} reports inside the libraries, and {} of ours",
-        reports.len() - ours.len(),
-        ours.len()
+        "counts: valgrind made {} reports inside the libraries",
+        theirs.len()
     );
+    let ours: Vec<_> = ours.iter().map(|report| report.0.join("\n")).collect();
     assert!(ours.is_empty(), "{}", ours.join("\n\n"));
+}
+
+/// Shows that the other tests here can fail, in whatever way this binary was built.
+#[test]
+#[ignore = "needs valgrind"]
+fn planted_faults_are_reported_as_ours() {
+    if is_child() {
+        return plant_faults();
+    }
+    let reports = valgrind_reports();
+    for fault in ["Invalid read", "12,345 bytes in 1 blocks"] {
+        let is_fault = |report: &Report| report.0.iter().any(|line| line.contains(fault));
+        let report = reports.iter().find(|report| is_fault(report));
+        assert!(report.expect(fault).is_ours(), "{fault}");
+    }
+    for constructor in CONSTRUCTORS {
+        if !since(12, 4)
+            && (constructor.starts_with("nvjitlink") || constructor.starts_with("nvfatbin"))
+        {
+            continue;
+        }
+        let is_seen = reports
+            .iter()
+            .any(|report| report.loses_handle_of(constructor));
+        assert!(is_seen, "no leak from {constructor} was seen");
+    }
+}
+
+/// Loses a buffer and some handles of each kind, and gives C a string that was freed.
+fn plant_faults() {
+    forget(black_box(vec![1u8; 12_345]));
+    let string = black_box(c"freed".to_owned());
+    let freed = string.as_ptr();
+    drop(string);
+    // SAFETY: this is the planted fault. Valgrind keeps freed memory mapped, and reports the read.
+    black_box(unsafe { libc::strlen(freed) });
+
+    let fake = RecordingDriver::new();
+    for _ in 0..3 {
+        forget(nvrtc::Program::new(&nvrtc(), "", None, &[]).unwrap());
+        forget(nvvm::Program::new(&nvvm::Nvvm::new().unwrap()).unwrap());
+        forget(fake.linker(&JitOptions::new()));
+        if since(12, 4) {
+            let library = nvjitlink::NvJitLink::new().unwrap();
+            forget(nvjitlink::Linker::new(&library, &["-arch=sm_80"]).unwrap());
+            let library = nvfatbin::NvFatbin::new().unwrap();
+            forget(nvfatbin::Fatbin::new(&library, &[]).unwrap());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs valgrind"]
+fn the_drivers_linker_on_a_recording_driver() {
+    under_valgrind(|| {
+        link_and_read_back(&RecordingDriver::new());
+        refuse_an_input(&RecordingDriver::new());
+    });
 }
 
 #[test]

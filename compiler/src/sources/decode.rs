@@ -152,11 +152,10 @@ mod tests {
 
     #[test]
     fn a_stray_byte_spoils_only_its_own_line() {
-        assert!(
-            decode("k.cu", b"// caf\xe9\n\"\xc2\xb5\"")
-                .unwrap()
-                .ends_with("\n\"µ\"")
-        );
+        let text = decode("k.cu", b"// caf\xe9\n\"\xc2\xb5\"").unwrap();
+        let (first_line, second_line) = text.split_once('\n').unwrap();
+        assert!(first_line.starts_with("// caf"), "{first_line}");
+        assert_eq!(second_line, "\"µ\"");
     }
 
     #[test]

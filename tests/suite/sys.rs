@@ -1,0 +1,184 @@
+//! The `-sys` crates, and the raw handles that `rtc` lends to their functions.
+
+use std::ffi::CStr;
+use std::fmt::Debug;
+use std::ptr;
+
+use rtc::loader::Table;
+use rtc::nvrtc::sys::{self as nvrtc_sys, nvrtcResult};
+use rtc::nvvm::sys::{self as nvvm_sys, nvvmResult};
+use rtc::{InputKind, Linkage, nvfatbin, nvjitlink, nvvm};
+
+use crate::linkers::{nvfatbin, nvjitlink, relocatable};
+use crate::support::*;
+
+#[test]
+fn a_status_prints_its_c_name() {
+    assert_eq!(
+        format!("{:?}", nvrtcResult(11)),
+        "NVRTC_ERROR_INTERNAL_ERROR"
+    );
+    assert_eq!(
+        rtc::link::sys::CUresult(100).to_string(),
+        "CUDA_ERROR_NO_DEVICE"
+    );
+    assert_eq!(format!("{:?}", nvrtcResult(9999)), "nvrtcResult(9999)");
+}
+
+#[test]
+fn a_function_that_the_library_lacks_has_a_status_of_its_own() {
+    let compiled = thin("saxpy.cu", &[]);
+    // No release has both.
+    let missing = if since(13, 0) {
+        nvrtc_sys::nvrtcGetNVVMSize
+    } else {
+        nvrtc_sys::nvrtcGetTileIRSize
+    };
+    // SAFETY: the program is live, and the pointer is valid for writes.
+    let status = unsafe { missing(compiled.as_raw(), &mut 0) };
+    assert_eq!(status, nvrtcResult::FUNCTION_NOT_FOUND);
+    // SAFETY: any status may be asked for, and the answer is a static string.
+    let text = unsafe { CStr::from_ptr(nvrtc_sys::nvrtcGetErrorString(status)) };
+    assert_has(text.to_string_lossy(), &["lacks the function"]);
+}
+
+#[test]
+fn a_missing_library_has_a_status_of_its_own() {
+    let empty = Folder::new();
+    alone(
+        |command| _ = command.env("CUDA_HOME", empty.root()),
+        || {
+            let expected = match nvvm_sys::BUILD_INFO.linkage {
+                Linkage::Load => nvvmResult::LIBRARY_NOT_FOUND,
+                _ => nvvmResult::NVVM_SUCCESS,
+            };
+            // SAFETY: both pointers are valid for writes.
+            assert_eq!(unsafe { nvvm_sys::nvvmVersion(&mut 0, &mut 0) }, expected);
+        },
+    );
+}
+
+#[test]
+fn each_function_is_in_the_releases_that_its_doc_names() {
+    check_releases(nvrtc().functions());
+    check_releases(nvvm::Nvvm::new().unwrap().functions());
+    if let Some(library) = nvjitlink() {
+        check_releases(library.functions());
+    }
+    if let Some(library) = nvfatbin() {
+        check_releases(library.functions());
+    }
+}
+
+fn check_releases<T: Table + Debug>(functions: &T) {
+    let listing = format!("{functions:?}");
+    let (_, fields) = listing.split_once("{ ").unwrap();
+    for field in fields.split(", ") {
+        let (name, pointer) = field.split_once(": ").unwrap();
+        let is_promised = match T::releases_with(name) {
+            "CUDA 11 and 12" => !since(13, 0),
+            releases => {
+                let first = releases.split(' ').nth(1).unwrap();
+                let (major, minor) = first.split_once('.').unwrap();
+                since(major.parse().unwrap(), minor.parse().unwrap())
+            }
+        };
+        // CUDA 13.2 exports these, although its header does not declare them.
+        if name.starts_with("nvJitLinkGetLinkedLTOIR") && since(13, 2) && !is_promised {
+            continue;
+        }
+        assert_eq!(pointer.starts_with("Some"), is_promised, "{name}");
+    }
+}
+
+#[test]
+fn an_nvrtc_program_lends_its_handle() {
+    let program = rtc::nvrtc::Program::new(&nvrtc(), source("templates.cu"), None, &[]).unwrap();
+    let expression = c"&geo::gravity";
+    // SAFETY: the program is live, and the string is static.
+    let status =
+        unsafe { nvrtc_sys::nvrtcAddNameExpression(program.as_raw(), expression.as_ptr()) };
+    assert_eq!(status, nvrtcResult::NVRTC_SUCCESS);
+    let compiled = program.compile(&[]).unwrap();
+    assert_eq!(
+        compiled.lowered_name("&geo::gravity").unwrap(),
+        "_ZN3geo7gravityE"
+    );
+
+    let mut size = 0;
+    // SAFETY: the program is live, and the pointer is valid for writes.
+    unsafe { nvrtc_sys::nvrtcGetPTXSize(compiled.as_raw(), &mut size) };
+    assert_eq!(size, compiled.ptx().unwrap().len() + 1);
+}
+
+#[test]
+fn an_nvvm_program_lends_its_handle() {
+    let ir = sine();
+    let program = nvvm::Program::new(&nvvm::Nvvm::new().unwrap()).unwrap();
+    // SAFETY: the program is live, and the text outlives it.
+    let status = unsafe {
+        nvvm_sys::nvvmAddModuleToProgram(
+            program.as_raw(),
+            ir.as_ptr().cast(),
+            ir.len(),
+            ptr::null(),
+        )
+    };
+    assert_eq!(status, nvvmResult::NVVM_SUCCESS);
+    let compiled = program.compile(&[]).unwrap();
+
+    let mut size = 0;
+    // SAFETY: the program is live, and the pointer is valid for writes.
+    unsafe { nvvm_sys::nvvmGetCompiledResultSize(compiled.as_raw(), &mut size) };
+    assert_eq!(size, compiled.result().unwrap().len());
+}
+
+#[test]
+fn a_link_lends_its_handle() {
+    use nvjitlink::sys::*;
+
+    let Some(library) = nvjitlink() else { return };
+    let cubin = relocatable("saxpy.cu", InputKind::Cubin, 80);
+    let mut linker = nvjitlink::Linker::new(&library, &["-arch=sm_80"]).unwrap();
+    let kind = nvJitLinkInputType::NVJITLINK_INPUT_CUBIN;
+    // SAFETY: the handle is live, and the cubin and its name outlive it.
+    let status = linker.with_raw(|handle| unsafe {
+        nvJitLinkAddData(
+            handle,
+            kind,
+            cubin.as_ptr().cast(),
+            cubin.len(),
+            c"raw".as_ptr(),
+        )
+    });
+    assert_eq!(status.unwrap(), nvJitLinkResult::NVJITLINK_SUCCESS);
+    let linked = linker.complete().unwrap();
+
+    let mut size = 0;
+    // SAFETY: the handle is live, and the pointer is valid for writes.
+    let status =
+        linked.with_raw(|handle| unsafe { nvJitLinkGetLinkedCubinSize(handle, &mut size) });
+    assert_eq!(status.unwrap(), nvJitLinkResult::NVJITLINK_SUCCESS);
+    assert_eq!(size, linked.cubin().unwrap().len());
+}
+
+#[test]
+fn a_link_that_lent_its_handle_but_got_no_input_gives_an_empty_cubin() {
+    let Some(library) = nvjitlink() else { return };
+    let mut linker = nvjitlink::Linker::new(&library, &["-arch=sm_80"]).unwrap();
+    linker.with_raw(|_| ()).unwrap();
+    let cubin = linker.complete().unwrap().cubin().unwrap();
+    assert_eq!(InputKind::detect(&cubin), Some(InputKind::Cubin));
+}
+
+#[test]
+fn a_fatbin_lends_its_handle() {
+    let Some(library) = nvfatbin() else { return };
+    let mut fatbin = nvfatbin::Fatbin::new(&library, &[]).unwrap();
+    let cubin = relocatable("saxpy.cu", InputKind::Cubin, 80);
+    fatbin.add_cubin(cubin, "80", "saxpy").unwrap();
+    let mut size = 0;
+    // SAFETY: the handle is live, and the pointer is valid for writes.
+    unsafe { nvfatbin::sys::nvFatbinSize(fatbin.as_raw(), &mut size) };
+    assert_eq!(size, fatbin.finish().unwrap().len());
+}
