@@ -26,13 +26,22 @@ fetch_conda() {
         --override-channels --channel conda-forge "$@"
 }
 
-fetch_static_toolkit() {
+# fetch_conda_toolkit RELEASE WHAT PACKAGE...: a complete toolkit, and further packages.
+fetch_conda_toolkit() {
     local platform=linux-64
     [ "$(uname -m)" = aarch64 ] && platform=linux-aarch64
-    fetch_conda conda-12.8 "CUDA 12.8 with its static archives, and libclang (1.3 GB on disk)" \
-        cuda-version=12.8 cuda-nvrtc-dev cuda-nvrtc-static cuda-nvvm-impl cuda-nvvm-tools \
-        "cuda-nvvm-dev_$platform" cuda-driver-dev cuda-cudart-dev libnvjitlink-dev \
-        libnvjitlink-static libnvfatbin-dev "cuda-nvcc-dev_$platform" "cuda-crt-dev_$platform" libclang
+    fetch_conda "conda-$1" "CUDA $1 with $2" \
+        "cuda-version=$1" cuda-nvrtc-dev cuda-nvvm-impl cuda-nvvm-tools "cuda-nvvm-dev_$platform" \
+        cuda-driver-dev cuda-cudart-dev libnvjitlink-dev libnvjitlink-static libnvfatbin-dev \
+        "cuda-nvcc-dev_$platform" "cuda-crt-dev_$platform" "${@:3}"
+}
+
+fetch_static_toolkit() {
+    fetch_conda_toolkit 12.8 "its static archives, and libclang (1.3 GB on disk)" cuda-nvrtc-static libclang
+}
+
+fetch_static_nvfatbin_toolkit() {
+    fetch_conda_toolkit 12.4 "a static nvFatbin (400 MB on disk)" libnvfatbin-static
 }
 
 fetch_pocl() { fetch_conda pocl "PoCL, an OpenCL for the CPU (440 MB on disk)" pocl ocl-icd; }
