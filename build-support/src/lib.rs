@@ -21,7 +21,7 @@ mod packages;
 
 use std::path::PathBuf;
 
-use rtc_loader::{Error, Search, Toolkit};
+use rtc_loader::{BuildSearch, Error, Search, Toolkit};
 
 use crate::libraries::NativeLibrary;
 use crate::mode::Mode;
@@ -47,7 +47,7 @@ fn try_build(libraries: &[NativeLibrary]) -> Result<()> {
     }
     let mode = Mode::from_environment()?;
     let target = Target::from_environment();
-    let toolkit = find_toolkit(&target);
+    let toolkit = find_toolkit(&target, mode);
     if let Err(error @ Error::WrongSetting { .. }) = &toolkit
         && mode != Mode::Load
     {
@@ -72,13 +72,17 @@ fn try_build(libraries: &[NativeLibrary]) -> Result<()> {
     Ok(())
 }
 
-fn find_toolkit(target: &Target) -> std::result::Result<Toolkit, Error> {
+fn find_toolkit(target: &Target, mode: Mode) -> std::result::Result<Toolkit, Error> {
     #[cfg(feature = "bindgen")]
     let pkg_config: fn() -> Vec<PathBuf> = packages::nvrtc_folders;
     #[cfg(not(feature = "bindgen"))]
     let pkg_config: fn() -> Vec<PathBuf> = Vec::new;
 
+    let build = BuildSearch {
+        pkg_config,
+        needs_archive: mode == Mode::Static,
+    };
     Search::new()
-        .for_build(&target.os, &target.arch, pkg_config)
+        .for_build(&target.os, &target.arch, build)
         .find()
 }

@@ -102,7 +102,8 @@ impl Plan {
 /// The first sentence of an error, without the places that were tried and the remedy.
 fn summary(message: &str) -> String {
     let first_line = message.lines().next().unwrap_or_default();
-    first_line.trim_end_matches(" Tried:").to_owned()
+    let mut sentences = first_line.split_inclusive(". ");
+    sentences.next().unwrap_or_default().trim_end().to_owned()
 }
 
 #[cfg(all(test, feature = "bindgen"))]

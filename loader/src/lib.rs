@@ -8,9 +8,10 @@
 //! 2. The toolkit seen when the program was built ([`Search::built_with`]).
 //! 3. The toolkit of the `nvcc` on `PATH`.
 //! 4. pkg-config, at build time.
-//! 5. The system's usual places, then the folder that [`install_command`] fills.
-//! 6. Python's site-packages.
-//! 7. The dynamic loader's own folders.
+//! 5. The system's usual places.
+//! 6. The folder that [`install_command`] fills.
+//! 7. Python's site-packages.
+//! 8. The dynamic loader's own folders.
 //!
 //! It takes the first toolkit that is complete, and whose code the GPU's driver can load. Failing
 //! that, it takes the one that comes closest.
@@ -52,7 +53,8 @@ pub use version::Version;
 // Only the other crates of this workspace use the hidden items, and they pin this one's version.
 #[doc(hidden)]
 pub use {
-    install::{driver_mismatch, header_remedy},
+    install::{driver_mismatch, header_remedy, other_release_remedy},
     library::Table,
+    search::BuildSearch,
     shared_object::SharedObject,
 };

@@ -104,10 +104,10 @@ impl Part {
         let has_header = |name| toolkit.find_header(name).is_some();
         match self {
             // The builtins are looked for only once NVRTC has been found.
-            Self::Nvrtc => has_library(Component::NvrtcBuiltins),
+            Self::Nvrtc => toolkit.is_nvrtc_linked || has_library(Component::NvrtcBuiltins),
             Self::RuntimeHeaders => has_header("cuda_fp16.h"),
             Self::CrtHeaders => has_header("crt/host_defines.h"),
-            Self::Cccl => has_header("cub/version.cuh"),
+            Self::Cccl => has_header("cub/version.cuh") && has_header("cuda/std/type_traits"),
             Self::Nvvm => has_library(Component::Nvvm) && toolkit.libdevice.is_some(),
             Self::NvJitLink => has_library(Component::NvJitLink),
             Self::NvFatbin => has_library(Component::NvFatbin),

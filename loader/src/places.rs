@@ -66,6 +66,18 @@ pub(crate) fn install_folder(host: &Host) -> Option<PathBuf> {
     Some(data.join("gpu-rtc").join("cuda"))
 }
 
+/// The install command's folder, and those beside it that hold one release each.
+pub(crate) fn installed(host: &Host) -> Vec<PathBuf> {
+    let Some(folder) = install_folder(host) else {
+        return Vec::new();
+    };
+    let mut roots = vec![folder.clone()];
+    if let Some(parent) = folder.parent() {
+        roots.extend(newest_first(parent, "cuda-"));
+    }
+    roots
+}
+
 /// The prefixes and site-packages folders into which pip may have put NVIDIA's wheels.
 pub(crate) fn python(host: &Host) -> Vec<PathBuf> {
     let mut roots = host.paths("PYTHONPATH");

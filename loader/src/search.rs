@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::host::{Host, Os};
-use crate::ranking::Ranking;
+use crate::ranking::{Purpose, Ranking};
 use crate::{Attempt, BuildInfo, Error, Linkage, Toolkit, Version, install, layout, places};
 
 /// The variables that name a toolkit. The first one that is set decides.
@@ -18,8 +18,18 @@ pub struct Search {
     built_with: Option<PathBuf>,
     /// The release that is linked into the program, which no other can be mixed with.
     linked_release: Option<Version>,
-    /// Only a build script's search has this.
-    pkg_config: Option<fn() -> Vec<PathBuf>>,
+    /// `None` in a running program.
+    build: Option<BuildSearch>,
+}
+
+/// What a build script adds to its search.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct BuildSearch {
+    /// Asks pkg-config for the folders that hold NVRTC.
+    pub pkg_config: fn() -> Vec<PathBuf>,
+    /// Whether the build fails without NVRTC's static archive.
+    pub needs_archive: bool,
 }
 
 /// What a search found in one place.
@@ -51,7 +61,7 @@ impl Search {
             host: Host::current(),
             built_with: None,
             linked_release: None,
-            pkg_config: None,
+            build: None,
         }
     }
 
@@ -66,19 +76,20 @@ impl Search {
         self
     }
 
-    /// Searches for a build's target, and asks `pkg_config` for library folders in its turn.
+    /// Searches for a build's target.
     #[doc(hidden)]
-    pub fn for_build(mut self, os: &str, arch: &str, pkg_config: fn() -> Vec<PathBuf>) -> Self {
+    pub fn for_build(mut self, os: &str, arch: &str, build: BuildSearch) -> Self {
         self.host.os = Os::named(os);
         self.host.arch = arch.to_owned();
-        self.pkg_config = Some(pkg_config);
+        self.build = Some(build);
         self
     }
 
     /// The toolkit that a variable names or, if none is set, the best that is found.
     ///
-    /// A toolkit with NVRTC beats one without. Then one whose code the driver can load wins, then
-    /// the one that lacks the fewest parts, and then the first. The driver is not initialised.
+    /// A toolkit with NVRTC beats one without, and CUDA 11.8 or later beats an older one. Then one
+    /// whose code the driver can load wins, then the one that lacks the fewest parts, and then the
+    /// first. The driver is not initialised.
     ///
     /// # Errors
     ///
@@ -134,8 +145,10 @@ impl Search {
         let conda = Vec::from_iter(host.path("CONDA_PREFIX"));
         let virtualenv = Vec::from_iter(host.path("VIRTUAL_ENV"));
         let built_with = Vec::from_iter(self.built_with.clone());
-        let pkg_config = self.pkg_config.map(|ask| ask()).unwrap_or_default();
-        let install_folder = Vec::from_iter(places::install_folder(host));
+        let pkg_config = match &self.build {
+            Some(build) => (build.pkg_config)(),
+            None => Vec::new(),
+        };
         [
             ("the active conda environment", conda),
             ("the active virtualenv", virtualenv),
@@ -143,7 +156,7 @@ impl Search {
             ("nvcc on PATH", places::prefixes_of("nvcc", host)),
             ("pkg-config at build time", pkg_config),
             ("the system's usual places", places::system(host)),
-            ("the install command's folder", install_folder),
+            ("the install command's folder", places::installed(host)),
             ("Python's site-packages", places::python(host)),
             ("the dynamic loader's folders", places::dynamic_loader(host)),
         ]
@@ -170,7 +183,11 @@ impl Search {
         if !root.is_dir() {
             return Err("there is no such folder".to_owned());
         }
-        let toolkits = layout::toolkits_under(&root, source, &self.host);
+        let mut toolkits = layout::toolkits_under(&root, source, &self.host);
+        for toolkit in &mut toolkits {
+            toolkit.is_nvrtc_linked =
+                self.linked_release.is_some() && toolkit.version == self.linked_release;
+        }
         if toolkits.is_empty() {
             return Err("it holds no CUDA libraries or headers".to_owned());
         }
@@ -229,8 +246,15 @@ impl Search {
         })
     }
 
-    fn ranking(&self, toolkits: &[&Toolkit]) -> Ranking {
-        Ranking::new(toolkits, self.pkg_config.is_some())
+    fn ranking(&self, toolkits: &[&Toolkit]) -> Ranking<'_> {
+        let purpose = match &self.build {
+            Some(build) if build.needs_archive => Purpose::StaticBuild,
+            Some(_) => Purpose::Build,
+            None => Purpose::Run {
+                built_with: self.built_with.as_deref(),
+            },
+        };
+        Ranking::new(toolkits, purpose)
     }
 }
 

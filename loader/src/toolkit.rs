@@ -8,6 +8,8 @@ use crate::host::Host;
 use crate::parts::{self, Part};
 use crate::{Attempt, Component, Error, Search, Version, install};
 
+const OLDEST_SUPPORTED: Version = Version::new(11, 8);
+
 /// One coherent set of CUDA libraries, headers and libdevice. Any part may be missing.
 #[derive(Clone, Debug)]
 pub struct Toolkit {
@@ -16,6 +18,8 @@ pub struct Toolkit {
     /// pip lets nvJitLink's wheel be of another minor release than NVRTC's.
     pub(crate) nvjitlink_version: Option<Version>,
     pub(crate) libraries: BTreeMap<Component, PathBuf>,
+    /// Whether the program has this release's NVRTC linked in, and so needs no file of it.
+    pub(crate) is_nvrtc_linked: bool,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) nvvm_include_dirs: Vec<PathBuf>,
     pub(crate) library_dirs: Vec<PathBuf>,
@@ -127,6 +131,12 @@ impl Toolkit {
     /// Everything that is amiss with the toolkit, each with its remedy.
     #[doc(hidden)]
     pub fn problems(&self) -> Vec<String> {
+        if self.is_unsupported() {
+            let remedy = install::for_other_release(&self.host);
+            return vec![format!(
+                "the toolkit is older than CUDA {OLDEST_SUPPORTED}.\n{remedy}"
+            )];
+        }
         let mut problems = Vec::new();
         let missing = Part::missing_from(self);
         if let Some(&first) = missing.first() {
@@ -163,6 +173,11 @@ impl Toolkit {
             "nvJitLink {nvjitlink} is older than NVRTC {nvrtc}, and may refuse its code.\n{}",
             install::for_mismatch(self, Part::NvJitLink)
         ))
+    }
+
+    pub(crate) fn is_unsupported(&self) -> bool {
+        self.version
+            .is_some_and(|release| release < OLDEST_SUPPORTED)
     }
 
     /// Whether the toolkit is of a release from before `part` existed.

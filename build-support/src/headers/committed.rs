@@ -5,8 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use quote::ToTokens;
 use syn::{Expr, Fields, ImplItem, Item, UseTree};
 
-/// These count the values of their enums, so they grow from release to release.
-const COUNTERS: [&str; 3] = [
+/// The values that differ from release to release.
+const VARYING: [&str; 5] = [
+    // CUDA 12.0 renumbered these.
+    "CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS",
+    "CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR",
+    // These count the values of their enums.
     "CU_DEVICE_ATTRIBUTE_MAX",
     "CU_JIT_NUM_INPUT_TYPES",
     "CU_JIT_NUM_OPTIONS",
@@ -35,7 +39,7 @@ impl CommittedTypes {
         for (name, definition) in definitions(items) {
             if let Some(committed) = self.definitions.get(&name)
                 && *committed != definition
-                && !COUNTERS.contains(&name.as_str())
+                && !VARYING.contains(&name.as_str())
             {
                 return Some(name);
             }

@@ -51,7 +51,11 @@ mod tests {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
-        let search = Search::new().for_build("windows", "x86_64", Vec::new);
+        let build = rtc_loader::BuildSearch {
+            pkg_config: Vec::new,
+            needs_archive: true,
+        };
+        let search = Search::new().for_build("windows", "x86_64", build);
         search.only(root.path(), "a test").unwrap()
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rtc_compiler::rtc::link::Driver;
-use rtc_compiler::rtc::loader::{BuildInfo, Component, driver_mismatch, install_command};
+use rtc_compiler::rtc::loader::{BuildInfo, Component, driver_mismatch, other_release_remedy};
 use rtc_compiler::rtc::nvfatbin::NvFatbin;
 use rtc_compiler::rtc::nvjitlink::NvJitLink;
 use rtc_compiler::rtc::nvrtc::Nvrtc;
@@ -144,7 +144,7 @@ fn gpu_problem(name: &str, arch: u32, supported: &[u32]) -> Option<String> {
         "It gets older PTX, which the driver compiles at each load. Use a newer toolkit."
     };
     Some(format!(
-        "the toolkit does not support {name} (sm_{arch}).\n{remedy} To install one, run:\n  {}",
-        install_command()
+        "the toolkit does not support {name} (sm_{arch}).\n{remedy} {}",
+        other_release_remedy()
     ))
 }

@@ -35,7 +35,7 @@ pub fn header_remedy(
         "NVRTC is linked into this program, so only headers are missing. This one is in the \
          package {}. To install it, with the headers that it includes, run:\n  {}",
         release.wheel(part),
-        wheels::install_into_own_folder(&Host::current(), release, &parts)
+        wheels::install_parts(&Host::current(), release, &parts)
     ))
 }
 
@@ -46,7 +46,7 @@ pub fn driver_mismatch(toolkit: Version, driver: Version) -> Option<String> {
         return Some(format!(
             "the driver, for CUDA {driver}, loads nothing that CUDA {toolkit} makes.\n\
              Update the driver, or use an older toolkit. {}",
-            for_no_toolkit(&Host::current(), None)
+            other_release_remedy()
         ));
     }
     if toolkit > driver {
@@ -56,6 +56,15 @@ pub fn driver_mismatch(toolkit: Version, driver: Version) -> Option<String> {
         ));
     }
     None
+}
+
+/// How to replace a toolkit whose release does not suit this machine.
+pub fn other_release_remedy() -> String {
+    for_other_release(&Host::current())
+}
+
+pub(crate) fn for_other_release(host: &Host) -> String {
+    wheels::switch_to(host, Release::best_for(host), &[])
 }
 
 pub(crate) fn for_no_toolkit(host: &Host, linked: Option<Version>) -> String {
@@ -72,8 +81,11 @@ pub(crate) fn for_no_toolkit(host: &Host, linked: Option<Version>) -> String {
 /// What to do about a toolkit that lacks a file of `part`, or of no part that is known.
 pub(crate) fn for_part(toolkit: &Toolkit, part: Option<Part>) -> String {
     let Some(part) = part else {
-        return "It is in none of the packages that a toolkit consists of.".to_owned();
+        return "No package of the CUDA toolkit has a file of that name.".to_owned();
     };
+    if toolkit.is_unsupported() {
+        return for_other_release(&toolkit.host);
+    }
     if toolkit.predates(part) {
         // CUDA 12 has every part, and supports every GPU that a driver for it does.
         return format!(
@@ -84,7 +96,7 @@ pub(crate) fn for_part(toolkit: &Toolkit, part: Option<Part>) -> String {
     }
     if part.is_headers() && part.is_in(toolkit) {
         return format!(
-            "It has {part}, but this release has none of that name. Check the name, or use a \
+            "The toolkit has {part}, and the file is not among them. Check its name, or use a \
              newer toolkit."
         );
     }
@@ -92,6 +104,15 @@ pub(crate) fn for_part(toolkit: &Toolkit, part: Option<Part>) -> String {
     let mut parts = Part::missing_from(toolkit);
     add(&mut parts, part);
     let manager = PackageManager::of(toolkit);
+    if !matches!(manager, PackageManager::Conda)
+        && parts.contains(&Part::Cccl)
+        && !Release::of(toolkit).has_complete_cccl()
+    {
+        return format!(
+            "The wheels of this release do not have all of CUB and libcu++. {}",
+            wheels::switch_toolkit(toolkit, Release::NewestOf(12), &parts)
+        );
+    }
     let mut packages = Vec::new();
     for &part in &parts {
         add(&mut packages, manager.package(part, toolkit));

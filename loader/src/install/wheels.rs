@@ -1,5 +1,6 @@
 //! NVIDIA's wheels of the toolkit, which pip installs with no root.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{add, quoted};
@@ -10,7 +11,9 @@ use crate::{Toolkit, Version, places};
 /// The oldest GPU that CUDA 13 compiles for.
 const TURING: Version = Version::new(7, 5);
 /// Drivers for later releases no longer support the GPUs before Turing.
-const LAST_DRIVER_BEFORE_TURING: Version = Version::new(13, 0);
+const LAST_DRIVER_FOR_VOLTA: Version = Version::new(13, 0);
+/// CCCL's wheels of earlier releases lack the headers whose names have no extension.
+const FIRST_COMPLETE_CCCL: Version = Version::new(12, 3);
 /// From this release on, CCCL's wheel has version numbers of its own.
 const CCCL_RENUMBERED: Version = Version::new(13, 3);
 
@@ -37,8 +40,7 @@ impl Release {
         if driver < Part::NvFatbin.first_release() {
             return Self::NewestOf(12);
         }
-        if driver == LAST_DRIVER_BEFORE_TURING && (host.oldest_gpu)().is_none_or(|gpu| gpu < TURING)
-        {
+        if driver == LAST_DRIVER_FOR_VOLTA && (host.oldest_gpu)().is_none_or(|gpu| gpu < TURING) {
             return Self::NewestOf(12);
         }
         Self::UpTo(driver)
@@ -72,6 +74,10 @@ impl Release {
         }
     }
 
+    pub(super) fn has_complete_cccl(self) -> bool {
+        self.newest() >= FIRST_COMPLETE_CCCL
+    }
+
     /// The newest release that this allows.
     fn newest(self) -> Version {
         match self {
@@ -101,54 +107,90 @@ impl Release {
     }
 }
 
-/// The command that puts a complete toolkit into the folder that the search knows.
+/// The command that puts a complete toolkit into a folder that the search knows.
 pub(super) fn install_toolkit(host: &Host, release: Release) -> String {
-    install_into_own_folder(host, release, &Part::all_of(Some(release.newest())))
+    install_parts(host, release, &all_parts(release, &[]))
 }
 
-pub(super) fn install_into_own_folder(host: &Host, release: Release, parts: &[Part]) -> String {
+pub(super) fn install_parts(host: &Host, release: Release, parts: &[Part]) -> String {
+    install_into(&folder_for(host, release), host, release, parts)
+}
+
+/// A sentence that replaces `toolkit` with a complete one, which also has `further_parts`.
+pub(super) fn switch_toolkit(
+    toolkit: &Toolkit,
+    release: Release,
+    further_parts: &[Part],
+) -> String {
+    let host = &toolkit.host;
+    for folder in places::installed(host) {
+        if toolkit.root.starts_with(&folder) {
+            let command = install_into(&folder, host, release, &all_parts(release, further_parts));
+            let driver = driver_advice(host, release);
+            return format!("For a complete toolkit, {driver}run:\n  {command}");
+        }
+    }
+    switch_to(host, release, further_parts)
+}
+
+/// A sentence that installs a complete toolkit, and makes it the one that is used.
+pub(super) fn switch_to(host: &Host, release: Release, further_parts: &[Part]) -> String {
+    format!(
+        "For a complete toolkit, {}set CUDA_HOME to {} and run:\n  {}",
+        driver_advice(host, release),
+        folder_for(host, release).display(),
+        install_parts(host, release, &all_parts(release, further_parts))
+    )
+}
+
+fn driver_advice(host: &Host, release: Release) -> &'static str {
+    match (host.driver_release)() {
+        Some(driver) if driver.major < release.newest().major => "update the driver, ",
+        _ => "",
+    }
+}
+
+fn all_parts(release: Release, further_parts: &[Part]) -> Vec<Part> {
+    let mut parts = Part::all_of(Some(release.newest()));
+    for &part in further_parts {
+        add(&mut parts, part);
+    }
+    parts
+}
+
+/// pip cannot add to a `--target` folder: all the wheels share `nvidia`, which it replaces whole.
+fn install_into(folder: &Path, host: &Host, release: Release, parts: &[Part]) -> String {
     let python = match host.os {
         Os::Windows => "py",
         _ => "python3",
     };
     format!(
         "{python} -m pip install --upgrade --target {} {}",
-        quoted(&own_folder(host), host.os),
+        quoted(folder, host.os),
         release.requirements(parts)
-    )
-}
-
-/// A sentence that replaces `toolkit` with a complete one, which also has `further_parts`. pip
-/// cannot add to a `--target` folder: all the wheels share `nvidia`, which it replaces whole.
-pub(super) fn switch_toolkit(
-    toolkit: &Toolkit,
-    release: Release,
-    further_parts: &[Part],
-) -> String {
-    let mut parts = Part::all_of(Some(release.newest()));
-    for &part in further_parts {
-        add(&mut parts, part);
-    }
-    let command = install_into_own_folder(&toolkit.host, release, &parts);
-    let folder = own_folder(&toolkit.host);
-    if toolkit.root.starts_with(&folder) {
-        return format!("For a complete toolkit, run:\n  {command}");
-    }
-    format!(
-        "For a complete toolkit, set CUDA_HOME to {} and run:\n  {command}",
-        folder.display()
     )
 }
 
 /// The command that adds `parts` to the environment of `python`.
 pub(super) fn install_with(python: &Path, host: &Host, release: Release, parts: &[Part]) -> String {
+    let is_from_uv = was_made_by_uv(python);
     let python = quoted(python, host.os);
     let requirements = release.requirements(parts);
     match host.os {
+        _ if is_from_uv => format!("uv pip install --python {python} {requirements}"),
         // PowerShell does not run a quoted path.
         Os::Windows => format!("py -m pip --python {python} install {requirements}"),
         _ => format!("{python} -m pip install {requirements}"),
     }
+}
+
+/// uv's virtualenvs have no pip.
+fn was_made_by_uv(python: &Path) -> bool {
+    let Some(prefix) = python.ancestors().nth(2) else {
+        return false;
+    };
+    let settings = fs::read_to_string(prefix.join("pyvenv.cfg")).unwrap_or_default();
+    settings.lines().any(|line| line.starts_with("uv ="))
 }
 
 /// The Python of the virtualenv or conda environment whose site-packages hold `toolkit`.
@@ -163,7 +205,12 @@ pub(super) fn python_that_owns(toolkit: &Toolkit) -> Option<PathBuf> {
     programs.into_iter().find(|program| program.is_file())
 }
 
-/// With no home folder, the toolkit goes where NVIDIA's installer would put it.
-fn own_folder(host: &Host) -> PathBuf {
-    places::install_folder(host).unwrap_or_else(|| "/usr/local/cuda".into())
+/// An exact release gets a folder of its own, so that installing it removes no other toolkit. With
+/// no home folder, the toolkit goes where NVIDIA's installer would put it.
+fn folder_for(host: &Host, release: Release) -> PathBuf {
+    let folder = places::install_folder(host).unwrap_or_else(|| "/usr/local/cuda".into());
+    match release {
+        Release::Exactly(release) => folder.with_file_name(format!("cuda-{release}")),
+        Release::UpTo(_) | Release::NewestOf(_) => folder,
+    }
 }

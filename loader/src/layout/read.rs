@@ -73,6 +73,7 @@ pub(super) fn toolkit(mut layout: Layout, reason: &str, host: &Host) -> Option<T
         version: release,
         nvjitlink_version: nvjitlink_release,
         libraries,
+        is_nvrtc_linked: false,
         libdevice: find_libdevice(&layout.nvvm),
         include_dirs: [layout.includes, further_includes].concat(),
         nvvm_include_dirs: layout

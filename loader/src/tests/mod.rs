@@ -11,7 +11,16 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::host::{Host, Os};
-use crate::{BuildInfo, Linkage, Search, Toolkit, Version};
+use crate::{BuildInfo, BuildSearch, Linkage, Search, Toolkit, Version};
+
+const AUTO_BUILD: BuildSearch = BuildSearch {
+    pkg_config: Vec::new,
+    needs_archive: false,
+};
+const STATIC_BUILD: BuildSearch = BuildSearch {
+    needs_archive: true,
+    ..AUTO_BUILD
+};
 
 /// A made-up machine, with no driver until a test gives it one.
 struct Machine {
@@ -78,6 +87,7 @@ impl Machine {
         self.files(root, &format!("lib64/libnvJitLink.so.{release}.1"));
         self.files(root, &format!("lib64/libnvfatbin.so.{release}.1"));
         self.files(root, "include/crt/host_defines.h include/cub/version.cuh");
+        self.files(root, "include/cuda/std/type_traits");
         self.files(
             root,
             "nvvm/lib64/libnvvm.so.4 nvvm/libdevice/libdevice.10.bc",
@@ -112,6 +122,11 @@ impl Machine {
         let root = self.path(root).to_str().unwrap().to_owned().leak();
         let build = BuildInfo::new(linkage, None, true, Some(root), Some(release), None);
         self.search().built_with(&build)
+    }
+
+    fn find_for_build(&self, build: BuildSearch) -> Toolkit {
+        let search = self.search().for_build("linux", "x86_64", build);
+        search.find().unwrap()
     }
 
     fn find(&self) -> Toolkit {

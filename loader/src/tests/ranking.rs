@@ -78,9 +78,59 @@ fn a_build_keeps_to_an_incomplete_toolkit_that_has_the_archives() {
     machine.nvrtc("conda/lib", "12.8");
     machine.set("CONDA_PREFIX", "conda");
     machine.complete("usr/local/cuda", "12.4");
-    let build = machine.search().for_build("linux", "x86_64", Vec::new);
-    assert_eq!(build.find().unwrap().root(), machine.path("usr/local/cuda"));
+    let toolkit = machine.find_for_build(AUTO_BUILD);
+    assert_eq!(toolkit.root(), machine.path("usr/local/cuda"));
 
     machine.files("conda/lib", "libnvrtc_static.a");
-    assert_eq!(build.find().unwrap().root(), machine.path("conda"));
+    let toolkit = machine.find_for_build(AUTO_BUILD);
+    assert_eq!(toolkit.root(), machine.path("conda"));
+
+    let program = machine.search_built_with("conda", Linkage::Load, Version::new(12, 8));
+    assert_eq!(program.find().unwrap().root(), machine.path("conda"));
+    assert_eq!(machine.release(), "12.4", "for any other program");
+}
+
+#[test]
+fn a_static_build_passes_over_a_toolkit_without_the_archives() {
+    let mut machine = Machine::linux();
+    machine.complete("conda", "12.8");
+    machine.set("CONDA_PREFIX", "conda");
+    machine.complete("opt/cuda", "12.4");
+    machine.files("opt/cuda/lib64", "libnvrtc_static.a");
+    let toolkit = machine.find_for_build(AUTO_BUILD);
+    assert_eq!(toolkit.root(), machine.path("conda"));
+    let toolkit = machine.find_for_build(STATIC_BUILD);
+    assert_eq!(toolkit.root(), machine.path("opt/cuda"));
+}
+
+#[test]
+fn an_unsupported_release_loses_even_if_it_is_complete() {
+    let mut machine = Machine::linux();
+    machine.complete("usr/local/cuda", "11.5");
+    let problems = machine.find().problems().join("\n");
+    assert_has(&problems, "older than CUDA 11.8");
+    assert_lacks(&problems, "==11.5");
+
+    machine.pytorch("12.8");
+    assert_eq!(machine.release(), "12.8");
+}
+
+#[test]
+fn an_older_release_that_adds_no_part_does_not_win() {
+    let mut machine = Machine::linux();
+    machine.complete("conda", "12.8");
+    fs::remove_file(machine.path("conda/lib64/libnvfatbin.so.12.8.1")).unwrap();
+    machine.set("CONDA_PREFIX", "conda");
+    machine.complete("usr/local/cuda", "12.2");
+    fs::remove_file(machine.path("usr/local/cuda/lib64/libnvfatbin.so.12.2.1")).unwrap();
+    assert_eq!(machine.release(), "12.8");
+}
+
+#[test]
+fn a_static_program_does_not_miss_nvrtcs_file() {
+    let machine = Machine::linux();
+    machine.headers("opt/cuda/include", "12.8");
+    let search = machine.search_built_with("gone", Linkage::Static, Version::new(12, 8));
+    let problems = search.find().unwrap().problems().join("\n");
+    assert_has(&problems, "the toolkit lacks the crt headers");
 }

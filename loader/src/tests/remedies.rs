@@ -93,15 +93,42 @@ fn missing_headers_get_their_one_package() {
 #[test]
 fn a_virtualenv_is_completed_with_its_own_python() {
     let mut machine = Machine::linux();
-    machine.pytorch("12.1");
+    machine.pytorch("12.3");
     let python = machine.path("venv/bin/python");
     let command = format!(
-        r#"'{}' -m pip install "nvidia-cuda-nvcc-cu12==12.1.*" "nvidia-cuda-cccl-cu12==12.1.*""#,
+        r#"'{}' -m pip install "nvidia-cuda-nvcc-cu12==12.3.*" "nvidia-cuda-cccl-cu12==12.3.*""#,
         python.display()
     );
     let error = machine.find().library(Component::Nvvm).unwrap_err();
     assert!(error.to_string().ends_with(&command), "{error}");
     assert_lacks(&error, "Only headers");
+
+    machine.write("venv/pyvenv.cfg", "home = /usr/bin\nuv = 0.9.1\n");
+    let error = machine.find().library(Component::Nvvm).unwrap_err();
+    assert_has(error, "uv pip install --python '");
+}
+
+#[test]
+fn a_release_whose_cccl_wheel_is_incomplete_is_replaced() {
+    let mut machine = Machine::linux();
+    machine.pytorch("11.8");
+    machine.host.driver_release = || Some(Version::new(11, 8));
+    let error = machine.find().header("cuda/atomic").unwrap_err();
+    assert_has(&error, " nvidia-cuda-cccl-cu12 ");
+    assert_has(&error, "update the driver, set CUDA_HOME");
+}
+
+#[test]
+fn an_exact_release_is_installed_beside_the_newest_and_found_there() {
+    let mut machine = Machine::linux();
+    machine.set("HOME", "home");
+    let folder = "home/.local/share/gpu-rtc/cuda-12.8";
+    let search = machine.search_built_with("gone", Linkage::Static, Version::new(12, 8));
+    assert_has(search.find().unwrap_err(), &format!("{folder}' "));
+
+    machine.headers(&format!("{folder}/nvidia/cuda_runtime/include"), "12.8");
+    let toolkit = search.find().unwrap();
+    assert!(toolkit.root().starts_with(machine.path(folder)));
 }
 
 #[test]
