@@ -2,6 +2,12 @@
 //!
 //! `exit` runs the libraries' static destructors, which crashes a compile in progress. So an exit
 //! handler that runs before them refuses new calls, and waits for the running ones.
+//!
+//! A refused destructor leaks its handle. The inputs that the handle points to can still be freed,
+//! because the compilers and nvJitLink read them only during a call.
+//!
+//! A child that was forked during a call inherits the count. Its exit times out and skips the
+//! destructors, which is right, since its copy of the library was left in the middle of that call.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};

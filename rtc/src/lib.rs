@@ -46,9 +46,10 @@
 //! # Calling C functions yourself
 //!
 //! Each type that owns a C handle lends it through `as_raw`, or through `with_raw` if the handle
-//! must stay on one thread. Each module's `sys` has the functions by their C names, and its
-//! `sys::bindings` has those that are newer than this crate. For a library that was opened by its
-//! path, call through its `functions()` instead.
+//! must stay on one thread. The `sys` of each CUDA module has the functions by their C names. Its
+//! `sys::bindings` declares those that are newer than this crate, and links only if the library is
+//! linked: libNVVM and the driver are so only with `RTC_LINK=shared`. For a library that was opened
+//! by its path, call through its `functions()` instead.
 //!
 //! # Errors
 //!

@@ -59,6 +59,28 @@ fn a_missing_library_has_a_status_of_its_own() {
 }
 
 #[test]
+fn the_crates_own_statuses_have_a_text() {
+    use rtc::link::sys::{CUresult, cuGetErrorName, cuGetErrorString};
+
+    // SAFETY: any status may be asked for, and the answer is a static string.
+    let text = unsafe {
+        CStr::from_ptr(nvrtc_sys::nvrtcGetErrorString(
+            nvrtcResult::LIBRARY_NOT_FOUND,
+        ))
+    };
+    assert_eq!(text, c"the library was not found");
+
+    for function in [cuGetErrorName, cuGetErrorString] {
+        let mut text = ptr::null();
+        // SAFETY: the pointer is valid for writes.
+        let status = unsafe { function(CUresult::FUNCTION_NOT_FOUND, &mut text) };
+        assert_eq!(status, CUresult::CUDA_SUCCESS);
+        // SAFETY: the call succeeded, so this is a static string.
+        assert_eq!(unsafe { CStr::from_ptr(text) }, c"FUNCTION_NOT_FOUND");
+    }
+}
+
+#[test]
 fn each_function_is_in_the_releases_that_its_doc_names() {
     check_releases(nvrtc().functions());
     check_releases(nvvm::Nvvm::new().unwrap().functions());
@@ -174,11 +196,18 @@ fn a_link_that_lent_its_handle_but_got_no_input_gives_an_empty_cubin() {
 #[test]
 fn a_fatbin_lends_its_handle() {
     let Some(library) = nvfatbin() else { return };
-    let mut fatbin = nvfatbin::Fatbin::new(&library, &[]).unwrap();
+    let fatbin = nvfatbin::Fatbin::new(&library, &[]).unwrap();
     let cubin = relocatable("saxpy.cu", InputKind::Cubin, 80);
-    fatbin.add_cubin(cubin, "80", "saxpy").unwrap();
-    let mut size = 0;
-    // SAFETY: the handle is live, and the pointer is valid for writes.
-    unsafe { nvfatbin::sys::nvFatbinSize(fatbin.as_raw(), &mut size) };
-    assert_eq!(size, fatbin.finish().unwrap().len());
+    // SAFETY: the handle is live, and the cubin and the strings outlive it.
+    let status = unsafe {
+        nvfatbin::sys::nvFatbinAddCubin(
+            fatbin.as_raw(),
+            cubin.as_ptr().cast(),
+            cubin.len(),
+            c"80".as_ptr(),
+            c"saxpy".as_ptr(),
+        )
+    };
+    assert_eq!(status, nvfatbin::sys::nvFatbinResult::NVFATBIN_SUCCESS);
+    assert!(fatbin.finish().unwrap().len() > cubin.len());
 }

@@ -7,10 +7,22 @@ use super::types::*;
 
 /// Describes a status. It is in CUDA 11.8 and later.
 ///
+/// It answers for this crate's own statuses too, even with no driver.
+///
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
 pub unsafe extern "C" fn cuGetErrorString(error: CUresult, pStr: *mut *const c_char) -> CUresult {
+    let own_text = match error {
+        CUresult::LIBRARY_NOT_FOUND => Some(c"LIBRARY_NOT_FOUND"),
+        CUresult::FUNCTION_NOT_FOUND => Some(c"FUNCTION_NOT_FOUND"),
+        _ => None,
+    };
+    if let Some(text) = own_text {
+        // SAFETY: the C function's contract makes the pointer valid for writes.
+        unsafe { pStr.write(text.as_ptr()) };
+        return CUresult::CUDA_SUCCESS;
+    }
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
@@ -23,10 +35,22 @@ pub unsafe extern "C" fn cuGetErrorString(error: CUresult, pStr: *mut *const c_c
 
 /// Gives the name of a status. It is in CUDA 11.8 and later.
 ///
+/// It answers for this crate's own statuses too, even with no driver.
+///
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
 pub unsafe extern "C" fn cuGetErrorName(error: CUresult, pStr: *mut *const c_char) -> CUresult {
+    let own_text = match error {
+        CUresult::LIBRARY_NOT_FOUND => Some(c"LIBRARY_NOT_FOUND"),
+        CUresult::FUNCTION_NOT_FOUND => Some(c"FUNCTION_NOT_FOUND"),
+        _ => None,
+    };
+    if let Some(text) = own_text {
+        // SAFETY: the C function's contract makes the pointer valid for writes.
+        unsafe { pStr.write(text.as_ptr()) };
+        return CUresult::CUDA_SUCCESS;
+    }
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };

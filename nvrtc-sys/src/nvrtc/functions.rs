@@ -11,10 +11,13 @@ use super::types::*;
 ///
 /// The arguments must be as NVIDIA's manual requires.
 pub unsafe extern "C" fn nvrtcGetErrorString(result: nvrtcResult) -> *const c_char {
-    let Ok(library) = library() else {
-        return c"the library was not found".as_ptr();
+    let function = match library() {
+        Ok(library) if result != nvrtcResult::LIBRARY_NOT_FOUND => {
+            library.functions().nvrtcGetErrorString
+        }
+        _ => return c"the library was not found".as_ptr(),
     };
-    match library.functions().nvrtcGetErrorString {
+    match function {
         Some(function) if result != nvrtcResult::FUNCTION_NOT_FOUND => {
             // SAFETY: the caller keeps the C function's contract.
             unsafe { function(result) }

@@ -11,10 +11,13 @@ use super::types::*;
 ///
 /// The arguments must be as NVIDIA's manual requires.
 pub unsafe extern "C" fn nvvmGetErrorString(result: nvvmResult) -> *const c_char {
-    let Ok(library) = library() else {
-        return c"the library was not found".as_ptr();
+    let function = match library() {
+        Ok(library) if result != nvvmResult::LIBRARY_NOT_FOUND => {
+            library.functions().nvvmGetErrorString
+        }
+        _ => return c"the library was not found".as_ptr(),
     };
-    match library.functions().nvvmGetErrorString {
+    match function {
         Some(function) if result != nvvmResult::FUNCTION_NOT_FOUND => {
             // SAFETY: the caller keeps the C function's contract.
             unsafe { function(result) }

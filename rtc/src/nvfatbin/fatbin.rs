@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char, c_void};
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::NvFatbin;
 use super::sys::nvFatbinHandle;
@@ -25,6 +26,8 @@ pub struct Fatbin {
     library: NvFatbin,
     raw: nvFatbinHandle,
     has_failed: bool,
+    /// Images may have been added through a handle that was lent.
+    was_lent: AtomicBool,
     // nvFatbin's manual does not say that it copies what it is given, so all of it is kept.
     inputs: Vec<OwnedInput>,
     strings: Vec<CString>,
@@ -52,6 +55,7 @@ impl Fatbin {
             library: library.clone(),
             raw: ptr::null_mut(),
             has_failed: false,
+            was_lent: AtomicBool::new(false),
             inputs: Vec::new(),
             strings: c_strings("an option", options)?,
         };
@@ -226,7 +230,7 @@ impl Fatbin {
         if self.has_failed {
             return Err(Error::Finished);
         }
-        if self.inputs.is_empty() {
+        if self.inputs.is_empty() && !self.was_lent.load(Ordering::Relaxed) {
             return Err(Error::invalid("the fatbin", "has no image. Add one first."));
         }
         // SAFETY: the handle is live, and the two functions are a pair.
@@ -235,9 +239,8 @@ impl Fatbin {
     }
 
     /// The `nvFatbinHandle`, which is valid for as long as `self` is. Do not destroy it.
-    ///
-    /// Images may be added through it, but [`finish`](Self::finish) needs one that a method added.
     pub fn as_raw(&self) -> nvFatbinHandle {
+        self.was_lent.store(true, Ordering::Relaxed);
         self.raw
     }
 

@@ -37,8 +37,7 @@ impl Helper {
             return Ok(helper.clone());
         }
         let helper = Self::start()?;
-        // A thread that the fork left behind may have held the old queue's lock.
-        mem::forget(slot.replace(helper.clone()));
+        *slot = Some(helper.clone());
         Ok(helper)
     }
 
@@ -87,6 +86,16 @@ impl Helper {
         let work = unsafe { mem::transmute::<Work<'_>, Work<'static>>(work) };
         drop(self.queue.send(Job { work, done }));
         let _ = wait_until_done.recv();
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        // Closing the queue takes its lock, which a thread that the fork left behind may hold. A
+        // leaked sender keeps the queue open.
+        if self.was_lost_in_fork() {
+            mem::forget(self.queue.clone());
+        }
     }
 }
 

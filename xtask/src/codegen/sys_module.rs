@@ -95,6 +95,8 @@ impl SysModule<'_> {
         for function in self.functions {
             let template = if function.returns_text {
                 include_str!("../../templates/error_string_function.rs.in")
+            } else if function.name.starts_with("cuGetError") {
+                include_str!("../../templates/driver_error_function.rs.in")
             } else {
                 include_str!("../../templates/function.rs.in")
             };
