@@ -3,11 +3,12 @@
 
 use rtc::InputKind;
 
+use crate::executor::protocol::{Order, Reply, frame, read_frame};
+use crate::formats::log as diagnostics;
 use crate::job::Artifact;
-use crate::seal::{seal, unseal};
-use crate::sources::{SourceFile, decode, scan, without_comments};
-use crate::workers::protocol::{Order, Reply, frame, read_frame};
-use crate::{Arch, diagnostics, resolve};
+use crate::source::{SourceFile, decode, scan, without_comments};
+use crate::util::seal::{seal, unseal};
+use crate::{Arch, resolve};
 
 pub fn log(bytes: &[u8]) {
     let log = String::from_utf8_lossy(bytes);
@@ -56,7 +57,7 @@ pub fn image(bytes: &[u8]) {
     if let Ok(kind) = InputKind::Any.check(bytes, "input") {
         assert_eq!(InputKind::detect(bytes), Some(kind));
     }
-    crate::run::symbols::Symbols::of(bytes);
+    crate::formats::symbols::Symbols::of(bytes);
     resolve::declared_version(bytes);
     let _ = resolve::check_module("input", bytes);
 }
@@ -75,7 +76,7 @@ pub fn cache_entry(bytes: &[u8]) {
 }
 
 pub fn worker_message(bytes: &[u8]) {
-    let marker = crate::seal::random_word();
+    let marker = crate::util::seal::random_word();
     let stream = [bytes, &frame(&marker, &Reply::Taken)].concat();
     let (printed, reply) = read_frame(&marker, &mut &stream[..]);
     assert!(matches!(reply, Some(Reply::Taken)));

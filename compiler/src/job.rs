@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::seal::{Bytes, Digest};
+use crate::util::seal::{Bytes, Digest};
 use crate::{Arch, Emit};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

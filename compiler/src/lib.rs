@@ -23,40 +23,32 @@
 
 #![deny(unsafe_code)]
 
-mod arch;
-mod batch;
+mod backend;
 pub mod build;
-mod builder;
 mod cache;
-mod compiler;
-mod diagnostics;
-mod emit;
-mod error;
-mod files;
+mod driver;
+mod executor;
+mod formats;
 #[doc(hidden)]
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod job;
-pub mod limits;
-mod output;
-mod report;
-mod request;
+mod model;
 mod resolve;
-mod run;
-mod seal;
-mod setup;
-mod sources;
-mod workers;
+mod source;
+mod toolkit;
+mod util;
 
-pub use arch::Arch;
-pub use builder::CompilerBuilder;
 pub use cache::CacheUsage;
-pub use compiler::{Compiler, Stats};
-pub use diagnostics::{Diagnostic, Severity};
-pub use emit::Emit;
-pub use error::{Error, ErrorKind, Result};
-pub use output::Output;
-pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
+pub use driver::builder::CompilerBuilder;
+pub use driver::compiler::{Compiler, Stats};
+pub use executor::init_workers;
+pub use formats::log::{Diagnostic, Severity};
+pub use model::arch::Arch;
+pub use model::emit::Emit;
+pub use model::error::{Error, ErrorKind, Result};
+pub use model::limits;
+pub use model::output::Output;
+pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
-pub use workers::init_workers;

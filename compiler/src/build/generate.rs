@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::{Error, Output, Result, files};
+use crate::util::files;
+use crate::{Error, Output, Result};
 
 /// A module's name for each file's.
 pub(super) fn module_names(files: &[String]) -> Result<Vec<String>> {

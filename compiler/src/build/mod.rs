@@ -33,7 +33,8 @@ use std::path::{Path, PathBuf};
 
 use rtc::loader::{Component, Search};
 
-use crate::{Compiler, Cuda, Error, Request, Result, Severity, files};
+use crate::util::files;
+use crate::{Compiler, Cuda, Error, Request, Result, Severity};
 
 type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;
 

@@ -12,8 +12,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::POLL;
-use crate::files;
-use crate::seal::{Digest, hex, seal, unseal};
+use crate::util::files;
+use crate::util::seal::{Digest, hex, seal, unseal};
 
 /// A new format gets a new folder, so releases can share a cache.
 const FORMAT_FOLDER: &str = "rtc-v1";

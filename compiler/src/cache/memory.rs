@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::job::Artifact;
-use crate::seal::Digest;
+use crate::util::seal::Digest;
 
 const GENERATION_BYTES: usize = 16 << 20;
 const ENTRY_OVERHEAD: usize = 512;

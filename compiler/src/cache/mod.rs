@@ -12,7 +12,7 @@ pub(crate) use disk::{Disk, Kind};
 pub use usage::CacheUsage;
 
 use crate::job::Artifact;
-use crate::seal::Digest;
+use crate::util::seal::Digest;
 
 const POLL: Duration = Duration::from_millis(20);
 

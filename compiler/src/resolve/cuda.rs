@@ -3,11 +3,11 @@
 use super::options::{RawOptions, definitions, stays_on_its_line};
 use super::{Resolved, Resolver, key};
 use crate::job::{CudaTask, Job, Pch, Task, flags};
-use crate::request::Codegen;
-use crate::seal::{Digest, digest_of};
-use crate::setup::{distinct_folders, option_path};
-use crate::sources::standard::{self, INT128_NAMES};
-use crate::sources::{Language, Snapshot, ToolkitWalk, scan};
+use crate::model::request::Codegen;
+use crate::source::standard::{self, INT128_NAMES};
+use crate::source::{Language, Snapshot, ToolkitWalk, scan};
+use crate::toolkit::setup::{distinct_folders, option_path};
+use crate::util::seal::{Digest, digest_of};
 use crate::{Cuda, Dialect, Result};
 
 /// Headers of this many bytes, such as CUB's, repay a precompiled header at its first reuse.
@@ -228,7 +228,7 @@ fn pch(task: &CudaTask, surroundings: &Digest, toolkit_bytes: u64) -> Option<Pch
         return None;
     }
     // Files that share their includes seldom share the comment above them.
-    let directives: Vec<_> = crate::sources::without_comments(prefix);
+    let directives: Vec<_> = crate::source::without_comments(prefix);
     let key = digest_of(&(
         &task.target,
         &task.headers,

@@ -1,12 +1,14 @@
 //! Resolving NVVM IR, and refusing the modules that libNVVM would die on or misread.
 
 use super::options::RawOptions;
-use super::{Resolved, Resolver, bitcode, key};
+use super::{Resolved, Resolver, key};
+use crate::formats::bitcode;
 use crate::job::{Blob, Job, NvvmTask, Task, flags};
-use crate::request::Codegen;
-use crate::seal::Bytes;
-use crate::sources::{SourceFile, decode, printable};
-use crate::{Emit, Error, Nvvm, Result, files, limits};
+use crate::model::request::Codegen;
+use crate::source::{SourceFile, decode, printable};
+use crate::util::files;
+use crate::util::seal::Bytes;
+use crate::{Emit, Error, Nvvm, Result, limits};
 
 pub(crate) const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
 

@@ -7,10 +7,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use super::Resolver;
 use crate::Emit;
-use crate::files::Stamp;
 use crate::job::{Libraries, Origin, Task};
-use crate::seal::{Bytes, Digest, digest_of};
-use crate::sources::Known;
+use crate::source::Known;
+use crate::util::files::Stamp;
+use crate::util::seal::{Bytes, Digest, digest_of};
 
 /// Raise this when running the same task starts to give another result.
 const RECIPE: u32 = 1;
@@ -145,7 +145,7 @@ pub(crate) fn key(task: &Task, surroundings: &Digest) -> Digest {
 #[cfg(test)]
 mod tests {
     use crate::job::*;
-    use crate::seal::hex;
+    use crate::util::seal::hex;
     use crate::{Arch, Emit};
 
     /// A change here orphans every user's cache.

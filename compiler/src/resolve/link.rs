@@ -5,9 +5,9 @@ use rtc::InputKind;
 use super::options::RawOptions;
 use super::{Resolved, Resolver, key};
 use crate::job::{Blob, Job, LinkTask, Target, Task};
-use crate::request::{Codegen, LinkInput};
-use crate::seal::Bytes;
-use crate::sources::{decode, printable};
+use crate::model::request::{Codegen, LinkInput};
+use crate::source::{decode, printable};
+use crate::util::seal::Bytes;
 use crate::{Emit, Error, Link, Output, Request, Result, limits};
 
 impl Resolver {

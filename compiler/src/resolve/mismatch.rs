@@ -4,7 +4,7 @@ use rtc::loader::driver_mismatch;
 
 use super::Resolver;
 use crate::job::{Origin, Task};
-use crate::request::Codegen;
+use crate::model::request::Codegen;
 use crate::{Diagnostic, Emit, Request, Severity};
 
 impl Resolver {

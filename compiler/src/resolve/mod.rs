@@ -1,6 +1,5 @@
 //! From a request to a job and its cache key. Nothing here loads a compiler.
 
-mod bitcode;
 mod cuda;
 mod ir;
 mod key;
@@ -18,11 +17,11 @@ pub(crate) use ir::check_module;
 pub(crate) use ir::{DATA_LAYOUT, declared_version};
 pub(crate) use opencl::opencl_device;
 
-use crate::files::Stamp;
 use crate::job::Job;
-use crate::seal::Digest;
-use crate::setup::Setup;
-use crate::sources::{SourceFile, ToolkitFiles};
+use crate::source::{SourceFile, ToolkitFiles};
+use crate::toolkit::setup::Setup;
+use crate::util::files::Stamp;
+use crate::util::seal::Digest;
 use crate::{Diagnostic, Output, Request, Result};
 
 pub(crate) struct Resolved {

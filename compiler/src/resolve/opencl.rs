@@ -5,10 +5,10 @@ use rtc::opencl::Device;
 use super::options::{RawOptions, definitions};
 use super::{Resolved, Resolver, key};
 use crate::job::{Job, Libraries, OpenClTask, Task, flags};
-use crate::request::Source;
-use crate::seal::{digest_of, hex};
-use crate::setup::{distinct_folders, option_path};
-use crate::sources::{Language, Snapshot};
+use crate::model::request::Source;
+use crate::source::{Language, Snapshot};
+use crate::toolkit::setup::{distinct_folders, option_path};
+use crate::util::seal::{digest_of, hex};
 use crate::{Error, ErrorKind, OpenCl, Result};
 
 impl Resolver {
@@ -32,7 +32,7 @@ impl Resolver {
                 Source::Memory(..) => None,
             };
             for folder in beside.iter().chain(&include_dirs) {
-                options.push(crate::run::include_option(&option_path(folder)?));
+                options.push(crate::backend::include_option(&option_path(folder)?));
             }
         }
         let mut source = definitions + &snapshot.rewritten[0].text;

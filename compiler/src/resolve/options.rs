@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::sources::scan;
+use crate::source::scan;
 use crate::{Error, Result};
 
 /// Options of NVRTC, libNVVM, nvJitLink and ptxas that read and write no file.

@@ -5,7 +5,7 @@ use rtc::link::Driver;
 
 use super::Resolver;
 use crate::job::Target;
-use crate::request::Codegen;
+use crate::model::request::Codegen;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 /// This machine's GPUs.

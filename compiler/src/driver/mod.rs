@@ -1,0 +1,6 @@
+//! The `Compiler`, which takes a request through the layers.
+
+mod batch;
+pub(crate) mod builder;
+pub(crate) mod compiler;
+mod report;

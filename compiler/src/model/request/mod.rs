@@ -1,0 +1,156 @@
+//! Requests: plain data, cheap to clone, and checked only when they are compiled.
+
+#[macro_use]
+mod methods;
+mod cuda;
+mod link;
+mod nvvm;
+mod opencl;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use cuda::{Cuda, Dialect};
+pub use link::Link;
+pub(crate) use link::LinkInput;
+pub use nvvm::Nvvm;
+pub use opencl::OpenCl;
+
+use crate::job::Tuning;
+use crate::util::files;
+use crate::util::seal::Bytes;
+use crate::{Emit, Result};
+
+/// Any request. [`Compiler`](crate::Compiler) takes whatever converts into one, references too.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Request {
+    /// CUDA C++.
+    Cuda(Cuda),
+    /// NVVM IR.
+    Nvvm(Nvvm),
+    /// A link.
+    Link(Link),
+    /// OpenCL C.
+    OpenCl(OpenCl),
+}
+
+impl Request {
+    /// What to call it in a message.
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Cuda(cuda) => cuda.code.source.name(),
+            Self::Nvvm(nvvm) => nvvm.modules[0].name(),
+            Self::Link(link) => link
+                .inputs
+                .iter()
+                .map(LinkInput::name)
+                .collect::<Vec<_>>()
+                .join(" + "),
+            Self::OpenCl(opencl) => opencl.code.source.name(),
+        }
+    }
+
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        match self {
+            Self::Cuda(request) => request.common.timeout,
+            Self::Nvvm(request) => request.common.timeout,
+            Self::Link(request) => request.common.timeout,
+            Self::OpenCl(request) => request.common.timeout,
+        }
+    }
+}
+
+macro_rules! into_request {
+    ($($kind:ident),+) => {$(
+        impl From<$kind> for Request {
+            fn from(request: $kind) -> Self {
+                Self::$kind(request)
+            }
+        }
+
+        impl From<&$kind> for Request {
+            fn from(request: &$kind) -> Self {
+                Self::$kind(request.clone())
+            }
+        }
+    )+};
+}
+
+into_request!(Cuda, Nvvm, Link, OpenCl);
+
+impl From<&Request> for Request {
+    fn from(request: &Request) -> Self {
+        request.clone()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    Memory(String, Bytes),
+    File(PathBuf),
+}
+
+impl Source {
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Memory(name, _) => name.clone(),
+            Self::File(path) => path.display().to_string(),
+        }
+    }
+
+    /// The contents, noting in `read` a file that they came from.
+    pub(crate) fn contents(
+        &self,
+        limit: u64,
+        read: &mut Vec<(PathBuf, files::Stamp)>,
+    ) -> Result<Bytes> {
+        match self {
+            Self::Memory(name, bytes) => {
+                files::within(limit, bytes.len() as u64, name).map(|()| bytes.clone())
+            }
+            Self::File(path) => {
+                let (bytes, stamp) = files::read(path, limit)?;
+                read.push((path.clone(), stamp));
+                Ok(bytes.into())
+            }
+        }
+    }
+}
+
+/// What every request has.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Common {
+    pub(crate) options: Vec<String>,
+    pub(crate) timeout: Option<Duration>,
+}
+
+/// What every request for an NVIDIA GPU has.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Codegen {
+    pub(crate) archs: Vec<String>,
+    pub(crate) emit: Option<Emit>,
+    pub(crate) lto: bool,
+    pub(crate) relocatable: bool,
+    pub(crate) tuning: Tuning,
+}
+
+/// What the preprocessor is given.
+#[derive(Clone, Debug)]
+pub(crate) struct Code {
+    pub(crate) source: Source,
+    pub(crate) headers: Vec<(String, Bytes)>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) defines: Vec<(String, String)>,
+}
+
+impl Code {
+    fn new(source: Source) -> Self {
+        Self {
+            source,
+            headers: Vec::new(),
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+        }
+    }
+}

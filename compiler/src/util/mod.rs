@@ -1,0 +1,4 @@
+//! Plumbing that knows nothing of compilers.
+
+pub(crate) mod files;
+pub(crate) mod seal;
