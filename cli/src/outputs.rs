@@ -114,7 +114,7 @@ pub(crate) fn produce(args: &JobArgs, jobs: Vec<Job>) -> Result<(), Stop> {
                     .inspect_err(|message| reporter.unwritten(name, message))
                     .is_ok_and(|path| {
                         reporter.written(name, &path, &output);
-                        depfile.add(path, output.dependencies());
+                        depfile.add_rule(path, output.dependencies());
                         true
                     })
             });
