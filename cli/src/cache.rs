@@ -2,29 +2,71 @@
 
 use indicatif::HumanBytes;
 use rtc_compiler::Compiler;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::args::CacheCommand;
+use crate::json;
 use crate::stop::{Stop, print};
+
+/// The field names are the keys of `rtc cache stats --json`.
+#[derive(Serialize)]
+struct CacheStats {
+    dir: String,
+    entries: u64,
+    bytes: u64,
+    limit: u64,
+    trusted: bool,
+}
 
 pub(crate) fn run(command: &CacheCommand) -> Result<(), Stop> {
     let compiler = Compiler::new()?;
-    let usage = compiler.cache_usage().ok_or_else(|| {
-        Stop::Failed("there is no cache on disk: RTC_CACHE_SIZE is 0, or there is no home folder. Set RTC_CACHE_DIR.".into())
-    })?;
-    let (dir, entries) = (usage.dir.to_string_lossy(), usage.entries);
+    let stats = read_stats(&compiler)?;
     let text = match command {
-        CacheCommand::Stats { json: true } => {
-            json!({ "dir": dir, "entries": entries, "bytes": usage.bytes, "limit": usage.limit, "trusted": usage.trusted }).to_string()
-        }
-        CacheCommand::Stats { json: false } => {
-            let ignored = if usage.trusted { "" } else { " (not used: another user owns it, or everyone can write to it)" };
-            format!("folder   {dir}{ignored}\nentries  {entries}\nsize     {} of {}", HumanBytes(usage.bytes), HumanBytes(usage.limit))
-        }
+        CacheCommand::Stats { json: true } => json::compact(&stats),
+        CacheCommand::Stats { json: false } => describe(&stats),
         CacheCommand::Clear => {
             compiler.clear_cache()?;
-            format!("removed {entries} entries ({}) from {dir}", HumanBytes(usage.bytes))
+            let size = HumanBytes(stats.bytes);
+            format!(
+                "removed {} entries ({size}) from {}",
+                stats.entries, stats.dir
+            )
         }
     };
     print(format!("{text}\n").as_bytes())
+}
+
+fn read_stats(compiler: &Compiler) -> Result<CacheStats, Stop> {
+    let Some(usage) = compiler.cache_usage() else {
+        return Err(Stop::Failed(
+            "there is no cache on disk: RTC_CACHE_SIZE is 0, or there is no home folder. \
+             Set RTC_CACHE_DIR."
+                .into(),
+        ));
+    };
+    Ok(CacheStats {
+        dir: usage.dir.display().to_string(),
+        entries: usage.entries,
+        bytes: usage.bytes,
+        limit: usage.limit,
+        trusted: usage.trusted,
+    })
+}
+
+fn describe(stats: &CacheStats) -> String {
+    let warning = if stats.trusted {
+        ""
+    } else {
+        " (not used: another user owns it, or everyone can write to it)"
+    };
+    let lines = [
+        format!("folder   {}{warning}", stats.dir),
+        format!("entries  {}", stats.entries),
+        format!(
+            "size     {} of {}",
+            HumanBytes(stats.bytes),
+            HumanBytes(stats.limit)
+        ),
+    ];
+    lines.join("\n")
 }

@@ -6,6 +6,7 @@ mod compile;
 mod depfile;
 mod info;
 mod inputs;
+mod json;
 mod link;
 mod outputs;
 mod reporter;

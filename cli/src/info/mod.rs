@@ -1,25 +1,26 @@
-//! `rtc info`. The facts are gathered as JSON, and the text is made from that, so the two agree.
+//! `rtc info`. The JSON and the text are made from the same facts, so the two agree.
 
 mod facts;
+mod gather;
+mod libraries;
 mod text;
 
+use rtc_compiler::Compiler;
+
 use crate::args::InfoArgs;
+use crate::json;
 use crate::stop::{Stop, print};
 
 pub(crate) fn run(args: &InfoArgs) -> Result<(), Stop> {
-    let builder = args
-        .toolkit
-        .iter()
-        .fold(rtc_compiler::Compiler::builder(), |builder, root| {
-            builder.toolkit(root)
-        });
-    let facts = facts::gather(&builder.no_cache().build()?);
-    print(
-        if args.json {
-            format!("{facts:#}\n")
-        } else {
-            text::describe(&facts)
-        }
-        .as_bytes(),
-    )
+    let mut builder = Compiler::builder().no_cache();
+    if let Some(root) = &args.toolkit {
+        builder = builder.toolkit(root);
+    }
+    let compiler = builder.build()?;
+    let facts = gather::facts(&compiler);
+    if args.json {
+        print(format!("{}\n", json::pretty(&facts)).as_bytes())
+    } else {
+        print(text::describe(&facts).as_bytes())
+    }
 }

@@ -1,106 +1,102 @@
 //! The facts, for people.
 
-use serde_json::Value;
+use super::facts::{Facts, LibraryFacts, ToolkitFacts};
 
-pub(super) fn describe(facts: &Value) -> String {
-    let mut rows = vec![("rtc", text(&facts["version"]).to_owned())];
-    let toolkit = &facts["toolkit"];
-    if toolkit.is_null() {
-        rows.push(("toolkit", "none".into()));
-    } else {
-        rows.push((
-            "toolkit",
-            format!(
-                "CUDA {} at {}",
-                text(&toolkit["version"]),
-                text(&toolkit["root"])
-            ),
-        ));
-        rows.push(("", format!("chosen from {}", text(&toolkit["reason"]))));
-        rows.extend(
-            list(&toolkit["passed_over"])
-                .iter()
-                .map(|attempt| ("", format!("passed over {}", text(attempt)))),
-        );
-        rows.extend(
-            list(&toolkit["include_dirs"])
-                .iter()
-                .map(|folder| ("headers", text(folder).into())),
-        );
-        rows.push((
-            "libdevice",
-            toolkit["libdevice"].as_str().unwrap_or("missing").into(),
-        ));
-    }
-    for library in list(&facts["libraries"]) {
-        let [name, version, linkage] =
-            ["name", "version", "linkage"].map(|field| text(&library[field]));
-        rows.push(match library["path"].as_str() {
-            _ if !library["error"].is_null() => (name, "missing".into()),
-            Some(path) => (name, format!("{version}, {linkage}, {path}")),
-            None => (name, format!("{version}, {linkage}")),
-        });
-        rows.extend(
-            library["fallback_reason"]
-                .as_str()
-                .map(|reason| ("", format!("not static: when this was built, {reason}"))),
-        );
-    }
-    rows.push((
-        "archs",
-        list(&facts["archs"])
-            .iter()
-            .map(text)
-            .collect::<Vec<_>>()
-            .join(" "),
-    ));
-    rows.push((
-        "driver",
-        facts["driver"]
-            .as_str()
-            .map_or(text(&facts["driver_error"]).into(), |version| {
-                format!("for CUDA {version}")
-            }),
-    ));
-    for (index, gpu) in list(&facts["gpus"]).iter().enumerate() {
-        rows.push((
-            "GPU",
-            format!("{index}: {} ({})", text(&gpu["name"]), text(&gpu["arch"])),
-        ));
-    }
-    for (index, device) in list(&facts["opencl_devices"]).iter().enumerate() {
-        rows.push((
-            "OpenCL",
-            format!(
-                "{index}: {} ({} {})",
-                text(&device["name"]),
-                text(&device["platform"]),
-                text(&device["driver"])
-            ),
-        ));
-    }
-    if list(&facts["opencl_devices"]).is_empty() {
-        rows.push((
-            "OpenCL",
-            facts["opencl_error"].as_str().unwrap_or("no device").into(),
-        ));
-    }
-    let rows = rows
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(label, value)| format!("{label:<10} {value}\n"));
-    rows.chain(
-        list(&facts["problems"])
-            .iter()
-            .map(|problem| format!("\nproblem: {}\n", text(problem))),
-    )
-    .collect()
+const UNKNOWN: &str = "?";
+
+#[derive(Default)]
+struct Table {
+    text: String,
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or("?")
+impl Table {
+    /// Adds a row, unless it has no value.
+    fn row(&mut self, label: &str, value: &str) {
+        if !value.is_empty() {
+            self.text.push_str(&format!("{label:<10} {value}\n"));
+        }
+    }
+
+    fn continuation(&mut self, value: &str) {
+        self.row("", value);
+    }
 }
 
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+pub(super) fn describe(facts: &Facts) -> String {
+    let mut table = Table::default();
+    table.row("rtc", facts.version);
+    match &facts.toolkit {
+        Some(toolkit) => add_toolkit(&mut table, toolkit),
+        None => table.row("toolkit", "none"),
+    }
+    for library in &facts.libraries {
+        add_library(&mut table, library);
+    }
+    table.row("archs", &facts.archs.join(" "));
+    add_driver_and_gpus(&mut table, facts);
+    add_opencl_devices(&mut table, facts);
+
+    let mut text = table.text;
+    for problem in &facts.problems {
+        text.push_str(&format!("\nproblem: {problem}\n"));
+    }
+    text
+}
+
+fn add_toolkit(table: &mut Table, toolkit: &ToolkitFacts) {
+    let version = toolkit.version.as_deref().unwrap_or(UNKNOWN);
+    table.row("toolkit", &format!("CUDA {version} at {}", toolkit.root));
+    table.continuation(&format!("chosen from {}", toolkit.reason));
+    for attempt in &toolkit.passed_over {
+        table.continuation(&format!("passed over {attempt}"));
+    }
+    for folder in &toolkit.include_dirs {
+        table.row("headers", folder);
+    }
+    table.row(
+        "libdevice",
+        toolkit.libdevice.as_deref().unwrap_or("missing"),
+    );
+}
+
+fn add_library(table: &mut Table, library: &LibraryFacts) {
+    table.row(&library.name, &describe_library(library));
+    if let Some(reason) = library.fallback_reason {
+        table.continuation(&format!("not static: when this was built, {reason}"));
+    }
+}
+
+fn describe_library(library: &LibraryFacts) -> String {
+    if library.error.is_some() {
+        return "missing".to_owned();
+    }
+    let version = library.version.as_deref().unwrap_or(UNKNOWN);
+    let linkage = library.linkage.as_deref().unwrap_or(UNKNOWN);
+    match &library.path {
+        Some(path) => format!("{version}, {linkage}, {path}"),
+        None => format!("{version}, {linkage}"),
+    }
+}
+
+fn add_driver_and_gpus(table: &mut Table, facts: &Facts) {
+    match &facts.driver {
+        Some(version) => table.row("driver", &format!("for CUDA {version}")),
+        None => table.row("driver", facts.driver_error.as_deref().unwrap_or(UNKNOWN)),
+    }
+    for (index, gpu) in facts.gpus.iter().enumerate() {
+        table.row("GPU", &format!("{index}: {} ({})", gpu.name, gpu.arch));
+    }
+}
+
+fn add_opencl_devices(table: &mut Table, facts: &Facts) {
+    if facts.opencl_devices.is_empty() {
+        table.row(
+            "OpenCL",
+            facts.opencl_error.as_deref().unwrap_or("no device"),
+        );
+    }
+    for (index, device) in facts.opencl_devices.iter().enumerate() {
+        let description = format!("{} ({} {})", device.name, device.platform, device.driver);
+        table.row("OpenCL", &format!("{index}: {description}"));
+    }
 }
