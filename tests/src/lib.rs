@@ -7,10 +7,10 @@ use std::{env, fs};
 /// A path inside the repository. The variable lets a test binary run on another machine.
 pub fn repository(path: &str) -> PathBuf {
     let tests = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
-    Path::new(&tests)
+    let root = Path::new(&tests)
         .parent()
-        .expect("the tests are in the repository")
-        .join(path)
+        .expect("the tests are in the repository");
+    root.join(path)
 }
 
 /// The path of a sample input.
@@ -35,44 +35,50 @@ pub fn rtc_program() -> PathBuf {
 
 /// The folder of a published crate's sources, which Cargo fetches if need be.
 pub fn crate_sources(name: &str, version: &str) -> PathBuf {
-    let home = env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".cargo")));
-    let find = || {
-        let registries = home
-            .as_ref()?
-            .join("registry/src")
-            .read_dir()
-            .ok()?
-            .flatten();
-        registries
-            .map(|registry| registry.path().join(format!("{name}-{version}")))
-            .find(|folder| folder.join(".cargo-ok").exists())
+    if let Some(folder) = unpacked_crate(name, version) {
+        return folder;
+    }
+    let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
+    let output = Command::new(cargo)
+        .args(["info", "--quiet", &format!("{name}@{version}")])
+        .current_dir(env::temp_dir())
+        .output()
+        .expect("Cargo starts");
+    let Some(folder) = unpacked_crate(name, version) else {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        panic!("`cargo info {name}@{version}` did not fetch it:\n{stderr}");
     };
-    let fetch = || {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo
-            .args(["info", "--quiet", &format!("{name}@{version}")])
-            .current_dir(env::temp_dir())
-            .output()
-            .ok()?;
-        find()
+    folder
+}
+
+fn unpacked_crate(name: &str, version: &str) -> Option<PathBuf> {
+    let cargo_home = match env::var_os("CARGO_HOME") {
+        Some(folder) => PathBuf::from(folder),
+        None => env::home_dir()?.join(".cargo"),
     };
-    find()
-        .or_else(fetch)
-        .unwrap_or_else(|| panic!("`cargo info {name}@{version}` did not fetch it"))
+    for registry in paths_in(&cargo_home.join("registry/src")) {
+        let folder = registry.join(format!("{name}-{version}"));
+        // Cargo writes this file last, so a folder without it is only partly unpacked.
+        if folder.join(".cargo-ok").exists() {
+            return Some(folder);
+        }
+    }
+    None
+}
+
+/// What is directly in `folder`. A folder that cannot be read counts as empty, because other
+/// processes remove folders while the tests look at them.
+fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
 }
 
 /// Every file in or below `folder` whose name ends in `ending`, sorted.
 pub fn files_under(folder: &Path, ending: &str) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for path in folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-    {
+    for path in paths_in(folder) {
         if path.is_dir() {
             files.extend(files_under(&path, ending));
         } else if path.to_string_lossy().ends_with(ending) {
@@ -93,29 +99,25 @@ pub fn dfdx() -> (Vec<PathBuf>, PathBuf) {
 
 /// The ids of a process's children.
 pub fn children_of(process: u32) -> Vec<u32> {
-    let child = |entry: fs::DirEntry| {
-        let id = entry.file_name().to_str()?.parse().ok()?;
-        (process_status(id, "PPid")? == u64::from(process)).then_some(id)
-    };
-    Path::new("/proc")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(child)
-        .collect()
+    let mut children = Vec::new();
+    for path in paths_in(Path::new("/proc")) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let Ok(id) = name.parse() else {
+            continue;
+        };
+        if process_status(id, "PPid") == Some(u64::from(process)) {
+            children.push(id);
+        }
+    }
+    children
 }
 
 /// A number from a process's `/proc` status, such as `VmRSS` in KiB.
 pub fn process_status(process: u32, field: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status
-        .split_once(&format!("\n{field}:"))?
-        .1
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
+    let (_, rest) = status.split_once(&format!("\n{field}:"))?;
+    let number = rest.split_whitespace().next()?;
+    number.parse().ok()
 }
 
 #[cfg(doctest)]

@@ -1,0 +1,89 @@
+//! A temporary folder to compile in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use rtc_compiler::Compiler;
+
+use super::{Ran, files_under, input, rtc_program, run, with_workers};
+
+/// A temporary folder.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        let bytes = fs::read(self.path(name)).unwrap();
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    pub fn with_samples(names: &[&str]) -> Self {
+        let folder = Self::new();
+        for name in names {
+            let contents = fs::read(input(name)).unwrap();
+            folder.write(name, contents);
+        }
+        folder
+    }
+
+    /// A compiler with workers, whose cache is in this folder.
+    pub fn cached(&self) -> Compiler {
+        with_workers()
+            .cache_dir(self.path("cache"))
+            .build()
+            .unwrap()
+    }
+
+    pub fn entries(&self) -> Vec<PathBuf> {
+        files_under(&self.path("cache"), ".result")
+    }
+
+    /// The `rtc` command, in this folder and with its cache here.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(rtc_program());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.root())
+            .stdin(Stdio::null())
+            .env("RTC_CACHE_DIR", self.path("cache"))
+            .env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    #[track_caller]
+    pub fn rtc(&self, arguments: &str, status: i32) -> Ran {
+        run(&mut self.command(arguments), status)
+    }
+
+    /// Builds a shared library from C.
+    #[cfg(target_os = "linux")]
+    pub fn shared_library(&self, name: &str, c_source: &str) -> PathBuf {
+        let source = self.write(&format!("{name}.c"), c_source);
+        let library = self.path(name);
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-fPIC", "-o"])
+            .arg(&library)
+            .arg(source);
+        run(&mut cc, 0);
+        library
+    }
+}

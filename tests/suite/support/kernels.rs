@@ -1,0 +1,67 @@
+//! Sources and requests whose results are easy to check.
+
+use std::fmt::Display;
+
+use rtc_compiler::{Compiler, Cuda, Output};
+
+use super::{input, since, source};
+
+/// An arch that every supported toolkit has.
+pub const ARCH: &str = "sm_80";
+pub const PTX_ARCH: &str = "compute_80";
+
+/// `sine.ll` with the IR version that the toolkit reads.
+pub fn sine() -> String {
+    let ir = source("sine.ll");
+    if since(12, 0) {
+        ir
+    } else {
+        ir.replace("i32 2, i32 0", "i32 1, i32 9")
+    }
+}
+
+pub fn sample(name: &str) -> Cuda {
+    Cuda::file(input(name)).arch(ARCH)
+}
+
+/// A request for PTX whose one kernel stores `value`, after `before`.
+pub fn storing(before: &str, value: impl Display) -> Cuda {
+    Cuda::new("k.cu", storing_source(before, value)).arch(PTX_ARCH)
+}
+
+pub fn storing_source(before: &str, value: impl Display) -> String {
+    format!("{before}\nextern \"C\" __global__ void k(int* v) {{ *v = {value}; }}\n")
+}
+
+/// The number that such a kernel stores.
+#[track_caller]
+pub fn stored(output: &Output) -> i64 {
+    let ptx = output.ptx().unwrap();
+    for line in ptx.lines() {
+        if !line.contains("mov.") && !line.contains("st.global") {
+            continue;
+        }
+        let last_operand = line.rsplit(' ').next().unwrap();
+        if let Ok(number) = last_operand.trim_end_matches(';').parse() {
+            return number;
+        }
+    }
+    panic!("no number is stored in {ptx}");
+}
+
+/// Compiles such a kernel, and gives the number that it stores.
+#[track_caller]
+pub fn value_of(compiler: &Compiler, request: Cuda) -> i64 {
+    let output = compiler.compile(request).unwrap();
+    stored(&output)
+}
+
+/// Takes longer to compile than any test waits, in little memory.
+pub fn endless() -> Cuda {
+    let mut macros = "#define M0(x) x\n".to_owned();
+    for level in 1..40 {
+        let below = level - 1;
+        macros += &format!("#define M{level}(x) M{below}(M{below}(x))\n");
+    }
+    storing(&macros, "M39(1)")
+}
