@@ -60,12 +60,16 @@ pub fn use_driver_of<'a>(machine: &Folder, command: &'a mut Command) -> &'a mut 
 }
 
 fn rtc_on(machine: &Folder, arguments: &str) -> Ran {
-    run(use_driver_of(machine, &mut machine.command(arguments)), 0)
+    let mut command = machine.command(arguments);
+    use_driver_of(machine, &mut command);
+    run(&mut command, 0)
 }
 
 fn driver_whose_init_gives(status: u32) -> rtc::Result<Driver> {
     let source = format!("int cuInit() {{ return {status}; }}");
-    Driver::open(Folder::new().shared_library("driver.so", &source))
+    let folder = Folder::new();
+    let library = folder.shared_library("driver.so", &source);
+    Driver::open(library)
 }
 
 #[test]
@@ -148,7 +152,8 @@ fn a_driver_of_an_older_minor_release_matters_only_for_ptx() {
 
 #[test]
 fn info_names_each_mismatch_with_its_remedy() {
-    let info = rtc_on(&machine_with_driver(OLD_DRIVER, &[990]), "info").stdout;
+    let machine = machine_with_driver(OLD_DRIVER, &[990]);
+    let info = rtc_on(&machine, "info").stdout;
     assert_has(&info, &["0: Made-up (sm_990)", "Use a newer toolkit"]);
     assert_has(&info, &["for CUDA 10.2", "Update the driver"]);
 }
@@ -157,10 +162,8 @@ fn info_names_each_mismatch_with_its_remedy() {
 fn a_hit_initialises_the_driver_only_to_learn_the_arch() {
     let machine = machine_with_driver(NEW_DRIVER, &[80]);
     machine.rtc("compile saxpy.cu --arch 80", 0);
-    assert_has(
-        rtc_on(&machine, "compile saxpy.cu --arch 80").stderr,
-        &["cached"],
-    );
+    let hit = rtc_on(&machine, "compile saxpy.cu --arch 80");
+    assert_has(hit.stderr, &["cached"]);
     assert!(!machine.path("initialised").exists());
     rtc_on(&machine, "compile saxpy.cu");
     assert!(machine.path("initialised").exists());

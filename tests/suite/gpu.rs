@@ -1,5 +1,6 @@
 //! A kernel from each route runs on a real NVIDIA GPU, and gives the right numbers.
 
+use std::process::Command;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
@@ -61,10 +62,8 @@ fn launch(image: &[u8], kernel: &str, threads: u32, values: &[f32]) -> Vec<f32> 
 
 fn check_saxpy(image: &[u8]) {
     let stream = context().default_stream();
-    let (x, mut y) = (
-        stream.clone_htod(&VALUES).unwrap(),
-        stream.clone_htod(&[10f32; 4]).unwrap(),
-    );
+    let x = stream.clone_htod(&VALUES).unwrap();
+    let mut y = stream.clone_htod(&[10f32; 4]).unwrap();
     // SAFETY: these are saxpy's arguments, and both arrays have four floats.
     unsafe {
         stream
@@ -100,31 +99,33 @@ fn nvrtc_to_ptx_and_to_a_cubin() {
 fn libnvvm_with_libdevice() {
     let nvvm = rtc::nvvm::Nvvm::new().unwrap();
     let mut program = rtc::nvvm::Program::new(&nvvm).unwrap();
-    program
-        .add_module(sine(), "sine.ll")
-        .and_then(|()| program.add_libdevice(nvvm.libdevice()?))
-        .unwrap();
+    program.add_module(sine(), "sine.ll").unwrap();
+    program.add_libdevice(nvvm.libdevice().unwrap()).unwrap();
     let cubin = uncached().compile(Nvvm::new("sine.ll", sine())).unwrap();
-    for image in [
-        &program.compile(&[]).unwrap().result().unwrap(),
-        cubin.image(),
-    ] {
-        assert!((launch(image, "sine", 1, &[1.0])[0] - 1f32.sin()).abs() < 1e-6);
+    let compiled = program.compile(&[]).unwrap();
+    let ptx = compiled.result().unwrap();
+    for image in [&ptx, cubin.image()] {
+        let values = launch(image, "sine", 1, &[1.0]);
+        let error = (values[0] - 1f32.sin()).abs();
+        assert!(error < 1e-6, "{values:?}");
     }
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn the_drivers_linker_from_bytes_a_reader_and_a_file() {
-    let (driver, plain, folder) = (Driver::new().unwrap(), JitOptions::new(), Folder::new());
+    let driver = Driver::new().unwrap();
+    let plain = JitOptions::new();
+    let folder = Folder::new();
     assert!(matches!(
         Linker::new(&driver, &plain),
         Err(rtc::Error::NoContext)
     ));
     let context = context();
     for kind in [InputKind::Ptx, InputKind::Cubin] {
-        let [caller, callee, saxpy] =
-            ["caller.cu", "callee.cu", "saxpy.cu"].map(|sample| relocatable(sample, kind, arch()));
+        let caller = relocatable("caller.cu", kind, arch());
+        let callee = relocatable("callee.cu", kind, arch());
+        let saxpy = relocatable("saxpy.cu", kind, arch());
         let options = if kind == InputKind::Ptx {
             JitOptions::new().optimization_level(3)
         } else {
@@ -139,11 +140,9 @@ fn the_drivers_linker_from_bytes_a_reader_and_a_file() {
             .add_file(kind, folder.write("saxpy", saxpy), &plain)
             .unwrap();
         let cubin = linker.complete().unwrap();
-        assert!(
-            current_context().cast() == context.cu_ctx()
-                && !linker.info_log().is_empty()
-                && !linker.wall_time().is_zero()
-        );
+        assert_eq!(current_context().cast(), context.cu_ctx());
+        assert!(!linker.info_log().is_empty());
+        assert!(!linker.wall_time().is_zero());
         assert!(matches!(linker.complete(), Err(rtc::Error::Finished)));
         assert_eq!(launch(&cubin, "apply", 4, &VALUES), HALVED);
         check_saxpy(&cubin);
@@ -185,33 +184,28 @@ fn the_drivers_linker_takes_its_options_and_leaves_the_context_alone() {
             .join()
             .unwrap();
     }
-    uncached()
-        .compile(Cuda::file(input("saxpy.cu")))
-        .and(in_process().compile(Cuda::file(input("saxpy.cu"))))
-        .unwrap();
+    let request = Cuda::file(input("saxpy.cu"));
+    uncached().compile(&request).unwrap();
+    in_process().compile(&request).unwrap();
     assert!(current_context().is_null());
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn the_drivers_linker_outlives_the_owner_of_its_context() {
-    alone(
-        |_| (),
-        || {
-            let owner = context();
-            let mut linker = Linker::new(&Driver::new().unwrap(), &JitOptions::new()).unwrap();
-            drop(owner);
-            linker
-                .add_data(
-                    InputKind::Ptx,
-                    relocatable("saxpy.cu", InputKind::Ptx, 80),
-                    "saxpy",
-                    &JitOptions::new(),
-                )
-                .unwrap();
-            check_saxpy(&linker.complete().unwrap());
-        },
-    );
+    alone(|_| (), link_after_the_owner_is_dropped);
+}
+
+fn link_after_the_owner_is_dropped() {
+    let owner = context();
+    let plain = JitOptions::new();
+    let mut linker = Linker::new(&Driver::new().unwrap(), &plain).unwrap();
+    drop(owner);
+    let ptx = relocatable("saxpy.cu", InputKind::Ptx, 80);
+    linker
+        .add_data(InputKind::Ptx, ptx, "saxpy", &plain)
+        .unwrap();
+    check_saxpy(&linker.complete().unwrap());
 }
 
 #[test]
@@ -291,71 +285,72 @@ fn the_drivers_linker_lends_its_state() {
     );
 }
 
+struct FinishedLink {
+    result: rtc::Result<Vec<u8>>,
+    error_log: String,
+}
+
+/// Links one input, and checks that the link cannot be used again.
+fn link_one(driver: &Driver, options: &JitOptions, kind: InputKind, bytes: &[u8]) -> FinishedLink {
+    let mut linker = Linker::on_device(&driver.device(0).unwrap(), options).unwrap();
+    let result = match linker.add_data(kind, bytes, "input", &JitOptions::new()) {
+        Ok(()) => linker.complete(),
+        Err(error) => Err(error),
+    };
+    assert!(matches!(linker.complete(), Err(rtc::Error::Finished)));
+    FinishedLink {
+        result,
+        error_log: linker.error_log(),
+    }
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn the_drivers_failures_are_named() {
-    let (driver, plain) = (Driver::new().unwrap(), JitOptions::new());
-    let with = |options: &JitOptions, kind, bytes: &[u8]| {
-        let mut linker = Linker::on_device(&driver.device(0).unwrap(), options).unwrap();
-        let result = linker
-            .add_data(kind, bytes, "input", &plain)
-            .and_then(|()| linker.complete());
-        assert!(matches!(linker.complete(), Err(rtc::Error::Finished)));
-        (result, linker.error_log())
-    };
+    let driver = Driver::new().unwrap();
+    let link = |kind, bytes: &[u8]| link_one(&driver, &JitOptions::new(), kind, bytes);
+
     let caller = relocatable("caller.cu", InputKind::Ptx, 80);
-    let (unresolved, log) = with(&plain, InputKind::Ptx, &caller);
-    println!(
-        "{}",
-        fails_with(unresolved, &["cuLinkComplete", "_Z5halvef"])
-    );
-    assert_has(log, &["_Z5halvef"]);
-    assert!(
-        (1..16).contains(
-            &with(&JitOptions::new().log_size(16), InputKind::Ptx, &caller)
-                .1
-                .len()
-        )
-    );
-    let cubin = relocatable(
-        "saxpy.cu",
-        InputKind::Cubin,
-        if arch() / 10 == 8 { 75 } else { 80 },
-    );
-    fails_with(
-        with(&plain, InputKind::Cubin, &cubin).0,
-        &["NO_BINARY_FOR_GPU"],
-    );
-    fails_with(
-        with(&plain, InputKind::Cubin, &cubin[..cubin.len() / 2]).0,
-        &["cut short"],
-    );
-    let too_new = String::from_utf8(caller)
+    let unresolved = link(InputKind::Ptx, &caller);
+    let error = fails_with(unresolved.result, &["cuLinkComplete", "_Z5halvef"]);
+    println!("{error}");
+    assert_has(unresolved.error_log, &["_Z5halvef"]);
+
+    let small_log = JitOptions::new().log_size(16);
+    let log = link_one(&driver, &small_log, InputKind::Ptx, &caller).error_log;
+    assert!(!log.is_empty());
+    assert!(log.len() < 16, "{log}");
+
+    let other_arch = if arch() / 10 == 8 { 75 } else { 80 };
+    let cubin = relocatable("saxpy.cu", InputKind::Cubin, other_arch);
+    let for_other_gpu = link(InputKind::Cubin, &cubin);
+    fails_with(for_other_gpu.result, &["NO_BINARY_FOR_GPU"]);
+
+    let cut = link(InputKind::Cubin, &cubin[..cubin.len() / 2]);
+    fails_with(cut.result, &["cut short"]);
+
+    let ptx = String::from_utf8(caller)
         .unwrap()
         .replace(".version ", ".version 9");
-    fails_with(
-        with(&plain, InputKind::Ptx, too_new.as_bytes()).0,
-        &["UNSUPPORTED_PTX_VERSION"],
-    );
-    fails_with(
-        with(
-            &plain,
-            InputKind::LtoIr,
-            &relocatable("saxpy.cu", InputKind::LtoIr, 80),
-        )
-        .0,
-        &["CUDA_ERROR"],
-    );
+    let too_new = link(InputKind::Ptx, ptx.as_bytes());
+    fails_with(too_new.result, &["UNSUPPORTED_PTX_VERSION"]);
+
+    let lto_ir = relocatable("saxpy.cu", InputKind::LtoIr, 80);
+    let with_lto_ir = link(InputKind::LtoIr, &lto_ir);
+    fails_with(with_lto_ir.result, &["CUDA_ERROR"]);
+
     assert_has(driver.error_string(100), &["CUDA_ERROR_NO_DEVICE: "]);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn a_driver_that_sees_no_gpu_says_so() {
-    alone(
-        |command| _ = command.env("CUDA_VISIBLE_DEVICES", ""),
-        || assert!(matches!(Driver::new(), Err(rtc::Error::NoDevice))),
-    );
+    let hide_gpus = |command: &mut Command| {
+        command.env("CUDA_VISIBLE_DEVICES", "");
+    };
+    alone(hide_gpus, || {
+        assert!(matches!(Driver::new(), Err(rtc::Error::NoDevice)));
+    });
 }
 
 #[test]
@@ -370,20 +365,14 @@ fn nvjitlink_with_lto_and_a_fatbin() {
         link.clone().emit(Emit::Ptx),
         link.arch("sm_75").arch("native"),
     ] {
-        assert_eq!(
-            launch(
-                uncached().compile(link).unwrap().image(),
-                "apply",
-                4,
-                &VALUES
-            ),
-            HALVED
-        );
+        let output = uncached().compile(link).unwrap();
+        assert_eq!(launch(output.image(), "apply", 4, &VALUES), HALVED);
     }
-    for archs in [["sm_75", "native"], ["sm_75", "compute_75"]] {
-        let fatbin = uncached()
-            .compile(archs.iter().fold(Cuda::file(input("saxpy.cu")), Cuda::arch))
-            .unwrap();
+    for second_arch in ["native", "compute_75"] {
+        let request = Cuda::file(input("saxpy.cu"))
+            .arch("sm_75")
+            .arch(second_arch);
+        let fatbin = uncached().compile(request).unwrap();
         assert_eq!(fatbin.emit(), Emit::Fatbin);
         check_saxpy(fatbin.image());
     }
@@ -412,21 +401,18 @@ fn without_nvjitlink_the_driver_links() {
 fn cub_sums_a_block_with_and_without_a_precompiled_header() {
     let compiler = with_workers().no_cache().jobs(1).build().unwrap();
     let shapes = [(128, 4), (256, 2), (64, 8)];
-    let outputs = compiler.compile_all(shapes.map(|(threads, items)| {
+    let requests = shapes.map(|(threads, items)| {
         Cuda::file(input("block_sum.cu")).instantiate(format!("block_sum<{threads}, {items}>"))
-    }));
-    for ((threads, _), output) in shapes
-        .into_iter()
-        .zip(outputs.into_iter().map(Result::unwrap))
-    {
+    });
+    let results = compiler.compile_all(requests);
+    let numbers: Vec<_> = (0..512).map(|number| number as f32).collect();
+    for ((threads, _), result) in shapes.into_iter().zip(results) {
+        let output = result.unwrap();
         let stream = context().default_stream();
-        let (values, mut sum) = (
-            stream
-                .clone_htod(&Vec::from_iter((0..512).map(|value| value as f32)))
-                .unwrap(),
-            stream.clone_htod(&[0f32]).unwrap(),
-        );
-        let kernel = load(output.image(), output.symbols().next().unwrap().1);
+        let values = stream.clone_htod(&numbers).unwrap();
+        let mut sum = stream.clone_htod(&[0f32]).unwrap();
+        let (_, symbol) = output.symbols().next().unwrap();
+        let kernel = load(output.image(), symbol);
         // SAFETY: one block reads 512 floats and writes one.
         unsafe {
             stream
@@ -436,15 +422,11 @@ fn cub_sums_a_block_with_and_without_a_precompiled_header() {
                 .launch(block(threads))
         }
         .unwrap();
-        assert_eq!(
-            (output.emit(), stream.clone_dtoh(&sum).unwrap()),
-            (Emit::Cubin, vec![130_816.0])
-        );
+        assert_eq!(output.emit(), Emit::Cubin);
+        assert_eq!(stream.clone_dtoh(&sum).unwrap(), [130_816.0]);
     }
-    assert_eq!(
-        compiler.stats().pch_reuses,
-        if since(12, 8) { 2 } else { 0 }
-    );
+    let expected_reuses = if since(12, 8) { 2 } else { 0 };
+    assert_eq!(compiler.stats().pch_reuses, expected_reuses);
 }
 
 #[test]
@@ -453,11 +435,8 @@ fn the_standard_headers_functions_give_the_right_values() {
     let output = uncached()
         .compile(Cuda::file(input("std/run_checks.cu")))
         .unwrap();
-    assert_eq!(
-        launch(output.image(), "run_checks", 1, &[0.0])[0].to_bits(),
-        0,
-        "the line of the first failure"
-    );
+    let values = launch(output.image(), "run_checks", 1, &[0.0]);
+    assert_eq!(values[0].to_bits(), 0, "the line of the first failure");
 }
 
 #[test]
@@ -476,9 +455,9 @@ mod readme {
     #[ignore = "needs a GPU"]
     fn the_example_runs_with_no_arch() {
         let cache = crate::support::Folder::new();
-        crate::support::alone(
-            |command| _ = command.env("RTC_CACHE_DIR", cache.root()),
-            || main().unwrap(),
-        );
+        let use_own_cache = |command: &mut std::process::Command| {
+            command.env("RTC_CACHE_DIR", cache.root());
+        };
+        crate::support::alone(use_own_cache, || main().unwrap());
     }
 }

@@ -1,7 +1,10 @@
 //! `rtc::nvjitlink` and `rtc::nvfatbin`, which run beside NVRTC in this one binary.
 
+use std::thread;
+
 use rtc::nvfatbin::{Fatbin, NvFatbin};
 use rtc::nvjitlink::{Linker, NvJitLink};
+use rtc::nvrtc::Program;
 use rtc::{Error, InputKind};
 
 use crate::support::*;
@@ -32,21 +35,24 @@ pub fn nvfatbin() -> Option<NvFatbin> {
 /// A sample as relocatable code of one kind.
 pub fn relocatable(sample: &str, kind: InputKind, arch: u32) -> Vec<u8> {
     let arch = format!("-arch=sm_{arch}");
+    let mut options = vec![arch.as_str(), "-rdc=true"];
+    if kind == InputKind::LtoIr {
+        options.push("-dlto");
+    }
+    let compiled = thin(sample, &options);
     match kind {
-        InputKind::Ptx => thin(sample, &[&arch, "-rdc=true"])
-            .ptx()
-            .unwrap()
-            .into_bytes(),
-        InputKind::LtoIr => thin(sample, &[&arch, "-rdc=true", "-dlto"])
-            .lto_ir()
-            .unwrap(),
-        _ => thin(sample, &[&arch, "-rdc=true"]).cubin().unwrap(),
+        InputKind::Ptx => compiled.ptx().unwrap().into_bytes(),
+        InputKind::LtoIr => compiled.lto_ir().unwrap(),
+        _ => compiled.cubin().unwrap(),
     }
 }
 
-fn has_apply(cubin: &[u8]) -> bool {
-    InputKind::detect(cubin) == Some(InputKind::Cubin)
-        && cubin.windows(11).any(|name| name == b".text.apply")
+#[track_caller]
+fn assert_has_apply(cubin: &[u8]) {
+    assert_eq!(InputKind::detect(cubin), Some(InputKind::Cubin));
+    let section = b".text.apply";
+    let has_section = cubin.windows(section.len()).any(|name| name == section);
+    assert!(has_section, "the cubin has no code for `apply`");
 }
 
 #[test]
@@ -54,26 +60,23 @@ fn caller_and_callee_link_in_every_form() {
     let Some(library) = nvjitlink() else { return };
     assert_eq!(library.version().unwrap(), nvrtc().version().unwrap());
     for kind in [InputKind::Ptx, InputKind::Cubin, InputKind::LtoIr] {
-        let options: &[_] = if kind == InputKind::LtoIr {
-            &["-arch=sm_80", "-lto"]
-        } else {
-            &["-arch=sm_80"]
-        };
-        let mut linker = Linker::new(&library, options).unwrap();
-        linker
-            .add_data(kind, relocatable("caller.cu", kind, 80), "caller")
-            .unwrap();
-        linker
-            .add_file(
-                InputKind::Any,
-                Folder::new().write("callee", relocatable("callee.cu", kind, 80)),
-            )
-            .unwrap();
+        let mut options = vec!["-arch=sm_80"];
+        if kind == InputKind::LtoIr {
+            options.push("-lto");
+        }
+        let caller = relocatable("caller.cu", kind, 80);
+        let callee = relocatable("callee.cu", kind, 80);
+        let folder = Folder::new();
+        let callee_file = folder.write("callee", callee);
+
+        let mut linker = Linker::new(&library, &options).unwrap();
+        linker.add_data(kind, caller, "caller").unwrap();
+        linker.add_file(InputKind::Any, callee_file).unwrap();
+        // The link must not need a file after it has been added.
+        drop(folder);
         let linked = linker.complete().unwrap();
-        assert!(
-            has_apply(&linked.cubin().unwrap()) && linked.error_log().unwrap().is_empty(),
-            "{kind}"
-        );
+        assert_has_apply(&linked.cubin().unwrap());
+        assert_eq!(linked.error_log().unwrap(), "", "{kind}");
     }
 }
 
@@ -82,24 +85,19 @@ fn lto_gives_ptx_with_the_call_inlined() {
     let Some(library) = nvjitlink() else { return };
     let mut linker = Linker::new(&library, &["-arch=sm_80", "-lto", "-ptx", "-time"]).unwrap();
     for sample in ["caller.cu", "callee.cu"] {
-        linker
-            .add_data(
-                InputKind::LtoIr,
-                relocatable(sample, InputKind::LtoIr, 80),
-                sample,
-            )
-            .unwrap();
+        let ir = relocatable(sample, InputKind::LtoIr, 80);
+        linker.add_data(InputKind::LtoIr, ir, sample).unwrap();
     }
     let linked = linker.complete().unwrap();
-    assert!(
-        linked.ptx().unwrap().contains(".entry apply") && !linked.ptx().unwrap().contains("call")
-    );
+    let ptx = linked.ptx().unwrap();
+    assert_has(&ptx, &[".entry apply"]);
+    assert_lacks(&ptx, "call");
     assert!(!linked.info_log().unwrap().is_empty());
     fails_with(linked.cubin(), &["no -ptx"]);
     if since(13, 3) {
-        assert!(!linked.lto_ir().unwrap().is_empty())
+        assert!(!linked.lto_ir().unwrap().is_empty());
     } else {
-        _ = fails_with(linked.lto_ir(), &["13.3"])
+        fails_with(linked.lto_ir(), &["13.3"]);
     }
 }
 
@@ -107,44 +105,29 @@ fn lto_gives_ptx_with_the_call_inlined() {
 #[test]
 fn a_failed_add_poisons_the_link() {
     let Some(library) = nvjitlink() else { return };
+    let good = relocatable("saxpy.cu", InputKind::Cubin, 80);
     let cubin = relocatable("caller.cu", InputKind::Cubin, 80);
-    let bad_inputs = [
-        (
-            InputKind::Ptx,
-            b".version 7.0\nnonsense".to_vec(),
-            "nvJitLinkAddData",
-        ),
-        (
-            InputKind::Cubin,
-            cubin[..cubin.len() / 2].to_vec(),
-            "cut short",
-        ),
-        (InputKind::Ptx, cubin.clone(), "given as PTX but is a cubin"),
-        (
-            InputKind::Cubin,
-            relocatable("caller.cu", InputKind::Cubin, 90),
-            "nvJitLinkAddData",
-        ),
-    ];
-    for (kind, bytes, problem) in bad_inputs {
+    let other_arch = relocatable("caller.cu", InputKind::Cubin, 90);
+    let bad_ptx = b".version 7.0\nnonsense".as_slice();
+    let half = &cubin[..cubin.len() / 2];
+    for (kind, bytes, problem) in [
+        (InputKind::Ptx, bad_ptx, "nvJitLinkAddData"),
+        (InputKind::Cubin, half, "cut short"),
+        (InputKind::Ptx, &cubin, "given as PTX but is a cubin"),
+        (InputKind::Cubin, &other_arch, "nvJitLinkAddData"),
+    ] {
         let mut linker = Linker::new(&library, &["-arch=sm_80"]).unwrap();
-        linker
-            .add_data(
-                InputKind::Cubin,
-                relocatable("saxpy.cu", InputKind::Cubin, 80),
-                "good",
-            )
-            .unwrap();
+        linker.add_data(InputKind::Cubin, &good, "good").unwrap();
         fails_with(linker.add_data(kind, bytes, "bad"), &[problem]);
-        assert!(matches!(
-            linker.add_data(InputKind::Cubin, &cubin, "late"),
-            Err(Error::Finished)
-        ));
+        let late = linker.add_data(InputKind::Cubin, &cubin, "late");
+        assert!(matches!(late, Err(Error::Finished)));
         assert!(matches!(linker.complete(), Err(Error::Finished)));
     }
-    let elsewhere =
-        move || Linker::new(&library, &["-arch=sm_80"])?.add_data(InputKind::Cubin, cubin, "good");
-    std::thread::spawn(elsewhere).join().unwrap().unwrap();
+    let next_link = thread::spawn(move || {
+        let mut linker = Linker::new(&library, &["-arch=sm_80"]).unwrap();
+        linker.add_data(InputKind::Cubin, cubin, "good").unwrap();
+    });
+    next_link.join().unwrap();
 }
 
 #[test]
@@ -162,88 +145,68 @@ fn a_link_that_cannot_start_says_why() {
         Linker::new(&library, &["-arch=sm_8"]),
         &["`sm_8` is not an arch"],
     );
-    fails_with(
-        Linker::new(&library, &["-arch=sm_80"]).unwrap().complete(),
-        &["no input"],
-    );
+    let empty = Linker::new(&library, &["-arch=sm_80"]).unwrap();
+    fails_with(empty.complete(), &["no input"]);
 }
 
 /// Done naively, the second round crashes inside `nvJitLinkCreate`.
 #[test]
 fn a_link_may_be_completed_on_another_thread() {
     let Some(library) = nvjitlink() else { return };
-    let inputs = ["caller.cu", "callee.cu"].map(|sample| relocatable(sample, InputKind::Ptx, 80));
+    let caller = relocatable("caller.cu", InputKind::Ptx, 80);
+    let callee = relocatable("callee.cu", InputKind::Ptx, 80);
     for _ in 0..5 {
-        let mut linkers = [(); 2].map(|()| Linker::new(&library, &["-arch=sm_80"]).unwrap());
-        for input in &inputs {
-            linkers
-                .iter_mut()
-                .for_each(|linker| linker.add_data(InputKind::Ptx, input, "input").unwrap());
+        let mut first = Linker::new(&library, &["-arch=sm_80"]).unwrap();
+        let mut second = Linker::new(&library, &["-arch=sm_80"]).unwrap();
+        for input in [&caller, &callee] {
+            first.add_data(InputKind::Ptx, input, "input").unwrap();
+            second.add_data(InputKind::Ptx, input, "input").unwrap();
         }
-        for linker in linkers {
-            assert!(has_apply(
-                &std::thread::spawn(|| linker.complete())
-                    .join()
-                    .unwrap()
-                    .unwrap()
-                    .cubin()
-                    .unwrap()
-            ));
+        for linker in [first, second] {
+            let completing = thread::spawn(|| linker.complete().unwrap());
+            let linked = completing.join().unwrap();
+            assert_has_apply(&linked.cubin().unwrap());
         }
     }
+}
+
+/// Links `caller.cu` for `arch` with a fatbin of `callee.cu`.
+fn link_with_fatbin(arch: u32, fatbin: &[u8]) -> rtc::Result<Vec<u8>> {
+    let library = NvJitLink::new().unwrap();
+    let caller = relocatable("caller.cu", InputKind::Cubin, arch);
+    let mut linker = Linker::new(&library, &[&format!("-arch=sm_{arch}")]).unwrap();
+    linker.add_data(InputKind::Cubin, caller, "caller").unwrap();
+    linker.add_data(InputKind::Fatbin, fatbin, "callee")?;
+    linker.complete()?.cubin()
+}
+
+#[test]
+fn nvfatbin_describes_itself() {
+    let Some(library) = nvfatbin() else { return };
+    assert_eq!(library.version().unwrap(), nvrtc().version().unwrap());
+    assert_eq!(library.error_string(0), "success");
 }
 
 #[test]
 fn a_fatbin_holds_each_arch_that_was_added() {
     let Some(library) = nvfatbin() else { return };
-    assert_eq!(
-        (library.version().unwrap(), library.error_string(0)),
-        (nvrtc().version().unwrap(), "success".into())
-    );
+    let cubin = relocatable("callee.cu", InputKind::Cubin, 80);
+    let lto_ir = relocatable("callee.cu", InputKind::LtoIr, 86);
+    let ptx = relocatable("callee.cu", InputKind::Ptx, 90);
     let mut fatbin = Fatbin::new(&library, &[]).unwrap();
-    fatbin
-        .add_cubin(
-            relocatable("callee.cu", InputKind::Cubin, 80),
-            "80",
-            "callee",
-        )
-        .unwrap();
-    fatbin
-        .add_lto_ir(
-            relocatable("callee.cu", InputKind::LtoIr, 86),
-            "86",
-            "callee",
-            "",
-        )
-        .unwrap();
-    fatbin
-        .add_ptx(
-            relocatable("callee.cu", InputKind::Ptx, 90),
-            "90",
-            "callee",
-            "",
-        )
-        .unwrap();
-    let fatbin = std::thread::spawn(|| fatbin.finish())
-        .join()
-        .unwrap()
-        .unwrap();
-    let link = |arch: u32, bytes: &[u8]| {
-        let mut linker = Linker::new(&NvJitLink::new()?, &[&format!("-arch=sm_{arch}")])?;
-        linker.add_data(
-            InputKind::Cubin,
-            relocatable("caller.cu", InputKind::Cubin, arch),
-            "caller",
-        )?;
-        linker.add_data(InputKind::Fatbin, bytes, "callee")?;
-        linker.complete()?.cubin()
-    };
-    assert!(has_apply(&link(80, &fatbin).unwrap()) && has_apply(&link(90, &fatbin).unwrap()));
-    assert!(link(75, &fatbin).is_err());
-    fails_with(
-        link(80, &fatbin[..fatbin.len() - 8]),
-        &["`callee`", "cut short"],
-    );
+    fatbin.add_cubin(cubin, "80", "callee").unwrap();
+    fatbin.add_lto_ir(lto_ir, "86", "callee", "").unwrap();
+    fatbin.add_ptx(ptx, "90", "callee", "").unwrap();
+    let finishing = thread::spawn(|| fatbin.finish().unwrap());
+    let image = finishing.join().unwrap();
+
+    for arch in [80, 90] {
+        let linked = link_with_fatbin(arch, &image).unwrap();
+        assert_has_apply(&linked);
+    }
+    assert!(link_with_fatbin(75, &image).is_err());
+    let cut = &image[..image.len() - 8];
+    fails_with(link_with_fatbin(80, cut), &["`callee`", "cut short"]);
 }
 
 #[test]
@@ -266,43 +229,36 @@ fn a_fatbin_refuses_what_it_cannot_hold() {
     fails_with(new().finish(), &["no image"]);
     fails_with(Fatbin::new(&library, &["-nonsense"]), &["nvFatbinCreate"]);
     if since(13, 3) {
-        let program =
-            rtc::nvrtc::Program::new(&nvrtc(), "__tile_global__ void k() {}", None, &[]).unwrap();
-        let tile = program
-            .compile(&["-enable-tile", "-std=c++20", "-arch=compute_100"])
-            .unwrap()
-            .tile_ir()
-            .unwrap();
+        let program = Program::new(&nvrtc(), "__tile_global__ void k() {}", None, &[]).unwrap();
+        let options = ["-enable-tile", "-std=c++20", "-arch=compute_100"];
+        let compiled = program.compile(&options).unwrap();
+        let tile = compiled.tile_ir().unwrap();
         let mut fatbin = new();
         fatbin.add_tile_ir(tile, "k", "").unwrap();
-        assert_eq!(
-            InputKind::detect(&fatbin.finish().unwrap()),
-            Some(InputKind::Fatbin)
-        );
+        let image = fatbin.finish().unwrap();
+        assert_eq!(InputKind::detect(&image), Some(InputKind::Fatbin));
     }
 }
 
 #[test]
 fn a_cubin_cut_anywhere_is_refused() {
-    let text = "__device__ int big[1 << 20];\n__global__ void k(int* v) { __shared__ int s[8192]; s[*v] = big[*v]; __syncthreads(); *v = s[1]; }";
-    let newest = format!(
-        "-arch=sm_{}",
-        nvrtc().supported_archs().unwrap().last().unwrap()
-    );
+    let text = "__device__ int big[1 << 20];\n\
+                __global__ void k(int* v) { __shared__ int s[8192]; \
+                s[*v] = big[*v]; __syncthreads(); *v = s[1]; }";
+    let archs = nvrtc().supported_archs().unwrap();
+    let newest = format!("-arch=sm_{}", archs.last().unwrap());
     for options in [
         ["-arch=sm_80", "-rdc=true"],
         [&newest, "-rdc=true"],
         [&newest, "-G"],
     ] {
-        let cubin = rtc::nvrtc::Program::new(&nvrtc(), text, None, &[])
-            .unwrap()
-            .compile(&options)
-            .unwrap()
-            .cubin()
-            .unwrap();
+        let program = Program::new(&nvrtc(), text, None, &[]).unwrap();
+        let compiled = program.compile(&options).unwrap();
+        let cubin = compiled.cubin().unwrap();
         InputKind::Cubin.check(&cubin, "whole").unwrap();
-        assert!(
-            (0..cubin.len()).all(|length| InputKind::Cubin.check(&cubin[..length], "cut").is_err())
-        );
+        for length in 0..cubin.len() {
+            let result = InputKind::Cubin.check(&cubin[..length], "cut");
+            assert!(result.is_err(), "{length} bytes passed, with {options:?}");
+        }
     }
 }

@@ -15,54 +15,48 @@ fn program(ir: &str) -> Program {
 #[test]
 fn the_library_describes_itself() {
     let nvvm = Nvvm::new().unwrap();
-    assert_eq!(nvvm.version().unwrap(), nvvm.ir_version().unwrap().ir);
-    assert_eq!(
-        nvvm.ir_version().unwrap().ir,
-        if since(12, 0) {
-            Version::new(2, 0)
-        } else {
-            Version::new(1, 9)
-        }
-    );
+    let ir_version = nvvm.ir_version().unwrap().ir;
+    assert_eq!(nvvm.version().unwrap(), ir_version);
+    if since(12, 0) {
+        assert_eq!(ir_version, Version::new(2, 0));
+    } else {
+        assert_eq!(ir_version, Version::new(1, 9));
+    }
     assert_has(nvvm.error_string(9), &["COMPILATION"]);
-    match nvvm.llvm_version("compute_80") {
-        llvm if since(13, 1) => assert!(llvm.unwrap() >= 7),
-        llvm => _ = fails_with(llvm, &["13.1"]),
+    let llvm_version = nvvm.llvm_version("compute_80");
+    if since(13, 1) {
+        assert!(llvm_version.unwrap() >= 7);
+    } else {
+        fails_with(llvm_version, &["13.1"]);
     }
 }
 
 #[test]
 fn libdevice_comes_from_the_librarys_own_toolkit() {
     let toolkit = toolkit();
-    for nvvm in [
-        Nvvm::new(),
-        Nvvm::open(toolkit.library(Component::Nvvm).unwrap()),
-        Nvvm::open(toolkit.root()),
-    ] {
-        assert_eq!(
-            nvvm.unwrap().libdevice().unwrap().canonicalize().unwrap(),
-            toolkit.libdevice().unwrap().canonicalize().unwrap()
-        );
+    let expected = toolkit.libdevice().unwrap().canonicalize().unwrap();
+    let library = toolkit.library(Component::Nvvm).unwrap();
+    for nvvm in [Nvvm::new(), Nvvm::open(library), Nvvm::open(toolkit.root())] {
+        let nvvm = nvvm.unwrap();
+        let libdevice = nvvm.libdevice().unwrap();
+        assert_eq!(libdevice.canonicalize().unwrap(), expected);
     }
 }
 
 #[test]
 fn with_libdevice_nothing_is_unresolved() {
+    let nvvm = Nvvm::new().unwrap();
     let mut with = program(&sine());
-    with.add_libdevice(Nvvm::new().unwrap().libdevice().unwrap())
-        .unwrap();
+    with.add_libdevice(nvvm.libdevice().unwrap()).unwrap();
     with.verify(&[]).unwrap();
     let compiled = with.compile(&["-arch=compute_80"]).unwrap();
     let ptx = compiled.ptx().unwrap();
-    assert!(
-        ptx.contains(".entry sine")
-            && !ptx.contains(".extern")
-            && compiled.log().unwrap().is_empty()
-    );
-    assert_has(
-        program(&sine()).compile(&[]).unwrap().ptx().unwrap(),
-        &[".extern", "__nv_sinf"],
-    );
+    assert_has(&ptx, &[".entry sine"]);
+    assert_lacks(&ptx, ".extern");
+    assert_eq!(compiled.log().unwrap(), "");
+
+    let without = program(&sine()).compile(&[]).unwrap();
+    assert_has(without.ptx().unwrap(), &[".extern", "__nv_sinf"]);
 }
 
 #[test]

@@ -12,26 +12,24 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 pub fn devices() -> Vec<Device> {
-    let platforms = OpenCl::new().unwrap().platforms().unwrap();
-    let devices: Vec<_> = platforms
-        .iter()
-        .flat_map(|platform| platform.devices().unwrap())
-        .collect();
+    let mut devices = Vec::new();
+    for platform in OpenCl::new().unwrap().platforms().unwrap() {
+        devices.extend(platform.devices().unwrap());
+    }
     assert!(!devices.is_empty(), "there is no OpenCL device");
     devices
 }
 
 fn their_context(device: &Device) -> opencl3::context::Context {
-    opencl3::context::Context::from_device(&opencl3::device::Device::new(device.as_raw())).unwrap()
+    let their_device = opencl3::device::Device::new(device.as_raw());
+    opencl3::context::Context::from_device(&their_device).unwrap()
 }
 
 /// Runs the kernel `scale` on 1, 2, 3, 4 with a factor of 3.
 fn scaled(context: &opencl3::context::Context, program: *mut std::ffi::c_void) -> [f32; 4] {
     let mut values = [1.0, 2.0, 3.0, 4.0];
-    let (queue, kernel) = (
-        CommandQueue::create_default(context, 0).unwrap(),
-        Kernel::new(create_kernel(program, c"scale").unwrap()),
-    );
+    let queue = CommandQueue::create_default(context, 0).unwrap();
+    let kernel = Kernel::new(create_kernel(program, c"scale").unwrap());
     // SAFETY: the buffer has four floats, as the kernel and the read expect.
     unsafe {
         let buffer =
@@ -52,26 +50,21 @@ fn scaled(context: &opencl3::context::Context, program: *mut std::ffi::c_void) -
 
 /// From source, and from that program's binaries, in a context adopted from opencl3.
 pub fn round_trip(device: &Device) {
+    let library = OpenCl::new().unwrap();
     let theirs = their_context(device);
     // SAFETY: the context is live, and has a root device.
-    let context = unsafe { Context::from_raw(&OpenCl::new().unwrap(), theirs.get()) }.unwrap();
+    let context = unsafe { Context::from_raw(&library, theirs.get()) }.unwrap();
     let text = source("scale.cl");
-    let first = Program::from_sources(&context, &[&text[..20], "", &text[20..]])
-        .unwrap()
-        .build(&[], "")
-        .unwrap();
-    assert_eq!(
-        (
-            first.kernel_names().unwrap(),
-            first.reports().unwrap()[0].status
-        ),
-        (vec!["scale".to_owned()], 0)
-    );
-    let second = Program::from_binaries(&context, &[], &first.binaries().unwrap())
-        .unwrap()
-        .build(&[], "")
-        .unwrap();
-    for built in [first, second] {
+    let program = Program::from_sources(&context, &[&text[..20], "", &text[20..]]).unwrap();
+    let from_source = program.build(&[], "").unwrap();
+    assert_eq!(from_source.kernel_names().unwrap(), ["scale"]);
+    let reports = from_source.reports().unwrap();
+    assert_eq!(reports[0].status, 0);
+
+    let binaries = from_source.binaries().unwrap();
+    let program = Program::from_binaries(&context, &[], &binaries).unwrap();
+    let from_binaries = program.build(&[], "").unwrap();
+    for built in [from_source, from_binaries] {
         assert_eq!(scaled(&theirs, built.as_raw()), [3.0, 6.0, 9.0, 12.0]);
     }
 }
@@ -79,7 +72,9 @@ pub fn round_trip(device: &Device) {
 #[test]
 #[ignore = "needs OpenCL"]
 fn source_to_binaries_to_a_program_that_runs() {
-    devices().iter().for_each(round_trip);
+    for device in devices() {
+        round_trip(&device);
+    }
 }
 
 #[test]
@@ -89,17 +84,14 @@ fn a_failed_build_reports_each_device() {
         let context = Context::new(std::slice::from_ref(&device)).unwrap();
         let program =
             Program::from_sources(&context, &["__kernel void k() { missing = 1; }"]).unwrap();
-        let rtc::Error::Native { devices, .. } = fails_with(
-            program.build(&[], ""),
-            &["CL_BUILD_PROGRAM_FAILURE", "missing"],
-        ) else {
-            panic!("it is not the driver's error")
+        let result = program.build(&[], "");
+        let error = fails_with(result, &["CL_BUILD_PROGRAM_FAILURE", "missing"]);
+        let rtc::Error::Native { devices, .. } = error else {
+            panic!("it is not the driver's error: {error:?}");
         };
-        assert!(
-            devices.len() == 1
-                && devices[0].device == device.name().unwrap()
-                && devices[0].status == -2
-        );
+        assert_eq!(devices.len(), 1);
+        assert_eq!(devices[0].device, device.name().unwrap());
+        assert_eq!(devices[0].status, -2);
     }
 }
 
@@ -118,53 +110,47 @@ fn what_would_crash_a_driver_is_refused() {
     fails_with(Program::from_sources(&context, &[]), &["at least one"]);
     fails_with(Program::from_sources(&context, &["a\0b"]), &["NUL"]);
     fails_with(Context::new(&[]), &["needs a device"]);
-    let binary = program()
-        .build(&[], "")
-        .unwrap()
-        .binaries()
-        .unwrap()
-        .remove(0);
+    let built = program().build(&[], "").unwrap();
+    let binary = built.binaries().unwrap().remove(0);
     fails_with(
         Program::from_binaries(&context, &[], &[binary.clone(), binary]),
         &["has 2 for 1 devices"],
     );
+    let library = OpenCl::new().unwrap();
     // SAFETY: it is null, which the ICD loader checks for.
-    fails_with(
-        unsafe { Context::from_raw(&OpenCl::new().unwrap(), ptr::null_mut()) },
-        &["CL_INVALID_CONTEXT"],
-    );
+    let null_context = unsafe { Context::from_raw(&library, ptr::null_mut()) };
+    fails_with(null_context, &["CL_INVALID_CONTEXT"]);
 }
 
 #[test]
 #[ignore = "needs OpenCL"]
 fn a_request_is_built_cached_and_never_stale() {
-    let text = "#include \"my extra.h\"\n".to_owned()
-        + &source("scale.cl").replace("*= factor", "*= factor * EXTRA * SIGN");
+    let kernel = source("scale.cl").replace("*= factor", "*= factor * EXTRA * SIGN");
+    let text = format!("#include \"my extra.h\"\n{kernel}");
     for (position, device) in devices().iter().enumerate() {
         let folder = Folder::new();
         let request = rtc_compiler::OpenCl::file(folder.write("k.cl", &text))
-            .include_dir(folder.path("a folder"));
-        let (request, context) = (
-            request.define("SIGN", "(0 - 1)").device(position),
-            their_context(device),
-        );
+            .include_dir(folder.path("a folder"))
+            .define("SIGN", "(0 - 1)")
+            .device(position);
+        let context = their_context(device);
         for (extra, cached) in [(1, false), (1, true), (2, false)] {
             folder.write(
                 "a folder/my extra.h",
                 format!("\u{feff}#define EXTRA {extra}\r\n"),
             );
             let output = folder.cached().compile(&request).unwrap();
-            assert_eq!(
-                (output.is_cached(), output.emit(), output.kernels()),
-                (cached, Emit::OpenClBinary, &["scale".to_owned()][..])
-            );
+            assert_eq!(output.is_cached(), cached);
+            assert_eq!(output.emit(), Emit::OpenClBinary);
+            assert_eq!(output.kernels(), ["scale"]);
             let program = opencl3::program::Program::create_and_build_from_binary(
                 &context,
                 &[output.image()],
                 "",
             )
             .unwrap();
-            assert_eq!(scaled(&context, program.get())[0], -3.0 * extra as f32);
+            let values = scaled(&context, program.get());
+            assert_eq!(values[0], -3.0 * extra as f32);
         }
     }
 }
@@ -172,37 +158,47 @@ fn a_request_is_built_cached_and_never_stale() {
 #[test]
 #[ignore = "needs OpenCL"]
 fn a_requests_diagnostics_keep_the_users_names() {
-    for (position, device) in devices().iter().enumerate() {
-        let request = rtc_compiler::OpenCl::new("é.cl", "#include \"h.h\"\n")
-            .header("h.h", "\nvoid f() { missing = 1; }");
-        let error = uncached().compile(request.device(position)).unwrap_err();
+    for position in 0..devices().len() {
+        let in_header = rtc_compiler::OpenCl::new("é.cl", "#include \"h.h\"\n")
+            .header("h.h", "\nvoid f() { missing = 1; }")
+            .device(position);
+        let error = uncached().compile(in_header).unwrap_err();
+        let log = error.log();
         let first = error
             .diagnostics()
             .iter()
             .find(|diagnostic| diagnostic.severity == Severity::Error)
-            .unwrap();
-        assert_eq!(
-            (first.file.as_deref(), first.line, first.column),
-            (Some("h.h"), Some(2), Some(12)),
-            "{}",
-            error.log()
-        );
-        let in_source =
-            rtc_compiler::OpenCl::new("é.cl", "\nvoid f() { missing = N; }").define("N", 1);
-        fails_with(
-            uncached().compile(in_source.device(position)),
-            &["é.cl:2:12"],
-        );
-        let by_name = rtc_compiler::OpenCl::file(input("scale.cl"))
-            .device(device.name().unwrap().to_uppercase());
-        assert_eq!(in_process().compile(by_name).unwrap().kernels(), ["scale"]);
+            .expect(log);
+        assert_eq!(first.file.as_deref(), Some("h.h"), "{log}");
+        assert_eq!(first.line, Some(2), "{log}");
+        assert_eq!(first.column, Some(12), "{log}");
+
+        let in_source = rtc_compiler::OpenCl::new("é.cl", "\nvoid f() { missing = N; }")
+            .define("N", 1)
+            .device(position);
+        fails_with(uncached().compile(in_source), &["é.cl:2:12"]);
     }
+}
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn a_request_chooses_its_device_by_name() {
     let scale = rtc_compiler::OpenCl::file(input("scale.cl"));
-    fails_with(
-        uncached().compile(scale.clone().device("abacus")),
-        &["\"abacus\"", &devices()[0].name().unwrap()],
-    );
-    fails_with(uncached().compile(scale.option("-I")), &["needs a value"]);
+    for device in devices() {
+        let name = device.name().unwrap().to_uppercase();
+        let output = in_process().compile(scale.clone().device(name)).unwrap();
+        assert_eq!(output.kernels(), ["scale"]);
+    }
+    let real_name = devices()[0].name().unwrap();
+    let result = uncached().compile(scale.device("abacus"));
+    fails_with(result, &["\"abacus\"", &real_name]);
+}
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn a_requests_option_without_its_value_is_refused() {
+    let request = rtc_compiler::OpenCl::file(input("scale.cl")).option("-I");
+    fails_with(uncached().compile(request), &["needs a value"]);
 }
 
 #[test]
@@ -213,8 +209,9 @@ fn the_command_takes_cl_files_and_refuses_their_binaries() {
         .rtc("compile scale.cl --message-format json", 0)
         .json_lines();
     assert_eq!(records[0]["kernels"], json!(["scale"]));
+    let ran = folder.rtc("compile scale.clbin", 2);
     assert_has(
-        folder.rtc("compile scale.clbin", 2).stderr,
+        ran.stderr,
         &["scale.clbin is not a .cu, .ll, .bc or .cl file"],
     );
 

@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::fmt::Debug;
+use std::process::Command;
 use std::ptr;
 
 use rtc::loader::Table;
@@ -45,17 +46,17 @@ fn a_function_that_the_library_lacks_has_a_status_of_its_own() {
 #[test]
 fn a_missing_library_has_a_status_of_its_own() {
     let empty = Folder::new();
-    alone(
-        |command| _ = command.env("CUDA_HOME", empty.root()),
-        || {
-            let expected = match nvvm_sys::BUILD_INFO.linkage {
-                Linkage::Load => nvvmResult::LIBRARY_NOT_FOUND,
-                _ => nvvmResult::NVVM_SUCCESS,
-            };
-            // SAFETY: both pointers are valid for writes.
-            assert_eq!(unsafe { nvvm_sys::nvvmVersion(&mut 0, &mut 0) }, expected);
-        },
-    );
+    let without_toolkit = |command: &mut Command| {
+        command.env("CUDA_HOME", empty.root());
+    };
+    alone(without_toolkit, || {
+        let expected = match nvvm_sys::BUILD_INFO.linkage {
+            Linkage::Load => nvvmResult::LIBRARY_NOT_FOUND,
+            _ => nvvmResult::NVVM_SUCCESS,
+        };
+        // SAFETY: both pointers are valid for writes.
+        assert_eq!(unsafe { nvvm_sys::nvvmVersion(&mut 0, &mut 0) }, expected);
+    });
 }
 
 #[test]

@@ -135,7 +135,8 @@ fn under_valgrind(exercise: fn()) {
 #[ignore = "needs valgrind"]
 fn planted_faults_are_reported_as_ours() {
     if is_child() {
-        return plant_faults();
+        plant_faults();
+        return;
     }
     let reports = valgrind_reports();
     for fault in ["Invalid read", "12,345 bytes in 1 blocks"] {
@@ -192,77 +193,89 @@ fn the_drivers_linker_on_a_recording_driver() {
 #[ignore = "needs valgrind"]
 fn nvrtc_and_the_linkers() {
     under_valgrind(|| {
-        let new = |text: &str| {
-            nvrtc::Program::new(&nvrtc(), text, Some("k.cu"), &[nvrtc::Header::new("h", "")])
-                .unwrap()
-        };
-        drop(new(""));
-        new("error").compile(&[]).unwrap_err();
-        let mut program = new("template <int> __global__ void k() {}");
-        program.add_name_expression("k<1>").unwrap();
-        let _ = program.set_flow_callback(|| std::ops::ControlFlow::Continue(()));
-        let compiled = program.compile(&["-arch=sm_80", "-rdc=true"]).unwrap();
-        assert!(
-            compiled.lowered_name("k<1>").is_ok()
-                && compiled.lowered_name("j").is_err()
-                && compiled.log().is_ok()
-        );
-        let (ptx, cubin) = (compiled.ptx().unwrap(), compiled.cubin().unwrap());
-        if !since(12, 4) {
+        let compiled = exercise_nvrtc();
+        let ptx = compiled.ptx().unwrap();
+        let cubin = compiled.cubin().unwrap();
+        let Some(library) = crate::linkers::nvfatbin() else {
             return;
-        }
-
-        let library = nvfatbin::NvFatbin::new().unwrap();
-        nvfatbin::Fatbin::new(&library, &["-nonsense"]).unwrap_err();
-        nvfatbin::Fatbin::new(&library, &[])
-            .unwrap()
-            .add_cubin(&cubin, "90", "k")
-            .unwrap_err();
-        let mut fatbin = nvfatbin::Fatbin::new(&library, &[]).unwrap();
-        fatbin
-            .add_cubin(&cubin, "80", "k")
-            .and_then(|()| fatbin.add_ptx(&ptx, "80", "k", ""))
-            .unwrap();
-        let fatbin = fatbin.finish().unwrap();
-
-        let library = nvjitlink::NvJitLink::new().unwrap();
-        nvjitlink::Linker::new(&library, &["-nonsense"]).unwrap_err();
-        for (input, is_good) in [
-            (ptx.as_bytes(), true),
-            (&fatbin, true),
-            (b".version 7.0\nnonsense", false),
-        ] {
-            let mut linker = nvjitlink::Linker::new(&library, &["-arch=sm_80"]).unwrap();
-            assert_eq!(
-                linker
-                    .add_data(InputKind::Any, input, &String::from("k"))
-                    .is_ok(),
-                is_good
-            );
-            assert!(
-                linker.info_log().is_ok()
-                    && linker.complete().and_then(|linked| linked.cubin()).is_ok() == is_good
-            );
-        }
+        };
+        let fatbin = exercise_nvfatbin(&library, &ptx, &cubin);
+        exercise_nvjitlink(&ptx, &fatbin);
     });
+}
+
+fn exercise_nvrtc() -> nvrtc::Compiled {
+    let new = |text: &str| {
+        let headers = [nvrtc::Header::new("h", "")];
+        nvrtc::Program::new(&nvrtc(), text, Some("k.cu"), &headers).unwrap()
+    };
+    drop(new(""));
+    new("error").compile(&[]).unwrap_err();
+    let mut program = new("template <int> __global__ void k() {}");
+    program.add_name_expression("k<1>").unwrap();
+    let callback = program.set_flow_callback(|| std::ops::ControlFlow::Continue(()));
+    assert_eq!(callback.is_ok(), since(12, 8));
+    let compiled = program.compile(&["-arch=sm_80", "-rdc=true"]).unwrap();
+    compiled.lowered_name("k<1>").unwrap();
+    compiled.lowered_name("j").unwrap_err();
+    compiled.log().unwrap();
+    compiled
+}
+
+fn exercise_nvfatbin(library: &nvfatbin::NvFatbin, ptx: &str, cubin: &[u8]) -> Vec<u8> {
+    nvfatbin::Fatbin::new(library, &["-nonsense"]).unwrap_err();
+
+    let mut other_arch = nvfatbin::Fatbin::new(library, &[]).unwrap();
+    other_arch.add_cubin(cubin, "90", "k").unwrap_err();
+    drop(other_arch);
+
+    let mut fatbin = nvfatbin::Fatbin::new(library, &[]).unwrap();
+    fatbin.add_cubin(cubin, "80", "k").unwrap();
+    fatbin.add_ptx(ptx, "80", "k", "").unwrap();
+    fatbin.finish().unwrap()
+}
+
+/// Each input's name is a temporary, so valgrind sees it if the linker is left with the caller's.
+fn exercise_nvjitlink(ptx: &str, fatbin: &[u8]) {
+    let library = nvjitlink::NvJitLink::new().unwrap();
+    nvjitlink::Linker::new(&library, &["-nonsense"]).unwrap_err();
+
+    for input in [ptx.as_bytes(), fatbin] {
+        let mut linker = nvjitlink::Linker::new(&library, &["-arch=sm_80"]).unwrap();
+        linker
+            .add_data(InputKind::Any, input, &String::from("k"))
+            .unwrap();
+        linker.info_log().unwrap();
+        let linked = linker.complete().unwrap();
+        linked.cubin().unwrap();
+    }
+
+    let mut linker = nvjitlink::Linker::new(&library, &["-arch=sm_80"]).unwrap();
+    let bad_ptx = b".version 7.0\nnonsense";
+    linker
+        .add_data(InputKind::Any, bad_ptx, &String::from("k"))
+        .unwrap_err();
+    linker.info_log().unwrap();
+    linker.complete().unwrap_err();
 }
 
 #[test]
 #[ignore = "needs valgrind"]
 fn nvvm_programs() {
     under_valgrind(|| {
-        for (ir, is_good) in [(sine(), true), ("nonsense".to_owned(), false)] {
-            let mut program = nvvm::Program::new(&nvvm::Nvvm::new().unwrap()).unwrap();
+        let new = |ir: String| {
+            let library = nvvm::Nvvm::new().unwrap();
+            let mut program = nvvm::Program::new(&library).unwrap();
             program.add_module(ir, &String::from("k")).unwrap();
-            assert_eq!(program.verify(&[]).is_ok(), is_good);
-            assert_eq!(
-                program
-                    .compile(&[])
-                    .and_then(|compiled| compiled.ptx())
-                    .is_ok(),
-                is_good
-            );
-        }
+            program
+        };
+        let mut good = new(sine());
+        good.verify(&[]).unwrap();
+        good.compile(&[]).unwrap().ptx().unwrap();
+
+        let mut bad = new("nonsense".to_owned());
+        bad.verify(&[]).unwrap_err();
+        bad.compile(&[]).unwrap_err();
     });
 }
 
@@ -280,9 +293,7 @@ fn opencl_programs() {
             .unwrap();
         let again = opencl::Program::from_binaries(&context, &[], &binaries).unwrap();
         drop(context);
-        assert_eq!(
-            again.build(&[], "").unwrap().kernel_names().unwrap(),
-            ["scale"]
-        );
+        let built = again.build(&[], "").unwrap();
+        assert_eq!(built.kernel_names().unwrap(), ["scale"]);
     });
 }
