@@ -1,6 +1,8 @@
 //! The cache's folder: sharing, damage, limits and privacy. `staleness` has what makes a miss.
 
-use std::fs;
+#[cfg(target_os = "linux")]
+use std::process::Command;
+use std::{fs, thread};
 
 use rtc_compiler::{Compiler, Link, Nvvm, Request};
 
@@ -15,55 +17,52 @@ fn a_hit_is_what_the_compile_gave_for_every_kind_of_request() {
         warns.clone().into(),
         Nvvm::new("sine.ll", sine()).arch(PTX_ARCH).into(),
     ];
-    requests.extend(since(12, 0).then(|| Link::new().source(warns).arch(ARCH).into()));
+    if since(12, 0) {
+        requests.push(Link::new().source(warns).arch(ARCH).into());
+    }
     for request in requests {
         let compiler = folder.cached();
-        let (fresh, from_memory, later) = (
-            compiler.compile(&request).unwrap(),
-            compiler.compile(&request).unwrap(),
-            folder.cached(),
-        );
-        for hit in [from_memory, later.compile(&request).unwrap()] {
-            assert!(hit.is_cached() && !fresh.is_cached() && hit.image() == fresh.image());
-            assert_eq!(
-                (hit.diagnostics(), hit.log(), hit.kernels()),
-                (fresh.diagnostics(), fresh.log(), fresh.kernels())
-            );
-            assert_eq!(
-                Vec::from_iter(hit.symbols()),
-                Vec::from_iter(fresh.symbols())
-            );
+        let fresh = compiler.compile(&request).unwrap();
+        assert!(!fresh.is_cached());
+        let fresh_symbols: Vec<_> = fresh.symbols().collect();
+
+        let from_memory = compiler.compile(&request).unwrap();
+        let later = folder.cached();
+        let from_disk = later.compile(&request).unwrap();
+        for hit in [from_memory, from_disk] {
+            assert!(hit.is_cached());
+            assert_eq!(hit.image(), fresh.image());
+            assert_eq!(hit.diagnostics(), fresh.diagnostics());
+            assert_eq!(hit.log(), fresh.log());
+            assert_eq!(hit.kernels(), fresh.kernels());
+            let symbols: Vec<_> = hit.symbols().collect();
+            assert_eq!(symbols, fresh_symbols);
         }
-        assert_eq!(
-            (later.stats().compiles, later.stats().workers_started),
-            (0, 0)
-        );
+        assert_eq!(later.stats().compiles, 0);
+        assert_eq!(later.stats().workers_started, 0);
     }
+}
+
+#[cfg(target_os = "linux")]
+fn shared_library_mappings() -> usize {
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    maps.matches(".so").count()
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_hit_does_not_load_nvrtc() {
     let folder = Folder::new();
-    let fill = |command: &mut std::process::Command| {
+    let fill_cache = |command: &mut Command| {
         folder.cached().compile(sample("half_scale.cu")).unwrap();
         command.env("RTC_CACHE_DIR", folder.path("cache"));
     };
-    alone(fill, || {
-        let loaded = || {
-            fs::read_to_string("/proc/self/maps")
-                .unwrap()
-                .matches(".so")
-                .count()
-        };
-        let (before, compiler) = (loaded(), Compiler::builder().no_workers().build().unwrap());
-        assert!(
-            compiler
-                .compile(sample("half_scale.cu"))
-                .unwrap()
-                .is_cached()
-        );
-        assert_eq!(loaded(), before);
+    alone(fill_cache, || {
+        let before = shared_library_mappings();
+        let compiler = Compiler::builder().no_workers().build().unwrap();
+        let output = compiler.compile(sample("half_scale.cu")).unwrap();
+        assert!(output.is_cached());
+        assert_eq!(shared_library_mappings(), before);
     });
 }
 
@@ -78,12 +77,8 @@ fn a_damaged_entry_is_a_miss_and_is_mended() {
     let whole = fs::read(&entry).unwrap();
     let mut flipped = whole.clone();
     flipped[whole.len() / 2] ^= 1;
-    for damaged in [
-        Vec::new(),
-        whole[..whole.len() - 1].to_vec(),
-        flipped,
-        other,
-    ] {
+    let cut_short = whole[..whole.len() - 1].to_vec();
+    for damaged in [Vec::new(), cut_short, flipped, other] {
         fs::write(&entry, damaged).unwrap();
         let indexes = files_under(&folder.path("cache"), ".toolkit");
         // With a static NVRTC, this request reads none of the toolkit's files.
@@ -94,84 +89,97 @@ fn a_damaged_entry_is_a_miss_and_is_mended() {
             fs::write(index, "junk").unwrap();
         }
         let output = folder.cached().compile(storing("", 1)).unwrap();
-        assert!(!output.is_cached() && stored(&output) == 1 && fs::read(&entry).unwrap() == whole);
+        assert!(!output.is_cached());
+        assert_eq!(stored(&output), 1);
+        assert_eq!(fs::read(&entry).unwrap(), whole);
     }
 }
 
 #[test]
 fn one_request_made_many_times_at_once_compiles_once() {
     let folder = Folder::with_samples(&["half_scale.cu"]);
-    for compiler in [
-        folder.cached(),
-        with_workers().cache_size(0).build().unwrap(),
-    ] {
-        std::thread::scope(|scope| {
-            (0..8).for_each(|_| {
-                _ = scope.spawn(|| compiler.compile(sample("half_scale.cu")).unwrap())
-            })
+    let memory_only = with_workers().cache_size(0).build().unwrap();
+    for compiler in [folder.cached(), memory_only] {
+        thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| compiler.compile(sample("half_scale.cu")).unwrap());
+            }
         });
-        assert_eq!((compiler.stats().compiles, compiler.stats().hits), (1, 7));
+        assert_eq!(compiler.stats().compiles, 1);
+        assert_eq!(compiler.stats().hits, 7);
     }
-    let cached = std::thread::scope(|scope| {
-        let processes = [(); 8]
-            .map(|()| scope.spawn(|| folder.rtc("compile half_scale.cu --arch 86", 0).stderr));
-        processes.map(|process| process.join().unwrap().contains("cached"))
+
+    let mut hits = 0;
+    thread::scope(|scope| {
+        let mut processes = Vec::new();
+        for _ in 0..8 {
+            processes.push(scope.spawn(|| folder.rtc("compile half_scale.cu --arch 86", 0)));
+        }
+        for process in processes {
+            let ran = process.join().unwrap();
+            if ran.stderr.contains("cached") {
+                hits += 1;
+            }
+        }
     });
-    assert_eq!(cached.iter().filter(|&&cached| cached).count(), 7);
+    assert_eq!(hits, 7);
 }
 
 #[test]
 fn the_least_used_entries_are_evicted() {
+    const LIMIT: u64 = 40 << 10;
     let folder = Folder::new();
-    let limited = || {
+    // Each step has a new compiler, because one that is kept would answer from its memory.
+    let new_compiler = || {
         Compiler::builder()
             .no_workers()
             .cache_dir(folder.path("cache"))
-            .cache_size(40 << 10)
+            .cache_size(LIMIT)
             .build()
             .unwrap()
     };
     for number in 0..25 {
-        limited().compile(storing("", number)).unwrap();
-        assert!(
-            limited().compile(storing("", 0)).unwrap().is_cached(),
-            "after {number}"
-        );
-        assert!(limited().cache_usage().unwrap().bytes <= 40 << 10);
+        new_compiler().compile(storing("", number)).unwrap();
+        let often_used = new_compiler().compile(storing("", 0)).unwrap();
+        assert!(often_used.is_cached(), "after {number}");
+        let usage = new_compiler().cache_usage().unwrap();
+        assert!(usage.bytes <= LIMIT, "{} bytes", usage.bytes);
     }
-    assert!(
-        limited().compile(storing("", 24)).unwrap().is_cached()
-            && !limited().compile(storing("", 1)).unwrap().is_cached()
-    );
+    let newest = new_compiler().compile(storing("", 24)).unwrap();
+    assert!(newest.is_cached());
+    let least_used = new_compiler().compile(storing("", 1)).unwrap();
+    assert!(!least_used.is_cached());
 }
 
 #[test]
 fn clearing_deletes_only_what_the_cache_wrote() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
     folder.rtc("compile saxpy.cu --arch 80", 0);
-    assert_eq!(
-        folder.rtc("cache stats --json", 0).json_lines()[0]["entries"],
-        1
-    );
-    let shard = folder.entries()[0].parent().unwrap().to_owned();
+    let stats = folder.rtc("cache stats --json", 0).json_lines();
+    assert_eq!(stats[0]["entries"], 1);
+
+    let beside_the_entry = folder.entries()[0].with_file_name("notes.result");
+    fs::write(&beside_the_entry, "").unwrap();
     let mut others = vec![
         folder.write("cache/notes.txt", ""),
         folder.write("cache/rtc-v1/notes.result", ""),
-        shard.join("notes.result"),
+        beside_the_entry,
     ];
-    fs::write(&others[2], "").unwrap();
-    assert_has(folder.rtc("cache clear", 0).stdout, &["removed 1 "]);
     others.sort();
+    let cleared = folder.rtc("cache clear", 0);
+    assert_has(cleared.stdout, &["removed 1 "]);
     assert_eq!(files_under(&folder.path("cache"), ""), others);
+
     folder.rtc("compile saxpy.cu --arch 80 --no-cache", 0);
-    assert_has(folder.rtc("cache stats", 0).stdout, &["entries  0"]);
+    let stats = folder.rtc("cache stats", 0);
+    assert_has(stats.stdout, &["entries  0"]);
 }
 
 #[test]
 fn a_folder_that_cannot_be_made_costs_only_speed() {
     let folder = Folder::new();
     folder.write("cache", "a file is in the way");
-    assert_eq!(stored(&folder.cached().compile(storing("", 3)).unwrap()), 3);
+    assert_eq!(value_of(&folder.cached(), storing("", 3)), 3);
 }
 
 #[cfg(target_os = "linux")]
@@ -180,12 +188,9 @@ fn a_filled_cache_serves_from_a_read_only_copy() {
     let folder = Folder::new();
     folder.cached().compile(sample("half_scale.cu")).unwrap();
     let shell = |script| {
-        run(
-            std::process::Command::new("sh")
-                .args(["-c", script])
-                .current_dir(folder.root()),
-            0,
-        )
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).current_dir(folder.root());
+        run(&mut command, 0);
     };
     shell("cp -R cache shipped && chmod -R a-w shipped");
     let before = files_under(&folder.path("shipped"), "");
@@ -194,13 +199,9 @@ fn a_filled_cache_serves_from_a_read_only_copy() {
         .cache_dir(folder.path("shipped"))
         .build()
         .unwrap();
-    assert!(
-        shipped
-            .compile(sample("half_scale.cu"))
-            .unwrap()
-            .is_cached()
-    );
-    assert_eq!(stored(&shipped.compile(storing("", 3)).unwrap()), 3);
+    let output = shipped.compile(sample("half_scale.cu")).unwrap();
+    assert!(output.is_cached());
+    assert_eq!(value_of(&shipped, storing("", 3)), 3);
     assert_eq!(files_under(&folder.path("shipped"), ""), before);
     shell("chmod -R u+w shipped");
 }
@@ -209,31 +210,19 @@ fn a_filled_cache_serves_from_a_read_only_copy() {
 #[test]
 fn the_default_folder_is_private_and_an_open_one_is_ignored() {
     use std::os::unix::fs::PermissionsExt;
+
     let folder = Folder::with_samples(&["saxpy.cu"]);
-    let compile = || {
-        run(
-            folder
-                .command("compile saxpy.cu --arch 80")
-                .env_remove("RTC_CACHE_DIR")
-                .env("XDG_CACHE_HOME", folder.root()),
-            0,
-        )
-        .stderr
-    };
-    compile();
-    assert_eq!(
-        fs::metadata(folder.path("gpu-rtc"))
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o700
-    );
-    assert!(compile().contains("cached"));
-    fs::set_permissions(
-        folder.path("gpu-rtc/rtc-v1"),
-        fs::Permissions::from_mode(0o777),
-    )
-    .unwrap();
-    assert!(!compile().contains("cached"));
+    let mut compile = folder.command("compile saxpy.cu --arch 80");
+    compile.env_remove("RTC_CACHE_DIR");
+    compile.env("XDG_CACHE_HOME", folder.root());
+    run(&mut compile, 0);
+    let metadata = fs::metadata(folder.path("gpu-rtc")).unwrap();
+    assert_eq!(metadata.permissions().mode() & 0o777, 0o700);
+    let while_private = run(&mut compile, 0);
+    assert_has(while_private.stderr, &["cached"]);
+
+    let open_to_all = fs::Permissions::from_mode(0o777);
+    fs::set_permissions(folder.path("gpu-rtc/rtc-v1"), open_to_all).unwrap();
+    let while_open = run(&mut compile, 0);
+    assert_lacks(while_open.stderr, "cached");
 }

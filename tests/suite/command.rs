@@ -2,6 +2,9 @@
 
 use std::fs::{self, File};
 
+use serde_json::Value;
+
+use crate::samples::can_link;
 use crate::support::*;
 
 #[test]
@@ -13,9 +16,12 @@ fn outputs_are_named_after_their_inputs() {
         0,
     );
     assert_has(folder.read("new/out/saxpy.ptx"), &[".entry saxpy"]);
-    assert_has(folder.read("new/out/v1.2.ptx"), &[".entry sine"]);
-    assert!(!folder.read("new/out/v1.2.ptx").contains('\0'));
-    assert!(ran.stdout.is_empty() && !ran.stderr.contains('\x1b'));
+    let sine_ptx = folder.read("new/out/v1.2.ptx");
+    assert_has(&sine_ptx, &[".entry sine"]);
+    assert_lacks(&sine_ptx, "\0");
+    assert_eq!(ran.stdout, "");
+    assert_lacks(ran.stderr, "\x1b");
+
     let ran = folder.rtc(
         "compile templates.cu --arch 8.0 --instantiate geo::scale<float,3>",
         0,
@@ -24,40 +30,35 @@ fn outputs_are_named_after_their_inputs() {
         ran.stderr,
         &["templates.cubin", "_ZN3geo5scaleIfLi3EEEvPT_"],
     );
-    assert_eq!(
-        folder
-            .rtc("compile saxpy.cu --arch 80 -o k.ptx -q", 0)
-            .stderr,
-        ""
-    );
+}
+
+#[test]
+fn a_quiet_compile_writes_the_named_output_and_prints_nothing() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let ran = folder.rtc("compile saxpy.cu --arch 80 -o k.ptx -q", 0);
+    assert_eq!(ran.stderr, "");
     assert_has(folder.read("k.ptx"), &[".entry saxpy"]);
+}
+
+#[track_caller]
+fn rtc_with_stdin(folder: &Folder, arguments: &str, text: &str) -> Ran {
+    let stdin = File::open(folder.write("in", text)).unwrap();
+    run(folder.command(arguments).stdin(stdin), 0)
 }
 
 #[test]
 fn a_dash_is_a_standard_stream() {
     let folder = Folder::new();
     folder.write("here.h", "#define HERE 30");
-    let piped =
-        File::open(folder.write("in", storing_source("#include \"here.h\"", "HERE + A + B")))
-            .unwrap();
-    assert_has(
-        run(
-            folder
-                .command("compile - --arch compute_80 -DA -D B=11 -- -w")
-                .stdin(piped),
-            0,
-        )
-        .stdout,
-        &[" 42;"],
-    );
-    let piped = File::open(folder.write("in", sine())).unwrap();
-    let ran = run(
-        folder
-            .command("compile - -x nvvm --arch compute_80 -o - --message-format json")
-            .stdin(piped),
-        0,
-    );
-    assert!(ran.stdout.contains(".entry sine") && ran.stderr.starts_with('{'));
+    let cuda = storing_source("#include \"here.h\"", "HERE + A + B");
+    let arguments = "compile - --arch compute_80 -DA -D B=11 -- -w";
+    let ran = rtc_with_stdin(&folder, arguments, &cuda);
+    assert_has(ran.stdout, &[" 42;"]);
+
+    let arguments = "compile - -x nvvm --arch compute_80 -o - --message-format json";
+    let ran = rtc_with_stdin(&folder, arguments, &sine());
+    assert_has(ran.stdout, &[".entry sine"]);
+    assert!(ran.stderr.starts_with('{'), "{}", ran.stderr);
 }
 
 #[test]
@@ -76,7 +77,8 @@ fn wrong_usage_is_status_2_and_writes_nothing() {
         ("link saxpy.cu --arch 80", "--output"),
         ("link scale.cl -o out", "cannot be linked"),
     ] {
-        assert_has(folder.rtc(arguments, 2).stderr, &[problem]);
+        let ran = folder.rtc(arguments, 2);
+        assert_has(ran.stderr, &[problem]);
     }
     assert_eq!(files_under(folder.root(), "").len(), 2);
 }
@@ -97,113 +99,108 @@ fn a_failed_job_is_status_1_and_spares_the_rest() {
             "cannot read gone.cu",
         ],
     );
-    assert!(
-        folder.path("saxpy.cubin").exists()
-            && folder.read("warning_and_error.cubin") == "the last good one"
-    );
-    assert_has(
-        folder
-            .rtc("compile saxpy.cu --arch 80 -o saxpy.cu", 1)
-            .stderr,
-        &["one of the inputs"],
-    );
-    assert_has(
-        folder
-            .rtc("compile saxpy.cu --arch 80 --depfile saxpy.cu", 1)
-            .stderr,
-        &["one of the inputs"],
-    );
-    assert_eq!(folder.read("saxpy.cu"), source("saxpy.cu"));
-    assert_has(
-        folder
-            .rtc("compile saxpy.cu --arch 80 -o gone/k.cubin", 1)
-            .stderr,
-        &["cannot write gone/k.cubin"],
-    );
-    assert_has(
-        folder
-            .rtc("compile saxpy.cu --arch 80 --no-cache --timeout 0.0001", 1)
-            .stderr,
-        &["time limit"],
-    );
+    assert!(folder.path("saxpy.cubin").exists());
+    assert_eq!(folder.read("warning_and_error.cubin"), "the last good one");
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    for option in ["-o", "--depfile"] {
+        let ran = folder.rtc(&format!("compile saxpy.cu --arch 80 {option} saxpy.cu"), 1);
+        assert_has(ran.stderr, &["one of the inputs"]);
+        assert_eq!(folder.read("saxpy.cu"), source("saxpy.cu"));
+    }
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_status_1() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let ran = folder.rtc("compile saxpy.cu --arch 80 -o gone/k.cubin", 1);
+    assert_has(ran.stderr, &["cannot write gone/k.cubin"]);
+}
+
+#[test]
+fn a_compile_past_its_time_limit_is_status_1() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let ran = folder.rtc("compile saxpy.cu --arch 80 --no-cache --timeout 0.0001", 1);
+    assert_has(ran.stderr, &["time limit"]);
+}
+
+/// The names of a JSON object's fields, with spaces between them.
+fn field_names(record: &Value) -> String {
+    let fields = record.as_object().unwrap();
+    let names: Vec<_> = fields.keys().map(String::as_str).collect();
+    names.join(" ")
 }
 
 #[test]
 fn json_has_the_documented_fields() {
     let folder = Folder::with_samples(&["saxpy.cu", "warning_and_error.cu"]);
-    let mut records = folder
-        .rtc(
-            "compile saxpy.cu warning_and_error.cu --arch 80 -j 1 --message-format json",
-            1,
-        )
-        .json_lines();
-    records.push(serde_json::from_str(&folder.rtc("info --json", 0).stdout).unwrap());
-    let fields: Vec<_> = records
-        .iter()
-        .map(|record| {
-            record
-                .as_object()
-                .unwrap()
-                .keys()
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(" ")
-        })
-        .collect();
-    let diagnostic = "code column file hint input line message notes rendered severity type";
-    let info = "archs driver driver_error gpus libraries opencl_devices opencl_error problems toolkit version";
+    let arguments = "compile saxpy.cu warning_and_error.cu --arch 80 -j 1 --message-format json";
+    let records = folder.rtc(arguments, 1).json_lines();
+    let [output, warning, error, failure] = records.as_slice() else {
+        panic!("expected four records: {records:?}");
+    };
+
     assert_eq!(
-        fields,
-        [
-            "archs cached emit input kernels path size symbols type",
-            diagnostic,
-            diagnostic,
-            "input kind log message type",
-            info
-        ]
+        field_names(output),
+        "archs cached emit input kernels path size symbols type"
     );
-    assert!(
-        records[0]["size"] == fs::metadata(folder.path("saxpy.cubin")).unwrap().len()
-            && records[1]["line"] == 2
-            && records[3]["kind"] == "compile"
-    );
+    let cubin = fs::metadata(folder.path("saxpy.cubin")).unwrap();
+    assert_eq!(output["size"], cubin.len());
+
+    let diagnostic_fields = "code column file hint input line message notes rendered severity type";
+    assert_eq!(field_names(warning), diagnostic_fields);
+    assert_eq!(field_names(error), diagnostic_fields);
+    assert_eq!(warning["line"], 2);
+
+    assert_eq!(field_names(failure), "input kind log message type");
+    assert_eq!(failure["kind"], "compile");
+}
+
+#[test]
+fn info_as_json_has_the_documented_fields() {
+    let folder = Folder::new();
+    let ran = folder.rtc("info --json", 0);
+    let info: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(
-        records[4]["libraries"][0]["version"],
-        nvrtc().version().unwrap().to_string()
+        field_names(&info),
+        "archs driver driver_error gpus libraries opencl_devices opencl_error problems toolkit version"
     );
-    assert_eq!(
-        records[4]["libraries"][0]["linkage"],
-        nvrtc().linkage().to_string()
-    );
+    let library = &info["libraries"][0];
+    assert_eq!(library["version"], nvrtc().version().unwrap().to_string());
+    assert_eq!(library["linkage"], nvrtc().linkage().to_string());
 }
 
 #[test]
 fn link_takes_sources_and_images() {
     let folder = Folder::with_samples(&["caller.cu", "callee.cu"]);
     folder.rtc("compile callee.cu --arch 80 --rdc", 0);
-    if crate::samples::can_link(&uncached()) {
-        let records = folder.rtc("link caller.cu callee.cubin --arch 80 -o both.cubin --depfile both.d --message-format json", 0).json_lines();
-        assert!(
-            records[0]["kernels"][0] == "apply"
-                && folder
-                    .read("both.d")
-                    .starts_with("both.cubin: caller.cu callee.cubin\n")
-        );
-        assert_has(
-            folder
-                .rtc("link caller.cu --arch 80 -o alone.cubin", 1)
-                .stderr,
-            &["halve(float)"],
-        );
+    if !can_link(&uncached()) {
+        return;
     }
+    let arguments = "link caller.cu callee.cubin --arch 80 -o both.cubin --depfile both.d --message-format json";
+    let records = folder.rtc(arguments, 0).json_lines();
+    assert_eq!(records[0]["kernels"][0], "apply");
+    let depfile = folder.read("both.d");
+    assert!(
+        depfile.starts_with("both.cubin: caller.cu callee.cubin\n"),
+        "{depfile}"
+    );
+
+    let without_callee = folder.rtc("link caller.cu --arch 80 -o alone.cubin", 1);
+    assert_has(without_callee.stderr, &["halve(float)"]);
 }
 
 #[test]
 fn info_is_useful_with_nothing_installed() {
     let folder = Folder::new();
+    let without_toolkit = run(folder.command("info").env("CUDA_HOME", folder.root()), 0);
     assert_has(
-        run(folder.command("info").env("CUDA_HOME", folder.root()), 0).stdout,
+        without_toolkit.stdout,
         &["toolkit    none", "problem: CUDA_HOME", "pip install"],
     );
-    assert_has(folder.rtc("info", 0).stdout, &["chosen from", "sm_80"]);
+    let with_toolkit = folder.rtc("info", 0);
+    assert_has(with_toolkit.stdout, &["chosen from", "sm_80"]);
 }

@@ -4,54 +4,45 @@ use rtc_compiler::Cuda;
 
 use crate::support::*;
 
+#[track_caller]
 fn value(request: Cuda) -> i64 {
-    stored(&in_process().compile(request).unwrap())
+    value_of(&in_process(), request)
 }
 
 #[test]
 fn the_standard_headers_hold_what_they_should() {
     let mut files = files_under(&input("std"), ".cu");
-    files.retain(|file| since(12, 0) || !file.to_string_lossy().contains("libcudacxx"));
+    if !since(12, 0) {
+        files.retain(|file| !file.to_string_lossy().contains("libcudacxx"));
+    }
     assert!(files.len() >= 6);
-    for result in uncached().compile_all(files.iter().map(|file| Cuda::file(file).arch(PTX_ARCH))) {
+    let requests = files.iter().map(|file| Cuda::file(file).arch(PTX_ARCH));
+    let results = uncached().compile_all(requests);
+    assert_eq!(results.len(), files.len());
+    for result in results {
         assert_eq!(result.unwrap().log(), "");
     }
 }
 
 #[test]
 fn nvccs_implicit_names_yield_to_the_users_own() {
-    assert_eq!(
-        value(storing(
-            "",
-            "(INFINITY > 1e38f) + sizeof(uint64_t) + int(M_PI)"
-        )),
-        12
-    );
-    assert_eq!(
-        value(storing(
-            "typedef short int64_t;\n#define INFINITY 5\nconstexpr int M_PI = 1;",
-            "INFINITY + sizeof(int64_t) + M_PI"
-        )),
-        8
-    );
-    assert_eq!(
-        value(storing(
-            "",
-            "std::is_same_v<int, int> + std::numeric_limits<short>::max()"
-        )),
-        32768
-    );
-    assert_eq!(
-        value(storing(
-            "namespace std { template <class> constexpr int is_void_v = 9; }",
-            "std::is_void_v<int>"
-        )),
-        9
-    );
-    assert_eq!(
-        value(storing("", "SIZE").define("SIZE", "sizeof(uint16_t)")),
-        2
-    );
+    let implicit_c_names = storing("", "(INFINITY > 1e38f) + sizeof(uint64_t) + int(M_PI)");
+    assert_eq!(value(implicit_c_names), 12);
+
+    let definitions = "typedef short int64_t;\n#define INFINITY 5\nconstexpr int M_PI = 1;";
+    let own_c_names = storing(definitions, "INFINITY + sizeof(int64_t) + M_PI");
+    assert_eq!(value(own_c_names), 8);
+
+    let expression = "std::is_same_v<int, int> + std::numeric_limits<short>::max()";
+    let implicit_std_names = storing("", expression);
+    assert_eq!(value(implicit_std_names), 32768);
+
+    let definition = "namespace std { template <class> constexpr int is_void_v = 9; }";
+    let own_std_name = storing(definition, "std::is_void_v<int>");
+    assert_eq!(value(own_std_name), 9);
+
+    let name_in_a_define = storing("", "SIZE").define("SIZE", "sizeof(uint16_t)");
+    assert_eq!(value(name_in_a_define), 2);
 }
 
 #[test]
@@ -61,26 +52,18 @@ fn a_users_header_beats_a_supplied_one_and_can_extend_it() {
         "own/stdint.h",
         "#pragma once\n#include_next <stdint.h>\n#define MINE 40\n",
     );
-    assert_eq!(
-        value(
-            storing("#include <cstdint>", "MINE + sizeof(std::int16_t)")
-                .include_dir(folder.path("own"))
-        ),
-        42
-    );
-    assert_eq!(
-        value(storing("#include <math.h>", "MINE").header("math.h", "#define MINE 3")),
-        3
-    );
-    // A quoted include is sought beside its file first, and one in angle brackets is not.
+    let in_a_folder = storing("#include <cstdint>", "MINE + sizeof(std::int16_t)")
+        .include_dir(folder.path("own"));
+    assert_eq!(value(in_a_folder), 42);
+
+    let in_memory = storing("#include <math.h>", "MINE").header("math.h", "#define MINE 3");
+    assert_eq!(value(in_memory), 3);
+
+    // A quoted include is searched for beside its file first, and one in angle brackets is not.
     folder.write("math.h", "#include <math.h>\n#define MINE int(M_E)\n");
-    assert_eq!(
-        value(
-            Cuda::file(folder.write("k.cu", storing_source("#include \"math.h\"", "MINE")))
-                .arch(PTX_ARCH)
-        ),
-        2
-    );
+    let file = folder.write("k.cu", storing_source("#include \"math.h\"", "MINE"));
+    let beside_the_source = Cuda::file(file).arch(PTX_ARCH);
+    assert_eq!(value(beside_the_source), 2);
 }
 
 #[test]
@@ -96,28 +79,23 @@ fn one_name_can_mean_two_files_and_two_names_one() {
             "#include \"common.h\"\n#include \"../a/./common.h\"\n#include \"..\\a\\common.h\"",
         );
     }
-    assert_eq!(
-        value(storing("#include <a/a.h>\n#include \"b/b.h\"", "a + b").include_dir(folder.root())),
-        21
-    );
+    let includes = "#include <a/a.h>\n#include \"b/b.h\"";
+    let request = storing(includes, "a + b").include_dir(folder.root());
+    assert_eq!(value(request), 21);
 }
 
 #[test]
 fn headers_in_memory_find_each_other() {
-    let request = storing(
-        "#include \"lib/all.h\"\n#if __has_include(<lib/one.h>) && !__has_include(\"none.h\")\n#define HAS 100\n#endif",
-        "ONE + TWO + HAS",
-    );
-    let request = request.header("lib/all.h", "#include \"one.h\"\n#include \"../two.h\"");
-    assert_eq!(
-        value(
-            request
-                .header("lib/one.h", "#define ONE 1")
-                .header("two.h", "#define TWO 0")
-                .header("./two.h", "#define TWO 20")
-        ),
-        121
-    );
+    let includes = "#include \"lib/all.h\"\n\
+                    #if __has_include(<lib/one.h>) && !__has_include(\"none.h\")\n\
+                    #define HAS 100\n\
+                    #endif";
+    let request = storing(includes, "ONE + TWO + HAS")
+        .header("lib/all.h", "#include \"one.h\"\n#include \"../two.h\"")
+        .header("lib/one.h", "#define ONE 1")
+        .header("two.h", "#define TWO 0")
+        .header("./two.h", "#define TWO 20");
+    assert_eq!(value(request), 121);
 }
 
 #[test]
@@ -131,79 +109,63 @@ fn includes_through_macros_and_raw_options_work() {
         "in, here/n5.h",
         "#include \"bom.h\"\n#include <climits>\n#define PASTED CHAR_BIT",
     );
-    let computed = "#define TEXT(x) #x\n#define NAME(n) TEXT(n.h)\n#include HEADER\n#include <bom.h>\n#include NAME(n5)";
-    assert_eq!(
-        value(
-            storing(computed, "BOM + PASTED")
-                .define("HEADER", "\"bom.h\"")
-                .include_dir(folder.path("in, here"))
-        ),
-        12
-    );
-    let raw = format!("-I{}", folder.path("in, here").display());
-    assert_eq!(
-        value(
-            storing("", "BOM + D")
-                .option(raw)
-                .option("--pre-include=bom.h")
-                .option("-D")
-                .option("D=1")
-        ),
-        5
-    );
+    let headers = folder.path("in, here");
+    let includes = "#define TEXT(x) #x\n\
+                    #define NAME(n) TEXT(n.h)\n\
+                    #include HEADER\n\
+                    #include <bom.h>\n\
+                    #include NAME(n5)";
+    let through_macros = storing(includes, "BOM + PASTED")
+        .define("HEADER", "\"bom.h\"")
+        .include_dir(&headers);
+    assert_eq!(value(through_macros), 12);
+
+    let through_options = storing("", "BOM + D")
+        .option(format!("-I{}", headers.display()))
+        .option("--pre-include=bom.h")
+        .option("-D")
+        .option("D=1");
+    assert_eq!(value(through_options), 5);
 }
 
 #[cfg(unix)]
 #[test]
 fn corner_cases_resolve_as_in_a_c_preprocessor() {
     let folder = Folder::new();
-    let file =
-        |text: &str| Cuda::file(folder.write("k.cu", storing_source(text, "N"))).arch(PTX_ARCH);
-    for (name, text) in [
-        ("a/h.h", "#include \"n.h\""),
-        ("a/n.h", "#define N 1"),
-        ("b/n.h", "#define N 2"),
-        ("n.h", "#undef N\n#define N 3"),
-    ] {
-        folder.write(name, text);
-    }
+    folder.write("a/h.h", "#include \"n.h\"");
+    folder.write("a/n.h", "#define N 1");
+    folder.write("b/n.h", "#define N 2");
+    folder.write("n.h", "#undef N\n#define N 3");
     std::os::unix::fs::symlink("../a/h.h", folder.path("b/h.h")).unwrap();
-    assert_eq!(
-        value(file(
-            "#ifdef A\n#include \"a/h.h\"\n#else\n#include \"b/h.h\"\n#endif"
-        )),
-        2
-    );
-    assert_eq!(
-        value(file(
-            "#include \"a/h.h\"\n#define TEXT(x) #x\n#include TEXT(n.h)"
-        )),
-        3
-    );
-    assert_eq!(
-        value(file(
-            "#define HAS(x) __has_include(x)\n#if HAS(<cuda_fp16.h>)\n#define N 4\n#endif"
-        )),
-        4
-    );
+    let file = |text: &str| {
+        let path = folder.write("k.cu", storing_source(text, "N"));
+        Cuda::file(path).arch(PTX_ARCH)
+    };
+
+    let through_a_symlink = file("#ifdef A\n#include \"a/h.h\"\n#else\n#include \"b/h.h\"\n#endif");
+    assert_eq!(value(through_a_symlink), 2);
+
+    let computed_name = file("#include \"a/h.h\"\n#define TEXT(x) #x\n#include TEXT(n.h)");
+    assert_eq!(value(computed_name), 3);
+
+    let wrapped_has_include =
+        file("#define HAS(x) __has_include(x)\n#if HAS(<cuda_fp16.h>)\n#define N 4\n#endif");
+    assert_eq!(value(wrapped_has_include), 4);
+
     folder.write("wraps/n.h", "#pragma once\n#include_next <n.h>");
-    assert_eq!(
-        value(
-            ["wraps", "wraps", "b"]
-                .iter()
-                .fold(file("#include <n.h>"), |request, name| request
-                    .include_dir(folder.path(name)))
-        ),
-        2
-    );
+    let repeated_folder = file("#include <n.h>")
+        .include_dir(folder.path("wraps"))
+        .include_dir(folder.path("wraps"))
+        .include_dir(folder.path("b"));
+    assert_eq!(value(repeated_folder), 2);
 }
 
 #[test]
 fn passing_the_toolkits_own_folder_changes_nothing() {
-    let request = toolkit()
-        .include_dirs()
-        .iter()
-        .fold(sample("half_scale.cu"), Cuda::include_dir);
+    let mut request = sample("half_scale.cu");
+    for include_dir in toolkit().include_dirs() {
+        request = request.include_dir(include_dir);
+    }
     let folder = Folder::new();
     let output = folder.cached().compile(request).unwrap();
     assert_eq!(output.dependencies(), [input("half_scale.cu")]);
@@ -211,33 +173,57 @@ fn passing_the_toolkits_own_folder_changes_nothing() {
     assert!(without.is_cached(), "the two requests must have one key");
 }
 
+/// The ways in which editors save text.
+#[derive(Clone, Copy, Debug)]
+enum Saved {
+    Clean,
+    BomAndCrLf,
+    CarriageReturns,
+    Latin1,
+    Utf16BigEndian,
+    NoBreakSpace,
+}
+
+impl Saved {
+    fn bytes(self, text: &str) -> Vec<u8> {
+        let with_bom = format!("\u{feff}{text}");
+        match self {
+            Self::Clean => text.into(),
+            Self::BomAndCrLf => with_bom.replace('\n', "\r\n").into(),
+            Self::CarriageReturns => text.replace('\n', "\r").into(),
+            Self::Latin1 => text.chars().map(|letter| letter as u8).collect(),
+            Self::Utf16BigEndian => with_bom.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Self::NoBreakSpace => text.replace("int* v", "int*\u{a0}v").into(),
+        }
+    }
+}
+
 #[test]
 fn a_file_as_people_save_it_gives_the_clean_files_bytes() {
-    let clean = "// Größe der Werte für den Würfel, in µm\n#include \"h.h\"\nextern \"C\" __global__ void k(int* v) { *v = \\\n N; }\n";
+    let kernel = "// Größe der Werte für den Würfel, in µm\n\
+                  #include \"h.h\"\n\
+                  extern \"C\" __global__ void k(int* v) { *v = \\\n N; }\n";
     let header = "// Größe der Werte für den Würfel\n#define N 7\n";
-    let saves: [fn(&str) -> Vec<u8>; 6] = [
-        |text| text.into(),
-        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
-        |text| text.replace('\n', "\r").into(),
-        |text| text.chars().map(|c| c as u8).collect(),
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_be_bytes)
-                .collect()
-        },
-        |text| text.replace("int* v", "int*\u{a0}v").into(),
-    ];
     let folder = Folder::new();
-    let images = saves.map(|save| {
-        folder.write("mes données/h.h", save(header));
-        let output = in_process()
-            .compile(Cuda::file(folder.write("mes données/k é.cu", save(clean))).arch(PTX_ARCH))
-            .unwrap();
-        assert_eq!(stored(&output), 7);
-        output.image().to_vec()
-    });
-    assert!(images.iter().all(|image| *image == images[0]));
+    let compile = |saved: Saved| {
+        folder.write("mes données/h.h", saved.bytes(header));
+        let file = folder.write("mes données/k é.cu", saved.bytes(kernel));
+        let request = Cuda::file(file).arch(PTX_ARCH);
+        in_process().compile(request).unwrap()
+    };
+    let clean = compile(Saved::Clean);
+    assert_eq!(stored(&clean), 7);
+    for saved in [
+        Saved::BomAndCrLf,
+        Saved::CarriageReturns,
+        Saved::Latin1,
+        Saved::Utf16BigEndian,
+        Saved::NoBreakSpace,
+    ] {
+        let output = compile(saved);
+        assert_eq!(stored(&output), 7, "{saved:?}");
+        assert_eq!(output.image(), clean.image(), "{saved:?}");
+    }
 }
 
 #[test]
@@ -247,22 +233,25 @@ fn diagnostics_keep_the_users_names_lines_and_columns() {
         "mes données/h (1).h",
         "\u{feff}#include \\\r\n <stdint.h>\r\n\t/* é */ __device__ int x = missing;\r\n",
     );
-    let error = in_process()
-        .compile(storing("#include \"h (1).h\"", 1).include_dir(header.parent().unwrap()))
-        .unwrap_err();
+    let request = storing("#include \"h (1).h\"", 1).include_dir(header.parent().unwrap());
+    let error = in_process().compile(request).unwrap_err();
+    let first = &error.diagnostics()[0];
+    assert_eq!(first.file.as_deref(), header.to_str());
+    assert_eq!(first.line, Some(3));
+    if since(12, 1) {
+        assert_eq!(first.column, Some(29));
+    } else {
+        assert_eq!(first.column, None);
+    }
+}
+
+#[test]
+fn a_missing_header_is_quoted_as_the_user_wrote_it() {
+    let request = storing("\n  #  include \"gone.h\"", 1);
+    let error = fails_with(in_process().compile(request), &["gone.h", "include_dir"]);
     let first = &error.diagnostics()[0];
     assert_eq!(
-        (first.file.as_deref(), first.line),
-        (header.to_str(), Some(3))
-    );
-    assert_eq!(first.column, since(12, 1).then_some(29));
-
-    let error = fails_with(
-        in_process().compile(storing("\n  #  include \"gone.h\"", 1)),
-        &["gone.h", "include_dir"],
-    );
-    assert_eq!(
-        error.diagnostics()[0].source_line.as_deref(),
+        first.source_line.as_deref(),
         Some("  #  include \"gone.h\"")
     );
 }

@@ -42,12 +42,10 @@ fn the_thin_layer_gives_what_bare_nvrtc_does_for_dfdx() {
 fn compare_dfdx_with_bare() {
     let (files, headers) = dfdx();
     let mut options = vec!["-arch=compute_80".to_owned(), "-std=c++17".to_owned()];
-    options.extend(
-        [headers]
-            .iter()
-            .chain(toolkit().include_dirs())
-            .map(|folder| format!("-I{}", folder.display())),
-    );
+    options.push(format!("-I{}", headers.display()));
+    for include_dir in toolkit().include_dirs() {
+        options.push(format!("-I{}", include_dir.display()));
+    }
     if since(12, 9) {
         options.push("-frandom-seed=1".to_owned());
     }
@@ -68,53 +66,46 @@ fn compare_dfdx_with_bare() {
 
 #[test]
 fn the_thin_layer_gives_what_bare_nvrtc_does_for_headers_in_memory() {
-    alone(
-        |_| (),
-        || {
-            let source = storing_source("#include <a.h>\n#include <b.h>", "A - B");
-            let headers = [
-                ("a.h", "#define A 50"),
-                ("b.h", "#define B 8\n#warning old"),
-            ];
-            let outcome =
-                compare_with_bare(&["-arch=compute_80"], "k.cu", source.as_bytes(), &headers);
-            let Outcome::Compiled { ptx, log } = outcome else {
-                panic!("{outcome:?}");
-            };
-            assert_has(ptx, &[" 42;"]);
-            assert_has(log, &["b.h(2): warning"]);
-        },
-    );
+    alone(|_| (), compare_headers_in_memory_with_bare);
+}
+
+fn compare_headers_in_memory_with_bare() {
+    let source = storing_source("#include <a.h>\n#include <b.h>", "A - B");
+    let headers = [
+        ("a.h", "#define A 50"),
+        ("b.h", "#define B 8\n#warning old"),
+    ];
+    let outcome = compare_with_bare(&["-arch=compute_80"], "k.cu", source.as_bytes(), &headers);
+    let Outcome::Compiled { ptx, log } = outcome else {
+        panic!("{outcome:?}");
+    };
+    assert_has(ptx, &[" 42;"]);
+    assert_has(log, &["b.h(2): warning"]);
 }
 
 #[test]
 fn all_of_dfdx_compiles_with_only_its_own_include_folder() {
     let (files, headers) = dfdx();
-    let results = uncached().compile_all(
-        files
-            .iter()
-            .map(|file| Cuda::file(file).include_dir(&headers).arch(PTX_ARCH)),
-    );
-    assert_eq!(
-        results
-            .into_iter()
-            .map(|result| result.unwrap().kernels().len())
-            .sum::<usize>(),
-        493
-    );
+    let requests = files
+        .iter()
+        .map(|file| Cuda::file(file).include_dir(&headers).arch(PTX_ARCH));
+    let mut kernels = 0;
+    for result in uncached().compile_all(requests) {
+        kernels += result.unwrap().kernels().len();
+    }
+    assert_eq!(kernels, 493);
 }
 
 #[test]
 fn candles_kernels_compile_unchanged() {
     let folder = crate_sources("candle-kernels", "0.11.1").join("src");
-    // The others take most of a minute each, or hold host code.
+    // The other files take most of a minute each, or hold host code.
     let names = ["affine", "fill", "indexing", "sort", "ternary"];
-    let results = uncached().compile_all(
-        names.map(|name| Cuda::file(folder.join(format!("{name}.cu"))).arch(PTX_ARCH)),
-    );
-    assert!(
-        results
-            .into_iter()
-            .all(|result| result.unwrap().kernels().len() > 3)
-    );
+    let requests = names.map(|name| Cuda::file(folder.join(format!("{name}.cu"))).arch(PTX_ARCH));
+    let results = uncached().compile_all(requests);
+    assert_eq!(results.len(), names.len());
+    for (name, result) in names.iter().zip(results) {
+        let output = result.unwrap();
+        assert!(output.kernels().len() > 3, "{name}");
+    }
 }

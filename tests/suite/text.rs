@@ -19,36 +19,30 @@ const HOSTILE: [&str; 9] = [
 #[test]
 fn a_name_is_only_a_name() {
     let compiler = uncached();
+    let warns_on_line_5 = "#include <limits>\n\
+                           #ifndef VALUE\n\
+                           #define VALUE 1\n\
+                           #endif\n\
+                           __device__ void spare() { int unused; }";
+    let text = storing_source(warns_on_line_5, "VALUE");
     for name in HOSTILE {
-        let text = storing_source(
-            "#include <limits>\n#ifndef VALUE\n#define VALUE 1\n#endif\n__device__ void spare() { int unused; }",
-            "VALUE",
-        );
-        let output = compiler
-            .compile(
-                Cuda::new(name, text)
-                    .header(format!("{name}.h"), "#error")
-                    .arch(PTX_ARCH),
-            )
-            .unwrap();
+        let request = Cuda::new(name, &text)
+            .header(format!("{name}.h"), "#error")
+            .arch(PTX_ARCH);
+        let output = compiler.compile(request).unwrap();
         assert_eq!(stored(&output), 1, "{name:?}");
-        let found: Vec<_> = output
-            .diagnostics()
-            .iter()
-            .map(|diagnostic| (diagnostic.file.as_deref(), diagnostic.line))
-            .collect();
-        assert_eq!(found, [(Some(name), Some(5))], "{}", output.log());
-        assert_eq!(
-            compiler
-                .compile(Nvvm::new(name, sine()).arch(PTX_ARCH))
-                .unwrap()
-                .kernels(),
-            ["sine"]
-        );
+        let [warning] = output.diagnostics() else {
+            panic!("expected one diagnostic for {name:?}: {}", output.log());
+        };
+        assert_eq!(warning.file.as_deref(), Some(name));
+        assert_eq!(warning.line, Some(5), "{name:?}");
+
+        let ir = Nvvm::new(name, sine()).arch(PTX_ARCH);
+        let from_ir = compiler.compile(ir).unwrap();
+        assert_eq!(from_ir.kernels(), ["sine"]);
         if since(12, 0) {
-            compiler
-                .compile(Link::new().image(name, output.image()).arch(ARCH))
-                .unwrap();
+            let link = Link::new().image(name, output.image()).arch(ARCH);
+            compiler.compile(link).unwrap();
         }
     }
 }
@@ -56,20 +50,19 @@ fn a_name_is_only_a_name() {
 #[cfg(unix)]
 #[test]
 fn a_folders_name_is_only_a_name() {
-    let (compiler, folder) = (uncached(), Folder::new());
+    let compiler = uncached();
+    let folder = Folder::new();
     for name in HOSTILE {
         let header = folder.write(
             &format!("{name}_/h.h"),
             "#include \"beside.h\"\n#warning here",
         );
         folder.write(&format!("{name}_/beside.h"), "#define VALUE 1");
-        let output = compiler
-            .compile(storing("#include <h.h>", "VALUE").include_dir(header.parent().unwrap()))
-            .unwrap();
-        assert_eq!(
-            (stored(&output), output.diagnostics()[0].file.as_deref()),
-            (1, header.to_str())
-        );
+        let request = storing("#include <h.h>", "VALUE").include_dir(header.parent().unwrap());
+        let output = compiler.compile(request).unwrap();
+        assert_eq!(stored(&output), 1, "{name:?}");
+        let warning = &output.diagnostics()[0];
+        assert_eq!(warning.file.as_deref(), header.to_str());
     }
 }
 
@@ -77,14 +70,9 @@ fn a_folders_name_is_only_a_name() {
 fn a_define_or_an_expression_stays_on_its_line() {
     let compiler = in_process();
     let quoted = "\"a -G, \\\"b\\\" /* --std=c++03\"";
-    assert_eq!(
-        stored(
-            &compiler
-                .compile(storing("", "sizeof(TEXT)").define("TEXT", quoted))
-                .unwrap()
-        ),
-        25
-    );
+    let request = storing("", "sizeof(TEXT)").define("TEXT", quoted);
+    assert_eq!(value_of(&compiler, request), 25);
+
     for text in [
         "1\n#include </etc/passwd>",
         "1 \\",
@@ -93,24 +81,15 @@ fn a_define_or_an_expression_stays_on_its_line() {
         "1\0",
         "1\r",
     ] {
-        assert_eq!(
-            fails_with(
-                compiler.compile(storing("", 1).define("N", text)),
-                &["N", "one line"]
-            )
-            .kind(),
-            ErrorKind::Input
-        );
-        fails_with(
-            compiler.compile(storing("", 1).instantiate(text)),
-            &["one line"],
-        );
+        let in_define = storing("", 1).define("N", text);
+        let error = fails_with(compiler.compile(in_define), &["N", "one line"]);
+        assert_eq!(error.kind(), ErrorKind::Input);
+        let in_expression = storing("", 1).instantiate(text);
+        fails_with(compiler.compile(in_expression), &["one line"]);
     }
     for name in ["", "-G", "A=1", "A B", "1A", "A(x", "A(x) -G"] {
-        fails_with(
-            compiler.compile(storing("", 1).define(name, 1)),
-            &["not a macro's name"],
-        );
+        let request = storing("", 1).define(name, 1);
+        fails_with(compiler.compile(request), &["not a macro's name"]);
     }
 }
 
@@ -120,39 +99,23 @@ fn json_and_depfiles_survive_any_path() {
     let folder = Folder::new();
     let name = "./-a \"b\"\n\\.cu";
     folder.write(name, source("warning_and_error.cu"));
-    let records = run(
-        folder
-            .command("compile --arch 80 --message-format json")
-            .arg(name),
-        1,
-    )
-    .json_lines();
-    assert!(records.len() == 3 && records[0]["file"] == name && records[2]["input"] == name);
+    let mut with_json = folder.command("compile --arch 80 --message-format json");
+    let records = run(with_json.arg(name), 1).json_lines();
+    assert_eq!(records.len(), 3);
+    assert_eq!(records[0]["file"], name);
+    assert_eq!(records[2]["input"], name);
 
-    folder.write(name, source("saxpy.cu"));
-    assert_has(
-        run(
-            folder
-                .command("compile --arch 80 -o k.cubin --depfile k.d")
-                .arg(name),
-            1,
-        )
-        .stderr,
-        &["Make has no way"],
-    );
+    let saxpy = source("saxpy.cu");
+    folder.write(name, &saxpy);
+    let mut with_depfile = folder.command("compile --arch 80 -o k.cubin --depfile k.d");
+    let ran = run(with_depfile.arg(name), 1);
+    assert_has(ran.stderr, &["Make has no way"]);
     assert!(!folder.path("k.d").exists());
 
     folder.write("odd $#%: (1)/h.h", "");
-    folder.write(
-        "my k.cu",
-        "#include <h.h>\n".to_owned() + &source("saxpy.cu"),
-    );
-    run(
-        folder
-            .command("compile --arch 80 --depfile k.d -I")
-            .args(["odd $#%: (1)", "my k.cu"]),
-        0,
-    );
+    folder.write("my k.cu", format!("#include <h.h>\n{saxpy}"));
+    let mut with_odd_folder = folder.command("compile --arch 80 --depfile k.d -I");
+    run(with_odd_folder.args(["odd $#%: (1)", "my k.cu"]), 0);
     assert_eq!(
         folder.read("k.d"),
         "my\\ k.cubin: my\\ k.cu odd\\ $$\\#%\\:\\ (1)/h.h\nodd\\ $$\\#\\%\\:\\ (1)/h.h:\n"
