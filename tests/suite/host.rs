@@ -1,103 +1,116 @@
 //! The calling process stays as it was, and can end at any time.
 
 use std::ffi::CStr;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
-use std::{fs, ptr, thread};
+use std::{env, fs, mem, ptr, thread};
 
 use rtc::nvjitlink::Linker;
 use rtc::nvrtc::Program;
-use rtc_compiler::{Link, Nvvm};
-use rustix::process::{Resource, Signal, getrlimit};
+use rtc_compiler::{Cuda, Link, Nvvm};
+use rustix::process::{Resource, Rlimit, Signal, getrlimit};
 
 use crate::support::*;
 
-fn state() -> (impl PartialEq + std::fmt::Debug, String) {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let handlers = [
-        libc::SIGINT,
-        libc::SIGTERM,
-        libc::SIGSEGV,
-        libc::SIGPIPE,
-        libc::SIGCHLD,
-    ]
-    .map(|signal| {
-        // SAFETY: zeros are a valid `sigaction`, and a null new action only reads the current one.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &mut action);
-            action.sa_sigaction
+/// The settings that belong to the whole process.
+struct ProcessState {
+    stack_limit: Rlimit,
+    signal_handlers: [libc::sighandler_t; 5],
+    standard_streams: [PathBuf; 3],
+    umask: Option<String>,
+    current_dir: PathBuf,
+    locale: String,
+}
+
+impl ProcessState {
+    fn now() -> Self {
+        let signals = [
+            libc::SIGINT,
+            libc::SIGTERM,
+            libc::SIGSEGV,
+            libc::SIGPIPE,
+            libc::SIGCHLD,
+        ];
+        let status = fs::read_to_string("/proc/self/status").unwrap();
+        let umask = status.lines().find(|line| line.starts_with("Umask"));
+        // SAFETY: a null name only reads the locale, and no other thread is changing it.
+        let locale = unsafe { CStr::from_ptr(libc::setlocale(libc::LC_ALL, ptr::null())) };
+        Self {
+            stack_limit: getrlimit(Resource::Stack),
+            signal_handlers: signals.map(handler_of),
+            standard_streams: [0, 1, 2].map(file_behind),
+            umask: umask.map(str::to_owned),
+            current_dir: env::current_dir().unwrap(),
+            locale: locale.to_string_lossy().into_owned(),
         }
-    });
-    let streams =
-        [0, 1, 2].map(|descriptor| fs::read_link(format!("/proc/self/fd/{descriptor}")).unwrap());
-    let mask = status
-        .lines()
-        .find(|line| line.starts_with("Umask"))
-        .map(str::to_owned);
-    // SAFETY: a null name only reads the locale, and no other thread is changing it.
-    let locale = unsafe { CStr::from_ptr(libc::setlocale(libc::LC_ALL, ptr::null())) };
-    (
-        (
-            getrlimit(Resource::Stack),
-            handlers,
-            streams,
-            mask,
-            std::env::current_dir().unwrap(),
-        ),
-        locale.to_string_lossy().into_owned(),
-    )
+    }
+}
+
+fn handler_of(signal: libc::c_int) -> libc::sighandler_t {
+    // SAFETY: zeros are a valid `sigaction`.
+    let mut action: libc::sigaction = unsafe { mem::zeroed() };
+    // SAFETY: a null new action only reads the current one.
+    let status = unsafe { libc::sigaction(signal, ptr::null(), &mut action) };
+    assert_eq!(status, 0);
+    action.sa_sigaction
+}
+
+fn file_behind(descriptor: u32) -> PathBuf {
+    fs::read_link(format!("/proc/self/fd/{descriptor}")).unwrap()
 }
 
 #[test]
 fn compiling_changes_nothing_in_the_process_and_prints_nothing() {
     if !is_child() {
         let ran = run(this_test_again().env("LC_ALL", "C.UTF-8"), 0);
-        assert!(
-            ran.stdout.contains("<>") && ran.stderr.is_empty(),
-            "{}{}",
-            ran.stdout,
-            ran.stderr
-        );
+        // The test harness prints too, so the child puts brackets around its compiles.
+        assert_has(ran.stdout, &["<>"]);
+        assert_eq!(ran.stderr, "");
         return;
     }
     print!("<");
     for compiler in [uncached(), in_process()] {
-        let before = state();
+        let before = ProcessState::now();
         compiler.compile(sample("half_scale.cu")).unwrap();
         compiler
             .compile(sample("warning_and_error.cu"))
             .unwrap_err();
-        compiler
-            .compile(Nvvm::new("sine.ll", sine()).arch(PTX_ARCH))
-            .unwrap();
+        let ir = Nvvm::new("sine.ll", sine()).arch(PTX_ARCH);
+        compiler.compile(ir).unwrap();
         let link = Link::new()
             .source(sample("caller.cu"))
             .source(sample("callee.cu"))
             .arch(ARCH);
-        assert!(compiler.compile(link).is_ok() || !since(12, 0));
-        let after = state();
-        assert_eq!(after.0, before.0);
-        // In this process, NVRTC 11.8 sets the locale.
-        assert!(
-            after.1 == before.1 || !(compiler.uses_workers() || since(12, 0)),
-            "{} became {}",
-            before.1,
-            after.1
-        );
+        let linked = compiler.compile(link);
+        // Before nvJitLink, a link succeeds only on a machine with a driver.
+        if since(12, 0) {
+            linked.unwrap();
+        }
+
+        let after = ProcessState::now();
+        assert_eq!(after.stack_limit, before.stack_limit);
+        assert_eq!(after.signal_handlers, before.signal_handlers);
+        assert_eq!(after.standard_streams, before.standard_streams);
+        assert_eq!(after.umask, before.umask);
+        assert_eq!(after.current_dir, before.current_dir);
+        // NVRTC 11.8 sets the locale of the process that it runs in.
+        if compiler.uses_workers() || since(12, 0) {
+            assert_eq!(after.locale, before.locale);
+        }
     }
     println!(">");
 }
 
 /// Leaves `main` with threads inside NVRTC.
-fn leave_main_during(request: fn() -> rtc_compiler::Cuda, rounds: u64) {
+fn leave_main_during(request: fn() -> Cuda, rounds: u64) {
     if !is_child() {
         for round in 0..rounds {
-            assert_eq!(
-                run(this_test_again().env("DELAY", (round * 17).to_string()), 0).stderr,
-                ""
-            );
+            let delay_ms = 300 / rounds + round * 17;
+            let ran = run(this_test_again().env("DELAY_MS", delay_ms.to_string()), 0);
+            assert_has(ran.stdout, &["1 passed"]);
+            assert_eq!(ran.stderr, "");
         }
         return;
     }
@@ -111,9 +124,8 @@ fn leave_main_during(request: fn() -> rtc_compiler::Cuda, rounds: u64) {
             assert_has(error, &["the process is exiting"]);
         });
     }
-    thread::sleep(Duration::from_millis(
-        std::env::var("DELAY").unwrap().parse::<u64>().unwrap() + 300 / rounds,
-    ));
+    let delay_ms = env::var("DELAY_MS").unwrap().parse().unwrap();
+    thread::sleep(Duration::from_millis(delay_ms));
 }
 
 #[test]
@@ -150,7 +162,8 @@ fn an_exit_handler_can_join_a_thread_that_drops_and_calls() {
         return;
     }
     // SAFETY: the handler takes nothing and returns nothing.
-    assert_eq!(unsafe { libc::atexit(join_pool) }, 0);
+    let status = unsafe { libc::atexit(join_pool) };
+    assert_eq!(status, 0);
     let library = nvrtc();
     let compiled = thin("saxpy.cu", &[]);
     let program = Program::new(&library, source("saxpy.cu"), None, &[]).unwrap();
@@ -170,33 +183,38 @@ fn an_exit_handler_can_join_a_thread_that_drops_and_calls() {
 fn ctrl_c_leaves_no_worker_and_no_file() {
     let folder = Folder::new();
     folder.write("heavy.h", format!("/*{}*/", " padding\n".repeat(240_000)));
-    let slow: String = (0..2000)
-        .map(|index| format!("__global__ void f{index}(float* v) {{ *v = sinf(*v); }}\n"))
-        .collect();
-    for name in ["a.cu", "b.cu", "c.cu"] {
-        folder.write(name, format!("#include \"heavy.h\"\n{slow}"));
+    let mut slow = "#include \"heavy.h\"\n".to_owned();
+    for index in 0..2000 {
+        slow += &format!("__global__ void f{index}(float* v) {{ *v = sinf(*v); }}\n");
     }
-    fs::create_dir(folder.path("tmp")).unwrap();
+    for name in ["a.cu", "b.cu", "c.cu"] {
+        folder.write(name, &slow);
+    }
+    let temporary = folder.path("tmp");
+    fs::create_dir(&temporary).unwrap();
+
     for ending in [Signal::INT, Signal::TERM, Signal::KILL] {
         let mut command = folder.command("compile a.cu b.cu c.cu -j 1 --arch 80 --out-dir out");
-        let mut rtc = command
-            .env("TMPDIR", folder.path("tmp"))
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        command.env("TMPDIR", &temporary).stderr(Stdio::null());
+        let mut rtc = command.spawn().unwrap();
         let worker = busy_worker(rtc.id());
-        eventually("a header is precompiled", || {
-            !since(12, 8) || !files_under(&folder.path("tmp"), ".pch").is_empty()
-        });
-        signal(rtc.id(), ending);
-        assert_eq!(
-            rtc.wait().unwrap().code(),
-            (ending != Signal::KILL).then_some(130)
-        );
+        if since(12, 8) {
+            eventually("a header is precompiled", || {
+                !files_under(&temporary, ".pch").is_empty()
+            });
+        }
+        assert!(signal(rtc.id(), ending));
+        let status = rtc.wait().unwrap();
         eventually("the worker ends", || !is_running(worker));
-        assert!(
-            folder.path("tmp").read_dir().unwrap().next().is_none() && !folder.path("out").exists()
-        );
-        assert!(ending == Signal::KILL || files_under(&folder.path("cache"), ".part").is_empty());
+
+        assert_eq!(temporary.read_dir().unwrap().count(), 0, "{ending:?}");
+        assert!(!folder.path("out").exists(), "{ending:?}");
+        if ending == Signal::KILL {
+            assert_eq!(status.code(), None);
+        } else {
+            assert_eq!(status.code(), Some(130));
+            let partial_files = files_under(&folder.path("cache"), ".part");
+            assert!(partial_files.is_empty(), "{partial_files:?}");
+        }
     }
 }

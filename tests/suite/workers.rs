@@ -1,10 +1,12 @@
 //! Worker processes.
 
-use std::process::{self, Stdio};
-use std::thread;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::process::{self, Command, Stdio};
 use std::time::Duration;
+use std::{env, fs, thread};
 
-use rtc_compiler::{Compiler, ErrorKind, Link, Nvvm};
+use rtc_compiler::{Compiler, Emit, ErrorKind, Link, Nvvm};
 use rustix::process::Signal;
 
 use crate::support::*;
@@ -15,77 +17,78 @@ fn threads_share_the_pool_and_results_come_as_they_finish() {
     thread::scope(|scope| {
         for value in 0..6 {
             let compiler = compiler.clone();
-            scope.spawn(move || {
-                assert_eq!(
-                    stored(&compiler.compile(storing("", value)).unwrap()),
-                    value
-                )
-            });
+            scope.spawn(move || assert_eq!(value_of(&compiler, storing("", value)), value));
         }
     });
-    assert!(compiler.uses_workers() && compiler.stats().workers_started <= 2);
+    assert!(compiler.uses_workers());
+    assert!(compiler.stats().workers_started <= 2);
 
     let mut order = Vec::new();
+    let mut results = Vec::new();
     compiler.compile_each([endless(), storing("", 1)], |index, result| {
-        order.push((index, result.err().map(|error| error.kind())));
+        order.push(index);
+        results.push(result);
         compiler.cancel();
     });
-    assert_eq!(order, [(1, None), (0, Some(ErrorKind::Cancelled))]);
+    assert_eq!(order, [1, 0]);
+    let quick = results[0].as_ref().unwrap();
+    assert_eq!(stored(quick), 1);
+    let cancelled = results[1].as_ref().unwrap_err();
+    assert_eq!(cancelled.kind(), ErrorKind::Cancelled);
 }
 
 #[test]
 fn a_time_limit_fails_one_request_and_the_worker_is_replaced() {
     let compiler = with_workers().no_cache().jobs(1).build().unwrap();
-    let mut results = compiler.compile_all([
-        endless().timeout(Duration::from_millis(300)),
-        storing("", 2),
-    ]);
-    assert_eq!(stored(&results.pop().unwrap().unwrap()), 2);
-    assert_eq!(
-        fails_with(results.remove(0), &["k.cu", "time limit of 300ms"]).kind(),
-        ErrorKind::Timeout
-    );
+    let too_slow = endless().timeout(Duration::from_millis(300));
+    let results = compiler.compile_all([too_slow, storing("", 2)]);
+    assert_eq!(results.len(), 2);
+    let error = fails_with(results[0].as_ref(), &["k.cu", "time limit of 300ms"]);
+    assert_eq!(error.kind(), ErrorKind::Timeout);
+    let next = results[1].as_ref().unwrap();
+    assert_eq!(stored(next), 2);
     assert_eq!(compiler.stats().workers_started, 2);
-    fails_with(
-        in_process().compile(storing("", 1).timeout(Duration::from_secs(1))),
-        &["needs worker processes"],
-    );
+}
+
+#[test]
+fn a_time_limit_needs_workers() {
+    let request = storing("", 1).timeout(Duration::from_secs(1));
+    fails_with(in_process().compile(request), &["needs worker processes"]);
 }
 
 #[test]
 fn a_crash_fails_one_request_with_its_cause() {
-    alone(
-        |_| (),
-        || {
-            let compiler = uncached();
-            thread::scope(|scope| {
-                let compiling = scope.spawn(|| compiler.compile(endless()));
-                signal(busy_worker(process::id()), Signal::ABORT);
-                assert_eq!(
-                    fails_with(compiling.join().unwrap(), &["k.cu", "SIGABRT"]).kind(),
-                    ErrorKind::Crash
-                );
-            });
-            assert_eq!(stored(&compiler.compile(storing("", 1)).unwrap()), 1);
-            // One that dies while idle costs no request.
-            let idle = children_of(process::id());
-            assert_eq!(idle.len(), 1);
-            assert!(signal(idle[0], Signal::KILL));
-            assert_eq!(stored(&compiler.compile(storing("", 2)).unwrap()), 2);
-            drop(compiler);
-            assert_eq!(children_of(process::id()), [0; 0]);
-        },
-    );
+    alone(|_| (), kill_a_busy_worker_and_an_idle_one);
+}
+
+fn kill_a_busy_worker_and_an_idle_one() {
+    let compiler = uncached();
+    let result = thread::scope(|scope| {
+        let compiling = scope.spawn(|| compiler.compile(endless()));
+        signal(busy_worker(process::id()), Signal::ABORT);
+        compiling.join().unwrap()
+    });
+    let error = fails_with(result, &["k.cu", "SIGABRT"]);
+    assert_eq!(error.kind(), ErrorKind::Crash);
+    assert_eq!(value_of(&compiler, storing("", 1)), 1);
+
+    // A worker that dies while it is idle costs no request.
+    let idle = children_of(process::id());
+    assert_eq!(idle.len(), 1);
+    assert!(signal(idle[0], Signal::KILL));
+    assert_eq!(value_of(&compiler, storing("", 2)), 2);
+
+    drop(compiler);
+    let survivors = children_of(process::id());
+    assert!(survivors.is_empty(), "{survivors:?}");
 }
 
 #[test]
 fn ir_that_ends_the_process_ends_only_a_worker() {
     let compiler = uncached();
     let fatal = sine().replace("e-p:64:64:64", "e-p:63:7");
-    let error = fails_with(
-        compiler.compile(Nvvm::new("fatal.ll", fatal).arch(PTX_ARCH)),
-        &["fatal.ll"],
-    );
+    let request = Nvvm::new("fatal.ll", fatal).arch(PTX_ARCH);
+    let error = fails_with(compiler.compile(request), &["fatal.ll"]);
     // From CUDA 13 on, libNVVM reports this layout and lives. The worker is replaced all the same.
     if since(13, 0) {
         assert_eq!(error.kind(), ErrorKind::Compile, "{error}");
@@ -97,30 +100,23 @@ fn ir_that_ends_the_process_ends_only_a_worker() {
         assert_eq!(error.kind(), ErrorKind::Crash, "{error}");
         assert_has(&error, &["the worker process ended (exit status: 1)"]);
     }
-    assert_eq!(
-        compiler
-            .compile(Nvvm::new("sine.ll", sine()).arch(PTX_ARCH))
-            .unwrap()
-            .kernels(),
-        ["sine"]
-    );
+    let next = Nvvm::new("sine.ll", sine()).arch(PTX_ARCH);
+    let output = compiler.compile(next).unwrap();
+    assert_eq!(output.kernels(), ["sine"]);
     assert_eq!(compiler.stats().workers_started, 2);
 }
 
 #[test]
 fn what_is_printed_only_on_stderr_becomes_an_error() {
-    // The duplicate spoils nvJitLink in the process that links it.
+    // The duplicate poisons nvJitLink in the process that links it.
     alone(|_| (), link_a_duplicate_that_only_stderr_tells_of);
 }
 
 fn link_a_duplicate_that_only_stderr_tells_of() {
     let compiler = uncached();
     // Symbols inside a fatbin cannot be checked beforehand.
-    let callee = compiler.compile(
-        sample("callee.cu")
-            .relocatable(true)
-            .emit(rtc_compiler::Emit::Fatbin),
-    );
+    let request = sample("callee.cu").relocatable(true).emit(Emit::Fatbin);
+    let callee = compiler.compile(request);
     if !since(12, 4) {
         fails_with(callee, &["no nvFatbin"]);
         return;
@@ -132,12 +128,15 @@ fn link_a_duplicate_that_only_stderr_tells_of() {
         .output("second", &callee)
         .arch(ARCH);
     let folder = Folder::new();
-    let _ = Compiler::builder()
+    let without_workers = Compiler::builder()
         .no_workers()
         .cache_dir(folder.path("cache"))
         .build()
-        .unwrap()
-        .compile(&twice);
+        .unwrap();
+    // A link in this process cannot see the duplicate, so the cache must not give its result to a
+    // compiler with workers.
+    let _ = without_workers.compile(&twice);
+    drop(without_workers);
     let one_worker = with_workers()
         .jobs(1)
         .cache_dir(folder.path("cache"))
@@ -150,14 +149,11 @@ fn link_a_duplicate_that_only_stderr_tells_of() {
     let next = Link::new()
         .source(sample("caller.cu"))
         .source(sample("callee.cu").lto(true))
-        .source(sample("saxpy.cu"));
-    assert_eq!(
-        one_worker
-            .compile(next.lto(true).arch(ARCH))
-            .unwrap()
-            .kernels(),
-        ["apply", "saxpy"]
-    );
+        .source(sample("saxpy.cu"))
+        .lto(true)
+        .arch(ARCH);
+    let output = one_worker.compile(next).unwrap();
+    assert_eq!(output.kernels(), ["apply", "saxpy"]);
     assert_eq!(one_worker.stats().workers_started, 2);
 }
 
@@ -176,30 +172,34 @@ fn workers_end_with_a_parent_that_is_killed() {
 #[test]
 fn an_installed_rtc_serves_and_an_impostor_does_not() {
     let folder = Folder::new();
-    alone(
-        |command| _ = command.env("PATH", folder.root()).env_remove("RTC_WORKER"),
-        || {
-            let installed = std::path::PathBuf::from(std::env::var_os("PATH").unwrap()).join("rtc");
-            let uses_workers = || {
-                let compiler = Compiler::builder().no_cache().build().unwrap();
-                assert_eq!(stored(&compiler.compile(storing("", 5)).unwrap()), 5);
-                compiler.uses_workers()
-            };
-            assert!(!uses_workers());
-            for (program, serves) in [("/bin/echo".into(), false), (rtc_program(), true)] {
-                let _ = std::fs::remove_file(&installed);
-                std::os::unix::fs::symlink::<std::path::PathBuf, _>(program, &installed).unwrap();
-                assert_eq!(uses_workers(), serves);
-            }
-            let named = Compiler::builder()
-                .no_cache()
-                .worker_program("/bin/echo")
-                .build()
-                .unwrap();
-            fails_with(
-                named.compile(storing("", 5)),
-                &["/bin/echo", "init_workers"],
-            );
-        },
-    );
+    let with_empty_path = |command: &mut Command| {
+        command.env("PATH", folder.root()).env_remove("RTC_WORKER");
+    };
+    alone(with_empty_path, || {
+        let path = PathBuf::from(env::var_os("PATH").unwrap());
+        let installed = path.join("rtc");
+        assert!(!a_new_compiler_uses_workers());
+
+        symlink("/bin/echo", &installed).unwrap();
+        assert!(!a_new_compiler_uses_workers());
+
+        fs::remove_file(&installed).unwrap();
+        symlink(rtc_program(), &installed).unwrap();
+        assert!(a_new_compiler_uses_workers());
+
+        let named = Compiler::builder()
+            .no_cache()
+            .worker_program("/bin/echo")
+            .build()
+            .unwrap();
+        let result = named.compile(storing("", 5));
+        fails_with(result, &["/bin/echo", "init_workers"]);
+    });
+}
+
+#[track_caller]
+fn a_new_compiler_uses_workers() -> bool {
+    let compiler = Compiler::builder().no_cache().build().unwrap();
+    assert_eq!(value_of(&compiler, storing("", 5)), 5);
+    compiler.uses_workers()
 }
