@@ -10,6 +10,7 @@ mod single;
 
 use std::time::{Duration, Instant};
 
+use gpu_rtc_tests::{children_of, process_status};
 use object::{Object, ObjectSection};
 use rtc_compiler::{Compiler, CompilerBuilder};
 
@@ -35,7 +36,8 @@ fn main() {
         .filter(|word| !word.starts_with('-'))
         .collect();
     if words == [single::CHILD] {
-        return single::report_first_hit();
+        single::report_first_hit();
+        return;
     }
     if let Some(status) = peers::rerun_with_our_toolkit() {
         std::process::exit(status);
@@ -72,22 +74,47 @@ fn median(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
+fn median_time<T>(rounds: usize, mut work: impl FnMut() -> T) -> Duration {
+    let mut times = Vec::new();
+    for _ in 0..rounds {
+        let (time, _) = timed(&mut work);
+        times.push(time);
+    }
+    median(times)
+}
+
 /// Symbols hold file names and random numbers, so only the machine code is compared.
 #[track_caller]
 fn assert_same_code(ours: &[u8], theirs: &[u8]) {
-    let code = |cubin| {
-        let file = object::File::parse(cubin).unwrap();
-        let sections = file
-            .sections()
-            .filter(|section| section.name().unwrap().starts_with(".text."));
-        let mut code: Vec<_> = sections.map(|section| section.data().unwrap()).collect();
-        code.sort();
-        code
-    };
-    assert!(
-        !code(ours).is_empty() && code(ours) == code(theirs),
-        "the outputs differ"
-    );
+    let our_code = machine_code(ours);
+    let their_code = machine_code(theirs);
+    assert!(!our_code.is_empty(), "the output has no code");
+    // `assert_eq!` would print every byte of both.
+    assert!(our_code == their_code, "the outputs differ");
+}
+
+/// The code of each of a cubin's functions, sorted.
+fn machine_code(cubin: &[u8]) -> Vec<&[u8]> {
+    let file = object::File::parse(cubin).unwrap();
+    let mut code = Vec::new();
+    for section in file.sections() {
+        if section.name().unwrap().starts_with(".text.") {
+            code.push(section.data().unwrap());
+        }
+    }
+    code.sort();
+    code
+}
+
+/// The most memory that each of this process's workers has used, in MiB.
+fn worker_peaks() -> Vec<u64> {
+    let mut peaks = Vec::new();
+    for worker in children_of(std::process::id()) {
+        if let Some(kibibytes) = process_status(worker, "VmHWM") {
+            peaks.push(kibibytes >> 10);
+        }
+    }
+    peaks
 }
 
 fn print_cost(case: &str, ours: Duration, peer: Duration) {

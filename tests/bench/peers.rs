@@ -19,59 +19,52 @@ pub fn rerun_with_our_toolkit() -> Option<i32> {
     if env::var_os(READY).is_some() {
         return None;
     }
-    let (toolkit, folder) = (toolkit(), tempfile::tempdir().unwrap());
+    let toolkit = toolkit();
+    let folder = tempfile::tempdir().unwrap();
     let nvrtc = toolkit.library(Component::Nvrtc).unwrap();
     #[cfg(unix)]
     std::os::unix::fs::symlink(nvrtc, folder.path().join("libnvrtc.so")).unwrap();
-    let mut command = Command::new(env::current_exe().unwrap());
-    command
+    let library_path = env::join_paths([folder.path(), nvrtc.parent().unwrap()]).unwrap();
+    let status = Command::new(env::current_exe().unwrap())
         .args(env::args_os().skip(1))
         .env(READY, "1")
-        .env("CUDA_CACHE_DISABLE", "1");
-    command.env(
-        "LD_LIBRARY_PATH",
-        env::join_paths([folder.path(), nvrtc.parent().unwrap()]).unwrap(),
-    );
-    Some(command.status().unwrap().code().unwrap_or(1))
+        .env("CUDA_CACHE_DISABLE", "1")
+        .env("LD_LIBRARY_PATH", library_path)
+        .status()
+        .unwrap();
+    Some(status.code().unwrap_or(1))
 }
 
 fn toolkit() -> Toolkit {
-    rtc_compiler::Compiler::new()
-        .unwrap()
-        .toolkit()
-        .unwrap()
-        .clone()
+    let compiler = rtc_compiler::Compiler::new().unwrap();
+    compiler.toolkit().unwrap().clone()
 }
 
 /// What a user of bare NVRTC has to pass to get what we give by default.
 pub static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let folders = toolkit()
-        .include_dirs()
-        .iter()
-        .map(|folder| format!("-I{}", folder.display()))
-        .collect();
-    [
-        vec![format!("-arch={ARCH}"), "-std=c++17".to_owned()],
-        folders,
-    ]
-    .concat()
+    let mut options = vec![format!("-arch={ARCH}"), "-std=c++17".to_owned()];
+    for folder in toolkit().include_dirs() {
+        options.push(format!("-I{}", folder.display()));
+    }
+    options
 });
 
 /// A cubin through cudarc. Its safe layer gives only PTX, so this uses the one beneath.
 pub fn cudarc(source: &str, expression: Option<&str>, define: Option<String>) -> Vec<u8> {
-    let (source, expression) = (
-        CString::new(source).unwrap(),
-        expression.map(|text| CString::new(text).unwrap()),
-    );
+    let source = CString::new(source).unwrap();
+    let expression = expression.map(|text| CString::new(text).unwrap());
     let program = result::create_program(&source, Some(c"k.cu")).unwrap();
-    let options: Vec<_> = OPTIONS.iter().cloned().chain(define).collect();
+    let mut options = OPTIONS.clone();
+    if let Some(define) = define {
+        options.push(define);
+    }
     // SAFETY: the program is live until the end, and the buffer has the size that NVRTC asked for.
     unsafe {
-        expression.iter().for_each(|text| {
+        if let Some(text) = &expression {
             cudarc_sys::nvrtcAddNameExpression(program, text.as_ptr())
                 .result()
-                .unwrap()
-        });
+                .unwrap();
+        }
         result::compile_program(program, &options).unwrap();
         let mut size = 0;
         cudarc_sys::nvrtcGetCUBINSize(program, &mut size)
@@ -91,28 +84,24 @@ pub fn bare(source: &str) -> Vec<u8> {
     let source = CString::new(source).unwrap();
     let options: Vec<_> = OPTIONS
         .iter()
-        .map(|option| CString::new(&**option).unwrap())
+        .map(|option| CString::new(option.as_str()).unwrap())
         .collect();
-    let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-    let (mut program, mut size) = (ptr::null_mut(), 0);
+    let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+    let mut program = ptr::null_mut();
+    let mut size = 0;
     // SAFETY: the strings end in NUL, the program is live until the end, and the buffer has its size.
     unsafe {
-        assert_eq!(
-            sys::nvrtcCreateProgram(
-                &mut program,
-                source.as_ptr(),
-                c"k.cu".as_ptr(),
-                0,
-                ptr::null(),
-                ptr::null()
-            )
-            .0,
-            0
+        let status = sys::nvrtcCreateProgram(
+            &mut program,
+            source.as_ptr(),
+            c"k.cu".as_ptr(),
+            0,
+            ptr::null(),
+            ptr::null(),
         );
-        assert_eq!(
-            sys::nvrtcCompileProgram(program, options.len() as i32, options.as_ptr()).0,
-            0
-        );
+        assert_eq!(status, sys::nvrtcResult::NVRTC_SUCCESS);
+        let status = sys::nvrtcCompileProgram(program, pointers.len() as i32, pointers.as_ptr());
+        assert_eq!(status, sys::nvrtcResult::NVRTC_SUCCESS);
         sys::nvrtcGetCUBINSize(program, &mut size);
         let mut cubin = vec![0u8; size];
         sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast());
@@ -128,20 +117,25 @@ pub fn on_threads(
     compile: impl Fn(usize) -> Vec<u8> + Sync,
 ) -> Vec<(usize, Vec<u8>)> {
     let next = AtomicUsize::new(0);
-    let numbers = || {
-        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|&number| number < count)
+    let work = || {
+        let mut cubins = Vec::new();
+        loop {
+            let number = next.fetch_add(1, Ordering::Relaxed);
+            if number >= count {
+                return cubins;
+            }
+            cubins.push((number, compile(number)));
+        }
     };
     thread::scope(|scope| {
-        let work = || {
-            numbers()
-                .map(|number| (number, compile(number)))
-                .collect::<Vec<_>>()
-        };
-        let running: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        running
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap())
-            .collect()
+        let mut running = Vec::new();
+        for _ in 0..threads {
+            running.push(scope.spawn(work));
+        }
+        let mut cubins = Vec::new();
+        for thread in running {
+            cubins.extend(thread.join().unwrap());
+        }
+        cubins
     })
 }

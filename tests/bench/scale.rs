@@ -1,12 +1,13 @@
 //! Whether time and memory stay flat as the work grows, or grow no faster than the input.
 
 use std::fs;
-use std::time::Instant;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use gpu_rtc_tests::{children_of, process_status};
+use gpu_rtc_tests::{files_under, process_status};
 use rtc_compiler::{Compiler, Cuda};
 
-use crate::{cold, median, print_cost, timed};
+use crate::{cold, median, median_time, print_cost, timed, worker_peaks};
 
 pub fn all() {
     many_requests();
@@ -15,136 +16,163 @@ pub fn all() {
 }
 
 fn kernel(before: &str, number: usize) -> Cuda {
-    Cuda::new(
-        "k.cu",
-        format!("{before}__global__ void k(int* v) {{ *v = {number}; }}"),
-    )
-    .arch("compute_80")
+    let text = format!("{before}__global__ void k(int* v) {{ *v = {number}; }}");
+    Cuda::new("k.cu", text).arch("compute_80")
 }
 
-fn mebibytes(process: u32, field: &str) -> u64 {
-    process_status(process, field).unwrap_or(0) >> 10
+/// A field of this process's `/proc` status in MiB, or 0 on a system without `/proc`.
+fn mebibytes(field: &str) -> u64 {
+    process_status(std::process::id(), field).unwrap_or(0) >> 10
+}
+
+/// The time and the memory in use, in MiB, after a thousand more requests.
+struct Checkpoint {
+    time: Instant,
+    memory: u64,
+    worker_peaks: Vec<u64>,
 }
 
 fn many_requests() {
-    let ((compiler, _cache), mut marks, mut count) = (cold(Compiler::builder()), Vec::new(), 0);
-    compiler.compile_each(
-        (0..10_000).map(|number| kernel("", number)),
-        |number, result| {
-            assert!(
-                number == 0
-                    || result
-                        .unwrap()
-                        .ptx()
-                        .unwrap()
-                        .contains(&format!(" {number};"))
-            );
-            count += 1;
-            if count % 1000 == 0 {
-                let workers = children_of(std::process::id())
-                    .into_iter()
-                    .map(|worker| mebibytes(worker, "VmHWM"));
-                marks.push((
-                    Instant::now(),
-                    mebibytes(std::process::id(), "VmRSS"),
-                    Vec::from_iter(workers),
-                ));
-            }
-        },
-    );
-    for (time, memory, workers) in [&marks[0], &marks[9]] {
+    let (compiler, _cache) = cold(Compiler::builder());
+    let requests = (0..10_000).map(|number| kernel("", number));
+    let mut checkpoints = Vec::new();
+    let mut count = 0;
+    compiler.compile_each(requests, |number, result| {
+        let output = result.unwrap();
+        if number != 0 {
+            assert!(output.ptx().unwrap().contains(&format!(" {number};")));
+        }
+        count += 1;
+        if count % 1000 == 0 {
+            checkpoints.push(Checkpoint {
+                time: Instant::now(),
+                memory: mebibytes("VmRSS"),
+                worker_peaks: worker_peaks(),
+            });
+        }
+    });
+    let first = &checkpoints[0];
+    let last = &checkpoints[9];
+    for checkpoint in [first, last] {
         println!(
-            "  at {:.0?}: {memory} MiB; workers' peaks in MiB: {workers:?}",
-            *time - marks[0].0
+            "  at {:.0?}: {} MiB; workers' peaks in MiB: {:?}",
+            checkpoint.time - first.time,
+            checkpoint.memory,
+            checkpoint.worker_peaks
         );
     }
+    let second_thousand = checkpoints[1].time - first.time;
+    let last_thousand = last.time - checkpoints[8].time;
     print_cost(
         "the last 1,000 of 10,000 requests against the second 1,000",
-        marks[9].0 - marks[8].0,
-        marks[1].0 - marks[0].0,
+        last_thousand,
+        second_thousand,
     );
 }
 
-/// The other entries are copies of one, under other keys.
+/// Fills a cache with copies of its one entry, under other keys.
+fn copy_the_entry(cache: &Path, copies: usize) {
+    let entry = files_under(cache, ".result").remove(0);
+    let shards = entry.ancestors().nth(2).unwrap();
+    for number in 0..copies {
+        let shard = shards.join(format!("{:02x}", number % 256));
+        fs::create_dir_all(&shard).unwrap();
+        fs::copy(&entry, shard.join(format!("{number:064x}.result"))).unwrap();
+    }
+}
+
+fn time_a_miss(compiler: &Compiler, number: usize) -> Duration {
+    let (time, output) = timed(|| compiler.compile(kernel("", number)).unwrap());
+    assert!(!output.is_cached());
+    time
+}
+
+/// Uses a new compiler, because the one that made the entry would answer from its memory.
+fn time_a_hit_on_disk(cache: &Path, number: usize) -> Duration {
+    let compiler = Compiler::builder().cache_dir(cache).build().unwrap();
+    let (time, output) = timed(|| compiler.compile(kernel("", number)).unwrap());
+    assert!(output.is_cached());
+    time
+}
+
+fn compare_caches(
+    case: &str,
+    time_full: impl Fn(usize) -> Duration,
+    time_empty: impl Fn(usize) -> Duration,
+) {
+    let mut full = Vec::new();
+    let mut empty = Vec::new();
+    for number in 1..=200 {
+        full.push(time_full(number));
+        empty.push(time_empty(number));
+    }
+    print_cost(
+        &format!("{case} among 100,000 entries against one among 200"),
+        median(full),
+        median(empty),
+    );
+}
+
 fn many_entries() {
-    let caches = [cold(Compiler::builder()), cold(Compiler::builder())];
-    caches
-        .iter()
-        .for_each(|(compiler, _)| _ = compiler.compile(kernel("", 0)).unwrap());
-    let entry = gpu_rtc_tests::files_under(caches[0].1.path(), ".result").remove(0);
-    for number in 0..100_000 {
-        let shard = entry
-            .ancestors()
-            .nth(2)
-            .unwrap()
-            .join(format!("{:02x}", number % 256));
-        fs::create_dir_all(&shard)
-            .and_then(|()| fs::copy(&entry, shard.join(format!("{number:064x}.result"))))
-            .unwrap();
+    let (full, full_cache) = cold(Compiler::builder());
+    let (empty, empty_cache) = cold(Compiler::builder());
+    full.compile(kernel("", 0)).unwrap();
+    empty.compile(kernel("", 0)).unwrap();
+    copy_the_entry(full_cache.path(), 100_000);
+    assert_eq!(full.cache_usage().unwrap().entries, 100_001);
+
+    compare_caches(
+        "a miss",
+        |number| time_a_miss(&full, number),
+        |number| time_a_miss(&empty, number),
+    );
+    compare_caches(
+        "a hit on disk",
+        |number| time_a_hit_on_disk(full_cache.path(), number),
+        |number| time_a_hit_on_disk(empty_cache.path(), number),
+    );
+}
+
+fn with_large_source(megabytes: usize) -> Cuda {
+    let row = "#define TABLE_ROW(uint, x) { 0x1f, 0x2e, x } // row\n";
+    kernel(&row.repeat(20_000 * megabytes), 1)
+}
+
+fn with_many_headers(count: usize) -> Cuda {
+    let mut includes = String::new();
+    for index in 0..count {
+        includes += &format!("#include <{index}.h>\n");
     }
-    assert_eq!(caches[0].0.cache_usage().unwrap().entries, 100_001);
-    for (case, is_hit) in [("a miss", false), ("a hit on disk", true)] {
-        let mut times = [Vec::new(), Vec::new()];
-        for (number, side) in (1..=200).flat_map(|number| [(number, 0), (number, 1)]) {
-            let (compiler, folder) = &caches[side];
-            let compiler = if is_hit {
-                &Compiler::builder()
-                    .cache_dir(folder.path())
-                    .build()
-                    .unwrap()
-            } else {
-                compiler
-            };
-            let (time, output) = timed(|| compiler.compile(kernel("", number)).unwrap());
-            assert_eq!(output.is_cached(), is_hit);
-            times[side].push(time);
-        }
-        let [full, empty] = times.map(median);
-        print_cost(
-            &format!("{case} among 100,000 entries against one among 200"),
-            full,
-            empty,
-        );
+    let mut request = kernel(&includes, 1);
+    for index in 0..count {
+        request = request.header(format!("{index}.h"), "#pragma once\n");
     }
+    request
+}
+
+/// The median time of a hit. Also prints how much memory the hits took.
+fn measure_hits(compiler: &Compiler, request: Cuda) -> Duration {
+    compiler.compile(&request).unwrap();
+    // Writing 5 here resets the peak, which is then that of the hits alone.
+    let _ = fs::write("/proc/self/clear_refs", "5");
+    let before = mebibytes("VmRSS");
+    let time = median_time(5, || compiler.compile(&request).unwrap());
+    let growth = mebibytes("VmHWM").saturating_sub(before);
+    println!("  peak memory grew by {growth} MiB");
+    time
 }
 
 /// A hit is all our own work: reading, scanning and hashing.
 fn large_inputs() {
     let (compiler, _cache) = cold(Compiler::builder());
-    let source = |megabytes: usize| {
-        kernel(
-            &"#define TABLE_ROW(uint, x) { 0x1f, 0x2e, x } // row\n".repeat(20_000 * megabytes),
-            1,
-        )
-    };
-    let headers = |count: usize| {
-        let includes: String = (0..count)
-            .map(|index| format!("#include <{index}.h>\n"))
-            .collect();
-        (0..count).fold(kernel(&includes, 1), |request, index| {
-            request.header(format!("{index}.h"), "#pragma once\n")
-        })
-    };
-    for (case, requests) in [
-        ("a source of 30 MB against 3 MB", [source(30), source(3)]),
-        ("5,000 headers against 500", [headers(5000), headers(500)]),
+    let sources = [with_large_source(30), with_large_source(3)];
+    let headers = [with_many_headers(5000), with_many_headers(500)];
+    for (case, [large, small]) in [
+        ("a source of 30 MB against 3 MB", sources),
+        ("5,000 headers against 500", headers),
     ] {
-        let [large, small] = requests.map(|request| {
-            compiler.compile(&request).unwrap();
-            // Resets the peak, which is then that of the hits alone.
-            let _ = fs::write("/proc/self/clear_refs", "5");
-            let before = mebibytes(std::process::id(), "VmRSS");
-            let time = median(
-                (0..5)
-                    .map(|_| timed(|| compiler.compile(&request).unwrap()).0)
-                    .collect(),
-            );
-            println!(
-                "  peak memory grew by {} MiB",
-                mebibytes(std::process::id(), "VmHWM").saturating_sub(before)
-            );
-            time
-        });
-        print_cost(&format!("a hit for {case}"), large, small);
+        let large_time = measure_hits(&compiler, large);
+        let small_time = measure_hits(&compiler, small);
+        print_cost(&format!("a hit for {case}"), large_time, small_time);
     }
 }

@@ -7,78 +7,83 @@ use gpu_rtc_tests::source;
 use rtc::nvrtc::{Nvrtc, Program};
 use rtc_compiler::{Compiler, Cuda};
 
-use crate::{ARCH, assert_same_code, cold, median, peers, print_cost, print_gain, timed};
+use crate::{
+    ARCH, assert_same_code, cold, median, median_time, peers, print_cost, print_gain, timed,
+};
 
 pub const CHILD: &str = "first-hit-child";
 const BLOCK_SUM: &str = "block_sum<128, 4>";
 
+struct Medians {
+    ours: Duration,
+    theirs: Duration,
+}
+
 /// The median times of two sides that take turns to go first, after one round to warm up. No two
 /// rounds have the same source.
-fn duel(
+fn time_in_turns(
     rounds: usize,
     text: &str,
     ours: impl Fn(&str) -> Vec<u8>,
     theirs: impl Fn(&str) -> Vec<u8>,
-) -> [Duration; 2] {
-    let mut times = [Vec::new(), Vec::new()];
+) -> Medians {
+    let mut our_times = Vec::new();
+    let mut their_times = Vec::new();
     for round in 0..=rounds {
         let text = format!("{text}// {round}\n");
-        let cubins = [round % 2, 1 - round % 2].map(|side| {
-            let (time, cubin) = timed(|| {
-                if side == 0 {
-                    ours(&text)
-                } else {
-                    theirs(&text)
-                }
-            });
-            times[side].extend((round > 0).then_some(time));
-            cubin
-        });
-        assert_same_code(&cubins[0], &cubins[1]);
+        let our_run;
+        let their_run;
+        if round % 2 == 0 {
+            our_run = timed(|| ours(&text));
+            their_run = timed(|| theirs(&text));
+        } else {
+            their_run = timed(|| theirs(&text));
+            our_run = timed(|| ours(&text));
+        }
+        let (our_time, our_cubin) = our_run;
+        let (their_time, their_cubin) = their_run;
+        assert_same_code(&our_cubin, &their_cubin);
+        if round > 0 {
+            our_times.push(our_time);
+            their_times.push(their_time);
+        }
     }
-    times.map(median)
+    Medians {
+        ours: median(our_times),
+        theirs: median(their_times),
+    }
 }
 
 pub fn thin_layer() {
-    let (nvrtc, options) = (
-        Nvrtc::new().unwrap(),
-        Vec::from_iter(peers::OPTIONS.iter().map(String::as_str)),
-    );
+    let nvrtc = Nvrtc::new().unwrap();
+    let options: Vec<_> = peers::OPTIONS.iter().map(String::as_str).collect();
     let safe = |text: &str| {
-        Program::new(&nvrtc, text, Some("k.cu"), &[])
-            .unwrap()
-            .compile(&options)
-            .unwrap()
-            .cubin()
-            .unwrap()
+        let program = Program::new(&nvrtc, text, Some("k.cu"), &[]).unwrap();
+        let compiled = program.compile(&options).unwrap();
+        compiled.cubin().unwrap()
     };
-    let [ours, peer] = duel(300, &source("saxpy.cu"), safe, peers::bare);
-    print_cost(
-        "the safe layer against the bare calls, saxpy.cu",
-        ours,
-        peer,
-    );
+    let medians = time_in_turns(300, &source("saxpy.cu"), safe, peers::bare);
+    let case = "the safe layer against the bare calls, saxpy.cu";
+    print_cost(case, medians.ours, medians.theirs);
 }
 
 fn miss(sample: &str, expression: Option<&str>, rounds: usize) {
     // A precompiled header would soon take over, and this is about the plain compile.
     let (compiler, _cache) = cold(Compiler::builder().no_precompiled_headers());
-    let compile = |text: &str| {
-        compiler
-            .compile(
-                expression
-                    .into_iter()
-                    .fold(Cuda::new("k.cu", text).arch(ARCH), Cuda::instantiate),
-            )
-            .unwrap()
-            .image()
-            .to_vec()
+    let ours = |text: &str| {
+        let mut request = Cuda::new("k.cu", text).arch(ARCH);
+        if let Some(expression) = expression {
+            request = request.instantiate(expression);
+        }
+        let output = compiler.compile(request).unwrap();
+        output.image().to_vec()
     };
-    let [ours, peer] = duel(rounds, &source(sample), compile, |text| {
-        peers::cudarc(text, expression, None)
-    });
-    assert!(compiler.stats().hits == 0 && compiler.uses_workers());
-    print_cost(&format!("a miss against cudarc, {sample}"), ours, peer);
+    let theirs = |text: &str| peers::cudarc(text, expression, None);
+    let medians = time_in_turns(rounds, &source(sample), ours, theirs);
+    assert_eq!(compiler.stats().hits, 0);
+    assert!(compiler.uses_workers());
+    let case = format!("a miss against cudarc, {sample}");
+    print_cost(&case, medians.ours, medians.theirs);
 }
 
 pub fn miss_saxpy() {
@@ -92,26 +97,26 @@ pub fn miss_block_sum() {
 /// cudarc's median time for a sample, which must give the code in `ours`.
 fn peer_time(sample: &str, expression: Option<&str>, rounds: usize, ours: &[u8]) -> Duration {
     let text = source(sample);
-    let compiles: Vec<_> = (0..rounds)
-        .map(|_| timed(|| peers::cudarc(&text, expression, None)))
-        .collect();
-    assert_same_code(ours, &compiles[0].1);
-    median(compiles.into_iter().map(|(time, _)| time).collect())
+    let mut times = Vec::new();
+    for _ in 0..rounds {
+        let (time, cubin) = timed(|| peers::cudarc(&text, expression, None));
+        assert_same_code(ours, &cubin);
+        times.push(time);
+    }
+    median(times)
 }
 
 pub fn hit() {
-    let ((compiler, _cache), text) = (cold(Compiler::builder()), source("saxpy.cu"));
+    let (compiler, _cache) = cold(Compiler::builder());
+    let text = source("saxpy.cu");
     let compile = || {
-        compiler
-            .compile(Cuda::new("k.cu", &text).arch(ARCH))
-            .unwrap()
+        let request = Cuda::new("k.cu", &text).arch(ARCH);
+        compiler.compile(request).unwrap()
     };
-    let peer = peer_time("saxpy.cu", None, 31, compile().image());
-    print_gain(
-        "a hit against cudarc's compile, saxpy.cu",
-        median((0..10_000).map(|_| timed(compile).0).collect()),
-        peer,
-    );
+    let first = compile();
+    let peer = peer_time("saxpy.cu", None, 31, first.image());
+    let ours = median_time(10_000, compile);
+    print_gain("a hit against cudarc's compile, saxpy.cu", ours, peer);
 }
 
 fn block_sum() -> Cuda {
@@ -128,23 +133,19 @@ pub fn report_first_hit() {
 
 pub fn hit_in_a_new_process() {
     let (compiler, cache) = cold(Compiler::builder());
-    let peer = peer_time(
-        "block_sum.cu",
-        Some(BLOCK_SUM),
-        5,
-        compiler.compile(block_sum()).unwrap().image(),
-    );
-    let first_hit = |_| {
+    let output = compiler.compile(block_sum()).unwrap();
+    let peer = peer_time("block_sum.cu", Some(BLOCK_SUM), 5, output.image());
+    let mut times = Vec::new();
+    for _ in 0..31 {
         let child = Command::new(std::env::current_exe().unwrap())
             .arg(CHILD)
             .env("RTC_CACHE_DIR", cache.path())
             .output()
             .unwrap();
-        Duration::from_micros(String::from_utf8(child.stdout).unwrap().parse().unwrap())
-    };
-    print_gain(
-        "the first hit in a new process, block_sum.cu",
-        median((0..31).map(first_hit).collect()),
-        peer,
-    );
+        assert!(child.status.success(), "{child:?}");
+        let microseconds = String::from_utf8(child.stdout).unwrap();
+        times.push(Duration::from_micros(microseconds.parse().unwrap()));
+    }
+    let case = "the first hit in a new process, block_sum.cu";
+    print_gain(case, median(times), peer);
 }
