@@ -5,8 +5,8 @@ use rtc_compiler::Compiler;
 use serde::Serialize;
 
 use crate::args::CacheCommand;
-use crate::json;
-use crate::stop::{Stop, print};
+use crate::failure::Failure;
+use crate::{json, stdio};
 
 /// The field names are the keys of `rtc cache stats --json`.
 #[derive(Serialize)]
@@ -18,7 +18,7 @@ struct CacheStats {
     trusted: bool,
 }
 
-pub(crate) fn run(command: &CacheCommand) -> Result<(), Stop> {
+pub(crate) fn run(command: &CacheCommand) -> Result<(), Failure> {
     let compiler = Compiler::new()?;
     let stats = read_stats(&compiler)?;
     let text = match command {
@@ -33,12 +33,12 @@ pub(crate) fn run(command: &CacheCommand) -> Result<(), Stop> {
             )
         }
     };
-    print(format!("{text}\n").as_bytes())
+    stdio::print(&format!("{text}\n"))
 }
 
-fn read_stats(compiler: &Compiler) -> Result<CacheStats, Stop> {
+fn read_stats(compiler: &Compiler) -> Result<CacheStats, Failure> {
     let Some(usage) = compiler.cache_usage() else {
-        return Err(Stop::Failed(
+        return Err(Failure::Runtime(
             "there is no cache on disk: RTC_CACHE_SIZE is 0, or there is no home folder. \
              Set RTC_CACHE_DIR."
                 .into(),

@@ -1,115 +1,156 @@
 //! `rtc compile`.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use rtc_compiler::{Request, limits};
 
 use crate::args::{CompileArgs, Language};
-use crate::inputs::{self, is_standard_stream, with_codegen, with_common};
-use crate::outputs::{self, Destination, Job};
-use crate::stop::Stop;
+use crate::destination::Destination;
+use crate::failure::Failure;
+use crate::inputs::{Source, language_from_extension};
+use crate::jobs::{self, Job};
+use crate::requests;
+use crate::stdio::{self, STDIN_NAME, is_standard_stream};
 
-pub(crate) fn run(args: &CompileArgs) -> Result<(), Stop> {
+struct Input<'a> {
+    path: &'a Path,
+    language: Language,
+}
+
+pub(crate) fn run(args: &CompileArgs) -> Result<(), Failure> {
     if args.output.is_some() && args.files.len() > 1 {
-        return Err(Stop::Usage(
+        return Err(Failure::Usage(
             "-o takes one input. For several, use --out-dir, or `rtc link`.".into(),
         ));
     }
-    let languages = args
-        .files
-        .iter()
-        .map(|file| language(args, file))
-        .collect::<Result<Vec<_>, _>>()?;
-    refuse_collisions(&args.files, &languages)?;
-    let stdin = inputs::stdin_for(&args.files, limits::SOURCE_BYTES)?;
-    let job = |(file, &language): (&PathBuf, &Language)| Job {
-        name: if is_standard_stream(file) {
-            inputs::STDIN.to_owned()
-        } else {
-            file.display().to_string()
-        },
-        request: request(args, file, language, &stdin),
-        destination: match (&args.output, &args.out_dir) {
-            (Some(path), _) => Destination::at(path),
-            (None, None) if is_standard_stream(file) => Destination::Stdout,
-            (None, folder) => {
-                Destination::Stem(folder.clone().unwrap_or_default().join(stem(file)))
-            }
-        },
-    };
-    outputs::produce(
-        &args.job,
-        args.files.iter().zip(&languages).map(job).collect(),
-    )
+    let mut inputs = Vec::new();
+    for path in &args.files {
+        let language = choose_language(args, path)?;
+        inputs.push(Input { path, language });
+    }
+    // A batch may mix languages, and there each option goes to the files that it suits.
+    if let [input] = inputs.as_slice() {
+        check_options_suit_language(args, input.language)?;
+    }
+    check_output_names_differ(&inputs)?;
+
+    let stdin = stdio::read_stdin_if_named(&args.files, limits::SOURCE_BYTES)?;
+    let mut batch = Vec::new();
+    for input in &inputs {
+        batch.push(Job {
+            name: job_name(input.path),
+            request: request(args, input, &stdin),
+            destination: destination(args, input.path),
+        });
+    }
+    jobs::run(&args.job, &batch)
 }
 
-fn language(args: &CompileArgs, file: &Path) -> Result<Language, Stop> {
-    let by_default = is_standard_stream(file).then_some(Language::Cuda);
-    let language = args.language.or(inputs::language_of(file)).or(by_default).ok_or_else(|| {
-        let file = file.display();
-        Stop::Usage(format!("{file} is not a .cu, .ll, .bc or .cl file. Name its language with -x; for an image, use `rtc link`."))
-    })?;
+fn choose_language(args: &CompileArgs, path: &Path) -> Result<Language, Failure> {
+    if let Some(language) = args.language {
+        return Ok(language);
+    }
+    if let Some(language) = language_from_extension(path) {
+        return Ok(language);
+    }
+    if is_standard_stream(path) {
+        return Ok(Language::Cuda);
+    }
+    Err(Failure::Usage(format!(
+        "{} is not a .cu, .ll, .bc or .cl file. Name its language with -x; \
+         for an image, use `rtc link`.",
+        path.display()
+    )))
+}
+
+fn check_options_suit_language(args: &CompileArgs, language: Language) -> Result<(), Failure> {
     let job = &args.job;
-    // In a batch of several languages, each option goes to the files that it suits.
-    let unsuited = match language {
-        _ if args.files.len() > 1 => None,
-        Language::Opencl if job.emit.is_some() || !job.arch.is_empty() => {
-            Some("--arch and --emit are not for OpenCL. Pick a device with --device.")
-        }
-        Language::Opencl | Language::Nvvm if !job.instantiate.is_empty() => {
-            Some("--instantiate is for CUDA C++")
-        }
-        Language::Cuda | Language::Nvvm if args.device.is_some() => {
-            Some("--device is for OpenCL. Pick a GPU's arch with --arch.")
-        }
-        _ => None,
-    };
-    unsuited.map_or(Ok(language), |message| Err(Stop::Usage(message.into())))
+    if language == Language::Opencl && (job.emit.is_some() || !job.arch.is_empty()) {
+        return Err(Failure::Usage(
+            "--arch and --emit are not for OpenCL. Pick a device with --device.".into(),
+        ));
+    }
+    if language != Language::Cuda && !job.instantiate.is_empty() {
+        return Err(Failure::Usage("--instantiate is for CUDA C++".into()));
+    }
+    if language != Language::Opencl && args.device.is_some() {
+        return Err(Failure::Usage(
+            "--device is for OpenCL. Pick a GPU's arch with --arch.".into(),
+        ));
+    }
+    Ok(())
 }
 
-fn request(args: &CompileArgs, file: &Path, language: Language, stdin: &[u8]) -> Request {
-    let (job, output) = (&args.job, args.output.as_deref());
-    match language {
-        Language::Cuda => {
-            with_common!(with_codegen!(job.cuda(file, stdin, true), job, output), job)
-                .relocatable(args.rdc)
-                .into()
+/// What is known of an output's file name before the input is compiled.
+#[derive(PartialEq, Eq, Hash)]
+struct OutputName {
+    stem: OsString,
+    /// An OpenCL binary has an extension of its own, so it cannot collide with a CUDA image.
+    is_opencl: bool,
+}
+
+impl OutputName {
+    fn of(input: &Input) -> Self {
+        let mut stem = output_stem(input.path).to_owned();
+        // File systems on Windows and macOS usually ignore case.
+        if !cfg!(target_os = "linux") {
+            stem.make_ascii_lowercase();
         }
-        Language::Nvvm => with_common!(with_codegen!(inputs::nvvm(file, stdin), job, output), job)
-            .relocatable(args.rdc)
-            .into(),
-        Language::Opencl => args
-            .device
-            .iter()
-            .fold(
-                with_common!(job.opencl(file, stdin), job),
-                |request, device| request.device(device),
-            )
-            .into(),
+        Self {
+            stem,
+            is_opencl: input.language == Language::Opencl,
+        }
     }
 }
 
-fn stem(file: &Path) -> &std::ffi::OsStr {
-    file.file_stem()
-        .filter(|_| !is_standard_stream(file))
-        .unwrap_or("stdin".as_ref())
-}
-
-fn refuse_collisions(files: &[PathBuf], languages: &[Language]) -> Result<(), Stop> {
-    let mut owners = HashMap::new();
-    for (file, &language) in files.iter().zip(languages) {
-        let stem = if cfg!(target_os = "linux") {
-            stem(file).to_owned()
-        } else {
-            stem(file).to_ascii_lowercase()
-        };
-        if let Some(other) = owners.insert((stem, language == Language::Opencl), file) {
-            let (other, file) = (other.display(), file.display());
-            return Err(Stop::Usage(format!(
-                "{other} and {file} would be written to the same file. Rename one, or compile them apart."
+fn check_output_names_differ(inputs: &[Input]) -> Result<(), Failure> {
+    let mut input_by_output = HashMap::new();
+    for input in inputs {
+        if let Some(earlier) = input_by_output.insert(OutputName::of(input), input.path) {
+            return Err(Failure::Usage(format!(
+                "{} and {} would be written to the same file. Rename one, or compile them apart.",
+                earlier.display(),
+                input.path.display()
             )));
         }
     }
     Ok(())
+}
+
+fn job_name(path: &Path) -> String {
+    if is_standard_stream(path) {
+        STDIN_NAME.to_owned()
+    } else {
+        path.display().to_string()
+    }
+}
+
+fn request(args: &CompileArgs, input: &Input, stdin: &[u8]) -> Request {
+    let source = Source::new(input.path, stdin);
+    match input.language {
+        Language::Cuda => requests::cuda(args, source).into(),
+        Language::Nvvm => requests::nvvm(args, source).into(),
+        Language::Opencl => requests::opencl(args, source).into(),
+    }
+}
+
+fn destination(args: &CompileArgs, input: &Path) -> Destination {
+    if let Some(path) = &args.output {
+        Destination::from_argument(path)
+    } else if let Some(folder) = &args.out_dir {
+        Destination::WithoutExtension(folder.join(output_stem(input)))
+    } else if is_standard_stream(input) {
+        Destination::Stdout
+    } else {
+        Destination::WithoutExtension(output_stem(input).into())
+    }
+}
+
+fn output_stem(input: &Path) -> &OsStr {
+    match input.file_stem() {
+        Some(stem) if !is_standard_stream(input) => stem,
+        _ => OsStr::new("stdin"),
+    }
 }

@@ -1,49 +1,70 @@
 //! `rtc link`.
 
-use rtc_compiler::{Link, limits};
+use std::path::PathBuf;
+
+use rtc_compiler::{Link, Nvvm, limits};
 
 use crate::args::{Language, LinkArgs};
-use crate::inputs::{self, is_standard_stream, with_codegen, with_common};
-use crate::outputs::{self, Destination, Job};
-use crate::stop::Stop;
+use crate::destination::Destination;
+use crate::failure::Failure;
+use crate::inputs::{Source, language_from_extension};
+use crate::jobs::{self, Job};
+use crate::requests;
+use crate::stdio::{self, STDIN_NAME, is_standard_stream};
 
-pub(crate) fn run(args: &LinkArgs) -> Result<(), Stop> {
+pub(crate) fn run(args: &LinkArgs) -> Result<(), Failure> {
+    let stdin = stdio::read_stdin_if_named(&args.inputs, limits::LINK_INPUT_BYTES)?;
+    let job = Job {
+        name: job_name(&args.inputs),
+        request: request(args, &stdin)?.into(),
+        destination: Destination::from_argument(&args.output),
+    };
+    jobs::run(&args.job, &[job])
+}
+
+fn request(args: &LinkArgs, stdin: &[u8]) -> Result<Link, Failure> {
     let job = &args.job;
-    let stdin = inputs::stdin_for(&args.inputs, limits::LINK_INPUT_BYTES)?;
     let first_cuda = args
         .inputs
         .iter()
-        .position(|path| inputs::language_of(path) == Some(Language::Cuda));
+        .position(|path| language_from_extension(path) == Some(Language::Cuda));
     if first_cuda.is_none() && !job.instantiate.is_empty() {
-        return Err(Stop::Usage("--instantiate needs a .cu input".into()));
+        return Err(Failure::Usage("--instantiate needs a .cu input".into()));
     }
-    let mut link = with_common!(with_codegen!(Link::new(), job, Some(&*args.output)), job);
+
+    let mut link = requests::link_without_inputs(args);
     for (index, path) in args.inputs.iter().enumerate() {
-        link = match inputs::language_of(path) {
-            Some(Language::Cuda) => link.source(job.cuda(path, &[], first_cuda == Some(index))),
-            Some(Language::Nvvm) => link.source(inputs::nvvm(path, &[])),
+        link = match language_from_extension(path) {
+            Some(Language::Cuda) => {
+                let instantiations = if first_cuda == Some(index) {
+                    job.instantiate.as_slice()
+                } else {
+                    &[]
+                };
+                link.source(requests::cuda_source(
+                    job,
+                    Source::File(path),
+                    instantiations,
+                ))
+            }
+            Some(Language::Nvvm) => link.source(Nvvm::file(path)),
             Some(Language::Opencl) => {
-                return Err(Stop::Usage(format!(
+                return Err(Failure::Usage(format!(
                     "{} is OpenCL C, which cannot be linked",
                     path.display()
                 )));
             }
-            None if is_standard_stream(path) => link.image(inputs::STDIN, &stdin),
+            None if is_standard_stream(path) => link.image(STDIN_NAME, stdin),
             None => link.file(path),
         };
     }
-    let name = args
-        .inputs
+    Ok(link)
+}
+
+fn job_name(inputs: &[PathBuf]) -> String {
+    let names: Vec<String> = inputs
         .iter()
         .map(|path| path.display().to_string())
-        .collect::<Vec<_>>()
-        .join(" + ");
-    outputs::produce(
-        job,
-        vec![Job {
-            name,
-            request: link.into(),
-            destination: Destination::at(&args.output),
-        }],
-    )
+        .collect();
+    names.join(" + ")
 }

@@ -4,28 +4,40 @@ mod args;
 mod cache;
 mod compile;
 mod depfile;
+mod destination;
+mod failure;
 mod info;
 mod inputs;
+mod interrupt;
+mod jobs;
 mod json;
 mod link;
-mod outputs;
-mod reporter;
-mod stop;
+mod report;
+mod requests;
+mod stdio;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use crate::args::{Args, Command};
-use crate::stop::Stop;
 
 fn main() -> ExitCode {
     rtc_compiler::init_workers();
-    let outcome = match Args::parse().command {
+    let result = match Args::parse().command {
         Command::Compile(args) => compile::run(&args),
         Command::Link(args) => link::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Cache(command) => cache::run(&command),
     };
-    Stop::exit_code(outcome)
+    if interrupt::was_interrupted() {
+        return ExitCode::from(interrupt::EXIT_STATUS);
+    }
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.print();
+            failure.exit_code()
+        }
+    }
 }

@@ -8,10 +8,10 @@ mod text;
 use rtc_compiler::Compiler;
 
 use crate::args::InfoArgs;
-use crate::json;
-use crate::stop::{Stop, print};
+use crate::failure::Failure;
+use crate::{json, stdio};
 
-pub(crate) fn run(args: &InfoArgs) -> Result<(), Stop> {
+pub(crate) fn run(args: &InfoArgs) -> Result<(), Failure> {
     let mut builder = Compiler::builder().no_cache();
     if let Some(root) = &args.toolkit {
         builder = builder.toolkit(root);
@@ -19,8 +19,8 @@ pub(crate) fn run(args: &InfoArgs) -> Result<(), Stop> {
     let compiler = builder.build()?;
     let facts = gather::facts(&compiler);
     if args.json {
-        print(format!("{}\n", json::pretty(&facts)).as_bytes())
+        stdio::print(&format!("{}\n", json::pretty(&facts)))
     } else {
-        print(text::describe(&facts).as_bytes())
+        stdio::print(&text::describe(&facts))
     }
 }

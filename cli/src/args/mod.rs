@@ -1,10 +1,12 @@
 //! The command line.
 
+pub(crate) mod parse;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use rtc_compiler::{Arch, Compiler, Dialect, Emit};
+use rtc_compiler::{Dialect, Emit};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -89,10 +91,10 @@ pub(crate) struct LinkArgs {
 #[derive(Debug, clap::Args)]
 pub(crate) struct JobArgs {
     /// sm_90, sm_90a, compute_80, 90, 9.0 or native; several give a fatbin [default: native]
-    #[arg(long, value_name = "A", value_delimiter = ',', value_parser = arch)]
+    #[arg(long, value_name = "A", value_delimiter = ',', value_parser = parse::arch)]
     pub(crate) arch: Vec<String>,
     /// ptx, cubin, ltoir, optixir or fatbin [default: by the output's extension, or else the archs]
-    #[arg(long, value_name = "KIND", value_parser = emit)]
+    #[arg(long, value_name = "KIND", value_parser = parse::emit)]
     pub(crate) emit: Option<Emit>,
     /// Search DIR for headers
     #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
@@ -104,7 +106,7 @@ pub(crate) struct JobArgs {
     #[arg(long, value_name = "EXPR")]
     pub(crate) instantiate: Vec<String>,
     /// c++11, c++14, c++17, c++20 or c++23
-    #[arg(long, value_name = "DIALECT", default_value = "c++17", value_parser = dialect)]
+    #[arg(long, value_name = "DIALECT", default_value = "c++17", value_parser = parse::dialect)]
     pub(crate) std: Dialect,
     /// Treat unmarked functions and variables as device code
     #[arg(long)]
@@ -135,16 +137,16 @@ pub(crate) struct JobArgs {
     pub(crate) quiet: bool,
     /// How many jobs may run at once [default: the cores, within the memory there is]
     #[arg(short, long, value_name = "N")]
-    jobs: Option<usize>,
+    pub(crate) jobs: Option<usize>,
     /// Fail a job that runs for longer than this
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds)]
     pub(crate) timeout: Option<Duration>,
     /// Neither read nor fill the cache
     #[arg(long)]
-    no_cache: bool,
+    pub(crate) no_cache: bool,
     /// Use the toolkit in DIR
     #[arg(long, value_name = "DIR")]
-    toolkit: Option<PathBuf>,
+    pub(crate) toolkit: Option<PathBuf>,
     /// Options for the compiler or, in a link, for nvJitLink
     #[arg(last = true, value_name = "RAW OPTIONS")]
     pub(crate) raw: Vec<String>,
@@ -183,62 +185,4 @@ pub(crate) enum Language {
 pub(crate) enum MessageFormat {
     Human,
     Json,
-}
-
-impl JobArgs {
-    pub(crate) fn compiler(&self) -> rtc_compiler::Result<Compiler> {
-        let builder = Compiler::builder().jobs(self.jobs.unwrap_or(0));
-        let builder = self
-            .toolkit
-            .iter()
-            .fold(builder, |builder, root| builder.toolkit(root));
-        if self.no_cache {
-            builder.no_cache()
-        } else {
-            builder
-        }
-        .build()
-    }
-}
-
-fn arch(text: &str) -> Result<String, String> {
-    if !text.eq_ignore_ascii_case("native") {
-        text.parse::<Arch>().map_err(|error| error.to_string())?;
-    }
-    Ok(text.to_owned())
-}
-
-pub(crate) fn emit(text: &str) -> Result<Emit, &'static str> {
-    let kinds = [
-        Emit::Ptx,
-        Emit::Cubin,
-        Emit::LtoIr,
-        Emit::OptixIr,
-        Emit::Fatbin,
-    ];
-    let found = kinds
-        .into_iter()
-        .find(|kind| text.eq_ignore_ascii_case(kind.extension()));
-    found.ok_or("use ptx, cubin, ltoir, optixir or fatbin")
-}
-
-fn dialect(text: &str) -> Result<Dialect, &'static str> {
-    Ok(match text.trim_start_matches(['c', 'C', '+']) {
-        "11" => Dialect::Cpp11,
-        "14" => Dialect::Cpp14,
-        "17" => Dialect::Cpp17,
-        "20" => Dialect::Cpp20,
-        "23" => Dialect::Cpp23,
-        _ => return Err("use c++11, c++14, c++17, c++20 or c++23"),
-    })
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("give a number of seconds above 0")
 }

@@ -1,0 +1,110 @@
+//! Running the jobs of `rtc compile` and `rtc link`.
+
+use std::path::PathBuf;
+
+use rtc_compiler::{Compiler, Output, Request};
+
+use crate::args::JobArgs;
+use crate::depfile::Depfile;
+use crate::destination::{Destination, check_is_not_an_input};
+use crate::failure::Failure;
+use crate::interrupt;
+use crate::report::Reporter;
+
+pub(crate) struct Job {
+    pub(crate) name: String,
+    pub(crate) request: Request,
+    pub(crate) destination: Destination,
+}
+
+enum Outcome {
+    Written { path: PathBuf, output: Output },
+    Failed,
+}
+
+pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
+    if args.depfile.is_some() && any_writes_to_stdout(jobs) {
+        return Err(Failure::Usage(
+            "--depfile needs an output file for its rule. Use -o.".into(),
+        ));
+    }
+    let reporter = Reporter::new(args, jobs);
+    let compiler = match build_compiler(args) {
+        Ok(compiler) => compiler,
+        Err(error) => {
+            reporter.setup_failed(&error);
+            return Err(Failure::AlreadyReported);
+        }
+    };
+    interrupt::cancel_on_interrupt(&compiler);
+
+    let mut depfile = Depfile::default();
+    let mut any_failed = false;
+    let requests = jobs.iter().map(|job| &job.request);
+    compiler.compile_each(requests, |index, result| {
+        match finish_job(args, &reporter, &jobs[index], result) {
+            Outcome::Written { path, output } => depfile.add_rule(path, output.dependencies()),
+            Outcome::Failed => any_failed = true,
+        }
+        reporter.advance_progress();
+    });
+
+    if any_failed {
+        return Err(Failure::AlreadyReported);
+    }
+    if let Some(path) = &args.depfile {
+        depfile.write(path).map_err(Failure::Runtime)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn any_writes_to_stdout(jobs: &[Job]) -> bool {
+    jobs.iter()
+        .any(|job| job.destination == Destination::Stdout)
+}
+
+fn build_compiler(args: &JobArgs) -> rtc_compiler::Result<Compiler> {
+    // A count of 0 lets the compiler choose.
+    let mut builder = Compiler::builder().jobs(args.jobs.unwrap_or(0));
+    if let Some(root) = &args.toolkit {
+        builder = builder.toolkit(root);
+    }
+    if args.no_cache {
+        builder = builder.no_cache();
+    }
+    builder.build()
+}
+
+/// Writes a job's output, if it has one, and tells the user what happened.
+fn finish_job(
+    args: &JobArgs,
+    reporter: &Reporter,
+    job: &Job,
+    result: rtc_compiler::Result<Output>,
+) -> Outcome {
+    let output = match result {
+        Ok(output) => output,
+        Err(error) => {
+            reporter.job_failed(&job.name, &error);
+            return Outcome::Failed;
+        }
+    };
+    reporter.diagnostics(Some(&job.name), output.diagnostics());
+    match write_output(args, job, &output) {
+        Ok(path) => {
+            reporter.output_written(&job.name, &path, &output);
+            Outcome::Written { path, output }
+        }
+        Err(message) => {
+            reporter.write_failed(&job.name, &message);
+            Outcome::Failed
+        }
+    }
+}
+
+fn write_output(args: &JobArgs, job: &Job, output: &Output) -> Result<PathBuf, String> {
+    if let Some(depfile) = &args.depfile {
+        check_is_not_an_input(depfile, output)?;
+    }
+    job.destination.write(output)
+}

@@ -1,0 +1,146 @@
+//! Telling the user what came of each job, in words or as JSON.
+//!
+//! Errors in printing are ignored, because a closed stream is no reason to leave outputs unwritten.
+
+mod records;
+
+use std::io::Write;
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressFinish};
+use rtc_compiler::{Diagnostic, Error, ErrorKind, Output, Severity};
+use serde::Serialize;
+
+use self::records::{DiagnosticRecord, ErrorRecord, OutputRecord};
+use crate::args::{JobArgs, MessageFormat};
+use crate::jobs::{Job, any_writes_to_stdout};
+use crate::json;
+use crate::stdio::ERROR_LABEL;
+
+pub(crate) struct Reporter {
+    format: MessageFormat,
+    quiet: bool,
+    /// When an image goes to standard output, JSON has to go to standard error.
+    stdout_is_taken: bool,
+    /// The bar hides itself unless standard error is a terminal.
+    progress: ProgressBar,
+}
+
+impl Reporter {
+    pub(crate) fn new(args: &JobArgs, jobs: &[Job]) -> Self {
+        let format = args.message_format;
+        let progress = if jobs.len() > 1 && format == MessageFormat::Human && !args.quiet {
+            ProgressBar::new(jobs.len() as u64)
+        } else {
+            ProgressBar::hidden()
+        };
+        progress.tick();
+        Self {
+            format,
+            quiet: args.quiet,
+            stdout_is_taken: any_writes_to_stdout(jobs),
+            progress: progress.with_finish(ProgressFinish::AndClear),
+        }
+    }
+
+    pub(crate) fn advance_progress(&self) {
+        self.progress.inc(1);
+    }
+
+    pub(crate) fn diagnostics(&self, input: Option<&str>, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            match self.format {
+                MessageFormat::Json => self.print_json(&DiagnosticRecord::new(input, diagnostic)),
+                MessageFormat::Human => self.print_diagnostic_text(diagnostic),
+            }
+        }
+    }
+
+    pub(crate) fn output_written(&self, input: &str, path: &Path, output: &Output) {
+        match self.format {
+            MessageFormat::Json => self.print_json(&OutputRecord::new(input, path, output)),
+            MessageFormat::Human if self.quiet => {}
+            MessageFormat::Human => self.print_text(&describe_output(input, path, output)),
+        }
+    }
+
+    pub(crate) fn setup_failed(&self, error: &Error) {
+        self.print_compiler_error(None, error);
+    }
+
+    pub(crate) fn job_failed(&self, input: &str, error: &Error) {
+        self.print_compiler_error(Some(input), error);
+    }
+
+    pub(crate) fn write_failed(&self, input: &str, message: &str) {
+        self.print_error(&ErrorRecord {
+            input: Some(input),
+            kind: "io",
+            message,
+            log: "",
+        });
+    }
+
+    fn print_compiler_error(&self, input: Option<&str>, error: &Error) {
+        // Only an interrupt cancels jobs, so the user already knows why they stopped.
+        if error.kind() == ErrorKind::Cancelled {
+            return;
+        }
+        self.diagnostics(input, error.diagnostics());
+        let kind = format!("{:?}", error.kind()).to_lowercase();
+        self.print_error(&ErrorRecord {
+            input,
+            kind: &kind,
+            message: error.message(),
+            log: error.log(),
+        });
+    }
+
+    fn print_error(&self, error: &ErrorRecord) {
+        match self.format {
+            MessageFormat::Json => self.print_json(error),
+            MessageFormat::Human => self.print_text(&format!("{ERROR_LABEL} {}", error.message)),
+        }
+    }
+
+    fn print_diagnostic_text(&self, diagnostic: &Diagnostic) {
+        let text = diagnostic.to_ansi_string();
+        if diagnostic.severity != Severity::Note {
+            self.print_text(&format!("{text}\n"));
+        } else if !self.quiet {
+            self.print_text(&text);
+        }
+    }
+
+    fn print_text(&self, text: &str) {
+        let _ = self
+            .progress
+            .suspend(|| writeln!(anstream::stderr(), "{text}"));
+    }
+
+    fn print_json(&self, record: &impl Serialize) {
+        let line = json::compact(record);
+        if self.stdout_is_taken {
+            let _ = writeln!(std::io::stderr(), "{line}");
+        } else {
+            let _ = writeln!(std::io::stdout(), "{line}");
+        }
+    }
+}
+
+fn describe_output(input: &str, path: &Path, output: &Output) -> String {
+    let mut details = Vec::new();
+    for arch in output.archs() {
+        details.push(arch.to_string());
+    }
+    details.push(format!("{} bytes", output.file_contents().len()));
+    if output.is_cached() {
+        details.push("cached".to_owned());
+    }
+
+    let mut text = format!("{input} -> {} ({})", path.display(), details.join(", "));
+    for (expression, symbol) in output.symbols() {
+        text.push_str(&format!("\n  {expression} is {symbol}"));
+    }
+    text
+}

@@ -1,0 +1,78 @@
+//! The objects of `--message-format json`. The field names are the keys that tools read.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rtc_compiler::{Diagnostic, Output};
+use serde::Serialize;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "diagnostic")]
+pub(super) struct DiagnosticRecord<'a> {
+    input: Option<&'a str>,
+    severity: String,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    column: Option<u32>,
+    code: Option<&'a str>,
+    message: &'a str,
+    notes: &'a [String],
+    hint: Option<&'a str>,
+    rendered: String,
+}
+
+impl<'a> DiagnosticRecord<'a> {
+    pub(super) fn new(input: Option<&'a str>, diagnostic: &'a Diagnostic) -> Self {
+        Self {
+            input,
+            severity: diagnostic.severity.to_string(),
+            file: diagnostic.file.as_deref(),
+            line: diagnostic.line,
+            column: diagnostic.column,
+            code: diagnostic.code.as_deref(),
+            message: &diagnostic.message,
+            notes: &diagnostic.notes,
+            hint: diagnostic.hint.as_deref(),
+            rendered: diagnostic.to_string(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "output")]
+pub(super) struct OutputRecord<'a> {
+    input: &'a str,
+    path: String,
+    emit: &'a str,
+    archs: Vec<String>,
+    size: usize,
+    cached: bool,
+    kernels: &'a [String],
+    /// Maps each instantiated expression to its symbol.
+    symbols: BTreeMap<&'a str, &'a str>,
+}
+
+impl<'a> OutputRecord<'a> {
+    pub(super) fn new(input: &'a str, path: &Path, output: &'a Output) -> Self {
+        Self {
+            input,
+            path: path.display().to_string(),
+            emit: output.emit().extension(),
+            archs: output.archs().iter().map(ToString::to_string).collect(),
+            size: output.file_contents().len(),
+            cached: output.is_cached(),
+            kernels: output.kernels(),
+            symbols: output.symbols().collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "error")]
+pub(super) struct ErrorRecord<'a> {
+    /// An error has no input if it came before any job could start.
+    pub(super) input: Option<&'a str>,
+    pub(super) kind: &'a str,
+    pub(super) message: &'a str,
+    pub(super) log: &'a str,
+}
