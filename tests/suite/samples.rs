@@ -38,8 +38,8 @@ fn cub_and_libcudacxx_compile_where_the_toolkit_has_them() {
             result,
             &[
                 "cub/block/block_reduce.cuh",
-                "Only headers are missing",
-                "nvidia-cuda-cccl-cu11",
+                "do not have all of CUB and libcu++",
+                "nvidia-cuda-cccl-cu12",
             ],
         );
         return;

@@ -104,14 +104,14 @@ pub(crate) fn for_part(toolkit: &Toolkit, part: Option<Part>) -> String {
     let mut parts = Part::missing_from(toolkit);
     add(&mut parts, part);
     let manager = PackageManager::of(toolkit);
-    if !matches!(manager, PackageManager::Conda)
-        && parts.contains(&Part::Cccl)
-        && !Release::of(toolkit).has_complete_cccl()
-    {
-        return format!(
-            "The wheels of this release do not have all of CUB and libcu++. {}",
-            wheels::switch_toolkit(toolkit, Release::NewestOf(12), &parts)
-        );
+    if !matches!(manager, PackageManager::Conda) && !Release::of(toolkit).has_complete_cccl() {
+        if part == Part::Cccl {
+            return format!(
+                "The wheels of this release do not have all of CUB and libcu++. {}",
+                wheels::switch_toolkit(toolkit, Release::NewestOf(12), &parts)
+            );
+        }
+        parts.retain(|&missing| missing != Part::Cccl);
     }
     let mut packages = Vec::new();
     for &part in &parts {
