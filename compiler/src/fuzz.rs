@@ -3,12 +3,17 @@
 
 use rtc::InputKind;
 
+use crate::Arch;
+use crate::cache::{Entry, MAGIC, Manifest};
 use crate::executor::protocol::{Order, Reply, frame, read_frame};
-use crate::formats::log as diagnostics;
-use crate::job::Artifact;
-use crate::source::{SourceFile, decode, scan, without_comments};
-use crate::util::seal::{seal, unseal};
-use crate::{Arch, resolve};
+use crate::formats::ir;
+use crate::formats::listing::Listing;
+use crate::formats::log::{SourceFile, diagnostics, rename_files};
+use crate::source::scan::{Scan, prefix, words};
+use crate::source::text::code_page::CommentStyle;
+use crate::source::text::decode::decode;
+use crate::util::checksum;
+use crate::util::hash::random_word;
 
 pub fn log(bytes: &[u8]) {
     let log = String::from_utf8_lossy(bytes);
@@ -17,7 +22,10 @@ pub fn log(bytes: &[u8]) {
         shown: "é.cu".into(),
         text: "#include <é>\n\tint é;\n".into(),
     };
-    let diagnostics = diagnostics::from_log(&log, &[source]);
+    let same_name = [("k.cu".to_owned(), "k.cu".to_owned())];
+    assert_eq!(rename_files(&log, &same_name.into()), log);
+    assert!(Listing::parse(&log).entries.len() <= log.lines().count());
+    let diagnostics = diagnostics(&log, &[source]);
     assert!(diagnostics.len() <= log.lines().count());
     for diagnostic in diagnostics {
         assert!(
@@ -29,22 +37,25 @@ pub fn log(bytes: &[u8]) {
 }
 
 pub fn includes(bytes: &[u8]) {
-    let Ok(text) = decode("k.cu", bytes) else {
+    let Ok(decoded) = decode("k.cu", bytes) else {
         return;
     };
+    let text = &*decoded.text;
     assert!(!text.contains(['\0', '\r']));
-    let scanned = scan(&text);
+    if let Some(guess) = &decoded.guess {
+        guess.findings("k.cu", text, CommentStyle::Cpp);
+        guess.findings("k.ll", text, CommentStyle::Llvm);
+    }
     let mut end = 0;
-    for include in scanned.includes {
+    for include in Scan::new(text).includes {
         assert!(include.span.start >= end);
         end = include.span.end;
-        assert!(
-            text[include.span]
-                .replace("\\\n", "")
-                .contains(&include.name)
-        );
+        let directive = text[include.span].replace("\\\n", "");
+        assert!(directive.contains(&include.header.name));
     }
-    without_comments(&text[..scanned.prefix_end.unwrap_or(0)]);
+    prefix::directives(&text[..prefix::end(text).unwrap_or(0)]);
+    words::has_lasting_pragma(text);
+    words::may_compute_with_path(text);
 }
 
 pub fn arch(bytes: &[u8]) {
@@ -58,38 +69,44 @@ pub fn image(bytes: &[u8]) {
         assert_eq!(InputKind::detect(bytes), Some(kind));
     }
     crate::formats::symbols::Symbols::of(bytes);
-    resolve::declared_version(bytes);
-    let _ = resolve::check_module("input", bytes);
+    crate::formats::constants::constants(bytes, crate::Emit::Cubin);
+    crate::formats::constants::constants(bytes, crate::Emit::Ptx);
+    ir::declared_version(bytes);
+    let _ = match ir::is_text("input", bytes) {
+        Ok(false) => ir::check_bitcode("input", bytes),
+        _ => ir::check_text("input", &String::from_utf8_lossy(bytes)),
+    };
 }
 
 pub fn cache_entry(bytes: &[u8]) {
-    assert!(unseal::<Artifact>(&[1; 32], bytes).is_none());
+    const KEY: [u8; 32] = [1; 32];
+    assert!(checksum::decode::<Entry>(&MAGIC, &KEY, bytes).is_none());
     // No search finds a checksum, so also go to what is behind it.
-    let Ok(artifact) = postcard::from_bytes::<Artifact>(bytes) else {
+    let _ = postcard::from_bytes::<Manifest>(bytes);
+    let Ok(entry) = postcard::from_bytes::<Entry>(bytes) else {
         return;
     };
-    let mut sealed = seal(&[1; 32], &artifact);
-    assert_eq!(unseal(&[1; 32], &sealed), Some(artifact));
-    let at = bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % sealed.len();
-    sealed[at] ^= 1;
-    assert!(unseal::<Artifact>(&[1; 32], &sealed).is_none());
+    let mut encoded = checksum::encode(&MAGIC, &KEY, &entry);
+    assert_eq!(checksum::decode(&MAGIC, &KEY, &encoded), Some(entry));
+    let at = bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % encoded.len();
+    encoded[at] ^= 1;
+    assert!(checksum::decode::<Entry>(&MAGIC, &KEY, &encoded).is_none());
 }
 
 pub fn worker_message(bytes: &[u8]) {
-    let marker = crate::util::seal::random_word();
+    let marker = random_word();
     let stream = [bytes, &frame(&marker, &Reply::Taken)].concat();
-    let (printed, reply) = read_frame(&marker, &mut &stream[..]);
-    assert!(matches!(reply, Some(Reply::Taken)));
-    assert_eq!(printed, String::from_utf8_lossy(bytes).replace('\0', ""));
-    assert!(
-        read_frame::<Reply>("m", &mut &[b"m\n", bytes].concat()[..])
-            .1
-            .is_none()
+    let received = read_frame(&marker, &mut &stream[..]);
+    assert!(matches!(received.value, Some(Reply::Taken)));
+    assert_eq!(
+        received.printed,
+        String::from_utf8_lossy(bytes).replace('\0', "")
     );
-    let _ = (
-        postcard::from_bytes::<Reply>(bytes),
-        postcard::from_bytes::<Order>(bytes),
-    );
+
+    let forged = [b"m\n", bytes].concat();
+    assert!(read_frame::<Reply>("m", &mut &forged[..]).value.is_none());
+    let _ = postcard::from_bytes::<Reply>(bytes);
+    let _ = postcard::from_bytes::<Order>(bytes);
 }
 
 #[cfg(test)]

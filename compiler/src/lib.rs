@@ -32,9 +32,7 @@ mod formats;
 #[doc(hidden)]
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod job;
 mod model;
-mod resolve;
 mod source;
 mod toolkit;
 mod util;
@@ -43,8 +41,8 @@ pub use cache::CacheUsage;
 pub use driver::builder::CompilerBuilder;
 pub use driver::compiler::{Compiler, Stats};
 pub use executor::init_workers;
-pub use formats::log::{Diagnostic, Severity};
 pub use model::arch::Arch;
+pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
 pub use model::limits;

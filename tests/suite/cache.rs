@@ -162,7 +162,7 @@ fn clearing_deletes_only_what_the_cache_wrote() {
     fs::write(&beside_the_entry, "").unwrap();
     let mut others = vec![
         folder.write("cache/notes.txt", ""),
-        folder.write("cache/rtc-v1/notes.result", ""),
+        folder.write("cache/rtc-v2/notes.result", ""),
         beside_the_entry,
     ];
     others.sort();
@@ -179,7 +179,9 @@ fn clearing_deletes_only_what_the_cache_wrote() {
 fn a_folder_that_cannot_be_made_costs_only_speed() {
     let folder = Folder::new();
     folder.write("cache", "a file is in the way");
-    assert_eq!(value_of(&folder.cached(), storing("", 3)), 3);
+    let output = folder.cached().compile(storing("", 3)).unwrap();
+    assert_eq!(stored(&output), 3);
+    assert_has(output.not_cached().unwrap(), &["only in memory", "cache"]);
 }
 
 #[cfg(target_os = "linux")]
@@ -222,7 +224,7 @@ fn the_default_folder_is_private_and_an_open_one_is_ignored() {
     assert_has(while_private.stderr, &["cached"]);
 
     let open_to_all = fs::Permissions::from_mode(0o777);
-    fs::set_permissions(folder.path("gpu-rtc/rtc-v1"), open_to_all).unwrap();
+    fs::set_permissions(folder.path("gpu-rtc/rtc-v2"), open_to_all).unwrap();
     let while_open = run(&mut compile, 0);
     assert_lacks(while_open.stderr, "cached");
 }

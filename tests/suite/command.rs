@@ -145,7 +145,7 @@ fn json_has_the_documented_fields() {
 
     assert_eq!(
         field_names(output),
-        "archs cached emit input kernels path size symbols type"
+        "archs cached emit input kernels not_cached path size symbols type"
     );
     let cubin = fs::metadata(folder.path("saxpy.cubin")).unwrap();
     assert_eq!(output["size"], cubin.len());

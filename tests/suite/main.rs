@@ -1,16 +1,19 @@
 //! The tests that run the real libraries.
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
-//! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `valgrind`, `long_run`, and
-//! two in `driver`.
+//! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
+//! `long_run`, and two in `driver`.
 
 mod bad_input;
 mod bare_nvrtc;
 mod build_script;
 mod cache;
 mod command;
+mod differential;
 mod gpu;
 mod headers;
+mod includes;
+mod layers;
 mod linkers;
 mod nvrtc;
 mod nvvm;
@@ -18,6 +21,8 @@ mod opencl;
 mod precompiled;
 mod readme;
 mod real_code;
+mod released_cache;
+mod relocation;
 mod requests;
 mod samples;
 mod staleness;

@@ -109,7 +109,13 @@ fn a_headers_pragmas_still_apply() {
     };
     for (pragma, expected) in [
         ("#pragma nv_diag_suppress 177", if_supported(2)),
+        ("// A pragmatic comment.", if_supported(2)),
+        (
+            "#pragma GCC diagnostic push\n#pragma GCC diagnostic pop",
+            if_supported(2),
+        ),
         ("#pragma pack(1)", 0),
+        ("#define PACK _Pragma(\"pack(1)\")\nPACK", 0),
     ] {
         assert_eq!(
             reuses(&[1, 2, 3].map(|value| heavy(pragma, &body(value))), &[]),
@@ -119,13 +125,85 @@ fn a_headers_pragmas_still_apply() {
 }
 
 #[test]
+fn defines_may_differ_if_no_header_uses_them() {
+    let header = "// N is not used here.\nconstexpr int FROM_HEADER = SHARED;";
+    let body = storing_source("", "FROM_HEADER + N");
+    let requests =
+        [1, 2, 3].map(|value| heavy(header, &body).define("SHARED", 10).define("N", value));
+    assert_eq!(reuses(&requests, &[]), if_supported(2));
+}
+
+#[test]
+fn a_header_gets_the_real_value_of_a_define_however_it_uses_it() {
+    let headers = [
+        "#define TEXT_(x) #x\n#define TEXT(x) TEXT_(x)\nconstexpr int V = sizeof(TEXT(LENGTH));",
+        "#define JOIN(a, b) a##b\nconstexpr int V = JOIN(LEN, GTH);",
+        "#undef LENGTH\n#define LENGTH 7\n#define V LENGTH",
+    ];
+    for header in headers {
+        let body = storing_source("", "V");
+        let requests = [1, 20, 300].map(|value| heavy(header, &body).define("LENGTH", value));
+        assert_eq!(reuses(&requests, &[]), 0, "{header}");
+    }
+}
+
+#[test]
+fn requests_with_the_same_value_share_among_themselves() {
+    let header = "constexpr int FROM_HEADER = N;";
+    let mut requests = Vec::new();
+    for addend in [10, 20] {
+        for value in [1, 2] {
+            let body = storing_source("", format!("FROM_HEADER + {addend}"));
+            requests.push(heavy(header, &body).define("N", value));
+        }
+    }
+    assert_eq!(reuses(&requests, &[]), if_supported(2));
+}
+
+#[test]
+fn sources_that_need_an_implicit_name_share_one() {
+    let requests =
+        [1, 2, 3].map(|value| heavy("", &storing_source("", format!("uint8_t({value})"))));
+    assert_eq!(reuses(&requests, &[]), if_supported(2));
+}
+
+#[test]
+fn an_edited_header_is_precompiled_again_and_a_reuse_is_cached() {
+    let folder = Folder::new();
+    let padding = " padding\n".repeat(240_000);
+    folder.write("heavy.h", format!("/*{padding}*/\n#include \"small.h\""));
+    let compiler = with_workers()
+        .jobs(1)
+        .cache_dir(folder.path("cache"))
+        .build()
+        .unwrap();
+    let requests = [1, 2, 3].map(|value| {
+        storing("#include <heavy.h>", format!("N + {value}")).include_dir(folder.root())
+    });
+    for (n, is_cached) in [(10, false), (20, false), (10, true)] {
+        folder.write("small.h", format!("#define N {n}"));
+        for (value, result) in (1..).zip(compiler.compile_all(&requests)) {
+            let output = result.unwrap();
+            assert_eq!(stored(&output), n + value);
+            assert_eq!(output.is_cached(), is_cached);
+            assert_eq!(
+                output.dependencies(),
+                [folder.path("heavy.h"), folder.path("small.h")]
+            );
+        }
+    }
+    assert_eq!(compiler.stats().pch_reuses, if_supported(4));
+}
+
+#[test]
 fn requests_that_cannot_share_make_none() {
     let temporary = Folder::new();
     alone(
         |command| _ = command.env("TMPDIR", temporary.root()),
         || {
-            let differing =
-                [1, 2, 3].map(|value| heavy("", &storing_source("", "N")).define("N", value));
+            let header = "constexpr int FROM_HEADER = N;";
+            let differing = [1, 2, 3]
+                .map(|value| heavy(header, &storing_source("", "FROM_HEADER")).define("N", value));
             assert_eq!(reuses(&differing, &[]), 0);
             assert_eq!(files_made_for(&differing), 0);
 

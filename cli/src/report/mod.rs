@@ -142,5 +142,10 @@ fn describe_output(input: &str, path: &Path, output: &Output) -> String {
     for (expression, symbol) in output.symbols() {
         text.push_str(&format!("\n  {expression} is {symbol}"));
     }
+    if let Some(reason) = output.not_cached() {
+        text.push_str(&format!(
+            "\n  this will be compiled again next time: {reason}"
+        ));
+    }
     text
 }

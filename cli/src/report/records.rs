@@ -47,6 +47,8 @@ pub(super) struct OutputRecord<'a> {
     archs: Vec<String>,
     size: usize,
     cached: bool,
+    /// Why the result was not stored in the cache.
+    not_cached: Option<&'a str>,
     kernels: &'a [String],
     /// Maps each instantiated expression to its symbol.
     symbols: BTreeMap<&'a str, &'a str>,
@@ -61,6 +63,7 @@ impl<'a> OutputRecord<'a> {
             archs: output.archs().iter().map(ToString::to_string).collect(),
             size: output.file_contents().len(),
             cached: output.is_cached(),
+            not_cached: output.not_cached(),
             kernels: output.kernels(),
             symbols: output.symbols().collect(),
         }

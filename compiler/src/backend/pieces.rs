@@ -1,21 +1,27 @@
 //! Making a target one arch at a time, and packing the pieces.
 
+use std::collections::BTreeSet;
+
 use rtc::nvfatbin::Fatbin;
 
 use crate::formats::symbols::Symbols;
-use crate::job::{Artifact, Libraries, Target};
-use crate::toolkit::archs;
+use crate::model::artifact::{Artifact, Instantiation};
+use crate::model::finding::Finding;
+use crate::model::target::Target;
+use crate::toolkit::archs::supported_target;
+use crate::toolkit::libraries::Libraries;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
+/// The image for one arch.
 #[derive(Debug, Default)]
 pub(super) struct Piece {
     /// PTX ends in a NUL.
     pub(super) image: Vec<u8>,
     pub(super) log: String,
-    pub(super) symbols: Vec<(String, String)>,
+    pub(super) symbols: Vec<Instantiation>,
 }
 
-pub(super) fn terminated(ptx: String) -> Vec<u8> {
+pub(super) fn with_nul(ptx: String) -> Vec<u8> {
     (ptx + "\0").into_bytes()
 }
 
@@ -25,64 +31,72 @@ pub(super) fn assemble(
     libraries: &Libraries,
     mut make: impl FnMut(Arch, Emit) -> Result<Piece>,
 ) -> Result<Artifact> {
-    let mut target = archs::settle(target, libraries)?;
+    let mut target = supported_target(target, libraries)?;
     let mut fatbin = match target.emit {
         Emit::Fatbin => Some(Fatbin::new(&libraries.nvfatbin()?, &[])?),
         _ => None,
     };
-    let (mut whole, mut kernels) = (Piece::default(), Vec::new());
-    for (index, &arch) in target.archs.iter().enumerate() {
-        let kind = target.piece(arch);
+    let mut whole = Piece::default();
+    let mut kernels = BTreeSet::new();
+    for (position, &arch) in target.archs.iter().enumerate() {
+        let kind = target.piece_for(arch);
         let piece = make(arch, kind)?;
         let symbols = Symbols::of(&piece.image).unwrap_or_default();
         // With a virtual arch nothing else would notice, until the driver refused to load it.
         if kind == Emit::Ptx && !target.relocatable && !symbols.undefined.is_empty() {
-            let line = |name| format!("error   : Unresolved extern function '{name}'\n");
-            let log = piece.log + &symbols.undefined.iter().map(line).collect::<String>();
-            return Err(Error {
-                log,
-                ..Error::new(ErrorKind::Compile, "the PTX has unresolved symbols")
-            });
+            return Err(unresolved(symbols.undefined).with_log(piece.log));
         }
-        if index > 0 && piece.symbols != whole.symbols {
+        if position > 0 && piece.symbols != whole.symbols {
             return Err(Error::input(
                 "the instantiated symbols differ from arch to arch. Compile each arch by itself.",
             ));
         }
         if let Some(fatbin) = &mut fatbin {
-            let (bare, name) = (arch.bare(), arch.to_string());
-            match kind {
-                Emit::Ptx => fatbin.add_ptx(
-                    &piece.image,
-                    &bare,
-                    &name,
-                    if target.relocatable { "-c" } else { "" },
-                ),
-                Emit::LtoIr => fatbin.add_lto_ir(&piece.image, &bare, &name, ""),
-                _ => fatbin.add_cubin(&piece.image, &bare, &name),
-            }?;
+            add_to_fatbin(fatbin, &piece.image, arch, &target)?;
         }
         kernels.extend(symbols.kernels);
-        whole = Piece {
-            log: whole.log + &piece.log,
-            ..piece
-        };
+        whole.image = piece.image;
+        whole.symbols = piece.symbols;
+        whole.log += &piece.log;
     }
-    kernels.sort();
-    kernels.dedup();
+    if let Some(fatbin) = fatbin {
+        whole.image = fatbin.finish()?;
+    }
     if target.emit == Emit::Ptx {
-        target
-            .archs
-            .iter_mut()
-            .for_each(|arch| *arch = arch.to_virtual());
+        for arch in &mut target.archs {
+            *arch = arch.to_virtual();
+        }
     }
-    let image = fatbin.map_or(Ok(whole.image), Fatbin::finish)?;
     Ok(Artifact {
         emit: target.emit,
         archs: target.archs,
-        image: image.into(),
+        image: whole.image.into(),
         log: whole.log,
         symbols: whole.symbols,
-        kernels,
+        kernels: kernels.into_iter().collect(),
     })
+}
+
+fn add_to_fatbin(
+    fatbin: &mut Fatbin,
+    image: &[u8],
+    arch: Arch,
+    target: &Target,
+) -> rtc::Result<()> {
+    let number = arch.bare();
+    let name = arch.to_string();
+    match target.piece_for(arch) {
+        Emit::Ptx if target.relocatable => fatbin.add_ptx(image, &number, &name, "-c"),
+        Emit::Ptx => fatbin.add_ptx(image, &number, &name, ""),
+        Emit::LtoIr => fatbin.add_lto_ir(image, &number, &name, ""),
+        _ => fatbin.add_cubin(image, &number, &name),
+    }
+}
+
+fn unresolved(symbols: BTreeSet<String>) -> Error {
+    let findings = symbols
+        .into_iter()
+        .map(|symbol| Finding::UnresolvedSymbol { symbol });
+    Error::new(ErrorKind::Compile, "the PTX has unresolved symbols")
+        .with_findings(findings.collect())
 }

@@ -9,33 +9,32 @@ use crate::{Error, Output, Result};
 /// A module's name for each file's.
 pub(super) fn module_names(files: &[String]) -> Result<Vec<String>> {
     let mut owners = HashMap::new();
-    let module = |file: &'_ String| {
-        let stem = file.rsplit_once('.').map_or(&**file, |(stem, _)| stem);
-        let mut name: String = stem
-            .chars()
-            .map(|c| {
-                if c.is_ascii_alphanumeric() {
-                    c.to_ascii_lowercase()
-                } else {
-                    '_'
-                }
-            })
-            .collect();
-        if name.starts_with(|c: char| c.is_ascii_digit()) {
-            name.insert(0, '_');
-        }
-        // These cannot be raw identifiers.
-        if ["_", "crate", "self", "super"].contains(&&*name) {
-            name.push('_');
-        }
-        match owners.insert(name.clone(), file.clone()) {
-            Some(other) => Err(Error::input(format!(
+    let mut names = Vec::new();
+    for file in files {
+        let name = module_name(file);
+        if let Some(other) = owners.insert(name.clone(), file) {
+            return Err(Error::input(format!(
                 "{other:?} and {file:?} would both be the module `{name}`. Rename one."
-            ))),
-            None => Ok(name),
+            )));
         }
-    };
-    files.iter().map(module).collect()
+        names.push(name);
+    }
+    Ok(names)
+}
+
+fn module_name(file: &str) -> String {
+    let (stem, _) = file.rsplit_once('.').unwrap_or((file, ""));
+    let mut name = stem
+        .to_ascii_lowercase()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    if name.starts_with(|c: char| c.is_ascii_digit()) {
+        name.insert(0, '_');
+    }
+    // These cannot be raw identifiers.
+    if matches!(name.as_str(), "_" | "crate" | "self" | "super") {
+        name.push('_');
+    }
+    name
 }
 
 pub(super) fn write(
@@ -47,8 +46,9 @@ pub(super) fn write(
     let mut code = String::new();
     for (module, output) in modules.iter().zip(outputs) {
         let image = format!("/{file_name}.{module}.{}", output.emit().extension());
-        files::write_whole(&out_dir.join(&image[1..]), output.image())?;
-        let (kernels, symbols) = (output.kernels(), output.symbols().collect::<Vec<_>>());
+        write_file(&out_dir.join(&image[1..]), output.image())?;
+        let kernels = output.kernels();
+        let symbols: Vec<_> = output.symbols().collect();
         code += &format!(
             r#"/// A compiled `.cu` file.
 #[allow(dead_code, non_snake_case)]
@@ -72,5 +72,9 @@ pub mod r#{module} {{
 "#
         );
     }
-    files::write_whole(&out_dir.join(file_name), code.as_bytes())
+    write_file(&out_dir.join(file_name), code.as_bytes())
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    files::write_whole(path, bytes).map_err(|cause| Error::io("write", path, cause))
 }

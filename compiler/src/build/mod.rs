@@ -26,15 +26,14 @@
 //! | `SYMBOLS: &[(&str, &str)]` | each instantiated expression, with its symbol |
 //! | `fn symbol(&str) -> Option<&'static str>` | the symbol of such an expression |
 
+mod cargo;
 mod generate;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use rtc::loader::{Component, Search};
-
 use crate::util::files;
-use crate::{Compiler, Cuda, Error, Request, Result, Severity};
+use crate::{Compiler, Cuda, Error, Request, Result};
 
 type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;
 
@@ -98,119 +97,80 @@ impl<'a> Kernels<'a> {
     /// Compiles the files, within Cargo's limit on jobs, and writes the Rust file. It shows warnings
     /// through Cargo, and has Cargo run the script again when a source, a header or the toolkit changes.
     pub fn build(self) -> Result<()> {
-        let out_dir = std::env::var_os("OUT_DIR").map(PathBuf::from);
-        let out_dir = out_dir.ok_or_else(|| {
-            Error::input("OUT_DIR is not set. Call `Kernels::build` from a build script.")
-        })?;
-        let (names, requests) = self.requests()?;
+        let Some(out_dir) = std::env::var_os("OUT_DIR").map(PathBuf::from) else {
+            return Err(Error::input(
+                "OUT_DIR is not set. Call `Kernels::build` from a build script.",
+            ));
+        };
+        let mut names = Vec::new();
+        let mut requests = Vec::new();
+        for path in self.sources()? {
+            let name = self.name_of(&path);
+            requests.push(self.request(path, &name));
+            names.push(name);
+        }
         let modules = generate::module_names(&names)?;
-        let compiler = self.compiler.clone().map_or_else(Compiler::new, Ok)?;
-        self.watch_inputs(&requests, &compiler, &out_dir);
+        let compiler = match &self.compiler {
+            Some(compiler) => compiler.clone(),
+            None => Compiler::new()?,
+        };
+        cargo::watch_folders(&self.folder, &requests, &compiler, &out_dir);
 
-        let results = compiler.collect_batch(
-            requests.into_iter().map(Request::from).collect(),
-            cargos_jobserver().as_ref(),
-        );
-        let (mut outputs, mut failures) = (Vec::new(), Vec::<Error>::new());
-        for result in results {
-            match result {
-                Ok(output) => outputs.push(output),
-                Err(error) => failures.push(error),
+        let requests: Vec<_> = requests.into_iter().map(Request::from).collect();
+        let mut outputs = Vec::new();
+        let mut failure: Option<Error> = None;
+        for result in compiler
+            .0
+            .compile_all(&requests, cargo::jobserver().as_ref())
+        {
+            match (result, &mut failure) {
+                (Ok(output), _) => {
+                    cargo::report(&output);
+                    outputs.push(output);
+                }
+                (Err(error), Some(first)) => {
+                    first.message += &format!("\n{}", error.message);
+                    first.log += &error.log;
+                    first.diagnostics.extend(error.diagnostics);
+                }
+                (Err(error), None) => failure = Some(error),
             }
         }
-        for output in &outputs {
-            output.dependencies().iter().for_each(|path| watch(path));
-            let warnings = output
-                .diagnostics()
-                .iter()
-                .filter(|diagnostic| diagnostic.severity != Severity::Note);
-            for warning in warnings.map(ToString::to_string) {
-                warning
-                    .split(['\n', '\r'])
-                    .for_each(|line| println!("cargo::warning={line}"));
-            }
+        match failure {
+            Some(error) => Err(error),
+            None => generate::write(&out_dir, &self.file_name, &modules, &outputs),
         }
-        let merged = failures.into_iter().reduce(|mut all, next| {
-            all.message += &format!("\n{}", next.message);
-            all.log += &next.log;
-            all.diagnostics.extend(next.diagnostics);
-            all
-        });
-        merged.map_or_else(
-            || generate::write(&out_dir, &self.file_name, &modules, &outputs),
-            Err,
-        )
     }
 
-    fn requests(&self) -> Result<(Vec<String>, Vec<Cuda>)> {
+    fn sources(&self) -> Result<Vec<PathBuf>> {
         let mut paths = files::all_under(&self.folder)
-            .map_err(|cause| Error::io("list", &self.folder, &cause))?;
-        // Editors and archivers leave hidden files that end in `.cu` too.
-        let is_hidden = |path: &Path| {
-            path.file_name()
-                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-        };
-        paths.retain(|path| {
-            path.extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
-                && !is_hidden(path)
-        });
+            .map_err(|cause| Error::io("list", &self.folder, cause))?;
+        paths.retain(|path| is_source(path));
         if paths.is_empty() {
             return Err(Error::input(format!(
                 "{} has no .cu file",
                 self.folder.display()
             )));
         }
-        let request = |path: PathBuf| {
-            let parts = path
-                .strip_prefix(&self.folder)
-                .unwrap_or(&path)
-                .iter()
-                .map(|part| part.to_string_lossy());
-            let name = parts.collect::<Vec<_>>().join("/");
-            let request = self
-                .include_dirs
-                .iter()
-                .fold(Cuda::file(path), Cuda::include_dir);
-            let request = self
-                .steps
-                .iter()
-                .fold(request, |request, step| step(&name, request));
-            (name, request)
-        };
-        Ok(paths.into_iter().map(request).unzip())
+        Ok(paths)
     }
 
-    /// Folders are watched whole, since a new file in one can hide a header that is in use.
-    fn watch_inputs(&self, requests: &[Cuda], compiler: &Compiler, out_dir: &Path) {
-        let mut paths = std::collections::BTreeSet::from([self.folder.as_path()]);
-        paths.extend(
-            requests
-                .iter()
-                .flat_map(|request| &request.code.include_dirs)
-                .map(PathBuf::as_path),
-        );
-        if let Ok(toolkit) = compiler.toolkit() {
-            paths.extend(
-                toolkit
-                    .include_dirs()
-                    .iter()
-                    .map(PathBuf::as_path)
-                    .chain(toolkit.library(Component::Nvrtc).ok()),
-            );
+    /// The path inside the folder, with `/` between its parts.
+    fn name_of(&self, path: &Path) -> String {
+        let inside = path.strip_prefix(&self.folder).unwrap_or(path);
+        let parts: Vec<_> = inside.iter().map(|part| part.to_string_lossy()).collect();
+        parts.join("/")
+    }
+
+    fn request(&self, path: PathBuf, name: &str) -> Cuda {
+        let mut request = Cuda::file(path);
+        for folder in &self.include_dirs {
+            request = request.include_dir(folder);
         }
-        // One that is missing, or holds the build's own output, would rerun the script every time.
-        let out_dir = out_dir.canonicalize().unwrap_or_default();
-        paths
-            .into_iter()
-            .filter(|path| {
-                path.canonicalize()
-                    .is_ok_and(|real| !out_dir.starts_with(real))
-            })
-            .for_each(watch);
-        Search::VARIABLES
-            .iter()
-            .for_each(|variable| println!("cargo::rerun-if-env-changed={variable}"));
+        for step in &self.steps {
+            request = step(name, request);
+        }
+        request
     }
 }
 
@@ -222,22 +182,13 @@ impl fmt::Debug for Kernels<'_> {
     }
 }
 
-/// Cargo has no escapes, so for a path that cannot stand on its line, the folder above is watched.
-fn watch(path: &Path) {
-    let fits = |text: &&str| !text.contains(['\n', '\r']) && text.trim() == *text;
-    let text = path
-        .ancestors()
-        .find_map(|path| path.to_str().filter(fits))
-        .unwrap_or_default();
-    println!(
-        "cargo::rerun-if-changed={}",
-        if text.is_empty() { "." } else { text }
-    );
-}
-
-#[allow(unsafe_code)]
-fn cargos_jobserver() -> Option<jobserver::Client> {
-    // SAFETY: this trusts the descriptors that the environment names. Cargo keeps them open for the
-    // whole of a build script, and the call checks that they are pipes and duplicates them.
-    unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
+fn is_source(path: &Path) -> bool {
+    // Editors and archivers leave hidden files that end in `.cu` too.
+    let is_hidden = path
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    !is_hidden
+        && path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
 }

@@ -1,116 +1,216 @@
 //! Results by key, in memory and on disk. No failure here is an error: it only costs a compile.
+//!
+//! A request's [`key`] leads to a [`Manifest`] of the footprints that it has had. The first footprint
+//! that still holds leads to an [`Entry`]. A result with an empty footprint needs no manifest, and is
+//! stored under the request's key itself.
 
+mod claim;
 mod disk;
+mod entry;
+mod format1;
+mod key;
 mod memory;
 mod usage;
 
-use std::collections::HashSet;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::io;
+use std::sync::{Arc, Mutex, OnceLock};
 
-pub(crate) use disk::{Disk, Kind};
-pub use usage::CacheUsage;
-
-use crate::job::Artifact;
-use crate::util::seal::Digest;
-
-const POLL: Duration = Duration::from_millis(20);
+pub(crate) use self::claim::Claim;
+use self::claim::Claims;
+pub(crate) use self::disk::Disk;
+use self::disk::Kind;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::disk::MAGIC;
+pub(crate) use self::entry::{Entry, Hit, Manifest};
+use self::key::Environment;
+use self::memory::{Memory, Stored};
+pub use self::usage::CacheUsage;
+use crate::backend::{Job, Task};
+use crate::model::artifact::Artifact;
+use crate::model::not_cached::NotCached;
+use crate::source::record::Trace;
+use crate::toolkit::file_index::FileIndex;
+use crate::util::hash::{Digest, digest_of};
+use crate::util::lock;
 
 #[derive(Debug)]
 pub(crate) struct Cache {
-    memory: Mutex<memory::Memory>,
     pub(crate) disk: Option<Disk>,
-    /// The keys that this process is compiling.
-    claimed: Mutex<HashSet<Digest>>,
-    released: Condvar,
-}
-
-/// The right to compile a key, while others who want it wait.
-pub(crate) struct Claim<'a> {
-    cache: &'a Cache,
-    key: Digest,
-    /// False after giving up on waiting for another thread.
-    is_held: bool,
-    slot: Option<disk::Slot<'a>>,
+    memory: Mutex<Memory>,
+    claims: Claims,
+    environment: Environment,
+    toolkit_index: OnceLock<FileIndex>,
+    /// OpenCL reads none of a toolkit's files.
+    empty_index: FileIndex,
 }
 
 impl Cache {
     pub(crate) fn new(disk: Option<Disk>) -> Self {
         Self {
-            memory: Mutex::default(),
             disk,
-            claimed: Mutex::default(),
-            released: Condvar::new(),
+            memory: Mutex::new(Memory::new()),
+            claims: Claims::default(),
+            environment: Environment::read(),
+            toolkit_index: OnceLock::new(),
+            empty_index: FileIndex::default(),
         }
     }
 
-    pub(crate) fn get(&self, key: &Digest) -> Option<Arc<Artifact>> {
-        let in_memory = self.memory().get(key);
-        if let Some((artifact, is_due)) = in_memory {
-            // Eviction on disk has to hear of uses that never get there.
-            self.disk
-                .iter()
-                .filter(|_| is_due)
-                .for_each(|disk| disk.touch(Kind::Result, key));
-            return Some(artifact);
-        }
-        let artifact = Arc::new(self.disk.as_ref()?.load::<Artifact>(Kind::Result, key)?);
-        self.memory().insert(*key, artifact.clone());
-        Some(artifact)
+    pub(crate) fn key(&self, job: &Job) -> Result<Digest, NotCached> {
+        key::of(job, &self.environment, self.index(job))
+    }
+
+    pub(crate) fn look_up(&self, key: &Digest, job: &Job) -> Option<Hit> {
+        let hit = self
+            .look_up_with(key, job, Self::in_memory, Self::in_memory)
+            .or_else(|| self.look_up_with(key, job, Self::on_disk, Self::on_disk))
+            .or_else(|| self.look_up_format1(job));
+        self.save_index(job);
+        hit
     }
 
     /// Waits until no other thread or process is compiling `key`, or until `give_up`.
     pub(crate) fn claim(&self, key: &Digest, give_up: &dyn Fn() -> bool) -> Claim<'_> {
-        let mut claimed = self.claimed.lock().unwrap_or_else(PoisonError::into_inner);
-        while claimed.contains(key) && !give_up() {
-            claimed = self
-                .released
-                .wait_timeout(claimed, POLL)
-                .unwrap_or_else(PoisonError::into_inner)
-                .0;
+        self.claims.claim(key, self.disk.as_ref(), give_up)
+    }
+
+    /// Stores what `job` gave, unless something that it depends on has changed meanwhile.
+    pub(crate) fn store(
+        &self,
+        claim: Claim<'_>,
+        job: &Job,
+        artifact: &Arc<Artifact>,
+        trace: &Trace,
+    ) -> Result<(), NotCached> {
+        let roots = job.task.roots();
+        let mut footprint = trace.footprint.clone();
+        if job.task.unit().is_none() {
+            footprint.ties = entry::ties_to_names(artifact, roots);
         }
-        let is_held = claimed.insert(*key);
-        drop(claimed);
-        let slot = self
-            .disk
-            .as_ref()
-            .and_then(|disk| disk.reserve(Kind::Result, key, give_up));
-        Claim {
-            cache: self,
-            key: *key,
-            is_held,
-            slot,
+        // This fails if a library has been replaced.
+        self.key(job)?;
+        let changed = footprint.first_change(roots, self.index(job));
+        self.save_index(job);
+        if let Some(location) = changed {
+            let file = roots.spelling(location);
+            return Err(NotCached::FileChanged { file });
+        }
+
+        let entry = Arc::new(Entry {
+            artifact: artifact.clone(),
+            findings: trace.findings.clone(),
+            prefixes: roots.prefixes(),
+        });
+        let key = claim.key;
+        let written = if footprint.is_empty() {
+            lock(&self.memory).insert(&key, entry.clone());
+            claim.fill(Kind::Result, &entry)
+        } else {
+            let result_key = digest_of(&(key, &footprint));
+            let earlier = self
+                .on_disk::<Manifest>(&key)
+                .or_else(|| self.in_memory(&key));
+            let manifest = Arc::new(
+                earlier
+                    .unwrap_or_default()
+                    .with_first(footprint, result_key),
+            );
+            lock(&self.memory).insert(&result_key, entry.clone());
+            lock(&self.memory).insert(&key, manifest.clone());
+            self.write(Kind::Result, &result_key, &entry)
+                .and_then(|()| claim.fill(Kind::Manifest, &manifest))
+        };
+        match (written, &self.disk) {
+            (Err(cause), Some(disk)) => Err(NotCached::DiskFailed {
+                folder: disk.root.display().to_string(),
+                cause: cause.to_string(),
+            }),
+            _ => Ok(()),
         }
     }
 
     pub(crate) fn forget_memory(&self) {
-        *self.memory() = memory::Memory::default();
+        *lock(&self.memory) = Memory::new();
     }
 
-    fn memory(&self) -> std::sync::MutexGuard<'_, memory::Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Looks in one tier, through its ways to get an entry and a manifest.
+    fn look_up_with(
+        &self,
+        key: &Digest,
+        job: &Job,
+        get_entry: fn(&Self, &Digest) -> Option<Arc<Entry>>,
+        get_manifest: fn(&Self, &Digest) -> Option<Arc<Manifest>>,
+    ) -> Option<Hit> {
+        if let Some(entry) = get_entry(self, key) {
+            return Some(entry.to_hit(Arc::default(), &job.task));
+        }
+        for variant in &get_manifest(self, key)?.variants {
+            if variant.footprint.holds(job.task.roots(), self.index(job))
+                && let Some(entry) = get_entry(self, &variant.result_key)
+            {
+                return Some(entry.to_hit(variant.footprint.clone(), &job.task));
+            }
+        }
+        None
     }
-}
 
-impl Claim<'_> {
-    pub(crate) fn store(mut self, artifact: &Arc<Artifact>) {
-        self.cache.memory().insert(self.key, artifact.clone());
-        if let Some(slot) = self.slot.take() {
-            slot.fill(&**artifact);
+    fn look_up_format1(&self, job: &Job) -> Option<Hit> {
+        let disk = self.disk.as_ref().filter(|disk| disk.has_format1())?;
+        let key = format1::key(job, self.environment.in_format1.as_ref()?, self.index(job))?;
+        let stored: format1::Artifact = disk.load(Kind::Format1Result, &key)?;
+        Some(Hit {
+            artifact: Arc::new(stored.into()),
+            footprint: Arc::default(),
+            findings: Vec::new(),
+        })
+    }
+
+    fn in_memory<T: Stored>(&self, key: &Digest) -> Option<Arc<T>> {
+        let found = lock(&self.memory).get::<T>(key)?;
+        // Eviction on disk has to hear of uses that never get there.
+        if found.should_touch
+            && let Some(disk) = &self.disk
+        {
+            disk.touch(T::KIND, key);
+        }
+        Some(found.value)
+    }
+
+    fn on_disk<T: Stored>(&self, key: &Digest) -> Option<Arc<T>> {
+        let value: Arc<T> = self.disk.as_ref()?.load(T::KIND, key)?;
+        lock(&self.memory).insert(key, value.clone());
+        Some(value)
+    }
+
+    fn write(&self, kind: Kind, key: &Digest, value: &impl serde::Serialize) -> io::Result<()> {
+        match &self.disk {
+            Some(disk) => disk.reserve(key, &|| true)?.fill(kind, value),
+            None => Ok(()),
+        }
+    }
+
+    fn index(&self, job: &Job) -> &FileIndex {
+        if let Task::OpenCl(_) = job.task {
+            return &self.empty_index;
+        }
+        self.toolkit_index.get_or_init(|| {
+            let saved = self
+                .disk
+                .as_ref()
+                .and_then(|disk| disk.load(Kind::Toolkit, &index_key(job)));
+            FileIndex::restored(saved.unwrap_or_default())
+        })
+    }
+
+    /// Without the saved index, the next process only has to hash the toolkit's files again.
+    fn save_index(&self, job: &Job) {
+        if let Some(files) = self.index(job).take_unsaved() {
+            let _ = self.write(Kind::Toolkit, &index_key(job), &files);
         }
     }
 }
 
-impl Drop for Claim<'_> {
-    fn drop(&mut self) {
-        self.slot = None;
-        if self.is_held {
-            self.cache
-                .claimed
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .remove(&self.key);
-            self.cache.released.notify_all();
-        }
-    }
+/// The index is this machine's own, so its key may hold the toolkit's paths.
+fn index_key(job: &Job) -> Digest {
+    digest_of(&("toolkit", &job.libraries))
 }

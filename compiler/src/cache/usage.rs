@@ -1,17 +1,26 @@
-//! How much the cache on disk holds, keeping that under its limit, and emptying it.
+//! How much the cache on disk holds in all formats, keeping that under its limit, and emptying it.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::disk::{DRAFT, Disk, Kind};
+use super::disk::{Disk, Kind, TEMPORARY_EXTENSION, is_trusted};
 use crate::{Error, Result};
 
-/// A running total of the entries' sizes, so that a store need not list the cache.
-const TOTAL: &str = "total";
-const BLOCK: u64 = 4096;
-const PATIENCE: Duration = Duration::from_secs(2);
+/// The file with a running total of the sizes, so that a store need not list the cache.
+const TOTAL_FILE: &str = "total";
+const BLOCK_BYTES: u64 = 4096;
+const TOTAL_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+const TOTAL_POLL_INTERVAL: Duration = Duration::from_micros(100);
+const OWN_EXTENSIONS: [&str; 4] = [
+    Kind::Result.extension(),
+    Kind::Manifest.extension(),
+    Kind::Toolkit.extension(),
+    TEMPORARY_EXTENSION,
+];
 
 /// What the cache on disk holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,24 +38,28 @@ pub struct CacheUsage {
     pub trusted: bool,
 }
 
-struct Stored {
+struct CacheFile {
+    path: PathBuf,
     used: SystemTime,
     bytes: u64,
-    path: PathBuf,
 }
 
 impl Disk {
     pub(crate) fn usage(&self) -> CacheUsage {
-        let trusted = self.is_trusted() || !self.folder.exists();
         let mut usage = CacheUsage {
             dir: self.root.clone(),
             entries: 0,
             bytes: 0,
             limit: self.limit,
-            trusted,
+            trusted: self
+                .folders()
+                .iter()
+                .all(|folder| is_trusted(folder) || !folder.exists()),
         };
-        for file in self.stored() {
-            usage.entries += u64::from(has_extension(&file.path, Kind::Result.extension()));
+        for file in self.files() {
+            if has_extension(&file.path, Kind::Result.extension()) {
+                usage.entries += 1;
+            }
             usage.bytes += file.bytes;
         }
         usage
@@ -54,102 +67,127 @@ impl Disk {
 
     /// Removes only files with the cache's own names, and the folders that this leaves empty.
     pub(crate) fn clear(&self) -> Result<()> {
-        for path in self
-            .stored()
-            .map(|file| file.path)
-            .chain([self.folder.join(TOTAL)])
-        {
-            match fs::remove_file(&path) {
-                Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
-                    return Err(Error::io("remove", &path, &cause));
-                }
-                _ => {}
-            }
+        for file in self.files() {
+            remove(&file.path)?;
         }
-        self.shards()
-            .chain([self.folder.clone()])
-            .for_each(|folder| drop(fs::remove_dir(folder)));
+        for folder in self.folders() {
+            remove(&folder.join(TOTAL_FILE))?;
+            for shard in shards(folder) {
+                let _ = fs::remove_dir(shard);
+            }
+            let _ = fs::remove_dir(folder);
+        }
         Ok(())
     }
 
-    /// Counts a new entry, evicting others if it does not fit. False if it cannot be counted.
-    pub(super) fn make_room(&self, bytes: u64) -> bool {
-        let count = || {
-            let mut file = self.create(&self.folder.join(TOTAL))?;
-            let start = Instant::now();
-            while file.try_lock().is_err() {
-                (start.elapsed() < PATIENCE)
-                    .then(|| std::thread::sleep(Duration::from_micros(100)))?;
+    /// Counts a new file, evicting others if it does not fit.
+    pub(super) fn make_room(&self, bytes: u64) -> io::Result<()> {
+        let mut file = self.open_for_writing(&self.folder.join(TOTAL_FILE))?;
+        let start = Instant::now();
+        while let Err(cause) = file.try_lock() {
+            if start.elapsed() > TOTAL_LOCK_TIMEOUT {
+                return Err(cause.into());
             }
-            let (mut stored, bytes) = ([0; 8], bytes.next_multiple_of(BLOCK));
-            let total = file
-                .read_exact(&mut stored)
-                .ok()
-                .map(|()| u64::from_le_bytes(stored).saturating_add(bytes));
-            let total = total
-                .filter(|&total| total <= self.limit)
-                .unwrap_or_else(|| self.evict(bytes) + bytes);
-            let written = file
-                .rewind()
-                .and_then(|()| file.write_all(&total.to_le_bytes()));
-            file.unlock().and(written).ok()
-        };
-        count().is_some()
+            thread::sleep(TOTAL_POLL_INTERVAL);
+        }
+        let counted = self.add_to_total(&mut file, bytes.next_multiple_of(BLOCK_BYTES));
+        file.unlock()?;
+        counted
     }
 
-    /// Counts afresh. If `incoming` does not fit, removes the least recently used entries until a
+    fn add_to_total(&self, file: &mut File, incoming: u64) -> io::Result<()> {
+        let mut stored = [0; 8];
+        let has_total = file.read_exact(&mut stored).is_ok();
+        let mut total = u64::from_le_bytes(stored).saturating_add(incoming);
+        if !has_total || total > self.limit {
+            total = self.evict(incoming) + incoming;
+        }
+        file.rewind()?;
+        file.write_all(&total.to_le_bytes())
+    }
+
+    /// Counts afresh. If `incoming` does not fit, removes the least recently used files until a
     /// fifth of the limit is free, so that listing the cache stays rare. Returns what is left.
     fn evict(&self, incoming: u64) -> u64 {
-        let mut files: Vec<_> = self.stored().collect();
+        let mut files = self.files();
         let mut total: u64 = files.iter().map(|file| file.bytes).sum();
-        if total + incoming > self.limit {
-            files.sort_unstable_by_key(|file| file.used);
-            for file in files {
-                if total + incoming <= self.limit - self.limit / 5 {
-                    break;
-                }
-                let in_use = has_extension(&file.path, DRAFT)
-                    && File::open(&file.path).is_ok_and(|draft| draft.try_lock().is_err());
-                if !in_use && fs::remove_file(&file.path).is_ok() {
-                    total -= file.bytes;
-                }
+        if total + incoming <= self.limit {
+            return total;
+        }
+        files.sort_unstable_by_key(|file| file.used);
+        for file in files {
+            if total + incoming <= self.limit - self.limit / 5 {
+                break;
+            }
+            if !is_being_written(&file.path) && fs::remove_file(&file.path).is_ok() {
+                total -= file.bytes;
             }
         }
         total
     }
 
-    fn shards(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = self.folder.read_dir().into_iter().flatten().flatten();
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        folders
-            .map(|entry| entry.path())
-            .filter(|path| is_hex(path.file_name(), 2))
+    fn folders(&self) -> [&Path; 2] {
+        [&self.folder, &self.format1_folder]
     }
 
-    fn stored(&self) -> impl Iterator<Item = Stored> {
-        let extensions = [Kind::Result.extension(), Kind::Toolkit.extension(), DRAFT];
-        self.shards()
-            .flat_map(|shard| shard.read_dir().into_iter().flatten().flatten())
-            .filter_map(move |entry| {
-                let (path, metadata) = (entry.path(), entry.metadata().ok()?);
-                let is_ours = is_hex(path.file_stem(), 64)
-                    && extensions
-                        .iter()
-                        .any(|extension| has_extension(&path, extension));
-                let bytes = metadata.len().next_multiple_of(BLOCK);
-                (is_ours && metadata.is_file()).then_some(Stored {
-                    used: metadata.modified().ok()?,
-                    bytes,
-                    path,
-                })
-            })
+    fn files(&self) -> Vec<CacheFile> {
+        let mut files = Vec::new();
+        for shard in self.folders().into_iter().flat_map(shards) {
+            for entry in entries_of(&shard) {
+                let path = entry.path();
+                if has_own_name(&path)
+                    && let Ok(metadata) = entry.metadata()
+                    && metadata.is_file()
+                    && let Ok(used) = metadata.modified()
+                {
+                    let bytes = metadata.len().next_multiple_of(BLOCK_BYTES);
+                    files.push(CacheFile { path, used, bytes });
+                }
+            }
+        }
+        files
     }
 }
 
-fn is_hex(name: Option<&std::ffi::OsStr>, length: usize) -> bool {
-    name.is_some_and(|name| {
-        name.len() == length && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
-    })
+/// The folders that are named by the first two digits of a key.
+fn shards(folder: &Path) -> Vec<PathBuf> {
+    let mut shards = Vec::new();
+    for entry in entries_of(folder) {
+        if is_hex(&entry.file_name(), 2) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            shards.push(entry.path());
+        }
+    }
+    shards
+}
+
+/// What cannot be listed is taken to be absent.
+fn entries_of(folder: &Path) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+            Err(Error::io("remove", path, cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_being_written(path: &Path) -> bool {
+    has_extension(path, TEMPORARY_EXTENSION)
+        && File::open(path).is_ok_and(|file| file.try_lock().is_err())
+}
+
+fn has_own_name(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| is_hex(stem, 64))
+        && OWN_EXTENSIONS
+            .iter()
+            .any(|extension| has_extension(path, extension))
+}
+
+fn is_hex(name: &OsStr, length: usize) -> bool {
+    name.len() == length && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {

@@ -1,32 +1,33 @@
 //! Many requests at once.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError, mpsc};
-use std::thread;
-use std::time::Duration;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
+use super::parallel::in_parallel;
+use super::pipeline::{InBatch, Lookup, Pipeline};
 use crate::backend::Session;
-use crate::util::seal::Digest;
+use crate::backend::cuda::pch::{PchPlan, Prefix};
+use crate::util::scratch::Scratch;
 use crate::{Compiler, Output, Request, Result};
 
-/// What a batch knows about one of its requests in advance.
-pub(crate) struct Plan<'a> {
-    /// How many requests after this one could use the same precompiled header.
-    pub(crate) later_uses: usize,
-    /// For compiling in this process.
-    pub(crate) session: &'a Session,
+/// A request that the cache did not answer. Nothing of its job is kept, so that memory does not grow
+/// with the batch.
+struct Miss {
+    position: usize,
+    prefix: Option<Prefix>,
 }
 
 impl Compiler {
     /// Compiles requests side by side, and returns their results in the requests' order.
     ///
-    /// Requests that begin with the same includes, and have the same options and defines, share a
-    /// precompiled header.
+    /// Requests that begin with the same includes, and have the same options, share a precompiled
+    /// header.
     pub fn compile_all(
         &self,
         requests: impl IntoIterator<Item = impl Into<Request>>,
     ) -> Vec<Result<Output>> {
-        self.collect_batch(requests.into_iter().map(Into::into).collect(), None)
+        let requests: Vec<_> = requests.into_iter().map(Into::into).collect();
+        self.0.compile_all(&requests, None)
     }
 
     /// Like [`compile_all`](Self::compile_all), but calls `finished` on this thread with each
@@ -36,134 +37,100 @@ impl Compiler {
         requests: impl IntoIterator<Item = impl Into<Request>>,
         mut finished: impl FnMut(usize, Result<Output>),
     ) {
-        self.batch(
-            &requests.into_iter().map(Into::into).collect::<Vec<_>>(),
-            None,
-            &mut finished,
-        );
+        let requests: Vec<_> = requests.into_iter().map(Into::into).collect();
+        self.0.compile_each(&requests, None, &mut finished);
     }
+}
 
-    pub(crate) fn collect_batch(
+impl Pipeline {
+    pub(crate) fn compile_all(
         &self,
-        requests: Vec<Request>,
+        requests: &[Request],
         jobserver: Option<&jobserver::Client>,
     ) -> Vec<Result<Output>> {
         let mut results = Vec::with_capacity(requests.len());
-        self.batch(&requests, jobserver, &mut |index, result| {
-            results.push((index, result))
+        self.compile_each(requests, jobserver, &mut |position, result| {
+            results.push((position, result))
         });
-        results.sort_unstable_by_key(|(index, _)| *index);
+        results.sort_unstable_by_key(|(position, _)| *position);
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    fn batch(
+    fn compile_each(
         &self,
         requests: &[Request],
         jobserver: Option<&jobserver::Client>,
         finished: &mut dyn FnMut(usize, Result<Output>),
     ) {
-        // First the hits, which shows how many misses share each header. Only the key is kept of a
-        // miss, so that memory does not grow with the batch.
-        let mut misses: Vec<(Option<Digest>, usize)> = Vec::new();
-        let look = |index: usize| match &requests[index] {
-            request @ Request::Cuda(_) if requests.len() > 1 => match self.resolve(request) {
-                Ok(resolved) => self
-                    .look_up(request, &resolved)
-                    .map(Ok)
-                    .ok_or(resolved.job.pch.map(|pch| pch.key)),
-                Err(error) => Ok(Err(error)),
-            },
-            _ => Err(None),
+        // The hits come first, which shows how many misses share each precompiled header.
+        let mut misses = Vec::new();
+        let look_up = |position: usize| match &requests[position] {
+            request @ Request::Cuda(_) if requests.len() > 1 => self.look_up_early(request),
+            _ => Lookup::Miss { prefix: None },
         };
         in_parallel(
             requests.len(),
-            self.jobs(),
+            self.jobs,
             jobserver,
-            look,
-            |index, found| match found {
-                Ok(result) => finished(index, result),
-                Err(pch) => misses.push((pch, index)),
+            look_up,
+            |position, lookup| match lookup {
+                Lookup::Hit(output) => finished(position, Ok(output)),
+                Lookup::Failed(error) => finished(position, Err(error)),
+                Lookup::Miss { prefix } => misses.push(Miss { position, prefix }),
             },
         );
 
         // A worker keeps few headers, so requests that share one go together, and these slow ones first.
-        misses.sort_unstable_by_key(|&(pch, index)| (std::cmp::Reverse(pch), index));
-        let session = Session::new(Session::unused_folder());
-        let compile = |position: usize| {
-            let (pch, index) = misses[position];
-            let later_uses = misses[position + 1..].partition_point(|(other, _)| *other == pch);
-            self.compile_planned(
-                &requests[index],
-                Some(&Plan {
-                    later_uses,
-                    session: &session,
-                }),
-            )
+        misses.sort_unstable_by(|a, b| {
+            (Reverse(&a.prefix), a.position).cmp(&(Reverse(&b.prefix), b.position))
+        });
+        let plans = pch_plans(&misses);
+        let session = Session::new(Scratch::unused_path());
+        let compile = |index: usize| {
+            let batch = InBatch {
+                pch: plans[index].as_ref(),
+                session: &session,
+            };
+            self.compile(&requests[misses[index].position], Some(&batch))
         };
         in_parallel(
             misses.len(),
-            self.jobs(),
+            self.jobs,
             jobserver,
             compile,
-            |position, result| finished(misses[position].1, result),
+            |index, result| {
+                finished(misses[index].position, result);
+            },
         );
     }
 }
 
-/// Calls `work` for each number below `count` on up to `threads` threads, and `finished` on this one.
-/// With a jobserver, each thread but the first needs one of its tokens.
-fn in_parallel<T: Send>(
-    count: usize,
-    threads: usize,
-    jobserver: Option<&jobserver::Client>,
-    work: impl Fn(usize) -> T + Sync,
-    mut finished: impl FnMut(usize, T),
-) {
-    let next = AtomicUsize::new(0);
-    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count);
-    let threads = if count > 1 { threads.min(count) } else { 0 };
-    let (token_sender, tokens) = mpsc::channel();
-    let tokens = Mutex::new(tokens);
-    let helper = jobserver.map(|client| {
-        client
-            .clone()
-            .into_helper_thread(move |token| drop(token_sender.send(token)))
-    });
-    let wait_for_token = || {
-        helper.as_ref()?.as_ref().ok()?.request_token();
-        while next.load(Ordering::Relaxed) < count {
-            if let Ok(token) = tokens
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .recv_timeout(Duration::from_millis(10))
-            {
-                return token.ok();
-            }
+/// For each of the sorted `misses`, how many later ones could reuse its precompiled header.
+fn pch_plans(misses: &[Miss]) -> Vec<Option<PchPlan>> {
+    let key_of = |miss: &Miss| miss.prefix.as_ref().map(|prefix| prefix.key);
+    let mut plans = Vec::new();
+    for group in misses.chunk_by(|a, b| key_of(a) == key_of(b)) {
+        let prefixes: Vec<_> = group
+            .iter()
+            .filter_map(|miss| miss.prefix.as_ref())
+            .collect();
+        let Some(first) = prefixes.first() else {
+            plans.extend(group.iter().map(|_| None));
+            continue;
+        };
+        let mut varying = BTreeSet::new();
+        for prefix in &prefixes {
+            varying.extend(prefix.differences(first));
         }
-        None
-    };
-    thread::scope(|scope| {
-        let (sender, results) = mpsc::sync_channel(threads);
-        for number in 0..threads {
-            let (sender, work, take, wait_for_token) =
-                (sender.clone(), &work, &take, &wait_for_token);
-            let _ = thread::Builder::new()
-                .name("rtc-batch".into())
-                .spawn_scoped(scope, move || {
-                    let token = (number > 0 && jobserver.is_some()).then(wait_for_token);
-                    while !matches!(token, Some(None))
-                        && take().is_some_and(|index| sender.send((index, work(index))).is_ok())
-                    {
-                    }
-                });
+        for (index, prefix) in prefixes.iter().enumerate() {
+            let later = &prefixes[index + 1..];
+            plans.push(Some(PchPlan {
+                key: prefix.key,
+                reuses: later.len(),
+                varying: varying.clone(),
+                reuses_with_same_defines: later.partition_point(|other| other == prefix),
+            }));
         }
-        drop(sender);
-        results
-            .into_iter()
-            .for_each(|(index, result)| finished(index, result));
-    });
-    // A lone request needs no thread, and none may have been had.
-    while let Some(index) = take() {
-        finished(index, work(index));
     }
+    plans
 }

@@ -1,9 +1,17 @@
+//! The settings of a compiler, and their defaults.
+
 use std::env;
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use etcetera::BaseStrategy;
+
+use super::pipeline::Pipeline;
 use crate::cache::{Cache, Disk};
 use crate::executor::Launcher;
+use crate::toolkit::Machine;
+use crate::util::files::number_after;
 use crate::{Compiler, Error, Result};
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
@@ -14,13 +22,13 @@ const WORKER_BYTES: u64 = 1 << 30;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct CompilerBuilder {
-    pub(crate) toolkit: Option<PathBuf>,
+    toolkit: Option<PathBuf>,
     no_cache: bool,
     cache_dir: Option<PathBuf>,
     cache_size: Option<u64>,
-    jobs: Option<usize>,
+    jobs: Option<NonZero<usize>>,
     launcher: Option<Launcher>,
-    pub(crate) no_precompiled_headers: bool,
+    no_precompiled_headers: bool,
 }
 
 impl CompilerBuilder {
@@ -62,7 +70,7 @@ impl CompilerBuilder {
     /// there is 1 GiB of memory for each.
     pub fn jobs(self, count: usize) -> Self {
         Self {
-            jobs: Some(count).filter(|&count| count > 0),
+            jobs: NonZero::new(count),
             ..self
         }
     }
@@ -99,124 +107,124 @@ impl CompilerBuilder {
     /// Makes the compiler. A wrong [`toolkit`](Self::toolkit) or a malformed variable is an error.
     /// A missing toolkit is one only when a request needs it.
     pub fn build(self) -> Result<Compiler> {
-        let launcher = self
-            .launcher
-            .clone()
-            .unwrap_or_else(|| match variable("RTC_WORKER") {
-                Some(off) if off.as_os_str() == "off" => Launcher::InProcess,
-                program => program.map_or(Launcher::Automatic, Launcher::Program),
-            });
-        let cache = if self.no_cache {
-            None
-        } else {
-            Some(Cache::new(self.disk()?))
-        };
-        Compiler::assemble(
-            &self,
-            cache,
-            launcher,
-            self.jobs.unwrap_or_else(default_jobs),
-        )
+        let mut cache = None;
+        if !self.no_cache {
+            cache = Some(Cache::new(self.disk()?));
+        }
+        let machine = Machine::new(self.toolkit.clone());
+        if self.toolkit.is_some() {
+            machine.setup()?;
+        }
+        let launcher = self.launcher.unwrap_or_else(default_launcher);
+        let jobs = self.jobs.map_or_else(default_jobs, NonZero::get);
+        let mut pipeline = Pipeline::new(machine, cache, launcher, jobs);
+        pipeline.uses_pch = !self.no_precompiled_headers;
+        Ok(Compiler(Arc::new(pipeline)))
     }
 
+    /// `None` if the cache is to be in memory only, or the user has no folder for it.
     fn disk(&self) -> Result<Option<Disk>> {
-        let size = match (self.cache_size, variable("RTC_CACHE_SIZE")) {
-            (Some(size), _) => size,
-            (None, None) => DEFAULT_CACHE_BYTES,
-            (None, Some(text)) => text.to_str().and_then(parse_size).ok_or_else(|| {
-                Error::input(format!(
-                    "RTC_CACHE_SIZE is {text:?}. Give a number of bytes, or one such as 500M or 2G."
-                ))
-            })?,
+        let size = match self.cache_size {
+            Some(size) => size,
+            None => default_cache_size()?,
         };
-        let folder = self
-            .cache_dir
-            .clone()
-            .or_else(|| variable("RTC_CACHE_DIR"))
-            .or_else(users_cache_folder);
-        Ok(folder
-            .and_then(|folder| std::path::absolute(folder).ok())
-            .filter(|_| size > 0)
-            .map(|folder| Disk::new(folder, size)))
+        if size > 0
+            && let Some(folder) = self.cache_dir.clone().or_else(default_cache_dir)
+            && let Ok(folder) = std::path::absolute(folder)
+        {
+            return Ok(Some(Disk::new(folder, size)));
+        }
+        Ok(None)
     }
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
+    let value = env::var_os(name)?;
+    (!value.is_empty()).then(|| value.into())
 }
 
-fn users_cache_folder() -> Option<PathBuf> {
-    let caches = match env::consts::OS {
-        "windows" => variable("LOCALAPPDATA")?,
-        "macos" => env::home_dir()?.join("Library/Caches"),
-        _ => variable("XDG_CACHE_HOME")
-            .filter(|path| path.is_absolute())
-            .or_else(|| Some(env::home_dir()?.join(".cache")))?,
+fn default_launcher() -> Launcher {
+    match variable("RTC_WORKER") {
+        Some(program) if program.as_os_str() == "off" => Launcher::InProcess,
+        Some(program) => Launcher::Program(program),
+        None => Launcher::Automatic,
+    }
+}
+
+fn default_cache_dir() -> Option<PathBuf> {
+    if let Some(folder) = variable("RTC_CACHE_DIR") {
+        return Some(folder);
+    }
+    let folders = etcetera::base_strategy::choose_native_strategy().ok()?;
+    Some(folders.cache_dir().join("gpu-rtc"))
+}
+
+fn default_cache_size() -> Result<u64> {
+    let Some(text) = variable("RTC_CACHE_SIZE") else {
+        return Ok(DEFAULT_CACHE_BYTES);
     };
-    Some(caches.join("gpu-rtc"))
+    text.to_str().and_then(parse_size).ok_or_else(|| {
+        Error::input(format!(
+            "RTC_CACHE_SIZE is {text:?}. Give a number of bytes, or one such as 500M or 2G."
+        ))
+    })
 }
 
+/// Every suffix counts in powers of 1024, whether or not it has the `i`.
 fn parse_size(text: &str) -> Option<u64> {
     let text = text.trim().to_ascii_uppercase();
-    let text = text
+    let mut number = text
         .strip_suffix("IB")
         .or(text.strip_suffix('B'))
         .unwrap_or(&text);
-    let unit = (1..)
-        .zip(['K', 'M', 'G', 'T'])
-        .find_map(|(power, unit)| Some((text.strip_suffix(unit)?, power)));
-    let (number, power) = unit.unwrap_or((text, 0));
-    let bytes = number.trim().parse::<f64>().ok()? * 1024f64.powi(power);
+    let mut unit = 1u64;
+    for (suffix, bytes) in [
+        ('K', 1 << 10),
+        ('M', 1 << 20),
+        ('G', 1 << 30),
+        ('T', 1 << 40),
+    ] {
+        if let Some(rest) = number.strip_suffix(suffix) {
+            number = rest;
+            unit = bytes;
+            break;
+        }
+    }
+    let bytes = number.trim().parse::<f64>().ok()? * unit as f64;
     (bytes.is_finite() && bytes >= 0.0).then_some(bytes as u64)
 }
 
 fn default_jobs() -> usize {
-    let number = |path, label: &str| {
-        let text = std::fs::read_to_string(path).ok()?;
-        text.split_once(label)?
-            .1
-            .split_whitespace()
-            .next()?
-            .parse::<u64>()
-            .ok()
-    };
-    let limits = [
-        number("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10),
+    let memory_limits = [
+        number_after("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10),
         // A container's limit, under either version of control groups.
-        number("/sys/fs/cgroup/memory.max", ""),
-        number("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""),
+        number_after("/sys/fs/cgroup/memory.max", ""),
+        number_after("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""),
     ];
-    let fit = limits
-        .into_iter()
-        .flatten()
-        .min()
-        .map_or(usize::MAX, |bytes| (bytes / WORKER_BYTES) as usize);
-    std::thread::available_parallelism()
-        .map_or(1, NonZero::get)
-        .min(fit)
-        .max(1)
+    let mut jobs = std::thread::available_parallelism().map_or(1, NonZero::get);
+    for bytes in memory_limits.into_iter().flatten() {
+        jobs = jobs.min((bytes / WORKER_BYTES) as usize);
+    }
+    jobs.max(1)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::parse_size;
+
     #[test]
     fn sizes_are_read_as_people_write_them() {
-        let sizes =
-            ["0", "4096", "500M", "2 GiB", "1.5kb", "-1", "lots", "inf"].map(super::parse_size);
-        assert_eq!(
-            sizes,
-            [
-                Some(0),
-                Some(4096),
-                Some(500 << 20),
-                Some(2 << 30),
-                Some(1536),
-                None,
-                None,
-                None
-            ]
-        );
+        for (text, bytes) in [
+            ("0", 0),
+            ("4096", 4096),
+            ("500M", 500 << 20),
+            ("2 GiB", 2 << 30),
+            ("1.5kb", 1536),
+        ] {
+            assert_eq!(parse_size(text), Some(bytes), "{text}");
+        }
+        for text in ["-1", "lots", "inf"] {
+            assert_eq!(parse_size(text), None, "{text}");
+        }
     }
 }

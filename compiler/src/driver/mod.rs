@@ -3,4 +3,7 @@
 mod batch;
 pub(crate) mod builder;
 pub(crate) mod compiler;
+mod parallel;
+mod pch_history;
+mod pipeline;
 mod report;

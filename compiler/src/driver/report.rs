@@ -1,107 +1,182 @@
-//! Turning what a run gave into the caller's output or error.
+//! Turning what a run gave, or what the cache held, into the caller's output or error.
 
 use std::sync::Arc;
 
-use crate::formats::log::{from_log, missing_header};
-use crate::job::{Artifact, Finished, Task};
-use crate::resolve::Resolved;
+use crate::backend::{Prepared, Task};
+use crate::formats::log::{self, SourceFile, missing_header};
+use crate::model::artifact::Artifact;
+use crate::model::finding::Finding;
+use crate::source::footprint::Footprint;
 use crate::toolkit::setup::Setup;
 use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Request, Result, Severity};
 
-/// Fails a link that reported success yet printed an error, and gives every failure its diagnostics.
-pub(crate) fn judge(
-    request: &Request,
-    resolved: &Resolved,
-    finished: Result<Finished>,
-    setup: Option<&Setup>,
-) -> Result<Finished> {
-    let is_error = |diagnostic: &Diagnostic| diagnostic.severity == Severity::Error;
-    let links = matches!(resolved.job.task, Task::Link(_) | Task::Nvvm(_));
-    let mut error = match finished {
-        Ok(finished) if links && from_log(&finished.artifact.log, &[]).iter().any(is_error) => {
-            Error {
-                log: finished.artifact.log,
-                ..Error::new(ErrorKind::Compile, "the linker printed an error")
-            }
-        }
-        Ok(finished) => return Ok(finished),
-        Err(error) => error,
-    };
-    error.diagnostics = from_log(&error.log, &resolved.sources);
-    for diagnostic in &mut error.diagnostics {
-        if let Some(setup) = setup
-            && let Some(header) = missing_header(&diagnostic.message)
-            && let Some(remedy) = setup.header_remedy(header)
-        {
-            diagnostic.hint = Some(remedy);
+pub(super) struct Report<'a> {
+    request: &'a Request,
+    prepared: &'a Prepared,
+    footprint: &'a Footprint,
+    /// The warnings from decoding the headers.
+    header_findings: &'a [Finding],
+}
+
+impl<'a> Report<'a> {
+    pub(super) fn new(
+        request: &'a Request,
+        prepared: &'a Prepared,
+        footprint: &'a Footprint,
+        header_findings: &'a [Finding],
+    ) -> Self {
+        Self {
+            request,
+            prepared,
+            footprint,
+            header_findings,
         }
     }
-    let verb = if matches!(request, Request::Link(_)) {
-        "link"
-    } else {
-        "compile"
-    };
-    let summary = format!("could not {verb} {}", request.name());
-    let is_explained = error.diagnostics.iter().any(is_error);
-    error.message = match error.kind {
-        ErrorKind::Compile if is_explained => summary,
-        _ if is_explained || error.log.trim().is_empty() => format!("{summary}: {}", error.message),
-        _ => {
-            // Nothing in the log was understood as the cause, so show all of it, once.
+
+    /// Fails a link that reported success yet printed an error, and gives every failure its diagnostics.
+    pub(super) fn check(
+        &self,
+        result: Result<Artifact>,
+        setup: Option<&Setup>,
+    ) -> Result<Artifact> {
+        let mut error = match result {
+            Ok(artifact)
+                if self.prepared.job.task.may_link()
+                    && !log::error_messages(&artifact.log).is_empty() =>
+            {
+                Error::new(ErrorKind::Compile, "the linker printed an error").with_log(artifact.log)
+            }
+            Ok(artifact) => return Ok(artifact),
+            Err(error) => error,
+        };
+        error.diagnostics = self.diagnostics(&error.log);
+        for finding in &error.findings {
+            // A worker also catches what the linker printed about the same fault.
+            let diagnostic = finding.to_diagnostic();
+            if !error
+                .diagnostics
+                .iter()
+                .any(|known| known.message == diagnostic.message)
+            {
+                error.diagnostics.push(diagnostic);
+            }
+        }
+        for diagnostic in &mut error.diagnostics {
+            if let Some(setup) = setup
+                && let Some(header) = missing_header(&diagnostic.message)
+                && let Some(remedy) = setup.header_remedy(header)
+            {
+                diagnostic.hint = Some(remedy);
+            }
+        }
+        self.summarise(&mut error);
+        Err(error)
+    }
+
+    pub(super) fn output(&self, mut artifact: Arc<Artifact>) -> Output {
+        let prepared = self.prepared;
+        let mut diagnostics = prepared.warnings.clone();
+        let mut dependencies = Vec::new();
+        for input in &prepared.linked_outputs {
+            diagnostics.extend_from_slice(&input.diagnostics);
+            dependencies.extend_from_slice(&input.dependencies);
+            Arc::make_mut(&mut artifact)
+                .symbols
+                .extend_from_slice(&input.artifact.symbols);
+        }
+        diagnostics.extend(self.diagnostics(&artifact.log));
+        diagnostics.extend(self.warning_of_no_kernel(&artifact));
+        dependencies.extend_from_slice(&prepared.files);
+        for header in self.footprint.dependencies(prepared.job.task.roots()) {
+            if !prepared.files.contains(&header) {
+                dependencies.push(header);
+            }
+        }
+        Output {
+            artifact,
+            diagnostics,
+            dependencies,
+            is_cached: false,
+            not_cached: prepared.source_not_cached.clone(),
+        }
+    }
+
+    /// The warnings from decoding, and then what `log` says.
+    fn diagnostics(&self, log: &str) -> Vec<Diagnostic> {
+        let findings = self.prepared.findings.iter().chain(self.header_findings);
+        let mut diagnostics: Vec<_> = findings.map(Finding::to_diagnostic).collect();
+        if diagnostics.is_empty() && log.is_empty() {
+            return diagnostics;
+        }
+        let sources = self.sources(|name| {
+            log.contains(name)
+                || diagnostics
+                    .iter()
+                    .any(|found| found.file.as_deref() == Some(name))
+        });
+        for diagnostic in &mut diagnostics {
+            if let Some(source) = sources
+                .iter()
+                .find(|source| diagnostic.file.as_ref() == Some(&source.name))
+            {
+                diagnostic.file = Some(source.shown.clone());
+            }
+        }
+        diagnostics.extend(log::diagnostics(log, &sources));
+        diagnostics
+    }
+
+    fn sources(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<SourceFile> {
+        match self.prepared.job.task.unit() {
+            Some(unit) => unit.source_files(self.footprint.users_files(&unit.roots), is_wanted),
+            None => self.prepared.modules.clone(),
+        }
+    }
+
+    fn summarise(&self, error: &mut Error) {
+        let verb = match self.request {
+            Request::Link(_) => "link",
+            _ => "compile",
+        };
+        let summary = format!("could not {verb} {}", self.request.name());
+        let is_explained = error.diagnostics.iter().any(Diagnostic::is_error);
+        error.message = if is_explained && error.kind == ErrorKind::Compile {
+            summary
+        } else if is_explained || error.log.trim().is_empty() {
+            format!("{summary}: {}", error.message)
+        } else {
+            // Nothing in the log was understood as the cause, so all of it is shown, once.
             error
                 .diagnostics
                 .retain(|diagnostic| diagnostic.severity != Severity::Note);
             format!("{summary}: {}\n{}", error.message, error.log.trim_end())
+        };
+        // An error's own text leaves warnings out, yet one of these may be the cause.
+        for warning in &self.prepared.warnings {
+            error.message += &format!("\n{warning}");
         }
-    };
-    // An error's own text leaves warnings out, yet one of these may be the cause.
-    for warning in &resolved.warnings {
-        error.message += &format!("\n{warning}");
     }
-    Err(error)
-}
 
-pub(crate) fn output(
-    request: &Request,
-    resolved: &Resolved,
-    mut artifact: Arc<Artifact>,
-    cached: bool,
-) -> Output {
-    let mut diagnostics = resolved.warnings.clone();
-    let mut dependencies = Vec::new();
-    for input in &resolved.inputs {
-        diagnostics.extend_from_slice(&input.diagnostics);
-        dependencies.extend_from_slice(&input.dependencies);
-        Arc::make_mut(&mut artifact)
-            .symbols
-            .extend_from_slice(&input.artifact.symbols);
-    }
-    diagnostics.extend(from_log(&artifact.log, &resolved.sources));
-    dependencies.extend(resolved.read.iter().map(|(path, _)| path.clone()));
-    let should_have_kernels = match &resolved.job.task {
-        Task::Cuda(task) => !task.target.relocatable,
-        Task::Nvvm(task) => !task.target.relocatable,
-        _ => true,
-    };
-    if should_have_kernels
-        && artifact.kernels.is_empty()
-        && artifact.symbols.is_empty()
-        && artifact.emit != Emit::OptixIr
-    {
-        let hint = matches!(request, Request::Cuda(_))
-            .then(|| "a kernel template needs `instantiate` (`--instantiate`)".to_owned());
-        diagnostics.push(Diagnostic {
-            hint,
-            ..Diagnostic::new(
-                Severity::Warning,
-                &format!("{} has no kernel", request.name()),
-            )
-        });
-    }
-    Output {
-        artifact,
-        diagnostics,
-        dependencies,
-        cached,
+    fn warning_of_no_kernel(&self, artifact: &Artifact) -> Option<Diagnostic> {
+        let task = &self.prepared.job.task;
+        let is_for_linking = match task {
+            Task::Cuda(task) => task.target.relocatable,
+            Task::Nvvm(task) => task.target.relocatable,
+            Task::Link(_) | Task::OpenCl(_) => false,
+        };
+        let has_symbols = !artifact.kernels.is_empty() || !artifact.symbols.is_empty();
+        if is_for_linking || has_symbols || artifact.emit == Emit::OptixIr {
+            return None;
+        }
+        let warning = Diagnostic::new(
+            Severity::Warning,
+            &format!("{} has no kernel", self.request.name()),
+        );
+        match task {
+            Task::Cuda(_) => {
+                Some(warning.with_hint("a kernel template needs `instantiate` (`--instantiate`)"))
+            }
+            _ => Some(warning),
+        }
     }
 }

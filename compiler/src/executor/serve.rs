@@ -1,23 +1,25 @@
 //! The worker's side.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
 use super::protocol::{self, Order, Reply};
-use crate::backend::Session;
+use crate::backend::{self, Session};
+use crate::util::files;
 
 /// An idle worker leaves, and gives its memory back. The next request starts another.
-const IDLE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// So does one that has grown past this.
-const RESIDENT_KIB: u64 = 1536 << 10;
+const RESIDENT_LIMIT_KIB: u64 = 1536 << 10;
 
 static CAN_SERVE: AtomicBool = AtomicBool::new(false);
 
@@ -35,16 +37,15 @@ static CAN_SERVE: AtomicBool = AtomicBool::new(false);
 /// `--rtc-worker`, and in that process this function does the compiling and never returns. Anything
 /// before it in `main` runs in each worker too.
 pub fn init_workers() {
-    let is_worker = env::args_os()
+    if env::args_os()
         .nth(1)
-        .is_some_and(|argument| argument == protocol::ARGUMENT);
-    match (
-        env::var(protocol::MARKER_VARIABLE),
-        env::var_os(protocol::SCRATCH_VARIABLE),
-    ) {
-        (Ok(marker), Some(scratch)) if is_worker => serve(&marker, scratch.as_ref()),
-        _ => CAN_SERVE.store(true, Ordering::Relaxed),
+        .is_some_and(|argument| argument == protocol::ARGUMENT)
+        && let Ok(marker) = env::var(protocol::MARKER_VARIABLE)
+        && let Some(scratch) = env::var_os(protocol::SCRATCH_VARIABLE)
+    {
+        serve(&marker, scratch.as_ref());
     }
+    CAN_SERVE.store(true, Ordering::Relaxed);
 }
 
 pub(super) fn own_program() -> Option<PathBuf> {
@@ -62,62 +63,32 @@ pub(super) fn own_program() -> Option<PathBuf> {
 
 fn serve(marker: &str, scratch: &Path) -> ! {
     let send = |reply: &Reply| {
-        let mut stdout = std::io::stdout().lock();
-        if stdout
-            .write_all(&protocol::frame(marker, reply))
-            .and_then(|()| stdout.flush())
-            .is_err()
-        {
+        let mut stdout = io::stdout().lock();
+        if stdout.write_all(&protocol::frame(marker, reply)).is_err() || stdout.flush().is_err() {
             leave(scratch);
         }
     };
-    let (sender, orders) = mpsc::channel::<Order>();
+    let (sender, orders) = mpsc::channel();
     thread::scope(|scope| {
-        // Standard input ends when the parent does, however it ends, and even during a compile.
-        scope.spawn(move || {
-            let mut stdin = std::io::stdin().lock();
-            while protocol::read_frame(marker, &mut stdin)
-                .1
-                .is_some_and(|order| sender.send(order).is_ok())
-            {}
-            leave(scratch)
-        });
+        scope.spawn(|| read_orders(marker, sender, scratch));
         #[cfg(unix)]
         watch_parent(scope, scratch);
 
-        let builds = [
-            Nvrtc::BUILD_INFO,
-            NvJitLink::BUILD_INFO,
-            NvFatbin::BUILD_INFO,
-        ];
-        let fingerprints = builds
-            .iter()
-            .filter_map(|build| build.fingerprint)
-            .map(str::to_owned)
-            .collect();
-        send(&Reply::Hello {
-            version: protocol::VERSION.to_owned(),
-            fingerprints,
-        });
+        send(&greeting());
         let session = Session::new(scratch.to_owned());
-        while let Ok(order) = orders.recv_timeout(IDLE) {
+        while let Ok(Order { job, current_dir }) = orders.recv_timeout(IDLE_TIMEOUT) {
             send(&Reply::Taken);
-            order
-                .current_dir
-                .iter()
-                .for_each(|folder| drop(env::set_current_dir(folder)));
+            if let Some(folder) = current_dir {
+                let _ = env::set_current_dir(folder);
+            }
             // Unwinding would wait for the threads above for ever.
-            let outcome = std::panic::catch_unwind(|| session.run(&order.job))
-                .unwrap_or_else(|_| leave(scratch));
-            send(&outcome.map_or_else(
-                |error| Reply::Failed {
-                    kind: error.kind,
-                    message: error.message,
-                    log: error.log,
-                },
-                Reply::Done,
-            ));
-            if resident_kib().is_some_and(|size| size > RESIDENT_KIB) {
+            let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| backend::run(&job, &session)))
+            else {
+                break;
+            };
+            send(&Reply::Finished(Box::new(outcome.into())));
+            let resident_kib = files::number_after("/proc/self/status", "VmRSS:");
+            if resident_kib.is_some_and(|size| size > RESIDENT_LIMIT_KIB) {
                 break;
             }
         }
@@ -125,18 +96,42 @@ fn serve(marker: &str, scratch: &Path) -> ! {
     })
 }
 
+fn greeting() -> Reply {
+    let mut fingerprints = Vec::new();
+    for build in [
+        Nvrtc::BUILD_INFO,
+        NvJitLink::BUILD_INFO,
+        NvFatbin::BUILD_INFO,
+    ] {
+        fingerprints.extend(build.fingerprint.map(str::to_owned));
+    }
+    Reply::Hello {
+        version: protocol::version(),
+        fingerprints,
+    }
+}
+
+/// Standard input ends when the parent does, however it ends, and even during a compile.
+fn read_orders(marker: &str, sender: Sender<Order>, scratch: &Path) {
+    let mut stdin = io::stdin().lock();
+    while let Some(order) = protocol::read_frame(marker, &mut stdin).value {
+        if sender.send(order).is_err() {
+            break;
+        }
+    }
+    leave(scratch)
+}
+
 /// A child that the parent forked would hold standard input open, so watch for adoption as well.
-/// A crash is reported to the parent, and should leave no core file either.
 #[cfg(unix)]
 fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'scope Path) {
-    use rustix::process::{Resource, Rlimit, getppid, getrlimit, setrlimit};
-    let _ = setrlimit(
-        Resource::Core,
-        Rlimit {
-            current: Some(0),
-            ..getrlimit(Resource::Core)
-        },
-    );
+    use rustix::process::{Resource, getppid, getrlimit, setrlimit};
+
+    // A crash is reported to the parent, and should leave no core file.
+    let mut core_limit = getrlimit(Resource::Core);
+    core_limit.current = Some(0);
+    let _ = setrlimit(Resource::Core, core_limit);
+
     let parent = getppid();
     scope.spawn(move || {
         while getppid() == parent {
@@ -146,21 +141,14 @@ fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'sco
     });
 }
 
-fn resident_kib() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    status
-        .split_once("VmRSS:")?
-        .1
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
-}
-
 /// Ends at once, since exit handlers would wait for a compile that may never end.
 fn leave(scratch: &Path) -> ! {
     // A compile may be adding a file meanwhile.
-    let _ = (0..3).find(|_| std::fs::remove_dir_all(scratch).is_ok() || !scratch.exists());
+    for _ in 0..3 {
+        if fs::remove_dir_all(scratch).is_ok() || !scratch.exists() {
+            break;
+        }
+    }
     #[cfg(unix)]
     let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
     std::process::exit(1)

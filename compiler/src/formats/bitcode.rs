@@ -7,17 +7,17 @@ const TRIPLE: u64 = 2;
 const DATA_LAYOUT: u64 = 3;
 
 #[derive(Debug, Default)]
-pub(crate) struct Header {
-    pub(crate) triple: Option<String>,
-    pub(crate) layout: Option<String>,
+pub(super) struct Header {
+    pub(super) triple: Option<String>,
+    pub(super) layout: Option<String>,
 }
 
-pub(crate) fn is_bitcode(bytes: &[u8]) -> bool {
+pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER)
 }
 
 /// `None` if a block runs past the end, or there is no module.
-pub(crate) fn header(mut bytes: &[u8]) -> Option<Header> {
+pub(super) fn header(mut bytes: &[u8]) -> Option<Header> {
     if bytes.starts_with(WRAPPER) {
         let mut wrapper = Bits { bytes, at: 64 };
         let (offset, size) = (wrapper.fixed(32)? as usize, wrapper.fixed(32)? as usize);

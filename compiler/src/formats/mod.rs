@@ -1,5 +1,8 @@
 //! From bytes to facts: images, IR, and what the compilers write.
 
-pub(crate) mod bitcode;
+mod bitcode;
+pub(crate) mod constants;
+pub(crate) mod ir;
+pub(crate) mod listing;
 pub(crate) mod log;
 pub(crate) mod symbols;

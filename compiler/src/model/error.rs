@@ -1,8 +1,26 @@
-use std::fmt;
+//! Why a request failed.
+
+use std::panic::AssertUnwindSafe;
+use std::path::Path;
+use std::sync::Arc;
+use std::{error, fmt, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Severity};
+use super::finding::Finding;
+use crate::Diagnostic;
+
+/// Parts of the names of statuses that blame the machine, and not the code.
+const MACHINE_STATUSES: [&str; 6] = [
+    "OUT_OF_MEMORY",
+    "OUT_OF_HOST_MEMORY",
+    "OUT_OF_RESOURCES",
+    "BUILTIN_OPERATION_FAILURE",
+    "COMPILER_NOT_FOUND",
+    "COMPILER_NOT_AVAILABLE",
+];
+/// How NVRTC's front end reports a failed allocation, which its status calls a compilation error.
+const OUT_OF_MEMORY_IN_LOG: &str = "atastrophic error: out of memory";
 
 /// A result whose error is this crate's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,7 +37,7 @@ pub enum ErrorKind {
     Limit,
     /// The arch is malformed or unsupported, or none was named and there is no GPU.
     Arch,
-    /// The toolkit, one of its parts, the driver or an OpenCL device is missing.
+    /// The toolkit, one of its parts, the driver or an OpenCL device is missing, or memory ran out.
     Unavailable,
     /// A file could not be read or written.
     Io,
@@ -35,14 +53,20 @@ pub enum ErrorKind {
 ///
 /// Both `Display` and `Debug` give the message and then the errors as rustc would show them, so
 /// `unwrap` and `?` in `main` are readable.
-#[derive(Clone, thiserror::Error)]
-#[error("{message}{}", self.rendered_errors())]
+#[derive(Clone)]
 pub struct Error {
     pub(crate) kind: ErrorKind,
     pub(crate) message: String,
     pub(crate) log: String,
+    /// The driver turns these, and the log, into `diagnostics`.
+    pub(crate) findings: Vec<Finding>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    source: Option<Source>,
 }
+
+/// An error is never changed once it is shared, so a panic cannot leave it in a broken state.
+#[derive(Clone)]
+struct Source(Arc<AssertUnwindSafe<Box<dyn error::Error + Send + Sync>>>);
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
@@ -50,19 +74,44 @@ impl Error {
             kind,
             message: message.into(),
             log: String::new(),
+            findings: Vec::new(),
             diagnostics: Vec::new(),
+            source: None,
         }
+    }
+
+    pub(crate) fn with_source(
+        mut self,
+        source: impl Into<Box<dyn error::Error + Send + Sync>>,
+    ) -> Self {
+        self.source = Some(Source(Arc::new(AssertUnwindSafe(source.into()))));
+        self
+    }
+
+    pub(crate) fn with_log(mut self, log: impl Into<String>) -> Self {
+        self.log = log.into();
+        self
+    }
+
+    pub(crate) fn with_findings(mut self, findings: Vec<Finding>) -> Self {
+        self.findings.extend(findings);
+        self
+    }
+
+    /// The same error, with its log and its source, in better words.
+    pub(crate) fn reworded(mut self, kind: ErrorKind, message: impl Into<String>) -> Self {
+        self.kind = kind;
+        self.message = message.into();
+        self
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, message)
     }
 
-    pub(crate) fn io(action: &str, path: &std::path::Path, cause: &std::io::Error) -> Self {
-        Self::new(
-            ErrorKind::Io,
-            format!("cannot {action} {}: {cause}", path.display()),
-        )
+    pub(crate) fn io(action: &str, path: &Path, cause: io::Error) -> Self {
+        let message = format!("cannot {action} {}: {cause}", path.display());
+        Self::new(ErrorKind::Io, message).with_source(cause)
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -84,31 +133,42 @@ impl Error {
         &self.diagnostics
     }
 
-    /// The library's own log, followed by anything that a worker printed.
+    /// The library's own log, followed by anything that a worker printed. What this crate found
+    /// itself is only among the [`diagnostics`](Self::diagnostics).
     pub fn log(&self) -> &str {
         &self.log
     }
+}
 
-    fn rendered_errors(&self) -> String {
-        let errors = self
-            .diagnostics
-            .iter()
-            .filter(|diagnostic| diagnostic.severity == Severity::Error);
-        errors
-            .map(|diagnostic| format!("\n\n{diagnostic}"))
-            .collect()
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        for diagnostic in &self.diagnostics {
+            if diagnostic.is_error() {
+                write!(f, "\n\n{diagnostic}")?;
+            }
+        }
+        Ok(())
     }
 }
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self}")
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl error::Error for Error {
+    /// The error of the system or of the layer beneath. One from a worker process keeps only its text.
+    fn source(&self) -> Option<&(dyn error::Error + 'static)> {
+        let Source(source) = self.source.as_ref()?;
+        Some(&*source.0)
     }
 }
 
 impl From<rtc::Error> for Error {
     fn from(error: rtc::Error) -> Self {
-        let kind = match &error {
+        let converted = match &error {
             rtc::Error::Native {
                 function,
                 name,
@@ -116,21 +176,51 @@ impl From<rtc::Error> for Error {
                 ..
             } => {
                 let message = format!("{function} gave {name}");
-                return Self {
-                    log: log.clone(),
-                    ..Self::new(ErrorKind::Compile, message)
-                };
+                Self::new(kind_of_status(name, log), message).with_log(log)
             }
-            rtc::Error::InvalidInput { .. } | rtc::Error::EmptyOutput { .. } => ErrorKind::Input,
-            rtc::Error::Read { .. } => ErrorKind::Io,
-            _ => ErrorKind::Unavailable,
+            rtc::Error::InvalidInput { .. } | rtc::Error::EmptyOutput { .. } => {
+                Self::input(error.to_string())
+            }
+            rtc::Error::Read { .. } => Self::new(ErrorKind::Io, error.to_string()),
+            _ => Self::new(ErrorKind::Unavailable, error.to_string()),
         };
-        Self::new(kind, error.to_string())
+        converted.with_source(error)
     }
 }
 
 impl From<rtc::loader::Error> for Error {
     fn from(error: rtc::loader::Error) -> Self {
-        Self::new(ErrorKind::Unavailable, error.to_string())
+        Self::new(ErrorKind::Unavailable, error.to_string()).with_source(error)
+    }
+}
+
+fn kind_of_status(name: &str, log: &str) -> ErrorKind {
+    let blames_machine = MACHINE_STATUSES.iter().any(|part| name.contains(part));
+    let ran_out_of_memory = log.lines().any(|line| line.ends_with(OUT_OF_MEMORY_IN_LOG));
+    if blames_machine || ran_out_of_memory {
+        ErrorKind::Unavailable
+    } else {
+        ErrorKind::Compile
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ErrorKind, kind_of_status};
+
+    #[test]
+    fn the_code_is_not_blamed_for_the_machine() {
+        for name in [
+            "NVRTC_ERROR_OUT_OF_MEMORY",
+            "NVVM_ERROR_OUT_OF_MEMORY",
+            "CL_OUT_OF_HOST_MEMORY",
+            "CUDA_ERROR_JIT_COMPILER_NOT_FOUND",
+        ] {
+            assert_eq!(kind_of_status(name, ""), ErrorKind::Unavailable, "{name}");
+        }
+        let status = "NVRTC_ERROR_COMPILATION";
+        let log = "k.cu(1): catastrophic error: out of memory\n";
+        assert_eq!(kind_of_status(status, log), ErrorKind::Unavailable);
+        assert_eq!(kind_of_status(status, "error: oops"), ErrorKind::Compile);
     }
 }

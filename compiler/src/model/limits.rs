@@ -1,6 +1,13 @@
 //! The sizes past which a request is refused, with [`ErrorKind::Limit`](crate::ErrorKind::Limit),
 //! before any compiler sees it. A later release may raise them.
 
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+use crate::util::files;
+use crate::{Error, ErrorKind, Result};
+
 /// The bytes of one request's source and headers together, the toolkit's own aside, or of its IR.
 pub const SOURCE_BYTES: u64 = 256 << 20;
 
@@ -12,3 +19,26 @@ pub const HEADERS: usize = 10_000;
 
 /// How deeply one request's own headers may include one another.
 pub const INCLUDE_DEPTH: usize = 200;
+
+pub(crate) fn check_size(name: impl Display, size: usize, limit: u64) -> Result<()> {
+    if size as u64 > limit {
+        return Err(too_large(name, limit));
+    }
+    Ok(())
+}
+
+pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    match files::read(path, limit) {
+        Ok(bytes) => Ok(bytes),
+        Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+            Err(too_large(path.display(), limit))
+        }
+        Err(cause) => Err(Error::io("read", path, cause)),
+    }
+}
+
+fn too_large(name: impl Display, limit: u64) -> Error {
+    let mebibytes = limit >> 20;
+    let message = format!("{name} is past the limit of {mebibytes} MiB. Split it up.");
+    Error::new(ErrorKind::Limit, message)
+}

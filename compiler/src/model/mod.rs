@@ -1,8 +1,14 @@
 //! The data that callers give and get. It holds no logic for compiling.
 
 pub(crate) mod arch;
+pub(crate) mod artifact;
+pub(crate) mod diagnostic;
 pub(crate) mod emit;
 pub(crate) mod error;
+pub(crate) mod finding;
 pub mod limits;
+pub(crate) mod not_cached;
 pub(crate) mod output;
+mod render;
 pub(crate) mod request;
+pub(crate) mod target;

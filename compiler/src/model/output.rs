@@ -1,9 +1,10 @@
+//! What a request produced.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::formats::log::demangled_name;
-use crate::job::Artifact;
-use crate::util::files;
+use super::artifact::Artifact;
+use crate::util::{demangle, files};
 use crate::{Arch, Diagnostic, Emit, Error, Result};
 
 /// What a request produced. It is cheap to clone.
@@ -12,7 +13,8 @@ pub struct Output {
     pub(crate) artifact: Arc<Artifact>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) dependencies: Vec<PathBuf>,
-    pub(crate) cached: bool,
+    pub(crate) is_cached: bool,
+    pub(crate) not_cached: Option<String>,
 }
 
 impl Output {
@@ -25,21 +27,29 @@ impl Output {
 
     /// The image as a file holds it, which for PTX is without the NUL.
     pub fn file_contents(&self) -> &[u8] {
-        self.ptx().map_or(self.image(), str::as_bytes)
+        match self.ptx() {
+            Some(ptx) => ptx.as_bytes(),
+            None => self.image(),
+        }
     }
 
     /// The text, if the image is PTX.
     pub fn ptx(&self) -> Option<&str> {
-        let text = self
-            .image()
-            .strip_suffix(&[0])
-            .filter(|_| self.emit() == Emit::Ptx)?;
-        str::from_utf8(text).ok()
+        if self.emit() != Emit::Ptx {
+            return None;
+        }
+        str::from_utf8(self.image().strip_suffix(&[0])?).ok()
     }
 
     /// Writes [`file_contents`](Self::file_contents) to `path`, whole or not at all.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Io`](crate::ErrorKind::Io), which leaves an existing file as it was.
     pub fn write_to(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::write_whole(path.as_ref(), self.file_contents())
+        let path = path.as_ref();
+        files::write_whole(path, self.file_contents())
+            .map_err(|cause| Error::io("write", path, cause))
     }
 
     /// The kind of image.
@@ -54,37 +64,42 @@ impl Output {
 
     /// The name to give the driver for a kernel or a variable: for an expression that was
     /// [instantiated](crate::Cuda::instantiate), or for a kernel's plain name (`saxpy`, `geo::fill`).
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the image has no such name, or several
+    /// kernels have it.
     pub fn symbol(&self, expression: &str) -> Result<&str> {
-        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-        let mut symbols = self.symbols();
-        if let Some((_, symbol)) = symbols
-            .find(|(known, _)| *known == expression || squeezed(known) == squeezed(expression))
-        {
-            return Ok(symbol);
+        let wanted = without_spaces(expression);
+        for (known, symbol) in self.symbols() {
+            if without_spaces(known) == wanted {
+                return Ok(symbol);
+            }
         }
-        let named = |kernel: &&String| {
-            *kernel == expression
-                || demangled_name(kernel)
-                    .is_some_and(|name| squeezed(&name) == squeezed(expression))
-        };
-        match self.kernels().iter().filter(named).collect::<Vec<_>>()[..] {
+        let mut matches = Vec::new();
+        for kernel in self.kernels() {
+            let plain_name = demangle::plain_name(kernel).map(|name| without_spaces(&name));
+            if kernel == expression || plain_name.as_ref() == Some(&wanted) {
+                matches.push(kernel);
+            }
+        }
+        match matches[..] {
             [kernel] => Ok(kernel),
             [] => Err(Error::input(format!(
-                "the image has no `{expression}`. Pass a template or a variable to `instantiate`. Its kernels are {:?}.",
+                "the image has no `{expression}`. Pass a template or a variable to `instantiate`. \
+                 Its kernels are {:?}.",
                 self.kernels()
             ))),
-            ref several => Err(Error::input(format!(
-                "`{expression}` is overloaded. Use one of {several:?}."
+            _ => Err(Error::input(format!(
+                "`{expression}` is overloaded. Use one of {matches:?}."
             ))),
         }
     }
 
     /// Each instantiated expression, with its symbol.
     pub fn symbols(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.artifact
-            .symbols
-            .iter()
-            .map(|(expression, symbol)| (&**expression, &**symbol))
+        let instantiations = self.artifact.symbols.iter();
+        instantiations.map(|each| (each.expression.as_str(), each.symbol.as_str()))
     }
 
     /// The symbols of the image's kernels, sorted. They cannot be read from LTO-IR or OptiX IR.
@@ -102,13 +117,25 @@ impl Output {
         &self.artifact.log
     }
 
-    /// Every file of yours that the request could have read. The toolkit's are left out.
+    /// The files of yours that the result depends on, the source first: those that the compiler
+    /// read, and those that `__has_include` found. The toolkit's are left out.
     pub fn dependencies(&self) -> &[PathBuf] {
         &self.dependencies
     }
 
     /// Whether it came from the cache.
     pub fn is_cached(&self) -> bool {
-        self.cached
+        self.is_cached
     }
+
+    /// Why the result was not stored, so that the same request will be compiled again. It is `None`
+    /// if the result was stored or came from the cache, and if the cache is turned off. A link also
+    /// has the reason of any of its sources.
+    pub fn not_cached(&self) -> Option<&str> {
+        self.not_cached.as_deref()
+    }
+}
+
+fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect()
 }

@@ -1,22 +1,21 @@
-//! Finding and reading everything that a compile could include.
+//! The text that a compiler is given, and the files that its result depends on.
 //!
-//! NVRTC does not tell which files it read. So the user's files are read here, once, and the
-//! compiler is given those copies, with each `#include` rewritten to name the copy that was found.
-//! What was hashed is then exactly what is compiled, whatever happens on disk meanwhile.
+//! A [`Unit`](unit::Unit) is a source with all that the preprocessor is told. Before a compile, a
+//! [`Survey`](survey::Survey) reads the user's headers that it plainly names. After it, a
+//! [`Record`](record::Record) turns what the compiler opened into a
+//! [`Footprint`](footprint::Footprint), which the cache checks before each hit.
 
-mod decode;
-mod lexer;
-mod names;
-mod scan;
-mod snapshot;
-pub(crate) mod standard;
-mod toolkit_files;
-mod toolkit_walk;
-
-pub(crate) use decode::decode;
-pub(crate) use lexer::without_comments;
-pub(crate) use names::{SourceFile, printable};
-pub(crate) use scan::scan;
-pub(crate) use snapshot::{Language, Snapshot};
-pub(crate) use toolkit_files::{Known, ToolkitFiles};
-pub(crate) use toolkit_walk::ToolkitWalk;
+pub(crate) mod finder;
+pub(crate) mod footprint;
+pub(crate) mod implicit;
+pub(crate) mod macros;
+mod probes;
+pub(crate) mod record;
+pub(crate) mod roots;
+pub(crate) mod scan;
+pub(crate) mod supplied;
+pub(crate) mod survey;
+pub(crate) mod text;
+pub(crate) mod toolkit_headers;
+pub(crate) mod unit;
+pub(crate) mod user_file;

@@ -3,49 +3,53 @@
 
 use rtc::Version;
 
-use crate::job::{Libraries, Target};
+use super::libraries::Libraries;
+use crate::model::target::Target;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
-pub(crate) fn settle(target: &Target, libraries: &Libraries) -> Result<Target> {
+/// `target`, with older PTX in place of a native arch that is newer than the toolkit.
+pub(crate) fn supported_target(target: &Target, libraries: &Libraries) -> Result<Target> {
+    let mut target = target.clone();
     // A toolkit with only libNVVM has nothing to ask.
     let Ok(nvrtc) = libraries.nvrtc() else {
-        return Ok(target.clone());
+        return Ok(target);
     };
-    fit(target, &nvrtc.supported_archs()?, nvrtc.version()?)
-}
-
-fn fit(target: &Target, supported: &[u32], release: Version) -> Result<Target> {
-    let mut target = target.clone();
+    let supported = nvrtc.supported_archs()?;
+    let release = nvrtc.version()?;
     for arch in &mut target.archs {
-        let suffix_exists = match arch.suffix {
-            Some('a') => arch.number >= 90 && release >= Version::new(12, 0),
-            Some(_) => arch.number >= 100 && release >= Version::new(12, 9),
-            None => true,
-        };
-        if supported.contains(&arch.number) && suffix_exists {
+        if supported.contains(&arch.number) && has_suffix(*arch, release) {
             continue;
         }
-        let older = supported
-            .iter()
-            .filter(|&&number| number < arch.number)
-            .max();
-        let Some(&older) = older.filter(|_| target.may_fall_back) else {
-            let names: Vec<_> = supported
-                .iter()
-                .map(|&number| Arch::real(number).to_string())
-                .collect();
-            let message = format!(
-                "CUDA {release} does not support {arch}. It supports {}. The suffix `a` needs sm_90 and \
-                 CUDA 12.0; `f` needs sm_100 and CUDA 12.9.",
-                names.join(", ")
-            );
-            return Err(Error::new(ErrorKind::Arch, message));
-        };
-        *arch = Arch::real(older).to_virtual();
+        let older = supported.iter().filter(|&&number| number < arch.number);
+        match older.max() {
+            Some(&older) if target.may_fall_back => *arch = Arch::real(older).to_virtual(),
+            _ => return Err(unsupported(*arch, &supported, release)),
+        }
         if target.emit == Emit::Cubin {
             target.emit = Emit::Ptx;
         }
     }
     target.archs.dedup();
     Ok(target)
+}
+
+fn has_suffix(arch: Arch, release: Version) -> bool {
+    match arch.suffix {
+        Some('a') => arch.number >= 90 && release >= Version::new(12, 0),
+        Some(_) => arch.number >= 100 && release >= Version::new(12, 9),
+        None => true,
+    }
+}
+
+fn unsupported(arch: Arch, supported: &[u32], release: Version) -> Error {
+    let mut names = Vec::new();
+    for &number in supported {
+        names.push(Arch::real(number).to_string());
+    }
+    let message = format!(
+        "CUDA {release} does not support {arch}. It supports {}. The suffix `a` needs sm_90 and \
+         CUDA 12.0; `f` needs sm_100 and CUDA 12.9.",
+        names.join(", ")
+    );
+    Error::new(ErrorKind::Arch, message)
 }

@@ -1,6 +1,5 @@
 //! Choosing one toolkit, and which of its libraries are linked and which are opened.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,68 +9,48 @@ use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
-use crate::job::{Libraries, Origin};
-use crate::{Error, ErrorKind, Result};
+use super::libraries::{Libraries, Origin};
+use crate::Result;
+
+/// A statically linked program can do without a toolkit.
+type FoundToolkit = Result<Toolkit, loader::Error>;
 
 #[derive(Debug)]
 pub(crate) struct Setup {
-    /// A statically linked program can do without one.
-    pub(crate) toolkit: Result<Toolkit, loader::Error>,
+    pub(crate) toolkit: FoundToolkit,
     pub(crate) libraries: Arc<Libraries>,
-    pub(crate) include_dirs: Vec<String>,
 }
 
 impl Setup {
-    pub(crate) fn find(root: Option<&Path>) -> Result<Self> {
+    pub(super) fn find(root: Option<&Path>) -> Result<Self> {
         let toolkit = match root {
             Some(root) => Toolkit::at(root),
             None => Search::new().built_with(&Nvrtc::BUILD_INFO).find(),
         };
-        let linked = |build: BuildInfo| {
-            // A toolkit of another release is loaded whole rather than mixed with what is linked.
-            let fits = match &toolkit {
-                Ok(toolkit) => toolkit.version() == build.version,
-                Err(error) => matches!(error, loader::Error::NotFound { .. }),
-            };
-            build
-                .fingerprint
-                .filter(|_| fits)
-                .map(|fingerprint| Origin::Linked(fingerprint.into()))
-        };
-        let nvrtc = linked(Nvrtc::BUILD_INFO);
-        if let (None, Err(error)) = (&nvrtc, &toolkit) {
+        if let Err(error) = &toolkit
+            && linked(&toolkit, Nvrtc::BUILD_INFO).is_none()
+        {
             return Err(error.clone().into());
         }
-        let file = |find: &dyn Fn(&Toolkit) -> Result<&Path, loader::Error>| match toolkit
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(find)
-        {
-            Ok(path) => Origin::File(path.into()),
-            Err(error) => Origin::Missing(error.to_string()),
-        };
-        let library = |component| file(&move |toolkit| toolkit.library(component));
         let libraries = Libraries {
-            builtins: nvrtc
-                .clone()
-                .unwrap_or_else(|| library(Component::NvrtcBuiltins)),
-            nvrtc: nvrtc.unwrap_or_else(|| library(Component::Nvrtc)),
-            nvvm: library(Component::Nvvm),
-            libdevice: file(&Toolkit::libdevice),
-            nvjitlink: linked(NvJitLink::BUILD_INFO)
-                .unwrap_or_else(|| library(Component::NvJitLink)),
-            nvfatbin: linked(NvFatbin::BUILD_INFO).unwrap_or_else(|| library(Component::NvFatbin)),
+            nvrtc: linked_or_file(&toolkit, Nvrtc::BUILD_INFO, Component::Nvrtc),
+            builtins: linked_or_file(&toolkit, Nvrtc::BUILD_INFO, Component::NvrtcBuiltins),
+            nvvm: file(&toolkit, |toolkit| toolkit.library(Component::Nvvm)),
+            libdevice: file(&toolkit, Toolkit::libdevice),
+            nvjitlink: linked_or_file(&toolkit, NvJitLink::BUILD_INFO, Component::NvJitLink),
+            nvfatbin: linked_or_file(&toolkit, NvFatbin::BUILD_INFO, Component::NvFatbin),
         };
-        let include_dirs = toolkit
-            .iter()
-            .flat_map(Toolkit::include_dirs)
-            .map(|folder| option_path(folder))
-            .collect::<Result<_>>()?;
         Ok(Self {
             toolkit,
             libraries: Arc::new(libraries),
-            include_dirs,
         })
+    }
+
+    pub(crate) fn include_dirs(&self) -> &[PathBuf] {
+        match &self.toolkit {
+            Ok(toolkit) => toolkit.include_dirs(),
+            Err(_) => &[],
+        }
     }
 
     /// The release of the toolkit or, without one, of the NVRTC that is linked in.
@@ -88,38 +67,32 @@ impl Setup {
     }
 }
 
-/// Each folder once, as `#include_next` needs, and none of `searched_anyway`: people pass the
-/// toolkit's own out of habit.
-pub(crate) fn distinct_folders(lists: [&[PathBuf]; 2], searched_anyway: &[String]) -> Vec<PathBuf> {
-    let mut folders = lists.concat();
-    if !folders.is_empty() {
-        let mut seen: HashSet<_> = searched_anyway
-            .iter()
-            .filter_map(|folder| Path::new(folder).canonicalize().ok())
-            .collect();
-        folders.retain(|folder| {
-            folder
-                .canonicalize()
-                .ok()
-                .is_none_or(|real| seen.insert(real))
-        });
+fn linked_or_file(toolkit: &FoundToolkit, build: BuildInfo, component: Component) -> Origin {
+    match linked(toolkit, build) {
+        Some(origin) => origin,
+        None => file(toolkit, |toolkit| toolkit.library(component)),
     }
-    folders
 }
 
-/// A folder as a compiler's option can hold it.
-pub(crate) fn option_path(folder: &Path) -> Result<String> {
-    let absolute =
-        std::path::absolute(folder).map_err(|cause| Error::io("find", folder, &cause))?;
-    let text = absolute
-        .into_os_string()
-        .into_string()
-        .ok()
-        .filter(|text| !text.contains(['\n', '"']));
-    text.ok_or_else(|| {
-        Error::new(
-            ErrorKind::Input,
-            format!("the compiler cannot be given the folder {folder:?}. Rename it."),
-        )
-    })
+/// A toolkit of another release is loaded whole, rather than mixed with what is linked.
+fn linked(toolkit: &FoundToolkit, build: BuildInfo) -> Option<Origin> {
+    let fits = match toolkit {
+        Ok(toolkit) => toolkit.version() == build.version,
+        Err(error) => matches!(error, loader::Error::NotFound { .. }),
+    };
+    if !fits {
+        return None;
+    }
+    Some(Origin::Linked(build.fingerprint?.to_owned()))
+}
+
+fn file(
+    toolkit: &FoundToolkit,
+    find: impl FnOnce(&Toolkit) -> Result<&Path, loader::Error>,
+) -> Origin {
+    match toolkit.as_ref().map(find) {
+        Ok(Ok(path)) => Origin::File(path.into()),
+        Ok(Err(error)) => Origin::Missing(error.to_string()),
+        Err(error) => Origin::Missing(error.to_string()),
+    }
 }

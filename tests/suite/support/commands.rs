@@ -67,3 +67,12 @@ pub fn alone(set_up: impl FnOnce(&mut Command), body: impl FnOnce()) {
         }
     }
 }
+
+/// Runs an `rtc compile` or `rtc link` of one output that must succeed, and gives that output's record.
+#[track_caller]
+pub fn output_record(mut command: Command) -> serde_json::Value {
+    let mut records = run(command.arg("--message-format=json"), 0).json_lines();
+    let record = records.pop().unwrap();
+    assert_eq!(record["type"], "output");
+    record
+}

@@ -4,12 +4,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use rtc_compiler::Compiler;
+use rtc_compiler::{Compiler, Cuda};
 
-use super::{Ran, files_under, input, rtc_program, run, with_workers};
+use super::{Ran, files_under, input, rtc_program, run, stored, with_workers};
 
 /// A temporary folder.
 pub struct Folder(tempfile::TempDir);
+
+#[cfg(target_os = "linux")]
+pub struct CopiedToolkit {
+    pub nvrtc: PathBuf,
+    pub libdevice: PathBuf,
+}
 
 impl Folder {
     pub fn new() -> Self {
@@ -53,6 +59,20 @@ impl Folder {
             .unwrap()
     }
 
+    /// Checks that a new compiler stores `value` for `request`, and that the next one finds that in
+    /// the cache. Without the hit, a request that is never cached would pass too.
+    #[track_caller]
+    pub fn assert_misses_then_hits(&self, request: &Cuda, value: i64) {
+        let fresh = self.cached().compile(request).unwrap();
+        assert_eq!(stored(&fresh), value);
+        assert!(!fresh.is_cached(), "it must be a miss");
+        assert_eq!(fresh.not_cached(), None);
+        let hit = self.cached().compile(request).unwrap();
+        assert!(hit.is_cached(), "it must then be a hit");
+        assert_eq!(hit.image(), fresh.image());
+        assert_eq!(hit.dependencies(), fresh.dependencies());
+    }
+
     pub fn entries(&self) -> Vec<PathBuf> {
         files_under(&self.path("cache"), ".result")
     }
@@ -72,6 +92,27 @@ impl Folder {
     #[track_caller]
     pub fn rtc(&self, arguments: &str, status: i32) -> Ran {
         run(&mut self.command(arguments), status)
+    }
+
+    /// Copies the compilers of the toolkit under test, and none of its headers but `cuda.h`.
+    #[cfg(target_os = "linux")]
+    pub fn copy_toolkit(&self, name: &str) -> CopiedToolkit {
+        use rtc::loader::Component;
+
+        let real = super::toolkit();
+        let copy = |from: &Path, folder: &str| {
+            let file_name = from.file_name().unwrap().display();
+            let to = self.write(&format!("{name}/{folder}/{file_name}"), "");
+            fs::copy(from, &to).unwrap();
+            to
+        };
+        copy(real.library(Component::NvrtcBuiltins).unwrap(), "lib");
+        copy(real.library(Component::Nvvm).unwrap(), "lib");
+        copy(&real.header("cuda.h").unwrap(), "include");
+        CopiedToolkit {
+            nvrtc: copy(real.library(Component::Nvrtc).unwrap(), "lib"),
+            libdevice: copy(real.libdevice().unwrap(), "nvvm/libdevice"),
+        }
     }
 
     /// Builds a shared library from C.

@@ -65,3 +65,13 @@ pub fn endless() -> Cuda {
     }
     storing(&macros, "M39(1)")
 }
+
+/// A source whose symbols hold NVRTC's random number. Only one with no ordinary definition has that.
+pub fn seeded_source(before: &str) -> String {
+    format!(
+        "{before}\n\
+         namespace {{ __device__ int own; }}\n\
+         template <int> __global__ void t() {{ own++; }}\n\
+         template __global__ void t<1>();\n"
+    )
+}

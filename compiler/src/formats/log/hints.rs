@@ -1,6 +1,7 @@
 //! The ways out of the dead ends that people meet most.
 
-use super::{Diagnostic, Severity};
+use crate::model::finding::{DUPLICATE_HINT, UNDEFINED_HINT, unresolved_hint};
+use crate::{Diagnostic, Severity};
 
 const HOST_HEADERS: &str = "iostream fstream sstream iomanip ostream istream string string_view vector \
     list deque map set unordered_map unordered_set queue stack memory thread mutex chrono random \
@@ -33,18 +34,9 @@ pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
             "mark it `__device__`, or treat all unmarked code as device code with `default_device(true)` (`--default-device`)"
         }
         None if message.contains("__host__") && message.contains("not allowed in JIT") => HOST_CODE,
-        None if message.contains("Unresolved extern function '__nv_") => {
-            "this function is libdevice's: leave libdevice on, and check the name"
-        }
-        None if message.contains("Unresolved extern") => {
-            "define it here, or compile as relocatable code (`--rdc`) and link its definition in"
-        }
-        None if message.contains("Undefined reference") => {
-            "add the input that defines it, compiled as relocatable code"
-        }
-        None if message.contains("Multiple definition") => {
-            "keep one definition, or make it `static` or `inline`"
-        }
+        None if message.contains("Unresolved extern") => unresolved_hint(message),
+        None if message.contains("Undefined reference") => UNDEFINED_HINT,
+        None if message.contains("Multiple definition") => DUPLICATE_HINT,
         None if message.contains("Unsupported .version") => {
             "this PTX is from a newer toolkit. Link with that toolkit, or build the input with this one"
         }

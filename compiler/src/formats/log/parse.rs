@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use super::{Diagnostic, Severity};
-use crate::source::SourceFile;
+use super::SourceFile;
+use crate::{Diagnostic, Severity};
 
 const SEVERITIES: [(&str, Severity); 10] = [
     ("catastrophic error", Severity::Error),
@@ -241,7 +241,7 @@ fn in_users_terms(diagnostic: &mut Diagnostic, files: &Files<'_>) {
 
 #[cfg(test)]
 mod tests {
-    use crate::formats::log::from_log;
+    use crate::formats::log::diagnostics as from_log;
 
     fn read(log: &str) -> Vec<String> {
         let show = |d: crate::Diagnostic| {

@@ -4,7 +4,8 @@ macro_rules! common_methods {
     ($library:literal) => {
         #[doc = concat!("Adds one of ", $library, " own options, for what has no method here.")]
         ///
-        /// An option that is not known to be free of side effects turns the cache off for the request.
+        /// An option that may read or write a file turns the cache off for the request, and
+        /// [`not_cached`](crate::Output::not_cached) then names it.
         pub fn option(mut self, option: impl Into<String>) -> Self {
             self.common.options.push(option.into());
             self
@@ -83,7 +84,7 @@ macro_rules! linkable_methods {
 macro_rules! code_methods {
     () => {
         /// A request for source in memory, under the file name that diagnostics are to use. Its
-        /// includes are sought in the request's headers and include folders, not in the current one.
+        /// includes are searched for in the request's headers and include folders, not in the current one.
         ///
         /// Source and headers may be UTF-8, UTF-16 or in a legacy code page, with any line ending.
         pub fn new(name: impl Into<String>, source: impl AsRef<[u8]>) -> Self {
@@ -103,15 +104,18 @@ macro_rules! code_methods {
 
         /// Adds a folder to search for headers, after the ones added so far.
         pub fn include_dir(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
-            self.code.include_dirs.push(folder.into());
+            let setting = super::Setting::IncludeDir(folder.into());
+            self.code.add(setting, &self.common);
             self
         }
 
         /// Defines a macro, in place of any earlier one of that name. The value is one line.
         pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
-            let name = name.into();
-            self.code.defines.retain(|(other, _)| *other != name);
-            self.code.defines.push((name, value.to_string()));
+            let setting = super::Setting::Define {
+                name: name.into(),
+                value: value.to_string(),
+            };
+            self.code.add(setting, &self.common);
             self
         }
     };

@@ -16,9 +16,9 @@ pub(crate) use link::LinkInput;
 pub use nvvm::Nvvm;
 pub use opencl::OpenCl;
 
-use crate::job::Tuning;
-use crate::util::files;
-use crate::util::seal::Bytes;
+use super::limits;
+use super::target::Tuning;
+use crate::util::bytes::Bytes;
 use crate::{Emit, Result};
 
 /// Any request. [`Compiler`](crate::Compiler) takes whatever converts into one, references too.
@@ -41,12 +41,10 @@ impl Request {
         match self {
             Self::Cuda(cuda) => cuda.code.source.name(),
             Self::Nvvm(nvvm) => nvvm.modules[0].name(),
-            Self::Link(link) => link
-                .inputs
-                .iter()
-                .map(LinkInput::name)
-                .collect::<Vec<_>>()
-                .join(" + "),
+            Self::Link(link) => {
+                let names: Vec<_> = link.inputs.iter().map(LinkInput::name).collect();
+                names.join(" + ")
+            }
             Self::OpenCl(opencl) => opencl.code.source.name(),
         }
     }
@@ -99,21 +97,20 @@ impl Source {
         }
     }
 
-    /// The contents, noting in `read` a file that they came from.
-    pub(crate) fn contents(
-        &self,
-        limit: u64,
-        read: &mut Vec<(PathBuf, files::Stamp)>,
-    ) -> Result<Bytes> {
+    pub(crate) fn path(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Memory(..) => None,
+            Self::File(path) => Some(path),
+        }
+    }
+
+    pub(crate) fn read(&self, limit: u64) -> Result<Bytes> {
         match self {
             Self::Memory(name, bytes) => {
-                files::within(limit, bytes.len() as u64, name).map(|()| bytes.clone())
+                limits::check_size(name, bytes.len(), limit)?;
+                Ok(bytes.clone())
             }
-            Self::File(path) => {
-                let (bytes, stamp) = files::read(path, limit)?;
-                read.push((path.clone(), stamp));
-                Ok(bytes.into())
-            }
+            Self::File(path) => Ok(limits::read_file(path, limit)?.into()),
         }
     }
 }
@@ -140,8 +137,22 @@ pub(crate) struct Codegen {
 pub(crate) struct Code {
     pub(crate) source: Source,
     pub(crate) headers: Vec<(String, Bytes)>,
-    pub(crate) include_dirs: Vec<PathBuf>,
-    pub(crate) defines: Vec<(String, String)>,
+    /// In the order given.
+    pub(crate) typed_options: Vec<TypedOption>,
+}
+
+/// A preprocessor option that was given through a method.
+#[derive(Clone, Debug)]
+pub(crate) struct TypedOption {
+    /// How many raw options were given before it. `-D`, `-U` and `-I` act in the order given.
+    pub(crate) raw_before: usize,
+    pub(crate) setting: Setting,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Setting {
+    IncludeDir(PathBuf),
+    Define { name: String, value: String },
 }
 
 impl Code {
@@ -149,8 +160,14 @@ impl Code {
         Self {
             source,
             headers: Vec::new(),
-            include_dirs: Vec::new(),
-            defines: Vec::new(),
+            typed_options: Vec::new(),
         }
+    }
+
+    fn add(&mut self, setting: Setting, common: &Common) {
+        self.typed_options.push(TypedOption {
+            raw_before: common.options.len(),
+            setting,
+        });
     }
 }

@@ -1,0 +1,242 @@
+//! Putting the files where a [`Plan`] says, and telling NVRTC where they are.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::mirror::{self, Mirror};
+use super::plan::{Plan, STAGING_DEPTH, Storage, can_be_staged};
+use super::staging::{Item, Staged};
+use crate::backend::Session;
+use crate::source::roots::{Location, MEMORY, RootKind, SOURCE};
+use crate::source::supplied;
+use crate::source::survey::Survey;
+use crate::source::text::names::under_name;
+use crate::source::unit::Unit;
+use crate::source::user_file::UserFile;
+use crate::util::hash::digest_of;
+
+/// A folder that does not exist, for the files that NVRTC gets in memory. NVRTC looks for a quoted
+/// include beside the program's name, and `-no-source-include` would stop that for every header too.
+const NO_FOLDER: &str = "/__rtc_in_memory/";
+
+pub(super) struct Layout {
+    pub(super) program_name: String,
+    /// For each root, what NVRTC puts before the rest of a path. `None` if it is not given the root.
+    pub(super) prefixes: Vec<Option<String>>,
+    /// The include folders and the pre-includes.
+    pub(super) options: Vec<String>,
+    /// The headers that NVRTC gets in its memory, where one matches an include's exact spelling.
+    pub(super) in_memory: BTreeMap<String, InMemory>,
+    staged: Vec<Arc<Staged>>,
+    mirror_prefix: Option<String>,
+}
+
+pub(super) struct InMemory {
+    pub(super) text: String,
+    /// The file that this header includes, or that it is a copy of.
+    pub(super) file: Location,
+}
+
+impl Layout {
+    /// Fails only if the temporary folder cannot be written.
+    pub(super) fn new(plan: &Plan, survey: &Survey<'_>, session: &Session) -> io::Result<Self> {
+        let unit = survey.unit;
+        let mut layout = Self {
+            program_name: unit.source_name(),
+            prefixes: vec![None; unit.roots.iter().count()],
+            options: Vec::new(),
+            in_memory: BTreeMap::new(),
+            staged: Vec::new(),
+            mirror_prefix: None,
+        };
+        if plan.storage == Storage::Nothing {
+            return Ok(layout);
+        }
+        if let Storage::Mirror { .. } = plan.storage {
+            let items = Mirror::of(survey)?.items;
+            let key = digest_of(&format!("{items:?}"));
+            let staged = session.staging.stage(&session.scratch, key, || items)?;
+            layout.mirror_prefix = Some(staged.prefix.clone());
+            layout.staged.push(staged);
+        }
+        for (position, root) in unit.roots.iter().enumerate() {
+            let prefix = layout.prefix_of(position, plan, unit, session)?;
+            if root.is_searched()
+                && let Some(prefix) = &prefix
+            {
+                layout.options.push(format!("--include-path={prefix}"));
+            }
+            layout.prefixes[position] = prefix;
+        }
+        for pre_include in &unit.pre_includes {
+            let name = pre_include.name(&unit.roots);
+            layout.options.push(format!("--pre-include={name}"));
+        }
+        for (name, file) in &plan.forwarded {
+            layout.forward(name, file, plan, survey);
+        }
+        layout.name_program(plan, unit);
+        Ok(layout)
+    }
+
+    pub(super) fn is_mirrored(&self) -> bool {
+        self.mirror_prefix.is_some()
+    }
+
+    /// Whether `path` leads through one of the staged folders.
+    pub(super) fn is_staged(&self, path: &str) -> bool {
+        self.staged
+            .iter()
+            .any(|staged| path.starts_with(&staged.prefix))
+    }
+
+    fn prefix_of(
+        &mut self,
+        position: usize,
+        plan: &Plan,
+        unit: &Unit,
+        session: &Session,
+    ) -> io::Result<Option<String>> {
+        let root = &unit.roots[position];
+        let has_folder = plan.storage != Storage::NoFolder;
+        let staged = match root.kind {
+            RootKind::Toolkit => return Ok(Some(root.prefix.clone())),
+            RootKind::Folder | RootKind::IncludeDir => {
+                if let Some(prefix) = &self.mirror_prefix {
+                    let entrance = mirror::entrance(&unit.roots, position);
+                    return Ok(Some(format!("{prefix}{}/", with_slashes(&entrance))));
+                }
+                return Ok(root.is_spellable().then(|| root.prefix.clone()));
+            }
+            RootKind::Memory if has_folder && !unit.headers.is_empty() => {
+                let key = digest_of(&unit.headers);
+                session
+                    .staging
+                    .stage(&session.scratch, key, || memory_items(unit))?
+            }
+            RootKind::Supplied if has_folder && plan.has_supplied => {
+                session
+                    .staging
+                    .stage(&session.scratch, *supplied::digest(), supplied_items)?
+            }
+            RootKind::Memory | RootKind::Supplied | RootKind::Name => return Ok(None),
+        };
+        let prefix = staged.prefix.clone() + &nested_folder();
+        self.staged.push(staged);
+        Ok(Some(prefix))
+    }
+
+    /// Makes an include of `name` lead to `file`. Several names may lead to one file, which
+    /// `#pragma once` must still know for one, so the header of that name only includes it.
+    fn forward(&mut self, name: &str, file: &Location, plan: &Plan, survey: &Survey<'_>) {
+        let path = if plan.is_in_memory(survey, file) {
+            self.add_copy(file, survey)
+        } else {
+            self.path_of(file)
+        };
+        // An include of its own name would lead to the forwarding header again.
+        let path = if path == name {
+            through_dot(&path)
+        } else {
+            path
+        };
+        let header = InMemory {
+            text: format!("#include \"{path}\"\n"),
+            file: file.clone(),
+        };
+        self.in_memory.insert(name.to_owned(), header);
+    }
+
+    /// Puts a copy of `file` in NVRTC's memory, and gives its name there.
+    fn add_copy(&mut self, file: &Location, survey: &Survey<'_>) -> String {
+        let (name, text) = match survey.positions.get(file) {
+            Some(&position) => {
+                let text = named_text(survey.unit, &survey.headers[position]);
+                (format!("{NO_FOLDER}{position}"), text)
+            }
+            None => {
+                let text = supplied::text(&file.path).unwrap_or_default();
+                (
+                    format!("{NO_FOLDER}supplied/{}", file.path),
+                    under_name(&file.path, text),
+                )
+            }
+        };
+        let file = file.clone();
+        self.in_memory.insert(name.clone(), InMemory { text, file });
+        name
+    }
+
+    fn path_of(&self, file: &Location) -> String {
+        let spelled = Path::new(&file.path);
+        match &self.mirror_prefix {
+            Some(prefix) if spelled.is_absolute() => {
+                prefix.clone() + &with_slashes(&mirror::in_tree(spelled))
+            }
+            _ => self.prefixes[file.root].clone().unwrap_or_default() + &file.path,
+        }
+    }
+
+    fn name_program(&mut self, plan: &Plan, unit: &Unit) {
+        if plan.source_hides_header
+            && let Some(prefix) = &mut self.prefixes[SOURCE]
+        {
+            *prefix = through_dot(prefix);
+        }
+        let folder = self.prefixes[SOURCE].as_deref().unwrap_or(NO_FOLDER);
+        self.program_name = format!("{folder}{}", unit.file_name);
+    }
+}
+
+/// Whether a header in NVRTC's memory is a copy, rather than one that includes a file.
+pub(super) fn is_copy(name: &str) -> bool {
+    name.starts_with(NO_FOLDER)
+}
+
+/// Another spelling of the same path.
+fn through_dot(path: &str) -> String {
+    match path.split_once('/') {
+        Some((first, rest)) => format!("{first}/./{rest}"),
+        None => format!("./{path}"),
+    }
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn nested_folder() -> String {
+    "_/".repeat(STAGING_DEPTH)
+}
+
+fn named_text(unit: &Unit, file: &UserFile) -> String {
+    under_name(&unit.header_name(&file.location), &file.text)
+}
+
+fn memory_items(unit: &Unit) -> Vec<Item> {
+    let mut items = vec![Item::Folder(nested_folder().into())];
+    for (name, header) in &unit.headers {
+        if can_be_staged(name) {
+            let file = UserFile::from_memory(unit, &Location::new(MEMORY, name), header);
+            items.push(Item::File {
+                path: (nested_folder() + name).into(),
+                text: named_text(unit, &file),
+            });
+        }
+    }
+    items
+}
+
+fn supplied_items() -> Vec<Item> {
+    let mut items = Vec::new();
+    for (name, text) in supplied::HEADERS {
+        items.push(Item::File {
+            path: (nested_folder() + name).into(),
+            text: under_name(name, text),
+        });
+    }
+    items
+}

@@ -1,0 +1,81 @@
+//! CUDA C++, which NVRTC compiles.
+//!
+//! NVRTC finds each include itself, and lists what it opened. A [`Plan`](plan::Plan) says where the
+//! files are to be put for that, a [`Layout`](layout::Layout) puts them there, and a
+//! [`Call`](call::Call) is one run of NVRTC. Most compiles take one call; [`tries`] has the others.
+
+mod call;
+mod layout;
+mod mirror;
+mod opened;
+pub(crate) mod options;
+pub(crate) mod pch;
+mod plan;
+pub(super) mod staging;
+mod tries;
+
+use serde::{Deserialize, Serialize};
+
+use self::tries::Tries;
+use super::options::Options;
+use super::pieces::assemble;
+use super::{Job, Outcome, Prepared, Session, Task};
+use crate::model::target::Target;
+use crate::source::macros::check_one_line;
+use crate::source::unit::Unit;
+use crate::toolkit::Machine;
+use crate::{Cuda, Result};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CudaTask {
+    pub(crate) target: Target,
+    pub(crate) unit: Unit,
+    /// The typed options and then the raw ones, without the preprocessor's.
+    pub(crate) options: Vec<String>,
+    pub(crate) expressions: Vec<String>,
+    /// Whether the image has line or debug information, which holds absolute paths.
+    pub(crate) has_line_info: bool,
+}
+
+pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
+    let setup = machine.setup()?;
+    let mut raw = Options::read(&request.common.options, &request.code.typed_options)?;
+    for expression in &request.expressions {
+        check_one_line("the expression to instantiate", expression)?;
+    }
+    let mut codegen = request.codegen.clone();
+    codegen.lto |= raw.lto;
+    codegen.relocatable |= raw.has(options::RELOCATABLE);
+    let tuning = codegen.tuning;
+    let has_line_info = tuning.debug || tuning.line_info || raw.has(options::LINE_INFO);
+
+    let preprocessor = std::mem::take(&mut raw.preprocessor);
+    let unit = Unit::read(&request.code, preprocessor, Some(setup.include_dirs()))?;
+    let target = machine.target(&codegen)?;
+    let mut options = options::typed(request, &target, &raw);
+    options.extend(raw.passed);
+
+    let warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
+    let findings = unit.findings.clone();
+    let task = CudaTask {
+        target,
+        unit,
+        options,
+        expressions: request.expressions.clone(),
+        has_line_info,
+    };
+    Ok(Prepared {
+        files: Vec::from_iter(request.code.source.path().cloned()),
+        findings,
+        warnings,
+        ..Prepared::new(Task::Cuda(task), setup.libraries.clone(), raw.not_cached)
+    })
+}
+
+pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
+    let mut tries = Tries::new(task, job, session)?;
+    let result = assemble(&task.target, &job.libraries, |arch, kind| {
+        tries.piece(arch, kind)
+    });
+    Ok(tries.finish(result))
+}

@@ -1,0 +1,300 @@
+//! From NVRTC's listing to the files that it opened, and the places that it passed over.
+//!
+//! A listed path does not say how it was reached: `inc/a.h` may be `a.h` from the folder `inc`, or
+//! `inc/a.h` from beside the source. The includer's own text usually tells. Where it does not, every
+//! reading is recorded, which can cost a hit but never gives a stale one.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::call::{Call, PCH_END, PRELUDE, Response};
+use super::layout::{Layout, is_copy};
+use crate::formats::listing::Listing;
+use crate::formats::log::{error_messages, missing_header};
+use crate::model::not_cached::NotCached;
+use crate::source::record::Record;
+use crate::source::roots::{Location, RootKind, WORKING_DIR};
+use crate::source::scan::Scan;
+use crate::source::text::names::folder_of;
+use crate::{Error, Result};
+
+/// What a compile showed, besides what went into the record.
+#[derive(Default)]
+pub(super) struct Shown {
+    pub(super) has_included_itself: bool,
+    /// One of the user's files whose probes cannot all be known.
+    pub(super) unknown_probe_in: Option<String>,
+}
+
+/// One thing that an open file may be.
+#[derive(Clone)]
+enum Includer {
+    Text(Text),
+    /// A header in NVRTC's memory that includes this file.
+    Forwarder(Location),
+}
+
+#[derive(Clone)]
+struct Text {
+    /// `None` if NVRTC has the text in its memory.
+    location: Option<Location>,
+    /// As NVRTC spells it.
+    folder: String,
+    scan: Arc<Scan>,
+}
+
+/// One way in which a listed path may have been reached.
+struct Reading<'a> {
+    name: &'a str,
+    place: Location,
+    is_beside: bool,
+}
+
+struct Reader<'a, 'unit> {
+    record: &'a mut Record<'unit>,
+    layout: &'a Layout,
+    source: Text,
+    prelude: Text,
+    shown: Shown,
+}
+
+/// Adds to `record` all that NVRTC read or looked for.
+pub(super) fn note(record: &mut Record<'_>, call: &Call<'_>, response: &Response) -> Result<Shown> {
+    let listing = match &response.listing {
+        Ok(text) => Listing::parse(text),
+        Err(_) => Listing::default(),
+    };
+    // A fatal error ends the listing early, and a program that names no file needs none.
+    if !listing.is_whole && response.result.is_ok() && !call.layout.options.is_empty() {
+        record.refuse(match &response.listing {
+            Ok(_) => NotCached::IncompleteListing,
+            Err(cause) => NotCached::NoTemporaryFolder {
+                cause: cause.to_string(),
+            },
+        });
+    }
+    let source = Text {
+        location: Some(call.task.unit.source_location()),
+        folder: folder_of(&call.layout.program_name).to_owned(),
+        scan: record.survey.source.scan.clone(),
+    };
+    let mut reader = Reader {
+        record,
+        layout: call.layout,
+        source,
+        prelude: Text::in_memory(Arc::new(Scan::new(&call.additions))),
+        shown: Shown::default(),
+    };
+    reader.read(&listing)?;
+    let mut shown = reader.shown;
+    if response.result.is_err() {
+        for message in error_messages(&response.log) {
+            if let Some(name) = missing_header(&message) {
+                record.note_missing(name)?;
+            }
+        }
+    }
+    shown.unknown_probe_in = record.note_probes()?;
+    Ok(shown)
+}
+
+impl Text {
+    fn in_memory(scan: Arc<Scan>) -> Self {
+        Self {
+            location: None,
+            folder: String::new(),
+            scan,
+        }
+    }
+
+    fn includes(&self, name: &str, is_beside: bool) -> bool {
+        let mut headers = self.scan.includes.iter().map(|include| &include.header);
+        headers.any(|header| header.name == name && (header.is_quoted || !is_beside))
+    }
+
+    /// The file beside which NVRTC may have looked for `name` first.
+    fn beside(&self, name: &str) -> Option<&Location> {
+        if self.scan.has_computed_include || self.includes(name, true) {
+            self.location.as_ref()
+        } else {
+            None
+        }
+    }
+}
+
+impl Reader<'_, '_> {
+    fn read(&mut self, listing: &Listing) -> Result<()> {
+        let outermost = vec![Includer::Text(self.source.clone()), self.command_line()];
+        // For each depth, all that the file which is open there may be.
+        let mut open_files = vec![outermost];
+        for entry in &listing.entries {
+            open_files.truncate(entry.depth + 1);
+            let mut opened = Vec::new();
+            for includer in &open_files[entry.depth] {
+                match includer {
+                    Includer::Text(text) => self.explain(&entry.path, text, &mut opened)?,
+                    Includer::Forwarder(file) => self.open(&entry.path, file, &mut opened)?,
+                }
+            }
+            if opened.is_empty() {
+                self.unexplained(&entry.path, &open_files[entry.depth])?;
+            }
+            open_files.push(opened);
+        }
+        Ok(())
+    }
+
+    /// The pre-includes, as if a file in the working directory had them.
+    fn command_line(&self) -> Includer {
+        let unit = self.record.survey.unit;
+        let mut text = format!("#include <{PRELUDE}>\n#include <{PCH_END}>\n");
+        for pre_include in &unit.pre_includes {
+            text += &format!("#include \"{}\"\n", pre_include.name(&unit.roots));
+        }
+        Includer::Text(Text {
+            location: Some(Location::new(WORKING_DIR, "")),
+            folder: String::new(),
+            scan: Arc::new(Scan::new(&text)),
+        })
+    }
+
+    /// Adds to `opened` each file that `path` may be, given that `includer` included it.
+    fn explain(&mut self, path: &str, includer: &Text, opened: &mut Vec<Includer>) -> Result<()> {
+        let is_computed = includer.scan.has_computed_include;
+        if (is_computed || includer.includes(path, false))
+            && let Some(in_memory) = self.find_in_memory(path, includer)?
+        {
+            opened.push(in_memory);
+        }
+        let mut readings = self.readings(path, includer);
+        let is_literal = |reading: &Reading<'_>| includer.includes(reading.name, reading.is_beside);
+        if !is_computed {
+            readings.retain(is_literal);
+        }
+        if Path::new(path).is_absolute() && !self.layout.is_staged(path) && opened.is_empty() {
+            let may_be_computed = is_computed && !readings.iter().any(is_literal);
+            if includer.includes(path, false)
+                || (may_be_computed && self.may_be_absolute(path, &readings))
+            {
+                readings.push(Reading {
+                    name: path,
+                    place: Location::new(WORKING_DIR, path),
+                    is_beside: false,
+                });
+            }
+        }
+        for reading in readings {
+            if !self.record.survey.finder.has_file(&reading.place) {
+                continue;
+            }
+            let beside = includer.beside(reading.name);
+            if !is_literal(&reading)
+                && self.record.survey.unit.roots[reading.place.root].kind != RootKind::Toolkit
+            {
+                self.record.survey.add_name(reading.name, beside)?;
+            }
+            for place in self.record.survey.finder.places(reading.name, beside) {
+                if place == reading.place {
+                    break;
+                }
+                self.record.note_searched(&place)?;
+            }
+            self.open(path, &reading.place, opened)?;
+        }
+        Ok(())
+    }
+
+    /// What NVRTC has in its memory under `name`, which beats any file.
+    fn find_in_memory(&mut self, name: &str, includer: &Text) -> Result<Option<Includer>> {
+        let found = if name == PRELUDE || name == PCH_END {
+            return Ok(Some(Includer::Text(self.prelude.clone())));
+        } else if let Some(header) = self.layout.in_memory.get(name) {
+            Includer::Forwarder(header.file.clone())
+        } else if name == self.layout.program_name {
+            self.shown.has_included_itself = true;
+            Includer::Text(self.source.clone())
+        } else {
+            return Ok(None);
+        };
+        // A header from memory beats every file. Any other choice depended on what the folders hold.
+        if self.record.survey.unit.memory_header(name).is_none() {
+            for place in self
+                .record
+                .survey
+                .finder
+                .places(name, includer.beside(name))
+            {
+                self.record.note_searched(&place)?;
+            }
+        }
+        Ok(Some(found))
+    }
+
+    /// The ways to reach `path` from beside `includer`, or from an include folder.
+    fn readings<'p>(&self, path: &'p str, includer: &Text) -> Vec<Reading<'p>> {
+        let mut readings = Vec::new();
+        if let Some(location) = &includer.location
+            && let Some(name) = path.strip_prefix(&includer.folder)
+            && !Path::new(name).is_absolute()
+        {
+            readings.push(Reading {
+                name,
+                place: location.sibling(name),
+                is_beside: true,
+            });
+        }
+        for (position, root) in self.record.survey.unit.roots.iter().enumerate() {
+            if root.is_searched()
+                && let Some(prefix) = &self.layout.prefixes[position]
+                && let Some(name) = path.strip_prefix(prefix)
+            {
+                readings.push(Reading {
+                    name,
+                    place: Location::new(position, name),
+                    is_beside: false,
+                });
+            }
+        }
+        readings
+    }
+
+    /// Whether macros may have put together the absolute `path` itself. They can do so only from a
+    /// folder that the user's text spells out.
+    fn may_be_absolute(&self, path: &str, readings: &[Reading<'_>]) -> bool {
+        let Some(longest_name) = readings.iter().map(|reading| reading.name.len()).max() else {
+            return true;
+        };
+        let folder = path[..path.len() - longest_name].trim_end_matches('/');
+        self.record.users_texts().any(|text| text.contains(folder))
+    }
+
+    fn open(&mut self, path: &str, file: &Location, opened: &mut Vec<Includer>) -> Result<()> {
+        let scan = self.record.note_read(file)?;
+        let is_known = |other: &Includer| matches!(other, Includer::Text(text) if text.location.as_ref() == Some(file));
+        if is_copy(path) {
+            opened.push(Includer::Text(Text::in_memory(scan)));
+        } else if !opened.iter().any(is_known) {
+            opened.push(Includer::Text(Text {
+                location: Some(file.clone()),
+                folder: folder_of(path).to_owned(),
+                scan,
+            }));
+        }
+        Ok(())
+    }
+
+    fn unexplained(&mut self, path: &str, includers: &[Includer]) -> Result<()> {
+        // An include that left a staged folder, or that a header in NVRTC's memory found in the
+        // working directory, gave a file that the user's own folders would not have given.
+        let is_from_memory = matches!(includers, [Includer::Text(Text { location: None, .. })]);
+        if is_from_memory || self.layout.is_staged(path) {
+            return Err(Error::input(format!(
+                "an include led to {path}, which is in none of the include folders. Add its folder \
+                 with `include_dir` (`-I`), and name it from there."
+            )));
+        }
+        let file = path.to_owned();
+        self.record.refuse(NotCached::UnexplainedFile { file });
+        Ok(())
+    }
+}

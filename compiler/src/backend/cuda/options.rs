@@ -1,0 +1,174 @@
+//! NVRTC's options, and the seed of the random number in its internal symbols.
+
+use rtc::Version;
+
+use super::CudaTask;
+use crate::backend::options::{Options, has_named};
+use crate::model::target::Target;
+use crate::source::macros::Macro;
+use crate::source::record::Record;
+use crate::source::roots::RootKind;
+use crate::source::scan::Scan;
+use crate::util::hash::{Digest, digest_of};
+use crate::{Arch, Cuda, Dialect, Emit};
+
+pub(super) const RELOCATABLE: &[&str] = &[
+    "rdc",
+    "relocatable-device-code",
+    "dc",
+    "device-c",
+    "ewp",
+    "extensible-whole-program",
+];
+pub(super) const LINE_INFO: &[&str] = &["G", "g", "device-debug", "lineinfo", "generate-line-info"];
+/// The first release with `-frandom-seed` and `-no-cache`.
+pub(super) const FIRST_WITH_SEED: Version = Version::new(12, 9);
+
+/// A raw option wins over the typed one that it repeats, since NVRTC 11.8 would refuse both.
+pub(super) fn typed(request: &Cuda, target: &Target, raw: &Options) -> Vec<String> {
+    let tuning = request.codegen.tuning;
+    let mut options = Vec::new();
+    let mut add = |option: &str, raw_names: &[&str]| {
+        if !raw.has(raw_names) {
+            options.push(option.to_owned());
+        }
+    };
+    add(dialect_option(request.dialect), &["std"]);
+    if target.relocatable {
+        add("-rdc=true", RELOCATABLE);
+    }
+    if tuning.fast_math {
+        add("-use_fast_math", &["use_fast_math"]);
+    }
+    if tuning.debug {
+        add("-G", &["G", "device-debug"]);
+    } else if tuning.line_info {
+        add("-lineinfo", LINE_INFO);
+    }
+    if request.default_device {
+        add(
+            "-default-device",
+            &["default-device", "device-as-default-execution-space"],
+        );
+    }
+    if let Some(count) = tuning.max_registers {
+        add(&format!("-maxrregcount={count}"), &["maxrregcount"]);
+    }
+    options
+}
+
+fn dialect_option(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::Cpp11 => "-std=c++11",
+        Dialect::Cpp14 => "-std=c++14",
+        Dialect::Cpp17 => "-std=c++17",
+        Dialect::Cpp20 => "-std=c++20",
+        Dialect::Cpp23 => "-std=c++23",
+    }
+}
+
+/// Every option for one arch, but those that say where files are.
+pub(super) fn for_piece(
+    task: &CudaTask,
+    arch: Arch,
+    kind: Emit,
+    release: Version,
+    seed: u32,
+) -> Vec<String> {
+    // A real arch would also run the assembler, for a cubin that nobody wants.
+    let arch = match kind {
+        Emit::Cubin => arch,
+        _ => arch.to_virtual(),
+    };
+    let mut options = vec![format!("-arch={arch}")];
+    match kind {
+        Emit::LtoIr => options.push("-dlto".to_owned()),
+        Emit::OptixIr => options.push("-optix-ir".to_owned()),
+        _ => {}
+    }
+    let mut add_default = |name: &str, value: &str| {
+        if !has_named(&task.options, name) {
+            options.push(format!("-{name}{value}"));
+        }
+    };
+    add_default("modify-stack-limit", "=false");
+    if release >= FIRST_WITH_SEED {
+        // NVIDIA's cache spares only the back end, and costs an initialised driver.
+        add_default("no-cache", "");
+        add_default("frandom-seed", &format!("={seed}"));
+    }
+    options.extend_from_slice(&task.options);
+    for each in &task.unit.macros {
+        if !is_late(each) {
+            options.push(each.as_option());
+        }
+    }
+    options
+}
+
+/// Whether a macro is defined after NVRTC's built-in header. A `-D` also rewrites that header, so
+/// that `T=float` breaks its templates. Only the macros that are meant for it go there.
+pub(super) fn is_late(each: &Macro) -> bool {
+    let name = each.name();
+    let steers_builtins = name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA");
+    matches!(each, Macro::Typed { .. }) && !steers_builtins
+}
+
+impl CudaTask {
+    /// Whether the source, of which `scan` is the scan, is all that NVRTC needs. Such a source is
+    /// compiled exactly as it was for cache format 1.
+    pub(crate) fn is_self_contained(&self, scan: &Scan) -> bool {
+        !scan.names_files()
+            && scan.tested_macros.is_empty()
+            && self.unit.macros.is_empty()
+            && self.unit.pre_includes.is_empty()
+    }
+
+    /// The options of a self-contained source, as cache format 1 hashed them.
+    pub(crate) fn options_in_format_1(&self) -> Vec<String> {
+        let mut options = self.options.clone();
+        for root in self.unit.roots.iter() {
+            if root.kind == RootKind::Toolkit {
+                let folder = root.prefix.trim_end_matches('/');
+                options.push(format!("--include-path={folder}"));
+            }
+        }
+        options
+    }
+}
+
+/// Internal symbols hold a random number, which must differ between the inputs of one link.
+pub(super) fn seed(task: &CudaTask, record: &mut Record<'_>) -> u32 {
+    let unit = &task.unit;
+    let digest = if task.is_self_contained(&record.survey.source.scan) {
+        let options = task.options_in_format_1();
+        digest_of(&(unit.source_name(), &unit.text, options, &task.expressions))
+    } else {
+        let mut files = Vec::new();
+        if task.target.relocatable {
+            files = digests_of_surveyed_files(record);
+        }
+        digest_of(&(
+            unit.without_paths(),
+            &task.options,
+            &task.expressions,
+            files,
+        ))
+    };
+    let [a, b, c, d, ..] = digest;
+    u32::from_le_bytes([a, b, c, d])
+}
+
+/// Two inputs of a link may differ in nothing but their headers.
+fn digests_of_surveyed_files(record: &mut Record<'_>) -> Vec<Digest> {
+    let mut digests = Vec::new();
+    for position in 0..record.survey.headers.len() {
+        let header = &record.survey.headers[position];
+        if let Some(digest) = header.digest {
+            let location = header.location.clone();
+            record.note_digest(&location, Some(digest));
+            digests.push(digest);
+        }
+    }
+    digests
+}

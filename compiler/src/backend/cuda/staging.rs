@@ -1,0 +1,115 @@
+//! Temporary folders of headers, each written once and shared by the compiles that need it.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{fs, io};
+
+use lru::LruCache;
+use tempfile::TempDir;
+
+use crate::util::hash::Digest;
+use crate::util::scratch::Scratch;
+use crate::util::{files, lock};
+
+const KEPT_FOLDERS: NonZero<usize> = NonZero::new(8).unwrap();
+/// Cleaners of temporary files remove old ones, and NVRTC would then find another header instead.
+const MAX_AGE: Duration = Duration::from_secs(3600);
+
+/// One thing to create in a staged folder. Its paths are relative to that folder.
+#[derive(Debug)]
+pub(super) enum Item {
+    Folder(PathBuf),
+    File {
+        path: PathBuf,
+        text: String,
+    },
+    /// A second name for a file, which `#pragma once` then knows for the same one.
+    HardLink {
+        path: PathBuf,
+        original: PathBuf,
+    },
+    FolderLink {
+        path: PathBuf,
+        target: PathBuf,
+    },
+}
+
+pub(in crate::backend) struct Staging(Mutex<LruCache<Digest, Arc<Staged>>>);
+
+/// Dropping it removes the folder.
+#[derive(Debug)]
+pub(super) struct Staged {
+    folder: TempDir,
+    /// The folder's path as NVRTC is to be given it, with a `/` at its end.
+    pub(super) prefix: String,
+    written: Instant,
+}
+
+impl Staging {
+    pub(in crate::backend) fn new() -> Self {
+        Self(Mutex::new(LruCache::new(KEPT_FOLDERS)))
+    }
+
+    /// A folder that holds `items`, which must be the same whenever `key` is.
+    pub(super) fn stage(
+        &self,
+        scratch: &Scratch,
+        key: Digest,
+        items: impl FnOnce() -> Vec<Item>,
+    ) -> io::Result<Arc<Staged>> {
+        let mut kept = lock(&self.0);
+        if let Some(staged) = kept.get(&key)
+            && staged.written.elapsed() < MAX_AGE
+            && staged.folder.path().is_dir()
+        {
+            return Ok(staged.clone());
+        }
+        let folder = tempfile::tempdir_in(scratch.folder()?)?;
+        let Some(name) = folder
+            .path()
+            .to_str()
+            .filter(|name| !name.contains(['\n', '"']))
+        else {
+            return Err(io::Error::other("NVRTC cannot be given its name"));
+        };
+        let prefix = name.replace(std::path::MAIN_SEPARATOR, "/") + "/";
+        for item in items() {
+            item.create(folder.path())?;
+        }
+        let staged = Arc::new(Staged {
+            folder,
+            prefix,
+            written: Instant::now(),
+        });
+        kept.put(key, staged.clone());
+        Ok(staged)
+    }
+}
+
+impl Item {
+    fn create(&self, folder: &Path) -> io::Result<()> {
+        match self {
+            Self::Folder(path) => fs::create_dir_all(folder.join(path)),
+            Self::File { path, text } => files::write_new(&folder.join(path), text),
+            Self::HardLink { path, original } => {
+                fs::hard_link(folder.join(original), folder.join(path))
+            }
+            Self::FolderLink { path, target } => {
+                link_folder(&folder.join(target), &folder.join(path))
+            }
+        }
+    }
+}
+
+#[cfg(unix)]
+fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Windows resolves `..` by a path's text alone, so a mirror there has no links to folders.
+#[cfg(not(unix))]
+fn link_folder(_target: &Path, _link: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

@@ -1,0 +1,127 @@
+//! OpenCL C, which the device's driver builds.
+
+mod copies;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rtc::opencl::{Context, Program};
+use serde::{Deserialize, Serialize};
+
+use self::copies::Copies;
+use super::options::{Options, has_named};
+use super::{Outcome, Prepared, Session, Task};
+use crate::model::artifact::Artifact;
+use crate::source::macros::Macro;
+use crate::source::record::Record;
+use crate::source::unit::Unit;
+use crate::toolkit::opencl::choose_device;
+use crate::{Emit, Error, ErrorKind, OpenCl, Result};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct OpenClTask {
+    /// Its position among all the platforms' devices.
+    pub(crate) device: usize,
+    /// Its name and versions, and its platform's.
+    pub(crate) identity: String,
+    pub(crate) unit: Unit,
+    pub(crate) options: Vec<String>,
+}
+
+pub(super) fn prepare(request: &OpenCl) -> Result<Prepared> {
+    let raw = Options::read(&request.common.options, &request.code.typed_options)?;
+    if !raw.preprocessor.pre_includes.is_empty() || raw.lto {
+        return Err(Error::input(
+            "OpenCL has no option to pre-include a header, and none for LTO",
+        ));
+    }
+    let unit = Unit::read(&request.code, raw.preprocessor, None)?;
+    let mut options = Vec::new();
+    if request.fast_math {
+        options.push("-cl-fast-relaxed-math".to_owned());
+    }
+    options.extend(raw.passed);
+    let chosen = choose_device(request.device.as_deref())?;
+    let findings = unit.findings.clone();
+    let task = OpenClTask {
+        device: chosen.position,
+        identity: chosen.identity,
+        unit,
+        options,
+    };
+    Ok(Prepared {
+        files: Vec::from_iter(request.code.source.path().cloned()),
+        findings,
+        ..Prepared::new(Task::OpenCl(task), Arc::default(), raw.not_cached)
+    })
+}
+
+pub(super) fn run(task: &OpenClTask, session: &Session) -> Result<Outcome> {
+    let mut record = Record::start(&task.unit, &[])?;
+    let copies = Copies::new(&mut record)?;
+    // A driver's binary cannot be searched for paths, so any way for one to get in counts.
+    let has_file_macro = record.users_texts().any(|text| text.contains("_FILE"));
+    if has_file_macro || has_named(&task.options, "g") {
+        record.tie_all();
+    }
+    let result = build(task, &copies, session);
+    Ok(Outcome::traced(result, record.finish()))
+}
+
+fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifact> {
+    let chosen = choose_device(Some(&task.device.to_string()))?;
+    if chosen.identity != task.identity {
+        return Err(Error::new(
+            ErrorKind::Unavailable,
+            "the OpenCL devices have changed since this program started. Restart it.",
+        ));
+    }
+    let folder = copies.write_headers(&session.scratch)?;
+    let mut options = Vec::new();
+    if let Some(folder) = &folder {
+        options.push(include_option(folder.path())?);
+    }
+    options.extend_from_slice(&task.options);
+    for each in &task.unit.macros {
+        if !matches!(each, Macro::Typed { .. }) {
+            options.push(each.as_option());
+        }
+    }
+    for folder in &copies.include_dirs {
+        options.push(include_option(folder)?);
+    }
+
+    let context = Context::new(&[chosen.device])?;
+    let program = Program::from_sources(&context, &[&copies.source])?;
+    let built = program.build(&[], &options.join(" ")).map_err(|error| {
+        let log = copies.with_users_lines(error.log());
+        Error::from(error).with_log(log)
+    })?;
+    let mut log = String::new();
+    for report in built.reports()? {
+        log += &copies.with_users_lines(&report.log);
+    }
+    let mut kernels = built.kernel_names()?;
+    kernels.sort();
+    Ok(Artifact {
+        emit: Emit::OpenClBinary,
+        archs: Vec::new(),
+        image: built.binaries()?.swap_remove(0).into_bytes().into(),
+        log,
+        symbols: Vec::new(),
+        kernels,
+    })
+}
+
+/// OpenCL's options are one string, which drivers split at spaces.
+fn include_option(folder: &Path) -> Result<String> {
+    match folder.to_str() {
+        Some(name) if name.contains(['\n', '"']) => {}
+        Some(name) if name.contains(char::is_whitespace) => return Ok(format!("-I \"{name}\"")),
+        Some(name) => return Ok(format!("-I {name}")),
+        None => {}
+    }
+    Err(Error::input(format!(
+        "the compiler cannot be given the folder {folder:?}. Rename it."
+    )))
+}

@@ -1,0 +1,168 @@
+//! A request's raw options, read for what the rest of this crate must know about them.
+
+mod effects;
+
+use crate::model::not_cached::NotCached;
+use crate::model::request::{Setting, TypedOption};
+use crate::source::macros::{self, Macro};
+use crate::source::unit::PreprocessorOptions;
+use crate::{Error, Result};
+
+#[derive(Debug, Default)]
+pub(super) struct Options {
+    pub(super) preprocessor: PreprocessorOptions,
+    /// The other raw options, which go to the library as they are.
+    pub(super) passed: Vec<String>,
+    pub(super) lto: bool,
+    /// Set if an option may read or write a file, which a cached result would not do.
+    pub(super) not_cached: Option<NotCached>,
+}
+
+/// An option, taken apart.
+struct Parts<'a> {
+    /// Without its dashes. A word that is no option is the value of the one before, and has no name.
+    name: &'a str,
+    value: Option<&'a str>,
+}
+
+impl Options {
+    /// Reads the `raw` options, and applies each of the `typed` ones at its place among them.
+    pub(super) fn read(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
+        let mut options = Self::default();
+        let mut typed = typed.iter().peekable();
+        let mut words = raw
+            .iter()
+            .map(|word| word.trim())
+            .enumerate()
+            .filter(|(_, word)| !word.is_empty());
+        while let Some((position, option)) = words.next() {
+            while let Some(earlier) = typed.next_if(|typed| typed.raw_before <= position) {
+                options.add_typed(&earlier.setting)?;
+            }
+            options.add_raw(option, || Some(words.next()?.1))?;
+        }
+        for later in typed {
+            options.add_typed(&later.setting)?;
+        }
+        Ok(options)
+    }
+
+    /// Reads the options of a library that has no preprocessor, and that will refuse any macro.
+    pub(super) fn read_for_ir(raw: &[String]) -> Result<Self> {
+        let mut options = Self::read(raw, &[])?;
+        let macros = options.preprocessor.macros.iter();
+        options.passed.extend(macros.map(Macro::as_option));
+        Ok(options)
+    }
+
+    /// Whether an option with one of these names is passed, other than as `=false`.
+    pub(super) fn has(&self, names: &[&str]) -> bool {
+        self.passed.iter().any(|option| {
+            let Parts { name, value } = split(option);
+            names.contains(&name) && value != Some("false")
+        })
+    }
+
+    fn add_typed(&mut self, setting: &Setting) -> Result<()> {
+        match setting {
+            Setting::IncludeDir(folder) => self.preprocessor.include_dirs.push(folder.clone()),
+            Setting::Define { name, value } => {
+                let definition = Macro::Typed {
+                    name: name.clone(),
+                    value: value.clone(),
+                };
+                definition.check()?;
+                macros::set(&mut self.preprocessor.macros, definition);
+            }
+        }
+        Ok(())
+    }
+
+    /// `next_word` gives the value of an option that has none attached.
+    fn add_raw<'a>(
+        &mut self,
+        option: &'a str,
+        next_word: impl FnOnce() -> Option<&'a str>,
+    ) -> Result<()> {
+        check_characters(option)?;
+        let parts = split(option);
+        let value = || match parts.value.or_else(next_word) {
+            Some(value) if !value.is_empty() => check_characters(value).map(|()| value.to_owned()),
+            _ => Err(Error::input(format!("the option {option} needs a value"))),
+        };
+        let preprocessor = &mut self.preprocessor;
+        match parts.name {
+            "I" | "include-path" => preprocessor.include_dirs.push(value()?.into()),
+            "include" | "pre-include" => preprocessor.pre_includes.push(value()?),
+            "D" | "define-macro" => macros::set(&mut preprocessor.macros, Macro::Raw(value()?)),
+            "U" | "undefine-macro" => {
+                macros::set(&mut preprocessor.macros, Macro::Undefined(value()?));
+            }
+            "Xptxas" | "ptxas-options" => self.pass(format!("-Xptxas={}", value()?)),
+            "dlto" | "dlink-time-opt" | "gen-lto" | "lto" => self.lto = true,
+            "arch" | "gpu-architecture" | "optix-ir" | "ptx" => {
+                return Err(Error::input(format!(
+                    "{option} cannot be a raw option: set the arch and the kind of image with `arch` \
+                     and `emit` (`--arch`, `--emit`)"
+                )));
+            }
+            _ => self.pass(option.to_owned()),
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, option: String) {
+        if self.not_cached.is_none() && effects::may_have_effects(&option) {
+            let option = option.clone();
+            self.not_cached = Some(NotCached::OptionWithEffects { option });
+        }
+        self.passed.push(option);
+    }
+}
+
+/// Options as `rtc` takes them.
+pub(super) fn as_strs(options: &[String]) -> Vec<&str> {
+    options.iter().map(String::as_str).collect()
+}
+
+/// Whether one of `options` has this name, whatever its value.
+pub(super) fn has_named(options: &[String], name: &str) -> bool {
+    options.iter().any(|option| split(option).name == name)
+}
+
+fn check_characters(option: &str) -> Result<()> {
+    if option.contains(['\0', '\n']) {
+        return Err(Error::input(format!(
+            "the option {option:?} has a NUL or a line break"
+        )));
+    }
+    Ok(())
+}
+
+fn split(option: &str) -> Parts<'_> {
+    let Some(body) = option.strip_prefix('-') else {
+        return Parts {
+            name: "",
+            value: Some(option),
+        };
+    };
+    if body.starts_with(['I', 'D', 'U']) {
+        let (name, rest) = body.split_at(1);
+        let value = rest.strip_prefix('=').unwrap_or(rest).trim_start();
+        return Parts {
+            name,
+            value: (!value.is_empty()).then_some(value),
+        };
+    }
+    let body = body.trim_start_matches('-');
+    match body.split_once(['=', ' ']) {
+        Some((name, value)) => Parts {
+            name,
+            value: Some(value),
+        },
+        None => Parts {
+            name: body,
+            value: None,
+        },
+    }
+}

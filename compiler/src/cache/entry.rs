@@ -1,0 +1,123 @@
+//! What format 2 stores. Changing one of these types, or a type within them, changes the format.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Emit;
+use crate::backend::Task;
+use crate::formats::log::rename_files;
+use crate::model::artifact::Artifact;
+use crate::model::finding::Finding;
+use crate::source::footprint::{Footprint, Tie};
+use crate::source::roots::Roots;
+use crate::util::contains;
+use crate::util::hash::Digest;
+
+/// A miss checks every variant, so their number has to stay small.
+const KEPT_VARIANTS: usize = 8;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(super) artifact: Arc<Artifact>,
+    pub(super) findings: Vec<Finding>,
+    /// How the log and the findings spell each root.
+    pub(super) prefixes: Vec<String>,
+}
+
+/// The results that one request has given, the newest first.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub(super) variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Variant {
+    pub(super) footprint: Arc<Footprint>,
+    pub(super) result_key: Digest,
+}
+
+/// A stored result, in the terms of the request that found it.
+pub(crate) struct Hit {
+    pub(crate) artifact: Arc<Artifact>,
+    pub(crate) footprint: Arc<Footprint>,
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Manifest {
+    pub(super) fn with_first(&self, footprint: Footprint, result_key: Digest) -> Self {
+        let mut variants = self.variants.clone();
+        variants.retain(|variant| variant.result_key != result_key);
+        let footprint = Arc::new(footprint);
+        variants.insert(
+            0,
+            Variant {
+                footprint,
+                result_key,
+            },
+        );
+        variants.truncate(KEPT_VARIANTS);
+        Self { variants }
+    }
+}
+
+impl Entry {
+    pub(super) fn to_hit(&self, footprint: Arc<Footprint>, task: &Task) -> Hit {
+        let mut hit = Hit {
+            artifact: self.artifact.clone(),
+            footprint,
+            findings: self.findings.clone(),
+        };
+        if self.artifact.log.is_empty() && self.findings.is_empty() {
+            return hit;
+        }
+        let names = self.new_names(&hit.footprint, task);
+        if !names.is_empty() {
+            Arc::make_mut(&mut hit.artifact).log = rename_files(&self.artifact.log, &names);
+            for finding in &mut hit.findings {
+                if let Finding::GuessedCodePage { file, .. } = finding
+                    && let Some(name) = names.get(file)
+                {
+                    file.clone_from(name);
+                }
+            }
+        }
+        hit
+    }
+
+    /// The files that `task` has in other folders than the stored compile had, by their old names.
+    fn new_names(&self, footprint: &Footprint, task: &Task) -> HashMap<String, String> {
+        let mut names = HashMap::new();
+        let Some(unit) = task.unit() else {
+            return names;
+        };
+        for location in footprint.files().chain([&unit.source_location()]) {
+            if let Some(old_prefix) = self.prefixes.get(location.root)
+                && *old_prefix != unit.roots[location.root].prefix
+            {
+                names.insert(
+                    format!("{old_prefix}{}", location.path),
+                    unit.roots.spelling(location),
+                );
+            }
+        }
+        names
+    }
+}
+
+/// The names of a link's inputs, or of modules of IR, that have got into the result.
+pub(super) fn ties_to_names(artifact: &Artifact, roots: &Roots) -> Vec<Tie> {
+    let can_be_searched = matches!(artifact.emit, Emit::Cubin | Emit::Ptx);
+    let mut ties = Vec::new();
+    for (position, root) in roots.iter().enumerate() {
+        let name = &root.prefix;
+        if !can_be_searched || artifact.log.contains(name) || contains(&*artifact.image, name) {
+            ties.push(Tie {
+                root: position,
+                prefix: name.clone(),
+            });
+        }
+    }
+    ties
+}

@@ -1,0 +1,90 @@
+//! NVRTC's list of the headers that it opened.
+//!
+//! The front end writes one path on each line, indented by a space for each level of nesting. It
+//! spells a path as the folder that it searched and then the include's own words, and it lists a
+//! header again each time that it is included. None of this is documented, so a list counts only if
+//! it is whole.
+
+/// NVRTC reads these two headers of its own before and after all of the program.
+const FIRST: &str = "__nv_nvrtc_builtin_header.h";
+const LAST: &str = "__nv_name_map";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    /// It is 0 for a header that the source includes, or that is pre-included.
+    pub(crate) depth: usize,
+    pub(crate) path: String,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    /// In the order of the includes, without NVRTC's own headers.
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) is_whole: bool,
+}
+
+impl Listing {
+    pub(crate) fn parse(text: &str) -> Self {
+        let mut lines: Vec<_> = text.lines().collect();
+        let has_first = lines.first() == Some(&FIRST);
+        let has_last = lines.last() == Some(&LAST);
+        // A source that includes itself has the last one twice.
+        lines.retain(|&line| line != FIRST && line.trim_start() != LAST);
+
+        let mut listing = Self {
+            entries: Vec::new(),
+            is_whole: has_first && has_last,
+        };
+        let mut deepest_next = 0;
+        for line in lines {
+            let path = line.trim_start_matches(' ');
+            let depth = line.len() - path.len();
+            if depth > deepest_next || path.is_empty() {
+                listing.is_whole = false;
+                break;
+            }
+            deepest_next = depth + 1;
+            let path = if cfg!(windows) {
+                path.replace('\\', "/")
+            } else {
+                path.to_owned()
+            };
+            listing.entries.push(Entry { depth, path });
+        }
+        listing
+    }
+
+    /// The text of a listing that lacks its start, as that of a compile with a precompiled header
+    /// does, made whole with the text `start` up to the line `marker`.
+    pub(crate) fn spliced(start: &str, marker: &str, rest: &str) -> Option<String> {
+        let (before, _) = start.split_once(marker)?;
+        let (_, after) = rest.split_once(marker)?;
+        Some(format!("{before}{marker}{after}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_listing_gives_each_header_and_its_depth() {
+        let listing = Listing::parse(&format!("{FIRST}\na.h\n in c/b.h\nc.h\n{LAST}\n"));
+        assert!(listing.is_whole);
+        let entries = listing.entries.iter();
+        let found: Vec<_> = entries.map(|entry| (entry.depth, &*entry.path)).collect();
+        assert_eq!(found, [(0, "a.h"), (1, "in c/b.h"), (0, "c.h")]);
+    }
+
+    #[test]
+    fn a_listing_with_a_part_missing_is_not_whole() {
+        for text in [
+            String::new(),
+            format!("{FIRST}\na.h\n"),
+            format!("a.h\n{LAST}\n"),
+            format!("{FIRST}\na.h\n  c.h\n{LAST}\n"),
+        ] {
+            assert!(!Listing::parse(&text).is_whole, "{text}");
+        }
+    }
+}

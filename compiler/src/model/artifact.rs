@@ -1,0 +1,24 @@
+//! What a compile or a link made.
+
+use serde::{Deserialize, Serialize};
+
+use crate::util::bytes::Bytes;
+use crate::{Arch, Emit};
+
+/// The cache stores this, so changing it changes the cache's format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Artifact {
+    pub(crate) emit: Emit,
+    pub(crate) archs: Vec<Arch>,
+    pub(crate) image: Bytes,
+    pub(crate) log: String,
+    pub(crate) symbols: Vec<Instantiation>,
+    pub(crate) kernels: Vec<String>,
+}
+
+/// An expression that was instantiated, and the symbol that it got.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Instantiation {
+    pub(crate) expression: String,
+    pub(crate) symbol: String,
+}

@@ -1,0 +1,157 @@
+//! All that a result depends on besides its request. The cache stores this, so changing these types
+//! changes the cache's format.
+
+use std::collections::{HashMap, HashSet};
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::finder::Presence;
+use super::roots::{Location, RootKind, Roots};
+use crate::limits;
+use crate::toolkit::file_index::FileIndex;
+use crate::util::files;
+use crate::util::hash::{Digest, digest_of_bytes};
+use crate::util::metadata::FileIdentity;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Footprint {
+    /// In the order in which the compile came to them.
+    pub(crate) observations: Vec<Observation>,
+    pub(crate) ties: Vec<Tie>,
+    /// Line information records it.
+    pub(crate) working_dir: Option<OsString>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Observation {
+    pub(crate) location: Location,
+    pub(crate) state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum State {
+    /// The compiler looked here, but read nothing.
+    Searched(Presence),
+    Read {
+        digest: Digest,
+        /// The first observation of the same file, if that is another. Under `#pragma once`, a link
+        /// and a copy give different programs.
+        same_file_as: Option<usize>,
+    },
+}
+
+/// The result holds paths from under a root, so it is right only while that is spelled the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tie {
+    pub(crate) root: usize,
+    pub(crate) prefix: String,
+}
+
+/// Tells which of the user's files have been seen before, under any name.
+#[derive(Default)]
+pub(super) struct FirstSeen(HashMap<FileIdentity, usize>);
+
+impl Observation {
+    pub(super) fn is_file(&self) -> bool {
+        matches!(
+            self.state,
+            State::Read { .. } | State::Searched(Presence::File)
+        )
+    }
+}
+
+impl FirstSeen {
+    pub(super) fn earlier(&mut self, file: Option<FileIdentity>, position: usize) -> Option<usize> {
+        let first = *self.0.entry(file?).or_insert(position);
+        (first != position).then_some(first)
+    }
+}
+
+impl Footprint {
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Whether a compile with these roots would meet all that the recorded one met.
+    pub(crate) fn holds(&self, roots: &Roots, index: &FileIndex) -> bool {
+        for tie in &self.ties {
+            if roots
+                .get(tie.root)
+                .is_none_or(|root| root.prefix != tie.prefix)
+            {
+                return false;
+            }
+        }
+        if let Some(recorded) = &self.working_dir
+            && !env::current_dir().is_ok_and(|current| current == *recorded)
+        {
+            return false;
+        }
+        self.first_change(roots, index).is_none()
+    }
+
+    /// The first place that is no longer as it was observed.
+    pub(crate) fn first_change(&self, roots: &Roots, index: &FileIndex) -> Option<&Location> {
+        let mut first_seen = FirstSeen::default();
+        for (position, Observation { location, state }) in self.observations.iter().enumerate() {
+            let Some(root) = roots.get(location.root) else {
+                return Some(location);
+            };
+            let path = roots.path(location);
+            let is_unchanged = match *state {
+                State::Searched(presence) => Presence::on_disk(&path) == presence,
+                State::Read { digest, .. } if root.kind == RootKind::Toolkit => {
+                    index.digest(&path) == Some(digest)
+                }
+                // The user's files are read each time, since a network file system may report old
+                // times for a file that has just been edited.
+                State::Read {
+                    digest,
+                    same_file_as,
+                } => {
+                    read_digest(&path) == Some(digest)
+                        && first_seen.earlier(FileIdentity::of(&path), position) == same_file_as
+                }
+            };
+            if !is_unchanged {
+                return Some(location);
+            }
+        }
+        None
+    }
+
+    /// The files on disk that were read, or were found.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Location> {
+        let files = self
+            .observations
+            .iter()
+            .filter(|observation| observation.is_file());
+        files.map(|observation| &observation.location)
+    }
+
+    pub(crate) fn users_files(&self, roots: &Roots) -> impl Iterator<Item = &Location> {
+        self.files()
+            .filter(|file| roots[file.root].is_users_folder())
+    }
+
+    /// The paths of the user's files, each once.
+    pub(crate) fn dependencies(&self, roots: &Roots) -> Vec<PathBuf> {
+        let mut seen = HashSet::new();
+        let mut paths = Vec::new();
+        for location in self.users_files(roots) {
+            let path = roots.shown_path(location);
+            if seen.insert(path.clone().into_os_string()) {
+                paths.push(path);
+            }
+        }
+        paths
+    }
+}
+
+fn read_digest(path: &Path) -> Option<Digest> {
+    let bytes = files::read(path, limits::SOURCE_BYTES).ok()?;
+    Some(digest_of_bytes(&bytes))
+}

@@ -1,0 +1,353 @@
+//! Keeping track of what a compile reads and looks for, to make its [`Footprint`].
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::SystemTime;
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+
+use super::footprint::{FirstSeen, Footprint, Observation, State, Tie};
+use super::roots::{Location, RootKind};
+use super::scan::{Scan, words};
+use super::supplied;
+use super::survey::Survey;
+use super::text::names::normalised;
+use super::toolkit_headers::ToolkitHeader;
+use super::unit::Unit;
+use crate::Result;
+use crate::model::finding::Finding;
+use crate::model::not_cached::NotCached;
+use crate::util::contains;
+use crate::util::hash::Digest;
+use crate::util::metadata::FileMetadata;
+
+/// How many of a record's texts come from the request itself.
+const TEXTS_OF_REQUEST: usize = 2;
+
+pub(crate) struct Record<'a> {
+    pub(crate) survey: Survey<'a>,
+    started: SystemTime,
+    /// The request's own macros and expressions, the source, and then each header that was opened.
+    pub(super) texts: Vec<OpenedText>,
+    scans: HashMap<Location, Arc<Scan>>,
+    observations: Vec<Observation>,
+    positions: HashMap<Location, usize>,
+    tied_roots: BTreeSet<usize>,
+    is_tied_to_working_dir: bool,
+    /// Whether an include or a probe found one of the supplied headers.
+    pub(crate) has_found_supplied: bool,
+    findings: Vec<Finding>,
+    not_cached: Option<NotCached>,
+}
+
+#[derive(Clone)]
+pub(super) struct OpenedText {
+    /// `None` for the request's own macros and expressions.
+    pub(super) location: Option<Location>,
+    pub(super) scan: Arc<Scan>,
+    /// `None` unless it is the user's.
+    pub(super) text: Option<Arc<str>>,
+}
+
+/// What is known of a run besides its result, whether or not it succeeded.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Trace {
+    pub(crate) footprint: Footprint,
+    /// The warnings from decoding the headers that were opened.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) not_cached: Option<NotCached>,
+}
+
+impl<'a> Record<'a> {
+    /// Surveys the unit. `expressions` are compiled along with it.
+    pub(crate) fn start(unit: &'a Unit, expressions: &[String]) -> Result<Self> {
+        let started = SystemTime::now();
+        let survey = Survey::new(unit)?;
+        let mut from_request = unit.macro_directives();
+        for expression in expressions {
+            from_request += &format!("({expression})\n");
+        }
+        let texts = vec![
+            OpenedText {
+                location: None,
+                scan: Arc::new(Scan::new(&from_request)),
+                text: Some(from_request.into()),
+            },
+            OpenedText {
+                location: Some(unit.source_location()),
+                scan: survey.source.scan.clone(),
+                text: Some(survey.source.text.clone()),
+            },
+        ];
+        Ok(Self {
+            survey,
+            started,
+            texts,
+            scans: HashMap::new(),
+            observations: Vec::new(),
+            positions: HashMap::new(),
+            tied_roots: BTreeSet::new(),
+            is_tied_to_working_dir: false,
+            has_found_supplied: false,
+            findings: Vec::new(),
+            not_cached: None,
+        })
+    }
+
+    /// Whether the preprocessor may look for any file at all.
+    pub(crate) fn names_files(&self) -> bool {
+        !self.survey.unit.pre_includes.is_empty()
+            || self.texts.iter().any(|text| text.scan.names_files())
+    }
+
+    /// Notes that the compiler read the header at `location`, and gives its scan.
+    pub(crate) fn note_read(&mut self, location: &Location) -> Result<Arc<Scan>> {
+        if let Some(scan) = self.scans.get(location) {
+            return Ok(scan.clone());
+        }
+        let roots = &self.survey.unit.roots;
+        let mut text = None;
+        let scan = match roots[location.root].kind {
+            RootKind::Supplied => {
+                self.has_found_supplied = true;
+                supplied::scan(&normalised(&location.path)).unwrap_or_default()
+            }
+            RootKind::Toolkit => {
+                let header = ToolkitHeader::at(&roots.path(location));
+                self.note_digest(location, header.as_ref().map(|header| header.digest));
+                header.map(|header| header.scan).unwrap_or_default()
+            }
+            kind => {
+                let position = self.survey.add_file(location)?;
+                if kind != RootKind::Memory {
+                    self.note_digest(location, self.survey.headers[position].digest);
+                }
+                let file = &self.survey.headers[position];
+                for finding in &file.findings {
+                    if !self.findings.contains(finding) {
+                        self.findings.push(finding.clone());
+                    }
+                }
+                text = Some(file.text.clone());
+                file.scan.clone()
+            }
+        };
+        self.scans.insert(location.clone(), scan.clone());
+        self.texts.push(OpenedText {
+            location: Some(location.clone()),
+            scan: scan.clone(),
+            text,
+        });
+        Ok(scan)
+    }
+
+    /// Notes that the result depends on the contents of a file. With no `digest` it has gone.
+    pub(crate) fn note_digest(&mut self, location: &Location, digest: Option<Digest>) {
+        let Some(digest) = digest else {
+            let file = self.survey.unit.roots.spelling(location);
+            return self.refuse(NotCached::FileChanged { file });
+        };
+        let state = State::Read {
+            digest,
+            same_file_as: None,
+        };
+        let position = self.observe(location, state);
+        self.observations[position].state = state;
+    }
+
+    /// Notes that the compiler may have looked for a file at `location`.
+    pub(crate) fn note_searched(&mut self, location: &Location) -> Result<()> {
+        let has_file = self.survey.finder.has_file(location);
+        let root = &self.survey.unit.roots[location.root];
+        match root.kind {
+            // The key covers these.
+            RootKind::Memory | RootKind::Name => {}
+            RootKind::Supplied => self.has_found_supplied |= has_file,
+            RootKind::Folder | RootKind::IncludeDir | RootKind::Toolkit => {
+                let (place, presence) = self.survey.finder.deciding_place(location);
+                self.observe(&place, State::Searched(presence));
+            }
+        }
+        if has_file && root.is_users_folder() {
+            self.survey.add_file(location)?;
+        }
+        Ok(())
+    }
+
+    /// Notes that the compiler found no header `name`. Its error does not say for certain which file
+    /// has the include, so it may be any of them.
+    pub(crate) fn note_missing(&mut self, name: &str) -> Result<()> {
+        let mut folders = BTreeSet::new();
+        for opened in &self.texts {
+            folders.extend(opened.location.as_ref().map(|file| file.sibling("")));
+        }
+        for folder in &folders {
+            for place in self.survey.finder.places(name, Some(folder)) {
+                self.note_searched(&place)?;
+            }
+            if self.survey.unit.roots[folder.root].kind != RootKind::Toolkit {
+                self.survey.add_name(name, Some(folder))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The position of the observation of `location`, which is `state` if there was none.
+    fn observe(&mut self, location: &Location, state: State) -> usize {
+        if let Some(&position) = self.positions.get(location) {
+            return position;
+        }
+        self.positions
+            .insert(location.clone(), self.observations.len());
+        self.observations.push(Observation {
+            location: location.clone(),
+            state,
+        });
+        self.observations.len() - 1
+    }
+
+    /// Keeps the result out of the cache. The first reason is the one that is reported.
+    pub(crate) fn refuse(&mut self, reason: NotCached) {
+        self.not_cached.get_or_insert(reason);
+    }
+
+    pub(crate) fn is_cacheable(&self) -> bool {
+        self.not_cached.is_none()
+    }
+
+    /// The user's texts that were compiled.
+    pub(crate) fn users_texts(&self) -> impl Iterator<Item = &str> {
+        self.texts
+            .iter()
+            .filter_map(|opened| opened.text.as_deref())
+    }
+
+    /// The user's headers that were opened.
+    pub(crate) fn users_header_texts(&self) -> impl Iterator<Item = &str> {
+        self.users_texts().skip(TEXTS_OF_REQUEST)
+    }
+
+    /// Every header that was opened. The toolkit's are read again.
+    pub(crate) fn header_texts(&self) -> impl Iterator<Item = Arc<str>> {
+        let roots = &self.survey.unit.roots;
+        self.texts[TEXTS_OF_REQUEST..].iter().filter_map(|opened| {
+            let location = opened.location.as_ref()?;
+            match roots[location.root].kind {
+                RootKind::Supplied => Some(supplied::text(&normalised(&location.path))?.into()),
+                RootKind::Toolkit => {
+                    Some(String::from_utf8_lossy(&fs::read(roots.path(location)).ok()?).into())
+                }
+                _ => opened.text.clone(),
+            }
+        })
+    }
+
+    /// The implicit macros that the user's conditions depend on, and that nothing defines.
+    pub(crate) fn undefined_tested_macros(&self) -> BTreeSet<&'static str> {
+        let mut names = BTreeSet::new();
+        for opened in &self.texts {
+            if opened.text.is_some() {
+                names.extend(&opened.scan.tested_macros);
+            }
+        }
+        for opened in &self.texts {
+            names.retain(|name| !opened.scan.defined_macros.contains(name));
+        }
+        names
+    }
+
+    pub(crate) fn tie(&mut self, root: usize) {
+        self.tied_roots.insert(root);
+    }
+
+    /// Ties the result to the root of each file that was compiled.
+    pub(crate) fn tie_all(&mut self) {
+        for opened in &self.texts {
+            self.tied_roots
+                .extend(opened.location.as_ref().map(|file| file.root));
+        }
+    }
+
+    /// Line information holds each file's absolute path.
+    pub(crate) fn tie_all_and_working_dir(&mut self) {
+        self.tie_all();
+        self.is_tied_to_working_dir = true;
+    }
+
+    /// Ties the result to the root of each file whose path is among the image's `constants`.
+    pub(crate) fn tie_recorded_paths(&mut self, constants: &[u8]) {
+        if self.users_texts().any(words::may_compute_with_path) {
+            return self.tie_all();
+        }
+        let roots = &self.survey.unit.roots;
+        for location in self
+            .texts
+            .iter()
+            .filter_map(|opened| opened.location.as_ref())
+        {
+            let root = &roots[location.root];
+            let is_in_key = matches!(root.kind, RootKind::Memory | RootKind::Supplied);
+            if !is_in_key && contains(constants, &roots.spelling(location)) {
+                self.tied_roots.insert(location.root);
+            }
+        }
+    }
+
+    /// The footprint so far.
+    pub(crate) fn footprint(&self) -> Footprint {
+        let roots = &self.survey.unit.roots;
+        let mut footprint = Footprint {
+            observations: self.observations.clone(),
+            ties: Vec::new(),
+            working_dir: None,
+        };
+        let mut first_seen = FirstSeen::default();
+        for (position, observation) in footprint.observations.iter_mut().enumerate() {
+            if let State::Read { same_file_as, .. } = &mut observation.state
+                && let Some(&header) = self.survey.positions.get(&observation.location)
+            {
+                let identity = self.survey.headers[header].identity.clone();
+                *same_file_as = first_seen.earlier(identity, position);
+            }
+        }
+        for &root in &self.tied_roots {
+            let prefix = roots[root].prefix.clone();
+            footprint.ties.push(Tie { root, prefix });
+        }
+        footprint
+    }
+
+    /// The name of a file that may have been written since the record began. Some files are hashed
+    /// only after the compiler has read them, so their digests would not show that.
+    pub(crate) fn changed_file(&self) -> Option<String> {
+        let roots = &self.survey.unit.roots;
+        for observation in &self.observations {
+            if observation.is_file()
+                && let Some(metadata) = FileMetadata::of(&roots.path(&observation.location))
+                && metadata.may_have_changed_after(self.started)
+            {
+                return Some(roots.spelling(&observation.location));
+            }
+        }
+        None
+    }
+
+    pub(crate) fn finish(mut self) -> Trace {
+        let mut footprint = self.footprint();
+        if self.is_tied_to_working_dir {
+            match env::current_dir() {
+                Ok(folder) => footprint.working_dir = Some(folder.into()),
+                Err(_) => self.refuse(NotCached::NoWorkingDirectory),
+            }
+        }
+        if let Some(file) = self.changed_file() {
+            self.refuse(NotCached::FileChanged { file });
+        }
+        Trace {
+            footprint,
+            findings: self.findings,
+            not_cached: self.not_cached,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What can be read from source text without preprocessing it.
+//!
+//! The scanner evaluates no condition but `#if 0`, so it finds all that a compile could do, and
+//! perhaps more.
+
+pub(crate) mod prefix;
+mod scanner;
+#[cfg(test)]
+mod tests;
+pub(crate) mod words;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use self::scanner::Scanner;
+use super::text::lexer::HeaderName;
+use super::text::splices::Joined;
+
+#[derive(Debug, Default)]
+pub(crate) struct Scan {
+    pub(crate) includes: Vec<Include>,
+    /// An include names its file through a macro, or may be hidden from the scanner.
+    pub(crate) has_computed_include: bool,
+    /// The uses of `__has_include` that name their file.
+    pub(crate) probes: Vec<Include>,
+    /// `NAME`, for each `__has_include(NAME)`.
+    pub(crate) probed_macros: Vec<String>,
+    /// The macros that it defines to pass their argument on to `__has_include`.
+    pub(crate) probe_wrappers: Vec<String>,
+    pub(crate) obstacle: Option<Obstacle>,
+    /// The [implicit macros](super::implicit) that a condition may depend on.
+    pub(crate) tested_macros: BTreeSet<&'static str>,
+    /// The implicit macros that it defines itself.
+    pub(crate) defined_macros: BTreeSet<&'static str>,
+}
+
+/// An `#include`, or a `__has_include`.
+#[derive(Debug)]
+pub(crate) struct Include {
+    pub(crate) header: HeaderName,
+    /// `#include_next` or `__has_include_next`.
+    pub(crate) is_next: bool,
+    /// A probe in a macro looks beside whichever file expands the macro.
+    pub(crate) is_in_macro: bool,
+    /// From the keyword to the end of the name or, for a probe, of the closing parenthesis.
+    pub(crate) span: Range<usize>,
+}
+
+/// What makes a result depend on more than can be recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Obstacle {
+    Clock,
+    ComputedProbe,
+    Embed,
+}
+
+impl Scan {
+    pub(crate) fn new(text: &str) -> Self {
+        Self::with_wrappers(text, &BTreeSet::new())
+    }
+
+    /// Also takes each of the macros `wrappers` for a `__has_include`. A macro with `has_include`
+    /// in its name, in any letter case, is always taken for one.
+    pub(crate) fn with_wrappers(text: &str, wrappers: &BTreeSet<String>) -> Self {
+        let joined = Joined::new(text);
+        let mut scan = Scanner::new(joined.text(), wrappers).run();
+        for include in scan.includes.iter_mut().chain(&mut scan.probes) {
+            let Range { start, end } = include.span;
+            include.span = joined.original_offset(start)..joined.original_offset(end);
+        }
+        scan
+    }
+
+    /// Whether the preprocessor may look for any file.
+    pub(crate) fn names_files(&self) -> bool {
+        !self.includes.is_empty()
+            || self.has_computed_include
+            || !self.probes.is_empty()
+            || self.has_computed_probe()
+    }
+
+    /// Whether a probe may get its name from a macro.
+    pub(crate) fn has_computed_probe(&self) -> bool {
+        !self.probed_macros.is_empty()
+            || !self.probe_wrappers.is_empty()
+            || self.obstacle == Some(Obstacle::ComputedProbe)
+    }
+}
+
+/// `text` with each of `includes` that `replacement` has one for replaced by it. Lines keep their
+/// numbers.
+pub(crate) fn replace_includes<'a>(
+    text: &str,
+    includes: impl IntoIterator<Item = &'a Include>,
+    mut replacement: impl FnMut(&Include) -> Option<String>,
+) -> String {
+    let mut includes: Vec<_> = includes.into_iter().collect();
+    includes.sort_by_key(|include| include.span.start);
+    let mut replaced = String::with_capacity(text.len());
+    let mut copied = 0;
+    for include in includes {
+        if let Some(new) = replacement(include) {
+            let line_breaks = text[include.span.clone()].matches('\n').count();
+            replaced += &text[copied..include.span.start];
+            replaced += &new;
+            replaced += &"\\\n".repeat(line_breaks);
+            copied = include.span.end;
+        }
+    }
+    replaced + &text[copied..]
+}

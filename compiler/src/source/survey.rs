@@ -1,0 +1,255 @@
+//! Reading the user's headers that a source plainly names, before a compiler does.
+//!
+//! The survey enforces the limits, and finds the files that a compiler would misread. It does not
+//! decide which file an include means to NVRTC. What it overlooks, such as a header that is named
+//! through a macro, is added once NVRTC has listed it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::finder::Finder;
+use super::roots::{Location, MEMORY, RootKind, WORKING_DIR};
+use super::scan::{Include, Scan};
+use super::supplied;
+use super::text::names::normalised;
+use super::unit::{PreInclude, Unit};
+use super::user_file::UserFile;
+use crate::{Error, ErrorKind, Result, limits};
+
+pub(crate) struct Survey<'a> {
+    pub(crate) unit: &'a Unit,
+    pub(crate) finder: Finder<'a>,
+    pub(crate) source: UserFile,
+    pub(crate) headers: Vec<UserFile>,
+    /// Each place at which a header was found, and its position in `headers`.
+    pub(crate) positions: BTreeMap<Location, usize>,
+    /// For each name that an include spelled, the files that it led to.
+    pub(crate) meanings: BTreeMap<String, BTreeSet<Location>>,
+    /// The names of headers in memory that a compiler would first find on disk, beside an includer.
+    pub(crate) shadowed: BTreeSet<String>,
+    by_real_path: HashMap<RealPath, usize>,
+    seen_supplied: HashSet<String>,
+    unfollowed: VecDeque<Includer>,
+    bytes: usize,
+}
+
+/// What is equal for two spellings of one header in one folder. A link in another folder is a
+/// header of its own, since its includes are looked for beside the link.
+#[derive(PartialEq, Eq, Hash)]
+enum RealPath {
+    Memory(String),
+    Disk(PathBuf),
+}
+
+struct Includer {
+    /// `None` for text that has no folder.
+    location: Option<Location>,
+    scan: Arc<Scan>,
+    depth: usize,
+}
+
+impl<'a> Survey<'a> {
+    pub(crate) fn new(unit: &'a Unit) -> Result<Self> {
+        let source = UserFile::source(unit);
+        let first = Includer {
+            location: Some(source.location.clone()),
+            scan: source.scan.clone(),
+            depth: 0,
+        };
+        let mut survey = Self {
+            unit,
+            finder: Finder::new(unit),
+            bytes: source.text.len(),
+            source,
+            headers: Vec::new(),
+            positions: BTreeMap::new(),
+            meanings: BTreeMap::new(),
+            shadowed: BTreeSet::new(),
+            by_real_path: HashMap::new(),
+            seen_supplied: HashSet::new(),
+            unfollowed: VecDeque::from([first]),
+        };
+        for pre_include in &unit.pre_includes {
+            survey.add_pre_include(pre_include)?;
+        }
+        survey.follow()?;
+        Ok(survey)
+    }
+
+    /// Adds one of the user's files, and what it includes. Gives its position in `headers`.
+    pub(crate) fn add_file(&mut self, location: &Location) -> Result<usize> {
+        let position = self.read_once(location, 1)?;
+        self.follow()?;
+        Ok(position)
+    }
+
+    /// Adds what an include of `name` leads to.
+    pub(crate) fn add_name(&mut self, name: &str, beside: Option<&Location>) -> Result<()> {
+        if let Some(location) = self.find(name, beside) {
+            self.note_meaning(name, location, 1)?;
+        }
+        self.follow()
+    }
+
+    /// Adds what the text of `scan`, which is in no file, includes.
+    pub(crate) fn add_text(&mut self, scan: &Arc<Scan>) -> Result<()> {
+        self.unfollowed.push_back(Includer {
+            location: None,
+            scan: scan.clone(),
+            depth: 0,
+        });
+        self.follow()
+    }
+
+    /// The files that an include in the file `includer` may mean. There are several only for
+    /// `#include_next`, on which compilers differ.
+    pub(crate) fn find_include(
+        &mut self,
+        include: &Include,
+        includer: Option<&Location>,
+    ) -> Vec<Location> {
+        let name = &include.header.name;
+        let beside = includer.filter(|_| include.header.is_quoted);
+        if !include.is_next {
+            return Vec::from_iter(self.find(name, beside));
+        }
+        let mut places = self.finder.places(name, beside);
+        places.retain(|place| self.finder.has_file(place));
+        places
+    }
+
+    /// A header in memory beats any file of its name, even one beside the includer.
+    fn find(&mut self, name: &str, beside: Option<&Location>) -> Option<Location> {
+        let mut places = self.finder.places(name, beside).into_iter();
+        let found = places.find(|place| self.finder.has_file(place));
+        if self.unit.memory_header(name).is_none() {
+            return found;
+        }
+        match found {
+            Some(location) if location.root == MEMORY => Some(location),
+            _ => {
+                self.shadowed.insert(name.to_owned());
+                Some(Location::new(MEMORY, name))
+            }
+        }
+    }
+
+    fn add_pre_include(&mut self, pre_include: &PreInclude) -> Result<()> {
+        let name = match pre_include {
+            PreInclude::Name(name) => {
+                let working_dir = Location::new(WORKING_DIR, "");
+                if let Some(location) = self.find(name, Some(&working_dir)) {
+                    return self.note_meaning(name, location, 1);
+                }
+                name.clone()
+            }
+            PreInclude::File(location) => {
+                if self.finder.has_file(location) {
+                    return self.read_once(location, 1).map(drop);
+                }
+                self.unit.roots.spelling(location)
+            }
+        };
+        Err(Error::input(format!(
+            "the header {name:?} to pre-include was not found"
+        )))
+    }
+
+    fn follow(&mut self) -> Result<()> {
+        while let Some(includer) = self.unfollowed.pop_front() {
+            for include in includer.scan.includes.iter().chain(&includer.scan.probes) {
+                for location in self.find_include(include, includer.location.as_ref()) {
+                    self.note_meaning(&include.header.name, location, includer.depth + 1)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn note_meaning(&mut self, name: &str, mut location: Location, depth: usize) -> Result<()> {
+        match self.unit.roots[location.root].kind {
+            RootKind::Toolkit => {}
+            // A supplied header may include one that the user has replaced.
+            RootKind::Supplied => {
+                location.path = normalised(&location.path);
+                if self.seen_supplied.insert(location.path.clone())
+                    && let Some(scan) = supplied::scan(&location.path)
+                {
+                    self.unfollowed.push_back(Includer {
+                        location: None,
+                        scan,
+                        depth: 0,
+                    });
+                }
+            }
+            _ => {
+                let position = self.read_once(&location, depth)?;
+                if location.root != WORKING_DIR {
+                    location = self.headers[position].location.clone();
+                }
+            }
+        }
+        self.meanings
+            .entry(name.to_owned())
+            .or_default()
+            .insert(location);
+        Ok(())
+    }
+
+    fn read_once(&mut self, location: &Location, depth: usize) -> Result<usize> {
+        if let Some(&position) = self.positions.get(location) {
+            return Ok(position);
+        }
+        let real_path = self.real_path(location);
+        let position = match self.by_real_path.get(&real_path) {
+            Some(&position) => position,
+            None => self.read(location, depth)?,
+        };
+        self.by_real_path.insert(real_path, position);
+        self.positions.insert(location.clone(), position);
+        Ok(position)
+    }
+
+    fn real_path(&self, location: &Location) -> RealPath {
+        if location.root == MEMORY {
+            return RealPath::Memory(normalised(&location.path));
+        }
+        let path = Path::new(".").join(self.unit.roots.path(location));
+        if let Some(Ok(folder)) = path.parent().map(Path::canonicalize)
+            && let Some(file_name) = path.file_name()
+        {
+            return RealPath::Disk(folder.join(file_name));
+        }
+        RealPath::Disk(path)
+    }
+
+    fn read(&mut self, location: &Location, depth: usize) -> Result<usize> {
+        let name = self.unit.header_name(location);
+        if self.headers.len() >= limits::HEADERS {
+            return Err(past_limit(&name, limits::HEADERS, "headers"));
+        }
+        if depth > limits::INCLUDE_DEPTH {
+            return Err(past_limit(&name, limits::INCLUDE_DEPTH, "nested includes"));
+        }
+        let file = UserFile::header(self.unit, location)?;
+        self.bytes += file.text.len();
+        limits::check_size(
+            format_args!("the source with its headers, at {name},"),
+            self.bytes,
+            limits::SOURCE_BYTES,
+        )?;
+        self.unfollowed.push_back(Includer {
+            location: Some(location.clone()),
+            scan: file.scan.clone(),
+            depth,
+        });
+        self.headers.push(file);
+        Ok(self.headers.len() - 1)
+    }
+}
+
+fn past_limit(name: &str, limit: usize, what: &str) -> Error {
+    let message = format!("{name} is past the limit of {limit} {what}. Merge some headers.");
+    Error::new(ErrorKind::Limit, message)
+}

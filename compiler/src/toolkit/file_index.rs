@@ -1,0 +1,98 @@
+//! The digests of the toolkit's files, so that an unchanged one is not read and hashed again.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::libraries::Origin;
+use crate::model::not_cached::NotCached;
+use crate::util::bytes::Bytes;
+use crate::util::hash::Digest;
+use crate::util::lock;
+use crate::util::metadata::FileMetadata;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct IndexedFile {
+    metadata: FileMetadata,
+    digest: Digest,
+}
+
+/// By the bytes of each file's path.
+pub(crate) type IndexedFiles = HashMap<Bytes, IndexedFile>;
+
+#[derive(Debug, Default)]
+pub(crate) struct FileIndex(Mutex<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    files: IndexedFiles,
+    is_unsaved: bool,
+}
+
+impl FileIndex {
+    pub(crate) fn restored(files: IndexedFiles) -> Self {
+        Self(Mutex::new(State {
+            files,
+            is_unsaved: false,
+        }))
+    }
+
+    /// A copy to save, if a file has been hashed since the last call.
+    pub(crate) fn take_unsaved(&self) -> Option<IndexedFiles> {
+        let mut state = lock(&self.0);
+        if !state.is_unsaved {
+            return None;
+        }
+        state.is_unsaved = false;
+        Some(state.files.clone())
+    }
+
+    /// `None` if there is no such file, or it cannot be read.
+    pub(crate) fn digest(&self, path: &Path) -> Option<Digest> {
+        let metadata = FileMetadata::of(path)?;
+        let name = path.as_os_str().as_encoded_bytes();
+        if let Some(file) = lock(&self.0).files.get(name)
+            && file.metadata == metadata
+        {
+            return Some(file.digest);
+        }
+        // This is asked before the file is read, since a write could follow the read at once.
+        let is_settled = metadata.is_settled();
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(File::open(path).ok()?).ok()?;
+        let digest = hasher.finalize().into();
+        if is_settled {
+            let mut state = lock(&self.0);
+            state
+                .files
+                .insert(name.into(), IndexedFile { metadata, digest });
+            state.is_unsaved = true;
+        }
+        Some(digest)
+    }
+
+    /// What tells this build of a library from any other, wherever it is installed.
+    pub(crate) fn fingerprint(&self, library: &Origin) -> Result<Bytes, NotCached> {
+        static FIRST_SEEN: Mutex<BTreeMap<OsString, Digest>> = Mutex::new(BTreeMap::new());
+
+        let path = match library {
+            Origin::Linked(fingerprint) => return Ok(fingerprint.into()),
+            Origin::File(path) => path,
+            Origin::Missing(_) => return Err(NotCached::UnknownLibrary),
+        };
+        let digest = self
+            .digest(path.as_ref())
+            .ok_or(NotCached::UnknownLibrary)?;
+        // A library that was replaced on disk may still be the old one in this process or a worker.
+        let first_digest = *lock(&FIRST_SEEN).entry(path.clone()).or_insert(digest);
+        if digest != first_digest {
+            let file = path.display().to_string();
+            return Err(NotCached::LibraryReplaced { file });
+        }
+        Ok(digest.into())
+    }
+}

@@ -1,0 +1,168 @@
+//! The same files in another folder are a hit, unless the result holds their paths.
+
+use rtc_compiler::{Cuda, Link, Nvvm, Output, Request};
+
+use crate::support::*;
+
+const SOURCE: &str = "#include \"beside.h\"\n#include <lib/h.h>\n#include <cuda_fp16.h>";
+
+/// Writes a project whose header has `header`, and gives its request.
+fn checkout(folder: &Folder, name: &str, header: &[u8], value: &str) -> Cuda {
+    folder.write(&format!("{name}/src/beside.h"), "");
+    folder.write(&format!("{name}/include/lib/h.h"), header);
+    let source = folder.write(&format!("{name}/src/k.cu"), storing_source(SOURCE, value));
+    Cuda::file(source)
+        .include_dir(folder.path(&format!("{name}/include")))
+        .arch(PTX_ARCH)
+}
+
+/// Compiles `first` and then `second` through one cache, and checks the latter against a fresh compile.
+#[track_caller]
+fn after(folder: &Folder, first: impl Into<Request>, second: impl Into<Request>) -> Output {
+    let second = second.into();
+    assert_eq!(folder.cached().compile(first).unwrap().not_cached(), None);
+    let output = folder.cached().compile(&second).unwrap();
+    let fresh = uncached().compile(&second).unwrap();
+    assert_eq!(output.log(), fresh.log());
+    assert_eq!(output.diagnostics(), fresh.diagnostics());
+    assert_eq!(output.dependencies(), fresh.dependencies());
+    // Before 12.9, internal symbols hold a random number.
+    if since(12, 9) {
+        assert_eq!(output.ptx(), fresh.ptx());
+        assert!(output.image() == fresh.image());
+    }
+    output
+}
+
+#[test]
+fn another_checkout_hits_with_its_own_paths() {
+    let warns = b"namespace { __device__ int own; }\n__device__ void spare() { int unused; }\n";
+    let needs_decoding = [warns, &b"__device__ char unit[] = \"\xb5\";"[..]].concat();
+    for header in [warns, &needs_decoding[..]] {
+        let folder = Folder::new();
+        let first = checkout(&folder, "first", header, "own++");
+        let second = checkout(&folder, "a second", header, "own++");
+        let output = after(&folder, first, second);
+        assert!(output.is_cached());
+        assert!(!output.diagnostics().is_empty());
+        for warning in output.diagnostics() {
+            assert_eq!(
+                warning.file.as_deref(),
+                folder.path("a second/include/lib/h.h").to_str()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_result_that_holds_its_paths_is_tied_to_them() {
+    let prints = b"__device__ int f() { return printf(\"%s\", __FILE__); }";
+    let asserts = b"#include <assert.h>\n__device__ int f(int x) { assert(x); return x; }";
+    let measures = b"__device__ int f() { return sizeof(__FILE__); }";
+    for (header, value) in [(&prints[..], "f()"), (asserts, "f(*v)"), (measures, "f()")] {
+        for arch in [PTX_ARCH, ARCH] {
+            let folder = Folder::new();
+            let [first, second] = ["first", "a second"].map(|name| {
+                let request = checkout(&folder, name, header, value);
+                if arch == ARCH {
+                    request.emit(rtc_compiler::Emit::Fatbin).arch(arch)
+                } else {
+                    request
+                }
+            });
+            if arch == PTX_ARCH || since(12, 4) {
+                assert!(
+                    !after(&folder, first, second).is_cached(),
+                    "{value} for {arch}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn line_information_is_tied_to_the_paths_and_the_working_directory() {
+    let folder = Folder::new();
+    let first = checkout(&folder, "first", b"", "1").line_info(true);
+    let second = checkout(&folder, "second", b"", "1").line_info(true);
+    assert!(!after(&folder, first, second).is_cached());
+
+    let compile = || folder.command("compile src/k.cu -I include --arch compute_80 --line-info");
+    for (name, is_cached) in [("first", false), ("first", true), ("second", false)] {
+        let mut command = compile();
+        command.current_dir(folder.path(name));
+        assert_eq!(output_record(command)["cached"], is_cached, "in {name}");
+        assert_has(
+            folder.read(&format!("{name}/k.ptx")),
+            &[&format!("{name}/src/k.cu")],
+        );
+    }
+}
+
+#[test]
+fn an_absolute_include_stays_with_its_own_file() {
+    let folder = Folder::new();
+    folder.write("first/h.h", "#define N 1");
+    folder.write("second/h.h", "#define N 1");
+    let absolute = format!("\"{}\"", folder.path("first/h.h").display());
+    let request = |name| {
+        storing("#include NAME", "N")
+            .define("NAME", &absolute)
+            .include_dir(folder.path(name))
+    };
+    folder.assert_misses_then_hits(&request("first"), 1);
+    folder.write("first/h.h", "#define N 2");
+    folder.assert_misses_then_hits(&request("second"), 2);
+}
+
+#[test]
+fn plain_sources_ir_and_links_hit_from_another_folder() {
+    let folder = Folder::new();
+    let both = |name: &str, contents: &[u8]| {
+        ["first", "second"].map(|checkout| folder.write(&format!("{checkout}/{name}"), contents))
+    };
+
+    let [first, second] =
+        both("k.cu", source("saxpy.cu").as_bytes()).map(|file| Cuda::file(file).arch(PTX_ARCH));
+    let ptx = after(&folder, first, second);
+    assert!(ptx.is_cached());
+
+    let [first, second] =
+        both("sine.ll", sine().as_bytes()).map(|file| Nvvm::file(file).arch(PTX_ARCH));
+    assert!(after(&folder, first, second).is_cached());
+
+    if since(12, 0) {
+        let [first, second] =
+            both("k.ptx", ptx.file_contents()).map(|file| Link::new().file(file).arch(ARCH));
+        assert!(after(&folder, first, second).is_cached());
+    }
+
+    let with_include = seeded_source("#include <cstdint>");
+    let [first, second] = both("with_include.cu", with_include.as_bytes())
+        .map(|file| Cuda::file(file).arch(PTX_ARCH));
+    assert!(after(&folder, first, second).is_cached());
+
+    // Its symbol holds a seed that is made from its path.
+    let internal = seeded_source("");
+    let [first, second] =
+        both("own.cu", internal.as_bytes()).map(|file| Cuda::file(file).arch(PTX_ARCH));
+    assert_eq!(after(&folder, first, second).is_cached(), !since(12, 9));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_same_toolkit_in_another_folder_hits() {
+    let folder = Folder::new();
+    folder.write("k.cu", storing_source("#include <own.h>", 1));
+    for (name, is_cached) in [("first", false), ("second", true)] {
+        folder.copy_toolkit(name);
+        folder.write(
+            &format!("{name}/include/own.h"),
+            "#warning from the toolkit",
+        );
+        let arguments = format!("compile k.cu --arch 80 --toolkit {name} --message-format json");
+        let records = folder.rtc(&arguments, 0).json_lines();
+        assert_has(&records[0]["file"], &[&format!("{name}/include/own.h")]);
+        assert_eq!(records[1]["cached"], is_cached);
+    }
+}
