@@ -115,7 +115,7 @@ fn sweep(
 pub fn half_scale() {
     let text = source("half_scale.cu");
     let request = |factor| Cuda::new("k.cu", &text).define("FACTOR", factor);
-    let peer = |factor| peers::cudarc(&text, None, Some(format!("-DFACTOR={factor}")));
+    let peer = |factor| peers::cudarc(&text, None, &[format!("-DFACTOR={factor}")]);
     sweep("variants of half_scale.cu", VARIANTS, request, peer);
 }
 
@@ -127,6 +127,6 @@ pub fn block_sum() {
         format!("block_sum<{threads}, {items}>")
     };
     let request = |number| Cuda::new("k.cu", &text).instantiate(expression(number));
-    let peer = |number| peers::cudarc(&text, Some(&expression(number)), None);
+    let peer = |number| peers::cudarc(&text, Some(&expression(number)), &[]);
     sweep("instantiations of block_sum.cu", 32, request, peer);
 }

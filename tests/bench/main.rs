@@ -4,6 +4,7 @@
 //! words. Each case checks that both sides made the same machine code.
 
 mod batches;
+mod first_hit;
 mod peers;
 mod scale;
 mod single;
@@ -16,12 +17,13 @@ use rtc_compiler::{Compiler, CompilerBuilder};
 
 const ARCH: &str = "sm_90";
 
-const CASES: [(&str, fn()); 10] = [
+const CASES: [(&str, fn()); 11] = [
     ("thin", single::thin_layer),
     ("miss-saxpy", single::miss_saxpy),
     ("miss-cub", single::miss_block_sum),
     ("hit", single::hit),
-    ("new-process", single::hit_in_a_new_process),
+    ("new-process-cub", first_hit::cub),
+    ("new-process-cutlass", first_hit::cutlass),
     ("dfdx", batches::dfdx),
     ("command", batches::command),
     ("sweep-fp16", batches::half_scale),
@@ -35,8 +37,10 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    if words == [single::CHILD] {
-        single::report_first_hit();
+    if let [first, sample] = &words[..]
+        && first == first_hit::CHILD
+    {
+        first_hit::report(sample);
         return;
     }
     if let Some(status) = peers::rerun_with_our_toolkit() {

@@ -50,14 +50,12 @@ pub static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 /// A cubin through cudarc. Its safe layer gives only PTX, so this uses the one beneath.
-pub fn cudarc(source: &str, expression: Option<&str>, define: Option<String>) -> Vec<u8> {
+pub fn cudarc(source: &str, expression: Option<&str>, further_options: &[String]) -> Vec<u8> {
     let source = CString::new(source).unwrap();
     let expression = expression.map(|text| CString::new(text).unwrap());
     let program = result::create_program(&source, Some(c"k.cu")).unwrap();
     let mut options = OPTIONS.clone();
-    if let Some(define) = define {
-        options.push(define);
-    }
+    options.extend_from_slice(further_options);
     // SAFETY: the program is live until the end, and the buffer has the size that NVRTC asked for.
     unsafe {
         if let Some(text) = &expression {

@@ -162,7 +162,7 @@ fn measure_hits(compiler: &Compiler, request: Cuda) -> Duration {
     time
 }
 
-/// A hit is all our own work: reading, scanning and hashing.
+/// A hit is all our own work: reading and hashing.
 fn large_inputs() {
     let (compiler, _cache) = cold(Compiler::builder());
     let sources = [with_large_source(30), with_large_source(3)];

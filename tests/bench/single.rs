@@ -1,6 +1,5 @@
 //! One request at a time.
 
-use std::process::Command;
 use std::time::Duration;
 
 use gpu_rtc_tests::source;
@@ -11,8 +10,7 @@ use crate::{
     ARCH, assert_same_code, cold, median, median_time, peers, print_cost, print_gain, timed,
 };
 
-pub const CHILD: &str = "first-hit-child";
-const BLOCK_SUM: &str = "block_sum<128, 4>";
+pub const BLOCK_SUM: &str = "block_sum<128, 4>";
 
 struct Medians {
     ours: Duration,
@@ -78,7 +76,7 @@ fn miss(sample: &str, expression: Option<&str>, rounds: usize) {
         let output = compiler.compile(request).unwrap();
         output.image().to_vec()
     };
-    let theirs = |text: &str| peers::cudarc(text, expression, None);
+    let theirs = |text: &str| peers::cudarc(text, expression, &[]);
     let medians = time_in_turns(rounds, &source(sample), ours, theirs);
     assert_eq!(compiler.stats().hits, 0);
     assert!(compiler.uses_workers());
@@ -94,12 +92,11 @@ pub fn miss_block_sum() {
     miss("block_sum.cu", Some(BLOCK_SUM), 11);
 }
 
-/// cudarc's median time for a sample, which must give the code in `ours`.
-fn peer_time(sample: &str, expression: Option<&str>, rounds: usize, ours: &[u8]) -> Duration {
-    let text = source(sample);
+/// cudarc's median time for a source, which must give the code in `ours`.
+pub fn peer_time(rounds: usize, ours: &[u8], compile: impl Fn() -> Vec<u8>) -> Duration {
     let mut times = Vec::new();
     for _ in 0..rounds {
-        let (time, cubin) = timed(|| peers::cudarc(&text, expression, None));
+        let (time, cubin) = timed(&compile);
         assert_same_code(ours, &cubin);
         times.push(time);
     }
@@ -114,38 +111,7 @@ pub fn hit() {
         compiler.compile(request).unwrap()
     };
     let first = compile();
-    let peer = peer_time("saxpy.cu", None, 31, first.image());
+    let peer = peer_time(31, first.image(), || peers::cudarc(&text, None, &[]));
     let ours = median_time(10_000, compile);
     print_gain("a hit against cudarc's compile, saxpy.cu", ours, peer);
-}
-
-fn block_sum() -> Cuda {
-    Cuda::new("k.cu", include_str!("../inputs/block_sum.cu"))
-        .instantiate(BLOCK_SUM)
-        .arch(ARCH)
-}
-
-pub fn report_first_hit() {
-    let (time, output) = timed(|| Compiler::new().unwrap().compile(block_sum()).unwrap());
-    assert!(output.is_cached());
-    print!("{}", time.as_micros());
-}
-
-pub fn hit_in_a_new_process() {
-    let (compiler, cache) = cold(Compiler::builder());
-    let output = compiler.compile(block_sum()).unwrap();
-    let peer = peer_time("block_sum.cu", Some(BLOCK_SUM), 5, output.image());
-    let mut times = Vec::new();
-    for _ in 0..31 {
-        let child = Command::new(std::env::current_exe().unwrap())
-            .arg(CHILD)
-            .env("RTC_CACHE_DIR", cache.path())
-            .output()
-            .unwrap();
-        assert!(child.status.success(), "{child:?}");
-        let microseconds = String::from_utf8(child.stdout).unwrap();
-        times.push(Duration::from_micros(microseconds.parse().unwrap()));
-    }
-    let case = "the first hit in a new process, block_sum.cu";
-    print_gain(case, median(times), peer);
 }

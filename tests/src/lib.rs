@@ -97,6 +97,33 @@ pub fn dfdx() -> (Vec<PathBuf>, PathBuf) {
     (files, root.join("src/tensor_ops/utilities"))
 }
 
+/// CUTLASS's include folder, from NVIDIA's wheel, which pip fetches if need be.
+pub fn cutlass() -> PathBuf {
+    const VERSION: &str = "4.2.0.0";
+    let folder = repository(&format!(".toolkits/cutlass-{VERSION}"));
+    let marker = folder.join(".complete");
+    if !marker.exists() {
+        let status = Command::new("python3")
+            .args([
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-deps",
+                "--no-compile",
+                "--upgrade",
+                "--target",
+            ])
+            .arg(&folder)
+            .arg(format!("nvidia-cutlass=={VERSION}"))
+            .status()
+            .expect("Python starts");
+        assert!(status.success(), "pip did not fetch CUTLASS");
+        fs::write(marker, "").expect("the folder can be written");
+    }
+    folder.join("cutlass_library/source/include")
+}
+
 /// The ids of a process's children.
 pub fn children_of(process: u32) -> Vec<u32> {
     let mut children = Vec::new();

@@ -1,7 +1,7 @@
-//! Kernels that other projects wrote for nvcc, fetched through Cargo.
+//! Kernels that other projects wrote for nvcc, fetched through Cargo and pip.
 
 use rtc::nvrtc::{Header, Program};
-use rtc_compiler::Cuda;
+use rtc_compiler::{Cuda, ErrorKind};
 
 use crate::bare_nvrtc::{Outcome, bare};
 use crate::support::*;
@@ -108,4 +108,31 @@ fn candles_kernels_compile_unchanged() {
         let output = result.unwrap();
         assert!(output.kernels().len() > 3, "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_kernel_of_cutlass_is_cached_wherever_it_compiles() {
+    let folder = Folder::new();
+    let request = Cuda::file(input("libraries/tile_gemm.cu"))
+        .include_dir(cutlass())
+        .default_device(true)
+        .instantiate("tile_gemm<32, 16, 16>")
+        .arch(PTX_ARCH);
+    let result = folder.cached().compile(&request);
+    // This CUTLASS needs libcu++, and does not compile with the one of CUDA 13.5.
+    if toolkit().header("cuda/std/cstdint").is_err() || since(13, 5) {
+        assert_eq!(result.unwrap_err().kind(), ErrorKind::Compile);
+        return;
+    }
+    let fresh = result.unwrap();
+    assert_eq!(fresh.not_cached(), None);
+    assert!(
+        fresh
+            .dependencies()
+            .contains(&cutlass().join("cute/tensor.hpp"))
+    );
+    let hit = folder.cached().compile(&request).unwrap();
+    assert!(hit.is_cached());
+    assert_eq!(hit.image(), fresh.image());
 }
