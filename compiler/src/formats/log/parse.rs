@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::SourceFile;
 use crate::{Diagnostic, Severity};
 
-const SEVERITIES: [(&str, Severity); 10] = [
+const SEVERITIES: [(&str, Severity); 9] = [
     ("catastrophic error", Severity::Error),
     ("internal error", Severity::Error),
     ("fatal error", Severity::Error),
@@ -16,8 +16,19 @@ const SEVERITIES: [(&str, Severity); 10] = [
     ("remark", Severity::Note),
     ("note", Severity::Note),
     ("info", Severity::Note),
-    ("parse", Severity::Error),
 ];
+
+/// libNVVM starts a syntax error with this, in place of a severity and a colon.
+const SYNTAX_ERROR_PREFIX: &str = "parse ";
+
+/// Each `(` or `:` may end a file's name. Trying only this many keeps a long line cheap to parse.
+const MAX_FILE_NAME_ENDS: usize = 64;
+
+/// NVRTC indents the source line that it echoes, and the caret under it, by this much.
+const ECHO_INDENT: &str = "  ";
+
+/// NVRTC compiles name expressions as lines of this file, which does not exist.
+const NAME_EXPRESSION_FILE: &str = "__nv_name_map";
 
 /// Lines that only sum up, or advertise an option.
 const SUMMARIES: [&str; 8] = [
@@ -31,286 +42,404 @@ const SUMMARIES: [&str; 8] = [
     "failed to build the program",
 ];
 
-/// A file of the user's, and where its lines start, once that is needed.
-type Files<'a> = HashMap<&'a str, (&'a SourceFile, OnceCell<Vec<&'a str>>)>;
+struct IndexedFile<'a> {
+    source: &'a SourceFile,
+    /// The text is split only once a diagnostic points into it.
+    lines: OnceCell<Vec<&'a str>>,
+}
+
+impl<'a> IndexedFile<'a> {
+    /// The line with this number, counting from 1.
+    fn line(&self, number: u32) -> Option<&'a str> {
+        let index = (number as usize).checked_sub(1)?;
+        let lines = self
+            .lines
+            .get_or_init(|| self.source.text.lines().collect());
+        lines.get(index).copied()
+    }
+}
+
+/// The user's files, by the names that the log gives them.
+type Files<'a> = HashMap<&'a str, IndexedFile<'a>>;
 
 pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
-    let files: Files<'_> = sources
-        .iter()
-        .map(|file| (&*file.name, (file, OnceCell::new())))
-        .collect();
+    let mut files = Files::new();
+    for source in sources {
+        let lines = OnceCell::new();
+        files.insert(&source.name, IndexedFile { source, lines });
+    }
+    let mut diagnostics = parse_lines(log, &files);
+    for diagnostic in &mut diagnostics {
+        if diagnostic.file.as_deref() == Some(NAME_EXPRESSION_FILE) {
+            *diagnostic = Diagnostic::new(diagnostic.severity, &diagnostic.message);
+            diagnostic
+                .notes
+                .push("in an expression to instantiate".into());
+        }
+        restore_file_and_source_line(diagnostic, &files);
+        convert_column_to_characters(diagnostic);
+    }
+    diagnostics
+}
+
+fn parse_lines(log: &str, files: &Files<'_>) -> Vec<Diagnostic> {
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     let mut lines = log.lines().peekable();
     while let Some(line) = lines.next() {
-        let caret = lines.peek().and_then(|next| caret_position(next));
-        let continues = line.starts_with([' ', '\t', '(']);
-        let started = (!continues && caret.is_none())
-            .then(|| first_line(line, &files))
-            .flatten();
-        match (started, diagnostics.last_mut(), caret) {
-            // nvJitLink's `ERROR 9: finish` says no more than its result code.
-            _ if line.trim().is_empty() || line.starts_with("ERROR ") => {}
-            (_, Some(last), Some(caret)) => {
-                lines.next();
-                quote(last, line, caret);
-            }
-            (started, ..)
-                if started.as_ref().is_none_or(|new| new.line.is_none())
-                    && SUMMARIES.iter().any(|summary| line.contains(summary)) => {}
-            (Some(started), ..) => diagnostics.push(started),
-            (None, Some(last), _)
-                if continues || line.ends_with(": here") || line.starts_with("ptxas ") =>
-            {
-                last.notes.push(
-                    line.trim_start_matches("ptxas")
-                        .trim_start_matches([' ', '\t', '.'])
-                        .to_owned(),
-                );
-            }
-            (None, ..) => diagnostics.push(Diagnostic::new(Severity::Note, line)),
+        // nvJitLink's `ERROR 9: finish` says no more than its result code.
+        if line.trim().is_empty() || line.starts_with("ERROR ") {
+            continue;
         }
-    }
-    for diagnostic in &mut diagnostics {
-        in_users_terms(diagnostic, &files);
-        // Compilers count bytes.
-        if let (Some(column), Some(text)) = (&mut diagnostic.column, &diagnostic.source_line) {
-            let before = text.bytes().take(column.saturating_sub(1) as usize);
-            *column -= before.filter(|byte| (0x80..0xC0).contains(byte)).count() as u32;
+
+        // A line with a caret under it is echoed source, even if it looks like a diagnostic.
+        let caret = lines.peek().and_then(|next| caret_position(next));
+        if let Some(caret) = caret
+            && let Some(last) = diagnostics.last_mut()
+        {
+            attach_echoed_line(last, line, caret);
+            lines.next();
+            continue;
+        }
+
+        let is_continuation = line.starts_with([' ', '\t', '(']);
+        let started = if is_continuation || caret.is_some() {
+            None
+        } else {
+            parse_first_line(line, files)
+        };
+        let has_location = started.as_ref().is_some_and(|new| new.line.is_some());
+        if !has_location && is_summary(line) {
+            continue;
+        }
+
+        let is_note = is_continuation || line.ends_with(": here") || line.starts_with("ptxas ");
+        if let Some(started) = started {
+            diagnostics.push(started);
+        } else if is_note && let Some(last) = diagnostics.last_mut() {
+            let note = line
+                .trim_start_matches("ptxas")
+                .trim_start_matches([' ', '\t', '.']);
+            last.notes.push(note.to_owned());
+        } else {
+            diagnostics.push(Diagnostic::new(Severity::Note, line));
         }
     }
     diagnostics
 }
 
-fn caret_position(line: &str) -> Option<usize> {
-    let marks = line.trim();
-    (marks.contains('^') && marks.chars().all(|c| "^~ ".contains(c))).then(|| line.find('^'))?
+fn is_summary(line: &str) -> bool {
+    SUMMARIES.iter().any(|summary| line.contains(summary))
 }
 
-/// Takes the echoed source line, and from NVRTC's the column too.
-fn quote(diagnostic: &mut Diagnostic, echo: &str, caret: usize) {
+/// The offset of the caret, if `line` holds only the marks that go under a source line.
+fn caret_position(line: &str) -> Option<usize> {
+    let has_only_marks = line.trim().chars().all(|c| matches!(c, '^' | '~' | ' '));
+    if has_only_marks { line.find('^') } else { None }
+}
+
+fn attach_echoed_line(diagnostic: &mut Diagnostic, echo: &str, caret: usize) {
     if diagnostic.column.is_none() {
-        let echo = echo.strip_prefix("  ").unwrap_or(echo);
-        diagnostic.column = Some(caret.saturating_sub(2) as u32 + 1);
+        // NVRTC shows the column only by the position of the caret.
+        let echo = echo.strip_prefix(ECHO_INDENT).unwrap_or(echo);
+        diagnostic.column = Some(caret.saturating_sub(ECHO_INDENT.len()) as u32 + 1);
         diagnostic.source_line = Some(echo.to_owned());
-    } else {
-        diagnostic
-            .source_line
-            .get_or_insert_with(|| echo.to_owned());
+    } else if diagnostic.source_line.is_none() {
+        diagnostic.source_line = Some(echo.to_owned());
     }
 }
 
-fn first_line(line: &str, files: &Files<'_>) -> Option<Diagnostic> {
-    // A file's name may look like anything, so a reading with a known file wins.
-    let mut readings = line
-        .match_indices(['(', ':'])
-        .take(64)
-        .filter_map(|(at, _)| located(line, at));
-    let first = readings.next();
-    let is_known = |reading: &Diagnostic| {
-        reading
-            .file
-            .as_deref()
-            .is_some_and(|file| files.contains_key(file))
-    };
-    let known = first.iter().cloned().chain(readings).find(is_known);
-    known.or(first).or_else(|| unlocated(line))
+/// The diagnostic that `line` starts, if it starts one.
+fn parse_first_line(line: &str, files: &Files<'_>) -> Option<Diagnostic> {
+    // A file's name may itself look like a location, so a reading with a known file wins.
+    let mut first_reading = None;
+    for (name_end, _) in line.match_indices(['(', ':']).take(MAX_FILE_NAME_ENDS) {
+        let Some(reading) = parse_with_location(line, name_end) else {
+            continue;
+        };
+        if let Some(file) = reading.file.as_deref()
+            && files.contains_key(file)
+        {
+            return Some(reading);
+        }
+        if first_reading.is_none() {
+            first_reading = Some(reading);
+        }
+    }
+    first_reading.or_else(|| parse_without_location(line))
 }
 
-/// Reads a location whose file's name ends at `at`.
-fn located(line: &str, at: usize) -> Option<Diagnostic> {
-    let (mut file, rest) = line.split_at(at);
-    let (position, text, first_column) = match rest.strip_prefix('(') {
-        // NVRTC's `k.cu(3): …`, and libNVVM's `f.ll (4, 2): …`, which counts columns from 0.
-        Some(rest) => rest
-            .split_once("): ")
-            .map(|(position, text)| (position, text, 1))?,
-        // Clang's `k.cl:6:21: …`.
-        None => rest[1..]
-            .split_once(": ")
-            .map(|(position, text)| (position, text, 0))?,
-    };
-    let mut numbers = position
-        .split([',', ':'])
-        .map(|number| number.trim().parse::<u32>().ok());
-    let line_number = numbers.next()??;
-    let column = numbers
-        .next()
-        .map_or(Some(None), |column| column.map(Some))?;
-    // PoCL puts the severity first.
-    let mut diagnostic = match (after_severity(text), after_severity(file)) {
-        (Some(diagnostic), _) => diagnostic,
-        (None, Some(outer)) if column.is_some() => {
-            file = file.split_once(": ")?.1;
-            Diagnostic::new(outer.severity, text)
+/// Reads `line` as a diagnostic whose file's name ends at the `(` or `:` at `name_end`.
+fn parse_with_location(line: &str, name_end: usize) -> Option<Diagnostic> {
+    let (mut file, rest) = line.split_at(name_end);
+    // NVRTC writes `k.cu(3): …`, libNVVM `f.ll (4, 2): …` and Clang `k.cl:6:21: …`.
+    let is_parenthesised = rest.starts_with('(');
+    let terminator = if is_parenthesised { "): " } else { ": " };
+    let (position, text) = rest[1..].split_once(terminator)?;
+
+    let mut numbers = position.split([',', ':']);
+    let line_number: u32 = numbers.next()?.trim().parse().ok()?;
+    let mut column = None;
+    if let Some(number) = numbers.next() {
+        let mut number: u32 = number.trim().parse().ok()?;
+        // libNVVM counts columns from 0.
+        if is_parenthesised {
+            number = number.saturating_add(1);
         }
-        _ => return None,
+        column = Some(number);
+    }
+
+    let mut diagnostic = if let Some(diagnostic) = parse_message(text) {
+        diagnostic
+    } else if column.is_some() {
+        // PoCL puts the severity before the file's name.
+        let severity = parse_message(file)?.severity;
+        (_, file) = file.split_once(": ")?;
+        Diagnostic::new(severity, text)
+    } else {
+        return None;
     };
-    diagnostic.file = Some(
-        if column.is_some() {
-            file.trim_end()
-        } else {
-            file
-        }
-        .to_owned(),
-    );
+    // libNVVM, which always gives a column, puts a space after the file's name.
+    if column.is_some() {
+        file = file.trim_end();
+    }
+    diagnostic.file = Some(file.to_owned());
     diagnostic.line = Some(line_number);
-    diagnostic.column = column.map(|column| column.saturating_add(first_column));
+    diagnostic.column = column;
     Some(diagnostic)
 }
 
-/// `nvrtc: error: …`, `ptxas fatal   : …`, `ptxas k.ptx, line 21; error   : …`, `error   : …`.
-fn unlocated(line: &str) -> Option<Diagnostic> {
-    if let Some((place, text)) = line
-        .split_once("; ")
-        .filter(|(place, _)| place.contains(", line "))
+/// Reads `nvrtc: error: …`, `ptxas fatal   : …`, `ptxas k.ptx, line 21; error   : …` and
+/// `error   : …`.
+fn parse_without_location(line: &str) -> Option<Diagnostic> {
+    if let Some((place, text)) = line.split_once("; ")
+        && place.contains(", line ")
     {
-        let mut diagnostic = after_severity(text)?;
-        diagnostic.notes.push(format!(
-            "in {}",
-            place
-                .trim_start_matches("ptxas ")
-                .replace("application ptx input", "the PTX")
-        ));
+        let place = place
+            .trim_start_matches("ptxas ")
+            .replace("application ptx input", "the PTX");
+        let mut diagnostic = parse_message(text)?;
+        diagnostic.notes.push(format!("in {place}"));
         return Some(diagnostic);
     }
-    let starts = line.match_indices(' ').map(|(at, _)| at + 1).take(2);
-    [0].into_iter()
-        .chain(starts)
-        .find_map(|at| after_severity(&line[at..]).filter(|_| !line[at..].starts_with("parse")))
+    // Up to two words come before the severity, as in `libnvvm : error: …`.
+    let mut rest = line;
+    for _ in 0..3 {
+        // With no location before it, `parse` is an ordinary word.
+        if !rest.starts_with(SYNTAX_ERROR_PREFIX)
+            && let Some(diagnostic) = parse_message(rest)
+        {
+            return Some(diagnostic);
+        }
+        (_, rest) = rest.split_once(' ')?;
+    }
+    None
 }
 
 /// Reads `warning #177-D: message`, in any letter case.
-fn after_severity(text: &str) -> Option<Diagnostic> {
-    let starts_with = |word: &str| {
-        text.get(..word.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(word))
-    };
-    let &(word, severity) = SEVERITIES.iter().find(|(word, _)| starts_with(word))?;
-    let rest = &text[word.len()..];
-    if word == "parse" {
-        return rest
-            .starts_with(' ')
-            .then(|| Diagnostic::new(severity, rest));
+fn parse_message(text: &str) -> Option<Diagnostic> {
+    if let Some(message) = strip_prefix_ignoring_case(text, SYNTAX_ERROR_PREFIX) {
+        return Some(Diagnostic::new(Severity::Error, message));
     }
+    let (severity, rest) = split_severity(text)?;
     let (label, message) = rest.split_once(':')?;
-    let code = label
-        .trim()
-        .strip_prefix('#')
-        .map(|code| code.trim_end_matches("-D").to_owned());
-    (code.is_some() || label.trim().is_empty()).then(|| Diagnostic {
-        code,
-        ..Diagnostic::new(severity, message.trim_start().trim_start_matches("error:"))
-    })
+    let message = message.trim_start().trim_start_matches("error:");
+    let mut diagnostic = Diagnostic::new(severity, message);
+
+    let label = label.trim();
+    if !label.is_empty() {
+        let code = label.strip_prefix('#')?;
+        diagnostic.code = Some(code.trim_end_matches("-D").to_owned());
+    }
+    Some(diagnostic)
 }
 
-fn in_users_terms(diagnostic: &mut Diagnostic, files: &Files<'_>) {
-    if diagnostic.file.as_deref() == Some("__nv_name_map") {
-        // Name expressions are compiled as lines of a file that does not exist.
-        *diagnostic = Diagnostic {
-            notes: vec!["in an expression to instantiate".into()],
-            ..Diagnostic::new(diagnostic.severity, &diagnostic.message)
-        };
+fn split_severity(text: &str) -> Option<(Severity, &str)> {
+    for (word, severity) in SEVERITIES {
+        if let Some(rest) = strip_prefix_ignoring_case(text, word) {
+            return Some((severity, rest));
+        }
     }
-    let Some((file, lines)) = diagnostic.file.as_deref().and_then(|name| files.get(name)) else {
+    None
+}
+
+fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    if start.eq_ignore_ascii_case(prefix) {
+        Some(rest)
+    } else {
+        None
+    }
+}
+
+/// Gives the diagnostic its file's name, and its source line, as the user wrote them.
+fn restore_file_and_source_line(diagnostic: &mut Diagnostic, files: &Files<'_>) {
+    let Some(file) = diagnostic.file.as_deref().and_then(|name| files.get(name)) else {
         return;
     };
-    diagnostic.file = Some(file.shown.clone());
-    let lines = lines.get_or_init(|| file.text.lines().collect());
-    let Some(&original) = diagnostic
-        .line
-        .and_then(|line| lines.get((line as usize).checked_sub(1)?))
-    else {
+    diagnostic.file = Some(file.source.shown.clone());
+    let Some(original) = diagnostic.line.and_then(|number| file.line(number)) else {
         return;
     };
+
+    // After a `#line` of the user's, the line numbers are not this file's, so an echoed line is
+    // more reliable. The exception is an `#include`, which may have been rewritten for the compiler.
     let is_include = original.contains("include");
-    // After a `#line` of the user's, the numbers are not this file's.
-    if diagnostic
-        .source_line
-        .as_deref()
-        .is_none_or(|echo| is_include && echo.trim_start().starts_with('#'))
+    if let Some(echo) = &diagnostic.source_line {
+        let echoes_include = is_include && echo.trim_start().starts_with('#');
+        if !echoes_include {
+            return;
+        }
+    }
+    diagnostic.source_line = Some(original.to_owned());
+    if is_include
+        && diagnostic.column.is_some()
+        && let Some(name_start) = original.find(['"', '<'])
     {
-        diagnostic.source_line = Some(original.to_owned());
-        if let Some(name) = original
-            .find(['"', '<'])
-            .filter(|_| is_include && diagnostic.column.is_some())
-        {
-            diagnostic.column = Some(name as u32 + 1);
+        diagnostic.column = Some(name_start as u32 + 1);
+    }
+}
+
+/// Compilers count a column in bytes, and a [`Diagnostic`] counts it in characters.
+fn convert_column_to_characters(diagnostic: &mut Diagnostic) {
+    if let Some(column) = &mut diagnostic.column
+        && let Some(text) = &diagnostic.source_line
+    {
+        let bytes_before = column.saturating_sub(1) as usize;
+        for offset in 0..bytes_before.min(text.len()) {
+            if !text.is_char_boundary(offset) {
+                *column -= 1;
+            }
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::formats::log::diagnostics as from_log;
+    use crate::formats::log::diagnostics;
+    use crate::{Diagnostic, Severity};
 
-    fn read(log: &str) -> Vec<String> {
-        let show = |d: crate::Diagnostic| {
-            format!(
-                "{}|{:?}|{:?}|{:?}|{:?}|{}",
-                d.severity, d.code, d.file, d.line, d.column, d.message
-            )
-            .replace("Some", "")
-        };
-        from_log(log, &[]).into_iter().map(show).collect()
+    #[track_caller]
+    fn only_diagnostic(log: &str) -> Diagnostic {
+        let mut found = diagnostics(log, &[]);
+        assert_eq!(found.len(), 1, "{found:?}");
+        found.remove(0)
     }
 
     #[test]
-    fn each_librarys_format_is_read() {
-        let cases = [
-            (
-                "a (b).cu(3): warning #177-D: unused\n      int u;\n          ^\n",
-                r#"warning|("177")|("a (b).cu")|(3)|(9)|unused"#,
-            ),
-            (
-                "C:\\k.cu(1): catastrophic error: no: file\n\nCompilation terminated.",
-                r#"error|None|("C:\\k.cu")|(1)|None|no: file"#,
-            ),
-            (
-                "nvrtc: error: bad option",
-                "error|None|None|None|None|bad option",
-            ),
-            (
-                "Command-line error: bad macro",
-                "error|None|None|None|None|bad macro",
-            ),
-            (
-                "ptxas application ptx input, line 21; error   : bad",
-                "error|None|None|None|None|bad",
-            ),
-            (
-                "ptxas fatal   : Unresolved extern function '_Z5halvef'",
-                "error|None|None|None|None|Unresolved extern function 'halve(float)'",
-            ),
-            (
-                "f.ll (4, 2): parse expected type",
-                r#"error|None|("f.ll")|(4)|(3)|expected type"#,
-            ),
-            (
-                "libnvvm : error: no arch",
-                "error|None|None|None|None|no arch",
-            ),
-            (
-                "error: t.cl:6:21: undeclared",
-                r#"error|None|("t.cl")|(6)|(21)|undeclared"#,
-            ),
-            (
-                "<kernel>:6:21: warning: odd\n  x = 1;\n  ~ ^\n1 warning generated.",
-                r#"warning|None|("<kernel>")|(6)|(21)|odd"#,
-            ),
-            ("something else", "note|None|None|None|None|something else"),
-        ];
-        for (log, expected) in cases {
-            assert_eq!(read(log), [expected], "{log}");
+    fn nvrtc_gives_a_code_and_a_caret_for_the_column() {
+        let log = "a (b).cu(3): warning #177-D: unused\n      int u;\n          ^\n";
+        let expected = Diagnostic {
+            code: Some("177".into()),
+            file: Some("a (b).cu".into()),
+            line: Some(3),
+            column: Some(9),
+            source_line: Some("    int u;".into()),
+            ..Diagnostic::new(Severity::Warning, "unused")
+        };
+        assert_eq!(only_diagnostic(log), expected);
+    }
+
+    #[test]
+    fn a_path_and_a_message_may_hold_colons() {
+        let log = "C:\\k.cu(1): catastrophic error: no: file\n\nCompilation terminated.";
+        let expected = Diagnostic {
+            file: Some("C:\\k.cu".into()),
+            line: Some(1),
+            ..Diagnostic::new(Severity::Error, "no: file")
+        };
+        assert_eq!(only_diagnostic(log), expected);
+    }
+
+    #[test]
+    fn libnvvm_counts_columns_from_zero() {
+        let expected = Diagnostic {
+            file: Some("f.ll".into()),
+            line: Some(4),
+            column: Some(3),
+            ..Diagnostic::new(Severity::Error, "expected type")
+        };
+        assert_eq!(
+            only_diagnostic("f.ll (4, 2): parse expected type"),
+            expected
+        );
+    }
+
+    #[test]
+    fn pocl_puts_the_severity_first() {
+        let expected = Diagnostic {
+            file: Some("t.cl".into()),
+            line: Some(6),
+            column: Some(21),
+            ..Diagnostic::new(Severity::Error, "undeclared")
+        };
+        assert_eq!(only_diagnostic("error: t.cl:6:21: undeclared"), expected);
+    }
+
+    #[test]
+    fn clangs_column_wins_over_its_caret() {
+        let log = "<kernel>:6:21: warning: odd\n  x = 1;\n  ~ ^\n1 warning generated.";
+        let expected = Diagnostic {
+            file: Some("<kernel>".into()),
+            line: Some(6),
+            column: Some(21),
+            source_line: Some("  x = 1;".into()),
+            ..Diagnostic::new(Severity::Warning, "odd")
+        };
+        assert_eq!(only_diagnostic(log), expected);
+    }
+
+    #[test]
+    fn a_line_of_ptx_becomes_a_note() {
+        let log = "ptxas application ptx input, line 21; error   : bad";
+        let expected = Diagnostic {
+            notes: vec!["in the PTX, line 21".into()],
+            ..Diagnostic::new(Severity::Error, "bad")
+        };
+        assert_eq!(only_diagnostic(log), expected);
+    }
+
+    #[test]
+    fn an_error_may_have_no_location() {
+        for (log, message) in [
+            ("nvrtc: error: bad option", "bad option"),
+            ("Command-line error: bad macro", "bad macro"),
+            ("libnvvm : error: no arch", "no arch"),
+        ] {
+            assert_eq!(
+                only_diagnostic(log),
+                Diagnostic::new(Severity::Error, message)
+            );
         }
     }
 
     #[test]
+    fn a_symbol_in_an_error_of_ptxas_is_demangled() {
+        let found = only_diagnostic("ptxas fatal   : Unresolved extern function '_Z5halvef'");
+        let message = "Unresolved extern function 'halve(float)'";
+        let expected = Diagnostic {
+            hint: found.hint.clone(),
+            ..Diagnostic::new(Severity::Error, message)
+        };
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_line_in_no_known_format_is_a_note() {
+        let expected = Diagnostic::new(Severity::Note, "something else");
+        assert_eq!(only_diagnostic("something else"), expected);
+    }
+
+    #[test]
     fn echoed_source_is_never_a_diagnostic() {
-        let log = "k.cu(1): warning #1-D: w\n  k.cu(9): error: fake\n  ^\n          detected during instantiation\n";
-        let diagnostics = from_log(log, &[]);
+        let log = concat!(
+            "k.cu(1): warning #1-D: w\n",
+            "  k.cu(9): error: fake\n",
+            "  ^\n",
+            "          detected during instantiation\n",
+        );
         assert_eq!(
-            (diagnostics.len(), &diagnostics[0].notes[..]),
-            (1, &["detected during instantiation".to_owned()][..])
+            only_diagnostic(log).notes,
+            ["detected during instantiation"]
         );
     }
 }
