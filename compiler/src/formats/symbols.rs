@@ -3,55 +3,74 @@
 use std::collections::BTreeSet;
 
 use object::read::elf::ElfFile64;
-use object::{Endianness, Object, ObjectSymbol, SymbolFlags};
+use object::{Endianness, Object, ObjectSymbol, SymbolFlags, SymbolKind};
 use rtc::InputKind;
 
 /// The bit in a cubin symbol's `st_other` that marks a kernel.
-const ENTRY: u8 = 0x10;
+const STO_CUDA_ENTRY: u8 = 0x10;
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+/// The directives that start a PTX declaration of a kernel, or of a symbol that other inputs see.
+const DECLARATION_STARTS: &[&str] = &[".visible", ".extern", ".weak", ".common", ".entry"];
+
+/// The directives that say what a PTX declaration declares.
+const DECLARATION_KINDS: &[&str] = &[".entry", ".func", ".global", ".const", ".shared"];
+
+/// A name comes early in its declaration, so it is searched for only up to this many groups in
+/// parentheses.
+const MAX_GROUPS_BEFORE_NAME: usize = 3;
 
 #[derive(Debug, Default)]
 pub(crate) struct Symbols {
     pub(crate) kernels: BTreeSet<String>,
-    /// Definitions that no other input may repeat, and those that it may.
+    /// Definitions that no other input may repeat.
     pub(crate) strong: BTreeSet<String>,
+    /// Definitions that another input may repeat.
     pub(crate) weak: BTreeSet<String>,
     /// What another input has to define.
     pub(crate) undefined: BTreeSet<String>,
 }
 
 impl Symbols {
-    /// `None` for any other kind of image.
+    /// Returns `None` unless the image is PTX or a readable cubin.
     pub(crate) fn of(image: &[u8]) -> Option<Self> {
         let mut symbols = match InputKind::detect(image)? {
             InputKind::Cubin => Self::of_cubin(image)?,
             InputKind::Ptx => Self::of_ptx(&String::from_utf8_lossy(image)),
             _ => return None,
         };
-        let (strong, weak) = (&symbols.strong, &symbols.weak);
-        symbols
-            .undefined
-            .retain(|name| !is_provided(name) && !strong.contains(name) && !weak.contains(name));
+        symbols.undefined.retain(|name| {
+            let is_defined = symbols.strong.contains(name) || symbols.weak.contains(name);
+            !is_defined && !is_provided_at_load(name)
+        });
         Some(symbols)
     }
 
     fn of_cubin(image: &[u8]) -> Option<Self> {
+        let elf = ElfFile64::<Endianness>::parse(image).ok()?;
         let mut symbols = Self::default();
-        for symbol in ElfFile64::<Endianness>::parse(image).ok()?.symbols() {
+        for symbol in elf.symbols() {
             let name = symbol.name().ok()?.to_owned();
-            let is_entry = matches!(symbol.flags(), SymbolFlags::Elf { st_other, .. } if st_other.0 & ENTRY != 0);
-            if is_entry && !symbol.is_undefined() {
+            if let SymbolFlags::Elf { st_other, .. } = symbol.flags()
+                && st_other.0 & STO_CUDA_ENTRY != 0
+                && !symbol.is_undefined()
+            {
                 symbols.kernels.insert(name.clone());
             }
-            match (symbol.is_undefined(), symbol.is_weak()) {
-                _ if !symbol.is_global() || symbol.is_common() => false,
-                (true, true) => false,
-                // Dynamic shared memory is undefined until the launch.
-                (true, false) => {
-                    symbol.kind() == object::SymbolKind::Text && symbols.undefined.insert(name)
+            if !symbol.is_global() || symbol.is_common() {
+                continue;
+            }
+            if symbol.is_undefined() {
+                // Only functions count, because dynamic shared memory is undefined until the launch.
+                if !symbol.is_weak() && symbol.kind() == SymbolKind::Text {
+                    symbols.undefined.insert(name);
                 }
-                (false, true) => symbols.weak.insert(name),
-                (false, false) => symbols.strong.insert(name),
-            };
+            } else if symbol.is_weak() {
+                symbols.weak.insert(name);
+            } else {
+                symbols.strong.insert(name);
+            }
         }
         Some(symbols)
     }
@@ -60,106 +79,169 @@ impl Symbols {
         let mut symbols = Self::default();
         let mut rest = text;
         while !rest.is_empty() {
-            if let Some((linkage, kind, name, is_prototype)) =
-                declaration(rest.trim_start_matches([' ', '\t']))
-            {
-                if kind == ".entry" && linkage != ".extern" {
-                    symbols.kernels.insert(name.to_owned());
-                }
-                match linkage {
-                    ".extern" if kind != ".shared" => symbols.undefined.insert(name.to_owned()),
-                    ".visible" if !is_prototype => symbols.strong.insert(name.to_owned()),
-                    ".weak" | ".common" => symbols.weak.insert(name.to_owned()),
-                    _ => false,
-                };
+            if let Some(declaration) = Declaration::parse(rest) {
+                symbols.add_declaration(&declaration);
             }
-            let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-            let code = line.split("//").next().unwrap_or(line);
-            let opens_comment = code
-                .rfind("/*")
-                .is_some_and(|at| !code[at..].contains("*/") && !code.contains('"'));
-            rest = if opens_comment {
-                after.split_once("*/").map_or("", |(_, after)| after)
-            } else {
-                after
-            };
+            rest = skip_line(rest);
         }
         symbols
     }
+
+    fn add_declaration(&mut self, declaration: &Declaration<'_>) {
+        let name = declaration.name.to_owned();
+        if declaration.kind == ".entry" && declaration.linkage != ".extern" {
+            self.kernels.insert(name.clone());
+        }
+        match declaration.linkage {
+            ".extern" if declaration.kind != ".shared" => {
+                self.undefined.insert(name);
+            }
+            ".visible" if !declaration.is_prototype => {
+                self.strong.insert(name);
+            }
+            ".weak" | ".common" => {
+                self.weak.insert(name);
+            }
+            _ => {}
+        }
+    }
 }
 
-/// The linkage, kind and name of the PTX declaration that `text` starts with, and whether it is a
-/// function with no body.
-fn declaration(text: &str) -> Option<(&str, &str, &str, bool)> {
-    let declares = |line: &str| {
-        [".visible", ".extern", ".weak", ".common", ".entry"]
-            .iter()
-            .any(|start| line.trim_start_matches([' ', '\t']).starts_with(start))
-    };
-    if !declares(text) {
-        return None;
+/// A declaration in PTX.
+struct Declaration<'a> {
+    /// The first directive, which is `.entry` for a kernel that states no linkage.
+    linkage: &'a str,
+    kind: &'a str,
+    name: &'a str,
+    /// Whether it declares a function and gives it no body.
+    is_prototype: bool,
+}
+
+impl<'a> Declaration<'a> {
+    /// Reads the declaration that `text` starts with, which may span several lines.
+    fn parse(text: &'a str) -> Option<Self> {
+        if !starts_declaration(text) {
+            return None;
+        }
+        let (head, rest) = text.split_at(declaration_end(text)?);
+        let words = words_outside_parentheses(head);
+        let kind = *words.iter().find(|word| DECLARATION_KINDS.contains(word))?;
+        let name = *words.iter().find(|word| !is_directive_or_number(word))?;
+        let is_function = matches!(kind, ".func" | ".entry");
+        Some(Self {
+            linkage: words[0],
+            kind,
+            name,
+            is_prototype: is_function && rest.starts_with(';'),
+        })
     }
-    // It ends before the next one begins, which keeps the whole scan linear.
-    let mut marks = text.match_indices(['{', ';', '=', '\n']);
-    let (end, _) = marks
-        .find(|&(at, mark)| mark != "\n" || declares(&text[at + 1..]))
-        .filter(|(_, mark)| *mark != "\n")?;
-    // The name is the first word outside parentheses that is no directive and no number.
-    let outside = text[..end]
-        .split('(')
-        .map(|part| part.rsplit(')').next().unwrap_or(part));
-    let mut outside = outside
-        .zip(text[..end].split('('))
-        .enumerate()
-        .filter(|(index, (_, part))| *index == 0 || part.contains(')'));
-    let words: Vec<_> = outside
-        .by_ref()
-        .take(4)
-        .flat_map(|(_, (part, _))| part.split(|c: char| c.is_whitespace() || c == '['))
+}
+
+fn starts_declaration(text: &str) -> bool {
+    let text = text.trim_start_matches([' ', '\t']);
+    DECLARATION_STARTS
+        .iter()
+        .any(|start| text.starts_with(start))
+}
+
+/// The offset of the `{`, `;` or `=` that ends the declaration at the start of `text`.
+fn declaration_end(text: &str) -> Option<usize> {
+    for (offset, delimiter) in text.match_indices(['{', ';', '=', '\n']) {
+        if delimiter != "\n" {
+            return Some(offset);
+        }
+        // Giving up at the next declaration keeps the scan of the whole text linear.
+        if starts_declaration(&text[offset + 1..]) {
+            return None;
+        }
+    }
+    None
+}
+
+fn words_outside_parentheses(text: &str) -> Vec<&str> {
+    let mut outside = Vec::new();
+    for (index, part) in text.split('(').enumerate() {
+        if let Some((_, after_group)) = part.rsplit_once(')') {
+            outside.push(after_group);
+        } else if index == 0 {
+            outside.push(part);
+        }
+        if outside.len() > MAX_GROUPS_BEFORE_NAME {
+            break;
+        }
+    }
+    outside
+        .into_iter()
+        .flat_map(|part| part.split(|c: char| c.is_whitespace() || c == '['))
         .filter(|word| !word.is_empty())
-        .collect();
-    let kind = words
-        .iter()
-        .find(|word| [".entry", ".func", ".global", ".const", ".shared"].contains(word))?;
-    let name = words
-        .iter()
-        .find(|word| !word.starts_with(|c: char| c == '.' || c.is_ascii_digit()))?;
-    Some((
-        words[0],
-        kind,
-        name,
-        matches!(*kind, ".func" | ".entry") && text.as_bytes()[end] == b';',
-    ))
+        .collect()
+}
+
+fn is_directive_or_number(word: &str) -> bool {
+    word.starts_with(|c: char| c == '.' || c.is_ascii_digit())
+}
+
+/// The text after the first line, and after any block comment that the line leaves open.
+fn skip_line(text: &str) -> &str {
+    let Some((line, rest)) = text.split_once('\n') else {
+        return "";
+    };
+    if !opens_block_comment(line) {
+        return rest;
+    }
+    match rest.split_once("*/") {
+        Some((_, after_comment)) => after_comment,
+        None => "",
+    }
+}
+
+fn opens_block_comment(line: &str) -> bool {
+    let code = line.split("//").next().unwrap_or(line);
+    let Some(start) = code.rfind("/*") else {
+        return false;
+    };
+    // On a line with a string, the `/*` may be a part of the string.
+    !code[start..].contains("*/") && !code.contains('"')
 }
 
 /// The kernels of an image's cubins, as far as they can be seen: a fatbin may compress them.
 pub(crate) fn visible_kernels(image: &[u8]) -> BTreeSet<String> {
-    let is_fatbin = InputKind::detect(image) == Some(InputKind::Fatbin);
-    let starts = memchr::memmem::find_iter(image, b"\x7fELF").filter(|_| is_fatbin);
-    starts
-        .chain([0])
-        .filter_map(|at| Symbols::of(&image[at..]))
-        .flat_map(|symbols| symbols.kernels)
-        .collect()
+    let mut starts = vec![0];
+    if InputKind::detect(image) == Some(InputKind::Fatbin) {
+        starts.extend(memchr::memmem::find_iter(image, ELF_MAGIC));
+    }
+    let mut kernels = BTreeSet::new();
+    for start in starts {
+        if let Some(symbols) = Symbols::of(&image[start..]) {
+            kernels.extend(symbols.kernels);
+        }
+    }
+    kernels
 }
 
 /// Whether the driver, or OptiX, supplies the symbol when the image is loaded.
-fn is_provided(name: &str) -> bool {
-    let is_runtimes = |prefix| {
-        name.strip_prefix(prefix)
-            .is_some_and(|rest: &str| rest.starts_with(|c: char| c.is_ascii_uppercase()))
-    };
-    [
+fn is_provided_at_load(name: &str) -> bool {
+    const NAMES: &[&str] = &[
         "vprintf",
         "vfprintf",
         "malloc",
         "free",
         "__assertfail",
         "__profile",
-    ]
-    .contains(&name)
-        || ["cuda", "cnp"].into_iter().any(is_runtimes)
-        || ["__cuda", "__nv_aligned_device_malloc", "_optix_", ".nv."]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+    ];
+    const PREFIXES: &[&str] = &["__cuda", "__nv_aligned_device_malloc", "_optix_", ".nv."];
+
+    NAMES.contains(&name)
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || is_device_runtime_function(name)
+}
+
+/// Whether the name is `cuda` or `cnp` and then a capital letter, as `cudaMalloc` is.
+fn is_device_runtime_function(name: &str) -> bool {
+    for prefix in ["cuda", "cnp"] {
+        if let Some(rest) = name.strip_prefix(prefix) {
+            return rest.starts_with(|c: char| c.is_ascii_uppercase());
+        }
+    }
+    false
 }
