@@ -1,3 +1,5 @@
+//! GPU architectures and their spellings.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -45,7 +47,10 @@ impl Arch {
 
     /// The `90a` of `sm_90a`.
     pub(crate) fn bare(self) -> String {
-        format!("{}{}", self.number, String::from_iter(self.suffix))
+        match self.suffix {
+            Some(suffix) => format!("{}{suffix}", self.number),
+            None => self.number.to_string(),
+        }
     }
 }
 
@@ -54,42 +59,59 @@ impl FromStr for Arch {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let lower = text.trim().to_ascii_lowercase();
-        let virtual_tail = lower.strip_prefix("compute");
-        let tail = virtual_tail.or(lower.strip_prefix("sm"));
-        let tail = tail.map_or(&*lower, |tail| tail.strip_prefix('_').unwrap_or(tail));
-        let (digits, suffix) = match tail.strip_suffix(['a', 'f']) {
-            Some(digits) => (digits, tail.chars().last()),
-            None => (tail, None),
+        let (digits, suffix) = split_suffix(without_prefix(&lower));
+        let Some(number) = parse_number(digits) else {
+            let message = format!(
+                "{text:?} is not an arch. Write sm_90, sm_90a, compute_80, 90, 9.0 or native."
+            );
+            return Err(Error::new(ErrorKind::Arch, message));
         };
-        let digits = match digits.split_once('.') {
-            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
-            _ => digits.to_owned(),
-        };
-        let plain = digits.bytes().all(|byte| byte.is_ascii_digit()) && !digits.starts_with('0');
-        match digits.parse() {
-            Ok(number @ 20..=9999) if plain => Ok(Self {
-                number,
-                suffix,
-                is_virtual: virtual_tail.is_some(),
-            }),
-            _ => Err(Error::new(
-                ErrorKind::Arch,
-                format!(
-                    "{text:?} is not an arch. Write sm_90, sm_90a, compute_80, 90, 9.0 or native."
-                ),
-            )),
+        Ok(Self {
+            number,
+            suffix,
+            is_virtual: lower.starts_with("compute"),
+        })
+    }
+}
+
+fn without_prefix(text: &str) -> &str {
+    for prefix in ["compute_", "compute", "sm_", "sm"] {
+        if let Some(rest) = text.strip_prefix(prefix) {
+            return rest;
         }
+    }
+    text
+}
+
+fn split_suffix(text: &str) -> (&str, Option<char>) {
+    for suffix in ['a', 'f'] {
+        if let Some(digits) = text.strip_suffix(suffix) {
+            return (digits, Some(suffix));
+        }
+    }
+    (text, None)
+}
+
+/// Reads `90` or `9.0` as 90.
+fn parse_number(text: &str) -> Option<u32> {
+    let digits = match text.split_once('.') {
+        Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
+        _ => text.to_owned(),
+    };
+    // `str::parse` alone would accept `+90` and `090`.
+    if digits.starts_with(['+', '0']) {
+        return None;
+    }
+    match digits.parse() {
+        Ok(number @ 20..=9999) => Some(number),
+        _ => None,
     }
 }
 
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}_{}",
-            if self.is_virtual { "compute" } else { "sm" },
-            self.bare()
-        )
+        let prefix = if self.is_virtual { "compute" } else { "sm" };
+        write!(f, "{prefix}_{}", self.bare())
     }
 }
 
@@ -99,11 +121,23 @@ mod tests {
 
     #[test]
     fn every_spelling_gives_the_canonical_one() {
-        let cases = "sm_90=sm_90 SM_90A=sm_90a sm_100f=sm_100f Compute_80=compute_80 90=sm_90 9.0=sm_90 12.0a=sm_120a sm86=sm_86";
-        for case in cases.split(' ') {
-            let (text, canonical) = case.split_once('=').unwrap();
-            assert_eq!(text.parse::<Arch>().unwrap().to_string(), canonical);
+        for (text, canonical) in [
+            ("sm_90", "sm_90"),
+            ("SM_90A", "sm_90a"),
+            ("sm_100f", "sm_100f"),
+            ("Compute_80", "compute_80"),
+            ("90", "sm_90"),
+            ("9.0", "sm_90"),
+            ("12.0a", "sm_120a"),
+            ("sm86", "sm_86"),
+        ] {
+            let arch: Arch = text.parse().unwrap();
+            assert_eq!(arch.to_string(), canonical);
         }
+    }
+
+    #[test]
+    fn other_text_is_not_an_arch() {
         for text in [
             "", "sm_8", "9", "sm_", "9.10", "+90", "sm_090", "sm_90b", "sm_90 -G", "hopper",
         ] {

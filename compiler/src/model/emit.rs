@@ -1,3 +1,5 @@
+//! The kinds of image that a request can produce.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

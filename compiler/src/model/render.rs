@@ -1,12 +1,13 @@
 //! Showing a diagnostic as rustc does.
 
 use std::fmt;
+use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use crate::{Diagnostic, Severity};
 
-/// Generated code can have a megabyte on one line.
+/// A longer source line is not quoted, because generated code can have a megabyte on one line.
 const LONGEST_QUOTED_LINE: usize = 10_000;
 
 impl Diagnostic {
@@ -21,48 +22,59 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
             Severity::Error => Level::ERROR,
         };
-        let title = level.primary_title(&self.message);
-        let mut group =
-            Group::with_title(self.code.iter().fold(title, |title, code| title.id(code)));
-        if let (Some(file), Some(line)) = (&self.file, self.line) {
-            let text = self
-                .source_line
-                .as_ref()
-                .filter(|text| text.len() <= LONGEST_QUOTED_LINE && !text.contains('\n'));
-            group = match (text, self.column) {
-                (Some(text), Some(column)) => {
-                    let snippet = Snippet::source(text).line_start(line as usize).path(file);
-                    group.element(
-                        snippet.annotation(AnnotationKind::Primary.span(word_at(text, column))),
-                    )
-                }
-                _ => {
-                    let origin = Origin::path(file).line(line as usize);
-                    group.element(self.column.iter().fold(origin, |origin, &column| {
-                        origin.char_column(column as usize)
-                    }))
-                }
-            };
+        let mut title = level.primary_title(&self.message);
+        if let Some(code) = &self.code {
+            title = title.id(code);
         }
-        let notes = self.notes.iter().map(|note| (Level::NOTE, note));
-        let notes = notes.chain(self.hint.iter().map(|hint| (Level::HELP, hint)));
-        // The renderer trusts these lines to hold no escapes.
-        let group = group.elements(
-            notes.map(|(level, text)| level.message(text.replace(char::is_control, " "))),
-        );
+        let mut group = Group::with_title(title);
+        if let Some(location) = self.location_element() {
+            group = group.element(location);
+        }
+        for note in &self.notes {
+            group = group.element(Level::NOTE.message(without_control_characters(note)));
+        }
+        if let Some(hint) = &self.hint {
+            group = group.element(Level::HELP.message(without_control_characters(hint)));
+        }
         renderer.render(&[group])
+    }
+
+    /// The file and position, with the source line if it can be quoted.
+    fn location_element(&self) -> Option<Element<'_>> {
+        let file = self.file.as_ref()?;
+        let line = self.line? as usize;
+        let origin = Origin::path(file).line(line);
+        let Some(column) = self.column else {
+            return Some(origin.into());
+        };
+        if let Some(text) = &self.source_line
+            && text.len() <= LONGEST_QUOTED_LINE
+            && !text.contains('\n')
+        {
+            let underline = AnnotationKind::Primary.span(word_at(text, column));
+            let snippet = Snippet::source(text).line_start(line).path(file);
+            return Some(snippet.annotation(underline).into());
+        }
+        Some(origin.char_column(column as usize).into())
     }
 }
 
-/// The bytes of the word, or else of the one character, in `column`.
-fn word_at(text: &str, column: u32) -> std::ops::Range<usize> {
-    let Some((start, first)) = text.char_indices().nth(column.saturating_sub(1) as usize) else {
+/// The renderer prints notes and hints as they are, so an escape in one would reach the terminal.
+fn without_control_characters(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The bytes of the word, or else of the one character, that starts in `column`.
+fn word_at(text: &str, column: u32) -> Range<usize> {
+    let index = column.saturating_sub(1) as usize;
+    let Some((start, first)) = text.char_indices().nth(index) else {
         return text.len()..text.len();
     };
-    let word = text[start..]
+    let rest = &text[start..];
+    let word_length = rest
         .find(|c: char| !c.is_alphanumeric() && c != '_')
-        .unwrap_or(text.len() - start);
-    start..start + word.max(first.len_utf8())
+        .unwrap_or(rest.len());
+    start..start + word_length.max(first.len_utf8())
 }
 
 impl fmt::Display for Diagnostic {

@@ -1,3 +1,5 @@
+//! Requests to compile CUDA C++.
+
 use super::{Code, Codegen, Common, Source};
 
 /// A version of C++.

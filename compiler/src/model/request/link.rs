@@ -1,3 +1,5 @@
+//! Requests to link device code.
+
 use std::path::PathBuf;
 
 use super::{Codegen, Common, Request, Source};

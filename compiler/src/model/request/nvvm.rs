@@ -1,3 +1,5 @@
+//! Requests to compile NVVM IR.
+
 use std::path::PathBuf;
 
 use super::{Codegen, Common, Source};

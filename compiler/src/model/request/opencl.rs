@@ -1,3 +1,5 @@
+//! Requests to build OpenCL C.
+
 use super::{Code, Common, Source};
 
 /// A request to build OpenCL C into one device's program binary.
