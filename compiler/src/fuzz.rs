@@ -111,50 +111,140 @@ pub fn worker_message(bytes: &[u8]) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
     use proptest::prelude::*;
+    use proptest::sample::select;
     use proptest::test_runner::RngSeed;
 
+    const LOG_PIECES: &[&[u8]] = &[
+        b"k.cu",
+        b"(1): ",
+        b"(2): ",
+        b" (2, 0): parse ",
+        b":2:9: ",
+        b"error: ",
+        b"warning #1-D: ",
+        b"\n",
+        b"\n  ",
+        b"  ^\n",
+        b"\t",
+        b"\xc3\xa9",
+        b"ptxas ",
+        b", line 1; ",
+        b"_Z1fv",
+        b"#include",
+    ];
+
+    const SOURCE_PIECES: &[&[u8]] = &[
+        b"\n#include ",
+        b"\n#if 0",
+        b"\n#endif",
+        b"\n#define ",
+        b"\"",
+        b"'",
+        b"<a>",
+        b"\"b\"",
+        b"\\\n",
+        b"\\",
+        b"/*",
+        b"*/",
+        b"//",
+        b"R\"(",
+        b")\"",
+        b"__has_include(",
+        b")",
+        b"\n",
+        b"\r",
+        b"\xc3\xa9",
+        b"1",
+    ];
+
+    const ARCH_PIECES: &[&[u8]] = &[b"sm_", b"compute_", b"9", b"0", b".", b"a", b"F"];
+
+    const IMAGE_PIECES: &[&[u8]] = &[
+        b"\0",
+        b"\0\0\0\0",
+        b"\x01",
+        b"\x40",
+        b"\xff\xff\xff\xff",
+        b"\n.visible ",
+        b".func ",
+        b".entry ",
+        b"f",
+        b"(",
+        b")",
+        b";",
+        b"{",
+        b"/*",
+        b"2 ",
+    ];
+
+    const CACHE_ENTRY_PIECES: &[&[u8]] = &[b"\0", b"\0", b"\x01", b"\x02", b"a"];
+
+    const MESSAGE_PIECES: &[&[u8]] = &[b"\0", b"\x01", b"\n", b"rtc1", b"text", b"\xff"];
+
+    /// The first bytes of a cubin, a fatbin, a library, bitcode and PTX.
+    const IMAGE_STARTS: &[&[u8]] = &[
+        b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x01\0\xbe\0",
+        b"\x50\xed\x55\xba\x01\0\x10\0",
+        b"!<arch>\n",
+        b"BC\xc0\xde\x21\x0c\0\0",
+        b".version 8.0\n",
+    ];
+
     /// Random bytes mixed with the pieces of a format, so that the parser gets past its first check.
-    fn mixture(pieces: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
-        let pieces: Vec<_> = pieces
-            .split(|&byte| byte == b'|')
-            .map(<[u8]>::to_vec)
-            .collect();
-        let piece = prop_oneof![9 => prop::sample::select(pieces), 1 => prop::collection::vec(any::<u8>(), 0..4)];
-        prop::collection::vec(piece, 0..40).prop_map(|parts| parts.concat())
+    fn mixture(pieces: &'static [&'static [u8]]) -> impl Strategy<Value = Vec<u8>> {
+        let piece = select(pieces).prop_map(<[u8]>::to_vec);
+        let noise = vec(any::<u8>(), 0..4);
+        let part = prop_oneof![9 => piece, 1 => noise];
+        vec(part, 0..40).prop_map(|parts| parts.concat())
+    }
+
+    /// The seed is fixed so that every run tries the same cases.
+    fn config() -> ProptestConfig {
+        ProptestConfig {
+            cases: 2000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        }
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(config())]
 
         #[test]
-        fn logs(bytes in mixture(b"k.cu|(1): |(2): | (2, 0): parse |:2:9: |error: |warning #1-D: |\n|\n  |  ^\n|\t|\xc3\xa9|ptxas |, line 1; |_Z1fv|#include")) {
+        fn any_log_is_parsed_and_rendered(bytes in mixture(LOG_PIECES)) {
             super::log(&bytes);
         }
 
         #[test]
-        fn includes(bytes in mixture(b"\n#include |\n#if 0|\n#endif|\n#define |\"|'|<a>|\"b\"|\\\n|\\|/*|*/|//|R\"(|)\"|__has_include(|)|\n|\r|\xc3\xa9|1")) {
+        fn includes_are_found_in_order(bytes in mixture(SOURCE_PIECES)) {
             super::includes(&bytes);
         }
 
         #[test]
-        fn archs(bytes in mixture(b"sm_|compute_|9|0|.|a|F").prop_map(|bytes| bytes[..bytes.len().min(bytes.len() % 12)].to_vec())) {
-            super::arch(&bytes);
+        fn an_arch_parses_from_its_own_name(bytes in mixture(ARCH_PIECES)) {
+            // Only a short text has a chance of being an arch.
+            let length = bytes.len() % 12;
+            super::arch(&bytes[..length]);
         }
 
         #[test]
-        fn images(start in prop::sample::select(vec![&b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x01\0\xbe\0"[..], b"\x50\xed\x55\xba\x01\0\x10\0", b"!<arch>\n", b"BC\xc0\xde\x21\x0c\0\0", b".version 8.0\n"]),
-                  rest in mixture(b"\0|\0\0\0\0|\x01|\x40|\xff\xff\xff\xff|\n.visible |.func |.entry |f|(|)|;|{|/*|2 ")) {
+        fn any_image_is_read_without_a_panic(
+            start in select(IMAGE_STARTS),
+            rest in mixture(IMAGE_PIECES),
+        ) {
             super::image(&[start, &rest].concat());
         }
 
         #[test]
-        fn cache_entries(bytes in mixture(b"\0|\0|\x01|\x02|a")) {
+        fn a_cache_entry_decodes_only_if_it_is_intact(bytes in mixture(CACHE_ENTRY_PIECES)) {
             super::cache_entry(&bytes);
         }
 
         #[test]
-        fn worker_messages(bytes in mixture(b"\0|\x01|\n|rtc1|text|\xff")) {
+        fn printed_text_is_never_taken_for_a_message(bytes in mixture(MESSAGE_PIECES)) {
             super::worker_message(&bytes);
         }
     }
