@@ -41,6 +41,7 @@ pub(crate) fn run(args: &CompileArgs) -> Result<(), Failure> {
     for input in &inputs {
         batch.push(Job {
             name: job_name(input.path),
+            inputs: vec![input.path.to_owned()],
             request: request(args, input, &stdin),
             destination: destination(args, input.path),
         });

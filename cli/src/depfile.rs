@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 #[derive(Default)]
 pub(crate) struct Depfile {
     inputs_by_output: BTreeMap<PathBuf, Vec<PathBuf>>,
+    headers: BTreeSet<PathBuf>,
 }
 
 /// Where a path stands in a rule. Make reads `%` as a pattern only in a target.
@@ -19,11 +18,31 @@ enum Position {
 }
 
 impl Depfile {
-    pub(crate) fn add_rule(&mut self, output: PathBuf, inputs: &[PathBuf]) {
+    /// Each of `inputs` that the command line did not name is taken to be a header.
+    pub(crate) fn add_rule(
+        &mut self,
+        output: PathBuf,
+        inputs: &[PathBuf],
+        named_inputs: &[PathBuf],
+    ) {
+        for input in inputs {
+            if !named_inputs.contains(input) {
+                self.headers.insert(input.clone());
+            }
+        }
         self.inputs_by_output.insert(output, inputs.to_vec());
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<(), String> {
+        // An output that is named after its input has no full name until it has been compiled.
+        for output in self.inputs_by_output.keys() {
+            if would_replace(path, output) {
+                return Err(format!(
+                    "{} is one of the outputs. Give --depfile another path.",
+                    path.display()
+                ));
+            }
+        }
         let text = self.render()?;
         write_atomically(path, &text)
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
@@ -41,27 +60,47 @@ impl Depfile {
             text.push(b'\n');
         }
         // An empty rule for each header keeps Make going after one is deleted.
-        for header in self.headers() {
+        for header in &self.headers {
             text.extend(escape(header, Position::Target)?);
             text.extend(b":\n");
         }
         Ok(text)
     }
+}
 
-    /// Every input but the first of each rule, which is taken to be the source.
-    fn headers(&self) -> BTreeSet<&PathBuf> {
-        let mut headers = BTreeSet::new();
-        for inputs in self.inputs_by_output.values() {
-            headers.extend(inputs.iter().skip(1));
-        }
-        headers
+/// Whether writing a depfile to `depfile` would replace `output`. Neither has to exist yet.
+pub(crate) fn would_replace(depfile: &Path, output: &Path) -> bool {
+    let depfile = with_canonical_folder(depfile);
+    // An output is written through a symbolic link, so the link's target counts too.
+    if let Ok(target) = output.canonicalize()
+        && target == depfile
+    {
+        return true;
     }
+    with_canonical_folder(output) == depfile
+}
+
+/// Resolves the folder that holds `path`, if that folder exists.
+fn with_canonical_folder(path: &Path) -> PathBuf {
+    if let Ok(absolute) = std::path::absolute(path)
+        && let Some(name) = absolute.file_name()
+        && let Some(folder) = absolute.parent()
+        && let Ok(canonical_folder) = folder.canonicalize()
+    {
+        return canonical_folder.join(name);
+    }
+    path.to_owned()
 }
 
 fn write_atomically(path: &Path, contents: &[u8]) -> std::io::Result<()> {
     let absolute = std::path::absolute(path)?;
     let folder = absolute.parent().unwrap_or(&absolute);
-    let mut file = NamedTempFile::new_in(folder)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".rtc-");
+    // A temporary file is private by default. With this mode the umask decides, as for any file.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.tempfile_in(folder)?;
     file.write_all(contents)?;
     file.persist(path)?;
     Ok(())

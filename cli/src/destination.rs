@@ -57,7 +57,7 @@ fn write_to_stdout(output: &Output) -> Result<(), String> {
         ));
     }
     stdio::write_stdout(output.file_contents())
-        .map_err(|_| "cannot write to standard output".to_owned())
+        .map_err(|cause| format!("cannot write to standard output: {cause}"))
 }
 
 fn write_to_file(path: &Path, output: &Output) -> Result<(), String> {

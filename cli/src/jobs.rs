@@ -1,11 +1,11 @@
 //! Running the jobs of `rtc compile` and `rtc link`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rtc_compiler::{Compiler, Output, Request};
 
 use crate::args::JobArgs;
-use crate::depfile::Depfile;
+use crate::depfile::{self, Depfile};
 use crate::destination::{Destination, check_is_not_an_input};
 use crate::failure::Failure;
 use crate::interrupt;
@@ -13,6 +13,8 @@ use crate::report::Reporter;
 
 pub(crate) struct Job {
     pub(crate) name: String,
+    /// The inputs as the command line names them.
+    pub(crate) inputs: Vec<PathBuf>,
     pub(crate) request: Request,
     pub(crate) destination: Destination,
 }
@@ -23,10 +25,8 @@ enum Outcome {
 }
 
 pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
-    if args.depfile.is_some() && any_writes_to_stdout(jobs) {
-        return Err(Failure::Usage(
-            "--depfile needs an output file for its rule. Use -o.".into(),
-        ));
+    if let Some(path) = &args.depfile {
+        check_depfile_suits_destinations(path, jobs)?;
     }
     let reporter = Reporter::new(args, jobs);
     let compiler = match build_compiler(args) {
@@ -42,8 +42,11 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
     let mut any_failed = false;
     let requests = jobs.iter().map(|job| &job.request);
     compiler.compile_each(requests, |index, result| {
-        match finish_job(args, &reporter, &jobs[index], result) {
-            Outcome::Written { path, output } => depfile.add_rule(path, output.dependencies()),
+        let job = &jobs[index];
+        match finish_job(args, &reporter, job, result) {
+            Outcome::Written { path, output } => {
+                depfile.add_rule(path, output.dependencies(), &job.inputs)
+            }
             Outcome::Failed => any_failed = true,
         }
         reporter.advance_progress();
@@ -52,8 +55,31 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
     if any_failed {
         return Err(Failure::AlreadyReported);
     }
-    if let Some(path) = &args.depfile {
-        depfile.write(path).map_err(Failure::Runtime)?;
+    if let Some(path) = &args.depfile
+        && let Err(message) = depfile.write(path)
+    {
+        reporter.write_failed(None, &message);
+        return Err(Failure::AlreadyReported);
+    }
+    Ok(())
+}
+
+fn check_depfile_suits_destinations(depfile: &Path, jobs: &[Job]) -> Result<(), Failure> {
+    if any_writes_to_stdout(jobs) {
+        return Err(Failure::Usage(
+            "--depfile needs an output file for its rule. Use -o.".into(),
+        ));
+    }
+    for job in jobs {
+        if let Destination::File(output) = &job.destination
+            && depfile::would_replace(depfile, output)
+        {
+            return Err(Failure::Usage(format!(
+                "-o {} and --depfile {} are the same file. Give each its own.",
+                output.display(),
+                depfile.display()
+            )));
+        }
     }
     Ok(())
 }
@@ -96,7 +122,7 @@ fn finish_job(
             Outcome::Written { path, output }
         }
         Err(message) => {
-            reporter.write_failed(&job.name, &message);
+            reporter.write_failed(Some(&job.name), &message);
             Outcome::Failed
         }
     }

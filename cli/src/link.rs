@@ -16,6 +16,7 @@ pub(crate) fn run(args: &LinkArgs) -> Result<(), Failure> {
     let stdin = stdio::read_stdin_if_named(&args.inputs, limits::LINK_INPUT_BYTES)?;
     let job = Job {
         name: job_name(&args.inputs),
+        inputs: args.inputs.clone(),
         request: request(args, &stdin)?.into(),
         destination: Destination::from_argument(&args.output),
     };

@@ -121,6 +121,84 @@ fn an_output_that_cannot_be_written_is_status_1() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_failed_write_to_standard_output_gives_its_cause() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let full_device = File::options().write(true).open("/dev/full").unwrap();
+    let mut command = folder.command("compile saxpy.cu --arch 80 -o -");
+    let ran = run(command.stdout(full_device), 1);
+    assert_has(
+        ran.stderr,
+        &["cannot write to standard output: No space left"],
+    );
+}
+
+#[test]
+fn a_depfile_that_is_the_output_is_wrong_usage() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    fs::create_dir(folder.path("sub")).unwrap();
+    for subcommand in ["compile", "link"] {
+        for depfile in ["k.cubin", "./k.cubin", "sub/../k.cubin"] {
+            let arguments =
+                format!("{subcommand} saxpy.cu --arch 80 -o k.cubin --depfile {depfile}");
+            let ran = folder.rtc(&arguments, 2);
+            assert_has(ran.stderr, &["-o k.cubin", &format!("--depfile {depfile}")]);
+            assert!(!folder.path("k.cubin").exists());
+        }
+    }
+}
+
+#[test]
+fn a_depfile_never_replaces_an_output_named_after_its_input() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let ran = folder.rtc("compile saxpy.cu --arch compute_80 --depfile saxpy.ptx", 1);
+    assert_has(ran.stderr, &["saxpy.ptx is one of the outputs"]);
+    assert_has(folder.read("saxpy.ptx"), &[".entry saxpy"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_depfile_has_the_permissions_of_any_new_file() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    folder.rtc("compile saxpy.cu --arch 80 --depfile k.d", 0);
+    let depfile = fs::metadata(folder.path("k.d")).unwrap();
+    let ordinary = fs::metadata(folder.write("ordinary", "")).unwrap();
+    assert_eq!(depfile.permissions(), ordinary.permissions());
+}
+
+#[test]
+fn a_depfile_that_cannot_be_written_is_a_json_error() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let arguments = "compile saxpy.cu --arch 80 --depfile gone/k.d --message-format json";
+    let ran = folder.rtc(arguments, 1);
+    let records = ran.json_lines();
+    let error = records.last().unwrap();
+    assert_eq!(error["type"], "error");
+    assert_eq!(error["kind"], "io");
+    assert_eq!(error["input"], Value::Null);
+    assert_has(&error["message"], &["cannot write gone/k.d"]);
+    assert_eq!(ran.stderr, "");
+}
+
+#[test]
+fn a_links_depfile_has_empty_rules_only_for_headers() {
+    if !can_link(&uncached()) {
+        return;
+    }
+    let folder = Folder::with_samples(&["caller.cu", "callee.cu"]);
+    folder.write("value.h", "#define VALUE 1");
+    folder.write("k.cu", storing_source("#include \"value.h\"", "VALUE"));
+    folder.rtc("compile callee.cu --arch 80 --rdc", 0);
+    let arguments = "link caller.cu ./k.cu callee.cubin --arch 80 -o all.cubin --depfile all.d";
+    folder.rtc(arguments, 0);
+
+    let depfile = folder.read("all.d");
+    let empty_rules: Vec<_> = depfile.lines().filter(|line| line.ends_with(':')).collect();
+    assert_eq!(empty_rules.len(), 1, "{depfile}");
+    assert_has(empty_rules[0], &["value.h:"]);
+}
+
+#[test]
 fn a_compile_past_its_time_limit_is_status_1() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
     let ran = folder.rtc("compile saxpy.cu --arch 80 --no-cache --timeout 0.0001", 1);

@@ -72,9 +72,9 @@ impl Reporter {
         self.print_compiler_error(Some(input), error);
     }
 
-    pub(crate) fn write_failed(&self, input: &str, message: &str) {
+    pub(crate) fn write_failed(&self, input: Option<&str>, message: &str) {
         self.print_error(&ErrorRecord {
-            input: Some(input),
+            input,
             kind: "io",
             message,
             log: "",

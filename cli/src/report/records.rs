@@ -73,7 +73,7 @@ impl<'a> OutputRecord<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "error")]
 pub(super) struct ErrorRecord<'a> {
-    /// An error has no input if it came before any job could start.
+    /// An error has no input if it belongs to no one job, as a failure to write the depfile does.
     pub(super) input: Option<&'a str>,
     pub(super) kind: &'a str,
     pub(super) message: &'a str,
