@@ -12,6 +12,7 @@ use rtc::nvrtc::Program;
 use rtc_compiler::{Cuda, Link, Nvvm};
 use rustix::process::{Resource, Rlimit, Signal, getrlimit};
 
+use crate::samples::can_link;
 use crate::support::*;
 
 /// The settings that belong to the whole process.
@@ -83,10 +84,8 @@ fn compiling_changes_nothing_in_the_process_and_prints_nothing() {
             .source(sample("caller.cu"))
             .source(sample("callee.cu"))
             .arch(ARCH);
-        let linked = compiler.compile(link);
-        // Before nvJitLink, a link succeeds only on a machine with a driver.
-        if since(12, 0) {
-            linked.unwrap();
+        if can_link(&compiler) {
+            compiler.compile(link).unwrap();
         }
 
         let after = ProcessState::now();

@@ -204,7 +204,10 @@ fn a_fatbin_holds_each_arch_that_was_added() {
         let linked = link_with_fatbin(arch, &image).unwrap();
         assert_has_apply(&linked);
     }
-    assert!(link_with_fatbin(75, &image).is_err());
+    fails_with(
+        link_with_fatbin(75, &image),
+        &["NVJITLINK_ERROR_INVALID_INPUT", "callee"],
+    );
     let cut = &image[..image.len() - 8];
     fails_with(link_with_fatbin(80, cut), &["`callee`", "cut short"]);
 }

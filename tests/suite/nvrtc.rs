@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::{fs, thread};
 
 use rtc::nvrtc::{Header, InstallOptions, PchStatus, Program, sys};
@@ -201,14 +201,21 @@ fn the_flow_callback_is_called_and_then_dropped() {
 
 #[test]
 fn the_flow_callback_cannot_resize_the_heap() {
-    let resize = || {
-        fails_with(nvrtc().set_pch_heap_size(1 << 20), &["must not call"]);
+    let (sender, results) = mpsc::channel();
+    let resize = move || {
+        sender.send(nvrtc().set_pch_heap_size(1 << 20)).unwrap();
         ControlFlow::Continue(())
     };
     let Some(program) = with_flow_callback(resize) else {
         return;
     };
     program.compile(&[]).unwrap();
+
+    let results: Vec<_> = results.try_iter().collect();
+    assert!(!results.is_empty(), "the callback was never called");
+    for result in results {
+        fails_with(result, &["must not call"]);
+    }
 }
 
 #[test]
