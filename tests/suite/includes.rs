@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rtc_compiler::{Cuda, ErrorKind, Severity};
+use rtc_compiler::{Cuda, Severity};
 
 use crate::support::*;
 
@@ -227,16 +227,6 @@ fn a_header_that_needs_decoding_leaves_the_search_as_it_was() {
     folder.assert_misses_then_hits(&request, 331);
 }
 
-#[test]
-fn a_probe_that_cannot_be_followed_into_the_copies_is_an_error() {
-    let folder = Folder::new();
-    folder.write("bom.h", "\u{feff}");
-    let text = "#include <bom.h>\n#define TEXT(x) #x\n#if __has_include(TEXT(h.h))\n#endif";
-    let request = storing(text, 1).include_dir(folder.root());
-    let error = fails_with(uncached().compile(request), &["__has_include", "UTF-8"]);
-    assert_eq!(error.kind(), ErrorKind::Input);
-}
-
 #[cfg(unix)]
 #[test]
 fn with_nowhere_to_write_headers_are_passed_in_memory() {
@@ -278,4 +268,99 @@ fn libcudacxx_and_curand_compile_or_name_their_package() {
             fails_with(result, &[header, " install "]);
         }
     }
+}
+
+#[test]
+fn every_arch_of_a_fatbin_takes_the_same_branch() {
+    let source = "#if UINT32_MAX > 65535\nextern \"C\" __global__ void wide() {}\n\
+                  #else\nextern \"C\" __global__ void narrow() {}\n#endif";
+    let result = uncached().compile(Cuda::new("k.cu", source).arch("sm_80").arch("sm_86"));
+    if since(12, 4) {
+        assert_eq!(result.unwrap().kernels(), ["wide"]);
+    } else {
+        fails_with(result, &["nvFatbin"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_probe_is_right_however_it_is_written_and_whatever_is_copied() {
+    let branch =
+        |condition: &str| format!("#if {condition}\n#define N 1\n#else\n#define N 2\n#endif");
+    let probes = [
+        "constexpr int N = __has_include(<v1/a.h>) ? 1 : 2;".to_owned(),
+        format!(
+            "#define HAS(x) __has_include(x)\n{}",
+            branch("HAS(<ARCH/a.h>)")
+        ),
+        format!("#define NAME <ARCH/a.h>\n{}", branch("__has_include(NAME)")),
+        format!(
+            "#define TEXT(x) #x\n{}",
+            branch("__has_include(TEXT(v1/a.h))")
+        ),
+        format!("// What??/ Why?\n{}", branch("__has_include(<v1/a.h>)")),
+    ];
+    for header in ["", "\u{feff}"] {
+        for probe in &probes {
+            let folder = Folder::new();
+            folder.write("h.h", header);
+            let request = storing(&format!("#include <h.h>\n{probe}"), "N")
+                .define("ARCH", "v1")
+                .include_dir(folder.root());
+            assert_eq!(value_of(&folder.cached(), request.clone()), 2, "{probe}");
+            folder.write("v1/a.h", "");
+            assert_eq!(value_of(&folder.cached(), request), 1, "{probe}");
+        }
+    }
+}
+
+#[test]
+fn a_name_from_a_macro_may_have_a_backslash() {
+    let folder = Folder::new();
+    folder.write("lib/h.h", "#define N 4");
+    let request =
+        storing("#define NAME \"lib\\h.h\"\n#include NAME", "N").include_dir(folder.root());
+    folder.assert_misses_then_hits(&request, 4);
+}
+
+#[test]
+fn no_temporary_path_gets_into_an_image() {
+    let folder = Folder::new();
+    folder.write("bom.h", "\u{feff}");
+    let plain = folder.write("k.cu", storing_source("#include \"bom.h\"", 1));
+    let base_file = folder.write(
+        "base.cu",
+        storing_source("#include \"bom.h\"", "sizeof(__BASE_FILE__)"),
+    );
+    let length = base_file.as_os_str().len() as i64;
+    assert_eq!(
+        value_of(&uncached(), Cuda::file(base_file).arch(PTX_ARCH)),
+        length + 1
+    );
+
+    let request = Cuda::file(plain).arch(PTX_ARCH);
+    for request in [request.clone().debug(true), request.lto(true)] {
+        let [first, second] = [(); 2].map(|()| uncached().compile(&request).unwrap());
+        assert_lacks(String::from_utf8_lossy(first.image()), "root-1");
+        if since(12, 9) {
+            assert!(first.image() == second.image());
+        }
+    }
+}
+
+#[test]
+fn a_pre_included_header_keeps_its_name() {
+    let folder = Folder::new();
+    let header = folder.write("p.h", "#warning here");
+    let request = storing("", 1).option(format!("--pre-include={}", header.display()));
+    let output = uncached().compile(request).unwrap();
+    assert_eq!(output.diagnostics()[0].file.as_deref(), header.to_str());
+}
+
+#[test]
+fn a_header_in_memory_may_have_the_name_of_anothers_folder() {
+    let request = storing("#include <a>\n#include <a/b.h>", "A + B")
+        .header("a", "#define A 1")
+        .header("a/b.h", "#define B 2");
+    Folder::new().assert_misses_then_hits(&request, 3);
 }

@@ -283,3 +283,18 @@ fn a_recursive_function_costs_at_most_its_own_file() {
         assert!(!folder.path("out/loop.clbin").exists());
     }
 }
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs OpenCL"]
+fn a_request_keeps_the_meaning_of_its_macros_and_links() {
+    let folder = Folder::new();
+    folder.write("a.h", "#pragma once\nstruct Once { int i; };");
+    std::os::unix::fs::symlink("a.h", folder.path("link.h")).unwrap();
+    let source = "#include \"a.h\"\n#include \"link.h\"\n\
+                  #define MY_HAS_INCLUDE(x) 0\n\
+                  #if MY_HAS_INCLUDE(\"a.h\")\n__kernel void wrong() {}\n\
+                  #else\n__kernel void right() {}\n#endif\n";
+    let request = rtc_compiler::OpenCl::file(folder.write("k.cl", source));
+    assert_eq!(uncached().compile(request).unwrap().kernels(), ["right"]);
+}

@@ -148,6 +148,27 @@ fn a_header_gets_the_real_value_of_a_define_however_it_uses_it() {
 }
 
 #[test]
+fn a_define_that_a_raw_one_passes_on_counts_as_used() {
+    let header =
+        "#define TEXT_(x) #x\n#define TEXT(x) TEXT_(x)\nconstexpr int V = sizeof(TEXT(ALIAS));";
+    let request = heavy(header, &storing_source("", "V")).option("-DALIAS=LENGTH");
+    let requests = [1, 20, 300].map(|value| request.clone().define("LENGTH", value));
+    assert_eq!(reuses(&requests, &[]), 0);
+}
+
+#[test]
+fn a_redefined_macro_is_reported_in_its_own_source() {
+    let padded = format!("/*{}*/", " padding\n".repeat(240_000));
+    let requests = ["a.cu", "b.cu", "c.cu"].map(|name| {
+        let source = storing_source("#define Q 1\n#include <heavy.h>\n#define Q 2", "Q");
+        Cuda::new(name, source)
+            .header("heavy.h", &padded)
+            .arch(PTX_ARCH)
+    });
+    assert_eq!(reuses(&requests, &[]), 0);
+}
+
+#[test]
 fn requests_with_the_same_value_share_among_themselves() {
     let header = "constexpr int FROM_HEADER = N;";
     let mut requests = Vec::new();

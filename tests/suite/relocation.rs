@@ -59,7 +59,14 @@ fn a_result_that_holds_its_paths_is_tied_to_them() {
     let prints = b"__device__ int f() { return printf(\"%s\", __FILE__); }";
     let asserts = b"#include <assert.h>\n__device__ int f(int x) { assert(x); return x; }";
     let measures = b"__device__ int f() { return sizeof(__FILE__); }";
-    for (header, value) in [(&prints[..], "f()"), (asserts, "f(*v)"), (measures, "f()")] {
+    let wraps = b"template <int N> __device__ int my_printf(const char (&)[N]) { return N; }\n\
+                  __device__ int f() { return my_printf(__FILE__); }";
+    for (header, value) in [
+        (&prints[..], "f()"),
+        (asserts, "f(*v)"),
+        (measures, "f()"),
+        (wraps, "f()"),
+    ] {
         for arch in [PTX_ARCH, ARCH] {
             let folder = Folder::new();
             let [first, second] = ["first", "a second"].map(|name| {
@@ -165,4 +172,29 @@ fn the_same_toolkit_in_another_folder_hits() {
         assert_has(&records[0]["file"], &[&format!("{name}/include/own.h")]);
         assert_eq!(records[1]["cached"], is_cached);
     }
+}
+
+#[test]
+fn a_copy_of_a_header_is_tied_to_the_name_that_it_was_given() {
+    let folder = Folder::new();
+    // The copy is named by the first include of it, which here is not the one that NVRTC follows.
+    let includes = "#ifdef NEVER\n#include \"../include/h.h\"\n#endif\n#include <h.h>";
+    let [first, second] = ["first", "second"].map(|name| {
+        let header = "\u{feff}#include <assert.h>\n__device__ int f(int x) { int unused; assert(x); return x; }";
+        folder.write(&format!("{name}/include/h.h"), header);
+        let source = folder.write(&format!("{name}/src/k.cu"), storing_source(includes, "f(*v)"));
+        Cuda::file(source).include_dir(folder.path(&format!("{name}/include"))).arch(PTX_ARCH)
+    });
+    let without_path = |request: &Cuda| request.clone().define("NDEBUG", 1);
+    assert!(after(&folder, without_path(&first), without_path(&second)).is_cached());
+    assert!(!after(&folder, first, second).is_cached());
+}
+
+#[test]
+fn a_report_on_inlining_has_the_right_paths() {
+    let folder = Folder::new();
+    let header = b"__device__ int f(int x) { return x + 1; }";
+    let [first, second] = ["first", "second"]
+        .map(|name| checkout(&folder, name, header, "f(*v)").option("-opt-info=inline"));
+    assert_lacks(after(&folder, first, second).log(), "first");
 }

@@ -9,7 +9,7 @@ pub(crate) mod finder;
 pub(crate) mod footprint;
 pub(crate) mod implicit;
 pub(crate) mod macros;
-mod probes;
+pub(crate) mod probes;
 pub(crate) mod record;
 pub(crate) mod roots;
 pub(crate) mod scan;

@@ -6,82 +6,107 @@ use std::sync::Arc;
 
 use super::record::{OpenedText, Record};
 use super::roots::Location;
-use super::scan::{Obstacle, Scan, words};
-use super::text::lexer::HeaderName;
+use super::scan::{Scan, UncacheableUse, words};
+use super::text::lexer::{HeaderName, Lexer, Token};
 use crate::Result;
 use crate::model::not_cached::NotCached;
 
-impl Record<'_> {
-    /// Notes each place that the opened files may have probed. Gives the name of one of the user's
-    /// files whose probes cannot all be known, if there is one.
-    pub(crate) fn note_probes(&mut self) -> Result<Option<String>> {
-        let texts = with_wrappers_followed(self.texts.clone());
-        // A probe in a macro looks beside the file that expands it, which may be any of them.
-        let mut folders = BTreeSet::new();
-        for opened in &texts {
-            folders.extend(opened.location.as_ref().map(|file| file.sibling("")));
-        }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Probes {
+    AllKnown,
+    /// Macros put together a name that one of the user's files asks about.
+    SomeUnknown,
+}
 
-        let mut unknown_in = None;
-        for opened in &texts {
-            for probe in &opened.scan.probes {
-                if probe.is_in_macro {
-                    self.note_probe(&probe.header, &folders)?;
-                } else {
-                    self.note_probe(&probe.header, &opened.location)?;
-                }
+/// Adds to `record` each place that the opened files may have probed.
+pub(crate) fn note_probes(record: &mut Record<'_>) -> Result<Probes> {
+    let texts = with_wrappers_followed(record.texts().cloned().collect());
+    // A probe in a macro looks beside the file that expands it, which may be any of them.
+    let folders = record.opened_folders();
+    let mut probes = Probes::AllKnown;
+    for opened in &texts {
+        let mut uncacheable = opened.scan.uncacheable;
+        let mut is_computed = uncacheable == Some(UncacheableUse::ComputedProbe);
+        for probe in &opened.scan.probes {
+            if probe.is_in_macro {
+                note_probe(record, &probe.header, &folders)?;
+            } else {
+                note_probe(record, &probe.header, &opened.location)?;
             }
-            let mut obstacle = opened.scan.obstacle;
-            for name in &opened.scan.probed_macros {
-                match headers_named_by(name, opened, &texts) {
-                    Some(headers) => {
-                        for header in &headers {
-                            self.note_probe(header, &folders)?;
-                        }
-                    }
-                    None => obstacle = Some(Obstacle::ComputedProbe),
-                }
-            }
-            let Some(obstacle) = obstacle else {
+            is_computed |=
+                (probe.is_in_macro || probe.is_wrapped) && may_expand(&probe.header, &texts);
+        }
+        for name in &opened.scan.probed_macros {
+            let Some(headers) = headers_named_by(name, opened, &texts) else {
+                is_computed = true;
                 continue;
             };
-            let file = self.name_of(opened);
-            if obstacle == Obstacle::ComputedProbe && opened.text.is_some() {
-                unknown_in = Some(file.clone());
-            }
-            self.refuse(match obstacle {
-                Obstacle::Clock => NotCached::UsesClock { file },
-                Obstacle::ComputedProbe => NotCached::ComputedProbe { file },
-                Obstacle::Embed => NotCached::EmbedsFile { file },
-            });
-        }
-        Ok(unknown_in)
-    }
-
-    fn note_probe<'b>(
-        &mut self,
-        header: &HeaderName,
-        includers: impl IntoIterator<Item = &'b Location>,
-    ) -> Result<()> {
-        let mut places = self.survey.finder.places(&header.name, None);
-        if header.is_quoted {
-            for includer in includers {
-                let beside = self.survey.finder.places(&header.name, Some(includer));
-                places.extend(beside.into_iter().next());
+            for header in &headers {
+                note_probe(record, header, &folders)?;
+                is_computed |= may_expand(header, &texts);
             }
         }
-        for place in &places {
-            self.note_searched(place)?;
+        if is_computed {
+            uncacheable = Some(UncacheableUse::ComputedProbe);
+            if opened.users_text.is_some() {
+                probes = Probes::SomeUnknown;
+            }
         }
-        Ok(())
+        if let Some(uncacheable) = uncacheable {
+            record.mark_not_cached(reason(uncacheable, opened, record));
+        }
     }
+    Ok(probes)
+}
 
-    fn name_of(&self, opened: &OpenedText) -> String {
-        match &opened.location {
-            Some(location) => self.survey.unit.header_name(location),
-            None => "a macro or an expression of the request".to_owned(),
+fn note_probe<'a>(
+    record: &mut Record<'_>,
+    header: &HeaderName,
+    includers: impl IntoIterator<Item = &'a Location>,
+) -> Result<()> {
+    let finder = &record.survey.finder;
+    let mut places = finder.places(&header.name, None);
+    if header.is_quoted {
+        for includer in includers {
+            let beside = finder.places(&header.name, Some(includer));
+            places.extend(beside.into_iter().next());
         }
     }
+    for place in &places {
+        record.note_searched(place)?;
+    }
+    Ok(())
+}
+
+fn reason(uncacheable: UncacheableUse, opened: &OpenedText, record: &Record<'_>) -> NotCached {
+    let file = match &opened.location {
+        Some(location) => record.survey.unit.header_name(location),
+        None => "a macro or an expression of the request".to_owned(),
+    };
+    match uncacheable {
+        UncacheableUse::Clock => NotCached::UsesClock { file },
+        UncacheableUse::ComputedProbe => NotCached::ComputedProbe { file },
+        UncacheableUse::Embed => NotCached::EmbedsFile { file },
+    }
+}
+
+/// A name in angle brackets that passes through a macro is tokens, so `<ARCH/a.h>` changes if the user
+/// has defined `ARCH`.
+fn may_expand(header: &HeaderName, texts: &[OpenedText]) -> bool {
+    if header.is_quoted {
+        return false;
+    }
+    for token in Lexer::new(&header.name) {
+        for opened in texts {
+            if let Token::Word(word) = token
+                && opened.users_text.is_some()
+                && opened.scan.defined_macros.contains(word)
+            {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// Scans the user's texts again if one of them wraps `__has_include` in a macro of another name.
@@ -96,7 +121,7 @@ fn with_wrappers_followed(mut texts: Vec<OpenedText>) -> Vec<OpenedText> {
             return texts;
         }
         for opened in &mut texts {
-            if let Some(text) = &opened.text {
+            if let Some(text) = &opened.users_text {
                 opened.scan = Arc::new(Scan::with_wrappers(text, &wrappers));
             }
         }
@@ -111,9 +136,12 @@ fn headers_named_by(
     texts: &[OpenedText],
 ) -> Option<Vec<HeaderName>> {
     // The toolkit's own macros are defined in texts that are not kept.
-    prober.text.as_ref()?;
+    prober.users_text.as_ref()?;
     let mut headers = Vec::new();
-    for text in texts.iter().filter_map(|opened| opened.text.as_deref()) {
+    for text in texts
+        .iter()
+        .filter_map(|opened| opened.users_text.as_deref())
+    {
         for definition in words::header_definitions(text, name) {
             headers.push(definition?);
         }

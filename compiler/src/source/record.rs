@@ -22,15 +22,17 @@ use crate::util::contains;
 use crate::util::hash::Digest;
 use crate::util::metadata::FileMetadata;
 
-/// How many of a record's texts come from the request itself.
-const TEXTS_OF_REQUEST: usize = 2;
-
 pub(crate) struct Record<'a> {
     pub(crate) survey: Survey<'a>,
     started: SystemTime,
-    /// The request's own macros and expressions, the source, and then each header that was opened.
-    pub(super) texts: Vec<OpenedText>,
-    scans: HashMap<Location, Arc<Scan>>,
+    /// The request's own macros and expressions.
+    from_request: OpenedText,
+    source: OpenedText,
+    /// Each header that any try has opened, and its position in that list.
+    headers: Vec<OpenedText>,
+    header_positions: HashMap<Location, usize>,
+    /// The positions of those that the latest try opened.
+    opened_in_this_try: BTreeSet<usize>,
     observations: Vec<Observation>,
     positions: HashMap<Location, usize>,
     tied_roots: BTreeSet<usize>,
@@ -46,8 +48,8 @@ pub(super) struct OpenedText {
     /// `None` for the request's own macros and expressions.
     pub(super) location: Option<Location>,
     pub(super) scan: Arc<Scan>,
-    /// `None` unless it is the user's.
-    pub(super) text: Option<Arc<str>>,
+    /// The text of the toolkit's and the supplied headers is not kept.
+    pub(super) users_text: Option<Arc<str>>,
 }
 
 /// What is known of a run besides its result, whether or not it succeeded.
@@ -68,23 +70,24 @@ impl<'a> Record<'a> {
         for expression in expressions {
             from_request += &format!("({expression})\n");
         }
-        let texts = vec![
-            OpenedText {
-                location: None,
-                scan: Arc::new(Scan::new(&from_request)),
-                text: Some(from_request.into()),
-            },
-            OpenedText {
-                location: Some(unit.source_location()),
-                scan: survey.source.scan.clone(),
-                text: Some(survey.source.text.clone()),
-            },
-        ];
+        let from_request = OpenedText {
+            location: None,
+            scan: Arc::new(Scan::new(&from_request)),
+            users_text: Some(from_request.into()),
+        };
+        let source = OpenedText {
+            location: Some(unit.source_location()),
+            scan: survey.source.scan.clone(),
+            users_text: Some(survey.source.text.clone()),
+        };
         Ok(Self {
             survey,
             started,
-            texts,
-            scans: HashMap::new(),
+            from_request,
+            source,
+            headers: Vec::new(),
+            header_positions: HashMap::new(),
+            opened_in_this_try: BTreeSet::new(),
             observations: Vec::new(),
             positions: HashMap::new(),
             tied_roots: BTreeSet::new(),
@@ -98,16 +101,37 @@ impl<'a> Record<'a> {
     /// Whether the preprocessor may look for any file at all.
     pub(crate) fn names_files(&self) -> bool {
         !self.survey.unit.pre_includes.is_empty()
-            || self.texts.iter().any(|text| text.scan.names_files())
+            || self.texts().any(|text| text.scan.names_files())
+    }
+
+    /// Begins the notes of one run of the compiler. The footprint keeps what earlier runs met, since
+    /// their outcomes led to this one.
+    pub(crate) fn begin_try(&mut self) {
+        self.opened_in_this_try.clear();
+    }
+
+    pub(super) fn texts(&self) -> impl Iterator<Item = &OpenedText> {
+        [&self.from_request, &self.source]
+            .into_iter()
+            .chain(&self.headers)
+    }
+
+    fn opened_files(&self) -> impl Iterator<Item = &Location> {
+        self.texts().filter_map(|opened| opened.location.as_ref())
+    }
+
+    pub(super) fn opened_folders(&self) -> BTreeSet<Location> {
+        self.opened_files().map(|file| file.sibling("")).collect()
     }
 
     /// Notes that the compiler read the header at `location`, and gives its scan.
     pub(crate) fn note_read(&mut self, location: &Location) -> Result<Arc<Scan>> {
-        if let Some(scan) = self.scans.get(location) {
-            return Ok(scan.clone());
+        if let Some(&position) = self.header_positions.get(location) {
+            self.opened_in_this_try.insert(position);
+            return Ok(self.headers[position].scan.clone());
         }
         let roots = &self.survey.unit.roots;
-        let mut text = None;
+        let mut users_text = None;
         let scan = match roots[location.root].kind {
             RootKind::Supplied => {
                 self.has_found_supplied = true;
@@ -129,15 +153,17 @@ impl<'a> Record<'a> {
                         self.findings.push(finding.clone());
                     }
                 }
-                text = Some(file.text.clone());
+                users_text = Some(file.text.clone());
                 file.scan.clone()
             }
         };
-        self.scans.insert(location.clone(), scan.clone());
-        self.texts.push(OpenedText {
+        self.opened_in_this_try.insert(self.headers.len());
+        self.header_positions
+            .insert(location.clone(), self.headers.len());
+        self.headers.push(OpenedText {
             location: Some(location.clone()),
             scan: scan.clone(),
-            text,
+            users_text,
         });
         Ok(scan)
     }
@@ -146,7 +172,7 @@ impl<'a> Record<'a> {
     pub(crate) fn note_digest(&mut self, location: &Location, digest: Option<Digest>) {
         let Some(digest) = digest else {
             let file = self.survey.unit.roots.spelling(location);
-            return self.refuse(NotCached::FileChanged { file });
+            return self.mark_not_cached(NotCached::FileChanged { file });
         };
         let state = State::Read {
             digest,
@@ -178,11 +204,7 @@ impl<'a> Record<'a> {
     /// Notes that the compiler found no header `name`. Its error does not say for certain which file
     /// has the include, so it may be any of them.
     pub(crate) fn note_missing(&mut self, name: &str) -> Result<()> {
-        let mut folders = BTreeSet::new();
-        for opened in &self.texts {
-            folders.extend(opened.location.as_ref().map(|file| file.sibling("")));
-        }
-        for folder in &folders {
+        for folder in &self.opened_folders() {
             for place in self.survey.finder.places(name, Some(folder)) {
                 self.note_searched(&place)?;
             }
@@ -208,7 +230,7 @@ impl<'a> Record<'a> {
     }
 
     /// Keeps the result out of the cache. The first reason is the one that is reported.
-    pub(crate) fn refuse(&mut self, reason: NotCached) {
+    pub(crate) fn mark_not_cached(&mut self, reason: NotCached) {
         self.not_cached.get_or_insert(reason);
     }
 
@@ -218,41 +240,50 @@ impl<'a> Record<'a> {
 
     /// The user's texts that were compiled.
     pub(crate) fn users_texts(&self) -> impl Iterator<Item = &str> {
-        self.texts
-            .iter()
-            .filter_map(|opened| opened.text.as_deref())
+        self.texts()
+            .filter_map(|opened| opened.users_text.as_deref())
     }
 
     /// The user's headers that were opened.
     pub(crate) fn users_header_texts(&self) -> impl Iterator<Item = &str> {
-        self.users_texts().skip(TEXTS_OF_REQUEST)
+        self.headers
+            .iter()
+            .filter_map(|opened| opened.users_text.as_deref())
     }
 
     /// Every header that was opened. The toolkit's are read again.
     pub(crate) fn header_texts(&self) -> impl Iterator<Item = Arc<str>> {
         let roots = &self.survey.unit.roots;
-        self.texts[TEXTS_OF_REQUEST..].iter().filter_map(|opened| {
+        self.headers.iter().filter_map(|opened| {
             let location = opened.location.as_ref()?;
             match roots[location.root].kind {
                 RootKind::Supplied => Some(supplied::text(&normalised(&location.path))?.into()),
                 RootKind::Toolkit => {
-                    Some(String::from_utf8_lossy(&fs::read(roots.path(location)).ok()?).into())
+                    let bytes = fs::read(roots.path(location)).ok()?;
+                    Some(String::from_utf8_lossy(&bytes).into())
                 }
-                _ => opened.text.clone(),
+                _ => opened.users_text.clone(),
             }
         })
     }
 
-    /// The implicit macros that the user's conditions depend on, and that nothing defines.
+    /// The implicit macros that the user's conditions depended on in the latest try, and that none of
+    /// its files has a definition of.
     pub(crate) fn undefined_tested_macros(&self) -> BTreeSet<&'static str> {
+        let mut texts = vec![&self.from_request, &self.source];
+        texts.extend(
+            self.opened_in_this_try
+                .iter()
+                .map(|&position| &self.headers[position]),
+        );
         let mut names = BTreeSet::new();
-        for opened in &self.texts {
-            if opened.text.is_some() {
+        for opened in &texts {
+            if opened.users_text.is_some() {
                 names.extend(&opened.scan.tested_macros);
             }
         }
-        for opened in &self.texts {
-            names.retain(|name| !opened.scan.defined_macros.contains(name));
+        for opened in &texts {
+            names.retain(|name: &&str| !opened.scan.defined_macros.contains(*name));
         }
         names
     }
@@ -263,10 +294,8 @@ impl<'a> Record<'a> {
 
     /// Ties the result to the root of each file that was compiled.
     pub(crate) fn tie_all(&mut self) {
-        for opened in &self.texts {
-            self.tied_roots
-                .extend(opened.location.as_ref().map(|file| file.root));
-        }
+        let roots: Vec<_> = self.opened_files().map(|file| file.root).collect();
+        self.tied_roots.extend(roots);
     }
 
     /// Line information holds each file's absolute path.
@@ -281,17 +310,17 @@ impl<'a> Record<'a> {
             return self.tie_all();
         }
         let roots = &self.survey.unit.roots;
-        for location in self
-            .texts
-            .iter()
-            .filter_map(|opened| opened.location.as_ref())
-        {
-            let root = &roots[location.root];
-            let is_in_key = matches!(root.kind, RootKind::Memory | RootKind::Supplied);
+        let mut recorded = Vec::new();
+        for location in self.opened_files() {
+            let is_in_key = matches!(
+                roots[location.root].kind,
+                RootKind::Memory | RootKind::Supplied
+            );
             if !is_in_key && contains(constants, &roots.spelling(location)) {
-                self.tied_roots.insert(location.root);
+                recorded.push(location.root);
             }
         }
+        self.tied_roots.extend(recorded);
     }
 
     /// The footprint so far.
@@ -338,11 +367,11 @@ impl<'a> Record<'a> {
         if self.is_tied_to_working_dir {
             match env::current_dir() {
                 Ok(folder) => footprint.working_dir = Some(folder.into()),
-                Err(_) => self.refuse(NotCached::NoWorkingDirectory),
+                Err(_) => self.mark_not_cached(NotCached::NoWorkingDirectory),
             }
         }
         if let Some(file) = self.changed_file() {
-            self.refuse(NotCached::FileChanged { file });
+            self.mark_not_cached(NotCached::FileChanged { file });
         }
         Trace {
             footprint,

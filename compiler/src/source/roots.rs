@@ -14,7 +14,8 @@ use super::text::names::{folder_of, printable};
 use crate::model::request::Source;
 use crate::{Error, Result};
 
-/// The root of absolute paths, and of a pre-included header in the working directory.
+/// The root with an empty path. What lies under it is relative to the working directory, as a
+/// pre-included header may be, or else absolute.
 pub(crate) const WORKING_DIR: usize = 0;
 pub(crate) const SOURCE: usize = 1;
 pub(crate) const MEMORY: usize = 2;

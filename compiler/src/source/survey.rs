@@ -25,7 +25,7 @@ pub(crate) struct Survey<'a> {
     /// Each place at which a header was found, and its position in `headers`.
     pub(crate) positions: BTreeMap<Location, usize>,
     /// For each name that an include spelled, the files that it led to.
-    pub(crate) meanings: BTreeMap<String, BTreeSet<Location>>,
+    pub(crate) files_by_name: BTreeMap<String, BTreeSet<Location>>,
     /// The names of headers in memory that a compiler would first find on disk, beside an includer.
     pub(crate) shadowed: BTreeSet<String>,
     by_real_path: HashMap<RealPath, usize>,
@@ -64,7 +64,7 @@ impl<'a> Survey<'a> {
             source,
             headers: Vec::new(),
             positions: BTreeMap::new(),
-            meanings: BTreeMap::new(),
+            files_by_name: BTreeMap::new(),
             shadowed: BTreeSet::new(),
             by_real_path: HashMap::new(),
             seen_supplied: HashSet::new(),
@@ -119,9 +119,25 @@ impl<'a> Survey<'a> {
         places
     }
 
+    /// The position of the first header that is the same file as the one at `position`.
+    pub(crate) fn first_of_same_file(&self, position: usize) -> usize {
+        let identity = &self.headers[position].identity;
+        if identity.is_none() {
+            return position;
+        }
+        let mut headers = self.headers.iter();
+        headers
+            .position(|header| header.identity == *identity)
+            .unwrap_or(position)
+    }
+
     /// A header in memory beats any file of its name, even one beside the includer.
     fn find(&mut self, name: &str, beside: Option<&Location>) -> Option<Location> {
-        let mut places = self.finder.places(name, beside).into_iter();
+        // A name that comes from a macro still has the backslashes of code written on Windows.
+        let mut places = self
+            .finder
+            .places(&name.replace('\\', "/"), beside)
+            .into_iter();
         let found = places.find(|place| self.finder.has_file(place));
         if self.unit.memory_header(name).is_none() {
             return found;
@@ -190,7 +206,7 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        self.meanings
+        self.files_by_name
             .entry(name.to_owned())
             .or_default()
             .insert(location);

@@ -59,11 +59,12 @@ pub(crate) struct PreprocessorOptions {
 }
 
 impl PreInclude {
-    /// What the compiler is told to pre-include.
-    pub(crate) fn name(&self, roots: &Roots) -> String {
+    /// What the compiler is told to pre-include. For a file, that is a header in its memory which
+    /// includes the file.
+    pub(crate) fn name(&self) -> String {
         match self {
             Self::Name(name) => name.clone(),
-            Self::File(location) => roots.spelling(location),
+            Self::File(location) => format!("__rtc_pre_include_{}.h", location.root),
         }
     }
 }

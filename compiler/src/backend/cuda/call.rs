@@ -59,7 +59,9 @@ impl Call<'_> {
     pub(super) fn run(&self) -> Response {
         let macros: String = self.late_macros().map(Macro::as_directive).collect();
         let name = self.task.unit.source_name();
-        if self.layout.program_name == name {
+        if let Some(path) = &self.layout.source_copy {
+            self.run_with(&format!("#include \"{path}\"\n"), &macros, None)
+        } else if self.layout.program_name == name {
             self.run_with(self.source, &macros, None)
         } else {
             self.run_with(&under_name(&name, self.source), &macros, None)

@@ -19,10 +19,12 @@ use crate::util::hash::digest_of;
 
 /// A folder that does not exist, for the files that NVRTC gets in memory. NVRTC looks for a quoted
 /// include beside the program's name, and `-no-source-include` would stop that for every header too.
-const NO_FOLDER: &str = "/__rtc_in_memory/";
+const VIRTUAL_DIR: &str = "/__rtc_in_memory/";
 
 pub(super) struct Layout {
     pub(super) program_name: String,
+    /// The path of a copy of the source, if the program is only to include that.
+    pub(super) source_copy: Option<String>,
     /// For each root, what NVRTC puts before the rest of a path. `None` if it is not given the root.
     pub(super) prefixes: Vec<Option<String>>,
     /// The include folders and the pre-includes.
@@ -45,6 +47,7 @@ impl Layout {
         let unit = survey.unit;
         let mut layout = Self {
             program_name: unit.source_name(),
+            source_copy: None,
             prefixes: vec![None; unit.roots.iter().count()],
             options: Vec::new(),
             in_memory: BTreeMap::new(),
@@ -54,8 +57,15 @@ impl Layout {
         if plan.storage == Storage::Nothing {
             return Ok(layout);
         }
-        if let Storage::Mirror { .. } = plan.storage {
-            let items = Mirror::of(survey)?.items;
+        if let Storage::Mirror(wanted) = plan.storage {
+            let mut mirror = Mirror::of(survey)?;
+            if wanted.has_source {
+                mirror.add_source(survey);
+            }
+            if wanted.links_the_rest {
+                mirror.link_the_rest();
+            }
+            let items = mirror.items;
             let key = digest_of(&format!("{items:?}"));
             let staged = session.staging.stage(&session.scratch, key, || items)?;
             layout.mirror_prefix = Some(staged.prefix.clone());
@@ -71,7 +81,7 @@ impl Layout {
             layout.prefixes[position] = prefix;
         }
         for pre_include in &unit.pre_includes {
-            let name = pre_include.name(&unit.roots);
+            let name = pre_include.name();
             layout.options.push(format!("--pre-include={name}"));
         }
         for (name, file) in &plan.forwarded {
@@ -79,6 +89,11 @@ impl Layout {
         }
         layout.name_program(plan, unit);
         Ok(layout)
+    }
+
+    /// Whether the program may include anything, so that a listing is needed.
+    pub(super) fn names_files(&self) -> bool {
+        self.prefixes.iter().any(Option::is_some)
     }
 
     pub(super) fn is_mirrored(&self) -> bool {
@@ -100,7 +115,7 @@ impl Layout {
         session: &Session,
     ) -> io::Result<Option<String>> {
         let root = &unit.roots[position];
-        let has_folder = plan.storage != Storage::NoFolder;
+        let has_temp_dir = plan.storage != Storage::NoTempDir;
         let staged = match root.kind {
             RootKind::Toolkit => return Ok(Some(root.prefix.clone())),
             RootKind::Folder | RootKind::IncludeDir => {
@@ -110,13 +125,13 @@ impl Layout {
                 }
                 return Ok(root.is_spellable().then(|| root.prefix.clone()));
             }
-            RootKind::Memory if has_folder && !unit.headers.is_empty() => {
+            RootKind::Memory if has_temp_dir && !unit.headers.is_empty() => {
                 let key = digest_of(&unit.headers);
                 session
                     .staging
                     .stage(&session.scratch, key, || memory_items(unit))?
             }
-            RootKind::Supplied if has_folder && plan.has_supplied => {
+            RootKind::Supplied if has_temp_dir && plan.has_supplied => {
                 session
                     .staging
                     .stage(&session.scratch, *supplied::digest(), supplied_items)?
@@ -154,12 +169,12 @@ impl Layout {
         let (name, text) = match survey.positions.get(file) {
             Some(&position) => {
                 let text = named_text(survey.unit, &survey.headers[position]);
-                (format!("{NO_FOLDER}{position}"), text)
+                (format!("{VIRTUAL_DIR}{position}"), text)
             }
             None => {
                 let text = supplied::text(&file.path).unwrap_or_default();
                 (
-                    format!("{NO_FOLDER}supplied/{}", file.path),
+                    format!("{VIRTUAL_DIR}supplied/{}", file.path),
                     under_name(&file.path, text),
                 )
             }
@@ -180,22 +195,32 @@ impl Layout {
     }
 
     fn name_program(&mut self, plan: &Plan, unit: &Unit) {
+        if let Storage::Mirror(mirror) = plan.storage
+            && mirror.has_source
+        {
+            self.source_copy = Some(self.path_of(&Location::new(SOURCE, mirror::SOURCE_COPY)));
+            if plan.source_hides_header {
+                self.program_name = through_dot(&self.program_name);
+            }
+            return;
+        }
         if plan.source_hides_header
             && let Some(prefix) = &mut self.prefixes[SOURCE]
         {
             *prefix = through_dot(prefix);
         }
-        let folder = self.prefixes[SOURCE].as_deref().unwrap_or(NO_FOLDER);
+        let folder = self.prefixes[SOURCE].as_deref().unwrap_or(VIRTUAL_DIR);
         self.program_name = format!("{folder}{}", unit.file_name);
     }
 }
 
 /// Whether a header in NVRTC's memory is a copy, rather than one that includes a file.
 pub(super) fn is_copy(name: &str) -> bool {
-    name.starts_with(NO_FOLDER)
+    name.starts_with(VIRTUAL_DIR)
 }
 
-/// Another spelling of the same path.
+/// Another spelling of the same path, which no header in NVRTC's memory matches. The files beside it
+/// get the `./` in their names too, in logs and in `__FILE__`.
 fn through_dot(path: &str) -> String {
     match path.split_once('/') {
         Some((first, rest)) => format!("{first}/./{rest}"),
@@ -219,7 +244,7 @@ fn named_text(unit: &Unit, file: &UserFile) -> String {
 fn memory_items(unit: &Unit) -> Vec<Item> {
     let mut items = vec![Item::Folder(nested_folder().into())];
     for (name, header) in &unit.headers {
-        if can_be_staged(name) {
+        if can_be_staged(unit, name) {
             let file = UserFile::from_memory(unit, &Location::new(MEMORY, name), header);
             items.push(Item::File {
                 path: (nested_folder() + name).into(),

@@ -3,21 +3,24 @@
 //! One clean copy earlier on the include path would lose to the original beside its includer. So all
 //! are copied, into a tree with the shape of the real one, where `..` and links lead where they did.
 
-use std::collections::{HashMap, HashSet};
-use std::io;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use super::staging::Item;
-use crate::source::roots::{Location, Roots};
+use crate::source::roots::{Location, Roots, SOURCE};
 use crate::source::survey::Survey;
 use crate::source::text::names::under_name;
 use crate::source::user_file::UserFile;
 use crate::util::metadata::FileIdentity;
 
+pub(super) const SOURCE_COPY: &str = "__rtc_source";
+
 #[derive(Default)]
 pub(super) struct Mirror {
     pub(super) items: Vec<Item>,
     created: HashSet<PathBuf>,
+    real_folders: BTreeSet<PathBuf>,
     copies: HashMap<FileIdentity, PathBuf>,
 }
 
@@ -36,10 +39,38 @@ impl Mirror {
         }
         for (location, &position) in &survey.positions {
             if roots[location.root].is_users_folder() {
-                mirror.add_file(survey, location, &survey.headers[position])?;
+                let file = &survey.headers[survey.first_of_same_file(position)];
+                mirror.add_file(survey, location, file)?;
             }
         }
         Ok(mirror)
+    }
+
+    /// Adds a link to every other file and folder, so that any `__has_include` gets the right answer.
+    pub(super) fn link_the_rest(&mut self) {
+        for folder in self.real_folders.clone() {
+            let mut entries: Vec<_> = fs::read_dir(&folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+                .collect();
+            entries.sort();
+            for real in entries {
+                if !self.real_folders.contains(&real) {
+                    self.add_link(in_tree(&real), real);
+                }
+            }
+        }
+    }
+
+    /// Adds a copy of the source, in its own folder, under the name `SOURCE_COPY`.
+    pub(super) fn add_source(&mut self, survey: &Survey<'_>) {
+        let unit = survey.unit;
+        self.items.push(Item::File {
+            path: entrance(&unit.roots, SOURCE).join(SOURCE_COPY),
+            text: under_name(&unit.source_name(), &survey.source.text),
+        });
     }
 
     fn add_file(
@@ -77,6 +108,8 @@ impl Mirror {
     /// Gives the path of the folder's copy.
     fn add_folder(&mut self, real_folder: &Path) -> PathBuf {
         let copy = in_tree(real_folder);
+        self.real_folders
+            .extend(real_folder.ancestors().map(Path::to_owned));
         if self.created.insert(copy.clone()) {
             self.items.push(Item::Folder(copy.clone()));
         }
@@ -85,7 +118,7 @@ impl Mirror {
 
     fn add_link(&mut self, path: PathBuf, target: PathBuf) {
         if self.created.insert(path.clone()) {
-            self.items.push(Item::FolderLink { path, target });
+            self.items.push(Item::SymbolicLink { path, target });
         }
     }
 }

@@ -3,6 +3,13 @@
 //! A listed path does not say how it was reached: `inc/a.h` may be `a.h` from the folder `inc`, or
 //! `inc/a.h` from beside the source. The includer's own text usually tells. Where it does not, every
 //! reading is recorded, which can cost a hit but never gives a stale one.
+//!
+//! With the include folders `first` and `second`, and a source `src/k.cu` that includes `"a.h"`:
+//!
+//! ```text
+//! second/a.h     was read, and src/a.h and first/a.h must stay absent
+//!  second/b.h    was read, and nothing more if a.h has it in quotes
+//! ```
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +19,7 @@ use super::layout::{Layout, is_copy};
 use crate::formats::listing::Listing;
 use crate::formats::log::{error_messages, missing_header};
 use crate::model::not_cached::NotCached;
+use crate::source::probes::{Probes, note_probes};
 use crate::source::record::Record;
 use crate::source::roots::{Location, RootKind, WORKING_DIR};
 use crate::source::scan::Scan;
@@ -20,10 +28,9 @@ use crate::{Error, Result};
 
 /// What a compile showed, besides what went into the record.
 #[derive(Default)]
-pub(super) struct Shown {
+pub(super) struct ListingFacts {
     pub(super) has_included_itself: bool,
-    /// One of the user's files whose probes cannot all be known.
-    pub(super) unknown_probe_in: Option<String>,
+    pub(super) has_unknown_probe: bool,
 }
 
 /// One thing that an open file may be.
@@ -55,27 +62,37 @@ struct Reader<'a, 'unit> {
     layout: &'a Layout,
     source: Text,
     prelude: Text,
-    shown: Shown,
+    facts: ListingFacts,
 }
 
 /// Adds to `record` all that NVRTC read or looked for.
-pub(super) fn note(record: &mut Record<'_>, call: &Call<'_>, response: &Response) -> Result<Shown> {
+pub(super) fn note(
+    record: &mut Record<'_>,
+    call: &Call<'_>,
+    response: &Response,
+) -> Result<ListingFacts> {
+    record.begin_try();
     let listing = match &response.listing {
         Ok(text) => Listing::parse(text),
         Err(_) => Listing::default(),
     };
     // A fatal error ends the listing early, and a program that names no file needs none.
-    if !listing.is_whole && response.result.is_ok() && !call.layout.options.is_empty() {
-        record.refuse(match &response.listing {
+    if !listing.is_whole && response.result.is_ok() && call.layout.names_files() {
+        record.mark_not_cached(match &response.listing {
             Ok(_) => NotCached::IncompleteListing,
             Err(cause) => NotCached::NoTemporaryFolder {
                 cause: cause.to_string(),
             },
         });
     }
+    let source_path = call
+        .layout
+        .source_copy
+        .as_ref()
+        .unwrap_or(&call.layout.program_name);
     let source = Text {
         location: Some(call.task.unit.source_location()),
-        folder: folder_of(&call.layout.program_name).to_owned(),
+        folder: folder_of(source_path).to_owned(),
         scan: record.survey.source.scan.clone(),
     };
     let mut reader = Reader {
@@ -83,10 +100,10 @@ pub(super) fn note(record: &mut Record<'_>, call: &Call<'_>, response: &Response
         layout: call.layout,
         source,
         prelude: Text::in_memory(Arc::new(Scan::new(&call.additions))),
-        shown: Shown::default(),
+        facts: ListingFacts::default(),
     };
     reader.read(&listing)?;
-    let mut shown = reader.shown;
+    let mut facts = reader.facts;
     if response.result.is_err() {
         for message in error_messages(&response.log) {
             if let Some(name) = missing_header(&message) {
@@ -94,8 +111,8 @@ pub(super) fn note(record: &mut Record<'_>, call: &Call<'_>, response: &Response
             }
         }
     }
-    shown.unknown_probe_in = record.note_probes()?;
-    Ok(shown)
+    facts.has_unknown_probe = note_probes(record)? == Probes::SomeUnknown;
+    Ok(facts)
 }
 
 impl Text {
@@ -110,6 +127,10 @@ impl Text {
     fn includes(&self, name: &str, is_beside: bool) -> bool {
         let mut headers = self.scan.includes.iter().map(|include| &include.header);
         headers.any(|header| header.name == name && (header.is_quoted || !is_beside))
+    }
+
+    fn spells(&self, reading: &Reading<'_>) -> bool {
+        self.includes(reading.name, reading.is_beside)
     }
 
     /// The file beside which NVRTC may have looked for `name` first.
@@ -130,6 +151,10 @@ impl Reader<'_, '_> {
         for entry in &listing.entries {
             open_files.truncate(entry.depth + 1);
             let mut opened = Vec::new();
+            if self.layout.source_copy.as_ref() == Some(&entry.path) {
+                open_files.push(vec![Includer::Text(self.source.clone())]);
+                continue;
+            }
             for includer in &open_files[entry.depth] {
                 match includer {
                     Includer::Text(text) => self.explain(&entry.path, text, &mut opened)?,
@@ -149,7 +174,7 @@ impl Reader<'_, '_> {
         let unit = self.record.survey.unit;
         let mut text = format!("#include <{PRELUDE}>\n#include <{PCH_END}>\n");
         for pre_include in &unit.pre_includes {
-            text += &format!("#include \"{}\"\n", pre_include.name(&unit.roots));
+            text += &format!("#include \"{}\"\n", pre_include.name());
         }
         Includer::Text(Text {
             location: Some(Location::new(WORKING_DIR, "")),
@@ -167,39 +192,40 @@ impl Reader<'_, '_> {
             opened.push(in_memory);
         }
         let mut readings = self.readings(path, includer);
-        let is_literal = |reading: &Reading<'_>| includer.includes(reading.name, reading.is_beside);
         if !is_computed {
-            readings.retain(is_literal);
+            readings.retain(|reading| includer.spells(reading));
         }
-        if Path::new(path).is_absolute() && !self.layout.is_staged(path) && opened.is_empty() {
-            let may_be_computed = is_computed && !readings.iter().any(is_literal);
-            if includer.includes(path, false)
-                || (may_be_computed && self.may_be_absolute(path, &readings))
-            {
-                readings.push(Reading {
-                    name: path,
-                    place: Location::new(WORKING_DIR, path),
-                    is_beside: false,
-                });
-            }
+        if opened.is_empty() && self.may_be_absolute(path, includer, &readings) {
+            readings.push(Reading {
+                name: path,
+                place: Location::new(WORKING_DIR, path),
+                is_beside: false,
+            });
         }
         for reading in readings {
-            if !self.record.survey.finder.has_file(&reading.place) {
-                continue;
+            if self.record.survey.finder.has_file(&reading.place) {
+                self.note_search(&reading, includer)?;
+                self.open(path, &reading.place, opened)?;
             }
-            let beside = includer.beside(reading.name);
-            if !is_literal(&reading)
-                && self.record.survey.unit.roots[reading.place.root].kind != RootKind::Toolkit
-            {
-                self.record.survey.add_name(reading.name, beside)?;
+        }
+        Ok(())
+    }
+
+    /// Notes the places that NVRTC passed over on its way to the reading's file.
+    fn note_search(&mut self, reading: &Reading<'_>, includer: &Text) -> Result<()> {
+        let beside = includer.beside(reading.name);
+        let survey = &mut self.record.survey;
+        // The survey has yet to learn of a name that came from a macro.
+        if !includer.spells(reading)
+            && survey.unit.roots[reading.place.root].kind != RootKind::Toolkit
+        {
+            survey.add_name(reading.name, beside)?;
+        }
+        for place in survey.finder.places(reading.name, beside) {
+            if place == reading.place {
+                break;
             }
-            for place in self.record.survey.finder.places(reading.name, beside) {
-                if place == reading.place {
-                    break;
-                }
-                self.record.note_searched(&place)?;
-            }
-            self.open(path, &reading.place, opened)?;
+            self.record.note_searched(&place)?;
         }
         Ok(())
     }
@@ -211,7 +237,7 @@ impl Reader<'_, '_> {
         } else if let Some(header) = self.layout.in_memory.get(name) {
             Includer::Forwarder(header.file.clone())
         } else if name == self.layout.program_name {
-            self.shown.has_included_itself = true;
+            self.facts.has_included_itself = true;
             Includer::Text(self.source.clone())
         } else {
             return Ok(None);
@@ -222,7 +248,7 @@ impl Reader<'_, '_> {
                 .record
                 .survey
                 .finder
-                .places(name, includer.beside(name))
+                .places(&name.replace('\\', "/"), includer.beside(name))
             {
                 self.record.note_searched(&place)?;
             }
@@ -258,9 +284,20 @@ impl Reader<'_, '_> {
         readings
     }
 
-    /// Whether macros may have put together the absolute `path` itself. They can do so only from a
-    /// folder that the user's text spells out.
-    fn may_be_absolute(&self, path: &str, readings: &[Reading<'_>]) -> bool {
+    /// Whether the include may have named the absolute `path` itself, besides its other `readings`.
+    fn may_be_absolute(&self, path: &str, includer: &Text, readings: &[Reading<'_>]) -> bool {
+        if !Path::new(path).is_absolute() || self.layout.is_staged(path) {
+            return false;
+        }
+        if includer.includes(path, false) {
+            return true;
+        }
+        if !includer.scan.has_computed_include
+            || readings.iter().any(|reading| includer.spells(reading))
+        {
+            return false;
+        }
+        // Macros can put such a path together only from a folder that the user's text spells out.
         let Some(longest_name) = readings.iter().map(|reading| reading.name.len()).max() else {
             return true;
         };
@@ -270,6 +307,16 @@ impl Reader<'_, '_> {
 
     fn open(&mut self, path: &str, file: &Location, opened: &mut Vec<Includer>) -> Result<()> {
         let scan = self.record.note_read(file)?;
+        // A copy is named by the place where the survey first met its file, so that place counts too.
+        let survey = &self.record.survey;
+        if self.layout.is_mirrored()
+            && let Some(&position) = survey.positions.get(file)
+        {
+            let named_by = survey.headers[survey.first_of_same_file(position)]
+                .location
+                .clone();
+            self.record.note_read(&named_by)?;
+        }
         let is_known = |other: &Includer| matches!(other, Includer::Text(text) if text.location.as_ref() == Some(file));
         if is_copy(path) {
             opened.push(Includer::Text(Text::in_memory(scan)));
@@ -294,7 +341,8 @@ impl Reader<'_, '_> {
             )));
         }
         let file = path.to_owned();
-        self.record.refuse(NotCached::UnexplainedFile { file });
+        self.record
+            .mark_not_cached(NotCached::UnexplainedFile { file });
         Ok(())
     }
 }

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::source::record::Record;
-use crate::source::roots::{Location, MEMORY, RootKind, WORKING_DIR};
+use crate::source::roots::{Location, MEMORY, RootKind, SOURCE, WORKING_DIR};
 use crate::source::survey::Survey;
 use crate::source::text::names::normalised;
-use crate::source::unit::PreInclude;
+use crate::source::unit::{PreInclude, Unit};
 use crate::util::metadata::FileIdentity;
 use crate::{Error, ErrorKind, Result};
 
@@ -33,31 +33,47 @@ pub(super) enum Storage {
     Nothing,
     /// The user's files stay where they are. Headers from memory and the supplied ones are staged.
     InPlace,
-    /// The user's files are copied too, from this many places.
-    Mirror { places: usize },
+    /// The user's files are copied too.
+    Mirror(MirrorPlan),
     /// Nothing can be written, so whatever is not on disk is passed in NVRTC's memory.
-    NoFolder,
+    NoTempDir,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct MirrorPlan {
+    /// A compile that makes this grow wanted a file that the mirror lacked, and is made again.
+    surveyed_file_count: usize,
+    pub(super) links_the_rest: bool,
+    /// NVRTC includes a copy of the source, so that the program can keep the user's name for it.
+    pub(super) has_source: bool,
 }
 
 /// What a plan depends on besides the survey.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Conditions {
-    pub(super) has_folder: bool,
+    pub(super) has_temp_dir: bool,
     pub(super) has_supplied: bool,
     pub(super) has_included_itself: bool,
+    pub(super) has_unknown_probe: bool,
+    /// Whether the name that the program is compiled under gets into the image.
+    pub(super) records_program_name: bool,
 }
 
 impl Plan {
     pub(super) fn new(record: &mut Record<'_>, conditions: Conditions) -> Result<Self> {
-        let names_files = record.names_files() || !record.survey.meanings.is_empty();
+        let names_files = record.names_files() || !record.survey.files_by_name.is_empty();
         let survey = &mut record.survey;
         let storage = if !names_files {
             Storage::Nothing
-        } else if !conditions.has_folder {
-            Storage::NoFolder
+        } else if !conditions.has_temp_dir {
+            Storage::NoTempDir
         } else if needs_mirror(survey) {
-            let places = survey.positions.len();
-            Storage::Mirror { places }
+            let is_file = survey.unit.roots[SOURCE].is_users_folder();
+            Storage::Mirror(MirrorPlan {
+                surveyed_file_count: survey.positions.len(),
+                links_the_rest: conditions.has_unknown_probe,
+                has_source: is_file && conditions.records_program_name,
+            })
         } else {
             Storage::InPlace
         };
@@ -75,8 +91,7 @@ impl Plan {
         }
         for pre_include in &survey.unit.pre_includes {
             if let PreInclude::File(location) = pre_include {
-                plan.forwarded
-                    .insert(survey.unit.roots.spelling(location), location.clone());
+                plan.forwarded.insert(pre_include.name(), location.clone());
             }
         }
         plan.source_hides_header = plan.forwarded.contains_key(&survey.unit.source_name())
@@ -87,11 +102,13 @@ impl Plan {
     /// Whether NVRTC gets the file in its memory, rather than from a folder.
     pub(super) fn is_in_memory(&self, survey: &Survey<'_>, location: &Location) -> bool {
         let root = &survey.unit.roots[location.root];
-        let has_no_folder = self.storage == Storage::NoFolder;
+        let has_no_temp_dir = self.storage == Storage::NoTempDir;
         match root.kind {
-            RootKind::Memory => has_no_folder || !can_be_staged(&normalised(&location.path)),
-            RootKind::Supplied => has_no_folder && self.has_supplied,
-            RootKind::Folder | RootKind::IncludeDir if has_no_folder => {
+            RootKind::Memory => {
+                has_no_temp_dir || !can_be_staged(survey.unit, &normalised(&location.path))
+            }
+            RootKind::Supplied => has_no_temp_dir && self.has_supplied,
+            RootKind::Folder | RootKind::IncludeDir if has_no_temp_dir => {
                 !root.is_spellable() || survey.headers[survey.positions[location]].needs_copy
             }
             _ => false,
@@ -107,20 +124,24 @@ impl Plan {
                 included_from_memory.extend(includes.map(|include| &include.header.name));
             }
         }
-        for (name, meanings) in &survey.meanings {
-            let mut unreachable = meanings
-                .iter()
-                .filter(|file| self.is_unreachable(survey, name, file));
-            let is_needed = included_from_memory.contains(name)
-                || unreachable
-                    .clone()
-                    .any(|file| survey.unit.roots[file.root].kind != RootKind::Supplied);
-            match Vec::from_iter(meanings)[..] {
-                [file] if is_needed || unreachable.next().is_some() => {
-                    self.forwarded.insert(name.clone(), file.clone());
+        for (name, files) in &survey.files_by_name {
+            let mut must_forward = included_from_memory.contains(name);
+            // NVRTC says so itself if it then lacks a supplied header.
+            let mut should_forward = false;
+            for file in files {
+                if self.is_unreachable(survey, name, file) {
+                    should_forward = true;
+                    must_forward |= survey.unit.roots[file.root].kind != RootKind::Supplied;
                 }
-                _ if is_needed => return Err(self.ambiguous(name)),
-                _ => {}
+            }
+            if files.len() > 1 {
+                if must_forward {
+                    return Err(self.ambiguous(name));
+                }
+            } else if let Some(file) = files.first()
+                && (must_forward || should_forward)
+            {
+                self.forwarded.insert(name.clone(), file.clone());
             }
         }
         Ok(())
@@ -129,16 +150,17 @@ impl Plan {
     /// Whether NVRTC's search for `name` cannot lead to `file`.
     fn is_unreachable(&self, survey: &Survey<'_>, name: &str, file: &Location) -> bool {
         // An absolute path, or a pre-include from the working directory, would lead to the original.
-        let leaves_mirror = matches!(self.storage, Storage::Mirror { .. })
+        let leaves_mirror = matches!(self.storage, Storage::Mirror(_))
             && file.root == WORKING_DIR
             && file.path == name;
-        leaves_mirror || self.is_in_memory(survey, file)
+        let has_foreign_separator = !cfg!(windows) && name.contains('\\');
+        leaves_mirror || has_foreign_separator || self.is_in_memory(survey, file)
     }
 
     fn ambiguous(&self, name: &str) -> Error {
         let problem = format!("the include {name:?} means different files in different places");
         match self.storage {
-            Storage::NoFolder => Error::new(
+            Storage::NoTempDir => Error::new(
                 ErrorKind::Io,
                 format!(
                     "{problem}, which takes a temporary folder. Set TMPDIR to one that can be written."
@@ -159,7 +181,7 @@ impl Plan {
             ("cuda.h", RootKind::Toolkit, RootKind::Supplied),
             ("./cuda.h", RootKind::Supplied, RootKind::Toolkit),
         ] {
-            let Some(meanings) = survey.meanings.get(name) else {
+            let Some(meanings) = survey.files_by_name.get(name) else {
                 continue;
             };
             if meanings.iter().any(|file| roots[file.root].kind != found) {
@@ -176,7 +198,12 @@ impl Plan {
 }
 
 /// Whether a header from memory can be written to a folder under its normalised name.
-pub(super) fn can_be_staged(name: &str) -> bool {
+pub(super) fn can_be_staged(unit: &Unit, name: &str) -> bool {
+    let as_folder = format!("{name}/");
+    let next_name = unit.headers.range(as_folder.clone()..).next();
+    if next_name.is_some_and(|(other, _)| other.starts_with(&as_folder)) {
+        return false;
+    }
     let is_odd = |c: char| c.is_control() || "\"*:<>?|".contains(c);
     let steps_up = name.split('/').filter(|&part| part == "..").count();
     !name.starts_with('/')

@@ -30,7 +30,8 @@ pub(super) enum Item {
         path: PathBuf,
         original: PathBuf,
     },
-    FolderLink {
+    /// Its target may be an absolute path, which leads out of the folder.
+    SymbolicLink {
         path: PathBuf,
         target: PathBuf,
     },
@@ -96,20 +97,20 @@ impl Item {
             Self::HardLink { path, original } => {
                 fs::hard_link(folder.join(original), folder.join(path))
             }
-            Self::FolderLink { path, target } => {
-                link_folder(&folder.join(target), &folder.join(path))
+            Self::SymbolicLink { path, target } => {
+                symbolic_link(&folder.join(target), &folder.join(path))
             }
         }
     }
 }
 
 #[cfg(unix)]
-fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+fn symbolic_link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
-/// Windows resolves `..` by a path's text alone, so a mirror there has no links to folders.
+/// Windows lets few users make one. It resolves `..` by a path's text alone, so most mirrors need none.
 #[cfg(not(unix))]
-fn link_folder(_target: &Path, _link: &Path) -> io::Result<()> {
+fn symbolic_link(_target: &Path, _link: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }

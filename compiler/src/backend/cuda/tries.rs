@@ -1,7 +1,13 @@
 //! Calling NVRTC until a compile stands.
 //!
-//! A compile is made again if it showed that its files were not laid out as they need to be, or that
-//! the program lacks one of the implicit names. Each new try has more of one or the other, so they end.
+//! Most programs take one call. There is another one:
+//!
+//! - if the call showed that the files were not laid out as they need to be;
+//! - if the program lacks one of the implicit names;
+//! - without the precompiled header, if the call with it failed or was not exact;
+//! - without the supplied headers, if everything else failed.
+//!
+//! Each try has more files or more names than the one before, so the tries end.
 
 use rtc::Version;
 use rtc::nvrtc::sys::nvrtcResult;
@@ -23,6 +29,7 @@ use crate::source::implicit::Additions;
 use crate::source::record::Record;
 use crate::source::roots::RootKind;
 use crate::source::scan::Scan;
+use crate::source::survey::Survey;
 use crate::util::{contains, lock};
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
@@ -47,6 +54,7 @@ impl<'a> Tries<'a> {
         let mut record = Record::start(&task.unit, &task.expressions)?;
         let nvrtc = job.libraries.nvrtc()?;
         let release = nvrtc.version()?;
+        let records_program_name = records_program_name(task, &record.survey);
         Ok(Self {
             task,
             session,
@@ -55,9 +63,11 @@ impl<'a> Tries<'a> {
             seed: options::seed(task, &mut record),
             record,
             conditions: Conditions {
-                has_folder: true,
+                has_temp_dir: true,
                 has_supplied: true,
                 has_included_itself: false,
+                has_unknown_probe: false,
+                records_program_name,
             },
             pch_plan: job.pch.as_ref().filter(|_| release >= FIRST_WITH_PCH),
             pch_use: PchUse::None,
@@ -119,11 +129,14 @@ impl<'a> Tries<'a> {
             if response.result.is_err() {
                 has_grown |= additions.add_missing(&error_messages(&response.log));
             }
-            match (response.result.is_ok(), has_grown) {
-                (true, true) => earlier_success = Some(response),
-                (true, false) => return Ok(response),
-                (false, true) => {}
-                (false, false) => return Ok(earlier_success.unwrap_or(response)),
+            if !has_grown && response.result.is_ok() {
+                return Ok(response);
+            }
+            if !has_grown {
+                return Ok(earlier_success.unwrap_or(response));
+            }
+            if response.result.is_ok() {
+                earlier_success = Some(response);
             }
         }
     }
@@ -148,7 +161,7 @@ impl<'a> Tries<'a> {
             let layout = match Layout::new(&plan, &self.record.survey, self.session) {
                 Ok(layout) => layout,
                 Err(cause) => {
-                    self.do_without_folder(cause.to_string())?;
+                    self.do_without_temp_dir(cause.to_string())?;
                     continue;
                 }
             };
@@ -162,13 +175,9 @@ impl<'a> Tries<'a> {
                 additions: added_text.clone(),
             };
             let mut response = self.call(&call, additions)?;
-            let shown = opened::note(&mut self.record, &call, &response)?;
-            self.conditions.has_included_itself |= shown.has_included_itself;
-            if layout.is_mirrored()
-                && let Some(file) = shown.unknown_probe_in
-            {
-                return Err(unknown_probe(&file));
-            }
+            let facts = opened::note(&mut self.record, &call, &response)?;
+            self.conditions.has_included_itself |= facts.has_included_itself;
+            self.conditions.has_unknown_probe |= facts.has_unknown_probe;
             if Plan::new(&mut self.record, self.conditions)? == plan {
                 response.log = call.in_users_terms(&response.log);
                 return Ok(response);
@@ -178,7 +187,7 @@ impl<'a> Tries<'a> {
 
     fn call(&mut self, call: &Call<'_>, additions: &Additions) -> Result<Response> {
         self.pch_use = PchUse::None;
-        let Some(plan) = self.pch_plan else {
+        let Some(plan) = self.pch_plan.filter(|_| call.layout.source_copy.is_none()) else {
             return Ok(call.run());
         };
         match lock(&self.session.pchs).compile(call, plan, &mut self.record)? {
@@ -199,9 +208,10 @@ impl<'a> Tries<'a> {
         Ok(call.run())
     }
 
-    fn do_without_folder(&mut self, cause: String) -> Result<()> {
-        self.conditions.has_folder = false;
-        self.record.refuse(NotCached::NoTemporaryFolder { cause });
+    fn do_without_temp_dir(&mut self, cause: String) -> Result<()> {
+        self.conditions.has_temp_dir = false;
+        self.record
+            .mark_not_cached(NotCached::NoTemporaryFolder { cause });
         // A macro may name any of these.
         for name in self.task.unit.headers.keys() {
             self.record.survey.add_name(name, None)?;
@@ -212,8 +222,13 @@ impl<'a> Tries<'a> {
     /// Notes which folders' paths have got into the image.
     fn tie_to_paths(&mut self, image: &[u8], kind: Emit) {
         let data = constants(image, kind);
+        let options = &self.task.options;
+        let reports_on_optimisation =
+            has_named(options, "opt-info") || has_named(options, "optimization-info");
         match &data {
             _ if self.task.has_line_info => self.record.tie_all_and_working_dir(),
+            // This report names files in a form that cannot be told from the rest of the log.
+            _ if reports_on_optimisation => self.record.tie_all_and_working_dir(),
             Some(data) => self.record.tie_recorded_paths(data),
             None => self.record.tie_all(),
         }
@@ -230,6 +245,12 @@ impl<'a> Tries<'a> {
             }
         }
     }
+}
+
+fn records_program_name(task: &CudaTask, survey: &Survey<'_>) -> bool {
+    let is_ir = task.target.lto || task.target.emit == Emit::OptixIr;
+    let mut files = survey.headers.iter().chain([&survey.source]);
+    task.has_line_info || is_ir || files.any(|file| contains(&*file.text, "__BASE_FILE__"))
 }
 
 fn image(compiled: &Compiled, kind: Emit) -> rtc::Result<Vec<u8>> {
@@ -251,13 +272,4 @@ fn explain(error: rtc::Error) -> Error {
     let message = "NVRTC cannot open its builtins library. Put the nvrtc-builtins of the same release \
                    in NVRTC's folder, or reinstall the toolkit.";
     Error::from(error).reworded(ErrorKind::Unavailable, message)
-}
-
-/// A mirror holds only the files that are known to be looked for, so such a probe could be answered wrongly.
-fn unknown_probe(file: &str) -> Error {
-    Error::input(format!(
-        "{file} gives __has_include a name that is put together by macros, which needs the headers to \
-         be compiled where they are. Save each header as UTF-8 without a byte order mark, write `/` in \
-         includes, and give the folders plain names."
-    ))
 }

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use crate::model::not_cached::NotCached;
 use crate::source::macros::Macro;
+use crate::source::probes::note_probes;
 use crate::source::record::Record;
 use crate::source::roots::{Location, MEMORY};
 use crate::source::scan::{Include, replace_includes};
@@ -58,7 +59,7 @@ impl Copies {
             }
         }
         copies.source += &rewritten(record, &unit.source_location(), None)?;
-        record.note_probes()?;
+        note_probes(record)?;
         Ok(copies)
     }
 
@@ -67,9 +68,9 @@ impl Copies {
     fn let_driver_search(&mut self, computing: &[Location], record: &mut Record<'_>) -> Result<()> {
         let unit = record.survey.unit;
         let file = unit.header_name(&computing[0]);
-        record.refuse(NotCached::ComputedInclude { file });
+        record.mark_not_cached(NotCached::ComputedInclude { file });
 
-        let mut names: Vec<_> = record.survey.meanings.keys().cloned().collect();
+        let mut names: Vec<_> = record.survey.files_by_name.keys().cloned().collect();
         names.extend(unit.headers.keys().cloned());
         for includer in computing {
             for name in &names {
@@ -85,7 +86,7 @@ impl Copies {
                 self.include_dirs.push(root.folder().to_owned());
             }
         }
-        for (name, meanings) in &record.survey.meanings {
+        for (name, meanings) in &record.survey.files_by_name {
             let mut parts = Path::new(name).components();
             if let [meaning] = Vec::from_iter(meanings)[..]
                 && parts.all(|part| matches!(part, Component::Normal(_)))
@@ -162,7 +163,8 @@ fn files_that_compute_names(record: &Record<'_>) -> Vec<Location> {
         .into_iter()
         .chain(&record.survey.headers)
     {
-        if file.scan.has_computed_include || file.scan.has_computed_probe() {
+        let has_wrapped_probe = file.scan.probes.iter().any(|probe| probe.is_wrapped);
+        if file.scan.has_computed_include || file.scan.has_computed_probe() || has_wrapped_probe {
             computing.push(file.location.clone());
         }
     }
@@ -192,7 +194,7 @@ fn rewritten(
         };
         replacements.insert(include.span.start, replacement);
     }
-    for probe in &scan.probes {
+    for probe in scan.probes.iter().filter(|probe| !probe.is_wrapped) {
         let is_found = resolve(record, probe, location)?.is_some();
         replacements.insert(probe.span.start, format!("({})", u8::from(is_found)));
     }
@@ -224,7 +226,14 @@ fn resolve(
     for place in &places {
         if record.survey.finder.has_file(place) {
             record.note_read(place)?;
-            return Ok(Some(record.survey.positions[place]));
+            let position = record.survey.positions[place];
+            // A link has a copy of its own, for the includes beside it, unless it is to be read once.
+            if record.survey.headers[position].text.contains("pragma once") {
+                let first = record.survey.first_of_same_file(position);
+                record.note_read(&record.survey.headers[first].location.clone())?;
+                return Ok(Some(first));
+            }
+            return Ok(Some(position));
         }
         record.note_searched(place)?;
     }

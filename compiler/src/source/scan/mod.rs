@@ -9,7 +9,7 @@ mod scanner;
 mod tests;
 pub(crate) mod words;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use self::scanner::Scanner;
@@ -27,11 +27,11 @@ pub(crate) struct Scan {
     pub(crate) probed_macros: Vec<String>,
     /// The macros that it defines to pass their argument on to `__has_include`.
     pub(crate) probe_wrappers: Vec<String>,
-    pub(crate) obstacle: Option<Obstacle>,
+    pub(crate) uncacheable: Option<UncacheableUse>,
     /// The [implicit macros](super::implicit) that a condition may depend on.
     pub(crate) tested_macros: BTreeSet<&'static str>,
-    /// The implicit macros that it defines itself.
-    pub(crate) defined_macros: BTreeSet<&'static str>,
+    /// The macros without parameters that it defines.
+    pub(crate) defined_macros: HashSet<String>,
 }
 
 /// An `#include`, or a `__has_include`.
@@ -42,13 +42,15 @@ pub(crate) struct Include {
     pub(crate) is_next: bool,
     /// A probe in a macro looks beside whichever file expands the macro.
     pub(crate) is_in_macro: bool,
+    /// The probe is a macro that is only taken to stand for `__has_include`, so it must not be rewritten.
+    pub(crate) is_wrapped: bool,
     /// From the keyword to the end of the name or, for a probe, of the closing parenthesis.
     pub(crate) span: Range<usize>,
 }
 
 /// What makes a result depend on more than can be recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Obstacle {
+pub(crate) enum UncacheableUse {
     Clock,
     ComputedProbe,
     Embed,
@@ -83,7 +85,7 @@ impl Scan {
     pub(crate) fn has_computed_probe(&self) -> bool {
         !self.probed_macros.is_empty()
             || !self.probe_wrappers.is_empty()
-            || self.obstacle == Some(Obstacle::ComputedProbe)
+            || self.uncacheable == Some(UncacheableUse::ComputedProbe)
     }
 }
 

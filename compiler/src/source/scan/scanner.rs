@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Include, Obstacle, Scan};
+use super::{Include, Scan, UncacheableUse};
 use crate::source::implicit;
 use crate::source::text::lexer::{HeaderName, Lexer, Token};
 
 const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
+const BUILTIN_PROBE: &str = "__has_include";
 const PROBE: &str = "has_include";
 
 pub(super) struct Scanner<'a> {
@@ -68,10 +69,10 @@ impl<'a> Scanner<'a> {
     fn assume_the_worst(&mut self) {
         self.scan.has_computed_include = true;
         if self.text.contains(PROBE) {
-            self.scan.obstacle = Some(Obstacle::ComputedProbe);
+            self.scan.uncacheable = Some(UncacheableUse::ComputedProbe);
         }
         if CLOCK_MACROS.iter().any(|name| self.text.contains(name)) {
-            self.scan.obstacle = Some(Obstacle::Clock);
+            self.scan.uncacheable = Some(UncacheableUse::Clock);
         }
     }
 
@@ -98,7 +99,7 @@ impl<'a> Scanner<'a> {
             }
             _ if self.skipped_depth.is_some() => {}
             "include" | "include_next" | "import" => self.include(keyword),
-            "embed" => self.scan.obstacle = Some(Obstacle::Embed),
+            "embed" => self.scan.uncacheable = Some(UncacheableUse::Embed),
             "define" => self.definition(),
             "undef" => _ = self.lexer.next_on_line(),
             _ => {}
@@ -134,6 +135,7 @@ impl<'a> Scanner<'a> {
                 header,
                 is_next: keyword == "include_next",
                 is_in_macro: false,
+                is_wrapped: false,
                 span: start..self.lexer.end(),
             }),
             None => self.scan.has_computed_include = true,
@@ -144,7 +146,6 @@ impl<'a> Scanner<'a> {
         let Some(Token::Word(name)) = self.lexer.next_on_line() else {
             return;
         };
-        self.scan.defined_macros.extend(implicit::macro_named(name));
         let mut parameters = Vec::new();
         if self.lexer.touches(b'(') {
             loop {
@@ -155,6 +156,8 @@ impl<'a> Scanner<'a> {
                     Some(_) => {}
                 }
             }
+        } else {
+            self.scan.defined_macros.insert(name.to_owned());
         }
         self.rest_of_line(&Context::Macro { name, parameters });
     }
@@ -171,12 +174,14 @@ impl<'a> Scanner<'a> {
 
     fn word(&mut self, word: &'a str, context: &Context<'a>) {
         if CLOCK_MACROS.contains(&word) {
-            self.scan.obstacle = Some(Obstacle::Clock);
+            self.scan.uncacheable = Some(UncacheableUse::Clock);
         }
         match context {
+            // NVRTC also answers a probe outside a directive.
+            Context::Code if self.is_probe_in_code(word) => self.probe(word, context),
             Context::Code => {}
             _ if word == "defined" => self.tested_name(),
-            _ if word == "__has_embed" => self.scan.obstacle = Some(Obstacle::Embed),
+            _ if word == "__has_embed" => self.scan.uncacheable = Some(UncacheableUse::Embed),
             _ if self.wrappers.contains(word) || is_named_like_probe(word) => {
                 self.probe(word, context);
             }
@@ -189,12 +194,24 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// In code, a function may be named like a probe too, so that name counts only before a header's.
+    fn is_probe_in_code(&self, word: &str) -> bool {
+        if word.starts_with(BUILTIN_PROBE) || self.wrappers.contains(word) {
+            return true;
+        }
+        if !is_named_like_probe(word) {
+            return false;
+        }
+        let mut ahead = self.lexer.clone();
+        ahead.accept(b'(') && ahead.header_name().is_some() && ahead.accept(b')')
+    }
+
     fn probe(&mut self, word: &str, context: &Context<'a>) {
         let start = self.lexer.start();
         if !self.lexer.accept(b'(') {
             // Any other name without an argument is an ordinary macro, such as `HAS_INCLUDES`.
-            if word.starts_with("__has_include") || self.wrappers.contains(word) {
-                self.wrapper_or_obstacle(context);
+            if word.starts_with(BUILTIN_PROBE) || self.wrappers.contains(word) {
+                self.wrapper_or_computed(context);
             }
             return;
         }
@@ -207,6 +224,7 @@ impl<'a> Scanner<'a> {
                 self.scan.probes.push(Include {
                     header,
                     is_next: word.ends_with("next"),
+                    is_wrapped: !word.starts_with(BUILTIN_PROBE),
                     is_in_macro: matches!(context, Context::Macro { .. }),
                     span: start..self.lexer.end(),
                 });
@@ -216,20 +234,20 @@ impl<'a> Scanner<'a> {
             && self.lexer.accept(b')')
         {
             if parameters.contains(&argument) {
-                self.wrapper_or_obstacle(context);
+                self.wrapper_or_computed(context);
             } else {
                 self.scan.probed_macros.push(argument.to_owned());
             }
             return;
         }
-        self.scan.obstacle = Some(Obstacle::ComputedProbe);
+        self.scan.uncacheable = Some(UncacheableUse::ComputedProbe);
     }
 
-    fn wrapper_or_obstacle(&mut self, context: &Context<'a>) {
+    fn wrapper_or_computed(&mut self, context: &Context<'a>) {
         match context {
             Context::Macro { name, .. } if is_named_like_probe(name) => {}
             Context::Macro { name, .. } => self.scan.probe_wrappers.push((*name).to_owned()),
-            _ => self.scan.obstacle = Some(Obstacle::ComputedProbe),
+            _ => self.scan.uncacheable = Some(UncacheableUse::ComputedProbe),
         }
     }
 }

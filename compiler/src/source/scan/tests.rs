@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::{Include, Obstacle, Scan, prefix, words};
+use super::{Include, Scan, UncacheableUse, prefix, words};
 
 fn names(includes: &[Include]) -> Vec<&str> {
     includes.iter().map(|each| &*each.header.name).collect()
@@ -34,15 +34,15 @@ fn an_include_that_cannot_be_read_is_reported() {
 }
 
 #[test]
-fn a_probe_whose_name_is_put_together_is_an_obstacle() {
+fn a_probe_whose_name_is_put_together_is_uncacheable() {
     for text in [
         "#if __has_include(TEXT(a.h))",
         "#define HAS(x) __has_include(<x>)",
         "#define HAS(x) __has_include(#x)",
         "#if APPLY(__has_include, <a>)",
     ] {
-        let obstacle = Scan::new(text).obstacle;
-        assert_eq!(obstacle, Some(Obstacle::ComputedProbe), "{text}");
+        let uncacheable = Scan::new(text).uncacheable;
+        assert_eq!(uncacheable, Some(UncacheableUse::ComputedProbe), "{text}");
     }
     for text in [
         "#ifdef __has_include",
@@ -62,7 +62,7 @@ fn a_wrapper_of_the_probe_is_found_and_then_followed() {
     let scan = Scan::with_wrappers(text, &wrappers);
     assert_eq!(names(&scan.probes), ["a"]);
     assert_eq!(scan.probed_macros, ["NAME"]);
-    assert_eq!(scan.obstacle, None);
+    assert_eq!(scan.uncacheable, None);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_test_of_an_implicit_macro_is_told_from_a_use() {
     );
     let tested = Vec::from_iter(scan.tested_macros);
     assert_eq!(tested, ["CHAR_BIT", "INT_MAX", "M_PI"]);
-    assert_eq!(Vec::from_iter(scan.defined_macros), ["M_PI"]);
+    assert!(scan.defined_macros.contains("M_PI"));
 }
 
 #[test]

@@ -95,7 +95,8 @@ pub(crate) fn may_compute_with_path(text: &str) -> bool {
             }
             Token::Mark(b')') => _ = open_calls.pop(),
             Token::Word(word) if PATH_WORDS.contains(&word) => {
-                let is_printed = open_calls.last() == Some(&true) || previous == Token::Mark(b'<');
+                let is_printed = open_calls.last() == Some(&true)
+                    || joined.text()[..lexer.start()].trim_end().ends_with("<<");
                 let is_whole = !lexer.accept(b'[') && !lexer.accept(b'+');
                 if !(is_printed && is_whole) {
                     return true;
@@ -109,5 +110,6 @@ pub(crate) fn may_compute_with_path(text: &str) -> bool {
 }
 
 fn prints(function: &str) -> bool {
-    function.ends_with("printf") || function.starts_with("__assert")
+    ["printf", "fprintf", "sprintf", "snprintf"].contains(&function)
+        || function.starts_with("__assert")
 }

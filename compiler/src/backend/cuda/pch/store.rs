@@ -18,6 +18,7 @@ use crate::backend::cuda::call::{Call, PCH_END, Response};
 use crate::backend::cuda::opened;
 use crate::formats::listing::Listing;
 use crate::source::footprint::Footprint;
+use crate::source::macros::Macro;
 use crate::source::record::Record;
 use crate::source::scan::prefix;
 use crate::source::text::names::folder_of;
@@ -63,9 +64,9 @@ struct Divided<'a> {
     prefix: &'a str,
     /// The macros that get their values only after the header.
     deferred: &'a BTreeSet<String>,
-    /// The directives that define the other macros.
+    /// The directives that would define the other macros, the raw ones among them.
     fixed_macros: String,
-    /// `fixed_macros`, and a definition of each deferred macro that no code can use unnoticed.
+    /// The prelude's directives, in which a deferred macro has a value that no code can use unnoticed.
     macros: String,
     source: String,
 }
@@ -121,12 +122,12 @@ impl PchStore {
         if let Some(pch) = self.made.pop(&key)
             && holds(&pch.footprint)
         {
-            let attempt = pch.reuse(&divided);
-            match attempt {
-                PchAttempt::NotUsed => _ = self.unfit.put(key, pch.footprint),
-                _ => _ = self.made.put(key, pch),
-            }
-            return Ok(attempt);
+            let Some(response) = pch.reuse(&divided) else {
+                self.unfit.put(key, pch.footprint);
+                return Ok(PchAttempt::NotUsed);
+            };
+            self.made.put(key, pch);
+            return Ok(divided.attempt_of(response, PchUse::Reused));
         }
         if !should_create_pch(&mut record.survey, reuses) {
             return Ok(PchAttempt::NotUsed);
@@ -145,7 +146,7 @@ impl PchStore {
             return Ok(PchAttempt::NotUsed);
         };
         let mut response = divided.run(format!("--create-pch={}", path.display()));
-        let shown = opened::note(record, call, &response)?;
+        let facts = opened::note(record, call, &response)?;
         if let Ok(compiled) = &response.result
             && grow_exhausted_heap(call.nvrtc, compiled)
         {
@@ -161,8 +162,8 @@ impl PchStore {
         let mut is_kept = false;
         if let Some((header_log, rest)) = response.log.split_once(&announcement) {
             if is_same_program
-                && is_plain(rest)
-                && !shown.has_included_itself
+                && mentions_no_pch(rest)
+                && !facts.has_included_itself
                 && can_be_shared(record, divided.prefix)
                 && can_repeat_log(header_log, &call.layout.program_name)
                 && record.is_cacheable()
@@ -184,52 +185,44 @@ impl PchStore {
             self.unfit.put(key, record.footprint());
         }
         // The compile that made the header is a whole one, whether or not the header is kept.
-        if !is_same_program || !is_plain(&response.log) {
+        if !is_same_program || !mentions_no_pch(&response.log) {
             return Ok(PchAttempt::NotUsed);
         }
-        Ok(PchAttempt::of(response, PchUse::Created))
+        Ok(divided.attempt_of(response, PchUse::Created))
     }
 }
 
 impl Pch {
-    fn reuse(&self, divided: &Divided<'_>) -> PchAttempt {
+    /// `None` if NVRTC did not take the header as expected.
+    fn reuse(&self, divided: &Divided<'_>) -> Option<Response> {
         let mut response = divided.run(format!("--use-pch={}", self.path.display()));
         let announcement = divided.announcement("using", &self.path);
-        let Some(rest) = response
+        let rest = response
             .log
             .strip_prefix(&announcement)
-            .filter(|rest| is_plain(rest))
-        else {
-            return PchAttempt::NotUsed;
-        };
+            .filter(|rest| mentions_no_pch(rest))?;
         let end_line = format!("{PCH_END}\n");
-        let own_listing = response.listing.as_deref().unwrap_or_default();
-        let Some(listing) = Listing::spliced(&self.listing, &end_line, own_listing) else {
-            return PchAttempt::NotUsed;
-        };
+        let listing = Listing::spliced(&self.listing, &end_line, response.listing.as_ref().ok()?)?;
         response.log = if self.header_log.contains(REMARK) {
             self.header_log.clone() + &rest.replacen(REMARK, "", 1)
         } else {
             self.header_log.clone() + rest
         };
         response.listing = Ok(listing);
-        PchAttempt::of(response, PchUse::Reused)
-    }
-}
-
-impl PchAttempt {
-    fn of(response: Response, pch_use: PchUse) -> Self {
-        match response.result {
-            Ok(_) => Self::Compiled(response, pch_use),
-            Err(_) => Self::Failed(response),
-        }
+        Some(response)
     }
 }
 
 impl<'a> Divided<'a> {
     fn new(call: &'a Call<'a>, deferred: &'a BTreeSet<String>) -> Option<Self> {
         let (prefix, rest) = call.source.split_at(prefix::end(call.source)?);
-        let mut fixed_macros = String::new();
+        let fixed = call
+            .task
+            .unit
+            .macros
+            .iter()
+            .filter(|each| !deferred.contains(each.name()));
+        let fixed_macros = fixed.map(Macro::as_directive).collect();
         let mut macros = String::new();
         let mut redefinitions = String::new();
         for each in call.late_macros() {
@@ -240,7 +233,6 @@ impl<'a> Divided<'a> {
                 redefinitions += &format!("#undef {name}\n{}", each.as_directive());
             } else {
                 macros += &each.as_directive();
-                fixed_macros += &each.as_directive();
             }
         }
         // Warning 20283 says that `#line` prevents a header, which after its end is not so.
@@ -285,6 +277,18 @@ impl<'a> Divided<'a> {
             .run_with(&self.source, &self.macros, Some(pch_option))
     }
 
+    fn attempt_of(&self, response: Response, pch_use: PchUse) -> PchAttempt {
+        // A macro from before the header's end would be reported where the header was made.
+        let has_own_macros = self.prefix.contains("define") || !self.deferred.is_empty();
+        if response.result.is_err() {
+            PchAttempt::Failed(response)
+        } else if has_own_macros && response.log.contains("(declared at") {
+            PchAttempt::NotUsed
+        } else {
+            PchAttempt::Compiled(response, pch_use)
+        }
+    }
+
     fn announcement(&self, verb: &str, path: &TempPath) -> String {
         let program_name = &self.call.layout.program_name;
         format!(
@@ -312,6 +316,6 @@ fn grow_exhausted_heap(nvrtc: &Nvrtc, compiled: &Compiled) -> bool {
     needed.is_ok_and(|bytes| nvrtc.set_pch_heap_size(bytes.saturating_mul(2)).is_ok())
 }
 
-fn is_plain(log: &str) -> bool {
+fn mentions_no_pch(log: &str) -> bool {
     !log.contains("precompiled header") && !log.contains("PCH")
 }

@@ -36,7 +36,7 @@ fn header_bytes(survey: &mut Survey<'_>) -> u64 {
         .iter()
         .map(|header| header.text.len() as u64)
         .sum();
-    let mut pending: Vec<Location> = survey.meanings.values().flatten().cloned().collect();
+    let mut pending: Vec<Location> = survey.files_by_name.values().flatten().cloned().collect();
     let mut seen = HashSet::new();
     while bytes < HEAVY_BYTES
         && let Some(location) = pending.pop()
