@@ -59,6 +59,15 @@ fetch_wheels() {
         python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/wheels-$1" "${wheels[@]}"
 }
 
+# wheels-11.8 has to stay without libcu++, since tests check what is said when that is missing.
+fetch_wheels_with_libraries() {
+    local name=wheels-11.8-libraries
+    fetch "$name" "NVIDIA's wheels of CUDA 11.8 with libcu++ and cuRAND (220 MB on disk)" \
+        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/$name" \
+        nvidia-cuda-{nvrtc,nvcc,runtime}-cu11==11.8.89 nvidia-cuda-cccl-cu11==11.8.89.post1 \
+        nvidia-curand-cu11==10.3.0.86
+}
+
 # Makes the build find a toolkit: the installed one if there is one, or else a fetched one.
 use_a_toolkit() {
     local status=0
