@@ -123,16 +123,13 @@ fn a_kernel_of_cutlass_is_cached_wherever_it_compiles() {
     // This CUTLASS needs libcu++, and does not compile with the one of CUDA 13.5.
     if toolkit().header("cuda/std/cstdint").is_err() || since(13, 5) {
         assert_eq!(result.unwrap_err().kind(), ErrorKind::Compile);
-        return;
+    } else {
+        let fresh = result.unwrap();
+        assert_eq!(fresh.not_cached(), None);
+        let header = cutlass().join("cute/tensor.hpp");
+        assert!(fresh.dependencies().contains(&header));
+        let hit = folder.cached().compile(&request).unwrap();
+        assert!(hit.is_cached());
+        assert_eq!(hit.image(), fresh.image());
     }
-    let fresh = result.unwrap();
-    assert_eq!(fresh.not_cached(), None);
-    assert!(
-        fresh
-            .dependencies()
-            .contains(&cutlass().join("cute/tensor.hpp"))
-    );
-    let hit = folder.cached().compile(&request).unwrap();
-    assert!(hit.is_cached());
-    assert_eq!(hit.image(), fresh.image());
 }
