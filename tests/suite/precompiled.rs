@@ -279,3 +279,21 @@ fn no_file_is_left_behind() {
     );
     assert_eq!(temporary.root().read_dir().unwrap().count(), 0);
 }
+
+#[cfg(unix)]
+#[test]
+fn pragma_once_knows_a_precompiled_file_under_another_name() {
+    let folder = Folder::new();
+    let counting = "#pragma once\n#ifdef COUNT\n#undef COUNT\n#define COUNT 2\n#else\n#define COUNT 1\n#endif\n";
+    let original = folder.write("counting.h", counting);
+    std::fs::hard_link(&original, folder.path("hard.h")).unwrap();
+    std::os::unix::fs::symlink(&original, folder.path("soft.h")).unwrap();
+    for (name, expected_reuses) in [("./counting.h", 1), ("hard.h", 0), ("soft.h", 0)] {
+        let before = format!("__device__ int after_the_prefix;\n#include <{name}>");
+        let requests = ["COUNT", "COUNT + 10"].map(|value| {
+            heavy("#include <counting.h>", &storing_source(&before, value))
+                .include_dir(folder.root())
+        });
+        assert_eq!(reuses(&requests, &[]), if_supported(expected_reuses));
+    }
+}

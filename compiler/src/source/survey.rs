@@ -5,7 +5,7 @@
 //! through a macro, is added once NVRTC has listed it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::finder::Finder;
@@ -15,6 +15,7 @@ use super::supplied;
 use super::text::names::normalised;
 use super::unit::{PreInclude, Unit};
 use super::user_file::UserFile;
+use crate::util::files::with_real_folder;
 use crate::{Error, ErrorKind, Result, limits};
 
 pub(crate) struct Survey<'a> {
@@ -231,13 +232,7 @@ impl<'a> Survey<'a> {
         if location.root == MEMORY {
             return RealPath::Memory(normalised(&location.path));
         }
-        let path = Path::new(".").join(self.unit.roots.path(location));
-        if let Some(Ok(folder)) = path.parent().map(Path::canonicalize)
-            && let Some(file_name) = path.file_name()
-        {
-            return RealPath::Disk(folder.join(file_name));
-        }
-        RealPath::Disk(path)
+        RealPath::Disk(with_real_folder(&self.unit.roots.path(location)))
     }
 
     fn read(&mut self, location: &Location, depth: usize) -> Result<usize> {

@@ -64,6 +64,17 @@ pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir(path)
 }
 
+/// `path` with the links to its folder resolved, but not a link that is the file itself.
+pub(crate) fn with_real_folder(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    if let Some(Ok(folder)) = path.parent().map(Path::canonicalize)
+        && let Some(file_name) = path.file_name()
+    {
+        return folder.join(file_name);
+    }
+    path
+}
+
 /// Every file under `folder`, sorted. Links to folders are not followed.
 pub(crate) fn all_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();

@@ -209,7 +209,7 @@ impl Generator {
             _ => self.pick(&COMMON_NAMES),
         };
         let spelled = self.spell(name);
-        match self.random.u8(..14) {
+        match self.random.u8(..15) {
             0..2 => format!("#define NAME_{id} {spelled}\n#include NAME_{id}\n"),
             2..4 => format!("#include STRING({name})\n"),
             4..6 => format!("#include_next {spelled}\n"),
@@ -217,6 +217,7 @@ impl Generator {
             7 => "#include CHOSEN\n".to_owned(),
             8 => format!("#ifdef NEVER\n#include {spelled}\n#endif\n// #include {spelled}\n"),
             9 => format!("#inc\\\nlude {spelled}\n"),
+            10 => format!("#define NAME_{id} {spelled}\n#include_next NAME_{id}\n"),
             _ => format!("#include {spelled}\n"),
         }
     }

@@ -11,7 +11,10 @@ use lru::LruCache;
 use rtc::nvrtc::{Compiled, Nvrtc, PchStatus};
 use tempfile::TempPath;
 
-use super::suitability::{can_be_shared, can_repeat_log, should_create_pch, uses_any};
+use super::suitability::{
+    can_be_shared, can_repeat_log, has_second_name_for_precompiled_file, should_create_pch,
+    uses_any,
+};
 use super::{PchPlan, PchUse};
 use crate::Result;
 use crate::backend::cuda::call::{Call, PCH_END, Response};
@@ -203,6 +206,9 @@ impl Pch {
             .filter(|rest| mentions_no_pch(rest))?;
         let end_line = format!("{PCH_END}\n");
         let listing = Listing::spliced(&self.listing, &end_line, response.listing.as_ref().ok()?)?;
+        if has_second_name_for_precompiled_file(&Listing::parse(&listing)) {
+            return None;
+        }
         response.log = if self.header_log.contains(REMARK) {
             self.header_log.clone() + &rest.replacen(REMARK, "", 1)
         } else {

@@ -1,13 +1,18 @@
 //! Whether a precompiled header would pay, and whether reusing one gives the same program and log.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
 
+use crate::backend::cuda::call::PCH_END;
+use crate::formats::listing::Listing;
 use crate::formats::log::diagnostics;
 use crate::source::record::Record;
 use crate::source::roots::{Location, RootKind};
 use crate::source::scan::words;
 use crate::source::survey::Survey;
 use crate::source::toolkit_headers::ToolkitHeader;
+use crate::util::files::with_real_folder;
+use crate::util::metadata::FileIdentity;
 
 /// Headers of this many bytes, such as CUB's, repay a precompiled header at its first reuse.
 const HEAVY_BYTES: u64 = 2 << 20;
@@ -85,4 +90,36 @@ pub(super) fn can_repeat_log(header_log: &str, program_name: &str) -> bool {
         let code = diagnostic.code.as_deref().unwrap_or_default();
         REPEATABLE_WARNINGS.contains(&code) && diagnostic.file.as_deref() != Some(program_name)
     })
+}
+
+/// Whether a file of the precompiled header is read again after it, through a link. `#pragma once`
+/// knows a link for the same file, but not once NVRTC has loaded a precompiled header.
+pub(super) fn has_second_name_for_precompiled_file(listing: &Listing) -> bool {
+    let mut parts = listing.entries.split(|entry| entry.path == PCH_END);
+    let precompiled = parts.next().unwrap_or_default();
+    let mut later_names: HashMap<FileIdentity, Vec<&Path>> = HashMap::new();
+    for entry in parts.flatten() {
+        let path = Path::new(&entry.path);
+        if let Some(identity) = FileIdentity::of(path) {
+            later_names.entry(identity).or_default().push(path);
+        }
+    }
+    if later_names.is_empty() {
+        return false;
+    }
+    for entry in precompiled {
+        let path = Path::new(&entry.path);
+        if let Some(identity) = FileIdentity::of(path)
+            && let Some(names) = later_names.get(&identity)
+        {
+            let first_name = with_real_folder(path);
+            if names
+                .iter()
+                .any(|name| with_real_folder(name) != first_name)
+            {
+                return true;
+            }
+        }
+    }
+    false
 }
