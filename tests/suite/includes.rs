@@ -364,3 +364,19 @@ fn a_header_in_memory_may_have_the_name_of_anothers_folder() {
         .header("a/b.h", "#define B 2");
     Folder::new().assert_misses_then_hits(&request, 3);
 }
+
+#[test]
+fn include_next_through_a_macro_passes_a_header_in_memory_in_a_mirror_too() {
+    for byte_order_mark in ["", "\u{feff}"] {
+        let folder = Folder::new();
+        let next = "#define NAME \"value.h\"\n#include_next NAME\n";
+        folder.write("first/next.h", format!("{byte_order_mark}{next}"));
+        folder.write("second/other.h", "");
+        folder.write("second/value.h", "#define VALUE 2\n");
+        let request = storing("#include <other.h>\n#include <next.h>", "VALUE")
+            .header("value.h", "#define VALUE 1\n")
+            .include_dir(folder.path("first"))
+            .include_dir(folder.path("second"));
+        folder.assert_misses_then_hits(&request, 2);
+    }
+}

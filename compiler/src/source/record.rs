@@ -204,11 +204,16 @@ impl<'a> Record<'a> {
     /// Notes that the compiler found no header `name`. Its error does not say for certain which file
     /// has the include, so it may be any of them.
     pub(crate) fn note_missing(&mut self, name: &str) -> Result<()> {
+        // Looking beside every includer could count a header in memory as shadowed when it is not, and
+        // then `#include_next` could not get past it.
+        let is_in_memory = self.survey.unit.memory_header(name).is_some();
         for folder in &self.opened_folders() {
             for place in self.survey.finder.places(name, Some(folder)) {
                 self.note_searched(&place)?;
             }
-            if self.survey.unit.roots[folder.root].kind != RootKind::Toolkit {
+            if is_in_memory {
+                self.survey.add_name(name, None)?;
+            } else if self.survey.unit.roots[folder.root].kind != RootKind::Toolkit {
                 self.survey.add_name(name, Some(folder))?;
             }
         }
