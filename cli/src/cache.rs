@@ -16,6 +16,7 @@ struct CacheStats {
     bytes: u64,
     limit: u64,
     trusted: bool,
+    problem: Option<String>,
 }
 
 pub(crate) fn run(command: &CacheCommand) -> Result<(), Failure> {
@@ -50,14 +51,14 @@ fn read_stats(compiler: &Compiler) -> Result<CacheStats, Failure> {
         bytes: usage.bytes,
         limit: usage.limit,
         trusted: usage.trusted,
+        problem: usage.problem,
     })
 }
 
 fn describe(stats: &CacheStats) -> String {
-    let warning = if stats.trusted {
-        ""
-    } else {
-        " (not used: another user owns it, or everyone can write to it)"
+    let warning = match &stats.problem {
+        Some(problem) => format!(" (not used: {problem})"),
+        None => String::new(),
     };
     let lines = [
         format!("folder   {}{warning}", stats.dir),

@@ -93,7 +93,11 @@ fn with_canonical_folder(path: &Path) -> PathBuf {
 }
 
 fn write_atomically(path: &Path, contents: &[u8]) -> std::io::Result<()> {
-    let absolute = std::path::absolute(path)?;
+    // A device or a pipe is written to, not replaced, and a link keeps pointing where it did.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return std::fs::write(path, contents);
+    }
+    let absolute = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = absolute.parent().unwrap_or(&absolute);
     let mut builder = tempfile::Builder::new();
     builder.prefix(".rtc-");
@@ -102,7 +106,7 @@ fn write_atomically(path: &Path, contents: &[u8]) -> std::io::Result<()> {
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let mut file = builder.tempfile_in(folder)?;
     file.write_all(contents)?;
-    file.persist(path)?;
+    file.persist(&absolute)?;
     Ok(())
 }
 
@@ -119,12 +123,17 @@ fn escape(path: &Path, position: Position) -> Result<Vec<u8>, String> {
             b'$' => escaped.push(b'$'),
             b' ' | b'#' | b'*' | b'?' | b'[' => escaped.push(b'\\'),
             b':' if cfg!(unix) => escaped.push(b'\\'),
-            b'%' if position == Position::Target => escaped.push(b'\\'),
+            b'%' if position == Position::Target && is_run_by_make() => escaped.push(b'\\'),
             _ => {}
         }
         escaped.push(byte);
     }
     Ok(escaped)
+}
+
+/// No spelling of `%` in a target suits both tools: Make needs `\%`, and Ninja keeps the backslash.
+fn is_run_by_make() -> bool {
+    std::env::var_os("MAKELEVEL").is_some()
 }
 
 fn can_be_escaped(path: &[u8]) -> bool {

@@ -282,3 +282,27 @@ fn info_is_useful_with_nothing_installed() {
     let with_toolkit = folder.rtc("info", 0);
     assert_has(with_toolkit.stdout, &["chosen from", "sm_80"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_depfile_is_written_through_a_link_or_a_device() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    folder.write("real.d", "");
+    std::os::unix::fs::symlink("real.d", folder.path("link.d")).unwrap();
+    folder.rtc("compile saxpy.cu --arch 80 --depfile link.d", 0);
+    assert_has(folder.read("real.d"), &["saxpy.cubin: saxpy.cu"]);
+
+    std::os::unix::fs::symlink("/dev/stdout", folder.path("out.d")).unwrap();
+    let ran = folder.rtc("compile saxpy.cu --arch 80 --depfile out.d", 0);
+    assert_has(ran.stdout, &["saxpy.cubin: saxpy.cu"]);
+}
+
+#[test]
+fn a_percent_sign_in_an_output_is_escaped_only_for_make() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let mut command = folder.command("compile saxpy.cu --arch 80 -o 5%.cubin --depfile k.d");
+    run(command.env_remove("MAKELEVEL"), 0);
+    assert_eq!(folder.read("k.d"), "5%.cubin: saxpy.cu\n");
+    run(command.env("MAKELEVEL", "1"), 0);
+    assert_eq!(folder.read("k.d"), "5\\%.cubin: saxpy.cu\n");
+}

@@ -23,6 +23,7 @@ mod readme;
 mod real_code;
 mod released_cache;
 mod relocation;
+mod reports;
 mod requests;
 mod samples;
 mod staleness;
@@ -40,6 +41,10 @@ mod driver;
 mod driver_linker;
 #[cfg(target_os = "linux")]
 mod faults;
+#[cfg(target_os = "linux")]
+mod file_systems;
+#[cfg(target_os = "linux")]
+mod forks;
 #[cfg(target_os = "linux")]
 mod host;
 #[cfg(target_os = "linux")]

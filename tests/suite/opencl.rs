@@ -298,3 +298,48 @@ fn a_request_keeps_the_meaning_of_its_macros_and_links() {
     let request = rtc_compiler::OpenCl::file(folder.write("k.cl", source));
     assert_eq!(uncached().compile(request).unwrap().kernels(), ["right"]);
 }
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn folders_may_have_spaces_and_options_may_share_a_string() {
+    let folder = Folder::new();
+    let kernel = "__kernel void k(__global int* v) { *v = A + B; }";
+    folder.write("my source/a.h", "#define A 1");
+    folder.write("include/a.h", "#define A 1");
+    folder.write(
+        "my source/literal.cl",
+        format!("#include \"a.h\"\n{kernel}"),
+    );
+    folder.write(
+        "my source/computed.cl",
+        format!("#define NAME \"a.h\"\n#include NAME\n{kernel}"),
+    );
+    folder.write("my source/searched.cl", format!("#include <a.h>\n{kernel}"));
+    folder.write("my tmp/.keep", "");
+    for name in ["literal", "computed", "searched"] {
+        let mut command = folder.command("compile --no-cache");
+        command.arg(format!("my source/{name}.cl"));
+        command.args(["--", "-cl-mad-enable -I include -D B=2"]);
+        run(command.env("TMPDIR", folder.path("my tmp")), 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs OpenCL"]
+fn a_host_may_ignore_its_childrens_signals() {
+    use std::os::unix::process::CommandExt;
+
+    let folder = Folder::with_samples(&["scale.cl"]);
+    let mut command = folder.command("compile scale.cl");
+    // PoCL starts a linker only for a kernel that its own cache lacks.
+    command.env("POCL_CACHE_DIR", folder.path("pocl"));
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+            Ok(())
+        });
+    }
+    assert_eq!(output_record(command)["kernels"], json!(["scale"]));
+}

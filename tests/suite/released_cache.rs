@@ -121,3 +121,18 @@ fn its_entries_are_counted_evicted_and_cleared() {
     folder.rtc("cache clear", 0);
     assert_eq!(folder.path("cache").read_dir().unwrap().count(), 0);
 }
+
+#[test]
+#[ignore = "needs the released command"]
+fn the_released_command_is_refused_as_a_worker() {
+    let program = env::var_os("RTC_TEST_RELEASED_COMMAND").unwrap();
+    let compiler = rtc_compiler::Compiler::builder()
+        .no_cache()
+        .worker_program(program)
+        .build()
+        .unwrap();
+    fails_with(
+        compiler.compile(storing("", 1)),
+        &["as a worker", "it is not release"],
+    );
+}

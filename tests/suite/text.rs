@@ -115,9 +115,10 @@ fn json_and_depfiles_survive_any_path() {
     folder.write("odd $#%: (1)/h.h", "");
     folder.write("my k.cu", format!("#include <h.h>\n{saxpy}"));
     let mut with_odd_folder = folder.command("compile --arch 80 --depfile k.d -I");
+    with_odd_folder.env_remove("MAKELEVEL");
     run(with_odd_folder.args(["odd $#%: (1)", "my k.cu"]), 0);
     assert_eq!(
         folder.read("k.d"),
-        "my\\ k.cubin: my\\ k.cu odd\\ $$\\#%\\:\\ (1)/h.h\nodd\\ $$\\#\\%\\:\\ (1)/h.h:\n"
+        "my\\ k.cubin: my\\ k.cu odd\\ $$\\#%\\:\\ (1)/h.h\nodd\\ $$\\#%\\:\\ (1)/h.h:\n"
     );
 }

@@ -203,3 +203,24 @@ fn a_new_compiler_uses_workers() -> bool {
     assert_eq!(value_of(&compiler, storing("", 5)), 5);
     compiler.uses_workers()
 }
+
+#[test]
+fn a_worker_does_not_inherit_an_ignored_sigchld() {
+    alone(
+        |_| (),
+        || {
+            // SAFETY: the test is alone in its process, and waits for no child.
+            unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
+            let compiler = uncached();
+            assert_eq!(value_of(&compiler, storing("", 1)), 1);
+            let worker = children_of(process::id())[0];
+            let status = fs::read_to_string(format!("/proc/{worker}/status")).unwrap();
+            let mask = status
+                .lines()
+                .find_map(|line| line.strip_prefix("SigIgn:"))
+                .unwrap();
+            let ignored = u64::from_str_radix(mask.trim(), 16).unwrap();
+            assert_eq!(ignored & 1 << (libc::SIGCHLD - 1), 0);
+        },
+    );
+}

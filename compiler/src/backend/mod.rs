@@ -20,7 +20,7 @@ use self::link::LinkTask;
 use self::nvvm::NvvmTask;
 use self::opencl::OpenClTask;
 pub(crate) use self::session::Session;
-use crate::formats::log::SourceFile;
+use crate::formats::log::{self, SourceFile};
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::model::not_cached::NotCached;
@@ -30,7 +30,7 @@ use crate::source::unit::Unit;
 use crate::toolkit::Machine;
 use crate::toolkit::libraries::Libraries;
 use crate::util::bytes::Bytes;
-use crate::{Diagnostic, Output, Request, Result};
+use crate::{Diagnostic, Emit, Output, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
@@ -107,7 +107,9 @@ pub(crate) fn run(job: &Job, session: &Session) -> Outcome {
         Task::Link(task) => link::run(task, &job.libraries).map(Outcome::of_artifact),
         Task::OpenCl(task) => opencl::run(task, session),
     };
-    outcome.unwrap_or_else(Outcome::of_error)
+    let mut outcome = outcome.unwrap_or_else(Outcome::of_error);
+    outcome.limit_log();
+    outcome
 }
 
 impl Task {
@@ -127,6 +129,31 @@ impl Task {
             Self::Nvvm(task) => &task.roots,
             Self::Link(task) => &task.roots,
         }
+    }
+
+    /// The options that act only when PTX is assembled, as ptxas spells them.
+    pub(crate) fn assembler_options(&self) -> Vec<String> {
+        match self {
+            Self::Cuda(task) => task.assembler_options(),
+            Self::Nvvm(task) => task.assembler_options(),
+            Self::Link(task) => task.assembler_options(),
+            Self::OpenCl(_) => Vec::new(),
+        }
+    }
+
+    /// Whether the release that wrote cache format 1 gave another result for this task, in a way that
+    /// its key does not show.
+    pub(crate) fn differs_from_format_1(&self) -> bool {
+        let target = match self {
+            Self::Cuda(task) if cuda::options::has_long_line(&task.unit.text) => return true,
+            Self::Cuda(task) => &task.target,
+            Self::Nvvm(task) => &task.target,
+            Self::Link(task) => &task.target,
+            Self::OpenCl(_) => return false,
+        };
+        target.emit == Emit::Fatbin
+            && target.has_piece(Emit::Ptx)
+            && !self.assembler_options().is_empty()
     }
 
     /// Whether it may go through nvJitLink, which prints some of its errors and reports success.
@@ -155,6 +182,24 @@ impl Prepared {
 }
 
 impl Outcome {
+    pub(crate) fn log_mut(&mut self) -> &mut String {
+        match &mut self.result {
+            Ok(artifact) => &mut artifact.log,
+            Err(error) => &mut error.log,
+        }
+    }
+
+    pub(crate) fn limit_log(&mut self) {
+        let log = self.log_mut();
+        if log.len() <= limits::LOG_BYTES {
+            return;
+        }
+        *log = log::cut(log);
+        if !self.trace.findings.contains(&Finding::LogWasCut) {
+            self.trace.findings.push(Finding::LogWasCut);
+        }
+    }
+
     fn of_artifact(artifact: Artifact) -> Self {
         Self::traced(Ok(artifact), Trace::default())
     }

@@ -25,9 +25,11 @@ pub(super) fn with_nul(ptx: String) -> Vec<u8> {
     (ptx + "\0").into_bytes()
 }
 
-/// Calls `make` for each arch, with the kind of image that is wanted for it.
+/// Calls `make` for each arch, with the kind of image that is wanted for it. A fatbin keeps the
+/// `assembler_options` with its PTX, for whoever assembles that.
 pub(super) fn assemble(
     target: &Target,
+    assembler_options: &[String],
     libraries: &Libraries,
     mut make: impl FnMut(Arch, Emit) -> Result<Piece>,
 ) -> Result<Artifact> {
@@ -52,7 +54,7 @@ pub(super) fn assemble(
             ));
         }
         if let Some(fatbin) = &mut fatbin {
-            add_to_fatbin(fatbin, &piece.image, arch, &target)?;
+            add_to_fatbin(fatbin, &piece.image, arch, &target, assembler_options)?;
         }
         kernels.extend(symbols.kernels);
         whole.image = piece.image;
@@ -82,12 +84,18 @@ fn add_to_fatbin(
     image: &[u8],
     arch: Arch,
     target: &Target,
+    assembler_options: &[String],
 ) -> rtc::Result<()> {
     let number = arch.bare();
     let name = arch.to_string();
     match target.piece_for(arch) {
-        Emit::Ptx if target.relocatable => fatbin.add_ptx(image, &number, &name, "-c"),
-        Emit::Ptx => fatbin.add_ptx(image, &number, &name, ""),
+        Emit::Ptx => {
+            let mut options = assembler_options.to_vec();
+            if target.relocatable {
+                options.push("-c".to_owned());
+            }
+            fatbin.add_ptx(image, &number, &name, &options.join(" "))
+        }
         Emit::LtoIr => fatbin.add_lto_ir(image, &number, &name, ""),
         _ => fatbin.add_cubin(image, &number, &name),
     }

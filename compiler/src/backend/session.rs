@@ -1,11 +1,11 @@
 //! What jobs leave for later jobs in the same process.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, Once};
 
 use super::cuda::pch::PchStore;
 use super::cuda::staging::Staging;
-use crate::util::scratch::Scratch;
+use crate::util::scratch::{self, Scratch};
 
 /// Dropping it removes its files.
 pub(crate) struct Session {
@@ -17,6 +17,8 @@ pub(crate) struct Session {
 impl Session {
     /// `folder` is created when a job needs files, and must not exist before that.
     pub(crate) fn new(folder: PathBuf) -> Self {
+        static FIRST_SESSION: Once = Once::new();
+        FIRST_SESSION.call_once(scratch::remove_abandoned);
         Self {
             pchs: Mutex::new(PchStore::new()),
             staging: Staging::new(),

@@ -6,7 +6,8 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use serde::Serialize;
 
-use super::disk::{Disk, Kind, POLL_INTERVAL, Slot};
+use super::disk::{Disk, Kind};
+use super::slot::{POLL_INTERVAL, Slot};
 use crate::util::hash::Digest;
 use crate::util::lock;
 
@@ -45,7 +46,7 @@ impl Claims {
             claims: self,
             key: *key,
             is_held,
-            slot: disk.map(|disk| disk.reserve(key, give_up)),
+            slot: disk.map(|disk| disk.reserve(key, give_up)?.with_heartbeat()),
         }
     }
 }

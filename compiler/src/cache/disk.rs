@@ -1,15 +1,10 @@
 //! The cache on disk: `rtc-v2/ab/abcd….result` and its like, each a value with a checksum.
-//!
-//! A file is made as `….part`, which its maker keeps locked while it compiles, and renames when it is
-//! whole. So one file is both the lock and the temporary file, and a killed maker's is simply taken over.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::format1;
@@ -20,10 +15,8 @@ use crate::util::hash::{Digest, hex};
 /// A new format gets a new folder, so releases can share a cache.
 const FOLDER: &str = "rtc-v2";
 pub(crate) const MAGIC: Magic = *b"rtc2";
-pub(super) const TEMPORARY_EXTENSION: &str = "part";
-pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
-const FIRST_POLL_INTERVAL: Duration = Duration::from_micros(500);
-const LARGEST_FILE: u64 = 2 << 30;
+pub(super) const NOT_TRUSTED: &str = "another user owns it, or everyone can write to it";
+pub(super) const LARGEST_FILE: u64 = 2 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -40,14 +33,6 @@ pub(crate) struct Disk {
     pub(super) folder: PathBuf,
     pub(super) format1_folder: PathBuf,
     pub(super) limit: u64,
-}
-
-/// A key's temporary file, locked.
-pub(super) struct Slot<'a> {
-    disk: &'a Disk,
-    key: Digest,
-    path: PathBuf,
-    file: File,
 }
 
 impl Kind {
@@ -107,34 +92,17 @@ impl Disk {
         }
     }
 
-    /// Waits for the key's lock, until `give_up`.
-    pub(super) fn reserve(&self, key: &Digest, give_up: &dyn Fn() -> bool) -> io::Result<Slot<'_>> {
-        let path = self
-            .path(Kind::Result, key)
-            .with_extension(TEMPORARY_EXTENSION);
-        let mut pause = FIRST_POLL_INTERVAL;
-        loop {
-            let file = self.open_for_writing(&path)?;
-            match file.try_lock() {
-                // The last holder may have renamed or removed it since it was opened.
-                Ok(()) if is_at(&file, &path) => {
-                    return Ok(Slot {
-                        disk: self,
-                        key: *key,
-                        path,
-                        file,
-                    });
-                }
-                Err(TryLockError::Error(cause)) => return Err(cause),
-                _ if give_up() => return Err(io::Error::other("another process is writing it")),
-                _ => thread::sleep(pause),
-            }
-            pause = POLL_INTERVAL.min(pause * 2);
-        }
+    pub(super) fn open_for_writing(&self, path: &Path) -> io::Result<File> {
+        self.create_folders_above(path)?;
+        File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
     }
 
-    /// Makes the folders above the file if need be.
-    pub(super) fn open_for_writing(&self, path: &Path) -> io::Result<File> {
+    pub(super) fn create_folders_above(&self, path: &Path) -> io::Result<()> {
         if !self.folder.exists() {
             if let Some(parent) = self.root.parent() {
                 fs::create_dir_all(parent)?;
@@ -143,19 +111,12 @@ impl Disk {
             or_existing(files::create_private_folder(&self.folder))?;
         }
         if !is_trusted(&self.folder) {
-            return Err(io::Error::other(
-                "another user owns it, or everyone can write to it",
-            ));
+            return Err(io::Error::other(NOT_TRUSTED));
         }
-        if let Some(shard) = path.parent() {
-            or_existing(fs::create_dir(shard))?;
+        match path.parent() {
+            Some(shard) => or_existing(fs::create_dir(shard)),
+            None => Ok(()),
         }
-        File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)
     }
 
     fn folder_of(&self, kind: Kind) -> &Path {
@@ -165,37 +126,10 @@ impl Disk {
         }
     }
 
-    fn path(&self, kind: Kind, key: &Digest) -> PathBuf {
+    pub(super) fn path(&self, kind: Kind, key: &Digest) -> PathBuf {
         let name = hex(key);
         let shard = self.folder_of(kind).join(&name[..2]);
         shard.join(name).with_extension(kind.extension())
-    }
-}
-
-impl Slot<'_> {
-    pub(super) fn fill(mut self, kind: Kind, value: &impl Serialize) -> io::Result<()> {
-        let bytes = checksum::encode(&MAGIC, &self.key, value);
-        if bytes.len() as u64 > self.disk.limit.min(LARGEST_FILE) {
-            return Err(io::Error::other("it is larger than the cache may be"));
-        }
-        // It is counted first, so that a kill in between can only make the count too high.
-        self.disk.make_room(bytes.len() as u64)?;
-        self.file.set_len(0)?;
-        self.file.write_all(&bytes)?;
-        if !is_at(&self.file, &self.path) {
-            return Err(io::Error::other("the cache was cleared during the compile"));
-        }
-        fs::rename(&self.path, self.disk.path(kind, &self.key))
-    }
-}
-
-impl Drop for Slot<'_> {
-    fn drop(&mut self) {
-        if is_at(&self.file, &self.path) {
-            let _ = fs::remove_file(&self.path);
-        }
-        // A child that is between fork and exec shares the lock, so closing would not be enough.
-        let _ = self.file.unlock();
     }
 }
 
@@ -223,21 +157,4 @@ pub(super) fn is_trusted(folder: &Path) -> bool {
 #[cfg(not(unix))]
 pub(super) fn is_trusted(folder: &Path) -> bool {
     folder.is_dir()
-}
-
-/// Whether `path` still names the open `file`.
-#[cfg(unix)]
-fn is_at(file: &File, path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-
-    match (file.metadata(), path.metadata()) {
-        (Ok(open), Ok(named)) => open.ino() == named.ino(),
-        _ => false,
-    }
-}
-
-/// Here it cannot be told whether `path` names another file now, so the checksum has to do.
-#[cfg(not(unix))]
-fn is_at(_file: &File, path: &Path) -> bool {
-    path.exists()
 }

@@ -10,6 +10,8 @@ mod entry;
 mod format1;
 mod key;
 mod memory;
+mod slot;
+mod sources;
 mod usage;
 
 use std::io;
@@ -32,12 +34,13 @@ use crate::source::record::Trace;
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
 use crate::util::lock;
+use crate::util::per_process::PerProcess;
 
 #[derive(Debug)]
 pub(crate) struct Cache {
     pub(crate) disk: Option<Disk>,
     memory: Mutex<Memory>,
-    claims: Claims,
+    claims: PerProcess<Claims>,
     environment: Environment,
     toolkit_index: OnceLock<FileIndex>,
     /// OpenCL reads none of a toolkit's files.
@@ -49,7 +52,7 @@ impl Cache {
         Self {
             disk,
             memory: Mutex::new(Memory::new()),
-            claims: Claims::default(),
+            claims: PerProcess::new(),
             environment: Environment::read(),
             toolkit_index: OnceLock::new(),
             empty_index: FileIndex::default(),
@@ -71,7 +74,7 @@ impl Cache {
 
     /// Waits until no other thread or process is compiling `key`, or until `give_up`.
     pub(crate) fn claim(&self, key: &Digest, give_up: &dyn Fn() -> bool) -> Claim<'_> {
-        self.claims.claim(key, self.disk.as_ref(), give_up)
+        self.claims.get().claim(key, self.disk.as_ref(), give_up)
     }
 
     /// Stores what `job` gave, unless something that it depends on has changed meanwhile.
@@ -156,10 +159,17 @@ impl Cache {
 
     fn look_up_format1(&self, job: &Job) -> Option<Hit> {
         let disk = self.disk.as_ref().filter(|disk| disk.has_format1())?;
+        if job.task.differs_from_format_1() {
+            return None;
+        }
         let key = format1::key(job, self.environment.in_format1.as_ref()?, self.index(job))?;
         let stored: format1::Artifact = disk.load(Kind::Format1Result, &key)?;
+        let artifact = Artifact::from(stored);
+        if artifact.log.len() > crate::limits::LOG_BYTES {
+            return None;
+        }
         Some(Hit {
-            artifact: Arc::new(stored.into()),
+            artifact: Arc::new(artifact),
             footprint: Arc::default(),
             findings: Vec::new(),
         })

@@ -1,13 +1,14 @@
 //! How much the cache on disk holds in all formats, keeping that under its limit, and emptying it.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::disk::{Disk, Kind, TEMPORARY_EXTENSION, is_trusted};
+use super::disk::{Disk, Kind, NOT_TRUSTED, is_trusted};
+use super::slot::{TEMPORARY_EXTENSION, is_in_use};
 use crate::{Error, Result};
 
 /// The file with a running total of the sizes, so that a store need not list the cache.
@@ -36,6 +37,8 @@ pub struct CacheUsage {
     pub limit: u64,
     /// False if the folder is ignored because another user owns it or everyone can write to it.
     pub trusted: bool,
+    /// Why results cannot be read from the folder, if they cannot.
+    pub problem: Option<String>,
 }
 
 struct CacheFile {
@@ -48,6 +51,7 @@ impl Disk {
     pub(crate) fn usage(&self) -> CacheUsage {
         let mut usage = CacheUsage {
             dir: self.root.clone(),
+            problem: self.folders().into_iter().find_map(problem_with),
             entries: 0,
             bytes: 0,
             limit: self.limit,
@@ -84,14 +88,14 @@ impl Disk {
     pub(super) fn make_room(&self, bytes: u64) -> io::Result<()> {
         let mut file = self.open_for_writing(&self.folder.join(TOTAL_FILE))?;
         let start = Instant::now();
-        while let Err(cause) = file.try_lock() {
-            if start.elapsed() > TOTAL_LOCK_TIMEOUT {
-                return Err(cause.into());
-            }
+        // Without the lock a count may be lost, and the next eviction counts afresh.
+        while matches!(file.try_lock(), Err(TryLockError::WouldBlock))
+            && start.elapsed() < TOTAL_LOCK_TIMEOUT
+        {
             thread::sleep(TOTAL_POLL_INTERVAL);
         }
         let counted = self.add_to_total(&mut file, bytes.next_multiple_of(BLOCK_BYTES));
-        file.unlock()?;
+        let _ = file.unlock();
         counted
     }
 
@@ -174,16 +178,29 @@ fn remove(path: &Path) -> Result<()> {
     }
 }
 
-fn is_being_written(path: &Path) -> bool {
-    has_extension(path, TEMPORARY_EXTENSION)
-        && File::open(path).is_ok_and(|file| file.try_lock().is_err())
+fn problem_with(folder: &Path) -> Option<String> {
+    match fs::read_dir(folder) {
+        Ok(_) if is_trusted(folder) => None,
+        Ok(_) => Some(NOT_TRUSTED.to_owned()),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+        Err(cause) => Some(format!("{} cannot be read: {cause}", folder.display())),
+    }
 }
 
+fn is_being_written(path: &Path) -> bool {
+    has_extension(path, TEMPORARY_EXTENSION) && is_in_use(path)
+}
+
+/// A key and one of the cache's extensions, or a digest and the name of a source.
 fn has_own_name(path: &Path) -> bool {
-    path.file_stem().is_some_and(|stem| is_hex(stem, 64))
-        && OWN_EXTENSIONS
-            .iter()
-            .any(|extension| has_extension(path, extension))
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let Some((digest, rest)) = name.split_at_checked(64) else {
+        return false;
+    };
+    let has_own_extension = rest
+        .strip_prefix('.')
+        .is_some_and(|extension| OWN_EXTENSIONS.contains(&extension));
+    is_hex(digest.as_ref(), 64) && (has_own_extension || rest.starts_with('-'))
 }
 
 fn is_hex(name: &OsStr, length: usize) -> bool {

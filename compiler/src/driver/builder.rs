@@ -7,16 +7,14 @@ use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 
+use super::jobs::default_jobs;
 use super::pipeline::Pipeline;
 use crate::cache::{Cache, Disk};
 use crate::executor::Launcher;
 use crate::toolkit::Machine;
-use crate::util::files::number_after;
 use crate::{Compiler, Error, Result};
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
-/// What a worker may need for a large kernel.
-const WORKER_BYTES: u64 = 1 << 30;
 
 /// The settings of a [`Compiler`]. One made here beats its environment variable.
 #[derive(Clone, Debug, Default)]
@@ -192,20 +190,6 @@ fn parse_size(text: &str) -> Option<u64> {
     }
     let bytes = number.trim().parse::<f64>().ok()? * unit as f64;
     (bytes.is_finite() && bytes >= 0.0).then_some(bytes as u64)
-}
-
-fn default_jobs() -> usize {
-    let memory_limits = [
-        number_after("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10),
-        // A container's limit, under either version of control groups.
-        number_after("/sys/fs/cgroup/memory.max", ""),
-        number_after("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""),
-    ];
-    let mut jobs = std::thread::available_parallelism().map_or(1, NonZero::get);
-    for bytes in memory_limits.into_iter().flatten() {
-        jobs = jobs.min((bytes / WORKER_BYTES) as usize);
-    }
-    jobs.max(1)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod batch;
 pub(crate) mod builder;
 pub(crate) mod compiler;
+mod jobs;
 mod parallel;
 mod pch_history;
 mod pipeline;

@@ -1,5 +1,6 @@
 //! The one path from a request to an output: prepare, look up, run, store, report.
 
+use std::io;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -17,7 +18,7 @@ use crate::toolkit::Machine;
 use crate::util::hash::Digest;
 use crate::util::lock;
 use crate::util::scratch::Scratch;
-use crate::{Error, Output, Request, Result};
+use crate::{Diagnostic, Error, Output, Request, Result, Severity};
 
 /// How long to wait for another process that is compiling the same request.
 const CLAIM_TIMEOUT: Duration = Duration::from_secs(300);
@@ -142,7 +143,30 @@ impl Pipeline {
                 compiled_sources.push(result?);
             }
         }
-        backend::prepare(request, compiled_sources, &self.machine)
+        let mut prepared = backend::prepare(request, compiled_sources, &self.machine)?;
+        if let Task::Cuda(task) = &mut prepared.job.task
+            && task.has_line_info
+            && let Err(cause) = task
+                .unit
+                .save_texts(|name, bytes| self.save_source(name, bytes))
+        {
+            let message = format!(
+                "a profiler cannot show the lines of {} that are in memory, because no copy was saved: {cause}",
+                request.name()
+            );
+            let note = Diagnostic::new(Severity::Note, &message);
+            prepared
+                .warnings
+                .push(note.with_hint("use a cache on disk, or compile from files"));
+        }
+        Ok(prepared)
+    }
+
+    fn save_source(&self, name: &str, bytes: &[u8]) -> io::Result<String> {
+        match &self.cache {
+            Some(cache) => cache.save_source(name, bytes),
+            None => Err(io::Error::other("the cache is turned off")),
+        }
     }
 
     fn caching(&self, prepared: &Prepared) -> Caching<'_> {

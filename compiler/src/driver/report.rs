@@ -86,6 +86,7 @@ impl<'a> Report<'a> {
         }
         diagnostics.extend(self.diagnostics(&artifact.log));
         diagnostics.extend(self.warning_of_no_kernel(&artifact));
+        diagnostics.extend(self.warning_of_unused_options(&artifact));
         dependencies.extend_from_slice(&prepared.files);
         for header in self.footprint.dependencies(prepared.job.task.roots()) {
             if !prepared.files.contains(&header) {
@@ -153,8 +154,26 @@ impl<'a> Report<'a> {
         };
         // An error's own text leaves warnings out, yet one of these may be the cause.
         for warning in &self.prepared.warnings {
-            error.message += &format!("\n{warning}");
+            if warning.severity == Severity::Warning {
+                error.message += &format!("\n{warning}");
+            }
         }
+    }
+
+    fn warning_of_unused_options(&self, artifact: &Artifact) -> Option<Diagnostic> {
+        if artifact.emit != Emit::Ptx {
+            return None;
+        }
+        let options = self.prepared.job.task.assembler_options();
+        if options.is_empty() {
+            return None;
+        }
+        let message = format!(
+            "`max_registers` and ptxas's options have no effect on PTX: {}",
+            options.join(" ")
+        );
+        let hint = "emit a cubin or a fatbin, or give them to whatever assembles the PTX";
+        Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
     }
 
     fn warning_of_no_kernel(&self, artifact: &Artifact) -> Option<Diagnostic> {

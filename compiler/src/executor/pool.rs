@@ -10,6 +10,7 @@ use super::worker::{Attempt, Worker};
 use crate::backend::{Job, Outcome};
 use crate::toolkit::libraries::Libraries;
 use crate::util::lock;
+use crate::util::per_process::PerProcess;
 use crate::{Error, ErrorKind, Result};
 
 /// A worker that was found dead before it took the job is replaced, this many times.
@@ -29,8 +30,7 @@ pub(crate) struct Pool {
     launcher: Launcher,
     size: usize,
     installed: OnceLock<Option<InstalledProgram>>,
-    state: Mutex<State>,
-    returned: Condvar,
+    workers: PerProcess<Workers>,
     pub(crate) started: AtomicU64,
 }
 
@@ -43,6 +43,12 @@ struct InstalledProgram {
 }
 
 #[derive(Debug, Default)]
+struct Workers {
+    state: Mutex<State>,
+    returned: Condvar,
+}
+
+#[derive(Debug, Default)]
 struct State {
     /// The most recently used is last.
     idle: Vec<Worker>,
@@ -51,7 +57,7 @@ struct State {
 
 /// A place in the pool, given back on drop.
 struct Turn<'a> {
-    pool: &'a Pool,
+    workers: &'a Workers,
     worker: Option<Worker>,
 }
 
@@ -61,8 +67,7 @@ impl Pool {
             launcher,
             size,
             installed: OnceLock::new(),
-            state: Mutex::default(),
-            returned: Condvar::new(),
+            workers: PerProcess::new(),
             started: AtomicU64::new(0),
         }
     }
@@ -87,6 +92,7 @@ impl Pool {
         cancelled: &AtomicBool,
     ) -> Result<Outcome> {
         let mut turn = self.take_turn(job);
+        let mut job = job.clone();
         let mut failure = Error::cancelled();
         for _ in 0..ATTEMPTS {
             if cancelled.load(Ordering::Relaxed) {
@@ -104,12 +110,17 @@ impl Pool {
                 }
                 Err(error) => return Err(error),
             };
-            match worker.run(job, timeout, cancelled) {
+            match worker.run(&job, timeout, cancelled) {
                 Attempt::Answered(outcome) => {
                     if !worker.is_poisoned {
                         turn.worker = Some(worker);
                     }
                     return Ok(*outcome);
+                }
+                // NVRTC maps a precompiled header, so a disk that fills meanwhile ends the process.
+                Attempt::Lost(error) if job.pch.is_some() && worker.had_bus_error() => {
+                    job.pch = None;
+                    failure = error;
                 }
                 Attempt::Lost(error) => return Err(error),
                 Attempt::NotTaken(error) => failure = error,
@@ -119,7 +130,7 @@ impl Pool {
     }
 
     pub(crate) fn stop_idle(&self) {
-        lock(&self.state).idle.clear();
+        lock(&self.workers.get().state).idle.clear();
     }
 
     fn installed_program(&self, libraries: &Libraries) -> Option<PathBuf> {
@@ -140,7 +151,7 @@ impl Pool {
             .find(|path| path.is_absolute())?;
         let worker = self.start(&path).ok()?;
         let fingerprints = worker.fingerprints.clone();
-        lock(&self.state).idle.push(worker);
+        lock(&self.workers.get().state).idle.push(worker);
         Some(InstalledProgram { path, fingerprints })
     }
 
@@ -151,9 +162,10 @@ impl Pool {
 
     /// Prefers a worker that may have the job's precompiled header, and then the last one used.
     fn take_turn(&self, job: &Job) -> Turn<'_> {
-        let waited = self
+        let workers = self.workers.get();
+        let waited = workers
             .returned
-            .wait_while(lock(&self.state), |state| state.busy >= self.size);
+            .wait_while(lock(&workers.state), |state| state.busy >= self.size);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         state.busy += 1;
         let worker = if let Some(pch) = &job.pch
@@ -166,15 +178,15 @@ impl Pool {
         } else {
             state.idle.pop()
         };
-        Turn { pool: self, worker }
+        Turn { workers, worker }
     }
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        let mut state = lock(&self.pool.state);
+        let mut state = lock(&self.workers.state);
         state.busy -= 1;
         state.idle.extend(self.worker.take());
-        self.pool.returned.notify_one();
+        self.workers.returned.notify_one();
     }
 }

@@ -35,6 +35,8 @@ const PRINTED_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Order {
+    /// The outcome repeats it, so that it cannot be taken for the answer to another order.
+    pub(super) id: String,
     pub(super) job: Job,
     pub(super) current_dir: Option<OsString>,
 }
@@ -47,7 +49,10 @@ pub(crate) enum Reply {
         fingerprints: Vec<String>,
     },
     Taken,
-    Finished(Box<SentOutcome>),
+    Finished {
+        id: String,
+        outcome: Box<SentOutcome>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

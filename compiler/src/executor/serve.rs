@@ -52,13 +52,13 @@ pub(super) fn own_program() -> Option<PathBuf> {
     if !CAN_SERVE.load(Ordering::Relaxed) {
         return None;
     }
-    // This path stays right when an upgrade replaces or removes the file.
-    let running = PathBuf::from(format!("/proc/{}/exe", std::process::id()));
-    if running.exists() {
-        Some(running)
-    } else {
-        env::current_exe().ok()
+    // This path stays right when an upgrade replaces or removes the file. An emulator answers it with
+    // the emulated program, where the process's own number would give the emulator.
+    let running = Path::new("/proc/self/exe");
+    if cfg!(target_os = "linux") && running.exists() {
+        return Some(running.to_owned());
     }
+    env::current_exe().ok()
 }
 
 fn serve(marker: &str, scratch: &Path) -> ! {
@@ -68,6 +68,8 @@ fn serve(marker: &str, scratch: &Path) -> ! {
             leave(scratch);
         }
     };
+    #[cfg(unix)]
+    reset_inherited_settings();
     let (sender, orders) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(|| read_orders(marker, sender, scratch));
@@ -76,7 +78,12 @@ fn serve(marker: &str, scratch: &Path) -> ! {
 
         send(&greeting());
         let session = Session::new(scratch.to_owned());
-        while let Ok(Order { job, current_dir }) = orders.recv_timeout(IDLE_TIMEOUT) {
+        while let Ok(Order {
+            id,
+            job,
+            current_dir,
+        }) = orders.recv_timeout(IDLE_TIMEOUT)
+        {
             send(&Reply::Taken);
             if let Some(folder) = current_dir {
                 let _ = env::set_current_dir(folder);
@@ -86,8 +93,9 @@ fn serve(marker: &str, scratch: &Path) -> ! {
             else {
                 break;
             };
-            send(&Reply::Finished(Box::new(outcome.into())));
-            let resident_kib = files::number_after("/proc/self/status", "VmRSS:");
+            let outcome = Box::new(outcome.into());
+            send(&Reply::Finished { id, outcome });
+            let resident_kib = files::number_after("/proc/self/status".as_ref(), "VmRSS:");
             if resident_kib.is_some_and(|size| size > RESIDENT_LIMIT_KIB) {
                 break;
             }
@@ -122,15 +130,25 @@ fn read_orders(marker: &str, sender: Sender<Order>, scratch: &Path) {
     leave(scratch)
 }
 
-/// A child that the parent forked would hold standard input open, so watch for adoption as well.
 #[cfg(unix)]
-fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'scope Path) {
-    use rustix::process::{Resource, getppid, getrlimit, setrlimit};
+#[allow(unsafe_code)]
+fn reset_inherited_settings() {
+    use rustix::process::{Resource, getrlimit, setrlimit};
 
     // A crash is reported to the parent, and should leave no core file.
     let mut core_limit = getrlimit(Resource::Core);
     core_limit.current = Some(0);
     let _ = setrlimit(Resource::Core, core_limit);
+
+    // An OpenCL driver waits for the linker that it starts, which fails while this signal is ignored.
+    // SAFETY: the default action runs none of this program's code.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
+/// A child that the parent forked would hold standard input open, so watch for adoption as well.
+#[cfg(unix)]
+fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'scope Path) {
+    use rustix::process::getppid;
 
     let parent = getppid();
     scope.spawn(move || {

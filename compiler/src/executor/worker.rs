@@ -90,6 +90,7 @@ impl Worker {
             return Attempt::Answered(Box::new(outcome));
         }
         let order = Order {
+            id: random_word(),
             job: job.clone(),
             current_dir: env::current_dir().ok().map(Into::into),
         };
@@ -104,23 +105,23 @@ impl Worker {
             Ok(answer) => answer,
             Err(error) => return Attempt::Lost(error),
         };
-        let Reply::Finished(sent) = reply else {
-            return Attempt::Lost(Error::new(
-                ErrorKind::Crash,
-                "the worker process answered out of turn",
-            ));
+        let mut outcome = match reply {
+            Reply::Finished { id, outcome } if id == order.id => Outcome::from(*outcome),
+            _ => {
+                return Attempt::Lost(Error::new(
+                    ErrorKind::Crash,
+                    "the worker process answered out of turn",
+                ));
+            }
         };
-        let mut outcome = Outcome::from(*sent);
         if outcome.pch_use != PchUse::None {
             self.last_pch = job.pch.as_ref().map(|pch| pch.key);
         }
         // After an error, even one that it only printed, nvJitLink can crash in the next link, and
         // libNVVM has leaked.
         self.is_poisoned = job.task.may_link() && (outcome.result.is_err() || !printed.is_empty());
-        match &mut outcome.result {
-            Ok(artifact) => append(&mut artifact.log, &printed),
-            Err(error) => append(&mut error.log, &printed),
-        }
+        append(outcome.log_mut(), &printed);
+        outcome.limit_log();
         Attempt::Answered(Box::new(outcome))
     }
 
@@ -196,6 +197,18 @@ impl Worker {
         }
         // It lives on, so it sent a damaged frame.
         Error::new(ErrorKind::Crash, "the worker process stopped answering")
+    }
+
+    #[cfg(unix)]
+    pub(super) fn had_bus_error(&mut self) -> bool {
+        use std::os::unix::process::ExitStatusExt;
+
+        matches!(self.child.try_wait(), Ok(Some(status)) if status.signal() == Some(libc::SIGBUS))
+    }
+
+    #[cfg(not(unix))]
+    pub(super) fn had_bus_error(&mut self) -> bool {
+        false
     }
 
     fn was_killed(&mut self) -> bool {

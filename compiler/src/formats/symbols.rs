@@ -231,6 +231,9 @@ fn is_provided_at_load(name: &str) -> bool {
     ];
     const PREFIXES: &[&str] = &["__cuda", "__nv_aligned_device_malloc", "_optix_", ".nv."];
 
+    if crate::model::finding::marks_unsupported(name) {
+        return false;
+    }
     NAMES.contains(&name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || is_device_runtime_function(name)

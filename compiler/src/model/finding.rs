@@ -27,6 +27,8 @@ pub(crate) enum Finding {
     UndefinedSymbol { symbol: String, input: String },
     /// PTX that is not relocatable uses the symbol, and does not define it.
     UnresolvedSymbol { symbol: String },
+    /// The log was past its limit.
+    LogWasCut,
 }
 
 impl Finding {
@@ -62,6 +64,11 @@ impl Finding {
                 let message = format!("Undefined reference to '{symbol}' in '{input}'");
                 Diagnostic::new(Severity::Error, &message).with_hint(UNDEFINED_HINT)
             }
+            Self::LogWasCut => {
+                let message =
+                    "some messages were left out of the log, which keeps 1 MiB, errors first";
+                Diagnostic::new(Severity::Warning, message)
+            }
             Self::UnresolvedSymbol { symbol } => {
                 let message = format!("Unresolved extern function '{}'", demangle_all(symbol));
                 Diagnostic::new(Severity::Error, &message).with_hint(unresolved_hint(&message))
@@ -73,7 +80,15 @@ impl Finding {
 pub(crate) fn unresolved_hint(message: &str) -> &'static str {
     if message.contains("function '__nv_") {
         "this function is libdevice's: leave libdevice on, and check the name"
+    } else if marks_unsupported(message) {
+        "libcu++ calls this function where an instruction is missing: compile for the newer arch that it names"
     } else {
         "define it here, or compile as relocatable code (`--rdc`) and link its definition in"
     }
+}
+
+/// Whether `text` names one of the functions that libcu++ declares and never defines, so that a use of
+/// something unsupported fails to link.
+pub(crate) fn marks_unsupported(text: &str) -> bool {
+    text.contains("_not_supported_") || text.contains("_unsupported_")
 }

@@ -1,6 +1,7 @@
 //! A source, with all that the preprocessor is told about it.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use crate::formats::log::SourceFile;
 use crate::model::finding::Finding;
 use crate::model::request::Code;
 use crate::util::bytes::Bytes;
+use crate::util::files;
 use crate::{Error, Result, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +27,8 @@ pub(crate) struct Unit {
     pub(crate) shown_name: String,
     /// The last part of that name, made printable.
     pub(crate) file_name: String,
+    /// The path of a copy of the source, if it is from memory and line information is to name that.
+    pub(crate) saved_as: Option<String>,
     /// The source, decoded.
     pub(crate) text: Arc<str>,
     /// By their [normalised] names.
@@ -40,6 +44,8 @@ pub(crate) struct Unit {
 pub(crate) struct MemoryHeader {
     pub(crate) name: String,
     pub(crate) bytes: Bytes,
+    /// As for the source.
+    saved_as: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,6 +62,15 @@ pub(crate) struct PreprocessorOptions {
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) macros: Vec<Macro>,
     pub(crate) pre_includes: Vec<String>,
+}
+
+impl MemoryHeader {
+    fn name_in_logs(&self) -> String {
+        match &self.saved_as {
+            Some(path) => path.clone(),
+            None => printable(&self.name),
+        }
+    }
 }
 
 impl PreInclude {
@@ -97,6 +112,7 @@ impl Unit {
         Ok(Self {
             roots,
             shown_name,
+            saved_as: None,
             file_name: name[folder_of(&name).len()..].to_owned(),
             text: with_plain_spaces(decoded.text).into(),
             headers: memory_headers(code)?,
@@ -115,7 +131,7 @@ impl Unit {
         if self.roots[SOURCE].kind == RootKind::Name && !self.headers.is_empty() {
             folder = &self.roots[SOURCE].prefix;
         }
-        let source = (folder, &self.file_name, &self.text);
+        let source = (folder, &self.file_name, &self.saved_as, &self.text);
         (
             source,
             root_kinds,
@@ -131,7 +147,31 @@ impl Unit {
 
     /// The source's name in logs and in `__FILE__`.
     pub(crate) fn source_name(&self) -> String {
-        self.roots.spelling(&self.source_location())
+        match &self.saved_as {
+            Some(path) => path.clone(),
+            None => self.roots.spelling(&self.source_location()),
+        }
+    }
+
+    /// Has `save` make a file of each text in memory that no file of its name holds, and names the text
+    /// by that file from then on.
+    pub(crate) fn save_texts(
+        &mut self,
+        save: impl Fn(&str, &[u8]) -> io::Result<String>,
+    ) -> io::Result<()> {
+        let save_if_absent = |name: &str, bytes: &[u8]| {
+            if files::read(name.as_ref(), limits::SOURCE_BYTES).is_ok_and(|held| held == bytes) {
+                return Ok(None);
+            }
+            save(&printable(name), bytes).map(Some)
+        };
+        if self.roots[SOURCE].kind == RootKind::Name {
+            self.saved_as = save_if_absent(&self.shown_name, self.text.as_bytes())?;
+        }
+        for header in self.headers.values_mut() {
+            header.saved_as = save_if_absent(&header.name, &header.bytes)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn memory_header(&self, path: &str) -> Option<&MemoryHeader> {
@@ -146,7 +186,7 @@ impl Unit {
         if location.root == MEMORY
             && let Some(header) = self.memory_header(&location.path)
         {
-            return printable(&header.name);
+            return header.name_in_logs();
         }
         self.roots.spelling(location)
     }
@@ -172,7 +212,7 @@ impl Unit {
             }
         }
         for header in self.headers.values() {
-            let name = printable(&header.name);
+            let name = header.name_in_logs();
             if is_wanted(&name) {
                 sources.push(source_file(name, header.name.clone(), &header.bytes));
             }
@@ -201,6 +241,7 @@ fn memory_headers(code: &Code) -> Result<BTreeMap<String, MemoryHeader>> {
         let header = MemoryHeader {
             name: name.clone(),
             bytes: bytes.clone(),
+            saved_as: None,
         };
         headers.insert(normalised(name), header);
     }

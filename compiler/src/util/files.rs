@@ -88,8 +88,34 @@ pub(crate) fn all_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// The number that follows `label` in a file such as those of `/proc`.
-pub(crate) fn number_after(path: &str, label: &str) -> Option<u64> {
+pub(crate) fn number_after(path: &Path, label: &str) -> Option<u64> {
     let text = fs::read_to_string(path).ok()?;
     let (_, rest) = text.split_once(label)?;
     rest.split_whitespace().next()?.parse().ok()
+}
+
+/// How many more bytes fit on the file system of `folder`, if the system tells.
+#[cfg(unix)]
+pub(crate) fn free_bytes(folder: &Path) -> Option<u64> {
+    let usage = rustix::fs::statvfs(folder).ok()?;
+    Some(usage.f_bavail.saturating_mul(usage.f_frsize))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn free_bytes(_folder: &Path) -> Option<u64> {
+    None
+}
+
+/// A path that leads to `file` for as long as it is open, if the system has such paths.
+#[cfg(target_os = "linux")]
+pub(crate) fn path_of_open(file: &File) -> Option<PathBuf> {
+    use std::os::fd::AsRawFd;
+
+    let path = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+    path.exists().then_some(path)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn path_of_open(_file: &File) -> Option<PathBuf> {
+    None
 }

@@ -6,6 +6,7 @@ pub(crate) mod demangle;
 pub(crate) mod files;
 pub(crate) mod hash;
 pub(crate) mod metadata;
+pub(crate) mod per_process;
 pub(crate) mod scratch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

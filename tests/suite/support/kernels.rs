@@ -75,3 +75,16 @@ pub fn seeded_source(before: &str) -> String {
          template __global__ void t<1>();\n"
     )
 }
+
+/// A source that stores `value`, and takes long enough for a test to act during its compile.
+pub fn slow_source(before: &str, value: impl Display) -> String {
+    let mut source = storing_source(before, value);
+    for index in 0..300 {
+        source += &format!("__global__ void f{index}(float* v) {{ *v = sinf(*v); }}\n");
+    }
+    source
+}
+
+pub fn slow_kernel(before: &str, value: impl Display) -> Cuda {
+    Cuda::new("k.cu", slow_source(before, value)).arch(PTX_ARCH)
+}

@@ -145,12 +145,10 @@ impl ListingFile {
 
     #[cfg(target_os = "linux")]
     fn in_memory() -> Option<Self> {
-        use std::os::fd::AsRawFd;
-
         use rustix::fs::{MemfdFlags, memfd_create};
 
         let file = File::from(memfd_create("rtc-listing", MemfdFlags::CLOEXEC).ok()?);
-        let path = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+        let path = crate::util::files::path_of_open(&file)?;
         // A file that NVRTC cannot open fails the compile.
         File::options().write(true).open(&path).ok()?;
         Some(Self::InMemory { path, _open: file })

@@ -46,7 +46,7 @@ impl Layout {
     pub(super) fn new(plan: &Plan, survey: &Survey<'_>, session: &Session) -> io::Result<Self> {
         let unit = survey.unit;
         let mut layout = Self {
-            program_name: unit.source_name(),
+            program_name: unit.roots.spelling(&unit.source_location()),
             source_copy: None,
             prefixes: vec![None; unit.roots.iter().count()],
             options: Vec::new(),

@@ -74,8 +74,11 @@ pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
 
 pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
     let mut tries = Tries::new(task, job, session)?;
-    let result = assemble(&task.target, &job.libraries, |arch, kind| {
-        tries.piece(arch, kind)
-    });
+    let result = assemble(
+        &task.target,
+        &task.assembler_options(),
+        &job.libraries,
+        |arch, kind| tries.piece(arch, kind),
+    );
     Ok(tries.finish(result))
 }

@@ -3,7 +3,8 @@
 use rtc::Version;
 
 use super::CudaTask;
-use crate::backend::options::{Options, has_named};
+use crate::backend::options::{Options, for_assembler, has_named};
+use crate::model::render::LONGEST_QUOTED_LINE;
 use crate::model::target::Target;
 use crate::source::macros::Macro;
 use crate::source::record::Record;
@@ -114,7 +115,17 @@ pub(super) fn is_late(each: &Macro) -> bool {
     matches!(each, Macro::Typed { .. }) && !steers_builtins
 }
 
+/// NVRTC quotes the whole line with each diagnostic, so a table on one line makes its log grow with the
+/// square of the table's length.
+pub(crate) fn has_long_line(text: &str) -> bool {
+    text.lines().any(|line| line.len() > LONGEST_QUOTED_LINE)
+}
+
 impl CudaTask {
+    pub(in crate::backend) fn assembler_options(&self) -> Vec<String> {
+        for_assembler(&self.options, None)
+    }
+
     /// Whether the source, of which `scan` is the scan, is all that NVRTC needs. Such a source is
     /// compiled exactly as it was for cache format 1.
     pub(crate) fn is_self_contained(&self, scan: &Scan) -> bool {

@@ -33,6 +33,7 @@ use crate::source::survey::Survey;
 use crate::util::{contains, lock};
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
+const FIRST_THAT_QUOTES_LINES: Version = Version::new(12, 1);
 const FIRST_WITH_PCH: Version = Version::new(12, 8);
 /// The parts of symbols that hold the random number.
 const SEEDED_SYMBOLS: [&str; 3] = ["_INTERNAL_", "_GLOBAL__N_", "__nv_static_"];
@@ -154,6 +155,9 @@ impl<'a> Tries<'a> {
         if additions.has_int128() && cfg!(unix) && !has_named(&options, "device-int128") {
             options.push("-device-int128".to_owned());
         }
+        if self.should_be_brief(&options) {
+            options.push("--brief-diagnostics=true".to_owned());
+        }
         let source = self.record.survey.source.text.clone();
         let nvrtc = self.nvrtc.clone();
         loop {
@@ -183,6 +187,15 @@ impl<'a> Tries<'a> {
                 return Ok(response);
             }
         }
+    }
+
+    fn should_be_brief(&self, options: &[String]) -> bool {
+        let survey = &self.record.survey;
+        let mut files = survey.headers.iter().chain([&survey.source]);
+        self.release >= FIRST_THAT_QUOTES_LINES
+            && !has_named(options, "brief-diagnostics")
+            && !has_named(options, "brief-diag")
+            && files.any(|file| options::has_long_line(&file.text))
     }
 
     fn call(&mut self, call: &Call<'_>, additions: &Additions) -> Result<Response> {

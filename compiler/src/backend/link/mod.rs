@@ -7,7 +7,7 @@ use rtc::InputKind;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::run::{Linking, run};
-use super::options::Options;
+use super::options::{Options, for_assembler};
 use super::{Input, Prepared, Task, roots_of};
 use crate::model::request::{Codegen, LinkInput};
 use crate::model::target::{Target, Tuning};
@@ -27,6 +27,12 @@ pub(crate) struct LinkTask {
     pub(crate) lto: bool,
     pub(crate) options: Vec<String>,
     pub(crate) tuning: Tuning,
+}
+
+impl LinkTask {
+    pub(super) fn assembler_options(&self) -> Vec<String> {
+        for_assembler(&self.options, self.tuning.max_registers)
+    }
 }
 
 /// The link's sources, as the requests that make them fit to be linked.
@@ -74,7 +80,10 @@ fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
     own.tuning.fast_math |= shared.tuning.fast_math;
     own.tuning.line_info |= shared.tuning.line_info;
     own.tuning.debug |= shared.tuning.debug;
-    own.tuning.max_registers = own.tuning.max_registers.or(shared.tuning.max_registers);
+    // PTX takes the limit from the link, which assembles it.
+    if archs.iter().any(|arch| !arch.is_virtual()) {
+        own.tuning.max_registers = own.tuning.max_registers.or(shared.tuning.max_registers);
+    }
 }
 
 pub(super) fn prepare(link: &Link, compiled: Vec<Output>, machine: &Machine) -> Result<Prepared> {

@@ -28,9 +28,12 @@ pub(in crate::backend) fn run(task: &LinkTask, libraries: &Libraries) -> Result<
         options: &task.options,
         tuning: task.tuning,
     };
-    assemble(&task.target, libraries, |arch, kind| {
-        linking.run(libraries, arch, kind)
-    })
+    assemble(
+        &task.target,
+        &task.assembler_options(),
+        libraries,
+        |arch, kind| linking.run(libraries, arch, kind),
+    )
 }
 
 impl Linking<'_> {

@@ -5,7 +5,7 @@ mod run;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::run::run;
-use super::options::Options;
+use super::options::{Options, for_assembler};
 use super::{Input, Prepared, Task, roots_of};
 use crate::formats::ir;
 use crate::formats::log::SourceFile;
@@ -28,6 +28,12 @@ pub(crate) struct NvvmTask {
     pub(crate) options: Vec<String>,
     /// For the step from PTX to a cubin.
     pub(crate) tuning: Tuning,
+}
+
+impl NvvmTask {
+    pub(super) fn assembler_options(&self) -> Vec<String> {
+        for_assembler(&self.options, self.tuning.max_registers)
+    }
 }
 
 /// A module that has been read and checked.

@@ -34,9 +34,12 @@ pub(in crate::backend) fn run(task: &NvvmTask, libraries: &Libraries) -> Result<
     if task.libdevice {
         compilation.libdevice = Some(libraries.libdevice.path()?);
     }
-    assemble(&task.target, libraries, |arch, kind| {
-        compilation.piece(arch, kind)
-    })
+    assemble(
+        &task.target,
+        &task.assembler_options(),
+        libraries,
+        |arch, kind| compilation.piece(arch, kind),
+    )
 }
 
 impl Compilation<'_> {

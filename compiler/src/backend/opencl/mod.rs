@@ -2,6 +2,7 @@
 
 mod copies;
 
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use crate::source::macros::Macro;
 use crate::source::record::Record;
 use crate::source::unit::Unit;
 use crate::toolkit::opencl::choose_device;
+use crate::util::files;
 use crate::{Emit, Error, ErrorKind, OpenCl, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,7 +31,7 @@ pub(crate) struct OpenClTask {
 }
 
 pub(super) fn prepare(request: &OpenCl) -> Result<Prepared> {
-    let raw = Options::read(&request.common.options, &request.code.typed_options)?;
+    let raw = Options::read_for_opencl(&request.common.options, &request.code.typed_options)?;
     if !raw.preprocessor.pre_includes.is_empty() || raw.lto {
         return Err(Error::input(
             "OpenCL has no option to pre-include a header, and none for LTO",
@@ -78,8 +80,9 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
     }
     let folder = copies.write_headers(&session.scratch)?;
     let mut options = Vec::new();
+    let mut open_folders = Vec::new();
     if let Some(folder) = &folder {
-        options.push(include_option(folder.path())?);
+        options.push(include_option(folder.path(), &mut open_folders)?);
     }
     options.extend_from_slice(&task.options);
     for each in &task.unit.macros {
@@ -88,7 +91,7 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
         }
     }
     for folder in &copies.include_dirs {
-        options.push(include_option(folder)?);
+        options.push(include_option(folder, &mut open_folders)?);
     }
 
     let context = Context::new(&[chosen.device])?;
@@ -113,15 +116,25 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
     })
 }
 
-/// OpenCL's options are one string, which drivers split at spaces.
-fn include_option(folder: &Path) -> Result<String> {
-    match folder.to_str() {
-        Some(name) if name.contains(['\n', '"']) => {}
-        Some(name) if name.contains(char::is_whitespace) => return Ok(format!("-I \"{name}\"")),
-        Some(name) => return Ok(format!("-I {name}")),
-        None => {}
+/// OpenCL's options are one string, which drivers split at spaces, and not all of them understand quotes.
+/// So on Linux a folder with an awkward name is opened, added to `open_folders`, and named through `/proc`.
+fn include_option(folder: &Path, open_folders: &mut Vec<File>) -> Result<String> {
+    let name = folder.to_str().filter(|name| !name.contains(['\n', '"']));
+    if let Some(name) = name
+        && !name.contains(char::is_whitespace)
+    {
+        return Ok(format!("-I {name}"));
     }
-    Err(Error::input(format!(
-        "the compiler cannot be given the folder {folder:?}. Rename it."
-    )))
+    if let Ok(open_folder) = File::open(folder)
+        && let Some(path) = files::path_of_open(&open_folder)
+    {
+        open_folders.push(open_folder);
+        return Ok(format!("-I {}", path.display()));
+    }
+    match name {
+        Some(name) => Ok(format!("-I \"{name}\"")),
+        None => Err(Error::input(format!(
+            "the compiler cannot be given the folder {folder:?}. Rename it."
+        ))),
+    }
 }

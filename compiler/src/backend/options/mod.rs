@@ -28,12 +28,27 @@ struct Parts<'a> {
 impl Options {
     /// Reads the `raw` options, and applies each of the `typed` ones at its place among them.
     pub(super) fn read(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
+        Self::read_words(raw.iter().map(String::as_str).enumerate(), typed)
+    }
+
+    /// Likewise, but one of the `raw` strings may hold several options.
+    pub(super) fn read_for_opencl(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
+        let mut words = Vec::new();
+        for (position, text) in raw.iter().enumerate() {
+            words.extend(separate(text).into_iter().map(|word| (position, word)));
+        }
+        Self::read_words(words.into_iter(), typed)
+    }
+
+    /// Each word comes with the position of the raw option that it is from.
+    fn read_words<'a>(
+        words: impl Iterator<Item = (usize, &'a str)>,
+        typed: &[TypedOption],
+    ) -> Result<Self> {
         let mut options = Self::default();
         let mut typed = typed.iter().peekable();
-        let mut words = raw
-            .iter()
-            .map(|word| word.trim())
-            .enumerate()
+        let mut words = words
+            .map(|(position, word)| (position, word.trim()))
             .filter(|(_, word)| !word.is_empty());
         while let Some((position, option)) = words.next() {
             while let Some(earlier) = typed.next_if(|typed| typed.raw_before <= position) {
@@ -92,7 +107,9 @@ impl Options {
         };
         let preprocessor = &mut self.preprocessor;
         match parts.name {
-            "I" | "include-path" => preprocessor.include_dirs.push(value()?.into()),
+            "I" | "include-path" => preprocessor
+                .include_dirs
+                .push(without_quotes(&value()?).into()),
             "include" | "pre-include" => preprocessor.pre_includes.push(value()?),
             "D" | "define-macro" => macros::set(&mut preprocessor.macros, Macro::Raw(value()?)),
             "U" | "undefine-macro" => {
@@ -128,6 +145,48 @@ pub(super) fn as_strs(options: &[String]) -> Vec<&str> {
 /// Whether one of `options` has this name, whatever its value.
 pub(super) fn has_named(options: &[String], name: &str) -> bool {
     options.iter().any(|option| split(option).name == name)
+}
+
+/// Those of `options` that are for ptxas, and the typed `max_registers`, as ptxas spells them.
+pub(super) fn for_assembler(options: &[String], max_registers: Option<u32>) -> Vec<String> {
+    let mut words = Vec::new();
+    if let Some(count) = max_registers {
+        words.push(format!("-maxrregcount={count}"));
+    }
+    for option in options {
+        let Parts { name, value } = split(option);
+        match (name, value) {
+            ("maxrregcount", Some(count)) => words.push(format!("-maxrregcount={count}")),
+            ("Xptxas", Some(list)) => words.push(list.replace(",-", " -")),
+            _ => {}
+        }
+    }
+    words
+}
+
+/// The options in `text`, which OpenCL's users are used to writing as one string. A new one starts at
+/// a dash after white space, outside quotes.
+fn separate(text: &str) -> Vec<&str> {
+    let mut options = Vec::new();
+    let mut start = 0;
+    let mut is_quoted = false;
+    for (at, character) in text.char_indices() {
+        if character == '"' {
+            is_quoted = !is_quoted;
+        } else if character == '-' && !is_quoted && text[..at].ends_with(char::is_whitespace) {
+            options.push(&text[start..at]);
+            start = at;
+        }
+    }
+    options.push(&text[start..]);
+    options
+}
+
+fn without_quotes(text: &str) -> &str {
+    let inside = text
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    inside.unwrap_or(text)
 }
 
 fn check_characters(option: &str) -> Result<()> {

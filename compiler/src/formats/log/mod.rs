@@ -1,6 +1,7 @@
 //! The compilers' logs, as diagnostics.
 
 mod hints;
+mod limit;
 mod parse;
 mod rename;
 
@@ -8,6 +9,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub(crate) use self::hints::missing_header;
+pub(crate) use self::limit::cut;
 pub(crate) use self::rename::rename_files;
 use crate::util::demangle::demangle_all;
 use crate::{Diagnostic, Severity};

@@ -30,6 +30,9 @@ const ECHO_INDENT: &str = "  ";
 /// NVRTC compiles name expressions as lines of this file, which does not exist.
 const NAME_EXPRESSION_FILE: &str = "__nv_name_map";
 
+/// How much is copied from the sources in all. Thousands of diagnostics can point into one long line.
+const SOURCE_LINE_BYTES: usize = 4 << 20;
+
 /// Lines that only sum up, or advertise an option.
 const SUMMARIES: [&str; 8] = [
     "LTOIR Container created",
@@ -69,6 +72,7 @@ pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
         files.insert(&source.name, IndexedFile { source, lines });
     }
     let mut diagnostics = parse_lines(log, &files);
+    let mut room = SOURCE_LINE_BYTES;
     for diagnostic in &mut diagnostics {
         if diagnostic.file.as_deref() == Some(NAME_EXPRESSION_FILE) {
             *diagnostic = Diagnostic::new(diagnostic.severity, &diagnostic.message);
@@ -76,7 +80,7 @@ pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
                 .notes
                 .push("in an expression to instantiate".into());
         }
-        restore_file_and_source_line(diagnostic, &files);
+        restore_file_and_source_line(diagnostic, &files, &mut room);
         convert_column_to_characters(diagnostic);
     }
     diagnostics
@@ -272,7 +276,7 @@ fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str
 }
 
 /// Gives the diagnostic its file's name, and its source line, as the user wrote them.
-fn restore_file_and_source_line(diagnostic: &mut Diagnostic, files: &Files<'_>) {
+fn restore_file_and_source_line(diagnostic: &mut Diagnostic, files: &Files<'_>, room: &mut usize) {
     let Some(file) = diagnostic.file.as_deref().and_then(|name| files.get(name)) else {
         return;
     };
@@ -280,6 +284,11 @@ fn restore_file_and_source_line(diagnostic: &mut Diagnostic, files: &Files<'_>) 
     let Some(original) = diagnostic.line.and_then(|number| file.line(number)) else {
         return;
     };
+
+    let Some(room_left) = room.checked_sub(original.len()) else {
+        return;
+    };
+    *room = room_left;
 
     // After a `#line` of the user's, the line numbers are not this file's, so an echoed line is
     // more reliable. The exception is an `#include`, which may have been rewritten for the compiler.

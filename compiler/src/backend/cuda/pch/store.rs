@@ -26,6 +26,7 @@ use crate::source::record::Record;
 use crate::source::scan::prefix;
 use crate::source::text::names::folder_of;
 use crate::toolkit::file_index::FileIndex;
+use crate::util::files;
 use crate::util::hash::{Digest, digest_of, random_word};
 
 /// CUB's takes 140 MB of disk.
@@ -306,10 +307,15 @@ impl<'a> Divided<'a> {
 
 /// Makes NVRTC ready to create a header, and gives a path for it.
 fn new_pch_path(call: &Call<'_>) -> Option<TempPath> {
+    let folder = call.scratch.folder().ok()?;
+    // NVRTC maps the file, so running out of room would end the process.
+    if files::free_bytes(folder).is_some_and(|free| free < HEAP_BYTES as u64) {
+        return None;
+    }
     if call.nvrtc.pch_heap_size().ok()? < HEAP_BYTES {
         call.nvrtc.set_pch_heap_size(HEAP_BYTES).ok()?;
     }
-    let path = call.scratch.folder().ok()?.join(random_word() + ".pch");
+    let path = folder.join(random_word() + ".pch");
     TempPath::try_from_path(path).ok()
 }
 
