@@ -24,7 +24,9 @@ use crate::args::{Args, Command};
 
 fn main() -> ExitCode {
     rtc_compiler::init_workers();
-    let result = match Args::parse().command {
+    // No shell of Windows expands `*.cu`.
+    let args = Args::parse_from(wild::args_os());
+    let result = match args.command {
         Command::Compile(args) => compile::run(&args),
         Command::Link(args) => link::run(&args),
         Command::Info(args) => info::run(&args),

@@ -236,7 +236,7 @@ fn diagnostics_keep_the_users_names_lines_and_columns() {
     let request = storing("#include \"h (1).h\"", 1).include_dir(header.parent().unwrap());
     let error = in_process().compile(request).unwrap_err();
     let first = &error.diagnostics()[0];
-    assert_eq!(first.file.as_deref(), header.to_str());
+    assert_eq!(std::path::Path::new(first.file.as_ref().unwrap()), header);
     assert_eq!(first.line, Some(3));
     if since(12, 1) {
         assert_eq!(first.column, Some(29));

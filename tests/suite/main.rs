@@ -18,6 +18,7 @@ mod linkers;
 mod nvrtc;
 mod nvvm;
 mod opencl;
+mod platforms;
 mod precompiled;
 mod readme;
 mod real_code;

@@ -220,7 +220,7 @@ fn an_edited_header_is_precompiled_again_and_a_reuse_is_cached() {
 fn requests_that_cannot_share_make_none() {
     let temporary = Folder::new();
     alone(
-        |command| _ = command.env("TMPDIR", temporary.root()),
+        |command| temporary.make_temp_dir_of(command),
         || {
             let header = "constexpr int FROM_HEADER = N;";
             let differing = [1, 2, 3]
@@ -263,7 +263,7 @@ fn single_calls_start_to_share_once_a_pattern_shows() {
 fn no_file_is_left_behind() {
     let temporary = Folder::new();
     alone(
-        |command| _ = command.env("TMPDIR", temporary.root()),
+        |command| temporary.make_temp_dir_of(command),
         || {
             let before = files_under(&std::env::temp_dir(), "");
             for builder in [with_workers(), Compiler::builder().no_workers()] {

@@ -1,5 +1,7 @@
 //! The same files in another folder are a hit, unless the result holds their paths.
 
+use std::path::Path;
+
 use rtc_compiler::{Cuda, Link, Nvvm, Output, Request};
 
 use crate::support::*;
@@ -46,10 +48,8 @@ fn another_checkout_hits_with_its_own_paths() {
         assert!(output.is_cached());
         assert!(!output.diagnostics().is_empty());
         for warning in output.diagnostics() {
-            assert_eq!(
-                warning.file.as_deref(),
-                folder.path("a second/include/lib/h.h").to_str()
-            );
+            let file = Path::new(warning.file.as_ref().unwrap());
+            assert_eq!(file, folder.path("a second/include/lib/h.h"));
         }
     }
 }
@@ -99,10 +99,8 @@ fn line_information_is_tied_to_the_paths_and_the_working_directory() {
         let mut command = compile();
         command.current_dir(folder.path(name));
         assert_eq!(output_record(command)["cached"], is_cached, "in {name}");
-        assert_has(
-            folder.read(&format!("{name}/k.ptx")),
-            &[&format!("{name}/src/k.cu")],
-        );
+        let ptx = folder.read(&format!("{name}/k.ptx"));
+        assert_has(ptx.replace("\\\\", "/"), &[&format!("{name}/src/k.cu")]);
     }
 }
 

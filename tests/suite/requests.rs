@@ -120,9 +120,13 @@ fn the_dialect_is_cpp17_unless_another_is_chosen() {
 }
 
 #[test]
-fn int128_needs_no_option() {
+fn int128_needs_no_option_where_nvrtc_has_it() {
     let request = storing("", "(int)(((__int128)9 << 100) >> 100)");
-    assert_eq!(value_of(&uncached(), request), 9);
+    if cfg!(windows) {
+        fails_with(uncached().compile(request), &["only supported in Linux"]);
+    } else {
+        assert_eq!(value_of(&uncached(), request), 9);
+    }
 }
 
 #[test]

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::Serialize;
 
 use super::disk::{Disk, Kind, LARGEST_FILE, MAGIC};
-use crate::util::checksum;
 use crate::util::hash::{Digest, random_word};
+use crate::util::{checksum, files};
 
 pub(super) const TEMPORARY_EXTENSION: &str = "part";
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -117,7 +117,7 @@ impl<'a> Slot<'a> {
         if !is_at(&self.file, &self.path) {
             return Err(io::Error::other("the cache was cleared during the compile"));
         }
-        fs::rename(&self.path, self.disk.path(kind, &self.key))
+        files::replace(&self.path, &self.disk.path(kind, &self.key))
     }
 }
 

@@ -5,6 +5,8 @@
 //! header again each time that it is included. None of this is documented, so a list counts only if
 //! it is whole.
 
+use std::borrow::Cow;
+
 /// NVRTC reads these two headers of its own before and after all of the program.
 const FIRST: &str = "__nv_nvrtc_builtin_header.h";
 const LAST: &str = "__nv_name_map";
@@ -44,11 +46,7 @@ impl Listing {
                 break;
             }
             deepest_next = depth + 1;
-            let path = if cfg!(windows) {
-                path.replace('\\', "/")
-            } else {
-                path.to_owned()
-            };
+            let path = as_listed(path).into_owned();
             listing.entries.push(Entry { depth, path });
         }
         listing
@@ -60,6 +58,15 @@ impl Listing {
         let (before, _) = start.split_once(marker)?;
         let (_, after) = rest.split_once(marker)?;
         Some(format!("{before}{marker}{after}"))
+    }
+}
+
+/// `text` with the separator that an entry's path has. Windows has two.
+pub(crate) fn as_listed(text: &str) -> Cow<'_, str> {
+    if cfg!(windows) && text.contains('\\') {
+        Cow::Owned(text.replace('\\', "/"))
+    } else {
+        Cow::Borrowed(text)
     }
 }
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::util::scratch::TEMP_DIR_VARIABLE;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum NotCached {
     OptionWithEffects {
@@ -75,7 +77,7 @@ impl fmt::Display for NotCached {
             }
             Self::NoTemporaryFolder { cause } => write!(
                 f,
-                "the temporary folder cannot be used ({cause}). Set TMPDIR to another"
+                "the temporary folder cannot be used ({cause}). Set {TEMP_DIR_VARIABLE} to another"
             ),
             Self::NoWorkingDirectory => f.write_str(
                 "line information records the working directory, which no longer exists",

@@ -10,8 +10,9 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::text::names::{folder_of, printable};
+use super::text::names::{FOLDER_NAME_REMEDY, folder_of, prefix_for_nvrtc, printable};
 use crate::model::request::Source;
+use crate::util::ascii_paths;
 use crate::{Error, Result};
 
 /// The root with an empty path. What lies under it is relative to the working directory, as a
@@ -65,7 +66,7 @@ impl Root {
         let folder = if folder.as_os_str().is_empty() {
             Path::new(".")
         } else {
-            folder
+            dunce::simplified(folder)
         };
         let name = printable(&folder.to_string_lossy());
         let prefix = match name.trim_end_matches('/') {
@@ -80,16 +81,16 @@ impl Root {
     }
 
     fn of_toolkit(folder: &Path) -> Result<Self> {
-        match folder.to_str() {
-            Some(name) if !name.contains(['\n', '"']) => Ok(Self {
-                kind: RootKind::Toolkit,
-                folder: folder.into(),
-                prefix: name.replace(std::path::MAIN_SEPARATOR, "/") + "/",
-            }),
-            _ => Err(Error::input(format!(
-                "the compiler cannot be given the folder {folder:?}. Rename it."
-            ))),
-        }
+        let Some(prefix) = prefix_for_nvrtc(&ascii_paths::alias(folder)) else {
+            return Err(Error::input(format!(
+                "NVRTC cannot be given the toolkit's folder {folder:?}. {FOLDER_NAME_REMEDY}"
+            )));
+        };
+        Ok(Self {
+            kind: RootKind::Toolkit,
+            folder: dunce::simplified(folder).into(),
+            prefix,
+        })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -104,10 +105,12 @@ impl Root {
         matches!(self.kind, RootKind::Folder | RootKind::IncludeDir)
     }
 
-    /// Whether the prefix leads to the folder. It does not if the name had to be made printable.
+    /// Whether the prefix leads NVRTC to the folder. It does not if the name had to be made printable.
     pub(crate) fn is_spellable(&self) -> bool {
         let has_trailing_space = self.prefix.ends_with(" /");
-        !has_trailing_space && tidy(self.prefix.as_ref()) == tidy(self.folder())
+        !has_trailing_space
+            && ascii_paths::can_be_opened(&self.prefix)
+            && tidy(self.prefix.as_ref()) == tidy(self.folder())
     }
 }
 

@@ -3,8 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use walkdir::WalkDir;
+
+const REPLACE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A regular file's contents. One of more than `limit` bytes is [`ErrorKind::FileTooLarge`].
 pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -44,8 +48,28 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .tempfile_in(path.parent().unwrap_or(&path))
         .map_err(|error| io::Error::from(error.kind()))?;
     file.as_file_mut().write_all(bytes)?;
-    file.persist(path)?;
+    let mut temporary = file.into_temp_path();
+    replace(&temporary, &path)?;
+    temporary.disable_cleanup(true);
     Ok(())
+}
+
+/// Renames `from` to `to`, in place of any file there.
+pub(crate) fn replace(from: &Path, to: &Path) -> io::Result<()> {
+    let start = Instant::now();
+    loop {
+        match fs::rename(from, to) {
+            // Windows refuses while another writer, a reader or a virus scanner has the old file open.
+            Err(error)
+                if cfg!(windows)
+                    && error.kind() == ErrorKind::PermissionDenied
+                    && start.elapsed() < REPLACE_TIMEOUT =>
+            {
+                thread::sleep(Duration::from_millis(1));
+            }
+            result => return result,
+        }
+    }
 }
 
 /// Writes a file that must not exist yet, and the folders above it.

@@ -9,8 +9,10 @@ use std::sync::Mutex;
 use std::{env, io};
 
 use super::hash::random_word;
-use super::{files, lock};
+use super::{ascii_paths, files, lock};
 
+/// The environment variable that names the temporary folder.
+pub(crate) const TEMP_DIR_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
 const NAME_PREFIX: &str = "rtc-";
 
 /// Dropping it removes the folder.
@@ -32,7 +34,8 @@ impl Scratch {
 
     /// A path in the temporary folder that nobody can guess.
     pub(crate) fn unused_path() -> PathBuf {
-        let folder = env::temp_dir().join(format!("{NAME_PREFIX}{}", random_word()));
+        let temp_dir = ascii_paths::alias(&env::temp_dir());
+        let folder = temp_dir.join(format!("{NAME_PREFIX}{}", random_word()));
         std::path::absolute(&folder).unwrap_or(folder)
     }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use rtc::loader::Component;
 use rtc_compiler::{Compiler, Cuda};
 
 use super::{Ran, files_under, input, rtc_program, run, stored, with_workers};
@@ -11,7 +12,6 @@ use super::{Ran, files_under, input, rtc_program, run, stored, with_workers};
 /// A temporary folder.
 pub struct Folder(tempfile::TempDir);
 
-#[cfg(target_os = "linux")]
 pub struct CopiedToolkit {
     pub nvrtc: PathBuf,
     pub libdevice: PathBuf,
@@ -73,6 +73,11 @@ impl Folder {
         assert_eq!(hit.dependencies(), fresh.dependencies());
     }
 
+    /// Has `command` keep its temporary files here.
+    pub fn make_temp_dir_of(&self, command: &mut Command) {
+        command.env("TMPDIR", self.root()).env("TMP", self.root());
+    }
+
     pub fn entries(&self) -> Vec<PathBuf> {
         files_under(&self.path("cache"), ".result")
     }
@@ -95,10 +100,8 @@ impl Folder {
     }
 
     /// Copies the compilers of the toolkit under test, and none of its headers but `cuda.h`.
-    #[cfg(target_os = "linux")]
     pub fn copy_toolkit(&self, name: &str) -> CopiedToolkit {
-        use rtc::loader::Component;
-
+        let libraries = if cfg!(windows) { "bin" } else { "lib" };
         let real = super::toolkit();
         let copy = |from: &Path, folder: &str| {
             let file_name = from.file_name().unwrap().display();
@@ -106,11 +109,11 @@ impl Folder {
             fs::copy(from, &to).unwrap();
             to
         };
-        copy(real.library(Component::NvrtcBuiltins).unwrap(), "lib");
-        copy(real.library(Component::Nvvm).unwrap(), "lib");
+        copy(real.library(Component::NvrtcBuiltins).unwrap(), libraries);
+        copy(real.library(Component::Nvvm).unwrap(), libraries);
         copy(&real.header("cuda.h").unwrap(), "include");
         CopiedToolkit {
-            nvrtc: copy(real.library(Component::Nvrtc).unwrap(), "lib"),
+            nvrtc: copy(real.library(Component::Nvrtc).unwrap(), libraries),
             libdevice: copy(real.libdevice().unwrap(), "nvvm/libdevice"),
         }
     }

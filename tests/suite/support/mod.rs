@@ -1,5 +1,8 @@
 //! What many tests need.
 
+// Some of it serves only the tests that run on Linux alone.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
 mod assertions;
 mod commands;
 mod compilers;

@@ -11,6 +11,7 @@ use tempfile::TempPath;
 use super::CudaTask;
 use super::layout::Layout;
 use super::options::is_late;
+use super::staging::folder_for_nvrtc;
 use crate::backend::options::as_strs;
 use crate::formats::log::rename_files;
 use crate::source::macros::Macro;
@@ -43,6 +44,7 @@ pub(super) struct Response {
 /// Somewhere for NVRTC to write its listing.
 enum ListingFile {
     /// It needs no temporary folder, and is reached through `/proc`.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     InMemory {
         path: PathBuf,
         _open: File,
@@ -106,7 +108,7 @@ impl Call<'_> {
         Response {
             result,
             log,
-            listing: listing.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+            listing: listing.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n")),
         }
     }
 
@@ -139,7 +141,7 @@ impl ListingFile {
         if let Some(file) = Self::in_memory() {
             return Ok(file);
         }
-        let file = tempfile::NamedTempFile::new_in(scratch.folder()?)?;
+        let file = tempfile::NamedTempFile::new_in(folder_for_nvrtc(scratch)?)?;
         Ok(Self::OnDisk(file.into_temp_path()))
     }
 

@@ -15,6 +15,7 @@ use crate::source::survey::Survey;
 use crate::source::text::names::under_name;
 use crate::source::unit::Unit;
 use crate::source::user_file::UserFile;
+use crate::util::ascii_paths;
 use crate::util::hash::digest_of;
 
 /// A folder that does not exist, for the files that NVRTC gets in memory. NVRTC looks for a quoted
@@ -46,7 +47,7 @@ impl Layout {
     pub(super) fn new(plan: &Plan, survey: &Survey<'_>, session: &Session) -> io::Result<Self> {
         let unit = survey.unit;
         let mut layout = Self {
-            program_name: unit.roots.spelling(&unit.source_location()),
+            program_name: ascii_paths::escaped(&unit.roots.spelling(&unit.source_location())),
             source_copy: None,
             prefixes: vec![None; unit.roots.iter().count()],
             options: Vec::new(),
@@ -210,7 +211,7 @@ impl Layout {
             *prefix = through_dot(prefix);
         }
         let folder = self.prefixes[SOURCE].as_deref().unwrap_or(VIRTUAL_DIR);
-        self.program_name = format!("{folder}{}", unit.file_name);
+        self.program_name = format!("{folder}{}", ascii_paths::escaped(&unit.file_name));
     }
 }
 

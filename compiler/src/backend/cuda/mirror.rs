@@ -12,6 +12,7 @@ use crate::source::roots::{Location, Roots, SOURCE};
 use crate::source::survey::Survey;
 use crate::source::text::names::under_name;
 use crate::source::user_file::UserFile;
+use crate::util::ascii_paths;
 use crate::util::metadata::FileIdentity;
 
 pub(super) const SOURCE_COPY: &str = "__rtc_source";
@@ -144,6 +145,9 @@ pub(super) fn in_tree(real: &Path) -> PathBuf {
                         .to_string_lossy()
                         .replace([':', '\\', '?'], "_"),
                 );
+            }
+            Component::Normal(name) if !name.is_ascii() && cfg!(windows) => {
+                path.push(ascii_paths::escaped(&name.to_string_lossy()));
             }
             _ => path.push(part),
         }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use super::call::{Call, PCH_END, PRELUDE, Response};
 use super::layout::{Layout, is_copy};
-use crate::formats::listing::Listing;
+use crate::formats::listing::{Listing, as_listed};
 use crate::formats::log::{error_messages, missing_header};
 use crate::model::not_cached::NotCached;
 use crate::source::probes::{Probes, note_probes};
@@ -126,7 +126,7 @@ impl Text {
 
     fn includes(&self, name: &str, is_beside: bool) -> bool {
         let mut headers = self.scan.includes.iter().map(|include| &include.header);
-        headers.any(|header| header.name == name && (header.is_quoted || !is_beside))
+        headers.any(|header| as_listed(&header.name) == name && (header.is_quoted || !is_beside))
     }
 
     fn spells(&self, reading: &Reading<'_>) -> bool {
@@ -302,7 +302,9 @@ impl Reader<'_, '_> {
             return true;
         };
         let folder = path[..path.len() - longest_name].trim_end_matches('/');
-        self.record.users_texts().any(|text| text.contains(folder))
+        self.record
+            .users_texts()
+            .any(|text| as_listed(text).contains(folder))
     }
 
     fn open(&mut self, path: &str, file: &Location, opened: &mut Vec<Includer>) -> Result<()> {

@@ -12,6 +12,7 @@ use crate::source::survey::Survey;
 use crate::source::text::names::normalised;
 use crate::source::unit::{PreInclude, Unit};
 use crate::util::metadata::FileIdentity;
+use crate::util::scratch::TEMP_DIR_VARIABLE;
 use crate::{Error, ErrorKind, Result};
 
 /// How many folders deep the headers from memory are staged, so that a `..` in a name stays inside.
@@ -163,7 +164,8 @@ impl Plan {
             Storage::NoTempDir => Error::new(
                 ErrorKind::Io,
                 format!(
-                    "{problem}, which takes a temporary folder. Set TMPDIR to one that can be written."
+                    "{problem}, which takes a temporary folder. Set {TEMP_DIR_VARIABLE} to one that \
+                     can be written."
                 ),
             ),
             _ => Error::input(format!("{problem}. Rename one of them.")),

@@ -9,6 +9,7 @@ use std::{fs, io};
 use lru::LruCache;
 use tempfile::TempDir;
 
+use crate::source::text::names::{FOLDER_NAME_REMEDY, prefix_for_nvrtc};
 use crate::util::hash::Digest;
 use crate::util::scratch::Scratch;
 use crate::util::{files, lock};
@@ -67,15 +68,8 @@ impl Staging {
         {
             return Ok(staged.clone());
         }
-        let folder = tempfile::tempdir_in(scratch.folder()?)?;
-        let Some(name) = folder
-            .path()
-            .to_str()
-            .filter(|name| !name.contains(['\n', '"']))
-        else {
-            return Err(io::Error::other("NVRTC cannot be given its name"));
-        };
-        let prefix = name.replace(std::path::MAIN_SEPARATOR, "/") + "/";
+        let folder = tempfile::tempdir_in(folder_for_nvrtc(scratch)?)?;
+        let prefix = prefix_for_nvrtc(folder.path()).ok_or(io::ErrorKind::InvalidFilename)?;
         for item in items() {
             item.create(folder.path())?;
         }
@@ -87,6 +81,18 @@ impl Staging {
         kept.put(key, staged.clone());
         Ok(staged)
     }
+}
+
+/// The scratch folder, if NVRTC can be given the files in it.
+pub(super) fn folder_for_nvrtc(scratch: &Scratch) -> io::Result<&Path> {
+    let folder = scratch.folder()?;
+    if prefix_for_nvrtc(folder).is_none() {
+        let parent = folder.parent().unwrap_or(folder);
+        return Err(io::Error::other(format!(
+            "NVRTC cannot be given the folder {parent:?}. {FOLDER_NAME_REMEDY}"
+        )));
+    }
+    Ok(folder)
 }
 
 impl Item {

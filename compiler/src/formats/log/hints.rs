@@ -2,6 +2,7 @@
 
 use crate::Diagnostic;
 use crate::model::finding::{DUPLICATE_HINT, UNDEFINED_HINT, unresolved_hint};
+use crate::util::ascii_paths;
 
 /// Headers that only host code includes.
 const HOST_HEADERS: &[&str] = &[
@@ -45,6 +46,9 @@ const HOST_CODE_HINT: &str = "host code cannot be compiled at run time. Keep onl
 const MISSING_HEADER_HINT: &str =
     "add the header's folder with `include_dir` (`-I`), or its text with `header`";
 
+const NON_ASCII_HEADER_HINT: &str = "on Windows, NVRTC takes only ASCII in an include. Rename the \
+    header, or add its folder with `include_dir` (`-I`) and name it from there";
+
 const DEFAULT_DEVICE_HINT: &str = "mark it `__device__`, or treat all unmarked code as device code \
     with `default_device(true)` (`--default-device`)";
 
@@ -77,6 +81,8 @@ pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
 fn hint_for_missing_header(header: &str) -> &'static str {
     if HOST_HEADERS.contains(&header) {
         HOST_CODE_HINT
+    } else if !ascii_paths::can_be_opened(header) {
+        NON_ASCII_HEADER_HINT
     } else {
         MISSING_HEADER_HINT
     }

@@ -145,7 +145,14 @@ fn attach_echoed_line(diagnostic: &mut Diagnostic, echo: &str, caret: usize) {
     if diagnostic.column.is_none() {
         // NVRTC shows the column only by the position of the caret.
         let echo = echo.strip_prefix(ECHO_INDENT).unwrap_or(echo);
-        diagnostic.column = Some(caret.saturating_sub(ECHO_INDENT.len()) as u32 + 1);
+        let mut offset = caret.saturating_sub(ECHO_INDENT.len());
+        // On Windows it counts characters, and elsewhere bytes.
+        if cfg!(windows)
+            && let Some((byte_offset, _)) = echo.char_indices().nth(offset)
+        {
+            offset = byte_offset;
+        }
+        diagnostic.column = Some(offset as u32 + 1);
         diagnostic.source_line = Some(echo.to_owned());
     } else if diagnostic.source_line.is_none() {
         diagnostic.source_line = Some(echo.to_owned());

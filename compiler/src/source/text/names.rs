@@ -1,5 +1,25 @@
 //! The names of files, as compilers are given them.
 
+use std::path::{MAIN_SEPARATOR, Path};
+
+use crate::util::ascii_paths;
+
+/// What to do about a folder for which [`prefix_for_nvrtc`] has no answer.
+pub(crate) const FOLDER_NAME_REMEDY: &str = if cfg!(windows) {
+    "Its volume has no short names, so its path has to be ASCII. Move it, or give it a drive letter with `subst`."
+} else {
+    "Rename it, so that its path is UTF-8 and has no quote or line break."
+};
+
+/// What NVRTC is to put before a file's name to find it in `folder`, if any text will do.
+pub(crate) fn prefix_for_nvrtc(folder: &Path) -> Option<String> {
+    let name = folder.to_str()?;
+    if name.contains(['\n', '"']) || !ascii_paths::can_be_opened(name) {
+        return None;
+    }
+    Some(name.replace(MAIN_SEPARATOR, "/") + "/")
+}
+
 /// `name` made safe to stand in a directive, an option or a line of a log.
 pub(crate) fn printable(name: &str) -> String {
     let mut safe = String::with_capacity(name.len());

@@ -19,6 +19,7 @@ use super::{PchPlan, PchUse};
 use crate::Result;
 use crate::backend::cuda::call::{Call, PCH_END, Response};
 use crate::backend::cuda::opened;
+use crate::backend::cuda::staging::folder_for_nvrtc;
 use crate::formats::listing::Listing;
 use crate::source::footprint::Footprint;
 use crate::source::macros::Macro;
@@ -307,7 +308,7 @@ impl<'a> Divided<'a> {
 
 /// Makes NVRTC ready to create a header, and gives a path for it.
 fn new_pch_path(call: &Call<'_>) -> Option<TempPath> {
-    let folder = call.scratch.folder().ok()?;
+    let folder = folder_for_nvrtc(call.scratch).ok()?;
     // NVRTC maps the file, so running out of room would end the process.
     if files::free_bytes(folder).is_some_and(|free| free < HEAP_BYTES as u64) {
         return None;
