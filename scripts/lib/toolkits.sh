@@ -2,10 +2,21 @@
 # Everything that is fetched goes into .toolkits/, which git ignores and which is safe to delete.
 
 TOOLKITS=$PWD/.toolkits
+OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' Cargo.toml)
+OLDEST_RUST_HOME=$TOOLKITS/rust-$OLDEST_RUST
 
 say() { printf '==> %s\n' "$*" >&2; }
 
 conda_program() { command -v micromamba || command -v mamba || command -v conda; }
+
+# install_debian_packages PACKAGE...: installs them, unless all are there.
+install_debian_packages() {
+    dpkg --status "$@" >/dev/null 2>&1 && return
+    local sudo=sudo
+    [ "$(id -u)" != 0 ] || sudo=
+    $sudo apt-get update -qq
+    $sudo apt-get install -y -qq --no-install-recommends "$@"
+}
 
 # fetch NAME WHAT COMMAND...: runs COMMAND to fill .toolkits/NAME, unless an earlier run finished.
 fetch() {
@@ -46,12 +57,14 @@ fetch_static_nvfatbin_toolkit() {
 
 fetch_pocl() { fetch_conda pocl "PoCL, an OpenCL for the CPU (440 MB on disk)" pocl ocl-icd; }
 
+WHEELS_12_9=(nvidia-{cuda-nvrtc,cuda-nvcc,cuda-runtime,cuda-cccl,nvjitlink,nvfatbin}-cu12'==12.9.*')
+
 # fetch_wheels RELEASE: 11.8, 12.9 or 13.5.
 fetch_wheels() {
     local size wheels
     case $1 in
         11.8) size=110 wheels=(nvidia-cuda-{nvrtc,nvcc,runtime}-cu11==11.8.89) ;;
-        12.9) size=430 wheels=(nvidia-{cuda-nvrtc,cuda-nvcc,cuda-runtime,cuda-cccl,nvjitlink,nvfatbin}-cu12'==12.9.*') ;;
+        12.9) size=430 wheels=("${WHEELS_12_9[@]}") ;;
         13.5) size=460 wheels=(nvidia-{cuda-nvrtc,cuda-crt,nvvm,nvjitlink}==13.5.79
             nvidia-{cuda-runtime,nvfatbin}==13.5.76 nvidia-cuda-cccl==13.3.5.0.6) ;;
     esac
@@ -66,6 +79,20 @@ fetch_wheels_with_libraries() {
         python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/$name" \
         nvidia-cuda-{nvrtc,nvcc,runtime}-cu11==11.8.89 nvidia-cuda-cccl-cu11==11.8.89.post1 \
         nvidia-curand-cu11==10.3.0.86
+}
+
+# fetch_wheels_for NAME TAG...: the wheels of 12.9 for the platform that has one of pip's TAGs.
+fetch_wheels_for() {
+    local name=wheels-$1 tags=("${@:2}")
+    fetch "$name" "NVIDIA's wheels of CUDA 12.9 for $1 (430 MB on disk)" \
+        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/$name" \
+        --only-binary=:all: "${tags[@]/#/--platform=}" "${WHEELS_12_9[@]}"
+}
+
+# The oldest supported Rust, with what it takes to build for the other platforms.
+fetch_oldest_rust() {
+    local packages=(rust rust-src rust-std-{"$(rustc --print host-tuple)",aarch64-unknown-linux-gnu,aarch64-apple-darwin})
+    fetch_conda "rust-$OLDEST_RUST" "Rust $OLDEST_RUST (1.9 GB on disk)" --no-deps "${packages[@]/%/=$OLDEST_RUST}"
 }
 
 # Makes the build find a toolkit: the installed one if there is one, or else a fetched one.
