@@ -1,7 +1,6 @@
 //! Make rules that list what each output was made from.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -35,16 +34,21 @@ impl Depfile {
 
     pub(crate) fn write(&self, path: &Path) -> Result<(), String> {
         // An output that is named after its input has no full name until it has been compiled.
-        for output in self.inputs_by_output.keys() {
-            if would_replace(path, output) {
-                return Err(format!(
-                    "{} is one of the outputs. Give --depfile another path.",
-                    path.display()
-                ));
-            }
+        for (output, inputs) in &self.inputs_by_output {
+            let role = if would_replace(path, output) {
+                "outputs"
+            } else if inputs.iter().any(|input| would_replace(path, input)) {
+                "inputs"
+            } else {
+                continue;
+            };
+            return Err(format!(
+                "{} is one of the {role}. Give --depfile another path.",
+                path.display()
+            ));
         }
         let text = self.render()?;
-        write_atomically(path, &text)
+        rtc_compiler::write_whole(path, &text)
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
     }
 
@@ -68,20 +72,16 @@ impl Depfile {
     }
 }
 
-/// Whether writing a depfile to `depfile` would replace `output`. Neither has to exist yet.
-pub(crate) fn would_replace(depfile: &Path, output: &Path) -> bool {
-    let depfile = with_canonical_folder(depfile);
-    // An output is written through a symbolic link, so the link's target counts too.
-    if let Ok(target) = output.canonicalize()
-        && target == depfile
-    {
-        return true;
-    }
-    with_canonical_folder(output) == depfile
+/// Whether writing a depfile to `depfile` would replace `file`. Neither has to exist yet.
+pub(crate) fn would_replace(depfile: &Path, file: &Path) -> bool {
+    resolved(depfile) == resolved(file)
 }
 
-/// Resolves the folder that holds `path`, if that folder exists.
-fn with_canonical_folder(path: &Path) -> PathBuf {
+/// `path` with no link in it, as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    if let Ok(target) = path.canonicalize() {
+        return target;
+    }
     if let Ok(absolute) = std::path::absolute(path)
         && let Some(name) = absolute.file_name()
         && let Some(folder) = absolute.parent()
@@ -90,24 +90,6 @@ fn with_canonical_folder(path: &Path) -> PathBuf {
         return canonical_folder.join(name);
     }
     path.to_owned()
-}
-
-fn write_atomically(path: &Path, contents: &[u8]) -> std::io::Result<()> {
-    // A device or a pipe is written to, not replaced, and a link keeps pointing where it did.
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return std::fs::write(path, contents);
-    }
-    let absolute = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = absolute.parent().unwrap_or(&absolute);
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".rtc-");
-    // A temporary file is private by default. With this mode the umask decides, as for any file.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.tempfile_in(folder)?;
-    file.write_all(contents)?;
-    file.persist(&absolute)?;
-    Ok(())
 }
 
 fn escape(path: &Path, position: Position) -> Result<Vec<u8>, String> {

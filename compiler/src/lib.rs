@@ -50,3 +50,6 @@ pub use model::output::Output;
 pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
+// The command writes its depfile as an output is written. This is no part of the interface.
+#[doc(hidden)]
+pub use util::files::write_whole;

@@ -306,3 +306,31 @@ fn a_percent_sign_in_an_output_is_escaped_only_for_make() {
     run(command.env("MAKELEVEL", "1"), 0);
     assert_eq!(folder.read("k.d"), "5\\%.cubin: saxpy.cu\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_depfile_that_is_a_link_destroys_nothing() {
+    use std::os::unix::fs::symlink;
+
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    symlink("saxpy.cubin", folder.path("output.d")).unwrap();
+    symlink("saxpy.cu", folder.path("input.d")).unwrap();
+    for name in ["output.d", "input.d"] {
+        let mut command = folder.command(&format!("compile saxpy.cu --arch 80 --depfile {name}"));
+        let ran = command.output().unwrap();
+        assert_has(String::from_utf8_lossy(&ran.stderr), &["error", name]);
+    }
+    assert_has(folder.read("saxpy.cubin"), &["ELF"]);
+    assert_eq!(folder.read("saxpy.cu"), source("saxpy.cu"));
+
+    symlink("absent.d", folder.path("dangling.d")).unwrap();
+    folder.rtc("compile saxpy.cu --arch 80 --depfile dangling.d", 0);
+    assert_has(folder.read("absent.d"), &["saxpy.cubin: saxpy.cu"]);
+
+    let log = std::fs::File::options()
+        .append(true)
+        .open(folder.write("log", "earlier\n"));
+    let mut command = folder.command("compile saxpy.cu --arch 80 --depfile /dev/stdout");
+    run(command.stdout(log.unwrap()), 0);
+    assert_eq!(folder.read("log"), "earlier\nsaxpy.cubin: saxpy.cu\n");
+}

@@ -87,9 +87,7 @@ impl Disk {
 
     /// Marks a file as just used.
     pub(super) fn touch(&self, kind: Kind, key: &Digest) {
-        if let Ok(file) = File::options().write(true).open(self.path(kind, key)) {
-            let _ = file.set_modified(SystemTime::now());
-        }
+        files::touch(&self.path(kind, key));
     }
 
     pub(super) fn open_for_writing(&self, path: &Path) -> io::Result<File> {

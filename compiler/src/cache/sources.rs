@@ -24,7 +24,12 @@ impl Cache {
             .folder
             .join(&digest[..2])
             .join(format!("{digest}-{file_name}"));
-        if !fs::metadata(&path).is_ok_and(|metadata| metadata.len() == contents.len() as u64) {
+        if fs::metadata(&path).is_ok_and(|metadata| metadata.len() == contents.len() as u64) {
+            files::touch(&path);
+        } else if contents.len() as u64 > disk.limit / 2 {
+            // Storing the result would evict it at once.
+            return Err(io::Error::other("it is larger than half the cache"));
+        } else {
             disk.create_folders_above(&path)?;
             disk.make_room(contents.len() as u64)?;
             files::write_whole(&path, contents)?;

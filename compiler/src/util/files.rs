@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use walkdir::WalkDir;
 
@@ -32,10 +32,10 @@ pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Replaces the file at `path` in one step.
-pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A device or a pipe is written to, not replaced.
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if must_be_written_in_place(path) {
+        let mut file = File::options().append(true).create(true).open(path)?;
+        return file.write_all(bytes);
     }
     // A link keeps pointing where it did.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -54,6 +54,16 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// Whether `path` is a device, a pipe, a link to a file that is yet to be made, or a stream such as
+/// `/dev/stdout`, which may lead to someone's log.
+fn must_be_written_in_place(path: &Path) -> bool {
+    let Ok(metadata) = fs::metadata(path) else {
+        return path.is_symlink();
+    };
+    let is_stream = path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"));
+    is_stream || !metadata.is_file()
+}
+
 /// Renames `from` to `to`, in place of any file there.
 pub(crate) fn replace(from: &Path, to: &Path) -> io::Result<()> {
     let start = Instant::now();
@@ -69,6 +79,13 @@ pub(crate) fn replace(from: &Path, to: &Path) -> io::Result<()> {
             }
             result => return result,
         }
+    }
+}
+
+/// Sets the time of modification to now, if the file can be written.
+pub(crate) fn touch(path: &Path) {
+    if let Ok(file) = File::options().write(true).open(path) {
+        let _ = file.set_modified(SystemTime::now());
     }
 }
 
