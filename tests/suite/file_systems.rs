@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use rustix::process::Signal;
 
@@ -99,6 +100,23 @@ fn a_later_run_removes_what_a_killed_one_left_and_nothing_else() {
 }
 
 #[test]
+fn a_folder_whose_lock_cannot_be_tried_is_removed_after_a_day() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let scratch = |digit: &str| format!("tmp/rtc-{}", digit.repeat(32));
+    let recent = folder.write(&format!("{}/rtc-lock-elsewhere", scratch("0")), "");
+    let not_ours = folder.write(&format!("{}/notes.txt", scratch("1")), "");
+    folder.write(&format!("{}/rtc-lock-elsewhere", scratch("2")), "");
+    let long_ago = SystemTime::now() - Duration::from_secs(25 * 3600);
+    for digit in ["1", "2"] {
+        let old = fs::File::open(folder.path(&scratch(digit))).unwrap();
+        old.set_modified(long_ago).unwrap();
+    }
+    let mut command = folder.command("compile saxpy.cu --arch 80 --no-cache");
+    run(command.env("TMPDIR", folder.path("tmp")), 0);
+    assert_eq!(files_under(&folder.path("tmp"), ""), [recent, not_ours]);
+}
+
+#[test]
 fn a_suspended_compile_does_not_block_the_same_request() {
     let folder = Folder::new();
     folder.write("k.cu", slow_source("", 1));
@@ -118,7 +136,7 @@ fn a_suspended_compile_does_not_block_the_same_request() {
 }
 
 #[test]
-fn a_slow_compile_that_makes_progress_is_waited_for() {
+fn a_slow_compile_is_waited_for_while_its_host_runs() {
     let folder = Folder::new();
     folder.write("k.cu", slow_source("", 1));
     let compile = || folder.command("compile k.cu --arch compute_80");
@@ -127,7 +145,7 @@ fn a_slow_compile_that_makes_progress_is_waited_for() {
     assert!(signal(worker, Signal::STOP));
     std::thread::scope(|scope| {
         let second = scope.spawn(|| output_record(compile()));
-        std::thread::sleep(std::time::Duration::from_secs(13));
+        std::thread::sleep(Duration::from_secs(13));
         assert!(signal(worker, Signal::CONT));
         assert_eq!(second.join().unwrap()["cached"], true);
     });

@@ -322,6 +322,11 @@ fn folders_may_have_spaces_and_options_may_share_a_string() {
         command.args(["--", "-cl-mad-enable -I include -D B=2"]);
         run(command.env("TMPDIR", folder.path("my tmp")), 0);
     }
+
+    folder.write("my source/a.h", "#error in the header");
+    let mut command = folder.command("compile --no-cache");
+    let ran = run(command.arg("my source/computed.cl"), 1);
+    assert_has(ran.stderr, &["--> my source/", "a.h:1"]);
 }
 
 #[cfg(unix)]

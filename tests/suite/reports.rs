@@ -8,7 +8,11 @@ use crate::support::*;
 
 #[test]
 fn options_for_the_assembler_get_a_warning_for_ptx() {
-    let requests: [(Request, &str); 3] = [
+    let requests: [(Request, &str); 4] = [
+        (
+            storing("", 1).option("--maxrregcount").option("32").into(),
+            "-maxrregcount=32",
+        ),
         (storing("", 1).max_registers(32).into(), "-maxrregcount=32"),
         (storing("", 1).option("-Xptxas=-O1").into(), "-O1"),
         (
@@ -63,6 +67,10 @@ fn libcudacxxs_mark_of_an_unsupported_instruction_is_an_error() {
         format!("{name}()"),
     );
     fails_with(uncached().compile(request), &[name, "newer arch"]);
+
+    let own = "extern \"C\" __device__ int handle_unsupported_type();";
+    let result = uncached().compile(storing(own, "handle_unsupported_type()"));
+    fails_with(result, &["define it here"]);
 }
 
 #[test]
@@ -92,6 +100,38 @@ fn a_log_is_cut_to_a_mebibyte_with_its_errors_kept() {
         }
     }
     assert!(folder.cached().cache_usage().unwrap().bytes < 4 << 20);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn warnings_on_long_lines_take_little_memory() {
+    alone(
+        |_| (),
+        || {
+            let peak = || process_status(std::process::id(), "VmHWM").unwrap() >> 10;
+            let compiler = in_process();
+            compiler.compile(storing("", 1)).unwrap();
+            let before = peak();
+            let line = "'\\q',".repeat(1900) + "\n";
+            let table = format!("__device__ char table[] = {{{}}};", line.repeat(7));
+            let output = compiler.compile(storing(&table, 1)).unwrap();
+            assert!(peak() - before < 100, "{before} MiB grew to {}", peak());
+            assert!(output.log().matches("warning").count() > 1000);
+        },
+    );
+}
+
+#[test]
+fn a_source_too_large_for_the_cache_is_not_saved_and_that_is_told() {
+    let folder = Folder::new();
+    let builder = with_workers().cache_dir(folder.path("cache"));
+    let compiler = builder.cache_size(100_000).build().unwrap();
+    let request = storing(&"// padding\n".repeat(20_000), 1).line_info(true);
+    let output = compiler.compile(request).unwrap();
+    assert_has(
+        &output.diagnostics()[0],
+        &["a profiler cannot show", "larger"],
+    );
 }
 
 #[test]

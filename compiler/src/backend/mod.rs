@@ -34,7 +34,7 @@ use crate::{Diagnostic, Emit, Output, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RECIPE: u32 = 2;
+pub(crate) const RECIPE: u32 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
@@ -145,7 +145,7 @@ impl Task {
     /// its key does not show.
     pub(crate) fn differs_from_format_1(&self) -> bool {
         let target = match self {
-            Self::Cuda(task) if cuda::options::has_long_line(&task.unit.text) => return true,
+            Self::Cuda(task) if cuda::options::has_long_lines(&task.unit.text) => return true,
             Self::Cuda(task) => &task.target,
             Self::Nvvm(task) => &task.target,
             Self::Link(task) => &task.target,

@@ -1,7 +1,8 @@
 //! The key of a request in format 2: a hash of all that it depends on but its headers on disk.
 //!
 //! Each input is listed here by hand, and one that is unset adds nothing. So a new option changes no
-//! key of a request that does not use it. No absolute path is among the inputs.
+//! key of a request that does not use it. No absolute path is among the inputs, except that of a
+//! source's saved copy, which line information names.
 
 use std::env;
 use std::ffi::OsString;

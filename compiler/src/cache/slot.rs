@@ -20,8 +20,10 @@ use crate::util::{checksum, files};
 pub(super) const TEMPORARY_EXTENSION: &str = "part";
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const FIRST_POLL_INTERVAL: Duration = Duration::from_micros(500);
-/// A maker touches its file this often. One that has not for `STALL_TIMEOUT` has been suspended.
+/// A maker touches its file this often.
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
+/// A maker that has not touched its file for this long is suspended. The manual promises a wait of 10 s
+/// at most, and this leaves a busy machine a second to notice.
 const STALL_TIMEOUT: Duration = Duration::from_secs(9);
 
 /// A key's temporary file.
@@ -48,11 +50,12 @@ impl Disk {
             match file.try_lock() {
                 // The last holder may have renamed or removed it since it was opened.
                 Ok(()) if is_at(&file, &path) => return Ok(Slot::new(self, key, path, file)),
-                // The file system has no locks.
-                Err(TryLockError::Error(_)) => {
+                // The file system has no locks, so nobody is using the file.
+                Err(TryLockError::Error(error)) if error.kind() == io::ErrorKind::Unsupported => {
                     let _ = fs::remove_file(&path);
                     break;
                 }
+                Err(TryLockError::Error(_)) => break,
                 _ => {}
             }
             let touch = file.metadata()?.modified().ok();

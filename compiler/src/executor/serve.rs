@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
@@ -15,6 +15,7 @@ use rtc::nvrtc::Nvrtc;
 use super::protocol::{self, Order, Reply};
 use crate::backend::{self, Session};
 use crate::util::files;
+use crate::util::scratch;
 
 /// An idle worker leaves, and gives its memory back. The next request starts another.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -163,7 +164,7 @@ fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'sco
 fn leave(scratch: &Path) -> ! {
     // A compile may be adding a file meanwhile.
     for _ in 0..3 {
-        if fs::remove_dir_all(scratch).is_ok() || !scratch.exists() {
+        if scratch::remove(scratch).is_ok() || !scratch.exists() {
             break;
         }
     }

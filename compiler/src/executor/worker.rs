@@ -6,13 +6,13 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use super::protocol::{self, Order, Received, Reply};
 use crate::backend::cuda::pch::PchUse;
 use crate::backend::{Job, Outcome};
 use crate::util::hash::{Digest, random_word};
-use crate::util::scratch::Scratch;
+use crate::util::scratch::{self, Scratch};
 use crate::{Error, ErrorKind, Result};
 
 /// How long a worker has to greet, or to take a job.
@@ -220,7 +220,7 @@ impl Drop for Worker {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
-        let _ = fs::remove_dir_all(&self.scratch);
+        let _ = scratch::remove(&self.scratch);
     }
 }
 

@@ -90,5 +90,5 @@ pub(crate) fn unresolved_hint(message: &str) -> &'static str {
 /// Whether `text` names one of the functions that libcu++ declares and never defines, so that a use of
 /// something unsupported fails to link.
 pub(crate) fn marks_unsupported(text: &str) -> bool {
-    text.contains("_not_supported_") || text.contains("_unsupported_")
+    text.contains("supported_before_SM_")
 }

@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use crate::{Diagnostic, Severity};
 
 /// A longer source line is not quoted, because generated code can have a megabyte on one line.
-pub(crate) const LONGEST_QUOTED_LINE: usize = 10_000;
+const LONGEST_QUOTED_LINE: usize = 10_000;
 
 impl Diagnostic {
     /// The same as `Display`, but coloured with ANSI escapes.

@@ -153,8 +153,8 @@ impl Unit {
         }
     }
 
-    /// Has `save` make a file of each text in memory that no file of its name holds, and names the text
-    /// by that file from then on.
+    /// Saves the source and the headers that are in memory, and renames each to the path that `save`
+    /// gives. A text is left alone if its name is already that of a file with the same contents.
     pub(crate) fn save_texts(
         &mut self,
         save: impl Fn(&str, &[u8]) -> io::Result<String>,

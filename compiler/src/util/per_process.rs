@@ -24,6 +24,7 @@ impl<T: Default> PerProcess<T> {
     }
 
     pub(crate) fn get(&self) -> &T {
+        // A descendant can get a dead ancestor's id, so only the last value of the chain may be ours.
         if self.of_child.get().is_none() && self.process == process::id() {
             return &self.value;
         }

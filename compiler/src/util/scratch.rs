@@ -6,6 +6,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 use std::{env, io};
 
 use super::hash::random_word;
@@ -14,6 +15,9 @@ use super::{ascii_paths, files, lock};
 /// The environment variable that names the temporary folder.
 pub(crate) const TEMP_DIR_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
 const NAME_PREFIX: &str = "rtc-";
+const LOCK_PREFIX: &str = "rtc-lock";
+/// A folder whose lock cannot be tried counts as abandoned once it has been unchanged for this long.
+const MAX_AGE: Duration = Duration::from_secs(24 * 3600);
 
 /// Dropping it removes the folder.
 #[derive(Debug)]
@@ -58,9 +62,9 @@ impl Scratch {
 
     fn create(&self) -> io::Result<File> {
         files::create_private_folder(&self.folder)?;
-        let unlocked = self.folder.join("unlocked");
+        let unlocked = self.folder.join(LOCK_PREFIX);
         let file = File::create(&unlocked).inspect_err(|_| _ = fs::remove_dir(&self.folder))?;
-        // The file gets its name only once it is locked, so that it is never taken for abandoned.
+        // The file gets its full name only once it is locked, so that it is never taken for abandoned.
         if file.try_lock().is_ok() {
             let _ = fs::rename(unlocked, self.folder.join(lock_name()));
         }
@@ -71,7 +75,7 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         if lock(&self.lock_file).take().is_some() {
-            let _ = fs::remove_dir_all(&self.folder);
+            let _ = remove(&self.folder);
         }
     }
 }
@@ -81,30 +85,52 @@ pub(crate) fn remove_abandoned() {
     let Ok(entries) = fs::read_dir(env::temp_dir()) else {
         return;
     };
-    let lock_name = lock_name();
     for entry in entries.flatten() {
-        if entry
-            .file_name()
-            .as_encoded_bytes()
-            .starts_with(NAME_PREFIX.as_bytes())
-            && entry
-                .metadata()
-                .is_ok_and(|metadata| is_own_folder(&metadata))
-            && let Ok(file) = File::options()
-                .write(true)
-                .open(entry.path().join(&lock_name))
-            && file.try_lock().is_ok()
+        if has_prefix(&entry, NAME_PREFIX)
+            && let Ok(metadata) = entry.metadata()
+            && is_own_folder(&metadata)
+            && is_abandoned(&entry.path(), &metadata)
         {
-            drop(file);
-            let _ = fs::remove_dir_all(entry.path());
+            let _ = remove(&entry.path());
         }
     }
+}
+
+/// Removes a scratch folder. The lock file goes last, so that a remover which is killed leaves a
+/// folder that the next one knows.
+pub(crate) fn remove(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            fs::remove_dir_all(entry.path())?;
+        } else if !has_prefix(&entry, LOCK_PREFIX) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    fs::remove_dir_all(folder)
+}
+
+fn is_abandoned(folder: &Path, metadata: &fs::Metadata) -> bool {
+    if let Ok(file) = File::options().write(true).open(folder.join(lock_name())) {
+        return file.try_lock().is_ok();
+    }
+    // The folder is from another machine or container, or the file system has no locks.
+    let age = metadata
+        .modified()
+        .ok()
+        .and_then(|time| time.elapsed().ok());
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    age > Some(MAX_AGE) && entries.any(|entry| has_prefix(&entry, LOCK_PREFIX))
+}
+
+fn has_prefix(entry: &fs::DirEntry, prefix: &str) -> bool {
+    entry.file_name().to_string_lossy().starts_with(prefix)
 }
 
 /// Some shared file systems keep a lock on one machine only, so each machine sees to its own folders.
 fn lock_name() -> String {
     let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
-    format!("rtc-lock-{}", host.trim().replace('/', "_"))
+    format!("{LOCK_PREFIX}-{}", host.trim().replace('/', "_"))
 }
 
 fn is_own_folder(metadata: &fs::Metadata) -> bool {

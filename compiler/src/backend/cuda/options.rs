@@ -4,7 +4,6 @@ use rtc::Version;
 
 use super::CudaTask;
 use crate::backend::options::{Options, for_assembler, has_named};
-use crate::model::render::LONGEST_QUOTED_LINE;
 use crate::model::target::Target;
 use crate::source::macros::Macro;
 use crate::source::record::Record;
@@ -115,10 +114,15 @@ pub(super) fn is_late(each: &Macro) -> bool {
     matches!(each, Macro::Typed { .. }) && !steers_builtins
 }
 
-/// NVRTC quotes the whole line with each diagnostic, so a table on one line makes its log grow with the
-/// square of the table's length.
-pub(crate) fn has_long_line(text: &str) -> bool {
-    text.lines().any(|line| line.len() > LONGEST_QUOTED_LINE)
+/// Whether `text` has enough in long lines for a log to become huge. NVRTC quotes the whole line with each
+/// diagnostic, so a table on one line makes its log grow with the square of the table's length.
+pub(crate) fn has_long_lines(text: &str) -> bool {
+    const LONG_LINE_BYTES: u64 = 1000;
+    const MOST_SQUARED_BYTES: u64 = 5000 * 5000;
+
+    let lengths = text.lines().map(|line| line.len() as u64);
+    let long_lengths = lengths.filter(|&length| length > LONG_LINE_BYTES);
+    long_lengths.map(|length| length * length).sum::<u64>() > MOST_SQUARED_BYTES
 }
 
 impl CudaTask {

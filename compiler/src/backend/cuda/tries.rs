@@ -195,7 +195,7 @@ impl<'a> Tries<'a> {
         self.release >= FIRST_THAT_QUOTES_LINES
             && !has_named(options, "brief-diagnostics")
             && !has_named(options, "brief-diag")
-            && files.any(|file| options::has_long_line(&file.text))
+            && files.any(|file| options::has_long_lines(&file.text))
     }
 
     fn call(&mut self, call: &Call<'_>, additions: &Additions) -> Result<Response> {

@@ -30,6 +30,13 @@ pub(crate) struct OpenClTask {
     pub(crate) options: Vec<String>,
 }
 
+/// An include folder that the driver knows by an alias, which lasts while the folder is open.
+struct OpenFolder {
+    _file: File,
+    prefix: String,
+    alias_prefix: String,
+}
+
 pub(super) fn prepare(request: &OpenCl) -> Result<Prepared> {
     let raw = Options::read_for_opencl(&request.common.options, &request.code.typed_options)?;
     if !raw.preprocessor.pre_includes.is_empty() || raw.lto {
@@ -96,13 +103,20 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
 
     let context = Context::new(&[chosen.device])?;
     let program = Program::from_sources(&context, &[&copies.source])?;
+    let in_users_terms = |log: &str| {
+        let mut log = copies.with_users_lines(log);
+        for folder in &open_folders {
+            log = log.replace(&folder.alias_prefix, &folder.prefix);
+        }
+        log
+    };
     let built = program.build(&[], &options.join(" ")).map_err(|error| {
-        let log = copies.with_users_lines(error.log());
+        let log = in_users_terms(error.log());
         Error::from(error).with_log(log)
     })?;
     let mut log = String::new();
     for report in built.reports()? {
-        log += &copies.with_users_lines(&report.log);
+        log += &in_users_terms(&report.log);
     }
     let mut kernels = built.kernel_names()?;
     kernels.sort();
@@ -118,7 +132,7 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
 
 /// OpenCL's options are one string, which drivers split at spaces, and not all of them understand quotes.
 /// So on Linux a folder with an awkward name is opened, added to `open_folders`, and named through `/proc`.
-fn include_option(folder: &Path, open_folders: &mut Vec<File>) -> Result<String> {
+fn include_option(folder: &Path, open_folders: &mut Vec<OpenFolder>) -> Result<String> {
     let name = folder.to_str().filter(|name| !name.contains(['\n', '"']));
     if let Some(name) = name
         && !name.contains(char::is_whitespace)
@@ -128,7 +142,11 @@ fn include_option(folder: &Path, open_folders: &mut Vec<File>) -> Result<String>
     if let Ok(open_folder) = File::open(folder)
         && let Some(path) = files::path_of_open(&open_folder)
     {
-        open_folders.push(open_folder);
+        open_folders.push(OpenFolder {
+            _file: open_folder,
+            prefix: format!("{}/", folder.display()),
+            alias_prefix: format!("{}/", path.display()),
+        });
         return Ok(format!("-I {}", path.display()));
     }
     match name {

@@ -35,7 +35,11 @@ impl Options {
     pub(super) fn read_for_opencl(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
         let mut words = Vec::new();
         for (position, text) in raw.iter().enumerate() {
-            words.extend(separate(text).into_iter().map(|word| (position, word)));
+            words.extend(
+                split_option_string(text)
+                    .into_iter()
+                    .map(|word| (position, word)),
+            );
         }
         Self::read_words(words.into_iter(), typed)
     }
@@ -116,6 +120,7 @@ impl Options {
                 macros::set(&mut preprocessor.macros, Macro::Undefined(value()?));
             }
             "Xptxas" | "ptxas-options" => self.pass(format!("-Xptxas={}", value()?)),
+            "maxrregcount" if parts.value.is_none() => self.pass(format!("{option}={}", value()?)),
             "dlto" | "dlink-time-opt" | "gen-lto" | "lto" => self.lto = true,
             "arch" | "gpu-architecture" | "optix-ir" | "ptx" => {
                 return Err(Error::input(format!(
@@ -166,7 +171,7 @@ pub(super) fn for_assembler(options: &[String], max_registers: Option<u32>) -> V
 
 /// The options in `text`, which OpenCL's users are used to writing as one string. A new one starts at
 /// a dash after white space, outside quotes.
-fn separate(text: &str) -> Vec<&str> {
+fn split_option_string(text: &str) -> Vec<&str> {
     let mut options = Vec::new();
     let mut start = 0;
     let mut is_quoted = false;
