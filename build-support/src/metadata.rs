@@ -52,13 +52,12 @@ fn library_folder(component: Component, toolkit: &Toolkit) -> Option<&Path> {
     file.ok()?.parent()
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use std::fs;
 
     use super::*;
 
-    #[cfg(target_os = "linux")]
     #[test]
     fn the_linkers_crate_names_nvjitlinks_folder() {
         let site = tempfile::tempdir().unwrap();
