@@ -33,11 +33,12 @@ impl Depfile {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<(), String> {
+        let depfile = resolved(path);
         // An output that is named after its input has no full name until it has been compiled.
         for (output, inputs) in &self.inputs_by_output {
-            let role = if would_replace(path, output) {
+            let role = if resolved(output) == depfile {
                 "outputs"
-            } else if inputs.iter().any(|input| would_replace(path, input)) {
+            } else if inputs.iter().any(|input| resolved(input) == depfile) {
                 "inputs"
             } else {
                 continue;

@@ -1,5 +1,6 @@
 //! The workers of one compiler.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
@@ -92,7 +93,7 @@ impl Pool {
         cancelled: &AtomicBool,
     ) -> Result<Outcome> {
         let mut turn = self.take_turn(job);
-        let mut job = job.clone();
+        let mut job = Cow::Borrowed(job);
         let mut failure = Error::cancelled();
         for _ in 0..ATTEMPTS {
             if cancelled.load(Ordering::Relaxed) {
@@ -119,7 +120,7 @@ impl Pool {
                 }
                 // NVRTC maps a precompiled header, so a disk that fills meanwhile ends the process.
                 Attempt::Lost(error) if job.pch.is_some() && worker.had_bus_error() => {
-                    job.pch = None;
+                    job.to_mut().pch = None;
                     failure = error;
                 }
                 Attempt::Lost(error) => return Err(error),
