@@ -227,13 +227,7 @@ fn a_result_whose_files_changed_during_the_compile_is_not_stored() {
         || {
             let folder = Folder::new();
             folder.write("h.h", "#define N 1");
-            let mut source = storing_source("#include <h.h>", "N");
-            for index in 0..300 {
-                source += &format!("__global__ void f{index}(float* v) {{ *v = sinf(*v); }}\n");
-            }
-            let request = Cuda::new("k.cu", source)
-                .include_dir(folder.root())
-                .arch(PTX_ARCH);
+            let request = slow_kernel("#include <h.h>", "N").include_dir(folder.root());
             std::thread::scope(|scope| {
                 let compiling = scope.spawn(|| folder.cached().compile(&request).unwrap());
                 let worker = busy_worker(std::process::id());

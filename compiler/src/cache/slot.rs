@@ -69,6 +69,7 @@ impl Disk {
             thread::sleep(pause);
             pause = POLL_INTERVAL.min(pause * 2);
         }
+        // Eviction knows the cache's files by their names, so this one is as long as a key.
         let own_path = path.with_file_name(format!(
             "{}{}.{TEMPORARY_EXTENSION}",
             random_word(),

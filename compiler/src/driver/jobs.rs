@@ -9,6 +9,21 @@ use crate::util::files::number_after;
 /// What a worker may need for a large kernel.
 const WORKER_BYTES: u64 = 1 << 30;
 
+/// Where one version of control groups keeps a group's memory limits.
+struct Hierarchy {
+    mount: &'static str,
+    limit_files: &'static [&'static str],
+}
+
+const VERSION_1: Hierarchy = Hierarchy {
+    mount: "sys/fs/cgroup/memory",
+    limit_files: &["memory.limit_in_bytes"],
+};
+const VERSION_2: Hierarchy = Hierarchy {
+    mount: "sys/fs/cgroup",
+    limit_files: &["memory.max", "memory.high"],
+};
+
 pub(super) fn default_jobs() -> usize {
     let mut jobs = thread::available_parallelism().map_or(1, NonZero::get);
     for bytes in memory_limits(Path::new("/")) {
@@ -26,25 +41,25 @@ fn memory_limits(root: &Path) -> Vec<u64> {
     }
     let memberships = fs::read_to_string(root.join("proc/self/cgroup")).unwrap_or_default();
     for line in memberships.lines() {
-        let [_, controllers, group] = line.splitn(3, ':').collect::<Vec<_>>()[..] else {
+        // Each line is `id:controllers:group`, and version 2 of control groups names no controller.
+        let mut fields = line.splitn(3, ':').skip(1);
+        let controllers = fields.next().unwrap_or_default();
+        let Some(group) = fields.next() else {
             continue;
         };
-        let (mount, files): (&str, &[&str]) = if controllers.is_empty() {
-            ("sys/fs/cgroup", &["memory.max", "memory.high"])
-        } else if controllers
-            .split(',')
-            .any(|controller| controller == "memory")
-        {
-            ("sys/fs/cgroup/memory", &["memory.limit_in_bytes"])
+        let hierarchy = if controllers.is_empty() {
+            VERSION_2
+        } else if controllers.split(',').any(|name| name == "memory") {
+            VERSION_1
         } else {
             continue;
         };
         for ancestor in Path::new(group.trim_start_matches('/')).ancestors() {
-            for file in files {
-                limits.extend(number_after(
-                    &root.join(mount).join(ancestor).join(file),
-                    "",
-                ));
+            let folder = root.join(hierarchy.mount).join(ancestor);
+            for file in hierarchy.limit_files {
+                if let Some(bytes) = number_after(&folder.join(file), "") {
+                    limits.push(bytes);
+                }
             }
         }
     }

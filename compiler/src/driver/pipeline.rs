@@ -144,22 +144,25 @@ impl Pipeline {
             }
         }
         let mut prepared = backend::prepare(request, compiled_sources, &self.machine)?;
-        if let Task::Cuda(task) = &mut prepared.job.task
-            && task.has_line_info
-            && let Err(cause) = task
-                .unit
-                .save_texts(|name, bytes| self.save_source(name, bytes))
-        {
+        self.save_sources_for_line_info(request, &mut prepared);
+        Ok(prepared)
+    }
+
+    /// Line information names files, so text from memory needs one. If none can be written, a note says so.
+    fn save_sources_for_line_info(&self, request: &Request, prepared: &mut Prepared) {
+        let unit = match &mut prepared.job.task {
+            Task::Cuda(task) if task.has_line_info => &mut task.unit,
+            _ => return,
+        };
+        if let Err(cause) = unit.save_texts(|name, bytes| self.save_source(name, bytes)) {
             let message = format!(
                 "a profiler cannot show the lines of {} that are in memory, because no copy was saved: {cause}",
                 request.name()
             );
-            let note = Diagnostic::new(Severity::Note, &message);
-            prepared
-                .warnings
-                .push(note.with_hint("use a cache on disk, or compile from files"));
+            let note = Diagnostic::new(Severity::Note, &message)
+                .with_hint("use a cache on disk, or compile from files");
+            prepared.warnings.push(note);
         }
-        Ok(prepared)
     }
 
     fn save_source(&self, name: &str, bytes: &[u8]) -> io::Result<String> {

@@ -9,6 +9,6 @@ pub(crate) mod finding;
 pub mod limits;
 pub(crate) mod not_cached;
 pub(crate) mod output;
-pub(crate) mod render;
+mod render;
 pub(crate) mod request;
 pub(crate) mod target;

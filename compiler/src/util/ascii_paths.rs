@@ -10,7 +10,7 @@ pub(crate) fn can_be_opened(name: &str) -> bool {
     !cfg!(windows) || name.is_ascii()
 }
 
-/// A stand-in for `name` that NVRTC can open. Different names get different ones.
+/// A stand-in for `name` that NVRTC can open, such as `J%fc%rgen` for `Jürgen`.
 pub(crate) fn escaped(name: &str) -> String {
     if can_be_opened(name) {
         return name.to_owned();

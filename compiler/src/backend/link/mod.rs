@@ -80,7 +80,7 @@ fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
     own.tuning.fast_math |= shared.tuning.fast_math;
     own.tuning.line_info |= shared.tuning.line_info;
     own.tuning.debug |= shared.tuning.debug;
-    // PTX takes the limit from the link, which assembles it.
+    // A source that becomes PTX would only be warned about the limit. The link applies it instead.
     if archs.iter().any(|arch| !arch.is_virtual()) {
         own.tuning.max_registers = own.tuning.max_registers.or(shared.tuning.max_registers);
     }

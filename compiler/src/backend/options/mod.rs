@@ -35,11 +35,9 @@ impl Options {
     pub(super) fn read_for_opencl(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
         let mut words = Vec::new();
         for (position, text) in raw.iter().enumerate() {
-            words.extend(
-                split_option_string(text)
-                    .into_iter()
-                    .map(|word| (position, word)),
-            );
+            for word in split_option_string(text) {
+                words.push((position, word));
+            }
         }
         Self::read_words(words.into_iter(), typed)
     }

@@ -18,6 +18,7 @@ pub(crate) fn cut(log: &str) -> String {
     if room < LOG_BYTES {
         return kept.concat();
     }
+    // No message fits whole, so the start of the log is kept.
     let mut end = LOG_BYTES.min(log.len());
     while !log.is_char_boundary(end) {
         end -= 1;

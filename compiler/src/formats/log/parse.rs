@@ -146,7 +146,7 @@ fn attach_echoed_line(diagnostic: &mut Diagnostic, echo: &str, caret: usize) {
         // NVRTC shows the column only by the position of the caret.
         let echo = echo.strip_prefix(ECHO_INDENT).unwrap_or(echo);
         let mut offset = caret.saturating_sub(ECHO_INDENT.len());
-        // On Windows it counts characters, and elsewhere bytes.
+        // NVRTC places the caret by characters on Windows, and by bytes elsewhere.
         if cfg!(windows)
             && let Some((byte_offset, _)) = echo.char_indices().nth(offset)
         {
