@@ -441,6 +441,28 @@ fn the_standard_headers_functions_give_the_right_values() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn the_driver_obeys_the_register_limit_of_a_fatbins_ptx() {
+    let source = r#"
+        extern "C" __global__ void hungry(float* values) {
+            float held[100];
+            #pragma unroll
+            for (int i = 0; i < 100; i++) held[i] = ((volatile float*)values)[i];
+            #pragma unroll
+            for (int i = 0; i < 100; i++) ((volatile float*)values)[i] = held[99 - i];
+        }"#;
+    let registers_of = |request: Cuda| {
+        let output = uncached().compile(request).unwrap();
+        load(output.image(), "hungry").num_regs().unwrap()
+    };
+    let request = Cuda::new("hungry.cu", source)
+        .arch(PTX_ARCH)
+        .emit(Emit::Fatbin);
+    assert!(registers_of(request.clone()) > 100);
+    assert!(registers_of(request.max_registers(32)) <= 32);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn nvidias_opencl_from_source_and_from_binaries() {
     let nvidia = crate::opencl::devices()
         .into_iter()
