@@ -5,6 +5,7 @@
 //! [`Call`](call::Call) is one run of NVRTC. Most compiles take one call; [`tries`] has the others.
 
 mod call;
+mod image;
 mod layout;
 mod mirror;
 mod opened;

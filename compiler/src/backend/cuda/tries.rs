@@ -10,16 +10,17 @@
 //! Each try has more files or more names than the one before, so the tries end.
 
 use rtc::Version;
+use rtc::nvrtc::Nvrtc;
 use rtc::nvrtc::sys::nvrtcResult;
-use rtc::nvrtc::{Compiled, Nvrtc};
 
 use super::call::{Call, Response};
+use super::image::image;
 use super::layout::Layout;
 use super::pch::{PchAttempt, PchPlan, PchUse};
 use super::plan::{Conditions, Plan};
 use super::{CudaTask, opened, options};
 use crate::backend::options::has_named;
-use crate::backend::pieces::{Piece, with_nul};
+use crate::backend::pieces::Piece;
 use crate::backend::{Job, Outcome, Session};
 use crate::formats::constants::constants;
 use crate::formats::log::error_messages;
@@ -264,18 +265,6 @@ fn records_program_name(task: &CudaTask, survey: &Survey<'_>) -> bool {
     let is_ir = task.target.lto || task.target.emit == Emit::OptixIr;
     let mut files = survey.headers.iter().chain([&survey.source]);
     task.has_line_info || is_ir || files.any(|file| contains(&*file.text, "__BASE_FILE__"))
-}
-
-fn image(compiled: &Compiled, kind: Emit) -> rtc::Result<Vec<u8>> {
-    match kind {
-        Emit::Ptx => compiled.ptx().map(with_nul),
-        Emit::OptixIr => compiled.optix_ir(),
-        Emit::LtoIr => match compiled.lto_ir() {
-            Err(rtc::Error::Unsupported { .. }) => compiled.nvvm(),
-            ir => ir,
-        },
-        _ => compiled.cubin(),
-    }
 }
 
 fn explain(error: rtc::Error) -> Error {
