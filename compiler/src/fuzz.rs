@@ -62,6 +62,7 @@ pub fn arch(bytes: &[u8]) {
     if let Ok(arch) = String::from_utf8_lossy(bytes).parse::<Arch>() {
         assert_eq!(arch.to_string().parse::<Arch>().unwrap(), arch);
     }
+    let _ = crate::check_arch_list(&String::from_utf8_lossy(bytes));
 }
 
 pub fn image(bytes: &[u8]) {
@@ -71,6 +72,7 @@ pub fn image(bytes: &[u8]) {
     crate::formats::symbols::Symbols::of(bytes);
     crate::formats::constants::constants(bytes, crate::Emit::Cubin);
     crate::formats::constants::constants(bytes, crate::Emit::Ptx);
+    crate::formats::tile_ir::has_kernel(&[b"\x7fTileIR\0", bytes].concat());
     ir::declared_version(bytes);
     let _ = match ir::is_text("input", bytes) {
         Ok(false) => ir::check_bitcode("input", bytes),

@@ -42,6 +42,9 @@ pub use driver::builder::CompilerBuilder;
 pub use driver::compiler::{Compiler, Stats};
 pub use executor::init_workers;
 pub use model::arch::Arch;
+// The command checks `--arch` before it starts a job. This is no part of the interface.
+#[doc(hidden)]
+pub use model::arch_list::check_arch_list;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};

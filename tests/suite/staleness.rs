@@ -186,7 +186,7 @@ fn what_cannot_be_known_is_compiled_every_time_and_says_why() {
         ),
         (storing(computed_probe, 1), "k.cu gives __has_include"),
         (
-            storing("", 1).option("-Xcudafe=--diag_suppress=177"),
+            storing("", 1).option("-Xcudafe=--no_wrap_diagnostics"),
             "the option -Xcudafe",
         ),
     ] {

@@ -22,7 +22,8 @@ Examples:
   rtc compile kernels/*.cu --arch sm_80 --arch sm_90 --out-dir build
   rtc compile scale.cu --arch 9.0 --instantiate 'scale<float, 3>' -D BLOCK=256 -I include
   rtc compile - --arch compute_80 < saxpy.cu > saxpy.ptx
-  rtc compile saxpy.cu --arch sm_90 -- -Xptxas=-v";
+  rtc compile saxpy.cu --arch sm_90 -- -Xptxas=-v
+  rtc compile saxpy.cu -- -O3 -gencode arch=compute_90,code=sm_90 -Xcompiler -fPIC";
 
 const LINK_EXAMPLES: &str = "\
 Examples:
@@ -90,10 +91,11 @@ pub(crate) struct LinkArgs {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct JobArgs {
-    /// sm_90, sm_90a, compute_80, 90, 9.0 or native; several give a fatbin [default: native]
+    /// sm_90, sm_90a, compute_80, 90, 9.0, native, native-specific, all, all-major, or a list such
+    /// as '8.0;8.6+PTX' or '80-real;90-virtual'; several give a fatbin [default: native]
     #[arg(long, value_name = "A", value_delimiter = ',', value_parser = parse::arch)]
     pub(crate) arch: Vec<String>,
-    /// ptx, cubin, ltoir, optixir or fatbin [default: by the output's extension, or else the archs]
+    /// ptx, cubin, ltoir, optixir, tileir or fatbin [default: by the output's extension, or else the archs]
     #[arg(long, value_name = "KIND", value_parser = parse::emit)]
     pub(crate) emit: Option<Emit>,
     /// Search DIR for headers
@@ -147,7 +149,7 @@ pub(crate) struct JobArgs {
     /// Use the toolkit in DIR
     #[arg(long, value_name = "DIR")]
     pub(crate) toolkit: Option<PathBuf>,
-    /// Options for the compiler or, in a link, for nvJitLink
+    /// Options for the compiler or, in a link, for nvJitLink; nvcc's flags are translated
     #[arg(last = true, value_name = "RAW OPTIONS")]
     pub(crate) raw: Vec<String>,
 }

@@ -2,32 +2,32 @@
 
 use std::time::Duration;
 
-use rtc_compiler::{Arch, Dialect, Emit};
+use rtc_compiler::{Dialect, Emit};
 
-/// Checks an arch but keeps it as text, because only the compiler can resolve `native`.
+/// Checks a list of archs but keeps it as text, because only the compiler can resolve `native`.
 pub(super) fn arch(text: &str) -> Result<String, String> {
-    if !text.eq_ignore_ascii_case("native")
-        && let Err(error) = text.parse::<Arch>()
-    {
-        return Err(error.to_string());
-    }
+    rtc_compiler::check_arch_list(text).map_err(|error| error.to_string())?;
     Ok(text.to_owned())
 }
 
 pub(crate) fn emit(text: &str) -> Result<Emit, &'static str> {
+    if text.eq_ignore_ascii_case("tileir") {
+        return Ok(Emit::TileIr);
+    }
     let kinds = [
         Emit::Ptx,
         Emit::Cubin,
         Emit::LtoIr,
         Emit::OptixIr,
         Emit::Fatbin,
+        Emit::TileIr,
     ];
     for kind in kinds {
         if text.eq_ignore_ascii_case(kind.extension()) {
             return Ok(kind);
         }
     }
-    Err("use ptx, cubin, ltoir, optixir or fatbin")
+    Err("use ptx, cubin, ltoir, optixir, tileir or fatbin")
 }
 
 pub(super) fn dialect(text: &str) -> Result<Dialect, &'static str> {

@@ -81,6 +81,16 @@ impl Pipeline {
     }
 
     pub(super) fn compile(&self, request: &Request, batch: Option<&InBatch<'_>>) -> Result<Output> {
+        let result = self.compile_once(request, batch);
+        if let Err(error) = &result
+            && let Some(link) = backend::link::retry_with_device_runtime(request, error)
+        {
+            return self.compile_once(&link, batch);
+        }
+        result
+    }
+
+    fn compile_once(&self, request: &Request, batch: Option<&InBatch<'_>>) -> Result<Output> {
         let mut prepared = self.prepare(request)?;
         let caching = self.caching(&prepared);
         if let Some(output) = self.look_up(request, &prepared, &caching) {

@@ -10,6 +10,9 @@ use crate::source::footprint::Footprint;
 use crate::toolkit::setup::Setup;
 use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Request, Result, Severity};
 
+/// A part of the symbol of each kernel that the device runtime has for its own use.
+const DEVICE_RUNTIME_KERNEL: &str = "_cuda_device_runtime_cu_";
+
 pub(super) struct Report<'a> {
     request: &'a Request,
     prepared: &'a Prepared,
@@ -84,7 +87,14 @@ impl<'a> Report<'a> {
                 .symbols
                 .extend_from_slice(&input.artifact.symbols);
         }
+        if let Task::Link(task) = &prepared.job.task
+            && task.has_device_runtime
+        {
+            let kernels = &mut Arc::make_mut(&mut artifact).kernels;
+            kernels.retain(|kernel| !kernel.contains(DEVICE_RUNTIME_KERNEL));
+        }
         diagnostics.extend(self.diagnostics(&artifact.log));
+        diagnostics.extend(self.warning_of_dropped_tile_kernels());
         diagnostics.extend(self.warning_of_no_kernel(&artifact));
         diagnostics.extend(self.warning_of_unused_options(&artifact));
         dependencies.extend_from_slice(&prepared.files);
@@ -176,6 +186,19 @@ impl<'a> Report<'a> {
         Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
     }
 
+    fn warning_of_dropped_tile_kernels(&self) -> Option<Diagnostic> {
+        let Task::Cuda(task) = &self.prepared.job.task else {
+            return None;
+        };
+        if !task.drops_tile_kernels() {
+            return None;
+        }
+        let message = format!("tile kernels are left out of the {}", task.target.emit);
+        let hint = "get them with `emit(Emit::TileIr)` (`--emit tileir`). To leave them out on \
+                    purpose, add the option -simt-only";
+        Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
+    }
+
     fn warning_of_no_kernel(&self, artifact: &Artifact) -> Option<Diagnostic> {
         let task = &self.prepared.job.task;
         let is_for_linking = match task {
@@ -184,7 +207,7 @@ impl<'a> Report<'a> {
             Task::Link(_) | Task::OpenCl(_) => false,
         };
         let has_symbols = !artifact.kernels.is_empty() || !artifact.symbols.is_empty();
-        if is_for_linking || has_symbols || artifact.emit == Emit::OptixIr {
+        if is_for_linking || has_symbols || matches!(artifact.emit, Emit::OptixIr | Emit::TileIr) {
             return None;
         }
         let warning = Diagnostic::new(

@@ -6,3 +6,4 @@ pub(crate) mod ir;
 pub(crate) mod listing;
 pub(crate) mod log;
 pub(crate) mod symbols;
+pub(crate) mod tile_ir;

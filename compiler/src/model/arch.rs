@@ -45,6 +45,17 @@ impl Arch {
         }
     }
 
+    /// The arch with the suffix `a`, if it is new enough to have features of its own.
+    pub(crate) fn to_specific(self) -> Self {
+        if self.number < 90 {
+            return self;
+        }
+        Self {
+            suffix: Some('a'),
+            ..self
+        }
+    }
+
     /// The `90a` of `sm_90a`.
     pub(crate) fn bare(self) -> String {
         match self.suffix {

@@ -21,6 +21,8 @@ pub enum Emit {
     Fatbin,
     /// One device's OpenCL program binary.
     OpenClBinary,
+    /// The bytecode of `__tile_global__` kernels, from CUDA 13.3 on. Its extension is `tilebc`.
+    TileIr,
 }
 
 impl Emit {
@@ -33,6 +35,7 @@ impl Emit {
             Self::OptixIr => "optixir",
             Self::Fatbin => "fatbin",
             Self::OpenClBinary => "clbin",
+            Self::TileIr => "tilebc",
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The data that callers give and get. It holds no logic for compiling.
 
 pub(crate) mod arch;
+pub(crate) mod arch_list;
 pub(crate) mod artifact;
 pub(crate) mod diagnostic;
 pub(crate) mod emit;

@@ -102,7 +102,8 @@ impl Output {
         instantiations.map(|each| (each.expression.as_str(), each.symbol.as_str()))
     }
 
-    /// The symbols of the image's kernels, sorted. They cannot be read from LTO-IR or OptiX IR.
+    /// The symbols of the image's kernels, sorted. They cannot be read from LTO-IR, OptiX IR or
+    /// Tile IR.
     pub fn kernels(&self) -> &[String] {
         &self.artifact.kernels
     }

@@ -7,6 +7,8 @@ use super::libraries::Libraries;
 use crate::model::target::Target;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
+const FIRST_WITH_TILE_KERNELS: Version = Version::new(13, 3);
+
 /// `target`, with older PTX in place of a native arch that is newer than the toolkit.
 pub(crate) fn supported_target(target: &Target, libraries: &Libraries) -> Result<Target> {
     let mut target = target.clone();
@@ -16,6 +18,12 @@ pub(crate) fn supported_target(target: &Target, libraries: &Libraries) -> Result
     };
     let supported = nvrtc.supported_archs()?;
     let release = nvrtc.version()?;
+    if target.emit == Emit::TileIr && release < FIRST_WITH_TILE_KERNELS {
+        let message = format!(
+            "Tile IR needs CUDA {FIRST_WITH_TILE_KERNELS} or later, and this toolkit is CUDA {release}"
+        );
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
     for arch in &mut target.archs {
         if supported.contains(&arch.number) && has_suffix(*arch, release) {
             continue;

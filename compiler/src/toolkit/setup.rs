@@ -10,7 +10,7 @@ use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
 use super::libraries::{Libraries, Origin};
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 
 /// A statically linked program can do without a toolkit.
 type FoundToolkit = Result<Toolkit, loader::Error>;
@@ -59,6 +59,34 @@ impl Setup {
             Ok(toolkit) => toolkit.version(),
             Err(_) => Nvrtc::BUILD_INFO.version,
         }
+    }
+
+    /// The archive that a kernel needs in order to launch another.
+    pub(crate) fn device_runtime(&self) -> Result<PathBuf> {
+        let name = if cfg!(windows) {
+            "cudadevrt.lib"
+        } else {
+            "libcudadevrt.a"
+        };
+        if let Ok(toolkit) = &self.toolkit
+            && let Ok(path) = toolkit.link_file(name)
+        {
+            return Ok(path);
+        }
+        let packages = match self.release() {
+            Some(release) if release.major < 12 => {
+                "the cuda-cudart packages of NVIDIA's repositories, but in no wheel"
+            }
+            Some(release) if release.major == 12 => {
+                "conda's cuda-cudart-static, and in the wheel nvidia-cuda-runtime-cu12 of CUDA 12.9"
+            }
+            _ => "conda's cuda-cudart-static, and in the wheel nvidia-cuda-runtime",
+        };
+        let message = format!(
+            "the code needs the device runtime, and the toolkit has no {name}. It comes with \
+             NVIDIA's installer, and is in {packages}. Install that, or add the file to the link."
+        );
+        Err(Error::new(ErrorKind::Unavailable, message))
     }
 
     /// How to get `header`, if it is one of the toolkit's and is missing.

@@ -1,32 +1,33 @@
 //! Which archs a request is for, and what kind of image it gives.
 
 use super::Machine;
+use crate::model::arch_list::{self, ArchChoice};
 use crate::model::request::Codegen;
 use crate::model::target::Target;
 use crate::{Arch, Emit, Error, Result};
 
 impl Codegen {
-    /// Whether it names no arch, or `native` among others.
+    /// Whether it names no arch, or this machine's among others.
     pub(super) fn is_for_this_machine(&self) -> bool {
-        self.archs.is_empty() || self.archs.iter().any(|text| is_native(text))
+        self.arch_choices().is_ok_and(|choices| {
+            choices.contains(&ArchChoice::Native) || choices.contains(&ArchChoice::NativeSpecific)
+        })
+    }
+
+    fn arch_choices(&self) -> Result<Vec<ArchChoice>> {
+        if self.archs.is_empty() {
+            return Ok(vec![ArchChoice::Native]);
+        }
+        Ok(Vec::from_iter(arch_list::parse(&self.archs)?))
     }
 }
 
 impl Machine {
     pub(crate) fn target(&self, codegen: &Codegen) -> Result<Target> {
+        let choices = codegen.arch_choices()?;
         let mut archs = Vec::new();
-        for text in &codegen.archs {
-            if !is_native(text) {
-                archs.push(text.parse::<Arch>()?);
-            }
-        }
-        let is_only_native = archs.is_empty();
-        if codegen.is_for_this_machine() {
-            let gpus = &self.gpus()?.archs;
-            match codegen.emit {
-                None | Some(Emit::Fatbin) => archs.extend(gpus),
-                Some(_) => archs.push(gpus[0]),
-            }
+        for &choice in &choices {
+            archs.extend(self.archs_of(choice, codegen.emit)?);
         }
         archs.sort();
         archs.dedup();
@@ -42,15 +43,57 @@ impl Machine {
         Ok(Target {
             archs,
             emit,
-            may_fall_back: is_only_native && codegen.emit != Some(Emit::Cubin),
+            may_fall_back: choices == [ArchChoice::Native] && codegen.emit != Some(Emit::Cubin),
             lto,
             relocatable: codegen.relocatable || lto,
         })
     }
+
+    fn archs_of(&self, choice: ArchChoice, emit: Option<Emit>) -> Result<Vec<Arch>> {
+        match choice {
+            ArchChoice::One(arch) => Ok(vec![arch]),
+            ArchChoice::Native => Ok(self.native_archs(emit)?.to_vec()),
+            ArchChoice::NativeSpecific => {
+                let archs = self.native_archs(emit)?;
+                Ok(archs.iter().map(|arch| arch.to_specific()).collect())
+            }
+            ArchChoice::All => Ok(with_ptx_of_newest_major(&self.supported_numbers()?)),
+            ArchChoice::AllMajor => {
+                let mut numbers = self.supported_numbers()?;
+                // nvcc also keeps the oldest, so that no GPU that the toolkit supports is left out.
+                let oldest = numbers.iter().copied().min();
+                numbers.retain(|&number| is_major(number) || Some(number) == oldest);
+                Ok(with_ptx_of_newest_major(&numbers))
+            }
+        }
+    }
+
+    /// Only a fatbin can serve several kinds of GPU. Any other image is for the first one.
+    fn native_archs(&self, emit: Option<Emit>) -> Result<&[Arch]> {
+        let archs = &self.gpus()?.archs;
+        match emit {
+            None | Some(Emit::Fatbin) => Ok(archs),
+            Some(_) => Ok(&archs[..1]),
+        }
+    }
+
+    /// This opens NVRTC in the caller's process, because the archs are a part of the cache's key.
+    fn supported_numbers(&self) -> Result<Vec<u32>> {
+        Ok(self.setup()?.libraries.nvrtc()?.supported_archs()?)
+    }
 }
 
-fn is_native(text: &str) -> bool {
-    text.trim().eq_ignore_ascii_case("native")
+fn is_major(number: u32) -> bool {
+    number.is_multiple_of(10)
+}
+
+fn with_ptx_of_newest_major(numbers: &[u32]) -> Vec<Arch> {
+    let mut archs: Vec<_> = numbers.iter().copied().map(Arch::real).collect();
+    let majors = numbers.iter().copied().filter(|&number| is_major(number));
+    if let Some(newest) = majors.max() {
+        archs.push(Arch::real(newest).to_virtual());
+    }
+    archs
 }
 
 fn check_emit(emit: Emit, archs: &[Arch], codegen: &Codegen) -> Result<()> {

@@ -3,7 +3,7 @@
 use rtc::Version;
 
 use super::CudaTask;
-use crate::backend::options::{Options, for_assembler, has_named};
+use crate::backend::options::{Options, for_assembler, has_named, with_werror_for};
 use crate::model::target::Target;
 use crate::source::macros::Macro;
 use crate::source::record::Record;
@@ -36,6 +36,9 @@ pub(super) fn typed(request: &Cuda, target: &Target, raw: &Options) -> Vec<Strin
     add(dialect_option(request.dialect), &["std"]);
     if target.relocatable {
         add("-rdc=true", RELOCATABLE);
+    }
+    if target.emit == Emit::TileIr {
+        add("-enable-tile", &["enable-tile", "tile-only"]);
     }
     if tuning.fast_math {
         add("-use_fast_math", &["use_fast_math"]);
@@ -97,7 +100,7 @@ pub(super) fn for_piece(
         add_default("no-cache", "");
         add_default("frandom-seed", &format!("={seed}"));
     }
-    options.extend_from_slice(&task.options);
+    options.extend(with_werror_for(release, &task.options));
     for each in &task.unit.macros {
         if !is_late(each) {
             options.push(each.as_option());
@@ -126,6 +129,13 @@ pub(crate) fn has_long_lines(text: &str) -> bool {
 }
 
 impl CudaTask {
+    /// Whether tile kernels are compiled and then left out of the image, which nobody asked for.
+    pub(crate) fn drops_tile_kernels(&self) -> bool {
+        self.target.emit != Emit::TileIr
+            && has_named(&self.options, "enable-tile")
+            && !has_named(&self.options, "simt-only")
+    }
+
     pub(in crate::backend) fn assembler_options(&self) -> Vec<String> {
         for_assembler(&self.options, None)
     }

@@ -19,14 +19,13 @@ pub(super) struct InputSymbols<'a> {
 impl LinkTask {
     /// Whether a symbol that is defined twice is noticed without reading standard error.
     pub(crate) fn can_check_symbols(&self) -> bool {
+        // The device runtime's names are reserved, so no other input defines them.
+        let inputs = &self.inputs[..self.inputs.len() - usize::from(self.has_device_runtime)];
         let all_are = |kinds: &[InputKind]| {
-            let mut found = self
-                .inputs
-                .iter()
-                .map(|input| InputKind::detect(&input.bytes));
+            let mut found = inputs.iter().map(|input| InputKind::detect(&input.bytes));
             found.all(|kind| kind.is_some_and(|kind| kinds.contains(&kind)))
         };
-        self.inputs.len() == 1
+        inputs.len() == 1
             || all_are(&[InputKind::Cubin, InputKind::Ptx])
             || all_are(&[InputKind::LtoIr])
     }

@@ -1,13 +1,15 @@
 //! Links of device code.
 
 mod checks;
+mod device_runtime;
 mod run;
 
 use rtc::InputKind;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::device_runtime::retry_with_device_runtime;
 pub(super) use self::run::{Linking, run};
-use super::options::{Options, for_assembler};
+use super::options::{Library, Options, for_assembler};
 use super::{Input, Prepared, Task, roots_of};
 use crate::model::request::{Codegen, LinkInput};
 use crate::model::target::{Target, Tuning};
@@ -22,6 +24,8 @@ use crate::{Arch, Emit, Error, Link, Output, Request, Result, limits};
 pub(crate) struct LinkTask {
     pub(crate) target: Target,
     pub(crate) inputs: Vec<Input>,
+    /// Whether the last input is the toolkit's device runtime, which the request did not name.
+    pub(crate) has_device_runtime: bool,
     pub(crate) roots: Roots,
     /// Whether to optimise across inputs. The target's `lto` would mean emitting LTO-IR.
     pub(crate) lto: bool,
@@ -37,10 +41,11 @@ impl LinkTask {
 
 /// The link's sources, as the requests that make them fit to be linked.
 pub(crate) fn sources(link: &Link, machine: &Machine) -> Result<Vec<Request>> {
-    let target = target(link, machine)?;
-    let raw = Options::read_for_ir(&link.common.options)?;
-    let mut shared = link.codegen.clone();
-    shared.lto |= raw.lto || target.emit == Emit::Ptx;
+    let raw = Options::read_for_ir(Library::NvJitLink, &link.common.options)?;
+    let mut shared = raw.codegen(&link.codegen)?;
+    let target = target(link, &shared, machine)?;
+    // nvJitLink makes PTX only from LTO-IR.
+    shared.lto |= target.has_piece(Emit::Ptx);
     // libNVVM makes no relocatable cubin, so IR goes in as PTX.
     let virtual_archs: Vec<_> = target.archs.iter().map(|arch| arch.to_virtual()).collect();
 
@@ -87,10 +92,11 @@ fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
 }
 
 pub(super) fn prepare(link: &Link, compiled: Vec<Output>, machine: &Machine) -> Result<Prepared> {
-    let libraries = machine.setup()?.libraries.clone();
-    let raw = Options::read_for_ir(&link.common.options)?;
-    let target = target(link, machine)?;
-    let mut lto = link.codegen.lto || raw.lto || target.has_piece(Emit::Ptx);
+    let setup = machine.setup()?;
+    let raw = Options::read_for_ir(Library::NvJitLink, &link.common.options)?;
+    let codegen = raw.codegen(&link.codegen)?;
+    let target = target(link, &codegen, machine)?;
+    let mut lto = codegen.lto || target.has_piece(Emit::Ptx);
     let source_not_cached = compiled.iter().find_map(|output| output.not_cached.clone());
     let mut compiled = compiled.into_iter();
     let mut inputs = Vec::new();
@@ -118,13 +124,17 @@ pub(super) fn prepare(link: &Link, compiled: Vec<Output>, machine: &Machine) -> 
         let name = printable(&name);
         inputs.push(Input { name, bytes });
     }
+    let device_runtime = device_runtime::input_if_needed(link, &inputs, &target, setup)?;
+    let has_device_runtime = device_runtime.is_some();
+    inputs.extend(device_runtime);
 
-    let mut warnings = Vec::from_iter(machine.driver_warning(&link.codegen, target.emit));
+    let mut warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
     warnings.extend(machine.linker_warning());
     let task = LinkTask {
         target,
         roots: roots_of(&inputs),
         inputs,
+        has_device_runtime,
         lto,
         options: raw.passed,
         tuning: link.codegen.tuning,
@@ -134,7 +144,7 @@ pub(super) fn prepare(link: &Link, compiled: Vec<Output>, machine: &Machine) -> 
         linked_outputs,
         source_not_cached,
         warnings,
-        ..Prepared::new(Task::Link(task), libraries, raw.not_cached)
+        ..Prepared::new(Task::Link(task), setup.libraries.clone(), raw.not_cached)
     })
 }
 
@@ -146,11 +156,11 @@ fn asks_for_lto(request: &Request) -> bool {
     }
 }
 
-fn target(link: &Link, machine: &Machine) -> Result<Target> {
+fn target(link: &Link, codegen: &Codegen, machine: &Machine) -> Result<Target> {
     if link.inputs.is_empty() {
         return Err(Error::input("the link has no input. Add one."));
     }
-    let mut codegen = link.codegen.clone();
+    let mut codegen = codegen.clone();
     codegen.lto = false;
     let mut target = machine.target(&codegen)?;
     if !matches!(target.emit, Emit::Cubin | Emit::Ptx | Emit::Fatbin) {

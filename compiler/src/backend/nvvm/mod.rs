@@ -5,7 +5,7 @@ mod run;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::run::run;
-use super::options::{Options, for_assembler};
+use super::options::{Library, Options, for_assembler};
 use super::{Input, Prepared, Task, roots_of};
 use crate::formats::ir;
 use crate::formats::log::SourceFile;
@@ -45,7 +45,7 @@ struct Module {
 
 pub(super) fn prepare(request: &Nvvm, machine: &Machine) -> Result<Prepared> {
     let libraries = machine.setup()?.libraries.clone();
-    let raw = Options::read_for_ir(&request.common.options)?;
+    let raw = Options::read_for_ir(Library::Nvvm, &request.common.options)?;
     let mut inputs = Vec::new();
     let mut sources = Vec::new();
     let mut findings = Vec::new();
@@ -60,9 +60,11 @@ pub(super) fn prepare(request: &Nvvm, machine: &Machine) -> Result<Prepared> {
         findings.extend(module.findings);
     }
 
-    let mut codegen = request.codegen.clone();
-    codegen.lto |= raw.lto;
+    let codegen = raw.codegen(&request.codegen)?;
     let target = machine.target(&codegen)?;
+    if target.emit == Emit::TileIr {
+        return Err(Error::input("only CUDA C++ gives Tile IR"));
+    }
     if target.emit == Emit::OptixIr || (target.has_piece(Emit::Cubin) && target.relocatable) {
         return Err(Error::input(
             "NVVM IR gives neither OptiX IR nor a relocatable cubin. Emit PTX or LTO-IR.",

@@ -37,6 +37,11 @@ const NVVM_AND_NVJITLINK: &str = "\
     opt fma r kernels-used variables-used optimize-unused-variables nvvm-latest \
     split-compile-extended";
 
+/// The front end's, which follow `-Xcudafe`.
+const FRONT_END: &str = "\
+    diag_suppress diag_remark diag_warning diag_error diag_once display_error_number \
+    promote_warnings pending_instantiations extended-lambda";
+
 pub(super) fn may_have_effects(option: &str) -> bool {
     !option.split([' ', ',']).all(is_pure)
 }
@@ -47,6 +52,10 @@ fn is_pure(word: &str) -> bool {
         // A word such as `@file` makes a tool read more options from that file.
         "" => !word.starts_with('@'),
         "Xptxas" | "Xnvvm" => value.is_none_or(is_pure),
+        "Xcudafe" => value.is_some_and(|option| {
+            let name = split(option).name;
+            FRONT_END.split(' ').any(|listed| listed == name)
+        }),
         // nvJitLink's `-time` writes to the log, and NVRTC's `-time=FILE` to a file.
         "time" => value.is_none(),
         // OpenCL's own options all start like this.
@@ -56,7 +65,7 @@ fn is_pure(word: &str) -> bool {
     }
 }
 
-fn is_listed(name: &str) -> bool {
+pub(super) fn is_listed(name: &str) -> bool {
     let lists = [NVRTC, PTXAS, NVVM_AND_NVJITLINK];
     lists
         .iter()
@@ -74,6 +83,7 @@ mod tests {
             "-Xptxas=--opt-level 2",
             "--diag-suppress=1,2",
             "-m64",
+            "-Xcudafe=--diag_suppress=1,2",
         ] {
             assert!(!may_have_effects(option), "{option}");
         }

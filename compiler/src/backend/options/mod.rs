@@ -1,9 +1,12 @@
 //! A request's raw options, read for what the rest of this crate must know about them.
 
 mod effects;
+mod nvcc;
 
+use self::nvcc::NvccFlags;
+pub(super) use self::nvcc::with_werror_for;
 use crate::model::not_cached::NotCached;
-use crate::model::request::{Setting, TypedOption};
+use crate::model::request::{Codegen, Setting, TypedOption};
 use crate::source::macros::{self, Macro};
 use crate::source::unit::PreprocessorOptions;
 use crate::{Error, Result};
@@ -16,6 +19,18 @@ pub(super) struct Options {
     pub(super) lto: bool,
     /// Set if an option may read or write a file, which a cached result would not do.
     pub(super) not_cached: Option<NotCached>,
+    library: Library,
+    nvcc: NvccFlags,
+}
+
+/// Whose options they are. One name may mean different things to two libraries.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Library {
+    #[default]
+    Nvrtc,
+    Nvvm,
+    NvJitLink,
+    OpenCl,
 }
 
 /// An option, taken apart.
@@ -28,7 +43,8 @@ struct Parts<'a> {
 impl Options {
     /// Reads the `raw` options, and applies each of the `typed` ones at its place among them.
     pub(super) fn read(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
-        Self::read_words(raw.iter().map(String::as_str).enumerate(), typed)
+        let words = raw.iter().map(String::as_str).enumerate();
+        Self::read_words(Library::Nvrtc, words, typed)
     }
 
     /// Likewise, but one of the `raw` strings may hold several options.
@@ -39,15 +55,19 @@ impl Options {
                 words.push((position, word));
             }
         }
-        Self::read_words(words.into_iter(), typed)
+        Self::read_words(Library::OpenCl, words.into_iter(), typed)
     }
 
     /// Each word comes with the position of the raw option that it is from.
     fn read_words<'a>(
+        library: Library,
         words: impl Iterator<Item = (usize, &'a str)>,
         typed: &[TypedOption],
     ) -> Result<Self> {
-        let mut options = Self::default();
+        let mut options = Self {
+            library,
+            ..Self::default()
+        };
         let mut typed = typed.iter().peekable();
         let mut words = words
             .map(|(position, word)| (position, word.trim()))
@@ -61,15 +81,26 @@ impl Options {
         for later in typed {
             options.add_typed(&later.setting)?;
         }
+        options.finish_nvcc_flags()?;
         Ok(options)
     }
 
     /// Reads the options of a library that has no preprocessor, and that will refuse any macro.
-    pub(super) fn read_for_ir(raw: &[String]) -> Result<Self> {
-        let mut options = Self::read(raw, &[])?;
+    pub(super) fn read_for_ir(library: Library, raw: &[String]) -> Result<Self> {
+        let words = raw.iter().map(String::as_str).enumerate();
+        let mut options = Self::read_words(library, words, &[])?;
         let macros = options.preprocessor.macros.iter();
         options.passed.extend(macros.map(Macro::as_option));
         Ok(options)
+    }
+
+    /// The request's `typed` settings, with the archs, the kind of image and the LTO that these
+    /// options ask for.
+    pub(super) fn codegen(&self, typed: &Codegen) -> Result<Codegen> {
+        let mut codegen = typed.clone();
+        codegen.lto |= self.lto;
+        self.nvcc.apply_target(&mut codegen)?;
+        Ok(codegen)
     }
 
     /// Whether an option with one of these names is passed, other than as `=false`.
@@ -99,9 +130,12 @@ impl Options {
     fn add_raw<'a>(
         &mut self,
         option: &'a str,
-        next_word: impl FnOnce() -> Option<&'a str>,
+        mut next_word: impl FnMut() -> Option<&'a str>,
     ) -> Result<()> {
         check_characters(option)?;
+        if self.add_if_nvcc_flag(option, &mut next_word)? {
+            return Ok(());
+        }
         let parts = split(option);
         let value = || match parts.value.or_else(next_word) {
             Some(value) if !value.is_empty() => check_characters(value).map(|()| value.to_owned()),
@@ -120,10 +154,10 @@ impl Options {
             "Xptxas" | "ptxas-options" => self.pass(format!("-Xptxas={}", value()?)),
             "maxrregcount" if parts.value.is_none() => self.pass(format!("{option}={}", value()?)),
             "dlto" | "dlink-time-opt" | "gen-lto" | "lto" => self.lto = true,
+            // Any other library's have been read as nvcc's flags.
             "arch" | "gpu-architecture" | "optix-ir" | "ptx" => {
                 return Err(Error::input(format!(
-                    "{option} cannot be a raw option: set the arch and the kind of image with `arch` \
-                     and `emit` (`--arch`, `--emit`)"
+                    "{option} is not for OpenCL. Pick a device with `device` (`--device`)."
                 )));
             }
             _ => self.pass(option.to_owned()),

@@ -1,8 +1,8 @@
 //! Hints on how to fix the most common errors.
 
-use crate::Diagnostic;
 use crate::model::finding::{DUPLICATE_HINT, UNDEFINED_HINT, unresolved_hint};
 use crate::util::ascii_paths;
+use crate::{Arch, Diagnostic};
 
 /// Headers that only host code includes.
 const HOST_HEADERS: &[&str] = &[
@@ -58,6 +58,37 @@ const PTX_VERSION_HINT: &str =
 const LTO_IR_VERSION_HINT: &str =
     "LTO-IR must be from this toolkit or an older one of its major version. Build the input again";
 
+const DEVICE_LAUNCH_HINT: &str = "a kernel that launches another needs the device runtime. Compile \
+    it as `relocatable` (`--rdc`) and link it, or make it the source of a `Link` (`rtc link`). The \
+    link adds libcudadevrt.a";
+
+const TYPED_POINTERS_HINT: &str = "archs below sm_100 need typed pointers, such as `float*`. \
+    Write those, or compile for sm_100 or later (CUDA 12.8 on), where `ptr` is read too";
+
+const TILE_HINT: &str = "tile code compiles only to Tile IR: use `emit(Emit::TileIr)` \
+    (`--emit tileir`), with CUDA 13.3 or later";
+
+const CPP20_HINT: &str = "set `dialect(Dialect::Cpp20)` (`--std c++20`)";
+
+/// Whether `log` has NVRTC's warning that it passed over `__tile__` and `__tile_global__`.
+pub(crate) fn ignores_tile_code(log: &str) -> bool {
+    log.contains("parsing for Tile constructs is not enabled")
+}
+
+/// Whether `message` says that one of the device runtime's functions has no definition.
+pub(crate) fn lacks_device_runtime(message: &str) -> bool {
+    for start in ["Undefined reference to '", "Unresolved extern function '"] {
+        if let Some((_, name)) = message.split_once(start) {
+            // CUDA 12 renamed them, from `cudaGetDevice` to `__cudaCDP2GetDevice`.
+            let rest = name.trim_start_matches('_').strip_prefix("cuda");
+            let is_cpp_function = name.contains('(');
+            return !is_cpp_function
+                && rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()));
+        }
+    }
+    false
+}
+
 /// The header that `message` says could not be opened.
 pub(crate) fn missing_header(message: &str) -> Option<&str> {
     let (_, rest) = message.split_once("open source file \"")?;
@@ -65,11 +96,23 @@ pub(crate) fn missing_header(message: &str) -> Option<&str> {
 }
 
 pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
+    if ignores_tile_code(&diagnostic.message) {
+        return Some(TILE_HINT.to_owned());
+    }
     if !diagnostic.is_error() {
         return None;
     }
+    if let Some(hint) = hint_for_specific_instruction(&diagnostic.message) {
+        return Some(hint);
+    }
     let hint = if let Some(header) = missing_header(&diagnostic.message) {
         hint_for_missing_header(header)
+    } else if is_launch_from_a_kernel(&diagnostic.message) {
+        DEVICE_LAUNCH_HINT
+    } else if points_at_opaque_pointer(diagnostic) {
+        TYPED_POINTERS_HINT
+    } else if points_at_ignored_tile_kernel(diagnostic) {
+        TILE_HINT
     } else if points_at_host_code(diagnostic) {
         HOST_CODE_HINT
     } else {
@@ -86,6 +129,51 @@ fn hint_for_missing_header(header: &str) -> &'static str {
     } else {
         MISSING_HEADER_HINT
     }
+}
+
+/// ptxas has these words for an instruction that only an arch with a suffix has.
+fn hint_for_specific_instruction(message: &str) -> Option<String> {
+    let (subject, rest) = message.split_once(" not supported on .target '")?;
+    let target: Arch = rest.split('\'').next()?.parse().ok()?;
+    if subject.contains("'wgmma") && target.number != 90 {
+        return Some("only sm_90a has `wgmma`. Compile for that arch".to_owned());
+    }
+    if subject.contains("'tcgen05") && !(100..120).contains(&target.number) {
+        return Some(
+            "only sm_100a and its kin have `tcgen05`. Compile for such an arch".to_owned(),
+        );
+    }
+    let specific = target.to_specific();
+    if specific == target {
+        return None;
+    }
+    Some(format!(
+        "{target} leaves out the features that are specific to one GPU, and so does `native`. \
+         Compile for {specific}, or for `native-specific`, which is this machine's GPU with them"
+    ))
+}
+
+/// CUDA 11 compiles such a launch, and only its ptxas misses the device runtime.
+fn is_launch_from_a_kernel(message: &str) -> bool {
+    message.contains("device-side kernel launch could not be processed")
+        || message.contains("function 'cudaGetParameterBuffer")
+        || message.contains("function 'cudaLaunchDevice")
+}
+
+fn points_at_opaque_pointer(diagnostic: &Diagnostic) -> bool {
+    let (Some(line), Some(column)) = (&diagnostic.source_line, diagnostic.column) else {
+        return false;
+    };
+    let before = (column as usize).saturating_sub(1);
+    let rest = line.chars().skip(before);
+    let word: String = rest.take_while(char::is_ascii_alphanumeric).collect();
+    diagnostic.message.contains("expected type") && word == "ptr"
+}
+
+/// Where tile code is off, such a kernel passes for a host function or for a variable.
+fn points_at_ignored_tile_kernel(diagnostic: &Diagnostic) -> bool {
+    let line = diagnostic.source_line.as_deref().unwrap_or_default();
+    diagnostic.message.contains("-default-device") && line.contains("__tile_global__")
 }
 
 fn points_at_host_code(diagnostic: &Diagnostic) -> bool {
@@ -106,6 +194,8 @@ fn hint_for_message(message: &str) -> Option<&str> {
         Some(UNDEFINED_HINT)
     } else if message.contains("Multiple definition") {
         Some(DUPLICATE_HINT)
+    } else if message.contains("needs C++20 features") {
+        Some(CPP20_HINT)
     } else if message.contains("Unsupported .version") {
         Some(PTX_VERSION_HINT)
     } else if message.contains("newer than") || message.contains("IR_VERSION_MISMATCH") {

@@ -7,6 +7,8 @@ use crate::Output;
 
 /// A request to link device code, with nvJitLink or, if the toolkit has none, with the driver.
 ///
+/// The toolkit's `libcudadevrt.a` is added if an input needs it, as a kernel that launches another does.
+///
 /// ```
 /// use rtc_compiler::{Cuda, Link};
 ///
@@ -18,6 +20,8 @@ pub struct Link {
     pub(crate) inputs: Vec<LinkInput>,
     pub(crate) codegen: Codegen,
     pub(crate) common: Common,
+    /// Set for the second try of a link that failed for want of the device runtime.
+    pub(crate) needs_device_runtime: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,9 @@ macro_rules! common_methods {
     ($library:literal) => {
         #[doc = concat!("Adds one of ", $library, " own options, for what has no method here.")]
         ///
+        /// Except for OpenCL, nvcc's flags are taken too. Each is translated, left out if it is only
+        /// about host code, or refused with what replaces it.
+        ///
         /// An option that may read or write a file turns the cache off for the request, and
         /// [`not_cached`](crate::Output::not_cached) then names it.
         pub fn option(mut self, option: impl Into<String>) -> Self {
@@ -25,6 +28,9 @@ macro_rules! codegen_methods {
     () => {
         /// Adds an arch: `sm_90`, `sm_90a`, `compute_80`, `90`, `9.0`, an [`Arch`](crate::Arch), or
         /// `native`. Several give a fatbin.
+        ///
+        /// It also takes lists as PyTorch and CMake write them (`8.0;8.6+PTX`, `80-real;90-virtual`),
+        /// nvcc's `all` and `all-major`, and `native-specific`, which is `sm_90a` on an H100.
         ///
         /// The default is `native`: a cubin for this machine's GPU, a fatbin if it has several kinds,
         /// or the toolkit's newest PTX for a GPU that is newer than the toolkit.
