@@ -25,7 +25,7 @@ use crate::model::target::Target;
 use crate::source::macros::check_one_line;
 use crate::source::unit::Unit;
 use crate::toolkit::Machine;
-use crate::{Cuda, Result};
+use crate::{Cuda, Emit, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CudaTask {
@@ -44,11 +44,13 @@ pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
     for expression in &request.expressions {
         check_one_line("the expression to instantiate", expression)?;
     }
-    let mut codegen = request.codegen.clone();
-    codegen.lto |= raw.lto;
+    let mut codegen = raw.codegen(&request.codegen)?;
     codegen.relocatable |= raw.has(options::RELOCATABLE);
     let tuning = codegen.tuning;
-    let has_line_info = tuning.debug || tuning.line_info || raw.has(options::LINE_INFO);
+    // Tile IR always names its source files.
+    let is_tile_ir = codegen.emit == Some(Emit::TileIr);
+    let has_line_info =
+        tuning.debug || tuning.line_info || is_tile_ir || raw.has(options::LINE_INFO);
 
     let preprocessor = std::mem::take(&mut raw.preprocessor);
     let unit = Unit::read(&request.code, preprocessor, Some(setup.include_dirs()))?;
