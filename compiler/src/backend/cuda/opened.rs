@@ -161,7 +161,8 @@ impl Reader<'_, '_> {
                     Includer::Forwarder(file) => self.open(&entry.path, file, &mut opened)?,
                 }
             }
-            if opened.is_empty() {
+            // With tile code on, NVRTC has this header built in.
+            if opened.is_empty() && entry.path != "cuda_tile.h" {
                 self.unexplained(&entry.path, &open_files[entry.depth])?;
             }
             open_files.push(opened);
