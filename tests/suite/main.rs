@@ -4,19 +4,23 @@
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
 //! `long_run`, and two in `driver`.
 
+mod arch_lists;
 mod bad_input;
 mod bare_nvrtc;
 mod build_script;
 mod cache;
 mod command;
+mod device_runtime;
 mod differential;
 mod gpu;
 mod headers;
 mod includes;
 mod layers;
 mod linkers;
+mod nvcc_options;
 mod nvrtc;
 mod nvvm;
+mod opaque_pointers;
 mod opencl;
 mod platforms;
 mod precompiled;
@@ -31,6 +35,7 @@ mod staleness;
 mod support;
 mod sys;
 mod text;
+mod tile_ir;
 mod toolkits;
 
 // These look at processes through /proc, and send them signals.
