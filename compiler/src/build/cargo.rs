@@ -1,23 +1,45 @@
 //! What a build script says to Cargo, and takes from it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use rtc::loader::{Component, Search};
 
+use super::file::{ARCH_VARIABLES, ArchOrigin, KernelFile};
 use crate::model::request::Setting;
-use crate::{Compiler, Cuda, Output, Severity};
+use crate::{Compiler, Output, Severity};
+
+/// docs.rs sets this variable.
+const DOCS_RS: &str = "DOCS_RS";
+
+pub(super) fn is_docs_rs() -> bool {
+    std::env::var_os(DOCS_RS).is_some()
+}
+
+pub(super) fn watch_variables(files: &[KernelFile]) {
+    let mut variables = vec![DOCS_RS];
+    variables.extend(Search::VARIABLES);
+    if files
+        .iter()
+        .any(|file| file.arch_origin != ArchOrigin::Script)
+    {
+        variables.extend(ARCH_VARIABLES);
+    }
+    for variable in variables {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
+}
 
 /// Folders are watched whole, since a new file in one can hide a header that is in use.
 pub(super) fn watch_folders(
     kernels: &Path,
-    requests: &[Cuda],
+    files: &[KernelFile],
     compiler: &Compiler,
     out_dir: &Path,
 ) {
     let mut paths = BTreeSet::from([kernels]);
-    for request in requests {
-        for option in &request.code.typed_options {
+    for file in files {
+        for option in &file.request.code.typed_options {
             if let Setting::IncludeDir(folder) = &option.setting {
                 paths.insert(folder);
             }
@@ -39,22 +61,32 @@ pub(super) fn watch_folders(
             watch(path);
         }
     }
-    for variable in Search::VARIABLES {
-        println!("cargo::rerun-if-env-changed={variable}");
+}
+
+/// Watches the files that the outputs depend on, and shows their diagnostics. Each file that includes
+/// a header repeats its warnings, so those are shown once.
+pub(super) fn report<'a>(outputs: impl Iterator<Item = &'a Output>) {
+    let mut seen_warnings = HashSet::new();
+    for output in outputs {
+        for path in output.dependencies() {
+            watch(path);
+        }
+        for diagnostic in output.diagnostics() {
+            if diagnostic.severity == Severity::Note {
+                // Cargo has no level below a warning, and repeats warnings at every build. It keeps
+                // this stream in a log, and takes no directive from it.
+                eprintln!("{diagnostic}");
+            } else if seen_warnings.insert(diagnostic) {
+                warn(&diagnostic.to_string());
+            }
+        }
     }
 }
 
-/// Watches the files that `output` depends on, and shows its warnings.
-pub(super) fn report(output: &Output) {
-    for path in output.dependencies() {
-        watch(path);
-    }
-    for diagnostic in output.diagnostics() {
-        if diagnostic.severity != Severity::Note {
-            for line in diagnostic.to_string().split(['\n', '\r']) {
-                println!("cargo::warning={line}");
-            }
-        }
+/// Each line gets the prefix, so that none can be read as another directive.
+pub(super) fn warn(text: &str) {
+    for line in text.split(['\n', '\r']) {
+        println!("cargo::warning={line}");
     }
 }
 

@@ -3,11 +3,59 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::file::KernelFile;
+use super::symbols;
 use crate::util::files;
 use crate::{Error, Output, Result};
 
+/// Stands for an image that was not compiled. A driver reads it as PTX, up to the NUL, and refuses it.
+const PLACEHOLDER: &str = "This kernel was not compiled, because DOCS_RS was set.\0";
+
+/// What one module holds.
+pub(super) struct Contents<'a> {
+    image: &'a [u8],
+    extension: &'static str,
+    ptx: Option<&'a str>,
+    kernels: &'a [String],
+    instantiations: Vec<(&'a str, &'a str)>,
+    symbols_by_name: Vec<(String, &'a str)>,
+}
+
+impl<'a> Contents<'a> {
+    pub(super) fn of(output: &'a Output) -> Self {
+        Self {
+            image: output.image(),
+            extension: output.emit().extension(),
+            ptx: output.ptx(),
+            kernels: output.kernels(),
+            instantiations: output.symbols().collect(),
+            symbols_by_name: symbols::by_name(output),
+        }
+    }
+
+    pub(super) fn placeholder() -> Self {
+        Self {
+            image: PLACEHOLDER.as_bytes(),
+            extension: "placeholder",
+            ptx: PLACEHOLDER.strip_suffix('\0'),
+            kernels: &[],
+            instantiations: Vec::new(),
+            symbols_by_name: Vec::new(),
+        }
+    }
+}
+
+/// Which of `Kernels`' methods is building.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    /// `build`. It adds nothing beside the modules, where it could clash with the includer's items.
+    Images,
+    /// `build_ptx`, which adds a constant beside each module.
+    Ptx,
+}
+
 /// A module's name for each file's.
-pub(super) fn module_names(files: &[String]) -> Result<Vec<String>> {
+pub(super) fn module_names(files: &[&str]) -> Result<Vec<String>> {
     let mut owners = HashMap::new();
     let mut names = Vec::new();
     for file in files {
@@ -40,39 +88,95 @@ fn module_name(file: &str) -> String {
 pub(super) fn write(
     out_dir: &Path,
     file_name: &str,
-    modules: &[String],
-    outputs: &[Output],
+    mode: Mode,
+    files: &[KernelFile],
+    contents: &[Contents<'_>],
 ) -> Result<()> {
     let mut code = String::new();
-    for (module, output) in modules.iter().zip(outputs) {
-        let image = format!("/{file_name}.{module}.{}", output.emit().extension());
-        write_file(&out_dir.join(&image[1..]), output.image())?;
-        let kernels = output.kernels();
-        let symbols: Vec<_> = output.symbols().collect();
+    for (file, contents) in files.iter().zip(contents) {
+        let module = &file.module;
+        let image_name = format!("{file_name}.{module}.{}", contents.extension);
+        write_file(&out_dir.join(&image_name), contents.image)?;
+        let mut items = common_items(&image_name, contents);
+        if file.has_ptx_constant
+            && let Some(ptx) = contents.ptx
+        {
+            // The text needs a file of its own, because the image ends in a NUL.
+            let text_name = format!("{image_name}.txt");
+            write_file(&out_dir.join(&text_name), ptx.as_bytes())?;
+            items += &ptx_item(&text_name);
+        }
         code += &format!(
-            r#"/// A compiled `.cu` file.
+            "/// A compiled `.cu` file.
 #[allow(dead_code, non_snake_case)]
 pub mod r#{module} {{
-    #[repr(C, align(16))]
+{items}}}
+"
+        );
+        if mode == Mode::Ptx {
+            code += &top_level_ptx_item(module);
+        }
+    }
+    write_file(&out_dir.join(file_name), code.as_bytes())
+}
+
+/// The items that every module has.
+fn common_items(image_name: &str, contents: &Contents<'_>) -> String {
+    let Contents {
+        kernels,
+        instantiations,
+        symbols_by_name,
+        ..
+    } = contents;
+    let image_path = path_expression(image_name);
+    format!(
+        r#"    #[repr(C, align(16))]
     struct Aligned<T: ?Sized>(T);
-    static ALIGNED: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), {image:?})));
+    static ALIGNED: &Aligned<[u8]> = &Aligned(*include_bytes!({image_path}));
 
     /// The image, ready for `cuModuleLoadData`.
     pub static IMAGE: &[u8] = &ALIGNED.0;
     /// The symbols of its kernels.
     pub const KERNELS: &[&str] = &{kernels:?};
     /// Each instantiated expression, with its symbol.
-    pub const SYMBOLS: &[(&str, &str)] = &{symbols:?};
+    pub const SYMBOLS: &[(&str, &str)] = &{instantiations:?};
 
-    /// The symbol of an instantiated expression.
-    pub fn symbol(expression: &str) -> Option<&'static str> {{
-        SYMBOLS.iter().find(|entry| entry.0 == expression).map(|entry| entry.1)
+    /// The symbol of an instantiated expression, or of a kernel's plain name unless that is overloaded.
+    pub fn symbol(name: &str) -> Option<&'static str> {{
+        const BY_NAME: &[(&str, &str)] = &{symbols_by_name:?};
+        if let Some(entry) = SYMBOLS.iter().find(|entry| entry.0 == name) {{
+            return Some(entry.1);
+        }}
+        let wanted = name.chars().filter(|character| !character.is_whitespace());
+        BY_NAME.iter().find(|entry| entry.0.chars().eq(wanted.clone())).map(|entry| entry.1)
     }}
-}}
 "#
-        );
-    }
-    write_file(&out_dir.join(file_name), code.as_bytes())
+    )
+}
+
+fn ptx_item(text_name: &str) -> String {
+    let text_path = path_expression(text_name);
+    format!(
+        "
+    /// The PTX, as text with no NUL at its end.
+    pub const PTX: &str = include_str!({text_path});
+"
+    )
+}
+
+fn top_level_ptx_item(module: &str) -> String {
+    let constant = module.to_ascii_uppercase();
+    format!(
+        "/// The PTX of a `.cu` file.
+#[allow(dead_code)]
+pub const {constant}: &str = r#{module}::PTX;
+"
+    )
+}
+
+/// A Rust expression for the path of a file in `OUT_DIR`.
+fn path_expression(name: &str) -> String {
+    format!(r#"concat!(env!("OUT_DIR"), "/", {name:?})"#)
 }
 
 fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {

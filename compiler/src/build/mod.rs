@@ -4,11 +4,19 @@
 //! // build.rs
 //! fn main() -> rtc_compiler::Result<()> {
 //!     rtc_compiler::init_workers();
-//!     rtc_compiler::build::Kernels::new("kernels").arch("compute_80").build()
+//!     rtc_compiler::build::Kernels::new("kernels")
+//!         .arch("sm_80")
+//!         .arch("sm_90")
+//!         .arch("compute_90")
+//!         .build()
 //! }
 //! ```
 //!
-//! The crate then embeds them, and needs nothing of this one at run time:
+//! That gives each file a fatbin, with two cubins and with PTX for newer GPUs. PTX alone would fail
+//! on a driver that is older than the toolkit. Host code, such as a function that launches a kernel,
+//! is not compiled.
+//!
+//! The crate then embeds the images, and needs nothing of this one at run time:
 //!
 //! ```text
 //! mod kernels {
@@ -24,25 +32,62 @@
 //! | `IMAGE: &[u8]` | the [image](crate::Output::image), aligned to 16 bytes |
 //! | `KERNELS: &[&str]` | its [kernels' symbols](crate::Output::kernels) |
 //! | `SYMBOLS: &[(&str, &str)]` | each instantiated expression, with its symbol |
-//! | `fn symbol(&str) -> Option<&'static str>` | the symbol of such an expression |
+//! | `fn symbol(&str) -> Option<&'static str>` | the [symbol](crate::Output::symbol) of such an expression, or of a kernel's plain name |
+//! | `PTX: &str` | the text, if the script asks for PTX: with [`build_ptx`](Kernels::build_ptx), [`emit`](Cuda::emit) or one `compute_` arch |
+//!
+//! # Patterns
+//!
+//! A pattern is a file's path inside the folder, with `/` between its parts, or a glob for such paths.
+//! `*`, `?` and `[a-z]` match within one part, and `**/` matches any number of folders. So `*.cu` is
+//! the files directly in the folder, `nn/**` is all below `nn`, and `**/test_*.cu` is such files at
+//! any depth. A pattern that matches no `.cu` file of the folder is an error.
+//!
+//! # On docs.rs
+//!
+//! If `DOCS_RS` is set and the files cannot be compiled, as when there is no toolkit, the same items are
+//! generated and a warning gives the cause. They have no kernels, and no driver will load their images.
 
 mod cargo;
+mod failure;
+mod file;
 mod generate;
+mod sources;
+mod symbols;
 
-use std::fmt;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::{fmt, slice};
 
-use crate::util::files;
-use crate::{Compiler, Cuda, Error, Request, Result};
+use self::file::KernelFile;
+use self::generate::{Contents, Mode};
+use self::sources::{Source, Sources};
+use crate::{Compiler, Cuda, Emit, Error, Output, Request, Result};
 
 type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;
+
+/// A change to each file's request. They are made in the order given, since a closure may return
+/// another request than the one that it got.
+enum Step<'a> {
+    Arch(String),
+    Configure(Configure<'a>),
+}
+
+/// An arch for the files that a pattern matches.
+struct OwnArch {
+    pattern: String,
+    arch: String,
+}
 
 /// A folder of `.cu` files, to be compiled by a build script.
 #[must_use = "nothing is compiled until `build` is called"]
 pub struct Kernels<'a> {
     folder: PathBuf,
     file_name: String,
-    steps: Vec<Configure<'a>>,
+    /// The patterns given to `files`. It is `None` until that is called.
+    wanted: Option<Vec<String>>,
+    excluded: Vec<String>,
+    own_archs: Vec<OwnArch>,
+    steps: Vec<Step<'a>>,
     include_dirs: Vec<PathBuf>,
     compiler: Option<Compiler>,
 }
@@ -53,16 +98,51 @@ impl<'a> Kernels<'a> {
         Self {
             folder: folder.into(),
             file_name: "kernels.rs".into(),
+            wanted: None,
+            excluded: Vec::new(),
+            own_archs: Vec::new(),
             steps: Vec::new(),
             include_dirs: Vec::new(),
             compiler: None,
         }
     }
 
-    /// Adds an [arch](Cuda::arch) for every file. With none, the build machine needs a GPU.
-    pub fn arch(self, arch: impl ToString) -> Self {
-        let arch = arch.to_string();
-        self.configure(move |_, request| request.arch(&arch))
+    /// Compiles only the files that one of these [patterns](self#patterns) matches, or one from
+    /// another call.
+    pub fn files(mut self, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let wanted = self.wanted.get_or_insert_default();
+        for pattern in patterns {
+            wanted.push(pattern.as_ref().to_owned());
+        }
+        self
+    }
+
+    /// Leaves out the files that one of these [patterns](self#patterns) matches, even if
+    /// [`files`](Self::files) names them.
+    pub fn exclude(mut self, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        for pattern in patterns {
+            self.excluded.push(pattern.as_ref().to_owned());
+        }
+        self
+    }
+
+    /// Adds an [arch](Cuda::arch) for every file but those that [have their own](Self::arch_for).
+    ///
+    /// A file with no arch takes it from the variable `RTC_ARCH`, or else from `CUDA_COMPUTE_CAP`, or
+    /// else from the build machine's GPU.
+    pub fn arch(mut self, arch: impl ToString) -> Self {
+        self.steps.push(Step::Arch(arch.to_string()));
+        self
+    }
+
+    /// Adds an arch for the files that a [pattern](self#patterns) matches. They then get none from
+    /// [`arch`](Self::arch) or from the environment.
+    pub fn arch_for(mut self, pattern: impl Into<String>, arch: impl ToString) -> Self {
+        self.own_archs.push(OwnArch {
+            pattern: pattern.into(),
+            arch: arch.to_string(),
+        });
+        self
     }
 
     /// Adds a folder to search for headers.
@@ -74,7 +154,7 @@ impl<'a> Kernels<'a> {
     /// Changes each file's request, for any other option. `change` is also given the file's path
     /// inside the folder, with `/` between its parts.
     pub fn configure(mut self, change: impl Fn(&str, Cuda) -> Cuda + 'a) -> Self {
-        self.steps.push(Box::new(change));
+        self.steps.push(Step::Configure(Box::new(change)));
         self
     }
 
@@ -96,81 +176,108 @@ impl<'a> Kernels<'a> {
 
     /// Compiles the files, within Cargo's limit on jobs, and writes the Rust file. It shows warnings
     /// through Cargo, and has Cargo run the script again when a source, a header or the toolkit changes.
+    ///
+    /// # Errors
+    ///
+    /// The error covers every file that failed, and states a cause that they share once.
     pub fn build(self) -> Result<()> {
+        self.build_in(Mode::Images)
+    }
+
+    /// Like [`build`](Self::build), but compiles each file to PTX, even for an arch such as `80` or
+    /// `sm_80`. Beside each module it also generates a constant with the text: `SAXPY: &str` for
+    /// `saxpy.cu`. A driver refuses PTX from a toolkit that is newer than itself.
+    ///
+    /// # Errors
+    ///
+    /// Also if a file has several archs, or is set to [`emit`](Cuda::emit) something else.
+    pub fn build_ptx(self) -> Result<()> {
+        self.build_in(Mode::Ptx)
+    }
+
+    fn build_in(self, mode: Mode) -> Result<()> {
         let Some(out_dir) = std::env::var_os("OUT_DIR").map(PathBuf::from) else {
             return Err(Error::input(
                 "OUT_DIR is not set. Call `Kernels::build` from a build script.",
             ));
         };
-        let mut names = Vec::new();
-        let mut requests = Vec::new();
-        for path in self.sources()? {
-            let name = self.name_of(&path);
-            requests.push(self.request(path, &name));
-            names.push(name);
-        }
-        let modules = generate::module_names(&names)?;
-        let compiler = match &self.compiler {
-            Some(compiler) => compiler.clone(),
-            None => Compiler::new()?,
+        let files = self.kernel_files(mode)?;
+        cargo::watch_variables(&files);
+        let compiled = self.compile(&files, &out_dir);
+        let contents: Vec<_> = match &compiled {
+            Ok(outputs) => outputs.iter().map(Contents::of).collect(),
+            // The variable alone is no reason to skip the compile: some people set it for real
+            // builds, to keep other crates from downloading.
+            Err(error) if cargo::is_docs_rs() => {
+                cargo::warn(&format!(
+                    "DOCS_RS is set, so placeholders stand for the kernels, and cannot be loaded.\n\
+                     Cause: {error}"
+                ));
+                files.iter().map(|_| Contents::placeholder()).collect()
+            }
+            Err(error) => return Err(error.clone()),
         };
-        cargo::watch_folders(&self.folder, &requests, &compiler, &out_dir);
+        generate::write(&out_dir, &self.file_name, mode, &files, &contents)
+    }
 
-        let requests: Vec<_> = requests.into_iter().map(Request::from).collect();
-        let mut outputs = Vec::new();
-        let mut failure: Option<Error> = None;
-        for result in compiler
-            .0
-            .compile_all(&requests, cargo::jobserver().as_ref())
-        {
-            match (result, &mut failure) {
-                (Ok(output), _) => {
-                    cargo::report(&output);
-                    outputs.push(output);
-                }
-                (Err(error), Some(first)) => {
-                    first.message += &format!("\n{}", error.message);
-                    first.log += &error.log;
-                    first.diagnostics.extend(error.diagnostics);
-                }
-                (Err(error), None) => failure = Some(error),
+    /// The chosen files with their requests, for which no toolkit is needed.
+    fn kernel_files(&self, mode: Mode) -> Result<Vec<KernelFile>> {
+        let sources = Sources::list(&self.folder)?;
+        let chosen = sources.choose(self.wanted.as_deref(), &self.excluded)?;
+        let names: Vec<_> = chosen.iter().map(|source| source.name.as_str()).collect();
+        let modules = generate::module_names(&names)?;
+
+        let mut own_archs: HashMap<&str, Vec<&str>> = HashMap::new();
+        for OwnArch { pattern, arch } in &self.own_archs {
+            for name in sources.matching("arch_for", slice::from_ref(pattern))? {
+                own_archs.entry(name).or_default().push(arch);
             }
         }
-        match failure {
-            Some(error) => Err(error),
-            None => generate::write(&out_dir, &self.file_name, &modules, &outputs),
+
+        let mut files = Vec::new();
+        for (source, module) in chosen.into_iter().zip(modules) {
+            let archs = own_archs.remove(source.name.as_str()).unwrap_or_default();
+            let mut request = self.request(source, &archs);
+            if mode == Mode::Ptx {
+                request = emitting_ptx(request, &source.name)?;
+            }
+            files.push(KernelFile::new(module, request));
         }
+        Ok(files)
     }
 
-    fn sources(&self) -> Result<Vec<PathBuf>> {
-        let mut paths = files::all_under(&self.folder)
-            .map_err(|cause| Error::io("list", &self.folder, cause))?;
-        paths.retain(|path| is_source(path));
-        if paths.is_empty() {
-            return Err(Error::input(format!(
-                "{} has no .cu file",
-                self.folder.display()
-            )));
-        }
-        Ok(paths)
-    }
-
-    /// The path inside the folder, with `/` between its parts.
-    fn name_of(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(&self.folder).unwrap_or(path);
-        let parts: Vec<_> = inside.iter().map(|part| part.to_string_lossy()).collect();
-        parts.join("/")
-    }
-
-    fn request(&self, path: PathBuf, name: &str) -> Cuda {
-        let mut request = Cuda::file(path);
+    fn request(&self, source: &Source, own_archs: &[&str]) -> Cuda {
+        let mut request = Cuda::file(&source.path);
         for folder in &self.include_dirs {
             request = request.include_dir(folder);
         }
         for step in &self.steps {
-            request = step(name, request);
+            match step {
+                Step::Arch(arch) if own_archs.is_empty() => request = request.arch(arch),
+                Step::Arch(_) => {}
+                Step::Configure(change) => request = change(&source.name, request),
+            }
+        }
+        for arch in own_archs {
+            request = request.arch(arch);
         }
         request
+    }
+
+    fn compile(&self, files: &[KernelFile], out_dir: &Path) -> Result<Vec<Output>> {
+        let compiler = match &self.compiler {
+            Some(compiler) => compiler.clone(),
+            None => Compiler::new()?,
+        };
+        cargo::watch_folders(&self.folder, files, &compiler, out_dir);
+        let requests: Vec<_> = files
+            .iter()
+            .map(|file| Request::from(&file.request))
+            .collect();
+        let jobserver = cargo::jobserver();
+        let results = compiler.0.compile_all(&requests, jobserver.as_ref());
+        cargo::report(results.iter().flatten());
+        failure::outputs_or_error(files, results)
     }
 }
 
@@ -182,13 +289,11 @@ impl fmt::Debug for Kernels<'_> {
     }
 }
 
-fn is_source(path: &Path) -> bool {
-    // Editors and archivers leave hidden files that end in `.cu` too.
-    let is_hidden = path
-        .file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    !is_hidden
-        && path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
+fn emitting_ptx(request: Cuda, name: &str) -> Result<Cuda> {
+    match request.codegen.emit {
+        None | Some(Emit::Ptx) => Ok(request.emit(Emit::Ptx)),
+        Some(other) => Err(Error::input(format!(
+            "`build_ptx` gives PTX, but {name:?} is set to emit {other}. Call `build` instead."
+        ))),
+    }
 }
