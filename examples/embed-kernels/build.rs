@@ -1,7 +1,12 @@
 fn main() -> rtc_compiler::Result<()> {
     rtc_compiler::init_workers();
     rtc_compiler::build::Kernels::new("kernels")
-        .arch("compute_80")
+        // A cubin needs no compiler in the driver, so it also loads on one older than the toolkit.
+        .arch("sm_75")
+        .arch("sm_80")
+        .arch("sm_90")
+        // The PTX is for GPUs that are newer than all of those.
+        .arch("compute_90")
         .configure(|file, request| match file {
             "scale.cu" => request.instantiate("scale<float>"),
             _ => request,

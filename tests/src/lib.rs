@@ -155,6 +155,8 @@ mod manual {
     struct Toolkits;
     #[doc = include_str!("../../docs/compiling.md")]
     struct Compiling;
+    #[doc = include_str!("../../docs/build-scripts.md")]
+    struct BuildScripts;
     #[doc = include_str!("../../docs/cache-and-workers.md")]
     struct CacheAndWorkers;
     #[doc = include_str!("../../docs/migrating.md")]

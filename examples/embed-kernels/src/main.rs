@@ -6,5 +6,6 @@ mod kernels {
 
 fn main() {
     println!("clear: {} bytes, with {:?}", kernels::clear::IMAGE.len(), kernels::clear::KERNELS);
+    println!("clear is {:?}", kernels::clear::symbol("clear"));
     println!("scale<float> is {:?}", kernels::scale::symbol("scale<float>"));
 }
