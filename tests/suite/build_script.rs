@@ -342,7 +342,7 @@ fn kernels_in_candles_library() -> Vec<usize> {
 #[test]
 fn candles_library_builds_on_the_generated_ptx() {
     if is_child() {
-        // The other files take up to a minute each, so a stub stands for them.
+        // The other files take most of the time, so a stub stands for each.
         let with_stubs = |name: &str, request: Cuda| match name {
             "affine.cu" | "fill.cu" | "indexing.cu" | "sort.cu" | "ternary.cu" => request,
             _ => Cuda::new(name, storing_source("", 1)),
@@ -356,7 +356,7 @@ fn candles_library_builds_on_the_generated_ptx() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "compiles all eleven files, which takes most of a minute"]
 fn long_run_of_all_of_candles_ptx() {
     if is_child() {
         candles_kernels().build_ptx().unwrap();
