@@ -7,12 +7,14 @@
 namespace std {
 
 // The object that a pointer to a member of _Class applies to: the argument, or what it points at.
-template <class _Class, class _Tp, class = enable_if_t<__is_base_of(_Class, decay_t<_Tp>)>>
+// A union is not its own base, so that case needs is_same.
+template <class _Class, class _Tp,
+          class = enable_if_t<is_same<_Class, decay_t<_Tp>>::value || __is_base_of(_Class, decay_t<_Tp>)>>
 __device__ constexpr _Tp&& __rtc_object(_Tp&& __x, int) noexcept {
     return std::forward<_Tp>(__x);
 }
 template <class _Class, class _Tp>
-__device__ constexpr auto __rtc_object(_Tp&& __x, long) noexcept -> decltype(*__x) {
+__device__ constexpr auto __rtc_object(_Tp&& __x, long) noexcept(noexcept(*__x)) -> decltype(*__x) {
     return *__x;
 }
 

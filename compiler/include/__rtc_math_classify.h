@@ -4,25 +4,26 @@
 
 #include <__rtc_promote.h>
 
-#define FP_NAN 0
-#define FP_INFINITE 1
-#define FP_ZERO 2
-#define FP_SUBNORMAL 3
-#define FP_NORMAL 4
+// Libraries declare FP_NAN and the rest as enumerators under NVRTC, which the macros would break.
+#ifndef _RTC_WITHHOLD_FP_MACROS
+#include <__rtc_fp_classes.h>
+#endif
+
+enum { __rtc_fp_nan, __rtc_fp_infinite, __rtc_fp_zero, __rtc_fp_subnormal, __rtc_fp_normal };
 
 template <class _Tp, class _Real = __rtc_promoted<_Tp>>
 __device__ inline int fpclassify(_Tp __x) {
     const _Real __size = ::fabs(_Real(__x));
     const _Real __least_normal = sizeof(_Real) == 4 ? _Real(1.17549435e-38f) : _Real(2.2250738585072014e-308);
-    if (::isnan(__size)) return FP_NAN;
-    if (::isinf(__size)) return FP_INFINITE;
-    if (__size == 0) return FP_ZERO;
-    return __size < __least_normal ? FP_SUBNORMAL : FP_NORMAL;
+    if (::isnan(__size)) return __rtc_fp_nan;
+    if (::isinf(__size)) return __rtc_fp_infinite;
+    if (__size == 0) return __rtc_fp_zero;
+    return __size < __least_normal ? __rtc_fp_subnormal : __rtc_fp_normal;
 }
 
 template <class _Tp, class = __rtc_promoted<_Tp>>
 __device__ inline bool isnormal(_Tp __x) {
-    return ::fpclassify(__x) == FP_NORMAL;
+    return ::fpclassify(__x) == __rtc_fp_normal;
 }
 
 #define _RTC_COMPARISON(name, test)                                         \

@@ -15,16 +15,18 @@ struct __rtc_less {
 
 template <class _It, class _Less = __rtc_less>
 __device__ _RTC_CONSTEXPR14 _It min_element(_It __first, _It __last, _Less __less = _Less()) {
+    if (__first == __last) return __last;
     _It __best = __first;
-    for (; __first != __last; ++__first) {
+    while (++__first != __last) {
         if (__less(*__first, *__best)) __best = __first;
     }
     return __best;
 }
 template <class _It, class _Less = __rtc_less>
 __device__ _RTC_CONSTEXPR14 _It max_element(_It __first, _It __last, _Less __less = _Less()) {
+    if (__first == __last) return __last;
     _It __best = __first;
-    for (; __first != __last; ++__first) {
+    while (++__first != __last) {
         if (__less(*__best, *__first)) __best = __first;
     }
     return __best;

@@ -18,6 +18,18 @@ template <size_t, class...> struct tuple_element;
 template <size_t _Index, class _Tp> using tuple_element_t = typename tuple_element<_Index, _Tp>::type;
 _RTC_TRAIT_V(tuple_size)
 
+// A copy assignment cannot be a template, so it is turned off by giving it a parameter of this type.
+struct __rtc_never {
+    __device__ explicit __rtc_never(__rtc_never*);
+};
+
+// Whether assigning a pair or a tuple can assign an element of type _Tp from _From. A class that an
+// element only refers to may be incomplete, so it is not asked.
+template <class _Tp, class _From> struct __rtc_assigns : bool_constant<__is_assignable(_Tp&, _From)> {};
+template <class _Tp, class _From> struct __rtc_assigns_element
+    : conditional_t<is_reference<_Tp>::value && (__is_class(remove_reference_t<_Tp>) || __is_union(remove_reference_t<_Tp>)),
+                    true_type, __rtc_assigns<_Tp, _From>> {};
+
 }
 
 #define _RTC_UNWRAP(...) __VA_ARGS__
