@@ -1,6 +1,6 @@
 //! How headers are found, and the ones that are supplied.
 
-use rtc_compiler::Cuda;
+use rtc_compiler::{Cuda, Dialect, Error, Severity};
 
 use crate::support::*;
 
@@ -21,6 +21,21 @@ fn the_standard_headers_hold_what_they_should() {
     assert_eq!(results.len(), files.len());
     for result in results {
         assert_eq!(result.unwrap().log(), "");
+    }
+}
+
+#[test]
+fn the_library_headers_compile_in_the_other_dialects() {
+    let mut dialects = vec![Dialect::Cpp11, Dialect::Cpp14];
+    if since(12, 0) {
+        dialects.push(Dialect::Cpp20);
+    }
+    for dialect in dialects {
+        for name in ["std/containers.cu", "std/traits.cu"] {
+            let request = Cuda::file(input(name)).arch(PTX_ARCH).dialect(dialect);
+            let output = in_process().compile(request).unwrap();
+            assert_eq!(output.log(), "", "{name} in {dialect:?}");
+        }
     }
 }
 
@@ -254,4 +269,169 @@ fn a_missing_header_is_quoted_as_the_user_wrote_it() {
         first.source_line.as_deref(),
         Some("  #  include \"gone.h\"")
     );
+}
+
+/// A request whose kernel runs `statements`, which set `result`, and stores that.
+fn computing(before: &str, statements: &str) -> Cuda {
+    let function =
+        format!("__device__ inline int f() {{ int result; {statements}; return result; }}");
+    storing(&format!("{before}\n{function}"), "f()")
+}
+
+#[test]
+fn swapping_two_ties_swaps_what_they_refer_to() {
+    let request = Cuda::file(input("dialect/swap_ties.cu")).arch(PTX_ARCH);
+    assert_eq!(value(request), 21);
+}
+
+#[test]
+fn min_and_max_take_a_long_beside_a_long_long() {
+    in_process()
+        .compile(sample("dialect/mixed_min.cu"))
+        .unwrap();
+
+    let includes = "#include <algorithm>\n#include <cstdint>";
+    let numbers = "size_t n = 3; uint64_t u = 5; long l = -2; int64_t i = -4";
+    for (statements, expected) in [
+        ("result = min(n, u) * 10 + max(u, n)", 35),
+        ("result = min(l, i) * 10 + max(i, l)", -42),
+        ("result = min(n, i) * 10 + min(l, u)", 35),
+        ("result = std::min(n, u) * 10 + std::max(n, u)", 35),
+        ("result = std::min(l, LONG_MAX) + std::max(i, l)", -4),
+        ("result = std::max(n, u, std::greater<size_t>())", 3),
+        ("result = std::clamp(u, n, n) + std::clamp(l, i, l)", 1),
+        ("std::swap(n, u); result = n * 10 + u", 53),
+        ("using std::min; result = min(n, u)", 3),
+        (
+            "using namespace std; result = min(n, u) + std::max(n, u)",
+            8,
+        ),
+    ] {
+        let before = format!("{includes}\n#include <functional>");
+        let request = computing(&before, &format!("{numbers}; {statements}"));
+        assert_eq!(value(request), expected, "{statements}");
+    }
+
+    let with_no_include = storing("", "std::min(size_t(3), uint64_t(5))");
+    assert_eq!(value(with_no_include), 3);
+}
+
+#[test]
+fn a_programs_own_mixed_min_is_the_one_called() {
+    let function = "#include <cstdint>\n__device__ inline int min(size_t, uint64_t) { return 70; }";
+    let beside_a_supplied_one = "min(size_t(1), uint64_t(2)) + max(size_t(1), uint64_t(2))";
+    assert_eq!(value(storing(function, beside_a_supplied_one)), 72);
+
+    let template = "#include <algorithm>\n\
+                    using namespace std;\n\
+                    template <class A, class B> __device__ int min(A, B) { return 80; }";
+    assert_eq!(value(storing(template, "min(1ul, 2ull)")), 80);
+}
+
+#[test]
+fn std_min_still_refuses_numbers_of_different_signs() {
+    let request = storing("#include <algorithm>", "std::min(1ul, -1ll)");
+    fails_with(in_process().compile(request), &["no instance", "min"]);
+}
+
+#[test]
+fn a_program_that_opens_namespace_std_still_gets_its_implicit_names() {
+    let request = Cuda::file(input("dialect/opens_std.cu")).arch(PTX_ARCH);
+    assert_eq!(value(request), 1);
+
+    for inside_std in [
+        "template <> struct numeric_limits<Box<int>> {};",
+        "template <class T> struct numeric_limits<Box<T>> {};",
+        "template <class T> struct is_floating_point<Box<T>> : true_type {};",
+        "template <class T> struct tuple_size<Box<T>> : integral_constant<size_t, 1> {};",
+        "struct mine : false_type {};",
+    ] {
+        let before = format!("template <class> struct Box;\nnamespace std {{ {inside_std} }}");
+        assert_eq!(value(storing(&before, 1)), 1, "{inside_std}");
+    }
+}
+
+#[test]
+fn a_program_may_declare_the_names_of_math_macros() {
+    let request = Cuda::file(input("dialect/own_fp_nan.cu")).arch(PTX_ARCH);
+    assert_eq!(value(request), 1);
+
+    for (declaration, expression, expected) in [
+        ("enum { FP_ZERO = 7 };", "FP_ZERO + int(M_PI)", 10),
+        (
+            "namespace lib { enum { FP_ZERO = 7 }; }",
+            "lib::FP_ZERO * 10 + FP_ZERO",
+            72,
+        ),
+        (
+            "constexpr double M_PI = 4;",
+            "int(M_PI) * 10 + int(M_E)",
+            42,
+        ),
+        (
+            "constexpr float INFINITY = 5; enum { FP_NAN = 1 };",
+            "int(INFINITY) + FP_NAN",
+            6,
+        ),
+    ] {
+        let request = storing(&format!("#include <cmath>\n{declaration}"), expression);
+        assert_eq!(value(request), expected, "{declaration}");
+    }
+
+    let macros_otherwise = "#include <cmath>\n#if FP_ZERO == 2\n#define N 9\n#endif";
+    assert_eq!(value(storing(macros_otherwise, "N")), 9);
+}
+
+#[test]
+fn a_program_may_define_what_the_supplied_headers_used_to_lack() {
+    for (definition, expression) in [
+        (
+            "namespace std { template <class... T> __device__ int tuple_cat(T&&...) { return 7; } }",
+            "std::tuple_cat(std::make_tuple(1))",
+        ),
+        (
+            "namespace std { template <class, class...> struct is_nothrow_invocable_r { enum { n = 7 }; }; }",
+            "std::is_nothrow_invocable_r<int>::n",
+        ),
+        ("using namespace std;\nconstexpr int rotate = 7;", "rotate"),
+    ] {
+        let includes = "#include <algorithm>\n#include <tuple>\n#include <type_traits>";
+        let request = storing(&format!("{includes}\n{definition}"), expression);
+        assert_eq!(value(request), 7, "{definition}");
+    }
+}
+
+#[test]
+fn a_program_may_have_macros_named_as_what_the_supplied_headers_used_to_lack() {
+    for (definition, expression) in [
+        ("#define rotate(x, n) (x << n)", "rotate(3, 1)"),
+        ("#define replace 6", "replace"),
+    ] {
+        let request = storing(&format!("{definition}\n#include <algorithm>"), expression);
+        assert_eq!(value(request), 6, "{definition}");
+    }
+}
+
+fn count_errors(error: &Error) -> usize {
+    let diagnostics = error.diagnostics().iter();
+    diagnostics
+        .filter(|diagnostic| diagnostic.severity == Severity::Error)
+        .count()
+}
+
+#[test]
+fn withholding_names_in_vain_leaves_no_trace_in_the_errors() {
+    let misuse = storing("#include <algorithm>", "std::rotate(1)");
+    let error = fails_with(
+        in_process().compile(misuse),
+        &["no instance", "std::rotate"],
+    );
+    assert_eq!(count_errors(&error), 1, "{error}");
+
+    let typo = storing(
+        "#include <cmath>\nenum { 1 };\nstatic_assert(FP_ZERO == 2, \"\");",
+        "M_PI",
+    );
+    let error = fails_with(in_process().compile(typo), &["expected an identifier"]);
+    assert_eq!(count_errors(&error), 1, "{error}");
 }

@@ -1,6 +1,7 @@
 // The types and constant values of the C++ library; run_checks.cu has what must run.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cinttypes>
 #include <cstdalign>
 #include <cstdbool>
@@ -36,6 +37,35 @@ HOLDS(std::get<0>(std::get<0>(std::tuple<std::tuple<int>>(std::make_tuple(4)))) 
 HOLDS(std::min(1, 2) == 1 && std::max(1, 2, std::greater<int>()) == 1 && std::clamp(9, 0, 5) == 5);
 HOLDS(std::gcd(-12, 18) == 6 && std::gcd(0, 0) == 0 && std::lcm(4u, -6L) == 12 && std::lcm(3, 0) == 0);
 HOLDS(std::bit_xor<int>()(6, 3) == 5 && std::negate<>()(2) == -2 && std::invoke(std::modulus<>(), 7, 4) == 3);
+HOLDS(std::tuple_cat(std::make_tuple(1), std::make_pair(2, 'c')) == std::make_tuple(1, 2, 'c'));
+HOLDS(std::get<char>(std::make_tuple(1, 'c')) == 'c');
+
+// An element may refer to a class that is not complete yet.
+struct Node {
+    std::tuple<Node&, int> parent;
+    std::pair<Node&, int> sibling;
+};
+
+__global__ void assignments(std::tuple<int, float>* tuples, std::pair<int, float>* pairs, std::array<int, 2>* arrays) {
+    __shared__ std::tuple<> nothing;
+    std::swap(nothing, nothing);
+    tuples[0] = {1, 2.0f};
+    tuples[1] = {};
+    tuples[2] = pairs[0];
+    pairs[1] = {1, 2.0f};
+    pairs[2] = {};
+    std::tie(pairs[3].first, std::ignore) = tuples[3];
+    std::swap(tuples[4], tuples[5]);
+    std::swap(pairs[4], pairs[5]);
+    std::swap(arrays[0], arrays[1]);
+}
+
+#if __cplusplus >= 202002L
+__global__ void bit_counts(unsigned char* narrow, unsigned long* wide) {
+    *narrow = std::rotl(std::bit_ceil(*narrow), std::countr_one(*wide));
+    *wide = std::cmp_less(*wide, -1) + std::bit_cast<long>(std::bit_floor(*wide));
+}
+#endif
 
 #if __cplusplus >= 201402L
 constexpr __device__ int median(std::array<int, 5> values) {
