@@ -4,6 +4,7 @@
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
 //! `long_run`, and two in `driver`.
 
+mod against_gcc;
 mod bad_input;
 mod bare_nvrtc;
 mod build_script;
