@@ -24,7 +24,10 @@ pub(crate) fn cuda_source(job: &JobArgs, source: Source, instantiations: &[Strin
         let (name, value) = split_define(define);
         request = request.define(name, value);
     }
-    request = request.dialect(job.std).default_device(job.default_device);
+    request = request
+        .dialect(job.std)
+        .default_device(job.default_device)
+        .deny_host_code(job.deny_host_code);
     for expression in instantiations {
         request = request.instantiate(expression);
     }

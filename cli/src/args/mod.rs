@@ -113,6 +113,9 @@ pub(crate) struct JobArgs {
     /// Treat unmarked functions and variables as device code
     #[arg(long)]
     pub(crate) default_device: bool,
+    /// Fail on host code, instead of setting it aside and compiling the kernels
+    #[arg(long)]
+    pub(crate) deny_host_code: bool,
     /// Trade accuracy for speed in floating-point arithmetic
     #[arg(long)]
     pub(crate) fast_math: bool,

@@ -26,6 +26,7 @@ use crate::model::finding::Finding;
 use crate::model::not_cached::NotCached;
 use crate::source::record::Trace;
 use crate::source::roots::Roots;
+use crate::source::scan::host_macros;
 use crate::source::unit::Unit;
 use crate::toolkit::Machine;
 use crate::toolkit::libraries::Libraries;
@@ -34,7 +35,7 @@ use crate::{Diagnostic, Emit, Output, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RECIPE: u32 = 3;
+pub(crate) const RECIPE: u32 = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
@@ -146,6 +147,7 @@ impl Task {
     pub(crate) fn differs_from_format_1(&self) -> bool {
         let target = match self {
             Self::Cuda(task) if cuda::options::has_long_lines(&task.unit.text) => return true,
+            Self::Cuda(task) if host_macros::is_any_tested(&task.unit.text) => return true,
             Self::Cuda(task) => &task.target,
             Self::Nvvm(task) => &task.target,
             Self::Link(task) => &task.target,

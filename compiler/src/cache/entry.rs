@@ -76,7 +76,7 @@ impl Entry {
         if !names.is_empty() {
             Arc::make_mut(&mut hit.artifact).log = rename_files(&self.artifact.log, &names);
             for finding in &mut hit.findings {
-                if let Finding::GuessedCodePage { file, .. } = finding
+                if let Some(file) = finding.file_mut()
                     && let Some(name) = names.get(file)
                 {
                     file.clone_from(name);

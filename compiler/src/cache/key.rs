@@ -14,7 +14,7 @@ use crate::Emit;
 use crate::backend::{Input, Job, RECIPE, Task};
 use crate::model::not_cached::NotCached;
 use crate::model::target::{Target, Tuning};
-use crate::source::supplied;
+use crate::source::header_set;
 use crate::source::text::names::folder_of;
 use crate::toolkit::file_index::FileIndex;
 use crate::toolkit::libraries::Origin;
@@ -81,9 +81,10 @@ pub(super) fn of(
     match &job.task {
         Task::Cuda(task) => {
             key.add("cuda", &task.unit.without_paths());
-            key.add("supplied headers", supplied::digest());
+            key.add("supplied headers", header_set::digest());
             key.add_list("options", &task.options);
             key.add_list("expressions", &task.expressions);
+            key.add_flag("deny host code", task.denies_host_code);
             key.add_target(&task.target, job)?;
             key.add_library("nvrtc", &libraries.nvrtc)?;
             key.add_library("builtins", &libraries.builtins)?;

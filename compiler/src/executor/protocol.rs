@@ -15,8 +15,8 @@ use crate::backend::cuda::pch::PchUse;
 use crate::backend::{Job, Outcome, RECIPE};
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
+use crate::source::header_set;
 use crate::source::record::Trace;
-use crate::source::supplied;
 use crate::util::checksum::{self, Magic};
 use crate::util::hash::{Digest, hex};
 use crate::{Error, ErrorKind};
@@ -26,7 +26,7 @@ pub(super) const MARKER_VARIABLE: &str = "RTC_WORKER_MARKER";
 pub(super) const SCRATCH_VARIABLE: &str = "RTC_WORKER_SCRATCH";
 
 /// Raise this when the encoding of an [`Order`] or a [`Reply`] changes.
-const PROTOCOL: u32 = 3;
+const PROTOCOL: u32 = 4;
 /// These two never change, so that any two releases can read each other's greeting.
 const MAGIC: Magic = *b"rtc1";
 const KEY: Digest = *b"gpu-rtc worker protocol, first. ";
@@ -81,7 +81,7 @@ pub(crate) struct Received<T> {
 /// Both sides must have the same, since the parent's keys stand for what the worker does.
 pub(super) fn version() -> String {
     let release = env!("CARGO_PKG_VERSION");
-    let headers = &hex(supplied::digest())[..8];
+    let headers = &hex(header_set::digest())[..8];
     format!("{release}+{PROTOCOL}.{RECIPE}.{headers}")
 }
 

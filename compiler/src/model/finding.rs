@@ -8,6 +8,8 @@ use crate::{Diagnostic, Severity};
 pub(crate) const DUPLICATE_HINT: &str = "keep one definition, or make it `static` or `inline`";
 pub(crate) const UNDEFINED_HINT: &str =
     "add the input that defines it, compiled as relocatable code";
+pub(crate) const UNMARKED_FUNCTION_HINT: &str = "mark it `__device__`, or treat all unmarked code as \
+    device code with `default_device(true)` (`--default-device`)";
 
 // Cache entries hold each variant's position, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,14 +26,71 @@ pub(crate) enum Finding {
         first_input: String,
     },
     /// No input of a link defines the symbol.
-    UndefinedSymbol { symbol: String, input: String },
+    UndefinedSymbol {
+        symbol: String,
+        input: String,
+    },
     /// PTX that is not relocatable uses the symbol, and does not define it.
-    UnresolvedSymbol { symbol: String },
+    UnresolvedSymbol {
+        symbol: String,
+    },
     /// The log was past its limit.
     LogWasCut,
+    /// `templates` are the kernel templates that the request does not instantiate.
+    HostCodeWasSetAside {
+        templates: Vec<String>,
+    },
+    /// A condition tests a macro that nvcc defines, and that this compile lacked.
+    TestsHostMacro {
+        place: Place,
+        name: String,
+    },
+    NoKernelIsLeft {
+        templates: Vec<String>,
+        launches: Vec<String>,
+    },
+    /// `place` is that of the function.
+    HostFunctionIsCalled {
+        place: Place,
+        name: String,
+    },
+    /// `place` is that of the include.
+    ThrustNeedsNvcc {
+        place: Place,
+        header: String,
+    },
+    CannotSlice {
+        place: Place,
+        cause: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Place {
+    /// As logs spell it.
+    pub(crate) file: String,
+    pub(crate) line: u32,
+}
+
+impl Place {
+    fn diagnostic(&self, severity: Severity, message: &str) -> Diagnostic {
+        let mut diagnostic = Diagnostic::new(severity, message);
+        diagnostic.file = Some(self.file.clone());
+        diagnostic.line = Some(self.line);
+        diagnostic
+    }
 }
 
 impl Finding {
+    /// The name of the file that it is about, if a result that is cached can have it.
+    pub(crate) fn file_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::GuessedCodePage { file, .. } => Some(file),
+            Self::TestsHostMacro { place, .. } => Some(&mut place.file),
+            _ => None,
+        }
+    }
+
     /// The messages use the words of NVIDIA's tools for the same faults, which people search for.
     pub(crate) fn to_diagnostic(&self) -> Diagnostic {
         match self {
@@ -73,7 +132,79 @@ impl Finding {
                 let message = format!("Unresolved extern function '{}'", demangle_all(symbol));
                 Diagnostic::new(Severity::Error, &message).with_hint(unresolved_hint(&message))
             }
+            Self::HostCodeWasSetAside { templates } => set_aside_note(templates),
+            Self::TestsHostMacro { place, name } => {
+                let message = format!(
+                    "{name} is not defined here, so this may take another branch than under nvcc"
+                );
+                let hint = "if the branch matters to device code, test `__CUDACC_RTC__` in the same condition";
+                place
+                    .diagnostic(Severity::Warning, &message)
+                    .with_hint(hint)
+            }
+            Self::NoKernelIsLeft {
+                templates,
+                launches,
+            } => no_kernel_error(templates, launches),
+            Self::HostFunctionIsCalled { place, name } => {
+                let message = format!("device code calls `{name}`, which is a host function");
+                place
+                    .diagnostic(Severity::Error, &message)
+                    .with_hint(UNMARKED_FUNCTION_HINT)
+            }
+            Self::ThrustNeedsNvcc { place, header } => {
+                let message = format!(
+                    "<{header}> cannot be used here: Thrust's containers and algorithms need nvcc"
+                );
+                let hint = "in a kernel, use libcu++ (<cuda/std/…>) or CUB's block and warp algorithms \
+                            (<cub/block/…>, <cub/warp/…>)";
+                place.diagnostic(Severity::Error, &message).with_hint(hint)
+            }
+            Self::CannotSlice { place, cause } => {
+                let message = format!("host code cannot be set aside: {cause}");
+                place.diagnostic(Severity::Error, &message)
+            }
         }
+    }
+}
+
+fn set_aside_note(templates: &[String]) -> Diagnostic {
+    let message = "any host code was set aside, and only what the kernels reach was compiled";
+    let mut note = Diagnostic::new(Severity::Note, message);
+    if !templates.is_empty() {
+        note.notes.push(format!(
+            "a launch instantiates nothing, so these kernel templates need `instantiate` \
+             (`--instantiate`): {}",
+            listed(templates)
+        ));
+    }
+    note
+}
+
+fn no_kernel_error(templates: &[String], launches: &[String]) -> Diagnostic {
+    let message = "no kernel is left once the host code is set aside";
+    let mut error = Diagnostic::new(Severity::Error, message);
+    if !launches.is_empty() {
+        error
+            .notes
+            .push(format!("the host code launches {}", listed(launches)));
+    }
+    if templates.is_empty() {
+        return error;
+    }
+    error
+        .notes
+        .push(format!("the kernel templates are {}", listed(templates)));
+    error.with_hint("name each kernel that you need with `instantiate` (`--instantiate`), with its template arguments")
+}
+
+fn listed(names: &[String]) -> String {
+    const MOST_SHOWN: usize = 20;
+    let shown = &names[..names.len().min(MOST_SHOWN)];
+    let list = format!("`{}`", shown.join("`, `"));
+    match names.len() - shown.len() {
+        0 => list,
+        rest => format!("{list} and {rest} more"),
     }
 }
 

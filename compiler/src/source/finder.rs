@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::header_set::HeaderSet;
 use super::roots::{Location, RootKind, WORKING_DIR};
-use super::supplied;
 use super::text::names::normalised;
 use super::unit::Unit;
 
@@ -33,13 +33,16 @@ impl Presence {
 /// Looks at each place once, so its answers never contradict one another.
 pub(crate) struct Finder<'a> {
     unit: &'a Unit,
+    /// What lies under the root of the supplied headers.
+    pub(crate) supplied: HeaderSet,
     known: HashMap<Location, Presence>,
 }
 
 impl<'a> Finder<'a> {
-    pub(super) fn new(unit: &'a Unit) -> Self {
+    pub(super) fn new(unit: &'a Unit, supplied: HeaderSet) -> Self {
         Self {
             unit,
+            supplied,
             known: HashMap::new(),
         }
     }
@@ -67,7 +70,7 @@ impl<'a> Finder<'a> {
     pub(crate) fn has_file(&mut self, location: &Location) -> bool {
         match self.unit.roots[location.root].kind {
             RootKind::Memory => self.unit.memory_header(&location.path).is_some(),
-            RootKind::Supplied => supplied::text(&normalised(&location.path)).is_some(),
+            RootKind::Supplied => self.supplied.text(&normalised(&location.path)).is_some(),
             RootKind::Name => false,
             _ => {
                 let (deciding, presence) = self.deciding_place(location);

@@ -7,12 +7,14 @@
 
 pub(crate) mod finder;
 pub(crate) mod footprint;
+pub(crate) mod header_set;
 pub(crate) mod implicit;
 pub(crate) mod macros;
 pub(crate) mod probes;
 pub(crate) mod record;
 pub(crate) mod roots;
 pub(crate) mod scan;
+pub(crate) mod slice;
 pub(crate) mod supplied;
 pub(crate) mod survey;
 pub(crate) mod text;

@@ -1,6 +1,6 @@
 //! Keeping track of what a compile reads and looks for, to make its [`Footprint`].
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{env, fs};
@@ -8,15 +8,16 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use super::footprint::{FirstSeen, Footprint, Observation, State, Tie};
+use super::header_set::HeaderSet;
 use super::roots::{Location, RootKind};
+use super::scan::host_macros::{self, Predefined};
 use super::scan::{Scan, words};
-use super::supplied;
 use super::survey::Survey;
 use super::text::names::normalised;
 use super::toolkit_headers::ToolkitHeader;
 use super::unit::Unit;
 use crate::Result;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Place};
 use crate::model::not_cached::NotCached;
 use crate::util::contains;
 use crate::util::hash::Digest;
@@ -52,11 +53,19 @@ pub(super) struct OpenedText {
     pub(super) users_text: Option<Arc<str>>,
 }
 
+/// One of the user's files that was opened.
+pub(crate) struct OpenedFile<'a> {
+    /// As logs spell it.
+    pub(crate) name: String,
+    pub(crate) text: &'a str,
+    pub(crate) scan: &'a Scan,
+}
+
 /// What is known of a run besides its result, whether or not it succeeded.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Trace {
     pub(crate) footprint: Footprint,
-    /// The warnings from decoding the headers that were opened.
+    /// What this crate found itself, such as the warnings from decoding the headers that were opened.
     pub(crate) findings: Vec<Finding>,
     pub(crate) not_cached: Option<NotCached>,
 }
@@ -65,7 +74,7 @@ impl<'a> Record<'a> {
     /// Surveys the unit. `expressions` are compiled along with it.
     pub(crate) fn start(unit: &'a Unit, expressions: &[String]) -> Result<Self> {
         let started = SystemTime::now();
-        let survey = Survey::new(unit)?;
+        let survey = Survey::new(unit, HeaderSet::ForDeviceCode)?;
         let mut from_request = unit.macro_directives();
         for expression in expressions {
             from_request += &format!("({expression})\n");
@@ -96,6 +105,16 @@ impl<'a> Record<'a> {
             findings: Vec::new(),
             not_cached: None,
         })
+    }
+
+    /// Forgets which files were opened, for a compile with other supplied headers. The footprint keeps
+    /// what the earlier compiles met, since their failure led to this one.
+    pub(crate) fn start_again_with(&mut self, supplied: HeaderSet) -> Result<()> {
+        self.survey = Survey::new(self.survey.unit, supplied)?;
+        self.headers.clear();
+        self.header_positions.clear();
+        self.opened_in_this_try.clear();
+        Ok(())
     }
 
     /// Whether the preprocessor may look for any file at all.
@@ -135,7 +154,8 @@ impl<'a> Record<'a> {
         let scan = match roots[location.root].kind {
             RootKind::Supplied => {
                 self.has_found_supplied = true;
-                supplied::scan(&normalised(&location.path)).unwrap_or_default()
+                let name = normalised(&location.path);
+                self.survey.finder.supplied.scan(&name).unwrap_or_default()
             }
             RootKind::Toolkit => {
                 let header = ToolkitHeader::at(&roots.path(location));
@@ -249,6 +269,64 @@ impl<'a> Record<'a> {
             .filter_map(|opened| opened.users_text.as_deref())
     }
 
+    /// The source, and the user's headers that were opened.
+    pub(crate) fn users_files(&self) -> impl Iterator<Item = OpenedFile<'_>> {
+        self.texts().filter_map(|opened| {
+            Some(OpenedFile {
+                name: self.name_of(opened.location.as_ref()?),
+                text: opened.users_text.as_deref()?,
+                scan: &opened.scan,
+            })
+        })
+    }
+
+    /// The path of each of the toolkit's opened headers from its include folder, such as `cub/cub.cuh`.
+    pub(crate) fn toolkit_header_names(&self) -> impl Iterator<Item = &str> {
+        let roots = &self.survey.unit.roots;
+        let files = self.opened_files();
+        let in_toolkit = files.filter(|file| roots[file.root].kind == RootKind::Toolkit);
+        in_toolkit.map(|file| file.path.as_str())
+    }
+
+    /// Each opened file, as logs spell it.
+    pub(crate) fn opened_file_names(&self) -> impl Iterator<Item = String> {
+        self.opened_files().map(|file| self.name_of(file))
+    }
+
+    fn name_of(&self, file: &Location) -> String {
+        let unit = self.survey.unit;
+        if *file == unit.source_location() {
+            unit.source_name()
+        } else {
+            unit.header_name(file)
+        }
+    }
+
+    pub(crate) fn add_finding(&mut self, finding: Finding) {
+        if !self.findings.contains(&finding) {
+            self.findings.push(finding);
+        }
+    }
+
+    /// Warns, once for each, of the macros that the user's conditions test and that only nvcc defines.
+    pub(crate) fn note_host_macros(&mut self, predefined: Predefined) {
+        let mut tests = BTreeMap::new();
+        for file in self.users_files() {
+            for (name, line) in host_macros::tested(file.text, predefined) {
+                let file = file.name.clone();
+                tests.entry(name).or_insert(Place { file, line });
+            }
+        }
+        for (name, place) in tests {
+            let mut texts = self.texts().filter(|opened| opened.users_text.is_some());
+            let is_defined = texts.any(|opened| opened.scan.defined_macros.contains(&name));
+            drop(texts);
+            if !is_defined {
+                self.add_finding(Finding::TestsHostMacro { place, name });
+            }
+        }
+    }
+
     /// The user's headers that were opened.
     pub(crate) fn users_header_texts(&self) -> impl Iterator<Item = &str> {
         self.headers
@@ -262,7 +340,13 @@ impl<'a> Record<'a> {
         self.headers.iter().filter_map(|opened| {
             let location = opened.location.as_ref()?;
             match roots[location.root].kind {
-                RootKind::Supplied => Some(supplied::text(&normalised(&location.path))?.into()),
+                RootKind::Supplied => Some(
+                    self.survey
+                        .finder
+                        .supplied
+                        .text(&normalised(&location.path))?
+                        .into(),
+                ),
                 RootKind::Toolkit => {
                     let bytes = fs::read(roots.path(location)).ok()?;
                     Some(String::from_utf8_lossy(&bytes).into())

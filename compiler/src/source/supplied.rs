@@ -36,7 +36,7 @@ pub(crate) fn scan(name: &str) -> Option<Arc<Scan>> {
     Some(scan.clone())
 }
 
-/// A digest of all that this crate may add to a program.
+/// A digest of the headers and of the implicit names.
 pub(crate) fn digest() -> &'static Digest {
     static DIGEST: LazyLock<Digest> =
         LazyLock::new(|| digest_of(&(&HEADERS[..], super::implicit::TABLE)));

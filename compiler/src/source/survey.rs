@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::finder::Finder;
+use super::header_set::HeaderSet;
 use super::roots::{Location, MEMORY, RootKind, WORKING_DIR};
 use super::scan::{Include, Scan};
-use super::supplied;
 use super::text::names::normalised;
 use super::unit::{PreInclude, Unit};
 use super::user_file::UserFile;
@@ -51,7 +51,7 @@ struct Includer {
 }
 
 impl<'a> Survey<'a> {
-    pub(crate) fn new(unit: &'a Unit) -> Result<Self> {
+    pub(crate) fn new(unit: &'a Unit, supplied: HeaderSet) -> Result<Self> {
         let source = UserFile::source(unit);
         let first = Includer {
             location: Some(source.location.clone()),
@@ -60,7 +60,7 @@ impl<'a> Survey<'a> {
         };
         let mut survey = Self {
             unit,
-            finder: Finder::new(unit),
+            finder: Finder::new(unit, supplied),
             bytes: source.text.len(),
             source,
             headers: Vec::new(),
@@ -191,7 +191,7 @@ impl<'a> Survey<'a> {
             RootKind::Supplied => {
                 location.path = normalised(&location.path);
                 if self.seen_supplied.insert(location.path.clone())
-                    && let Some(scan) = supplied::scan(&location.path)
+                    && let Some(scan) = self.finder.supplied.scan(&location.path)
                 {
                     self.unfollowed.push_back(Includer {
                         location: None,

@@ -1,7 +1,8 @@
 //! One run of NVRTC.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
@@ -14,8 +15,11 @@ use super::options::is_late;
 use super::staging::folder_for_nvrtc;
 use crate::backend::options::as_strs;
 use crate::formats::log::rename_files;
+use crate::limits;
 use crate::source::macros::Macro;
+use crate::source::slice::SIZE_LIMIT;
 use crate::source::text::names::under_name;
+use crate::util::files;
 use crate::util::scratch::Scratch;
 
 /// The header, in NVRTC's memory, that holds the implicit names and the request's macros.
@@ -36,13 +40,23 @@ pub(super) struct Call<'a> {
 
 pub(super) struct Response {
     pub(super) result: rtc::Result<Compiled>,
+    /// It differs from the result only for a run of the preprocessor, whose result is always an error.
+    pub(super) is_success: bool,
     pub(super) log: String,
     /// The text of the listing, or why there was nowhere to write one.
     pub(super) listing: io::Result<String>,
 }
 
-/// Somewhere for NVRTC to write its listing.
-enum ListingFile {
+/// What NVRTC makes a program from.
+pub(super) struct Source<'a> {
+    pub(super) name: &'a str,
+    pub(super) text: &'a str,
+    pub(super) headers: &'a [Header<'a>],
+    pub(super) expressions: &'a [String],
+}
+
+/// Somewhere for NVRTC to write its listing, or its preprocessed text.
+enum OutputFile {
     /// It needs no temporary folder, and is reached through `/proc`.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     InMemory {
@@ -59,14 +73,40 @@ impl Call<'_> {
 
     /// Compiles the source as it is.
     pub(super) fn run(&self) -> Response {
-        let macros: String = self.late_macros().map(Macro::as_directive).collect();
+        self.run_with(&self.program_text(), &self.late_directives(), None)
+    }
+
+    /// Only preprocesses the source, with `ending` after it, and gives the output too.
+    pub(super) fn preprocess(&self, ending: &str) -> (Response, io::Result<String>) {
+        let file = OutputFile::new(self.scratch);
+        let mut options = self.options.clone();
+        if let Ok(file) = &file {
+            // These are options of NVRTC's front end, which NVIDIA does not document.
+            options.push("-Xcudafe=-E".to_owned());
+            options.push(format!("-Xcudafe=--output={}", file.path().display()));
+        }
+        let call = Call {
+            options,
+            additions: self.additions.clone(),
+            ..*self
+        };
+        let text = self.program_text().into_owned() + ending;
+        let response = call.run_with(&text, &self.late_directives(), None);
+        (response, file.and_then(|file| file.read(SIZE_LIMIT as u64)))
+    }
+
+    fn late_directives(&self) -> String {
+        self.late_macros().map(Macro::as_directive).collect()
+    }
+
+    fn program_text(&self) -> Cow<'_, str> {
         let name = self.task.unit.source_name();
         if let Some(path) = &self.layout.source_copy {
-            self.run_with(&format!("#include \"{path}\"\n"), &macros, None)
+            format!("#include \"{path}\"\n").into()
         } else if self.layout.program_name == name {
-            self.run_with(self.source, &macros, None)
+            self.source.into()
         } else {
-            self.run_with(&under_name(&name, self.source), &macros, None)
+            under_name(&name, self.source).into()
         }
     }
 
@@ -92,23 +132,25 @@ impl Call<'_> {
             options.push(option);
             headers.push(Header::new(PCH_END, ""));
         }
-        let listing_file = ListingFile::new(self.scratch);
+        let listing_file = OutputFile::new(self.scratch);
         if let Ok(file) = &listing_file {
             // These are options of NVRTC's front end, which NVIDIA does not document.
             options.push("-Xcudafe=-H".to_owned());
             options.push(format!("-Xcudafe=--error_output={}", file.path().display()));
         }
 
-        let result = self.compile(source, &headers, &options);
-        let log = match &result {
-            Ok(compiled) => compiled.log().unwrap_or_default(),
-            Err(error) => error.log().to_owned(),
+        let program = Source {
+            name: &self.layout.program_name,
+            text: source,
+            headers: &headers,
+            expressions: &self.task.expressions,
         };
-        let listing = listing_file.and_then(|file| fs::read(file.path()));
+        let result = program.compile(self.nvrtc, &options);
         Response {
+            is_success: result.is_ok(),
+            log: log_of(&result),
             result,
-            log,
-            listing: listing.map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n")),
+            listing: listing_file.and_then(|file| file.read(limits::SOURCE_BYTES)),
         }
     }
 
@@ -120,23 +162,26 @@ impl Call<'_> {
         )]);
         rename_files(log, &names)
     }
+}
 
-    fn compile(
-        &self,
-        source: &str,
-        headers: &[Header<'_>],
-        options: &[String],
-    ) -> rtc::Result<Compiled> {
-        let mut program =
-            Program::new(self.nvrtc, source, Some(&self.layout.program_name), headers)?;
-        for expression in &self.task.expressions {
+impl Source<'_> {
+    pub(super) fn compile(&self, nvrtc: &Nvrtc, options: &[String]) -> rtc::Result<Compiled> {
+        let mut program = Program::new(nvrtc, self.text, Some(self.name), self.headers)?;
+        for expression in self.expressions {
             program.add_name_expression(expression)?;
         }
         program.compile(&as_strs(options))
     }
 }
 
-impl ListingFile {
+pub(super) fn log_of(result: &rtc::Result<Compiled>) -> String {
+    match result {
+        Ok(compiled) => compiled.log().unwrap_or_default(),
+        Err(error) => error.log().to_owned(),
+    }
+}
+
+impl OutputFile {
     fn new(scratch: &Scratch) -> io::Result<Self> {
         if let Some(file) = Self::in_memory() {
             return Ok(file);
@@ -150,7 +195,7 @@ impl ListingFile {
         use rustix::fs::{MemfdFlags, memfd_create};
 
         let file = File::from(memfd_create("rtc-listing", MemfdFlags::CLOEXEC).ok()?);
-        let path = crate::util::files::path_of_open(&file)?;
+        let path = files::path_of_open(&file)?;
         // A file that NVRTC cannot open fails the compile.
         File::options().write(true).open(&path).ok()?;
         Some(Self::InMemory { path, _open: file })
@@ -159,6 +204,11 @@ impl ListingFile {
     #[cfg(not(target_os = "linux"))]
     fn in_memory() -> Option<Self> {
         None
+    }
+
+    fn read(&self, limit: u64) -> io::Result<String> {
+        let bytes = files::read(self.path(), limit)?;
+        Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
     }
 
     fn path(&self) -> &std::path::Path {

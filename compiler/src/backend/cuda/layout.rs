@@ -9,8 +9,8 @@ use super::mirror::{self, Mirror};
 use super::plan::{Plan, STAGING_DEPTH, Storage, can_be_staged};
 use super::staging::{Item, Staged};
 use crate::backend::Session;
+use crate::source::header_set::HeaderSet;
 use crate::source::roots::{Location, MEMORY, RootKind, SOURCE};
-use crate::source::supplied;
 use crate::source::survey::Survey;
 use crate::source::text::names::under_name;
 use crate::source::unit::Unit;
@@ -73,7 +73,7 @@ impl Layout {
             layout.staged.push(staged);
         }
         for (position, root) in unit.roots.iter().enumerate() {
-            let prefix = layout.prefix_of(position, plan, unit, session)?;
+            let prefix = layout.prefix_of(position, plan, survey, session)?;
             if root.is_searched()
                 && let Some(prefix) = &prefix
             {
@@ -112,9 +112,10 @@ impl Layout {
         &mut self,
         position: usize,
         plan: &Plan,
-        unit: &Unit,
+        survey: &Survey<'_>,
         session: &Session,
     ) -> io::Result<Option<String>> {
+        let unit = survey.unit;
         let root = &unit.roots[position];
         let has_temp_dir = plan.storage != Storage::NoTempDir;
         let staged = match root.kind {
@@ -133,9 +134,11 @@ impl Layout {
                     .stage(&session.scratch, key, || memory_items(unit))?
             }
             RootKind::Supplied if has_temp_dir && plan.has_supplied => {
+                let set = survey.finder.supplied;
+                let key = digest_of(&format!("{set:?}"));
                 session
                     .staging
-                    .stage(&session.scratch, *supplied::digest(), supplied_items)?
+                    .stage(&session.scratch, key, || supplied_items(set))?
             }
             RootKind::Memory | RootKind::Supplied | RootKind::Name => return Ok(None),
         };
@@ -173,7 +176,7 @@ impl Layout {
                 (format!("{VIRTUAL_DIR}{position}"), text)
             }
             None => {
-                let text = supplied::text(&file.path).unwrap_or_default();
+                let text = survey.finder.supplied.text(&file.path).unwrap_or_default();
                 (
                     format!("{VIRTUAL_DIR}supplied/{}", file.path),
                     under_name(&file.path, text),
@@ -256,9 +259,9 @@ fn memory_items(unit: &Unit) -> Vec<Item> {
     items
 }
 
-fn supplied_items() -> Vec<Item> {
+fn supplied_items(set: HeaderSet) -> Vec<Item> {
     let mut items = Vec::new();
-    for (name, text) in supplied::HEADERS {
+    for (name, text) in set.headers() {
         items.push(Item::File {
             path: (nested_folder() + name).into(),
             text: under_name(name, text),

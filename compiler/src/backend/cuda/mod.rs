@@ -3,8 +3,10 @@
 //! NVRTC finds each include itself, and lists what it opened. A [`Plan`](plan::Plan) says where the
 //! files are to be put for that, a [`Layout`](layout::Layout) puts them there, and a
 //! [`Call`](call::Call) is one run of NVRTC. Most compiles take one call; [`tries`] has the others.
+//! If they all fail because of [`host_code`], that is set aside.
 
 mod call;
+mod host_code;
 mod image;
 mod layout;
 mod mirror;
@@ -17,12 +19,14 @@ mod tries;
 
 use serde::{Deserialize, Serialize};
 
+use self::host_code::KernelsOnly;
 use self::tries::Tries;
 use super::options::Options;
 use super::pieces::assemble;
 use super::{Job, Outcome, Prepared, Session, Task};
 use crate::model::target::Target;
 use crate::source::macros::check_one_line;
+use crate::source::scan::host_macros::Predefined;
 use crate::source::unit::Unit;
 use crate::toolkit::Machine;
 use crate::{Cuda, Emit, Result};
@@ -36,6 +40,7 @@ pub(crate) struct CudaTask {
     pub(crate) expressions: Vec<String>,
     /// Whether the image has line or debug information, which holds absolute paths.
     pub(crate) has_line_info: bool,
+    pub(crate) denies_host_code: bool,
 }
 
 pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
@@ -66,6 +71,7 @@ pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
         options,
         expressions: request.expressions.clone(),
         has_line_info,
+        denies_host_code: request.deny_host_code,
     };
     Ok(Prepared {
         files: Vec::from_iter(request.code.source.path().cloned()),
@@ -77,11 +83,24 @@ pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
 
 pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
     let mut tries = Tries::new(task, job, session)?;
-    let result = assemble(
-        &task.target,
-        &task.assembler_options(),
-        &job.libraries,
-        |arch, kind| tries.piece(arch, kind),
-    );
+    let assembler_options = task.assembler_options();
+    let libraries = &job.libraries;
+    let mut result = assemble(&task.target, &assembler_options, libraries, |arch, kind| {
+        tries.piece(arch, kind)
+    });
+    let mut predefined = Predefined::OnlyNvrtcs;
+    if let Err(error) = &result
+        && !task.denies_host_code
+        && host_code::is_to_blame(&error.log, &tries.record, task.has_default_device())
+    {
+        // Every arch is compiled this way, since symbols with an `int64_t` differ between the two.
+        let mut kernels = KernelsOnly::new(&mut tries)?;
+        result = assemble(&task.target, &assembler_options, libraries, |arch, kind| {
+            kernels.piece(arch, kind)
+        });
+        result = kernels.finish(result);
+        predefined = Predefined::PlatformsToo;
+    }
+    tries.record.note_host_macros(predefined);
     Ok(tries.finish(result))
 }

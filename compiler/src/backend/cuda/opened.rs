@@ -77,7 +77,7 @@ pub(super) fn note(
         Err(_) => Listing::default(),
     };
     // A fatal error ends the listing early, and a program that names no file needs none.
-    if !listing.is_whole && response.result.is_ok() && call.layout.names_files() {
+    if !listing.is_whole && response.is_success && call.layout.names_files() {
         record.mark_not_cached(match &response.listing {
             Ok(_) => NotCached::IncompleteListing,
             Err(cause) => NotCached::NoTemporaryFolder {
@@ -104,7 +104,7 @@ pub(super) fn note(
     };
     reader.read(&listing)?;
     let mut facts = reader.facts;
-    if response.result.is_err() {
+    if !response.is_success {
         for message in error_messages(&response.log) {
             if let Some(name) = missing_header(&message) {
                 record.note_missing(name)?;

@@ -21,6 +21,10 @@ pub(super) const RELOCATABLE: &[&str] = &[
     "extensible-whole-program",
 ];
 pub(super) const LINE_INFO: &[&str] = &["G", "g", "device-debug", "lineinfo", "generate-line-info"];
+const DEFAULT_DEVICE: &[&str] = &["default-device", "device-as-default-execution-space"];
+/// Keeps NVRTC from quoting a source line with each diagnostic.
+pub(super) const BRIEF: &str = "--brief-diagnostics=true";
+const FIRST_THAT_QUOTES_LINES: Version = Version::new(12, 1);
 /// The first release with `-frandom-seed` and `-no-cache`.
 pub(super) const FIRST_WITH_SEED: Version = Version::new(12, 9);
 
@@ -49,10 +53,7 @@ pub(super) fn typed(request: &Cuda, target: &Target, raw: &Options) -> Vec<Strin
         add("-lineinfo", LINE_INFO);
     }
     if request.default_device {
-        add(
-            "-default-device",
-            &["default-device", "device-as-default-execution-space"],
-        );
+        add("-default-device", DEFAULT_DEVICE);
     }
     if let Some(count) = tuning.max_registers {
         add(&format!("-maxrregcount={count}"), &["maxrregcount"]);
@@ -128,7 +129,19 @@ pub(crate) fn has_long_lines(text: &str) -> bool {
     long_lengths.map(|length| length * length).sum::<u64>() > MOST_SQUARED_BYTES
 }
 
+/// Whether [`BRIEF`] can be added to `options`.
+pub(super) fn can_be_brief(options: &[String], release: Version) -> bool {
+    release >= FIRST_THAT_QUOTES_LINES
+        && !has_named(options, "brief-diagnostics")
+        && !has_named(options, "brief-diag")
+}
+
 impl CudaTask {
+    pub(super) fn has_default_device(&self) -> bool {
+        let mut names = DEFAULT_DEVICE.iter();
+        names.any(|name| has_named(&self.options, name))
+    }
+
     /// Whether tile kernels are compiled and then left out of the image, which nobody asked for.
     pub(crate) fn drops_tile_kernels(&self) -> bool {
         self.target.emit != Emit::TileIr

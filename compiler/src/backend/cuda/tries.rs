@@ -10,8 +10,8 @@
 //! Each try has more files or more names than the one before, so the tries end.
 
 use rtc::Version;
-use rtc::nvrtc::Nvrtc;
 use rtc::nvrtc::sys::nvrtcResult;
+use rtc::nvrtc::{Compiled, Nvrtc};
 
 use super::call::{Call, Response};
 use super::image::image;
@@ -26,6 +26,7 @@ use crate::formats::constants::constants;
 use crate::formats::log::error_messages;
 use crate::model::artifact::{Artifact, Instantiation};
 use crate::model::not_cached::NotCached;
+use crate::source::header_set::HeaderSet;
 use crate::source::implicit::Additions;
 use crate::source::record::Record;
 use crate::source::roots::RootKind;
@@ -34,17 +35,16 @@ use crate::source::survey::Survey;
 use crate::util::{contains, lock};
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
-const FIRST_THAT_QUOTES_LINES: Version = Version::new(12, 1);
 const FIRST_WITH_PCH: Version = Version::new(12, 8);
 /// The parts of symbols that hold the random number.
 const SEEDED_SYMBOLS: [&str; 3] = ["_INTERNAL_", "_GLOBAL__N_", "__nv_static_"];
 
 pub(super) struct Tries<'a> {
-    task: &'a CudaTask,
+    pub(super) task: &'a CudaTask,
     session: &'a Session,
-    nvrtc: Nvrtc,
-    release: Version,
-    record: Record<'a>,
+    pub(super) nvrtc: Nvrtc,
+    pub(super) release: Version,
+    pub(super) record: Record<'a>,
     seed: u32,
     conditions: Conditions,
     pch_plan: Option<&'a PchPlan>,
@@ -77,25 +77,44 @@ impl<'a> Tries<'a> {
     }
 
     pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
-        let options = options::for_piece(self.task, arch, kind, self.release, self.seed);
-        let response = self.compile(&options)?;
-        let compiled = response
-            .result
-            .map_err(|error| explain(error).with_log(&response.log))?;
+        let response = self.compile(&self.options_for(arch, kind))?;
+        let task = self.task;
+        self.piece_of(response.result, response.log, &task.expressions, kind)
+    }
+
+    pub(super) fn options_for(&self, arch: Arch, kind: Emit) -> Vec<String> {
+        options::for_piece(self.task, arch, kind, self.release, self.seed)
+    }
+
+    /// `expressions` are the task's, as NVRTC was given them.
+    pub(super) fn piece_of(
+        &mut self,
+        result: rtc::Result<Compiled>,
+        log: String,
+        expressions: &[String],
+        kind: Emit,
+    ) -> Result<Piece> {
+        let compiled = result.map_err(|error| explain(error).with_log(&log))?;
         let mut symbols = Vec::new();
-        for expression in &self.task.expressions {
+        for (requested, given) in self.task.expressions.iter().zip(expressions) {
             symbols.push(Instantiation {
-                expression: expression.clone(),
-                symbol: compiled.lowered_name(expression)?.to_owned(),
+                expression: requested.clone(),
+                symbol: compiled.lowered_name(given)?.to_owned(),
             });
         }
         let image = image(&compiled, kind)?;
         self.tie_to_paths(&image, kind);
         Ok(Piece {
             image,
-            log: response.log,
+            log,
             symbols,
         })
+    }
+
+    pub(super) fn start_again_with(&mut self, supplied: HeaderSet) -> Result<()> {
+        self.conditions.has_supplied = true;
+        self.pch_use = PchUse::None;
+        self.record.start_again_with(supplied)
     }
 
     pub(super) fn finish(self, result: Result<Artifact>) -> Outcome {
@@ -148,16 +167,27 @@ impl<'a> Tries<'a> {
         options: &[String],
         additions: &Additions,
     ) -> Result<Response> {
-        let added_text = additions.source_text();
-        self.record
-            .survey
-            .add_text(&Scan::new(&added_text).into())?;
         let mut options = options.to_vec();
         if additions.has_int128() && cfg!(unix) && !has_named(&options, "device-int128") {
             options.push("-device-int128".to_owned());
         }
+        self.with_right_layout(&options, &additions.source_text(), |tries, call| {
+            tries.call(call, additions)
+        })
+    }
+
+    /// Has `make_call` run NVRTC, with `added_text` before the source, until a run shows that its
+    /// files were laid out as they need to be.
+    pub(super) fn with_right_layout(
+        &mut self,
+        options: &[String],
+        added_text: &str,
+        mut make_call: impl FnMut(&mut Self, &Call<'_>) -> Result<Response>,
+    ) -> Result<Response> {
+        self.record.survey.add_text(&Scan::new(added_text).into())?;
+        let mut options = options.to_vec();
         if self.should_be_brief(&options) {
-            options.push("--brief-diagnostics=true".to_owned());
+            options.push(options::BRIEF.to_owned());
         }
         let source = self.record.survey.source.text.clone();
         let nvrtc = self.nvrtc.clone();
@@ -177,9 +207,9 @@ impl<'a> Tries<'a> {
                 scratch: &self.session.scratch,
                 options: options.clone(),
                 source: &source,
-                additions: added_text.clone(),
+                additions: added_text.to_owned(),
             };
-            let mut response = self.call(&call, additions)?;
+            let mut response = make_call(self, &call)?;
             let facts = opened::note(&mut self.record, &call, &response)?;
             self.conditions.has_included_itself |= facts.has_included_itself;
             self.conditions.has_unknown_probe |= facts.has_unknown_probe;
@@ -193,9 +223,7 @@ impl<'a> Tries<'a> {
     fn should_be_brief(&self, options: &[String]) -> bool {
         let survey = &self.record.survey;
         let mut files = survey.headers.iter().chain([&survey.source]);
-        self.release >= FIRST_THAT_QUOTES_LINES
-            && !has_named(options, "brief-diagnostics")
-            && !has_named(options, "brief-diag")
+        options::can_be_brief(options, self.release)
             && files.any(|file| options::has_long_lines(&file.text))
     }
 

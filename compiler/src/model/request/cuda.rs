@@ -37,6 +37,7 @@ pub struct Cuda {
     pub(crate) expressions: Vec<String>,
     pub(crate) dialect: Dialect,
     pub(crate) default_device: bool,
+    pub(crate) deny_host_code: bool,
 }
 
 impl Cuda {
@@ -65,6 +66,15 @@ impl Cuda {
         }
     }
 
+    /// Whether host code is an error, as it is for bare NVRTC. By default, a file that NVRTC refuses for
+    /// its launchers, its `main` or its host headers has those set aside, and its kernels compiled.
+    pub fn deny_host_code(self, on: bool) -> Self {
+        Self {
+            deny_host_code: on,
+            ..self
+        }
+    }
+
     codegen_methods!();
     linkable_methods!();
     common_methods!("NVRTC's");
@@ -77,6 +87,7 @@ impl Cuda {
             expressions: Vec::new(),
             dialect: Dialect::default(),
             default_device: false,
+            deny_host_code: false,
         }
     }
 }

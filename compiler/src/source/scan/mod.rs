@@ -3,6 +3,7 @@
 //! The scanner evaluates no condition but `#if 0`, so it finds all that a compile could do, and
 //! perhaps more.
 
+pub(crate) mod host_macros;
 pub(crate) mod prefix;
 mod scanner;
 #[cfg(test)]

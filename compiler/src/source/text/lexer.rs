@@ -53,6 +53,11 @@ impl<'a> Lexer<'a> {
         self.position
     }
 
+    /// Makes the last token run on to `end`, which is at the start of a character.
+    pub(crate) fn skip_to(&mut self, end: usize) {
+        self.position = end;
+    }
+
     /// The text of the last token.
     pub(crate) fn spelling(&self) -> &'a str {
         &self.text[self.start..self.position]

@@ -1,0 +1,117 @@
+// What nvcc gives a file unasked. It comes before every file whose host code is set aside.
+
+// The headers that nvcc includes, itself or through the C++ library.
+#include <__rtc_base.h>
+#include <__rtc_min_max.h>
+#include <__rtc_offsetof.h>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctype.h>
+#include <limits.h>
+#include <limits>
+#include <new>
+#include <stdint.h>
+#include <time.h>
+#include <type_traits>
+#include <utility>
+
+// libcu++ must see that this is NVRTC before __NVCC__ is defined.
+#if __has_include(<cuda/std/__cccl/compiler.h>)
+#include <cuda/std/__cccl/compiler.h>
+#endif
+#if __has_include(<cuda_device_runtime_api.h>) && !defined(__CUDACC_RTC_MINIMAL__)
+#include <cuda_device_runtime_api.h>
+#include <library_types.h>
+#endif
+#ifndef __NVCC__
+#define __NVCC__ 1
+#endif
+
+// A host type is good in a prototype and behind a pointer, and an error wherever its size or its members
+// matter. An incomplete type would not do, since traits on it are quietly false.
+template <class...> struct __rtc_never { static constexpr bool value = false; };
+#define _RTC_HOST_TEMPLATE(NAME)                                                                    \
+    template <class... _Types> struct NAME {                                                        \
+        static_assert(::__rtc_never<_Types...>::value,                                              \
+                      "device code depends on the layout or the members of the host type " #NAME); \
+    };
+#define _RTC_HOST_CLASS(NAME) _RTC_HOST_TEMPLATE(NAME##_) typedef NAME##_<> NAME;
+
+_RTC_HOST_CLASS(FILE)
+namespace std {
+using ::FILE;
+}
+
+#ifndef _WIN64
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef long ssize_t;
+typedef long off_t;
+typedef int pid_t;
+#define RAND_MAX 2147483647
+
+// The slicer makes int64_t a long, and these follow it.
+#undef LONG_MIN
+#undef LONG_MAX
+#undef ULONG_MAX
+#undef INT64_MIN
+#undef INT64_MAX
+#undef UINT64_MAX
+#undef INT_FAST16_MIN
+#undef INT_FAST16_MAX
+#undef UINT_FAST16_MAX
+#undef INT_FAST32_MIN
+#undef INT_FAST32_MAX
+#undef UINT_FAST32_MAX
+#define LONG_MIN (-LONG_MAX - 1)
+#define LONG_MAX 0x7fffffffffffffffL
+#define ULONG_MAX 0xffffffffffffffffUL
+#define INT64_MIN LONG_MIN
+#define INT64_MAX LONG_MAX
+#define UINT64_MAX ULONG_MAX
+#define INT_FAST16_MIN LONG_MIN
+#define INT_FAST16_MAX LONG_MAX
+#define UINT_FAST16_MAX ULONG_MAX
+#define INT_FAST32_MIN LONG_MIN
+#define INT_FAST32_MAX LONG_MAX
+#define UINT_FAST32_MAX ULONG_MAX
+#pragma nv_diag_suppress 47
+#endif
+
+// GNU's spellings of standard keywords.
+#define __extension__
+#define __asm asm
+#define __asm__ asm
+#define __const const
+#define __const__ const
+#define __signed signed
+#define __signed__ signed
+#define __volatile volatile
+
+// GNU's built-in functions that nvcc evaluates.
+#define __builtin_offsetof offsetof
+#define __builtin_trap __trap
+#define __builtin_memcpy memcpy
+#define __builtin_memset memset
+#define __builtin_popcount(X) ::__rtc_popcount(static_cast<unsigned int>(X))
+#define __builtin_popcountl(X) ::__rtc_popcount(static_cast<unsigned long>(X))
+#define __builtin_popcountll(X) ::__rtc_popcount(static_cast<unsigned long long>(X))
+#define __builtin_clz(X) ::__rtc_clz(static_cast<unsigned int>(X), 32)
+#define __builtin_clzl(X) ::__rtc_clz(static_cast<unsigned long>(X), 8 * sizeof(long))
+#define __builtin_clzll(X) ::__rtc_clz(static_cast<unsigned long long>(X), 64)
+#define __builtin_ctz(X) ::__rtc_ctz(static_cast<unsigned int>(X))
+#define __builtin_ctzl(X) ::__rtc_ctz(static_cast<unsigned long>(X))
+#define __builtin_ctzll(X) ::__rtc_ctz(static_cast<unsigned long long>(X))
+
+__device__ constexpr int __rtc_popcount(unsigned long long __bits) {
+    return __bits == 0 ? 0 : 1 + __rtc_popcount(__bits & (__bits - 1));
+}
+__device__ constexpr int __rtc_clz(unsigned long long __bits, int __width) {
+    return __bits == 0 ? __width : __rtc_clz(__bits >> 1, __width - 1);
+}
+__device__ constexpr int __rtc_ctz(unsigned long long __bits) {
+    return __rtc_popcount(~__bits & (__bits - 1));
+}

@@ -1,0 +1,87 @@
+//! Preprocessing a file with NVRTC, behind what nvcc would put before it.
+
+use super::repair;
+use crate::backend::cuda::call::Call;
+use crate::backend::cuda::tries::Tries;
+use crate::formats::log::error_messages;
+use crate::source::header_set::HOST_PRELUDE;
+use crate::source::scan::host_macros::OF_PLATFORM;
+use crate::util::scratch::TEMP_DIR_VARIABLE;
+use crate::{Error, ErrorKind, Result};
+
+/// The output also has NVRTC's built-in header. These words show where each part of the rest begins.
+const START: &str = "__rtc_start_of_program";
+const EXPRESSION: &str = "__rtc_start_of_expression";
+const END: &str = "__rtc_end_of_program";
+
+pub(super) struct Preprocessed {
+    pub(super) program_name: String,
+    pub(super) text: String,
+    /// The request's, with the program's macros expanded.
+    pub(super) expressions: Vec<String>,
+    /// The preprocessor's warnings.
+    pub(super) log: String,
+}
+
+pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preprocessed> {
+    let mut prelude = format!("{START}\n#line 1\n{HOST_PRELUDE}");
+    for name in OF_PLATFORM {
+        prelude += &format!("#ifndef {name}\n#define {name} 1\n#endif\n");
+    }
+    // The empty line ends a last line that has a backslash at its end.
+    let mut ending = "\n\n".to_owned();
+    for expression in &tries.task.expressions {
+        ending += &format!("{EXPRESSION} {expression}\n");
+    }
+    ending += END;
+
+    let mut program_name = String::new();
+    let mut output = Ok(String::new());
+    let response = tries.with_right_layout(options, &prelude, |_, call: &Call<'_>| {
+        let (mut response, text) = call.preprocess(&ending);
+        // NVRTC reports a failure even when all went well.
+        response.is_success = error_messages(&response.log).is_empty()
+            && text.as_ref().is_ok_and(|text| text.contains(END));
+        program_name.clone_from(&call.layout.program_name);
+        output = text;
+        Ok(response)
+    })?;
+    let output = output.map_err(unreadable)?;
+    let parts = split(&output).filter(|_| response.is_success);
+    let Some((text, expressions)) = parts else {
+        let error = Error::new(ErrorKind::Compile, "NVRTC could not preprocess it");
+        return Err(error.with_log(response.log));
+    };
+    if expressions.len() != tries.task.expressions.len() {
+        return Err(Error::input(format!(
+            "names that start with `__rtc_`, such as {EXPRESSION}, are reserved"
+        )));
+    }
+    Ok(Preprocessed {
+        program_name,
+        text: repair::repaired(text, &tries.record),
+        expressions,
+        log: response.log,
+    })
+}
+
+/// The program's text, and the expressions.
+fn split(output: &str) -> Option<(&str, Vec<String>)> {
+    let (_, rest) = output.split_once(START)?;
+    let (rest, _) = rest.rsplit_once(END)?;
+    let mut parts = rest.split(EXPRESSION);
+    let text = parts.next()?;
+    let first_line = |part: &str| part.trim().lines().next().unwrap_or_default().to_owned();
+    Some((text, parts.map(first_line).collect()))
+}
+
+fn unreadable(cause: std::io::Error) -> Error {
+    if cause.kind() == std::io::ErrorKind::FileTooLarge {
+        return super::failure::too_large();
+    }
+    let message = format!(
+        "setting host code aside takes a temporary file: {cause}. Set {TEMP_DIR_VARIABLE} to a \
+         folder that can be written."
+    );
+    Error::new(ErrorKind::Io, message)
+}

@@ -1,0 +1,157 @@
+//! What the slicer knows about one declaration.
+
+use std::ops::Range;
+
+#[derive(Debug)]
+pub(super) struct Declaration<'a> {
+    pub(super) tokens: Range<usize>,
+    pub(super) kind: Kind,
+    /// Every name that it declares, enumerators too.
+    pub(super) names: Vec<&'a str>,
+    /// The `A` of `void A::f() {…}`.
+    pub(super) qualifier: Option<&'a str>,
+    pub(super) template: Template,
+    pub(super) specifiers: Specifiers,
+    /// The class that it defines.
+    pub(super) class: Option<ClassBody<'a>>,
+    /// The position of the declaration of the class that it is in.
+    pub(super) parent: Option<usize>,
+    pub(super) is_in_unnamed_namespace: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Function(Function),
+    /// Data members too.
+    Variable {
+        is_const: bool,
+    },
+    /// A class or an enum, with no declarator.
+    Type,
+    /// A typedef, an alias of a type or of a namespace, or a concept.
+    Alias,
+    /// A namespace's name, which only records that there is one. It has no tokens.
+    Namespace,
+    UsingDeclaration,
+    Assertion,
+    /// It has an effect with no name being mentioned, as a using-directive has.
+    Nameless,
+    /// It was not understood.
+    Doubtful,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Function {
+    pub(super) role: Role,
+    /// The index at which its body, its member initialisers or its `try` begins.
+    pub(super) definition: Option<usize>,
+    pub(super) has_deduced_type: bool,
+    /// `T a(b);` is a variable if `b` is a value.
+    pub(super) may_be_variable: bool,
+}
+
+/// How a call comes to a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Role {
+    #[default]
+    Named,
+    /// A constructor or a destructor.
+    Special,
+    Operator,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Template {
+    #[default]
+    None,
+    /// It has template parameters, as a partial specialisation has too.
+    Generic,
+    /// `template <>`.
+    Specialisation,
+    /// `template` with no parameters.
+    Instantiation,
+    ExternInstantiation,
+}
+
+/// The keywords and attributes that the slicer cares about.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Specifiers {
+    pub(super) global: bool,
+    /// `__device__`, `__constant__`, `__managed__` or `__tile__`.
+    pub(super) device: bool,
+    pub(super) shared: bool,
+    pub(super) host: bool,
+    pub(super) used: bool,
+    pub(super) is_const: bool,
+    pub(super) is_constexpr: bool,
+    pub(super) is_inline: bool,
+    pub(super) is_static: bool,
+    pub(super) is_virtual: bool,
+    pub(super) is_friend: bool,
+    pub(super) is_typedef: bool,
+    /// The index of the first of them, where an attribute can be added.
+    pub(super) start: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct ClassBody<'a> {
+    pub(super) name: Option<&'a str>,
+    /// The tokens between the braces.
+    pub(super) members: Range<usize>,
+}
+
+impl<'a> Declaration<'a> {
+    pub(super) fn new(tokens: Range<usize>, kind: Kind) -> Self {
+        Self {
+            tokens,
+            kind,
+            names: Vec::new(),
+            qualifier: None,
+            template: Template::None,
+            specifiers: Specifiers::default(),
+            class: None,
+            parent: None,
+            is_in_unnamed_namespace: false,
+        }
+    }
+
+    pub(super) fn function(&self) -> Option<Function> {
+        match self.kind {
+            Kind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_function_definition(&self) -> bool {
+        self.function()
+            .is_some_and(|function| function.definition.is_some())
+    }
+
+    pub(super) fn is_kernel(&self) -> bool {
+        self.specifiers.global && self.function().is_some()
+    }
+
+    pub(super) fn is_kernel_template(&self) -> bool {
+        self.is_kernel() && self.template == Template::Generic
+    }
+
+    pub(super) fn is_doubtful(&self) -> bool {
+        self.kind == Kind::Doubtful
+    }
+
+    pub(super) fn is_instantiation(&self) -> bool {
+        matches!(
+            self.template,
+            Template::Instantiation | Template::ExternInstantiation
+        )
+    }
+
+    /// Its tokens before and after a class's members, which are declarations of their own.
+    pub(super) fn own_tokens(&self) -> impl Iterator<Item = usize> + use<> {
+        let members = match &self.class {
+            Some(class) => class.members.clone(),
+            None => self.tokens.end..self.tokens.end,
+        };
+        (self.tokens.start..members.start).chain(members.end..self.tokens.end)
+    }
+}
