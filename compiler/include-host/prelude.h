@@ -32,11 +32,9 @@
 // A host type is good in a prototype and behind a pointer, and an error wherever its size or its members
 // matter. An incomplete type would not do, since traits on it are quietly false.
 template <class...> struct __rtc_never { static constexpr bool value = false; };
-#define _RTC_HOST_TEMPLATE(NAME)                                                                    \
-    template <class... _Types> struct NAME {                                                        \
-        static_assert(::__rtc_never<_Types...>::value,                                              \
-                      "device code depends on the layout or the members of the host type " #NAME); \
-    };
+#define _RTC_HOST_BODY(NAME, TYPES) \
+    static_assert(::__rtc_never<TYPES>::value, "device code depends on the layout or the members of the host type " #NAME);
+#define _RTC_HOST_TEMPLATE(NAME) template <class... _Types> struct NAME { _RTC_HOST_BODY(NAME, _Types...) };
 #define _RTC_HOST_CLASS(NAME) _RTC_HOST_TEMPLATE(NAME##_) typedef NAME##_<> NAME;
 
 _RTC_HOST_CLASS(FILE)
@@ -57,27 +55,52 @@ typedef int pid_t;
 #undef LONG_MIN
 #undef LONG_MAX
 #undef ULONG_MAX
-#undef INT64_MIN
-#undef INT64_MAX
-#undef UINT64_MAX
-#undef INT_FAST16_MIN
-#undef INT_FAST16_MAX
-#undef UINT_FAST16_MAX
-#undef INT_FAST32_MIN
-#undef INT_FAST32_MAX
-#undef UINT_FAST32_MAX
 #define LONG_MIN (-LONG_MAX - 1)
 #define LONG_MAX 0x7fffffffffffffffL
 #define ULONG_MAX 0xffffffffffffffffUL
+#undef INT64_MIN
+#undef INT64_MAX
+#undef UINT64_MAX
 #define INT64_MIN LONG_MIN
 #define INT64_MAX LONG_MAX
 #define UINT64_MAX ULONG_MAX
+#undef INT_LEAST64_MIN
+#undef INT_LEAST64_MAX
+#undef UINT_LEAST64_MAX
+#define INT_LEAST64_MIN LONG_MIN
+#define INT_LEAST64_MAX LONG_MAX
+#define UINT_LEAST64_MAX ULONG_MAX
+#undef INT_FAST16_MIN
+#undef INT_FAST16_MAX
+#undef UINT_FAST16_MAX
 #define INT_FAST16_MIN LONG_MIN
 #define INT_FAST16_MAX LONG_MAX
 #define UINT_FAST16_MAX ULONG_MAX
+#undef INT_FAST32_MIN
+#undef INT_FAST32_MAX
+#undef UINT_FAST32_MAX
 #define INT_FAST32_MIN LONG_MIN
 #define INT_FAST32_MAX LONG_MAX
 #define UINT_FAST32_MAX ULONG_MAX
+#undef INT_FAST64_MIN
+#undef INT_FAST64_MAX
+#undef UINT_FAST64_MAX
+#define INT_FAST64_MIN LONG_MIN
+#define INT_FAST64_MAX LONG_MAX
+#define UINT_FAST64_MAX ULONG_MAX
+#undef INTMAX_MIN
+#undef INTMAX_MAX
+#undef UINTMAX_MAX
+#define INTMAX_MIN LONG_MIN
+#define INTMAX_MAX LONG_MAX
+#define UINTMAX_MAX ULONG_MAX
+#undef INTPTR_MIN
+#undef INTPTR_MAX
+#undef UINTPTR_MAX
+#define INTPTR_MIN LONG_MIN
+#define INTPTR_MAX LONG_MAX
+#define UINTPTR_MAX ULONG_MAX
+// libcu++ defines some of them again.
 #pragma nv_diag_suppress 47
 #endif
 

@@ -10,6 +10,7 @@ use crate::formats::ir;
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
 use crate::source::scan::{Scan, prefix, words};
+use crate::source::slice::{Settings, slice};
 use crate::source::text::code_page::CommentStyle;
 use crate::source::text::decode::decode;
 use crate::util::checksum;
@@ -56,6 +57,26 @@ pub fn includes(bytes: &[u8]) {
     prefix::directives(&text[..prefix::end(text).unwrap_or(0)]);
     words::has_lasting_pragma(text);
     words::may_compute_with_path(text);
+}
+
+pub fn slicer(bytes: &[u8]) {
+    let settings = Settings {
+        expressions: &[],
+        is_relocatable: bytes.len().is_multiple_of(2),
+        default_device: false,
+        has_long_int64: true,
+        is_system_file: &|_| true,
+    };
+    let text = String::from_utf8_lossy(bytes);
+    let Ok(first) = slice(&text, &settings) else {
+        return;
+    };
+    // The lexer ends these at a line break or at the end of the text, which the slicer may move.
+    if text.contains(['"', '\'', '/', '#']) {
+        return;
+    }
+    let second = slice(&first.text, &settings).expect("a slice can be sliced");
+    assert!(second.has_kernel || !first.has_kernel, "a kernel was lost");
 }
 
 pub fn arch(bytes: &[u8]) {
@@ -161,6 +182,33 @@ mod tests {
         b"1",
     ];
 
+    const DECLARATION_PIECES: &[&[u8]] = &[
+        b"__attribute__((global)) ",
+        b"__attribute__((device)) ",
+        b"void k() {}",
+        b"template ",
+        b"struct ",
+        b"namespace ",
+        b"operator ",
+        b"using ",
+        b"int ",
+        b"a ",
+        b"b ",
+        b"(a)",
+        b"{ b; }",
+        b"<",
+        b">",
+        b"::",
+        b":",
+        b"=",
+        b",",
+        b";",
+        b";",
+        b"<<<",
+        b"\n#pragma pack(1)\n",
+        b"\n#line 7 \"f\"\n",
+    ];
+
     const ARCH_PIECES: &[&[u8]] = &[b"sm_", b"compute_", b"9", b"0", b".", b"a", b"F"];
 
     const IMAGE_PIECES: &[&[u8]] = &[
@@ -223,6 +271,11 @@ mod tests {
         #[test]
         fn includes_are_found_in_order(bytes in mixture(SOURCE_PIECES)) {
             super::includes(&bytes);
+        }
+
+        #[test]
+        fn any_text_is_sliced_or_refused(bytes in mixture(DECLARATION_PIECES)) {
+            super::slicer(&bytes);
         }
 
         #[test]

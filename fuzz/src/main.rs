@@ -13,6 +13,7 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
     {
         "log" => fuzz::log,
         "includes" => fuzz::includes,
+        "slicer" => fuzz::slicer,
         "arch" => fuzz::arch,
         "image" => fuzz::image,
         "cache_entry" => fuzz::cache_entry,

@@ -58,6 +58,8 @@ fetch_static_nvfatbin_toolkit() {
 fetch_pocl() { fetch_conda pocl "PoCL, an OpenCL for the CPU (440 MB on disk)" pocl ocl-icd; }
 
 WHEELS_12_9=(nvidia-{cuda-nvrtc,cuda-nvcc,cuda-runtime,cuda-cccl,nvjitlink,nvfatbin}-cu12'==12.9.*')
+WHEELS_13_5=(nvidia-{cuda-nvrtc,cuda-crt,nvvm,nvjitlink}==13.5.79 nvidia-{cuda-runtime,nvfatbin}==13.5.76
+    nvidia-cuda-cccl==13.3.5.0.6)
 
 # fetch_wheels RELEASE: 11.8, 12.9 or 13.5.
 fetch_wheels() {
@@ -65,11 +67,32 @@ fetch_wheels() {
     case $1 in
         11.8) size=110 wheels=(nvidia-cuda-{nvrtc,nvcc,runtime}-cu11==11.8.89) ;;
         12.9) size=430 wheels=("${WHEELS_12_9[@]}") ;;
-        13.5) size=460 wheels=(nvidia-{cuda-nvrtc,cuda-crt,nvvm,nvjitlink}==13.5.79
-            nvidia-{cuda-runtime,nvfatbin}==13.5.76 nvidia-cuda-cccl==13.3.5.0.6) ;;
+        13.5) size=460 wheels=("${WHEELS_13_5[@]}") ;;
     esac
     fetch "wheels-$1" "NVIDIA's wheels of CUDA $1 ($size MB on disk)" \
         python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/wheels-$1" "${wheels[@]}"
+}
+
+# fetch_nvcc RELEASE: 12.9 or 13.5, as a toolkit with nvcc and cuBLAS's headers, in .toolkits/nvcc-RELEASE.
+fetch_nvcc() {
+    fetch "nvcc-$1" "nvcc $1, to compare with (600 MB on disk)" "install_nvcc_${1/./_}" "$TOOLKITS/nvcc-$1"
+}
+
+conda_packages_alone() {
+    "$(conda_program)" create --yes --quiet --no-deps --override-channels --channel conda-forge --prefix "$@"
+}
+
+install_nvcc_12_9() {
+    conda_packages_alone "$1" {cuda-{nvcc-tools,crt-tools,nvvm-tools,nvvm-impl,nvrtc,nvrtc-dev},libcublas-dev}=12.9 \
+        cuda-{nvcc-dev,crt-dev,cudart-dev,cccl}_linux-64=12.9 &&
+        ln -s ../../nvvm "$1/targets/x86_64-linux/nvvm"
+}
+
+# cuBLAS's wheel has 400 MB of libraries, so its headers come from conda-forge.
+install_nvcc_13_5() {
+    python3 -m pip install --quiet --no-deps --no-compile --target "$1" "${WHEELS_13_5[@]}" nvidia-cuda-nvcc==13.5.37 &&
+        conda_packages_alone "$1/cublas" libcublas-dev=13.3 &&
+        cp "$1"/cublas/targets/*/include/*.h "$1/nvidia/cu13/include"
 }
 
 # wheels-11.8 has to stay without libcu++, since tests check what is said when that is missing.

@@ -5,6 +5,7 @@
 
 mod batches;
 mod first_hit;
+mod host_code;
 mod peers;
 mod scale;
 mod single;
@@ -17,7 +18,7 @@ use rtc_compiler::{Compiler, CompilerBuilder};
 
 const ARCH: &str = "sm_90";
 
-const CASES: [(&str, fn()); 11] = [
+const CASES: [(&str, fn()); 12] = [
     ("thin", single::thin_layer),
     ("miss-saxpy", single::miss_saxpy),
     ("miss-cub", single::miss_block_sum),
@@ -28,6 +29,7 @@ const CASES: [(&str, fn()); 11] = [
     ("command", batches::command),
     ("sweep-fp16", batches::half_scale),
     ("sweep-cub", batches::block_sum),
+    ("host-code", host_code::ggml_files),
     ("scale", scale::all),
 ];
 

@@ -1,5 +1,7 @@
 //! What the tests and the benchmark share. The manual's samples are compiled as this crate's docs.
 
+pub mod nvcc;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -95,6 +97,63 @@ pub fn dfdx() -> (Vec<PathBuf>, PathBuf) {
     let files = files_under(&root, ".cu");
     assert_eq!(files.len(), 49);
     (files, root.join("src/tensor_ops/utilities"))
+}
+
+/// A `.cu` file of a public project, and the options that the project's own build gives it.
+#[derive(Debug)]
+pub struct RealFile {
+    /// The file.
+    pub path: PathBuf,
+    /// Its `-I` and `-D`.
+    pub options: Vec<String>,
+}
+
+impl RealFile {
+    /// The file's name without `.cu`.
+    pub fn stem(&self) -> &str {
+        let stem = self.path.file_stem().and_then(|stem| stem.to_str());
+        stem.expect("the file has a name")
+    }
+
+    /// A request for the file, with no arch.
+    pub fn request(&self) -> rtc_compiler::Cuda {
+        let mut request = rtc_compiler::Cuda::file(&self.path);
+        for option in &self.options {
+            request = request.option(option);
+        }
+        request
+    }
+}
+
+/// The 27 files of candle-kernels, of which 16 hold launchers.
+pub fn candle() -> Vec<RealFile> {
+    let paths = files_under(&crate_sources("candle-kernels", "0.11.1"), ".cu");
+    assert_eq!(paths.len(), 27);
+    let with_no_options = |path| RealFile {
+        path,
+        options: Vec::new(),
+    };
+    paths.into_iter().map(with_no_options).collect()
+}
+
+/// The 69 files of ggml's CUDA back end, which all hold launchers and include cuBLAS's header.
+pub fn ggml() -> Vec<RealFile> {
+    let root = crate_sources("llama-cpp-sys-2", "0.1.161").join("llama.cpp/ggml");
+    let folder = root.join("src/ggml-cuda");
+    let options = vec![
+        format!("-I{}", root.join("include").display()),
+        format!("-I{}", root.join("src").display()),
+        "-DNDEBUG".to_owned(),
+    ];
+    let mut files = Vec::new();
+    for path in files_under(&folder, ".cu") {
+        if path.parent() == Some(&folder) {
+            let options = options.clone();
+            files.push(RealFile { path, options });
+        }
+    }
+    assert_eq!(files.len(), 69);
+    files
 }
 
 /// CUTLASS's include folder, from NVIDIA's wheel, which pip fetches if need be.

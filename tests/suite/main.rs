@@ -2,9 +2,10 @@
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
-//! `long_run`, and two in `driver`.
+//! `long_run`, `against_nvcc`, `against_gcc`, and two in `driver`.
 
 mod against_gcc;
+mod against_nvcc;
 mod arch_lists;
 mod bad_input;
 mod bare_nvrtc;
@@ -15,6 +16,7 @@ mod device_runtime;
 mod differential;
 mod gpu;
 mod headers;
+mod host_code;
 mod includes;
 mod layers;
 mod linkers;

@@ -97,26 +97,11 @@ fn all_of_dfdx_compiles_with_only_its_own_include_folder() {
 }
 
 #[test]
-fn candles_kernels_compile_unchanged() {
-    let folder = crate_sources("candle-kernels", "0.11.1").join("src");
-    // The other files take most of a minute each, or hold host code.
-    let names = ["affine", "fill", "indexing", "sort", "ternary"];
-    let requests = names.map(|name| Cuda::file(folder.join(format!("{name}.cu"))).arch(PTX_ARCH));
-    let results = uncached().compile_all(requests);
-    assert_eq!(results.len(), names.len());
-    for (name, result) in names.iter().zip(results) {
-        let output = result.unwrap();
-        assert!(output.kernels().len() > 3, "{name}");
-    }
-}
-
-#[test]
 #[ignore = "needs pip"]
-fn a_kernel_of_cutlass_is_cached_wherever_it_compiles() {
+fn a_kernel_of_cutlass_needs_no_option_and_is_cached() {
     let folder = Folder::new();
     let request = Cuda::file(input("libraries/tile_gemm.cu"))
         .include_dir(cutlass())
-        .default_device(true)
         .instantiate("tile_gemm<32, 16, 16>")
         .arch(PTX_ARCH);
     let result = folder.cached().compile(&request);

@@ -86,16 +86,10 @@ fn an_expression_that_names_nothing_is_named() {
 #[test]
 fn dead_ends_get_a_hint() {
     let result = uncached().compile(sample("plain_helper.cu"));
-    fails_with(result, &["default_device(true)", "--default-device"]);
-    let as_hinted = sample("plain_helper.cu").default_device(true);
-    let output = uncached().compile(as_hinted).unwrap();
+    fails_with(result, &["is a host function", "mark it `__device__`"]);
+    let all_device = sample("plain_helper.cu").default_device(true);
+    let output = uncached().compile(all_device).unwrap();
     assert_eq!(output.kernels(), ["squares"]);
-
-    let without_iostream = source("host_code.cu").replace("#include <iostream>", "");
-    for request in [sample("host_code.cu"), storing(&without_iostream, 1)] {
-        let result = uncached().compile(request);
-        fails_with(result, &["host code cannot be compiled at run time"]);
-    }
 
     for request in [sample("caller.cu"), sample("caller.cu").emit(Emit::Ptx)] {
         fails_with(uncached().compile(request), &["halve(float)", "--rdc"]);

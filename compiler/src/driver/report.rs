@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crate::backend::{Prepared, Task};
-use crate::formats::log::{self, SourceFile, missing_header};
+use crate::formats::log::{self, HOST_CODE_HINT, SourceFile, missing_header};
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::source::footprint::Footprint;
+use crate::source::header_set;
 use crate::toolkit::setup::Setup;
 use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Request, Result, Severity};
 
@@ -17,8 +18,8 @@ pub(super) struct Report<'a> {
     request: &'a Request,
     prepared: &'a Prepared,
     footprint: &'a Footprint,
-    /// The warnings from decoding the headers.
-    header_findings: &'a [Finding],
+    /// What the run found itself, such as the warnings from decoding the headers.
+    run_findings: &'a [Finding],
 }
 
 impl<'a> Report<'a> {
@@ -26,13 +27,13 @@ impl<'a> Report<'a> {
         request: &'a Request,
         prepared: &'a Prepared,
         footprint: &'a Footprint,
-        header_findings: &'a [Finding],
+        run_findings: &'a [Finding],
     ) -> Self {
         Self {
             request,
             prepared,
             footprint,
-            header_findings,
+            run_findings,
         }
     }
 
@@ -65,10 +66,12 @@ impl<'a> Report<'a> {
             }
         }
         for diagnostic in &mut error.diagnostics {
-            if let Some(setup) = setup
-                && let Some(header) = missing_header(&diagnostic.message)
-                && let Some(remedy) = setup.header_remedy(header)
-            {
+            let Some(header) = missing_header(&diagnostic.message) else {
+                continue;
+            };
+            if self.denies_host_code() && header_set::is_for_host_code(header) {
+                diagnostic.hint = Some(HOST_CODE_HINT.to_owned());
+            } else if let Some(remedy) = setup.and_then(|setup| setup.header_remedy(header)) {
                 diagnostic.hint = Some(remedy);
             }
         }
@@ -112,9 +115,13 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// The warnings from decoding, and then what `log` says.
+    fn denies_host_code(&self) -> bool {
+        matches!(&self.prepared.job.task, Task::Cuda(task) if task.denies_host_code)
+    }
+
+    /// What this crate found itself, and then what `log` says.
     fn diagnostics(&self, log: &str) -> Vec<Diagnostic> {
-        let findings = self.prepared.findings.iter().chain(self.header_findings);
+        let findings = self.prepared.findings.iter().chain(self.run_findings);
         let mut diagnostics: Vec<_> = findings.map(Finding::to_diagnostic).collect();
         if diagnostics.is_empty() && log.is_empty() {
             return diagnostics;

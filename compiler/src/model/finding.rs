@@ -8,8 +8,6 @@ use crate::{Diagnostic, Severity};
 pub(crate) const DUPLICATE_HINT: &str = "keep one definition, or make it `static` or `inline`";
 pub(crate) const UNDEFINED_HINT: &str =
     "add the input that defines it, compiled as relocatable code";
-pub(crate) const UNMARKED_FUNCTION_HINT: &str = "mark it `__device__`, or treat all unmarked code as \
-    device code with `default_device(true)` (`--default-device`)";
 
 // Cache entries hold each variant's position, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -148,9 +146,9 @@ impl Finding {
             } => no_kernel_error(templates, launches),
             Self::HostFunctionIsCalled { place, name } => {
                 let message = format!("device code calls `{name}`, which is a host function");
-                place
-                    .diagnostic(Severity::Error, &message)
-                    .with_hint(UNMARKED_FUNCTION_HINT)
+                place.diagnostic(Severity::Error, &message).with_hint(
+                    "mark it `__device__`, or `__host__ __device__` if the host calls it too",
+                )
             }
             Self::ThrustNeedsNvcc { place, header } => {
                 let message = format!(
@@ -160,10 +158,7 @@ impl Finding {
                             (<cub/block/…>, <cub/warp/…>)";
                 place.diagnostic(Severity::Error, &message).with_hint(hint)
             }
-            Self::CannotSlice { place, cause } => {
-                let message = format!("host code cannot be set aside: {cause}");
-                place.diagnostic(Severity::Error, &message)
-            }
+            Self::CannotSlice { place, cause } => place.diagnostic(Severity::Error, cause),
         }
     }
 }
@@ -190,6 +185,9 @@ fn no_kernel_error(templates: &[String], launches: &[String]) -> Diagnostic {
             .push(format!("the host code launches {}", listed(launches)));
     }
     if templates.is_empty() {
+        error
+            .notes
+            .push("the file defines no `__global__` function".to_owned());
         return error;
     }
     error

@@ -39,23 +39,30 @@ impl Diagnostic {
         renderer.render(&[group])
     }
 
-    /// The file and position, with the source line if it can be quoted.
+    /// The file and position, with the source line if it can be quoted. With no column, all of the
+    /// line is underlined.
     fn location_element(&self) -> Option<Element<'_>> {
         let file = self.file.as_ref()?;
         let line = self.line? as usize;
         let origin = Origin::path(file).line(line);
-        let Some(column) = self.column else {
-            return Some(origin.into());
+        let text = self.source_line.as_ref();
+        let text = text.filter(|text| text.len() <= LONGEST_QUOTED_LINE && !text.contains('\n'));
+        let Some(text) = text else {
+            return Some(match self.column {
+                Some(column) => origin.char_column(column as usize).into(),
+                None => origin.into(),
+            });
         };
-        if let Some(text) = &self.source_line
-            && text.len() <= LONGEST_QUOTED_LINE
-            && !text.contains('\n')
-        {
-            let underline = AnnotationKind::Primary.span(word_at(text, column));
-            let snippet = Snippet::source(text).line_start(line).path(file);
-            return Some(snippet.annotation(underline).into());
-        }
-        Some(origin.char_column(column as usize).into())
+        let underlined = match self.column {
+            Some(column) => word_at(text, column),
+            None => text.len() - text.trim_start().len()..text.len(),
+        };
+        let snippet = Snippet::source(text).line_start(line).path(file);
+        Some(
+            snippet
+                .annotation(AnnotationKind::Primary.span(underlined))
+                .into(),
+        )
     }
 }
 

@@ -318,10 +318,7 @@ impl<'a> Record<'a> {
             }
         }
         for (name, place) in tests {
-            let mut texts = self.texts().filter(|opened| opened.users_text.is_some());
-            let is_defined = texts.any(|opened| opened.scan.defined_macros.contains(&name));
-            drop(texts);
-            if !is_defined {
+            if !self.from_request.scan.defined_macros.contains(&name) {
                 self.add_finding(Finding::TestsHostMacro { place, name });
             }
         }

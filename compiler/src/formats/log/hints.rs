@@ -4,53 +4,19 @@ use crate::model::finding::{DUPLICATE_HINT, UNDEFINED_HINT, unresolved_hint};
 use crate::util::ascii_paths;
 use crate::{Arch, Diagnostic};
 
-/// Headers that only host code includes.
-const HOST_HEADERS: &[&str] = &[
-    "iostream",
-    "fstream",
-    "sstream",
-    "iomanip",
-    "ostream",
-    "istream",
-    "string",
-    "string_view",
-    "vector",
-    "list",
-    "deque",
-    "map",
-    "set",
-    "unordered_map",
-    "unordered_set",
-    "queue",
-    "stack",
-    "memory",
-    "thread",
-    "mutex",
-    "chrono",
-    "random",
-    "stdexcept",
-    "exception",
-    "filesystem",
-    "regex",
-    "unistd.h",
-    "pthread.h",
-    "windows.h",
-];
+/// NVRTC's errors about host code reach the user only if the request denies it.
+pub(crate) const HOST_CODE_HINT: &str = "turn `deny_host_code` (`--deny-host-code`) off, so that host \
+    code is set aside, or put it inside `#ifndef __CUDACC_RTC__`. What kernels use needs `__device__`";
 
-/// A source line that holds one of these is taken to be host code.
-const HOST_CODE_MARKERS: &[&str] = &["<<<", "cudaMalloc", "cudaMemcpy", " main("];
-
-const HOST_CODE_HINT: &str = "host code cannot be compiled at run time. Keep only the kernels and \
-    their device functions here, or put the rest inside `#ifndef __CUDACC_RTC__`";
+/// The slicer turns each host variable into a namespace.
+const HOST_VARIABLE_HINT: &str = "if this names a host variable, mark that `__device__`, or \
+    make it `constexpr`";
 
 const MISSING_HEADER_HINT: &str =
     "add the header's folder with `include_dir` (`-I`), or its text with `header`";
 
 const NON_ASCII_HEADER_HINT: &str = "on Windows, NVRTC takes only ASCII in an include. Rename the \
     header, or add its folder with `include_dir` (`-I`) and name it from there";
-
-const DEFAULT_DEVICE_HINT: &str = "mark it `__device__`, or treat all unmarked code as device code \
-    with `default_device(true)` (`--default-device`)";
 
 const PTX_VERSION_HINT: &str =
     "this PTX is from a newer toolkit. Link with that toolkit, or build the input with this one";
@@ -113,8 +79,6 @@ pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
         TYPED_POINTERS_HINT
     } else if points_at_ignored_tile_kernel(diagnostic) {
         TILE_HINT
-    } else if points_at_host_code(diagnostic) {
-        HOST_CODE_HINT
     } else {
         hint_for_message(&diagnostic.message)?
     };
@@ -122,9 +86,7 @@ pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
 }
 
 fn hint_for_missing_header(header: &str) -> &'static str {
-    if HOST_HEADERS.contains(&header) {
-        HOST_CODE_HINT
-    } else if !ascii_paths::can_be_opened(header) {
+    if !ascii_paths::can_be_opened(header) {
         NON_ASCII_HEADER_HINT
     } else {
         MISSING_HEADER_HINT
@@ -176,18 +138,11 @@ fn points_at_ignored_tile_kernel(diagnostic: &Diagnostic) -> bool {
     diagnostic.message.contains("-default-device") && line.contains("__tile_global__")
 }
 
-fn points_at_host_code(diagnostic: &Diagnostic) -> bool {
-    let Some(line) = &diagnostic.source_line else {
-        return false;
-    };
-    HOST_CODE_MARKERS.iter().any(|marker| line.contains(marker))
-}
-
 fn hint_for_message(message: &str) -> Option<&str> {
-    if message.contains("-default-device") {
-        Some(DEFAULT_DEVICE_HINT)
-    } else if message.contains("__host__") && message.contains("not allowed in JIT") {
+    if message.contains("not allowed in JIT") {
         Some(HOST_CODE_HINT)
+    } else if message.contains("a namespace name is not allowed") {
+        Some(HOST_VARIABLE_HINT)
     } else if message.contains("Unresolved extern") {
         Some(unresolved_hint(message))
     } else if message.contains("Undefined reference") {

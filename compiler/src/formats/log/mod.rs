@@ -8,7 +8,9 @@ mod rename;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub(crate) use self::hints::{ignores_tile_code, lacks_device_runtime, missing_header};
+pub(crate) use self::hints::{
+    HOST_CODE_HINT, ignores_tile_code, lacks_device_runtime, missing_header,
+};
 pub(crate) use self::limit::cut;
 pub(crate) use self::rename::rename_files;
 use crate::util::demangle::demangle_all;

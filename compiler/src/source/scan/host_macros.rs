@@ -7,7 +7,9 @@ use crate::source::text::splices::Joined;
 use crate::util::contains;
 
 /// How the macros start that nvcc's host compiler or its library defines, and that NVRTC lacks.
-const OF_HOST_COMPILER: [&str; 27] = [
+const OF_HOST_COMPILER: [&str; 29] = [
+    "M_PIf",
+    "M_PIl",
     "__GNUC",
     "__GNUG__",
     "__GXX_",

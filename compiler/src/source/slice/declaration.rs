@@ -1,5 +1,6 @@
 //! What the slicer knows about one declaration.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 #[derive(Debug)]
@@ -12,6 +13,8 @@ pub(super) struct Declaration<'a> {
     pub(super) qualifier: Option<&'a str>,
     pub(super) template: Template,
     pub(super) specifiers: Specifiers,
+    /// Whether it defines a class or an enum.
+    pub(super) defines_type: bool,
     /// The class that it defines.
     pub(super) class: Option<ClassBody<'a>>,
     /// The position of the declaration of the class that it is in.
@@ -43,6 +46,8 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Function {
     pub(super) role: Role,
+    /// The index of the `(` of its parameters.
+    pub(super) parameters: usize,
     /// The index at which its body, its member initialisers or its `try` begins.
     pub(super) definition: Option<usize>,
     pub(super) has_deduced_type: bool,
@@ -86,11 +91,10 @@ pub(super) struct Specifiers {
     pub(super) is_constexpr: bool,
     pub(super) is_inline: bool,
     pub(super) is_static: bool,
+    pub(super) is_explicit: bool,
     pub(super) is_virtual: bool,
     pub(super) is_friend: bool,
     pub(super) is_typedef: bool,
-    /// The index of the first of them, where an attribute can be added.
-    pub(super) start: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +113,7 @@ impl<'a> Declaration<'a> {
             qualifier: None,
             template: Template::None,
             specifiers: Specifiers::default(),
+            defines_type: false,
             class: None,
             parent: None,
             is_in_unnamed_namespace: false,
@@ -135,6 +140,30 @@ impl<'a> Declaration<'a> {
         self.is_kernel() && self.template == Template::Generic
     }
 
+    /// Whether the declaration itself makes a function one that device code cannot use.
+    pub(super) fn is_marked_host(&self, default_device: bool) -> bool {
+        let specifiers = self.specifiers;
+        if specifiers.device || specifiers.global || specifiers.is_constexpr {
+            return false;
+        }
+        specifiers.host || !default_device
+    }
+
+    pub(super) fn has_name_in(&self, names: &HashSet<&str>) -> bool {
+        self.names.iter().any(|name| names.contains(name))
+    }
+
+    /// The name of the class that it is in. `all` are the declarations of the whole text.
+    pub(super) fn class_name(&self, all: &[Self]) -> Option<&'a str> {
+        all[self.parent?].class.as_ref()?.name
+    }
+
+    pub(super) fn is_unnamed_class(&self) -> bool {
+        self.class
+            .as_ref()
+            .is_some_and(|class| class.name.is_none())
+    }
+
     pub(super) fn is_doubtful(&self) -> bool {
         self.kind == Kind::Doubtful
     }
@@ -147,7 +176,7 @@ impl<'a> Declaration<'a> {
     }
 
     /// Its tokens before and after a class's members, which are declarations of their own.
-    pub(super) fn own_tokens(&self) -> impl Iterator<Item = usize> + use<> {
+    pub(super) fn own_tokens(&self) -> impl Iterator<Item = usize> + Clone + use<> {
         let members = match &self.class {
             Some(class) => class.members.clone(),
             None => self.tokens.end..self.tokens.end,

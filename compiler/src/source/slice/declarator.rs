@@ -1,7 +1,7 @@
 //! The rest of a declaration: the names that it declares, and a function's definition.
 
 use super::NESTING_LIMIT;
-use super::declaration::{Function, Kind, Role};
+use super::declaration::{Function, Kind, Role, Specifiers};
 use super::names::{Ending, List, QualifiedName};
 use super::parse::Parser;
 use super::specifiers::{Type, is_builtin_type};
@@ -9,6 +9,11 @@ use super::specifiers::{Type, is_builtin_type};
 /// The tokens that can start an argument, but not a parameter.
 const STARTS_OF_VALUES: [&str; 12] = [
     "-", "+", "!", "~", "&", "*", "(", "{", "true", "false", "nullptr", "sizeof",
+];
+
+/// The tokens that can start a list of parameters, but not an argument.
+const STARTS_OF_PARAMETERS: [&str; 8] = [
+    ")", "...", "const", "volatile", "struct", "class", "union", "enum",
 ];
 
 struct Declarator<'a> {
@@ -49,7 +54,7 @@ impl<'a> Parser<'_, 'a> {
             }
             self.skip_initialiser(&mut angles_match);
             kind = Some(match kind {
-                Some(earlier) => combined(earlier, next)?,
+                Some(earlier) => combined(earlier, next, self.declaration.specifiers)?,
                 None => next,
             });
             if self.accept(";") {
@@ -160,6 +165,7 @@ impl<'a> Parser<'_, 'a> {
                 _ if found == Type::Absent => Role::Special,
                 _ => Role::Named,
             },
+            parameters,
             definition: None,
             has_deduced_type: self.has_placeholder || self.tokens.previous(parameters) == "auto",
             may_be_variable: false,
@@ -190,7 +196,7 @@ impl<'a> Parser<'_, 'a> {
             self.advance();
         }
         function.may_be_variable = function.role == Role::Named
-            && self.tokens.after(parameters) == self.at
+            && self.tokens.skip_attributes(self.tokens.after(parameters)) == self.at
             && !self.holds_parameters(parameters);
         Some(Kind::Function(function))
     }
@@ -246,32 +252,26 @@ impl<'a> Parser<'_, 'a> {
 
     /// Whether the parentheses at `opening` plainly hold parameters.
     fn holds_parameters(&self, opening: usize) -> bool {
-        let tokens = self.tokens;
-        let closing = tokens.partner(opening);
-        let mut index = opening + 1;
-        while index < closing {
-            let next = tokens.after(index);
-            let ends_parameter = next == closing || tokens.text(next) == ",";
-            let is_type = is_builtin_type(tokens.text(index))
-                || matches!(tokens.text(index), "*" | "&" | "&&" | "...");
-            if (is_type && ends_parameter) || (tokens.is_word(index) && tokens.is_word(next)) {
-                return true;
-            }
-            index = next;
-        }
-        closing == opening + 1
+        let first = self.tokens.text(opening + 1);
+        let is_cast = matches!(self.tokens.text(opening + 2), "(" | "{");
+        STARTS_OF_PARAMETERS.contains(&first) || (is_builtin_type(first) && !is_cast)
     }
 }
 
-/// The kind of a declaration with two declarators. A mixture of functions and variables is doubtful.
-fn combined(earlier: Kind, later: Kind) -> Option<Kind> {
-    match (earlier, later) {
-        (Kind::Variable { is_const: first }, Kind::Variable { is_const: second }) => {
-            Some(Kind::Variable {
-                is_const: first || second,
-            })
+/// The kind of a declaration with two declarators. Functions are seldom declared like that, so
+/// `T a(n), b(n);` is taken for variables.
+fn combined(earlier: Kind, later: Kind, specifiers: Specifiers) -> Option<Kind> {
+    let is_const = |kind| match kind {
+        Kind::Variable { is_const } => Some(is_const),
+        Kind::Function(function) if function.may_be_variable => {
+            Some(specifiers.is_const || specifiers.is_constexpr)
         }
-        (Kind::Alias, Kind::Alias) => Some(Kind::Alias),
         _ => None,
+    };
+    if earlier == Kind::Alias {
+        return Some(Kind::Alias);
     }
+    Some(Kind::Variable {
+        is_const: is_const(earlier)? | is_const(later)?,
+    })
 }

@@ -52,10 +52,6 @@ pub(super) fn of(
                 let namespaces = names.map(|name| format!("namespace {name} {{}} "));
                 edits.replace(range, namespaces.collect());
             }
-            Form::MarkedAsKernel => {
-                let start = declaration.specifiers.start;
-                edits.replace(start..start, "__global__".to_owned());
-            }
         }
         if settings.has_long_int64
             && let Some(replacement) = typedef_as_long(tokens, declaration, settings)

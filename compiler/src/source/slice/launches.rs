@@ -7,7 +7,7 @@ use super::tokens::Tokens;
 const LONGEST_NAME: usize = 100;
 
 /// The text before each `<<<`, such as `fill<float>`.
-pub(super) fn in_users_files<'a>(tokens: &Tokens<'a>, settings: &Settings<'_>) -> Vec<&'a str> {
+pub(super) fn in_users_files(tokens: &Tokens<'_>, settings: &Settings<'_>) -> Vec<String> {
     let mut launches = Vec::new();
     for index in 0..tokens.len() {
         if tokens.text(index) == "<<<"
@@ -16,7 +16,7 @@ pub(super) fn in_users_files<'a>(tokens: &Tokens<'a>, settings: &Settings<'_>) -
             && !(settings.is_system_file)(tokens.place(index).file)
         {
             let name = &tokens.source[tokens.span(start).start..tokens.span(index - 1).end];
-            launches.extend(name.lines().next());
+            launches.extend(name.lines().next().map(str::to_owned));
         }
     }
     launches

@@ -12,6 +12,7 @@
 //! Keeping too much costs an error from the compiler. Keeping too little could give another program
 //! in silence, for instance by losing an overload. So whatever is not understood is kept.
 
+mod context;
 mod declaration;
 mod declarator;
 mod edits;
@@ -58,6 +59,8 @@ pub(crate) struct Slice {
     pub(crate) text: String,
     /// Whether the text defines a plain kernel, or instantiates or specialises a kernel template.
     pub(crate) has_kernel: bool,
+    /// Whether one of the declarations in the user's files was not understood.
+    pub(crate) has_doubts: bool,
     /// The kernel templates that the user's files define, each once.
     pub(crate) kernel_templates: Vec<String>,
     /// What the user's files launch, such as `fill<float>`, each once.
@@ -97,43 +100,43 @@ pub(crate) fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusa
     let is_kept = reach::kept(&tokens, &declarations, &treatments, settings.expressions);
     let edits = edits::of(&tokens, &declarations, &treatments, &is_kept, settings);
 
-    let mut has_kernel = false;
-    let mut kernel_templates = Vec::new();
-    let mut host_functions = Vec::new();
+    let mut slice = Slice {
+        text: write::text(&tokens, &edits),
+        has_kernel: false,
+        has_doubts: false,
+        kernel_templates: Vec::new(),
+        launches: launches::in_users_files(&tokens, settings),
+        host_functions: Vec::new(),
+    };
     for (position, declaration) in declarations.iter().enumerate() {
         let treatment = &treatments[position];
-        if let Form::Prototype(_) = treatment.form
+        let place = tokens.place(declaration.tokens.start);
+        if declaration.is_doubtful() {
+            slice.has_kernel |= tokens.has_kernel_attribute(declaration.tokens.clone());
+            slice.has_doubts |= !(settings.is_system_file)(place.file);
+        }
+        let Some(&name) = declaration.names.first() else {
+            continue;
+        };
+        if declaration.is_kernel_template() {
+            if declaration.is_function_definition() && !(settings.is_system_file)(place.file) {
+                slice.kernel_templates.push(name.to_owned());
+            }
+        } else if treatment.need == Need::Kernel {
+            slice.has_kernel = true;
+        } else if let Form::Prototype(_) = treatment.form
             && (is_kept[position] || treatment.need == Need::Never)
-            && let Some(name) = declaration.names.first()
         {
-            let place = tokens.place(declaration.tokens.start);
-            host_functions.push(HostFunction {
-                name: (*name).to_owned(),
+            slice.host_functions.push(HostFunction {
+                name: name.to_owned(),
                 file: place.file.to_owned(),
                 line: place.line,
             });
         }
-        let is_kernel = declaration.is_kernel() || treatment.form == Form::MarkedAsKernel;
-        if declaration.is_kernel_template() {
-            let file = tokens.place(declaration.tokens.start).file;
-            if declaration.is_function_definition() && !(settings.is_system_file)(file) {
-                kernel_templates.extend_from_slice(&declaration.names);
-            }
-        } else if treatment.need == Need::Always && (is_kernel || declaration.is_doubtful()) {
-            has_kernel |= is_kernel || tokens.has_kernel_attribute(declaration.tokens.clone());
-        }
     }
-    Ok(Slice {
-        text: write::text(&tokens, &edits),
-        has_kernel,
-        host_functions,
-        kernel_templates: each_once(kernel_templates),
-        launches: each_once(launches::in_users_files(&tokens, settings)),
-    })
-}
-
-fn each_once(mut names: Vec<&str>) -> Vec<String> {
-    names.sort_unstable();
-    names.dedup();
-    names.into_iter().map(str::to_owned).collect()
+    for names in [&mut slice.kernel_templates, &mut slice.launches] {
+        names.sort_unstable();
+        names.dedup();
+    }
+    Ok(slice)
 }

@@ -143,7 +143,7 @@ impl<'a> Tokens<'a> {
             }
             name.last = Some(self.text(index));
             index += 1;
-            if name.last == Some("decltype") {
+            if matches!(name.last, Some("decltype" | "__underlying_type")) {
                 index = self.after(index);
             } else if self.text(index) == "<" {
                 index = self.after_angles(index, limit, List::Arguments)?;

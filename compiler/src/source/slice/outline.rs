@@ -118,6 +118,14 @@ impl<'t, 'a> Outline<'t, 'a> {
         declaration.is_in_unnamed_namespace = scope.is_in_unnamed_namespace;
         self.check(&declaration)?;
 
+        // A class declares its friends in the namespace around it, and may hold their only definition.
+        if let Some(class) = scope.class
+            && declaration.specifiers.is_friend
+            && declaration.is_function_definition()
+            && !declaration.is_marked_host(false)
+        {
+            self.declarations[class].names.extend(&declaration.names);
+        }
         let position = self.declarations.len();
         let class = declaration.class.clone();
         self.declarations.push(declaration);

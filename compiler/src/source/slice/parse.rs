@@ -155,6 +155,11 @@ impl<'t, 'a> Parser<'t, 'a> {
         if !self.is_at_word() || self.tokens.text(self.tokens.skip_attributes(self.at + 1)) != "=" {
             return None;
         }
+        // `using A = enum { B };` declares more than one name.
+        let mut rest = (self.at..self.end).map(|index| self.tokens.text(index));
+        if rest.any(|word| matches!(word, "class" | "struct" | "union" | "enum")) {
+            return None;
+        }
         self.declaration.names.push(self.peek());
         Some(Kind::Alias)
     }

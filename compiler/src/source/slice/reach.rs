@@ -5,21 +5,39 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::declaration::Declaration;
+use super::declaration::{Declaration, Kind};
+use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, Treatment};
 use crate::source::text::lexer::{Lexer, Token};
 
 /// The language looks these up by itself, for a range-based `for`, a structured binding or a braced list.
-const IMPLICIT_NAMES: [&str; 6] = [
-    "begin",
-    "end",
-    "get",
-    "tuple_size",
-    "tuple_element",
-    "initializer_list",
+const IMPLICIT_FUNCTIONS: [&str; 3] = ["begin", "end", "get"];
+const IMPLICIT_CLASSES: [&str; 3] = ["tuple_size", "tuple_element", "initializer_list"];
+const IMPLICIT_MEMBERS: [&str; 5] = ["begin", "end", "get", "value", "type"];
+
+/// After one of these, as after `)`, an arrow may lead to a return type instead of a member.
+const WORDS_BEFORE_TRAILING_TYPE: [&str; 9] = [
+    "const",
+    "volatile",
+    "noexcept",
+    "mutable",
+    "constexpr",
+    "consteval",
+    "static",
+    "__restrict",
+    "__restrict__",
 ];
-const IMPLICIT_MEMBERS: [&str; 2] = ["value", "type"];
+
+/// The words that an assertion may have although no kept text has them, besides the built-in types.
+const ASSERTION_KEYWORDS: [&str; 6] = [
+    "static_assert",
+    "sizeof",
+    "alignof",
+    "decltype",
+    "true",
+    "false",
+];
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Mention {
@@ -32,12 +50,16 @@ struct Reach<'r, 'a> {
     tokens: &'r Tokens<'a>,
     declarations: &'r [Declaration<'a>],
     treatments: &'r [Treatment<'a>],
-    /// For each name, the declarations that wait for it.
+    /// For each name, the declarations that declare it.
+    declaring: HashMap<&'r str, Vec<usize>>,
+    /// For each name, the declarations that have it for their owner or their operand.
     waiting: HashMap<&'r str, Vec<usize>>,
     members: Vec<Vec<usize>>,
     mentions: HashMap<&'r str, Mention>,
     /// The declarations that may have come to be needed.
     candidates: Vec<usize>,
+    /// Whether a mention may mean one of the declaration's names.
+    is_named: Vec<bool>,
     is_kept: Vec<bool>,
 }
 
@@ -49,18 +71,14 @@ pub(super) fn kept<'a>(
     expressions: &[String],
 ) -> Vec<bool> {
     let mut reach = Reach::new(tokens, declarations, treatments);
-    for name in IMPLICIT_NAMES {
+    for name in IMPLICIT_CLASSES {
         reach.mention(name, Mention::OfAnything);
     }
     for name in IMPLICIT_MEMBERS {
         reach.mention(name, Mention::OfMember);
     }
     for expression in expressions {
-        for token in Lexer::new(expression) {
-            if let Token::Word(word) = token {
-                reach.mention(word, Mention::OfAnything);
-            }
-        }
+        reach.mention_all_in(expression);
     }
     while let Some(position) = reach.candidates.pop() {
         if !reach.is_kept[position] && reach.is_needed(position) {
@@ -77,33 +95,35 @@ impl<'r, 'a> Reach<'r, 'a> {
         declarations: &'r [Declaration<'a>],
         treatments: &'r [Treatment<'a>],
     ) -> Self {
-        let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
-        let mut members = vec![Vec::new(); declarations.len()];
-        for (position, declaration) in declarations.iter().enumerate() {
-            let treatment = &treatments[position];
-            let mut awaited = Vec::from_iter(treatment.owner);
-            match treatment.need {
-                Need::Name => awaited.extend(&declaration.names),
-                Need::Stream(stream) => awaited.push(stream),
-                _ => {}
-            }
-            for name in awaited {
-                waiting.entry(name).or_default().push(position);
-            }
-            if let Some(parent) = declaration.parent {
-                members[parent].push(position);
-            }
-        }
-        Self {
+        let mut reach = Self {
             tokens,
             declarations,
             treatments,
-            waiting,
-            members,
+            declaring: HashMap::new(),
+            waiting: HashMap::new(),
+            members: vec![Vec::new(); declarations.len()],
             mentions: HashMap::new(),
             candidates: (0..declarations.len()).collect(),
+            is_named: vec![false; declarations.len()],
             is_kept: vec![false; declarations.len()],
+        };
+        for (position, declaration) in declarations.iter().enumerate() {
+            for name in &declaration.names {
+                reach.declaring.entry(name).or_default().push(position);
+                reach.is_named[position] |= IMPLICIT_FUNCTIONS.contains(name)
+                    && matches!(declaration.kind, Kind::Function(_) | Kind::UsingDeclaration);
+            }
+            if let Some(owner) = treatments[position].owner {
+                reach.waiting.entry(owner).or_default().push(position);
+            }
+            if let Need::Operand(operand) = treatments[position].need {
+                reach.waiting.entry(operand).or_default().push(position);
+            }
+            if let Some(parent) = declaration.parent {
+                reach.members[parent].push(position);
+            }
         }
+        reach
     }
 
     fn mention(&mut self, name: &'r str, mention: Mention) {
@@ -111,8 +131,24 @@ impl<'r, 'a> Reach<'r, 'a> {
             return;
         }
         self.mentions.insert(name, mention);
+        for &position in self.declaring.get(name).into_iter().flatten() {
+            let declaration = &self.declarations[position];
+            let may_be_member = declaration.parent.is_some() || declaration.qualifier.is_some();
+            if may_be_member || mention == Mention::OfAnything {
+                self.is_named[position] = true;
+                self.candidates.push(position);
+            }
+        }
         if let Some(waiting) = self.waiting.get(name) {
             self.candidates.extend(waiting);
+        }
+    }
+
+    fn mention_all_in(&mut self, text: &'r str) {
+        for token in Lexer::new(text) {
+            if let Token::Word(word) = token {
+                self.mention(word, Mention::OfAnything);
+            }
         }
     }
 
@@ -135,16 +171,10 @@ impl<'r, 'a> Reach<'r, 'a> {
         {
             return false;
         }
-        let mention = if declaration.parent.is_some() || declaration.qualifier.is_some() {
-            Mention::OfMember
-        } else {
-            Mention::OfAnything
-        };
-        let mut names = declaration.names.iter();
         match treatment.need {
-            Need::Always => true,
-            Need::Name => names.any(|name| self.is_mentioned(name, mention)),
-            Need::Stream(stream) => self.is_mentioned(stream, Mention::OfAnything),
+            Need::Always | Need::Kernel => true,
+            Need::Name => self.is_named[position],
+            Need::Operand(operand) => self.is_mentioned(operand, Mention::OfAnything),
             Need::AllMentioned | Need::Never => false,
         }
     }
@@ -154,13 +184,22 @@ impl<'r, 'a> Reach<'r, 'a> {
         self.candidates.extend(&self.members[position]);
         let declaration = &self.declarations[position];
         let end = match self.treatments[position].form {
-            Form::Whole | Form::MarkedAsKernel => declaration.tokens.end,
+            Form::Whole => declaration.tokens.end,
             Form::Prototype(definition) => definition,
             Form::EmptyNamespace => return,
         };
         for index in declaration.own_tokens().take_while(|&index| index < end) {
             if self.tokens.is_word(index) {
                 self.mention(self.tokens.text(index), self.mention_at(index));
+            }
+        }
+        // `#pragma unroll` takes any constant expression.
+        if declaration.class.is_none() {
+            for pragma in self
+                .tokens
+                .pragmas_before(declaration.tokens.start + 1..end)
+            {
+                self.mention_all_in(pragma.words());
             }
         }
     }
@@ -170,21 +209,10 @@ impl<'r, 'a> Reach<'r, 'a> {
         let tokens = self.tokens;
         let is_access = match tokens.previous(index) {
             "." => true,
-            // After `)` or a keyword an arrow may lead to a trailing return type.
             "->" => {
-                let before = tokens.previous(index - 1);
                 index >= 2
                     && tokens.is_word(index - 2)
-                    && !matches!(
-                        before,
-                        "const"
-                            | "volatile"
-                            | "noexcept"
-                            | "mutable"
-                            | "constexpr"
-                            | "consteval"
-                            | "static"
-                    )
+                    && !WORDS_BEFORE_TRAILING_TYPE.contains(&tokens.text(index - 2))
             }
             _ => false,
         };
@@ -197,26 +225,24 @@ impl<'r, 'a> Reach<'r, 'a> {
 
     /// Keeps each assertion that is about nothing but kept declarations.
     fn keep_assertions(&mut self) {
-        let mut unreached = HashSet::new();
-        for (position, declaration) in self.declarations.iter().enumerate() {
-            let treatment = &self.treatments[position];
-            for &name in &declaration.names {
-                let is_missing = !self.is_kept[position]
-                    && treatment.need == Need::Name
-                    && !self.is_mentioned(name, Mention::OfAnything);
-                let is_host_variable = treatment.form == Form::EmptyNamespace;
-                if is_missing || is_host_variable {
-                    unreached.insert(name);
-                }
+        let mut host_variables = HashSet::new();
+        for (declaration, treatment) in self.declarations.iter().zip(self.treatments) {
+            if treatment.form == Form::EmptyNamespace {
+                host_variables.extend(declaration.names.iter().copied());
             }
         }
         for (position, declaration) in self.declarations.iter().enumerate() {
-            if self.treatments[position].need == Need::AllMentioned {
-                let mut words = declaration
-                    .own_tokens()
-                    .map(|index| self.tokens.text(index));
-                self.is_kept[position] = !words.any(|word| unreached.contains(word));
+            if self.treatments[position].need != Need::AllMentioned {
+                continue;
             }
+            let mut words = declaration.own_tokens();
+            self.is_kept[position] = words.all(|index| {
+                let word = self.tokens.text(index);
+                let is_keyword = is_builtin_type(word) || ASSERTION_KEYWORDS.contains(&word);
+                let is_kept =
+                    self.is_mentioned(word, Mention::OfAnything) && !host_variables.contains(word);
+                !self.tokens.is_word(index) || is_keyword || is_kept
+            });
         }
     }
 }

@@ -32,6 +32,7 @@ pub(super) fn is_builtin_type(word: &str) -> bool {
 pub(super) enum Type {
     /// A constructor, a destructor, a conversion operator and a deduction guide have none.
     Absent,
+    Builtin,
     Named,
     /// It starts with `class`, `struct`, `union` or `enum`.
     Elaborated,
@@ -39,7 +40,6 @@ pub(super) enum Type {
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn read_specifiers_and_declarators(&mut self) -> Option<Kind> {
-        self.declaration.specifiers.start = self.at;
         let mut found = Type::Absent;
         let mut elaborated = None;
         loop {
@@ -49,8 +49,12 @@ impl<'a> Parser<'_, 'a> {
                 continue;
             }
             if is_builtin_type(word) {
+                // A word before `void` is no type, but a misspelt keyword or an undefined macro.
+                if found == Type::Named && word != "auto" {
+                    return None;
+                }
                 self.has_placeholder |= word == "auto";
-                found = Type::Named;
+                found = Type::Builtin;
                 self.advance();
             } else if found != Type::Absent {
                 break;
@@ -63,11 +67,14 @@ impl<'a> Parser<'_, 'a> {
                 break;
             }
         }
-        if found == Type::Elaborated && self.peek() == ";" {
-            // With no declarator, `struct A;` declares `A` even though it defines nothing.
-            if let Some(name) = elaborated {
-                self.declaration.names.extend(name.last);
-            }
+        // `struct A;` and `typedef struct A* B;` declare `A`, although they do not define it.
+        let has_no_declarator = found == Type::Elaborated && self.peek() == ";";
+        if let Some(name) = elaborated
+            && (has_no_declarator || self.declaration.specifiers.is_typedef)
+        {
+            self.declaration.names.extend(name.last);
+        }
+        if has_no_declarator {
             return Some(Kind::Type);
         }
         self.read_declarators(found)
@@ -85,7 +92,7 @@ impl<'a> Parser<'_, 'a> {
             "virtual" => specifiers.is_virtual = true,
             "friend" => specifiers.is_friend = true,
             "typedef" => specifiers.is_typedef = true,
-            "explicit" => {}
+            "explicit" => specifiers.is_explicit = self.tokens.text(self.at + 1) != "(",
             _ if OTHER_SPECIFIERS.contains(&word) => {}
             _ => return false,
         }
@@ -151,6 +158,7 @@ impl<'a> Parser<'_, 'a> {
             return Some(name);
         }
 
+        self.declaration.defines_type = true;
         let last = name.and_then(|name| name.last);
         self.declaration.names.extend(last);
         let members = self.at + 1..self.tokens.partner(self.at);

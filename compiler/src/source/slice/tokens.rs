@@ -36,9 +36,9 @@ pub(super) struct Pragma<'a> {
     pub(super) before: usize,
 }
 
-impl Pragma<'_> {
+impl<'a> Pragma<'a> {
     /// Its text from its first word on.
-    pub(super) fn words(&self) -> &str {
+    pub(super) fn words(&self) -> &'a str {
         let (_, rest) = self.text.split_once("ragma").unwrap_or_default();
         rest.trim_start_matches([' ', '\t', '(', '"'])
     }
@@ -117,6 +117,13 @@ impl<'a> Tokens<'a> {
     /// The index after this token or, if it opens a bracket, after the one that closes that.
     pub(super) fn after(&self, index: usize) -> usize {
         self.partner(index).max(index) + 1
+    }
+
+    /// The pragmas that stand directly before one of these tokens.
+    pub(super) fn pragmas_before(&self, range: Range<usize>) -> &[Pragma<'a>] {
+        let position_of = |index| self.pragmas.partition_point(|pragma| pragma.before < index);
+        let first = position_of(range.start);
+        &self.pragmas[first..position_of(range.end).max(first)]
     }
 
     pub(super) fn place(&self, index: usize) -> Place<'a> {

@@ -1,13 +1,13 @@
 //! When each declaration is kept, and in what form.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Settings;
+use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::tokens::Tokens;
 
-/// An operator on one of these cannot be called by code that names none of them.
+/// Operators take these by reference, so nothing is converted to them.
 const STREAMS: [&str; 13] = [
     "ostream",
     "istream",
@@ -36,10 +36,12 @@ pub(super) struct Treatment<'a> {
 #[derive(Debug, PartialEq)]
 pub(super) enum Need<'a> {
     Always,
+    /// It is always kept, and puts a kernel in the image.
+    Kernel,
     /// A mention of any of its names.
     Name,
-    /// A mention of this stream.
-    Stream(&'a str),
+    /// A mention of the type of this operand.
+    Operand(&'a str),
     /// A mention of all that it mentions itself.
     AllMentioned,
     Never,
@@ -54,23 +56,6 @@ pub(super) enum Form {
     /// A host variable becomes an empty namespace, which still hides any outer name, and makes every
     /// use an error.
     EmptyNamespace,
-    /// A specialisation of a kernel gets the `__global__` that nvcc lets it omit.
-    MarkedAsKernel,
-}
-
-/// What the other declarations say about a name.
-#[derive(Default)]
-struct Context<'a> {
-    classes: HashSet<&'a str>,
-    aliases_and_namespaces: HashSet<&'a str>,
-    kernel_templates: HashSet<&'a str>,
-    host_templates: HashSet<&'a str>,
-    device_functions: HashSet<&'a str>,
-    /// The functions that are declared with no definition, by where they run.
-    device_prototypes: HashSet<&'a str>,
-    host_prototypes: HashSet<&'a str>,
-    classes_with_device_functions: HashSet<&'a str>,
-    instantiated_classes: HashSet<&'a str>,
 }
 
 struct Rules<'r, 'a> {
@@ -85,87 +70,37 @@ pub(super) fn of_all<'a>(
     declarations: &[Declaration<'a>],
     settings: &Settings<'_>,
 ) -> Vec<Treatment<'a>> {
-    let mut rules = Rules {
+    let rules = Rules {
         tokens,
         declarations,
         settings,
-        context: Context::default(),
+        context: Context::new(tokens, declarations, settings.default_device),
     };
-    for declaration in declarations {
-        rules.add_to_context(declaration);
-    }
     declarations.iter().map(|each| rules.treat(each)).collect()
 }
 
-fn has_any(set: &HashSet<&str>, declaration: &Declaration<'_>) -> bool {
-    declaration.names.iter().any(|name| set.contains(name))
-}
-
 impl<'a> Rules<'_, 'a> {
-    fn add_to_context(&mut self, declaration: &Declaration<'a>) {
-        let is_host = self.is_marked_host(declaration);
-        let class_name = self.class_name_of(declaration);
-        let names = &declaration.names;
-        let context = &mut self.context;
-        if let Some(class) = &declaration.class {
-            context.classes.extend(class.name);
-        }
-        match declaration.kind {
-            Kind::Alias | Kind::Namespace => context.aliases_and_namespaces.extend(names),
-            Kind::Type if declaration.template == Template::Instantiation => {
-                context.instantiated_classes.extend(names);
-            }
-            Kind::Function(_) if declaration.is_kernel_template() => {
-                context.kernel_templates.extend(names);
-            }
-            Kind::Function(function) if is_host => {
-                if declaration.template == Template::Generic {
-                    context.host_templates.extend(names);
-                }
-                if function.definition.is_none() {
-                    context.host_prototypes.extend(names);
-                }
-            }
-            Kind::Function(function) if !declaration.is_kernel() => {
-                context.device_functions.extend(names);
-                context.classes_with_device_functions.extend(class_name);
-                if function.definition.is_none() {
-                    context.device_prototypes.extend(names);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn class_name_of(&self, member: &Declaration<'a>) -> Option<&'a str> {
-        self.declarations[member.parent?].class.as_ref()?.name
-    }
-
-    /// Whether the declaration itself makes a function one that device code cannot use.
-    fn is_marked_host(&self, declaration: &Declaration<'_>) -> bool {
-        let specifiers = declaration.specifiers;
-        if specifiers.device || specifiers.global || specifiers.is_constexpr {
-            return false;
-        }
-        specifiers.host || !self.settings.default_device
-    }
-
-    /// A definition may leave out the `__device__` of its prototype.
-    fn is_host_function(&self, declaration: &Declaration<'_>) -> bool {
-        self.is_marked_host(declaration)
-            && (declaration.specifiers.host
-                || !has_any(&self.context.device_prototypes, declaration)
-                || has_any(&self.context.host_prototypes, declaration))
-    }
-
     fn treat(&self, declaration: &Declaration<'a>) -> Treatment<'a> {
+        // A qualifier that may be an alias or a namespace says nothing about which class is meant.
+        let owner = declaration
+            .qualifier
+            .filter(|name| self.context.is_only_a_class(name));
         let mut treatment = Treatment {
             need: Need::Name,
-            owner: self.owner(declaration),
+            owner,
             form: Form::Whole,
         };
+        if self.defers_packing(declaration) {
+            treatment.need = Need::Always;
+            return treatment;
+        }
         let is_member = declaration.parent.is_some();
         match declaration.kind {
+            Kind::Function(function) if !is_member && self.has_arguments(function) => {
+                let specifiers = declaration.specifiers;
+                let is_const = specifiers.is_const || specifiers.is_constexpr;
+                self.treat_variable(declaration, is_const, &mut treatment);
+            }
             Kind::Function(function) => self.treat_function(declaration, function, &mut treatment),
             Kind::Variable { .. } if is_member && !declaration.specifiers.is_static => {
                 treatment.need = Need::Always;
@@ -174,7 +109,9 @@ impl<'a> Rules<'_, 'a> {
             Kind::Variable { is_const } => {
                 self.treat_variable(declaration, is_const, &mut treatment);
             }
-            Kind::Type if declaration.names.is_empty() => treatment.need = Need::Always,
+            Kind::Type if declaration.is_unnamed_class() || declaration.names.is_empty() => {
+                treatment.need = Need::Always
+            }
             Kind::Type if self.is_exported_class(declaration) => treatment.need = Need::Always,
             Kind::Type | Kind::Alias => {}
             // This may inherit constructors.
@@ -184,31 +121,30 @@ impl<'a> Rules<'_, 'a> {
             Kind::Assertion | Kind::Nameless | Kind::Doubtful => treatment.need = Need::Always,
             Kind::Namespace => treatment.need = Need::Never,
         }
-        if self.defers_packing(declaration) {
-            treatment.need = Need::Always;
-            treatment.form = Form::Whole;
-        }
         treatment
     }
 
-    /// A `#pragma pack` in a template, or in a member function, does not act where it stands. So it
-    /// cannot be kept without the text around it.
+    /// A `#pragma pack` in a template or a class may not act where it stands. So it cannot be kept
+    /// without the text around it.
     fn defers_packing(&self, declaration: &Declaration<'_>) -> bool {
         let is_deferred = declaration.template == Template::Generic
-            || (declaration.parent.is_some() && declaration.function().is_some());
+            || declaration.class.is_some()
+            || declaration.parent.is_some();
         let Range { start, end } = declaration.tokens;
-        let pragmas = &self.tokens.pragmas;
-        let first = pragmas.partition_point(|pragma| pragma.before <= start);
-        let mut inside = pragmas[first..].iter().take_while(|pragma| pragma.before < end);
-        is_deferred && inside.any(|pragma| pragma.words().starts_with("pack"))
+        let pragmas = self.tokens.pragmas_before(start + 1..end);
+        is_deferred
+            && pragmas
+                .iter()
+                .any(|pragma| pragma.words().starts_with("pack"))
     }
 
-    /// A qualifier that may be an alias or a namespace says nothing about which class is meant.
-    fn owner(&self, declaration: &Declaration<'a>) -> Option<&'a str> {
-        let qualifier = declaration.qualifier?;
-        let is_only_a_class = self.context.classes.contains(qualifier)
-            && !self.context.aliases_and_namespaces.contains(qualifier);
-        is_only_a_class.then_some(qualifier)
+    /// Whether what looks like a prototype is a variable, as in `std::vector<int> v(n);`.
+    fn has_arguments(&self, function: Function) -> bool {
+        let first = self.tokens.text(function.parameters + 1);
+        function.may_be_variable
+            && self.context.variables.contains(first)
+            && !self.context.may_be_scope(first)
+            && matches!(self.tokens.text(function.parameters + 2), ")" | ",")
     }
 
     fn treat_variable(
@@ -218,26 +154,39 @@ impl<'a> Rules<'_, 'a> {
         treatment: &mut Treatment<'a>,
     ) {
         let specifiers = declaration.specifiers;
-        if specifiers.device && !specifiers.shared {
-            if declaration.template != Template::Generic {
-                treatment.need = Need::Always;
-            }
+        // The definition of a variable that was declared before may leave out its `__device__`.
+        let is_redeclared =
+            declaration.qualifier.is_some() || declaration.template != Template::None;
+        let is_device = specifiers.device
+            || (is_redeclared && declaration.has_name_in(&self.context.device_variables));
+        if is_device && !specifiers.shared && declaration.template != Template::Generic {
+            treatment.need = Need::Always;
             return;
         }
-        let is_host = !is_const && !specifiers.shared && !self.settings.default_device;
+        let is_constant = specifiers.is_constexpr || (is_const && !self.needs_host(declaration));
+        let is_host = !is_constant && !specifiers.shared && !self.settings.default_device;
         if !is_host || declaration.template != Template::None {
             return;
         }
-        let defines_type = declaration
-            .tokens
-            .clone()
-            .any(|index| self.tokens.text(index) == "enum")
-            || declaration.class.is_some();
+        // A namespace would hide a class or a namespace of the same name, which a variable does not.
+        let mut names = declaration.names.iter();
+        let would_hide_scope = names.any(|name| self.context.may_be_scope(name));
         if declaration.qualifier.is_some() {
             treatment.need = Need::Never;
-        } else if !defines_type {
+        } else if !declaration.defines_type && !would_hide_scope {
             treatment.form = Form::EmptyNamespace;
         }
+    }
+
+    /// Whether a constant is a string, or is computed from a host function or a host variable.
+    fn needs_host(&self, declaration: &Declaration<'_>) -> bool {
+        let mut words = declaration
+            .own_tokens()
+            .map(|index| self.tokens.text(index));
+        // `sizeof(f())` is a constant all the same.
+        let is_unevaluated = |word| matches!(word, "sizeof" | "alignof" | "decltype" | "noexcept");
+        !words.clone().any(is_unevaluated)
+            && words.any(|word| word == "string" || self.context.is_only_on_host(word))
     }
 
     fn treat_function(
@@ -246,24 +195,19 @@ impl<'a> Rules<'_, 'a> {
         function: Function,
         treatment: &mut Treatment<'a>,
     ) {
-        let is_member = declaration.parent.is_some();
-        if declaration.is_kernel() || self.is_unmarked_kernel(declaration) {
+        if declaration.is_kernel() || self.may_specialise_kernel(declaration) {
             let is_emitted = declaration.template == Template::Instantiation
                 || (function.definition.is_some() && declaration.template != Template::Generic);
             if is_emitted {
-                treatment.need = Need::Always;
-            }
-            if !declaration.is_kernel() {
-                treatment.form = Form::MarkedAsKernel;
+                treatment.need = Need::Kernel;
             }
             treatment.owner = None;
             return;
         }
-        if function.role == Role::Operator {
-            treatment.need = self.need_of_operator(declaration, function);
-        } else if declaration.specifiers.is_virtual
-            || (function.role == Role::Special && (is_member || declaration.qualifier.is_some()))
-            || self.is_member_of_exported_class(declaration)
+        let is_member = declaration.parent.is_some() || declaration.qualifier.is_some();
+        if function.role == Role::Operator
+            || (function.role == Role::Special && is_member)
+            || declaration.specifiers.is_virtual
         {
             treatment.need = Need::Always;
         }
@@ -275,6 +219,28 @@ impl<'a> Rules<'_, 'a> {
         }
     }
 
+    /// A specialisation may leave out its `__global__`. Only the compiler can tell which template it is of.
+    fn may_specialise_kernel(&self, declaration: &Declaration<'_>) -> bool {
+        let specifiers = declaration.specifiers;
+        declaration.template == Template::Specialisation
+            && !specifiers.host
+            && !specifiers.device
+            && declaration.has_name_in(&self.context.kernel_templates)
+    }
+
+    /// A definition or a specialisation may leave out the `__device__` of an earlier declaration.
+    fn is_host_function(&self, declaration: &Declaration<'_>) -> bool {
+        let context = &self.context;
+        let (device, host) = match declaration.template {
+            Template::Specialisation => (&context.device_functions, &context.host_templates),
+            _ => (&context.device_prototypes, &context.host_prototypes),
+        };
+        let inherits_device = declaration.has_name_in(device)
+            && !declaration.has_name_in(host)
+            && !declaration.specifiers.host;
+        declaration.is_marked_host(self.settings.default_device) && !inherits_device
+    }
+
     fn treat_host_function(
         &self,
         declaration: &Declaration<'a>,
@@ -282,21 +248,23 @@ impl<'a> Rules<'_, 'a> {
         treatment: &mut Treatment<'a>,
     ) {
         if declaration.is_instantiation() {
-            if !has_any(&self.context.device_functions, declaration) {
+            if declaration.has_name_in(&self.context.host_templates) {
                 treatment.need = Need::Never;
             }
             return;
         }
-        // This may specialise either a kernel or its launcher, so the compiler has to tell.
-        if declaration.template == Template::Specialisation
-            && has_any(&self.context.kernel_templates, declaration)
+        if function.role == Role::Operator
+            && (declaration.parent.is_none() || declaration.specifiers.is_friend)
+            && let Some(operand) = self.exact_operand(function)
         {
-            treatment.need = Need::Always;
+            treatment.need = Need::Operand(operand);
         }
         let Some(definition) = function.definition else {
             return;
         };
-        if function.has_deduced_type {
+        // A `__shared__` or `__device__` variable may be of a class whose constructor is empty.
+        let is_empty = self.tokens.partner(definition) == definition + 1;
+        if function.has_deduced_type || (is_empty && function.role == Role::Special) {
             return;
         }
         // A qualified name was declared before, and only a specialisation may be declared again.
@@ -306,58 +274,56 @@ impl<'a> Rules<'_, 'a> {
         treatment.form = Form::Prototype(definition);
     }
 
-    fn is_unmarked_kernel(&self, declaration: &Declaration<'_>) -> bool {
-        let specifiers = declaration.specifiers;
-        declaration.template == Template::Specialisation
-            && !specifiers.host
-            && !specifiers.device
-            && has_any(&self.context.kernel_templates, declaration)
-            && !has_any(&self.context.host_templates, declaration)
-            && !has_any(&self.context.device_functions, declaration)
-    }
-
-    fn need_of_operator(&self, declaration: &Declaration<'a>, function: Function) -> Need<'a> {
+    /// The type of one of an operator's parameters, if only code that names that type can call it.
+    fn exact_operand(&self, function: Function) -> Option<&'a str> {
         let tokens = self.tokens;
-        let signature =
-            declaration.tokens.start..function.definition.unwrap_or(declaration.tokens.end);
-        for index in signature {
-            if STREAMS.contains(&tokens.text(index)) && self.is_host_function(declaration) {
-                return Need::Stream(tokens.text(index));
+        for index in function.parameters..tokens.partner(function.parameters) {
+            let word = tokens.text(index);
+            if word == "<" {
+                break;
+            }
+            let is_type = matches!(tokens.previous(index), "(" | "," | "::" | "const")
+                && !matches!(tokens.text(index + 1), "::" | "," | "=");
+            let is_exact = STREAMS.contains(&word)
+                || (self.context.is_only_a_class(word)
+                    && !self.context.converting_classes.contains(word));
+            if is_type && is_exact {
+                return Some(word);
             }
         }
-        Need::Always
+        None
     }
 
     /// Whether the image must have this device function, or what may be a device variable, although
     /// no kernel reaches it.
     fn is_exported(&self, declaration: &Declaration<'_>, function: Function) -> bool {
         let specifiers = declaration.specifiers;
-        if declaration.parent.is_some() || declaration.template == Template::Generic {
+        let is_relocatable = self.settings.is_relocatable;
+        if declaration.template == Template::Generic {
             return false;
         }
-        if specifiers.used || (function.may_be_variable && specifiers.device) {
+        if specifiers.used {
+            return true;
+        }
+        if declaration.parent.is_some() {
+            let class = declaration.class_name(self.declarations);
+            return is_relocatable
+                && class.is_some_and(|name| self.context.instantiated_classes.contains(name));
+        }
+        if function.may_be_variable && specifiers.device {
             return true;
         }
         let is_internal = specifiers.is_static || declaration.is_in_unnamed_namespace;
         let is_inline = specifiers.is_inline || specifiers.is_constexpr;
-        self.settings.is_relocatable
-            && !is_internal
-            && (declaration.template == Template::Instantiation
-                || (function.definition.is_some() && !is_inline))
+        let is_emitted = declaration.template == Template::Instantiation
+            || (function.definition.is_some() && !is_inline);
+        is_relocatable && !is_internal && is_emitted
     }
 
     /// Whether this instantiates a class for the other inputs of a link.
     fn is_exported_class(&self, declaration: &Declaration<'_>) -> bool {
         self.settings.is_relocatable
             && declaration.template == Template::Instantiation
-            && has_any(&self.context.classes_with_device_functions, declaration)
-    }
-
-    fn is_member_of_exported_class(&self, declaration: &Declaration<'a>) -> bool {
-        self.settings.is_relocatable
-            && !self.is_marked_host(declaration)
-            && self
-                .class_name_of(declaration)
-                .is_some_and(|name| self.context.instantiated_classes.contains(name))
+            && declaration.has_name_in(&self.context.classes_with_device_functions)
     }
 }

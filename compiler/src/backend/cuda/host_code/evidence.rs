@@ -53,21 +53,29 @@ pub(in crate::backend::cuda) fn is_to_blame(
     if errors.is_empty() {
         return false;
     }
-    for error in &errors {
-        if let Some(header) = missing_header(error) {
-            return is_for_host_code(header);
-        }
-    }
-    // With `default_device`, a launcher passes for a device function.
-    let is_launch = |error: &str| default_device && error.contains("kernel launch");
+    // With `default_device`, a launcher and `main` pass for device functions.
+    let is_launch =
+        |error: &str| default_device && (error.contains("kernel launch") || error.contains("main"));
     errors
         .iter()
         .any(|error| is_about_host_code(error) || is_launch(error))
         || record.toolkit_header_names().any(is_for_host_code)
+        || starts_with_thrusts_error(log)
         || record.users_texts().any(has_gnu_word)
 }
 
+/// Whether the first error is in one of Thrust's headers, or about its namespace.
+pub(super) fn starts_with_thrusts_error(log: &str) -> bool {
+    let Some(line) = log.lines().find(|line| line.contains("error: ")) else {
+        return false;
+    };
+    (line.contains("\"thrust") || line.contains("thrust/")) && missing_header(line).is_none()
+}
+
 fn is_about_host_code(error: &str) -> bool {
+    if let Some(header) = missing_header(error) {
+        return is_for_host_code(header);
+    }
     if let Some(name) = error.strip_prefix("identifier \"") {
         return NAME_STARTS.iter().any(|start| name.starts_with(start));
     }

@@ -1,6 +1,7 @@
 //! The errors of a compile whose host code was set aside, in terms that the user can act on.
 
-use crate::formats::log::{error_messages, missing_header};
+use super::evidence::starts_with_thrusts_error;
+use crate::formats::log::error_messages;
 use crate::model::finding::{Finding, Place};
 use crate::source::record::Record;
 use crate::source::slice::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, Slice};
@@ -100,11 +101,9 @@ fn called_host_function(message: &str, slice: &Slice) -> Option<Finding> {
 
 /// If the first error is about Thrust, the many that follow it say no more than the include does.
 pub(super) fn blame_library(error: Error, record: &mut Record<'_>) -> Error {
-    let first_error = error.log.lines().find(|line| line.contains("error"));
-    let is_about_thrust = first_error.is_some_and(|line| {
-        (line.contains("\"thrust") || line.contains("thrust/")) && missing_header(line).is_none()
-    });
-    if is_about_thrust && let Some(finding) = first_thrust_include(record) {
+    if starts_with_thrusts_error(&error.log)
+        && let Some(finding) = first_thrust_include(record)
+    {
         record.add_finding(finding);
         return Error::new(ErrorKind::Compile, "it needs Thrust");
     }

@@ -49,9 +49,10 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
         let preprocessed = preprocess::run(self.tries, &options)?;
         let mut slice = self.slice(&preprocessed)?;
         let text = std::mem::take(&mut slice.text);
-        let is_empty = !slice.has_kernel && task.expressions.is_empty();
+        let is_empty = !slice.has_kernel && task.expressions.is_empty() && !task.target.relocatable;
         let slice = self.slice.insert(slice);
-        if is_empty && !task.target.relocatable {
+        // What the slicer did not understand may be a kernel with a mistake, which NVRTC can name.
+        if is_empty && !slice.has_doubts {
             return Err(failure::no_kernel(slice, &mut self.tries.record));
         }
 
@@ -68,7 +69,10 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
             expressions: &preprocessed.expressions,
         };
         let result = program.compile(&self.tries.nvrtc, &options);
-        let log = preprocessed.log + &call::log_of(&result);
+        if is_empty && result.is_ok() {
+            return Err(failure::no_kernel(slice, &mut self.tries.record));
+        }
+        let log = call::log_of(&result);
         self.tries
             .piece_of(result, log, &preprocessed.expressions, kind)
     }

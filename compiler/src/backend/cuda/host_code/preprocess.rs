@@ -19,8 +19,6 @@ pub(super) struct Preprocessed {
     pub(super) text: String,
     /// The request's, with the program's macros expanded.
     pub(super) expressions: Vec<String>,
-    /// The preprocessor's warnings.
-    pub(super) log: String,
 }
 
 pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preprocessed> {
@@ -39,7 +37,7 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
     let mut output = Ok(String::new());
     let response = tries.with_right_layout(options, &prelude, |_, call: &Call<'_>| {
         let (mut response, text) = call.preprocess(&ending);
-        // NVRTC reports a failure even when all went well.
+        // NVRTC reports a failure even when all went well, and its log is then empty.
         response.is_success = error_messages(&response.log).is_empty()
             && text.as_ref().is_ok_and(|text| text.contains(END));
         program_name.clone_from(&call.layout.program_name);
@@ -61,7 +59,6 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
         program_name,
         text: repair::repaired(text, &tries.record),
         expressions,
-        log: response.log,
     })
 }
 

@@ -1,0 +1,157 @@
+//! Files with host code give what nvcc gives. These need an nvcc of the toolkit's release.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::thread;
+
+use rtc_compiler::Compiler;
+
+use crate::host_code::traps;
+use crate::support::*;
+
+/// The files that every run compares. Between them they use CUB, Thrust, cooperative groups, `wmma`,
+/// an unnamed namespace, and functions as template arguments.
+const SAMPLE: [&str; 8] = [
+    "moe_align",
+    "moe_wmma",
+    "mmq_quantize",
+    "argsort",
+    "cumsum",
+    "cpy",
+    "softmax",
+    "acc",
+];
+
+fn all_files() -> Vec<RealFile> {
+    candle().into_iter().chain(ggml()).collect()
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn real_files_give_nvccs_kernels() {
+    let mut files = all_files();
+    files.retain(|file| SAMPLE.contains(&file.stem()));
+    assert_eq!(files.len(), SAMPLE.len());
+    compare_files(files);
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn long_run_of_all_of_candle_and_ggml() {
+    compare_files(all_files());
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn every_trap_stores_4_under_nvcc() {
+    let folder = Folder::new();
+    let mut traps = traps::all();
+    traps.retain(|trap| !trap.is_cpp20 || since(12, 0));
+    let faults = on_two_threads(traps, |trap| {
+        let file = folder.write(&format!("{}.cu", trap.name), &trap.source);
+        let dialect = if trap.is_cpp20 {
+            "-std=c++20"
+        } else {
+            "-std=c++17"
+        };
+        let options = ["-ptx", "-arch=compute_80", dialect].map(str::to_owned);
+        let ptx = nvcc::compile(&file, &options)?;
+        match traps::stored_by_get(&String::from_utf8_lossy(&ptx)) {
+            Some(4) => Ok(()),
+            other => Err(format!("{} stores {other:?}", trap.name)),
+        }
+    });
+    assert_eq!(faults, [""; 0]);
+}
+
+/// Runs `check` on each item, and gives its errors.
+fn on_two_threads<T: Send>(
+    items: Vec<T>,
+    check: impl Fn(&T) -> Result<(), String> + Sync,
+) -> Vec<String> {
+    let items = Mutex::new(items);
+    let next_item = || items.lock().unwrap().pop();
+    let faults = Mutex::new(Vec::new());
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                while let Some(item) = next_item() {
+                    let fault = check(&item).err();
+                    faults.lock().unwrap().extend(fault);
+                }
+            });
+        }
+    });
+    faults.into_inner().unwrap()
+}
+
+#[derive(Debug, Default)]
+struct Counts {
+    files: usize,
+    files_with_no_kernel: usize,
+    kernels: usize,
+    with_same_ptx: usize,
+}
+
+fn compare_files(files: Vec<RealFile>) {
+    let compiler = uncached();
+    let counts = Mutex::default();
+    let faults = on_two_threads(files, |file| {
+        compare(file, &compiler, &counts).map_err(|fault| format!("{}: {fault}", file.stem()))
+    });
+    let counts = counts.into_inner().unwrap();
+    println!("counts: {counts:?}");
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(counts.with_same_ptx > 0);
+}
+
+/// Compiles the file's plain kernels, and the first of nvcc's instantiations of each template.
+fn compare(file: &RealFile, compiler: &Compiler, counts: &Mutex<Counts>) -> Result<(), String> {
+    let mut options = file.options.clone();
+    options.extend(["-ptx".to_owned(), format!("-arch={PTX_ARCH}")]);
+    let theirs = nvcc::kernels(&String::from_utf8_lossy(&nvcc::compile(
+        &file.path, &options,
+    )?));
+
+    let mut request = file.request().arch(PTX_ARCH);
+    let mut expected = BTreeMap::new();
+    for name in theirs.keys() {
+        if let Some(expression) = nvcc::instantiation(name) {
+            let template = expression.split('<').next().unwrap().to_owned();
+            if !expected.contains_key(&template) {
+                expected.insert(template, name);
+                request = request.instantiate(expression);
+            }
+        } else if !name.starts_with("void ") {
+            expected.insert(name.clone(), name);
+        }
+    }
+    let result = compiler.compile(request);
+    counts.lock().unwrap().files += 1;
+    if expected.is_empty() {
+        fails_with(result, &["no kernel is left"]);
+        counts.lock().unwrap().files_with_no_kernel += 1;
+        return Ok(());
+    }
+    let ours = nvcc::kernels(result.map_err(|error| error.to_string())?.ptx().unwrap());
+    if let Some(name) = expected.values().find(|name| !ours.contains_key(**name)) {
+        return Err(format!("{name} is missing"));
+    }
+    for (name, kernel) in &ours {
+        let Some(reference) = theirs.get(name) else {
+            return Err(format!("nvcc has no {name}"));
+        };
+        if kernel.parameters != reference.parameters {
+            return Err(format!("the parameters of {name} differ"));
+        }
+        // In these releases nvcc gives shared memory 32-bit addresses, and NVRTC 64-bit ones.
+        let may_differ = !since(13, 5) && reference.body.contains(".shared");
+        if kernel.body != reference.body && !may_differ {
+            return Err(format!("the PTX of {name} differs"));
+        }
+        let mut counts = counts.lock().unwrap();
+        counts.kernels += 1;
+        counts.with_same_ptx += usize::from(kernel.body == reference.body);
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! The sample programs, and what nvcc takes in device code.
+
+use rtc_compiler::{Cuda, Error, Output, Severity};
+
+use super::assert_was_set_aside;
+use crate::support::*;
+
+fn compile(name: &str) -> rtc_compiler::Result<Output> {
+    uncached().compile(Cuda::file(input(name)).arch(PTX_ARCH))
+}
+
+fn has_header(name: &str) -> bool {
+    toolkit().header(name).is_ok()
+}
+
+#[track_caller]
+fn assert_only_error_is_at_include(error: &Error, header: &str) {
+    let mut errors = error.diagnostics().to_vec();
+    errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
+    let [only] = &errors[..] else {
+        panic!("{error}");
+    };
+    assert_has(only, &[header, "nvcc", "CUB"]);
+    assert_eq!(only.line, Some(1));
+}
+
+#[test]
+fn a_program_gives_its_kernel_and_a_note() {
+    for name in [
+        "host_code.cu",
+        "programs/launcher.cu",
+        "programs/host_variable.cu",
+    ] {
+        let output = compile(name).unwrap();
+        assert_eq!(output.kernels().len(), 1, "{name}");
+        assert_was_set_aside(&output);
+    }
+}
+
+#[test]
+fn a_host_librarys_header_is_read_where_it_is_installed() {
+    let result = compile("programs/library_header.cu");
+    if has_header("cublas_v2.h") {
+        assert_eq!(stored(&result.unwrap()), 1);
+    } else {
+        fails_with(result, &["cublas_v2.h"]);
+    }
+}
+
+#[test]
+fn a_template_needs_to_be_named() {
+    let request = sample("programs/template_launcher.cu");
+    let result = uncached().compile(&request);
+    let lists = ["templates are `fill`", "launches `fill`", "--instantiate"];
+    fails_with(result, &lists);
+    let output = uncached().compile(request.instantiate("fill<float>"));
+    assert_eq!(output.unwrap().kernels(), ["_Z4fillIfEvPT_S0_"]);
+}
+
+#[test]
+fn thrusts_algorithms_are_said_to_need_nvcc() {
+    let result = compile("programs/only_thrust.cu");
+    fails_with(result, &["<thrust/device_vector.h>", "need nvcc"]);
+    let error = compile("libraries/thrust_sort.cu").unwrap_err();
+    assert_only_error_is_at_include(&error, "<thrust/sort.h>");
+}
+
+#[test]
+fn thrusts_complex_compiles_or_names_its_include() {
+    match compile("libraries/thrust_complex.cu") {
+        Ok(output) => assert_eq!(output.kernels(), ["spin"]),
+        Err(error) if !has_header("thrust/complex.h") => assert_has(error, &["thrust/complex.h"]),
+        Err(error) => {
+            assert!(!since(12, 8), "{error}");
+            assert_only_error_is_at_include(&error, "<thrust/complex.h>");
+        }
+    }
+}
+
+#[test]
+fn all_of_cub_can_be_included() {
+    let result = compile("libraries/cub_whole.cu");
+    if has_header("cub/cub.cuh") {
+        assert_eq!(result.unwrap().kernels(), ["k"]);
+    } else {
+        fails_with(result, &["cub/", "cccl"]);
+    }
+}
+
+#[test]
+fn the_layout_of_a_host_type_is_never_guessed() {
+    let result = compile("programs/host_member.cu");
+    fails_with(result, &["layout", "basic_string"]);
+}
+
+#[test]
+fn a_specialisation_of_a_variable_is_kept() {
+    assert_eq!(stored(&compile("programs/specialisation.cu").unwrap()), 4);
+}
+
+#[test]
+fn a_test_of_a_macro_that_only_nvcc_has_gets_a_warning() {
+    for (name, expected) in [
+        ("programs/tests_gnuc.cu", &[("__GNUC__", 3)][..]),
+        ("dialect/predefined.cu", &[("__NVCC__", 1)]),
+    ] {
+        let output = compile(name).unwrap();
+        for &(word, line) in expected {
+            let mut diagnostics = output.diagnostics().iter();
+            let warning = diagnostics.find(|each| each.message.starts_with(word));
+            assert_eq!(warning.unwrap().line, Some(line));
+        }
+    }
+    let as_hinted = source("programs/tests_gnuc.cu").replace(
+        "#ifdef __GNUC__",
+        "#if defined(__GNUC__) || defined(__CUDACC_RTC__)",
+    );
+    let output = uncached().compile(Cuda::new("k.cu", as_hinted).arch(PTX_ARCH));
+    let output = output.unwrap();
+    assert_eq!(stored(&output), 4);
+    assert_eq!(output.diagnostics().len(), 1);
+}
+
+#[test]
+fn what_nvcc_takes_in_device_code_compiles() {
+    for (name, value) in [
+        ("builtin_clz", Some(6)),
+        ("extension", Some(1)),
+        ("plain_constexpr", Some(4)),
+        ("register", Some(1)),
+        ("driver_types", None),
+        ("gnu_const", None),
+    ] {
+        let output = compile(&format!("dialect/{name}.cu")).unwrap();
+        assert_eq!(output.kernels().len(), 1, "{name}");
+        if let Some(value) = value {
+            assert_eq!(stored(&output), value, "{name}");
+        }
+    }
+    let request = Cuda::file(input("dialect/grid_dependency.cu")).arch("compute_90");
+    let result = uncached().compile(request);
+    if since(12, 0) {
+        assert_has(result.unwrap().ptx().unwrap(), &["griddepcontrol.wait"]);
+    } else {
+        fails_with(result, &["cudaGridDependencySynchronize"]);
+    }
+}

@@ -1,0 +1,100 @@
+//! Programs that are written to fool the slicer. Each stores 4 under nvcc.
+
+use rtc_compiler::{Cuda, Dialect};
+
+use crate::support::*;
+
+/// The traps that may fail. From CUDA 12.8 on, each of the others must compile.
+const REFUSED: &str = "\
+    concepts_header dollar_name empty_ns_const_typedef empty_ns_default_argument \
+    empty_ns_member_initialiser empty_ns_sizeof empty_ns_using_declaration host_auto_same_name \
+    host_class_named_like_local host_constexpr_throw host_exception_class host_lambda_constant \
+    host_operator_unknown_type host_overload_of_prototype host_pair_of_prototypes \
+    host_static_inline_member host_struct_variable host_virtual lost_var_attribute_after \
+    macro_counter macro_twice numbers_header raw_both_breaks raw_pasted sfinae_incomplete \
+    spaceship_default string_keyword universal_name unmarked_operator_definition";
+
+/// The traps that give another program, for a reason that the manual states.
+const STATED: &str = "\
+    int128_traits int64_format kernel_line_macro macro_rtc pow_float_int pragma_pack_macro \
+    standin_pair_trivial standin_pow_type standin_tuple_order std_pow_float_int \
+    trait_cached_by_assertion";
+
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|listed| listed == name)
+}
+
+pub struct Trap {
+    pub name: String,
+    pub source: String,
+    pub is_cpp20: bool,
+}
+
+/// In the file, a line `== NAME` or `== NAME c++20` starts each trap.
+pub fn all() -> Vec<Trap> {
+    let text = format!("\n{}", source("programs/traps.txt"));
+    let mut traps = Vec::new();
+    for part in text.split("\n== ").skip(1) {
+        let (heading, code) = part.split_once('\n').unwrap();
+        let name = heading.trim_end_matches(" c++20");
+        traps.push(Trap {
+            name: name.to_owned(),
+            source: format!(
+                "#include <type_traits>\n#include <utility>\n{code}\nint main() {{ return 0; }}\n"
+            ),
+            is_cpp20: name != heading,
+        });
+    }
+    traps
+}
+
+/// The constant that the kernel `get` stores.
+pub fn stored_by_get(ptx: &str) -> Option<i64> {
+    let mut entries = ptx.split(".entry ").skip(1);
+    let entry = entries.find(|entry| entry.lines().next().unwrap().contains("get"))?;
+    let mut lines = entry.lines();
+    let store = lines.find(|line| line.contains("st.global") || line.contains("st.u32"))?;
+    let operand = store.rsplit(' ').next()?.trim_end_matches(';');
+    if let Ok(number) = operand.parse() {
+        return Some(number);
+    }
+    let (_, rest) = entry.split_once(&format!("\t{operand}, "))?;
+    rest.split(';').next()?.parse().ok()
+}
+
+#[test]
+fn each_trap_stores_4_or_says_why_not() {
+    let mut traps = all();
+    traps.retain(|trap| !trap.is_cpp20 || since(12, 4));
+    let mut requests = Vec::new();
+    for trap in &traps {
+        let dialect = if trap.is_cpp20 {
+            Dialect::Cpp20
+        } else {
+            Dialect::Cpp17
+        };
+        let request = Cuda::new("t.cu", trap.source.clone());
+        requests.push(request.dialect(dialect).arch(PTX_ARCH));
+    }
+    let mut faults = Vec::new();
+    for (trap, result) in traps.iter().zip(uncached().compile_all(requests)) {
+        let name = trap.name.as_str();
+        let output = match result {
+            Ok(output) => output,
+            Err(error) => {
+                if since(12, 8) && !is_among(REFUSED, name) {
+                    faults.push(format!("{name} fails: {error}"));
+                }
+                continue;
+            }
+        };
+        let value = stored_by_get(output.ptx().unwrap());
+        let mut diagnostics = output.diagnostics().iter();
+        let has_warning = diagnostics.any(|each| each.message.contains("another branch"));
+        if value != Some(4) && !has_warning && !is_among(STATED, name) {
+            faults.push(format!("{name} silently stores {value:?}"));
+        }
+    }
+    assert!(traps.len() >= 70);
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
