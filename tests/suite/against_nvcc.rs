@@ -1,6 +1,7 @@
 //! Files with host code give what nvcc gives. These need an nvcc of the toolkit's release.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Mutex;
 use std::thread;
 
@@ -118,8 +119,8 @@ fn compare(file: &RealFile, compiler: &Compiler, counts: &Mutex<Counts>) -> Resu
     for name in theirs.keys() {
         if let Some(expression) = nvcc::instantiation(name) {
             let template = expression.split('<').next().unwrap().to_owned();
-            if !expected.contains_key(&template) {
-                expected.insert(template, name);
+            if let Entry::Vacant(entry) = expected.entry(template) {
+                entry.insert(name);
                 request = request.instantiate(expression);
             }
         } else if !name.starts_with("void ") {

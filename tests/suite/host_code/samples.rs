@@ -66,14 +66,11 @@ fn thrusts_algorithms_are_said_to_need_nvcc() {
 }
 
 #[test]
-fn thrusts_complex_compiles_or_names_its_include() {
+fn thrusts_complex_compiles() {
     match compile("libraries/thrust_complex.cu") {
         Ok(output) => assert_eq!(output.kernels(), ["spin"]),
         Err(error) if !has_header("thrust/complex.h") => assert_has(error, &["thrust/complex.h"]),
-        Err(error) => {
-            assert!(!since(12, 8), "{error}");
-            assert_only_error_is_at_include(&error, "<thrust/complex.h>");
-        }
+        Err(error) => panic!("{error}"),
     }
 }
 
@@ -85,6 +82,41 @@ fn all_of_cub_can_be_included() {
     } else {
         fails_with(result, &["cub/", "cccl"]);
     }
+}
+
+#[test]
+fn the_toolkits_libraries_compile_beside_a_main_as_they_do_alone() {
+    let mut sources = Vec::new();
+    for name in [
+        "libraries/atomic.cu",
+        "libraries/complex.cu",
+        "libraries/curand.cu",
+        "wmma.cu",
+    ] {
+        sources.push(source(name));
+    }
+    for header in [
+        "cooperative_groups/reduce.h",
+        "cuda_bf16.h",
+        "cuda/barrier",
+        "cuda_runtime.h",
+    ] {
+        sources.push(storing_source(&format!("#include <{header}>"), 1));
+    }
+    let mut requests = Vec::new();
+    for source in sources {
+        requests.push(Cuda::new("k.cu", format!("{source}\nint main() {{}}")).arch(PTX_ARCH));
+        requests.push(Cuda::new("k.cu", source).arch(PTX_ARCH));
+    }
+    let mut compared = 0;
+    for pair in uncached().compile_all(requests).chunks(2) {
+        // A toolkit may lack a library.
+        if let [with_main, Ok(alone)] = pair {
+            assert_eq!(with_main.as_ref().unwrap().kernels(), alone.kernels());
+            compared += 1;
+        }
+    }
+    assert!(compared >= 3);
 }
 
 #[test]

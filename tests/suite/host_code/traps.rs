@@ -9,10 +9,10 @@ const REFUSED: &str = "\
     concepts_header dollar_name empty_ns_const_typedef empty_ns_default_argument \
     empty_ns_member_initialiser empty_ns_sizeof empty_ns_using_declaration host_auto_same_name \
     host_class_named_like_local host_constexpr_throw host_exception_class host_lambda_constant \
-    host_operator_unknown_type host_overload_of_prototype host_pair_of_prototypes \
+    host_operator_unknown_type \
     host_static_inline_member host_struct_variable host_virtual lost_var_attribute_after \
     macro_counter macro_twice numbers_header raw_both_breaks raw_pasted sfinae_incomplete \
-    spaceship_default string_keyword universal_name unmarked_operator_definition";
+    spaceship_default string_keyword universal_name";
 
 /// The traps that give another program, for a reason that the manual states.
 const STATED: &str = "\

@@ -8,6 +8,14 @@ use super::tokens::Tokens;
 
 type Names<'a> = HashSet<&'a str>;
 
+/// Enough of a function to tell, nearly always, whether a definition belongs to a prototype.
+#[derive(PartialEq, Eq, Hash)]
+struct Signature<'a> {
+    class: Option<&'a str>,
+    /// Its name and its parameters, without default arguments and the words that name no known type.
+    tokens: Vec<&'a str>,
+}
+
 /// Scopes are ignored, so a name may be in several of these.
 #[derive(Default)]
 pub(super) struct Context<'a> {
@@ -24,9 +32,8 @@ pub(super) struct Context<'a> {
     /// Member functions too, since their class may be a template.
     pub(super) host_templates: Names<'a>,
     pub(super) device_functions: Names<'a>,
-    /// The functions that are declared with no definition, by where they run.
-    pub(super) device_prototypes: Names<'a>,
-    pub(super) host_prototypes: Names<'a>,
+    /// The device functions that are declared with no definition.
+    device_prototypes: HashSet<Signature<'a>>,
     /// The host functions and the host variables that are not constant, and then all other names.
     on_host: Names<'a>,
     elsewhere: Names<'a>,
@@ -75,20 +82,46 @@ impl<'a> Context<'a> {
                 Kind::Function(_) if declaration.is_kernel_template() => {
                     context.kernel_templates.extend(names);
                 }
-                Kind::Function(function) if declaration.is_marked_host(default_device) => {
-                    context.add_host_function(declaration, function);
+                Kind::Function(_) if declaration.is_marked_host(default_device) => {
+                    if declaration.template == Template::Generic || declaration.parent.is_some() {
+                        context.host_templates.extend(names);
+                    }
                 }
-                Kind::Function(function) if !declaration.is_kernel() => {
+                Kind::Function(_) if !declaration.is_kernel() => {
                     context.device_functions.extend(names);
                     context.classes_with_device_functions.extend(class_name);
-                    if function.definition.is_none() {
-                        context.device_prototypes.extend(names);
-                    }
                 }
                 _ => {}
             }
         }
+        // A signature depends on which names are types, so these come last.
+        for declaration in declarations {
+            if let Some(function) = declaration.function()
+                && function.definition.is_none()
+                && declaration.specifiers.device
+            {
+                let class = declaration.class_name(declarations);
+                let signature = context.signature(tokens, function, class);
+                context.device_prototypes.insert(signature);
+            }
+        }
         context
+    }
+
+    /// Whether this function, which is in no class's body, was declared `__device__` elsewhere.
+    pub(super) fn has_device_prototype(
+        &self,
+        tokens: &Tokens<'a>,
+        declaration: &Declaration<'a>,
+        function: Function,
+    ) -> bool {
+        let class = declaration
+            .qualifier
+            .filter(|name| self.classes.contains(name));
+        declaration.parent.is_none()
+            && self
+                .device_prototypes
+                .contains(&self.signature(tokens, function, class))
     }
 
     /// Whether `name` is certain to mean a class where it names a type.
@@ -106,12 +139,27 @@ impl<'a> Context<'a> {
         self.classes.contains(name) || self.aliases.contains(name) || self.namespaces.contains(name)
     }
 
-    fn add_host_function(&mut self, declaration: &Declaration<'a>, function: Function) {
-        if declaration.template == Template::Generic || declaration.parent.is_some() {
-            self.host_templates.extend(&declaration.names);
+    fn signature(
+        &self,
+        tokens: &Tokens<'a>,
+        function: Function,
+        class: Option<&'a str>,
+    ) -> Signature<'a> {
+        let mut kept = vec![tokens.previous(function.parameters)];
+        let mut is_in_default = false;
+        let mut index = function.parameters + 1;
+        while index < tokens.partner(function.parameters) {
+            let text = tokens.text(index);
+            is_in_default = text == "=" || (is_in_default && text != ",");
+            let is_type = is_builtin_type(text) || self.may_be_scope(text);
+            if !is_in_default && (is_type || !tokens.is_word(index)) {
+                kept.push(text);
+            }
+            index = tokens.after(index);
         }
-        if function.definition.is_none() {
-            self.host_prototypes.extend(&declaration.names);
+        Signature {
+            class,
+            tokens: kept,
         }
     }
 }

@@ -211,7 +211,7 @@ impl<'a> Rules<'_, 'a> {
         {
             treatment.need = Need::Always;
         }
-        if self.is_host_function(declaration) {
+        if self.is_host_function(declaration, function) {
             self.treat_host_function(declaration, function, treatment);
         } else if self.is_exported(declaration, function) {
             treatment.need = Need::Always;
@@ -229,16 +229,19 @@ impl<'a> Rules<'_, 'a> {
     }
 
     /// A definition or a specialisation may leave out the `__device__` of an earlier declaration.
-    fn is_host_function(&self, declaration: &Declaration<'_>) -> bool {
+    fn is_host_function(&self, declaration: &Declaration<'a>, function: Function) -> bool {
         let context = &self.context;
-        let (device, host) = match declaration.template {
-            Template::Specialisation => (&context.device_functions, &context.host_templates),
-            _ => (&context.device_prototypes, &context.host_prototypes),
+        if !declaration.is_marked_host(self.settings.default_device) {
+            return false;
+        }
+        let inherits_device = match declaration.template {
+            Template::Specialisation => {
+                declaration.has_name_in(&context.device_functions)
+                    && !declaration.has_name_in(&context.host_templates)
+            }
+            _ => context.has_device_prototype(self.tokens, declaration, function),
         };
-        let inherits_device = declaration.has_name_in(device)
-            && !declaration.has_name_in(host)
-            && !declaration.specifiers.host;
-        declaration.is_marked_host(self.settings.default_device) && !inherits_device
+        declaration.specifiers.host || !inherits_device
     }
 
     fn treat_host_function(
