@@ -1,13 +1,13 @@
 //! Files with host code give what nvcc gives. These need an nvcc of the toolkit's release.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::thread;
 
 use rtc_compiler::Compiler;
 
-use crate::host_code::traps;
+use crate::host_code::traps::{self, Trap};
 use crate::support::*;
 
 /// The files that every run compares. Between them they use CUB, Thrust, cooperative groups, `wmma`,
@@ -44,25 +44,61 @@ fn long_run_of_all_of_candle_and_ggml() {
 
 #[test]
 #[ignore = "needs nvcc"]
-fn every_trap_stores_4_under_nvcc() {
+fn every_trap_stores_4_under_nvcc_and_keeps_nvccs_symbols() {
     let folder = Folder::new();
-    let mut traps = traps::all();
-    traps.retain(|trap| !trap.is_cpp20 || since(12, 0));
-    let faults = on_two_threads(traps, |trap| {
-        let file = folder.write(&format!("{}.cu", trap.name), &trap.source);
-        let dialect = if trap.is_cpp20 {
-            "-std=c++20"
-        } else {
-            "-std=c++17"
-        };
-        let options = ["-ptx", "-arch=compute_80", dialect].map(str::to_owned);
-        let ptx = nvcc::compile(&file, &options)?;
-        match traps::stored_by_get(&String::from_utf8_lossy(&ptx)) {
-            Some(4) => Ok(()),
-            other => Err(format!("{} stores {other:?}", trap.name)),
-        }
+    let compiler = uncached();
+    let faults = on_two_threads(traps::all(), |trap| {
+        compare_trap(trap, &folder, &compiler).map_err(|fault| format!("{}: {fault}", trap.name))
     });
-    assert_eq!(faults, [""; 0]);
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn compare_trap(trap: &Trap, folder: &Folder, compiler: &Compiler) -> Result<(), String> {
+    let file = folder.write(&format!("{}.cu", trap.name), &trap.source);
+    let options = [
+        "-ptx".to_owned(),
+        format!("-arch={PTX_ARCH}"),
+        format!("-std=c++{}", if trap.is_cpp20 { 20 } else { 17 }),
+        format!("-rdc={}", trap.is_relocatable),
+    ];
+    let theirs = String::from_utf8(nvcc::compile(&file, &options)?).unwrap();
+    let value = traps::stored_by_get(&theirs);
+    if value != Some(4) {
+        return Err(format!("nvcc stores {value:?}"));
+    }
+    // `host_code::traps` checks what we store, and which traps may fail.
+    if let Ok(output) = compiler.compile(trap.request())
+        && !trap.is_stated_to_differ()
+        && let Some(lost) = definitions(&theirs)
+            .difference(&definitions(output.ptx().unwrap()))
+            .next()
+    {
+        return Err(format!("we lack `{lost}`"));
+    }
+    Ok(())
+}
+
+/// The kernels, the external functions, and the variables with their values. Symbols that a compiler
+/// makes up are left out.
+fn definitions(ptx: &str) -> BTreeSet<&str> {
+    let mut definitions = BTreeSet::new();
+    for line in ptx.lines() {
+        let rest = line
+            .trim_start_matches(".visible ")
+            .trim_start_matches(".weak ");
+        let is_wanted = [".entry ", ".global ", ".const "]
+            .iter()
+            .any(|kind| rest.starts_with(kind))
+            || line.starts_with(".visible ");
+        if is_wanted
+            && !["_INTERNAL_", "_GLOBAL__N", "$", "__nv_static"]
+                .iter()
+                .any(|part| line.contains(part))
+        {
+            definitions.insert(rest);
+        }
+    }
+    definitions
 }
 
 /// Runs `check` on each item, and gives its errors.

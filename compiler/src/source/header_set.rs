@@ -10,8 +10,6 @@ use crate::util::hash::{Digest, digest_of};
 /// What comes before a file whose host code is set aside.
 pub(crate) const HOST_PRELUDE: &str = include_str!("../../include-host/prelude.h");
 const HOST_TABLE: &str = include_str!("../../include-host/headers.txt");
-/// How a line of that table starts if it names headers.
-const NAMES_LINE: &str = "//: ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum HeaderSet {
@@ -91,18 +89,30 @@ struct Section {
     text: String,
 }
 
+/// The headers that `line` names for this system, if it is a line of names.
+fn names_on(line: &str) -> Option<&str> {
+    let (marker, names) = line.split_once(' ')?;
+    let is_for_this_system = match marker {
+        "//:" => true,
+        "//unix:" => cfg!(unix),
+        "//windows:" => cfg!(windows),
+        _ => return None,
+    };
+    Some(if is_for_this_system { names } else { "" })
+}
+
 fn read_host_table() -> BTreeMap<&'static str, HostHeader> {
     let mut sections = vec![Section::default()];
     let mut is_after_names = false;
     for line in HOST_TABLE.lines() {
-        let names = line.strip_prefix(NAMES_LINE);
+        let names = names_on(line);
         if names.is_some() && !is_after_names {
             sections.push(Section::default());
         }
         is_after_names = names.is_some();
         if let Some(section) = sections.last_mut() {
             match names {
-                Some(names) => section.names.extend(names.split(' ')),
+                Some(names) => section.names.extend(names.split_whitespace()),
                 None => section.text += &format!("{line}\n"),
             }
         }

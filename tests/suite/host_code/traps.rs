@@ -8,17 +8,18 @@ use crate::support::*;
 const REFUSED: &str = "\
     concepts_header dollar_name empty_ns_const_typedef empty_ns_default_argument \
     empty_ns_member_initialiser empty_ns_sizeof empty_ns_using_declaration host_auto_same_name \
-    host_class_named_like_local host_constexpr_throw host_exception_class host_lambda_constant \
-    host_operator_unknown_type \
-    host_static_inline_member host_struct_variable host_virtual lost_var_attribute_after \
-    macro_counter macro_twice numbers_header raw_both_breaks raw_pasted sfinae_incomplete \
-    spaceship_default string_keyword universal_name";
+    host_class_named_like_local host_const_dynamic host_const_from_variable host_const_string \
+    host_constexpr_throw host_conversion_auto_pointer host_exception_class \
+    host_function_pointer_const host_lambda_constant host_operator_unknown_type \
+    host_static_inline_member host_struct_variable host_vector_paren host_virtual \
+    lost_var_attribute_after macro_counter macro_twice numbers_header qualified_default_argument \
+    raw_both_breaks raw_pasted sfinae_incomplete spaceship_default string_keyword universal_name";
 
 /// The traps that give another program, for a reason that the manual states.
 const STATED: &str = "\
-    int128_traits int64_format kernel_line_macro macro_rtc pow_float_int pragma_pack_macro \
-    standin_pair_trivial standin_pow_type standin_tuple_order std_pow_float_int \
-    trait_cached_by_assertion";
+    int128_traits int64_format kernel_line_macro macro_rtc pow_float_int pragma_pack_macro rdc_extern_c_unnamed_namespace \
+    standin_mangling standin_map_pattern standin_pair_trivial standin_pow_type \
+    standin_tuple_order std_pow_float_int trait_cached_by_assertion";
 
 fn is_among(names: &str, name: &str) -> bool {
     names.split(' ').any(|listed| listed == name)
@@ -28,21 +29,37 @@ pub struct Trap {
     pub name: String,
     pub source: String,
     pub is_cpp20: bool,
+    pub is_relocatable: bool,
 }
 
-/// In the file, a line `== NAME` or `== NAME c++20` starts each trap.
+impl Trap {
+    pub fn request(&self) -> Cuda {
+        let mut request = Cuda::new("t.cu", self.source.clone()).arch(PTX_ARCH);
+        if self.is_cpp20 {
+            request = request.dialect(Dialect::Cpp20);
+        }
+        request.relocatable(self.is_relocatable)
+    }
+
+    pub fn is_stated_to_differ(&self) -> bool {
+        is_among(STATED, &self.name)
+    }
+}
+
+/// In the file, a line `== NAME` starts each trap, with `c++20` or `rdc` after it if need be.
 pub fn all() -> Vec<Trap> {
     let text = format!("\n{}", source("programs/traps.txt"));
     let mut traps = Vec::new();
     for part in text.split("\n== ").skip(1) {
         let (heading, code) = part.split_once('\n').unwrap();
-        let name = heading.trim_end_matches(" c++20");
+        let name = heading.split(' ').next().unwrap();
         traps.push(Trap {
             name: name.to_owned(),
             source: format!(
                 "#include <type_traits>\n#include <utility>\n{code}\nint main() {{ return 0; }}\n"
             ),
-            is_cpp20: name != heading,
+            is_cpp20: is_among(heading, "c++20"),
+            is_relocatable: is_among(heading, "rdc"),
         });
     }
     traps
@@ -66,16 +83,7 @@ pub fn stored_by_get(ptx: &str) -> Option<i64> {
 fn each_trap_stores_4_or_says_why_not() {
     let mut traps = all();
     traps.retain(|trap| !trap.is_cpp20 || since(12, 4));
-    let mut requests = Vec::new();
-    for trap in &traps {
-        let dialect = if trap.is_cpp20 {
-            Dialect::Cpp20
-        } else {
-            Dialect::Cpp17
-        };
-        let request = Cuda::new("t.cu", trap.source.clone());
-        requests.push(request.dialect(dialect).arch(PTX_ARCH));
-    }
+    let requests = traps.iter().map(Trap::request);
     let mut faults = Vec::new();
     for (trap, result) in traps.iter().zip(uncached().compile_all(requests)) {
         let name = trap.name.as_str();
@@ -91,7 +99,7 @@ fn each_trap_stores_4_or_says_why_not() {
         let value = stored_by_get(output.ptx().unwrap());
         let mut diagnostics = output.diagnostics().iter();
         let has_warning = diagnostics.any(|each| each.message.contains("another branch"));
-        if value != Some(4) && !has_warning && !is_among(STATED, name) {
+        if value != Some(4) && !has_warning && !trap.is_stated_to_differ() {
             faults.push(format!("{name} silently stores {value:?}"));
         }
     }

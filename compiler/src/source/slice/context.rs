@@ -20,23 +20,23 @@ struct Signature<'a> {
 #[derive(Default)]
 pub(super) struct Context<'a> {
     pub(super) classes: Names<'a>,
-    /// The classes that a value of another class may be converted to.
-    pub(super) converting_classes: Names<'a>,
+    /// The classes with a constructor that may convert a value of another type.
+    converting_classes: Names<'a>,
+    /// Whether some class may convert itself to any other.
+    has_conversion_template: bool,
     pub(super) classes_with_device_functions: Names<'a>,
     pub(super) instantiated_classes: Names<'a>,
     pub(super) aliases: Names<'a>,
     pub(super) namespaces: Names<'a>,
-    pub(super) variables: Names<'a>,
+    /// The aliases that may stand for a function's type.
+    pub(super) function_types: Names<'a>,
     pub(super) device_variables: Names<'a>,
-    pub(super) kernel_templates: Names<'a>,
+    pub(super) kernels: Names<'a>,
     /// Member functions too, since their class may be a template.
     pub(super) host_templates: Names<'a>,
     pub(super) device_functions: Names<'a>,
     /// The device functions that are declared with no definition.
     device_prototypes: HashSet<Signature<'a>>,
-    /// The host functions and the host variables that are not constant, and then all other names.
-    on_host: Names<'a>,
-    elsewhere: Names<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -47,51 +47,18 @@ impl<'a> Context<'a> {
     ) -> Self {
         let mut context = Self::default();
         for declaration in declarations {
-            let names = &declaration.names;
-            let class_name = declaration.class_name(declarations);
-            if let Some(class) = &declaration.class {
-                context.classes.extend(class.name);
+            context.add(declaration, tokens, default_device);
+            if let Some(class) = declaration.class_name(declarations) {
+                context.add_member(declaration, class, tokens);
             }
-            if class_name.is_some_and(|class| may_convert_to(class, declaration, tokens)) {
-                context.converting_classes.extend(class_name);
-            }
-            let specifiers = declaration.specifiers;
-            let can_be_on_host = match declaration.kind {
-                Kind::Variable { is_const } => !is_const && !specifiers.shared,
-                Kind::Function(function) => !function.may_be_variable && !function.has_deduced_type,
-                _ => false,
-            };
-            if can_be_on_host
-                && declaration.parent.is_none()
-                && declaration.is_marked_host(default_device)
-            {
-                context.on_host.extend(names);
-            } else {
-                context.elsewhere.extend(names);
-            }
-            match declaration.kind {
-                Kind::Alias => context.aliases.extend(names),
-                Kind::Namespace => context.namespaces.extend(names),
-                Kind::Type if declaration.template == Template::Instantiation => {
-                    context.instantiated_classes.extend(names);
+            if declaration.function().is_some() && !declaration.is_marked_host(default_device) {
+                let mut inner = declaration;
+                while let Some(parent) = inner.parent {
+                    inner = &declarations[parent];
+                    context
+                        .classes_with_device_functions
+                        .extend(inner.class.as_ref().and_then(|class| class.name));
                 }
-                Kind::Variable { .. } if declaration.specifiers.device => {
-                    context.device_variables.extend(names);
-                }
-                Kind::Variable { .. } => context.variables.extend(names),
-                Kind::Function(_) if declaration.is_kernel_template() => {
-                    context.kernel_templates.extend(names);
-                }
-                Kind::Function(_) if declaration.is_marked_host(default_device) => {
-                    if declaration.template == Template::Generic || declaration.parent.is_some() {
-                        context.host_templates.extend(names);
-                    }
-                }
-                Kind::Function(_) if !declaration.is_kernel() => {
-                    context.device_functions.extend(names);
-                    context.classes_with_device_functions.extend(class_name);
-                }
-                _ => {}
             }
         }
         // A signature depends on which names are types, so these come last.
@@ -131,12 +98,73 @@ impl<'a> Context<'a> {
             && !self.namespaces.contains(name)
     }
 
-    pub(super) fn is_only_on_host(&self, name: &str) -> bool {
-        self.on_host.contains(name) && !self.elsewhere.contains(name)
+    /// Whether `name` is a class that no value of an unrelated type can be converted to.
+    pub(super) fn is_exact_class(&self, name: &str) -> bool {
+        self.is_only_a_class(name)
+            && !self.converting_classes.contains(name)
+            && !self.has_conversion_template
     }
 
     pub(super) fn may_be_scope(&self, name: &str) -> bool {
         self.classes.contains(name) || self.aliases.contains(name) || self.namespaces.contains(name)
+    }
+
+    fn add(&mut self, declaration: &Declaration<'a>, tokens: &Tokens<'a>, default_device: bool) {
+        let names = &declaration.names;
+        let mut words = declaration.own_tokens().map(|index| tokens.text(index));
+        if let Some(class) = &declaration.class {
+            self.classes.extend(class.name);
+        }
+        match declaration.kind {
+            Kind::Alias => {
+                self.aliases.extend(names);
+                if words.any(|word| word == "(" || self.function_types.contains(word)) {
+                    self.function_types.extend(names);
+                }
+            }
+            Kind::Namespace => self.namespaces.extend(names),
+            Kind::Type if declaration.template == Template::Instantiation => {
+                self.instantiated_classes.extend(names);
+            }
+            Kind::Variable { .. } if declaration.specifiers.device => {
+                self.device_variables.extend(names);
+            }
+            Kind::Function(_) if declaration.is_kernel() => self.kernels.extend(names),
+            Kind::Function(_) if !declaration.is_marked_host(default_device) => {
+                self.device_functions.extend(names);
+            }
+            Kind::Function(_)
+                if declaration.template == Template::Generic || declaration.parent.is_some() =>
+            {
+                self.host_templates.extend(names);
+            }
+            Kind::Doubtful if tokens.has_kernel_attribute(declaration.tokens.clone()) => {
+                self.kernels.extend(words);
+            }
+            _ => {}
+        }
+    }
+
+    fn add_member(&mut self, member: &Declaration<'a>, class: &'a str, tokens: &Tokens<'a>) {
+        let may_convert = match member.kind {
+            Kind::Function(function) if function.role == Role::Special => {
+                !member.specifiers.is_explicit
+                    && may_take_one_foreign_value(function, class, tokens)
+            }
+            Kind::Function(function) if function.role == Role::Operator => {
+                let has_no_parameters =
+                    tokens.partner(function.parameters) <= function.parameters + 2;
+                self.has_conversion_template |=
+                    member.template == Template::Generic && has_no_parameters;
+                false
+            }
+            // This may inherit constructors.
+            Kind::UsingDeclaration | Kind::Doubtful => true,
+            _ => false,
+        };
+        if may_convert {
+            self.converting_classes.insert(class);
+        }
     }
 
     fn signature(
@@ -164,21 +192,16 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Whether `member` may let a value of another class become one of `class`.
-fn may_convert_to(class: &str, member: &Declaration<'_>, tokens: &Tokens<'_>) -> bool {
-    match member.kind {
-        Kind::Function(function) if function.role == Role::Special => {
-            let mut index = function.parameters + 1;
-            if tokens.text(index) == "const" {
-                index += 1;
-            }
-            let first = tokens.text(index);
-            let is_plain = is_builtin_type(first) && first != "auto";
-            let takes_no_other_class = is_plain || [")", "size_t", class].contains(&first);
-            member.template == Template::Generic
-                || !(member.specifiers.is_explicit || takes_no_other_class)
-        }
-        Kind::UsingDeclaration | Kind::Doubtful => true,
-        _ => false,
+/// Whether a constructor of `class` may be called with one argument of another type.
+fn may_take_one_foreign_value(constructor: Function, class: &str, tokens: &Tokens<'_>) -> bool {
+    let opening = constructor.parameters;
+    let mut first = opening + 1;
+    if tokens.text(first) == "const" {
+        first += 1;
     }
+    let copies = tokens.text(first) == class && matches!(tokens.text(first + 1), "&" | "&&");
+    let mut may_lower_count = ["=", "...", "<"].into_iter();
+    let needs_two = tokens.group_has(opening, ",")
+        && !may_lower_count.any(|mark| tokens.group_has(opening, mark));
+    !(tokens.text(first) == ")" || copies || needs_two)
 }

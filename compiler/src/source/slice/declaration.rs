@@ -19,7 +19,6 @@ pub(super) struct Declaration<'a> {
     pub(super) class: Option<ClassBody<'a>>,
     /// The position of the declaration of the class that it is in.
     pub(super) parent: Option<usize>,
-    pub(super) is_in_unnamed_namespace: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,7 +70,7 @@ pub(super) enum Template {
     None,
     /// It has template parameters, as a partial specialisation has too.
     Generic,
-    /// `template <>`.
+    /// `template <>`, whether or not a head with parameters follows.
     Specialisation,
     /// `template` with no parameters.
     Instantiation,
@@ -116,7 +115,6 @@ impl<'a> Declaration<'a> {
             defines_type: false,
             class: None,
             parent: None,
-            is_in_unnamed_namespace: false,
         }
     }
 
@@ -176,7 +174,7 @@ impl<'a> Declaration<'a> {
     }
 
     /// Its tokens before and after a class's members, which are declarations of their own.
-    pub(super) fn own_tokens(&self) -> impl Iterator<Item = usize> + Clone + use<> {
+    pub(super) fn own_tokens(&self) -> impl Iterator<Item = usize> + use<> {
         let members = match &self.class {
             Some(class) => class.members.clone(),
             None => self.tokens.end..self.tokens.end,

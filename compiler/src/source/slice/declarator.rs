@@ -1,7 +1,7 @@
 //! The rest of a declaration: the names that it declares, and a function's definition.
 
 use super::NESTING_LIMIT;
-use super::declaration::{Function, Kind, Role, Specifiers};
+use super::declaration::{Function, Kind, Role, Template};
 use super::names::{Ending, List, QualifiedName};
 use super::parse::Parser;
 use super::specifiers::{Type, is_builtin_type};
@@ -27,9 +27,8 @@ struct Declarator<'a> {
 enum Shape {
     /// It has the declaration's own type, or is an array of that.
     Plain,
-    Pointer {
-        is_const: bool,
-    },
+    /// A reference too.
+    Pointer { is_const: bool },
     /// The index of the `(` of its parameters.
     Function(usize),
 }
@@ -42,6 +41,9 @@ impl<'a> Parser<'_, 'a> {
             let declarator = self.read_declarator(0)?;
             if let Some(name) = declarator.name {
                 self.declaration.names.extend(name.last);
+                if kind.is_some() && self.declaration.qualifier != name.qualifier {
+                    return None;
+                }
                 self.declaration.qualifier = name.qualifier;
             } else if self.peek() != ":" {
                 return None;
@@ -54,13 +56,14 @@ impl<'a> Parser<'_, 'a> {
             }
             self.skip_initialiser(&mut angles_match);
             kind = Some(match kind {
-                Some(earlier) => combined(earlier, next, self.declaration.specifiers)?,
+                Some(earlier) => combined(earlier, next),
                 None => next,
             });
             if self.accept(";") {
                 return kind;
             }
-            if !self.accept(",") {
+            // Several kernels in one declaration must not pass for variables.
+            if self.declaration.specifiers.global || !self.accept(",") {
                 return None;
             }
         }
@@ -77,7 +80,11 @@ impl<'a> Parser<'_, 'a> {
             match self.peek() {
                 "*" => prefix = Shape::Pointer { is_const: false },
                 // A reference is as constant as what it refers to.
-                "&" | "&&" | "..." | "volatile" | "__restrict" | "__restrict__" => {}
+                "&" | "&&" => {
+                    let is_const = self.declaration.specifiers.is_const;
+                    prefix = Shape::Pointer { is_const };
+                }
+                "..." | "volatile" | "__restrict" | "__restrict__" => {}
                 "const" => prefix = Shape::Pointer { is_const: true },
                 ":" => return Some(declarator),
                 "(" if depth < NESTING_LIMIT => {
@@ -159,6 +166,10 @@ impl<'a> Parser<'_, 'a> {
         parameters: usize,
         found: Type,
     ) -> Option<Kind> {
+        if self.declaration.template == Template::None && self.tokens.group_has(parameters, "auto")
+        {
+            self.declaration.template = Template::Generic;
+        }
         let mut function = Function {
             role: match name.ending {
                 Ending::Operator => Role::Operator,
@@ -258,20 +269,12 @@ impl<'a> Parser<'_, 'a> {
     }
 }
 
-/// The kind of a declaration with two declarators. Functions are seldom declared like that, so
-/// `T a(n), b(n);` is taken for variables.
-fn combined(earlier: Kind, later: Kind, specifiers: Specifiers) -> Option<Kind> {
-    let is_const = |kind| match kind {
-        Kind::Variable { is_const } => Some(is_const),
-        Kind::Function(function) if function.may_be_variable => {
-            Some(specifiers.is_const || specifiers.is_constexpr)
-        }
-        _ => None,
-    };
-    if earlier == Kind::Alias {
-        return Some(Kind::Alias);
+/// The kind of a declaration with two declarators. If one may be a function, as in `T a(n), b(n);`,
+/// they pass for constants, which are kept as they are.
+fn combined(earlier: Kind, later: Kind) -> Kind {
+    const CHANGEABLE: Kind = Kind::Variable { is_const: false };
+    match (earlier, later) {
+        (Kind::Alias, _) | (CHANGEABLE, CHANGEABLE) => earlier,
+        _ => Kind::Variable { is_const: true },
     }
-    Some(Kind::Variable {
-        is_const: is_const(earlier)? | is_const(later)?,
-    })
 }

@@ -59,7 +59,7 @@ pub(super) fn of(
             edits.replace(declaration.tokens.clone(), replacement);
         }
     }
-    edits.drop_what_nvrtc_refuses(tokens);
+    edits.respell_for_nvrtc(tokens);
     edits
 }
 
@@ -91,7 +91,7 @@ impl Edits {
     }
 
     /// NVRTC refuses `register`, `__host__` without `__device__`, and both of those on a lambda.
-    fn drop_what_nvrtc_refuses(&mut self, tokens: &Tokens<'_>) {
+    fn respell_for_nvrtc(&mut self, tokens: &Tokens<'_>) {
         let mut index = 0;
         while index < tokens.len() {
             if tokens.text(index) == "register" {
@@ -105,6 +105,14 @@ impl Edits {
             let is_on_lambda = tokens.previous(index) == "]";
             for attribute in index..end {
                 for name in tokens.attribute_names(attribute) {
+                    // NVRTC would pass over `[[gnu::global]]`, and take the kernel for a device function.
+                    if tokens.previous(name) == "::"
+                        && tokens.attribute_name(name) == "global"
+                        && !self.is_dropped[name]
+                    {
+                        self.insertions
+                            .insert(tokens.after(attribute), "__global__".to_owned());
+                    }
                     // With -default-device, whatever is left is device code all the same.
                     self.is_dropped[name] |= match tokens.attribute_name(name) {
                         "host" => true,

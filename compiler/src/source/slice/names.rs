@@ -59,11 +59,11 @@ impl<'a> Tokens<'a> {
     }
 
     /// The indexes of the names in the attribute at `index`: `a` and `b` in `__attribute__((a, b(1)))`.
-    /// On Windows that may be spelled `__declspec(a)`.
+    /// Other spellings are `[[gnu::a]]` and, on Windows, `__declspec(a)`.
     pub(super) fn attribute_names(&self, index: usize) -> Vec<usize> {
         let opening = match (self.text(index), self.text(index + 1)) {
             ("__attribute__" | "__attribute", "(") => index + 2,
-            ("__declspec", "(") => index + 1,
+            ("__declspec", "(") | ("[", "[") => index + 1,
             _ => return Vec::new(),
         };
         let mut names = Vec::new();
@@ -93,13 +93,16 @@ impl<'a> Tokens<'a> {
     /// taken to, and `None` means that this came to nothing.
     pub(super) fn after_angles(&self, opening: usize, limit: usize, list: List) -> Option<usize> {
         let mut depth = 1;
+        let mut is_in_default = false;
         let mut index = opening + 1;
         while index < limit {
             match self.text(index) {
                 "<" if self.is_word(index - 1) => depth += 1,
                 ">" if depth == 1 => return Some(index + 1),
                 ">" => depth -= 1,
-                "=" if list == List::Arguments => return None,
+                "=" if list == List::Arguments || is_in_default => return None,
+                "=" if depth == 1 => is_in_default = true,
+                "," if depth == 1 => is_in_default = false,
                 ";" | "operator" | "constexpr" | "static" | "inline" | "using" => return None,
                 _ => {}
             }

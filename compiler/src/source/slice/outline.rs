@@ -19,7 +19,6 @@ struct Scope<'a> {
     /// The position of the class's declaration, if the scope is a class.
     class: Option<usize>,
     class_name: Option<&'a str>,
-    is_in_unnamed_namespace: bool,
 }
 
 impl<'t, 'a> Outline<'t, 'a> {
@@ -97,7 +96,7 @@ impl<'t, 'a> Outline<'t, 'a> {
         }
     }
 
-    fn read_namespace(&mut self, head: Range<usize>, mut scope: Scope<'a>) -> Result<(), Refusal> {
+    fn read_namespace(&mut self, head: Range<usize>, scope: Scope<'a>) -> Result<(), Refusal> {
         let tokens = self.tokens;
         let mut declaration = Declaration::new(head.start..head.start, Kind::Namespace);
         let mut index = head.start;
@@ -107,7 +106,6 @@ impl<'t, 'a> Outline<'t, 'a> {
             }
             index = tokens.skip_attributes(index + 1);
         }
-        scope.is_in_unnamed_namespace |= declaration.names.is_empty();
         self.declarations.push(declaration);
         self.read_scope(self.inside(head.end), scope)
     }
@@ -115,7 +113,6 @@ impl<'t, 'a> Outline<'t, 'a> {
     fn read_declaration(&mut self, range: Range<usize>, scope: Scope<'a>) -> Result<(), Refusal> {
         let mut declaration = Parser::parse(self.tokens, range, scope.class_name);
         declaration.parent = scope.class;
-        declaration.is_in_unnamed_namespace = scope.is_in_unnamed_namespace;
         self.check(&declaration)?;
 
         // A class declares its friends in the namespace around it, and may hold their only definition.

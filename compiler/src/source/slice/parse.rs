@@ -120,10 +120,13 @@ impl<'t, 'a> Parser<'t, 'a> {
             let end = self
                 .tokens
                 .after_angles(self.at, self.end, List::Parameters)?;
-            if end > self.at + "<>".len() {
-                self.declaration.template = Template::Generic;
-            } else if self.declaration.template == Template::None {
-                self.declaration.template = Template::Specialisation;
+            if self.declaration.template == Template::None {
+                let has_parameters = end > self.at + "<>".len();
+                self.declaration.template = if has_parameters {
+                    Template::Generic
+                } else {
+                    Template::Specialisation
+                };
             }
             self.at = end;
             if self.accept("requires") {

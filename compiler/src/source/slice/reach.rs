@@ -107,11 +107,17 @@ impl<'r, 'a> Reach<'r, 'a> {
             is_named: vec![false; declarations.len()],
             is_kept: vec![false; declarations.len()],
         };
+        let mut seen_tags = HashSet::new();
         for (position, declaration) in declarations.iter().enumerate() {
             for name in &declaration.names {
                 reach.declaring.entry(name).or_default().push(position);
                 reach.is_named[position] |= IMPLICIT_FUNCTIONS.contains(name)
                     && matches!(declaration.kind, Kind::Function(_) | Kind::UsingDeclaration);
+            }
+            for tag in tags_in(declaration, tokens) {
+                if seen_tags.insert(tag) {
+                    reach.declaring.entry(tag).or_default().push(position);
+                }
             }
             if let Some(owner) = treatments[position].owner {
                 reach.waiting.entry(owner).or_default().push(position);
@@ -245,4 +251,25 @@ impl<'r, 'a> Reach<'r, 'a> {
             });
         }
     }
+}
+
+/// Each `A` of a `struct A` outside a function's body. The first of these declares `A`, wherever it is.
+fn tags_in<'a>(declaration: &Declaration<'_>, tokens: &Tokens<'a>) -> Vec<&'a str> {
+    let definition = declaration
+        .function()
+        .and_then(|function| function.definition);
+    let end = definition.unwrap_or(declaration.tokens.end);
+    let mut tags = Vec::new();
+    for index in declaration.own_tokens().take_while(|&index| index < end) {
+        if !matches!(tokens.text(index), "struct" | "class" | "union") {
+            continue;
+        }
+        let name = tokens.skip_attributes(index + 1);
+        let is_template_parameter =
+            tokens.text(index) == "class" && matches!(tokens.text(name + 1), "," | ">" | "=");
+        if tokens.is_word(name) && !is_template_parameter {
+            tags.push(tokens.text(name));
+        }
+    }
+    tags
 }

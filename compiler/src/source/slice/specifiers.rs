@@ -67,14 +67,11 @@ impl<'a> Parser<'_, 'a> {
                 break;
             }
         }
-        // `struct A;` and `typedef struct A* B;` declare `A`, although they do not define it.
-        let has_no_declarator = found == Type::Elaborated && self.peek() == ";";
-        if let Some(name) = elaborated
-            && (has_no_declarator || self.declaration.specifiers.is_typedef)
-        {
-            self.declaration.names.extend(name.last);
-        }
-        if has_no_declarator {
+        if found == Type::Elaborated && self.peek() == ";" {
+            // With no declarator, `struct A;` declares `A` even though it defines nothing.
+            if let Some(name) = elaborated {
+                self.declaration.names.extend(name.last);
+            }
             return Some(Kind::Type);
         }
         self.read_declarators(found)

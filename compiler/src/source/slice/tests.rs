@@ -74,9 +74,9 @@ fn a_member_access_keeps_only_members() {
 #[test]
 fn a_host_operator_waits_for_an_operand_that_nothing_converts_to() {
     assert_keeps(
-        "struct M { M(int); explicit M(A); }; M operator*(float, const M&) {}
-         struct N { N(A); }; int operator-(N) { return 1; }",
-        "struct N { N(A); }; int operator-(N);",
+        "struct M { M(int, int); explicit M(A); }; M operator*(float a, const M& m) {}
+         struct N { N(A); }; int operator-(const N&) { return 1; }",
+        "struct N { N(A); }; int operator-(const N&);",
     );
 }
 
@@ -151,7 +151,7 @@ const FORMS: [&str; 14] = [
     "DEVICE int NAME(int TAG) { return USED; }",
     "template <class T, int N = (1 > 2)> DEVICE auto NAME(T TAG) -> decltype(T{}) { USED; }",
     "DEVICE int (*NAME(long TAG))() { USED; }",
-    "static DEVICE struct R NAME [[nodiscard]] (int TAG) noexcept(USED) { return {}; }",
+    "static DEVICE struct TAGr NAME [[nodiscard]] (int TAG) noexcept(USED) { return {}; }",
     "constexpr int TAG = 1 < 2, NAME = USED > 1;",
     "const int NAME[2]{USED, TAG};",
     "typedef struct { int TAG[USED]; } *TAGp, NAME;",

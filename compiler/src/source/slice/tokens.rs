@@ -119,6 +119,18 @@ impl<'a> Tokens<'a> {
         self.partner(index).max(index) + 1
     }
 
+    /// Whether `text` is directly in the brackets that open at `opening`.
+    pub(super) fn group_has(&self, opening: usize, text: &str) -> bool {
+        let mut index = opening + 1;
+        while index < self.partner(opening) {
+            if self.text(index) == text {
+                return true;
+            }
+            index = self.after(index);
+        }
+        false
+    }
+
     /// The pragmas that stand directly before one of these tokens.
     pub(super) fn pragmas_before(&self, range: Range<usize>) -> &[Pragma<'a>] {
         let position_of = |index| self.pragmas.partition_point(|pragma| pragma.before < index);

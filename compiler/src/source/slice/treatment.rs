@@ -96,11 +96,6 @@ impl<'a> Rules<'_, 'a> {
         }
         let is_member = declaration.parent.is_some();
         match declaration.kind {
-            Kind::Function(function) if !is_member && self.has_arguments(function) => {
-                let specifiers = declaration.specifiers;
-                let is_const = specifiers.is_const || specifiers.is_constexpr;
-                self.treat_variable(declaration, is_const, &mut treatment);
-            }
             Kind::Function(function) => self.treat_function(declaration, function, &mut treatment),
             Kind::Variable { .. } if is_member && !declaration.specifiers.is_static => {
                 treatment.need = Need::Always;
@@ -127,7 +122,7 @@ impl<'a> Rules<'_, 'a> {
     /// A `#pragma pack` in a template or a class may not act where it stands. So it cannot be kept
     /// without the text around it.
     fn defers_packing(&self, declaration: &Declaration<'_>) -> bool {
-        let is_deferred = declaration.template == Template::Generic
+        let is_deferred = declaration.template != Template::None
             || declaration.class.is_some()
             || declaration.parent.is_some();
         let Range { start, end } = declaration.tokens;
@@ -136,15 +131,6 @@ impl<'a> Rules<'_, 'a> {
             && pragmas
                 .iter()
                 .any(|pragma| pragma.words().starts_with("pack"))
-    }
-
-    /// Whether what looks like a prototype is a variable, as in `std::vector<int> v(n);`.
-    fn has_arguments(&self, function: Function) -> bool {
-        let first = self.tokens.text(function.parameters + 1);
-        function.may_be_variable
-            && self.context.variables.contains(first)
-            && !self.context.may_be_scope(first)
-            && matches!(self.tokens.text(function.parameters + 2), ")" | ",")
     }
 
     fn treat_variable(
@@ -157,36 +143,31 @@ impl<'a> Rules<'_, 'a> {
         // The definition of a variable that was declared before may leave out its `__device__`.
         let is_redeclared =
             declaration.qualifier.is_some() || declaration.template != Template::None;
-        let is_device = specifiers.device
-            || (is_redeclared && declaration.has_name_in(&self.context.device_variables));
-        if is_device && !specifiers.shared && declaration.template != Template::Generic {
+        let is_emitted = if specifiers.shared {
+            self.settings.is_relocatable
+        } else {
+            specifiers.device
+                || (is_redeclared && declaration.has_name_in(&self.context.device_variables))
+        };
+        if is_emitted && declaration.template != Template::Generic {
             treatment.need = Need::Always;
             return;
         }
-        let is_constant = specifiers.is_constexpr || (is_const && !self.needs_host(declaration));
-        let is_host = !is_constant && !specifiers.shared && !self.settings.default_device;
-        if !is_host || declaration.template != Template::None {
-            return;
-        }
-        // A namespace would hide a class or a namespace of the same name, which a variable does not.
-        let mut names = declaration.names.iter();
-        let would_hide_scope = names.any(|name| self.context.may_be_scope(name));
-        if declaration.qualifier.is_some() {
-            treatment.need = Need::Never;
-        } else if !declaration.defines_type && !would_hide_scope {
+        let is_host = !is_const && !specifiers.shared && !self.settings.default_device;
+        if is_host && !is_redeclared && self.can_become_namespace(declaration) {
             treatment.form = Form::EmptyNamespace;
         }
     }
 
-    /// Whether a constant is a string, or is computed from a host function or a host variable.
-    fn needs_host(&self, declaration: &Declaration<'_>) -> bool {
-        let mut words = declaration
-            .own_tokens()
-            .map(|index| self.tokens.text(index));
-        // `sizeof(f())` is a constant all the same.
-        let is_unevaluated = |word| matches!(word, "sizeof" | "alignof" | "decltype" | "noexcept");
-        !words.clone().any(is_unevaluated)
-            && words.any(|word| word == "string" || self.context.is_only_on_host(word))
+    fn can_become_namespace(&self, variable: &Declaration<'_>) -> bool {
+        // A namespace would hide a class or a namespace of the same name, which a variable does not.
+        let mut names = variable.names.iter();
+        let would_hide_scope = names.any(|name| self.context.may_be_scope(name));
+        // `F f;` declares a function if `F` is a function's type.
+        let mut words = variable.own_tokens().map(|index| self.tokens.text(index));
+        let may_be_function =
+            words.any(|word| word == "decltype" || self.context.function_types.contains(word));
+        !variable.defines_type && !would_hide_scope && !may_be_function
     }
 
     fn treat_function(
@@ -225,7 +206,7 @@ impl<'a> Rules<'_, 'a> {
         declaration.template == Template::Specialisation
             && !specifiers.host
             && !specifiers.device
-            && declaration.has_name_in(&self.context.kernel_templates)
+            && declaration.has_name_in(&self.context.kernels)
     }
 
     /// A definition or a specialisation may leave out the `__device__` of an earlier declaration.
@@ -235,11 +216,17 @@ impl<'a> Rules<'_, 'a> {
             return false;
         }
         let inherits_device = match declaration.template {
-            Template::Specialisation => {
+            Template::None | Template::Generic => {
+                context.has_device_prototype(self.tokens, declaration, function)
+            }
+            // No error would show that a function for another input of a link is missing.
+            Template::Specialisation if self.settings.is_relocatable => {
+                declaration.has_name_in(&context.device_functions)
+            }
+            _ => {
                 declaration.has_name_in(&context.device_functions)
                     && !declaration.has_name_in(&context.host_templates)
             }
-            _ => context.has_device_prototype(self.tokens, declaration, function),
         };
         declaration.specifiers.host || !inherits_device
     }
@@ -258,7 +245,7 @@ impl<'a> Rules<'_, 'a> {
         }
         if function.role == Role::Operator
             && (declaration.parent.is_none() || declaration.specifiers.is_friend)
-            && let Some(operand) = self.exact_operand(function)
+            && let Some(operand) = self.exact_operand(declaration, function)
         {
             treatment.need = Need::Operand(operand);
         }
@@ -272,26 +259,38 @@ impl<'a> Rules<'_, 'a> {
         }
         // A qualified name was declared before, and only a specialisation may be declared again.
         if declaration.qualifier.is_some() && declaration.template != Template::Specialisation {
+            // The definition may add a default argument, so it cannot simply go.
+            if self.tokens.group_has(function.parameters, "=") {
+                return;
+            }
             treatment.need = Need::Never;
         }
         treatment.form = Form::Prototype(definition);
     }
 
     /// The type of one of an operator's parameters, if only code that names that type can call it.
-    fn exact_operand(&self, function: Function) -> Option<&'a str> {
+    fn exact_operand(&self, operator: &Declaration<'_>, function: Function) -> Option<&'a str> {
         let tokens = self.tokens;
-        for index in function.parameters..tokens.partner(function.parameters) {
-            let word = tokens.text(index);
-            if word == "<" {
-                break;
+        let mut start = function.parameters + 1;
+        while start < tokens.partner(function.parameters) {
+            if tokens.text(start) == "const" {
+                start += 1;
             }
-            let is_type = matches!(tokens.previous(index), "(" | "," | "::" | "const")
-                && !matches!(tokens.text(index + 1), "::" | "," | "=");
-            let is_exact = STREAMS.contains(&word)
-                || (self.context.is_only_a_class(word)
-                    && !self.context.converting_classes.contains(word));
-            if is_type && is_exact {
-                return Some(word);
+            let name = tokens.qualified_name(start, operator.tokens.end)?;
+            let class = name.last?;
+            // A template's parameter may have a class's name.
+            let is_exact =
+                operator.template == Template::None && self.context.is_exact_class(class);
+            let is_reference = tokens.text(name.end) == "&";
+            if is_reference && (is_exact || STREAMS.contains(&class)) {
+                return Some(class);
+            }
+            start = name.end;
+            while !matches!(tokens.previous(start), "," | ")" | "<" | "") {
+                start += 1;
+            }
+            if tokens.previous(start) != "," {
+                break;
             }
         }
         None
@@ -301,7 +300,6 @@ impl<'a> Rules<'_, 'a> {
     /// no kernel reaches it.
     fn is_exported(&self, declaration: &Declaration<'_>, function: Function) -> bool {
         let specifiers = declaration.specifiers;
-        let is_relocatable = self.settings.is_relocatable;
         if declaration.template == Template::Generic {
             return false;
         }
@@ -309,24 +307,37 @@ impl<'a> Rules<'_, 'a> {
             return true;
         }
         if declaration.parent.is_some() {
-            let class = declaration.class_name(self.declarations);
-            return is_relocatable
-                && class.is_some_and(|name| self.context.instantiated_classes.contains(name));
+            return self.is_in_exported_class(declaration);
         }
         if function.may_be_variable && specifiers.device {
             return true;
         }
-        let is_internal = specifiers.is_static || declaration.is_in_unnamed_namespace;
         let is_inline = specifiers.is_inline || specifiers.is_constexpr;
-        let is_emitted = declaration.template == Template::Instantiation
-            || (function.definition.is_some() && !is_inline);
-        is_relocatable && !is_internal && is_emitted
+        // A qualified name with no body is defined by `= default`.
+        let is_definition = function.definition.is_some() || declaration.qualifier.is_some();
+        let is_emitted =
+            declaration.template == Template::Instantiation || (is_definition && !is_inline);
+        self.settings.is_relocatable && !specifiers.is_static && is_emitted
     }
 
-    /// Whether this instantiates a class for the other inputs of a link.
+    fn is_in_exported_class(&self, member: &Declaration<'_>) -> bool {
+        let mut inner = member;
+        while self.settings.is_relocatable
+            && let Some(parent) = inner.parent
+        {
+            inner = &self.declarations[parent];
+            if inner.has_name_in(&self.context.instantiated_classes) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether this class is instantiated for the other inputs of a link.
     fn is_exported_class(&self, declaration: &Declaration<'_>) -> bool {
-        self.settings.is_relocatable
-            && declaration.template == Template::Instantiation
+        let is_instantiated =
+            self.settings.is_relocatable && declaration.template == Template::Instantiation;
+        (is_instantiated || self.is_in_exported_class(declaration))
             && declaration.has_name_in(&self.context.classes_with_device_functions)
     }
 }
