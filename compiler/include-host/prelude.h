@@ -17,16 +17,13 @@
 #include <type_traits>
 #include <utility>
 
-// libcu++ must see that this is NVRTC before __NVCC__ is defined.
+// libcu++ must see that this is NVRTC before __NVCC__ is defined, which happens after this file.
 #if __has_include(<cuda/std/__cccl/compiler.h>)
 #include <cuda/std/__cccl/compiler.h>
 #endif
 #if __has_include(<cuda_device_runtime_api.h>) && !defined(__CUDACC_RTC_MINIMAL__)
 #include <cuda_device_runtime_api.h>
 #include <library_types.h>
-#endif
-#ifndef __NVCC__
-#define __NVCC__ 1
 #endif
 
 // A host type is good in a prototype and behind a pointer, and an error wherever its size or its members
@@ -104,6 +101,7 @@ typedef int pid_t;
 #pragma nv_diag_suppress 47
 #endif
 
+// A file that fails, and that has one of the macros from here on, is compiled behind this one.
 // GNU's spellings of standard keywords.
 #define __extension__
 #define __asm asm
@@ -119,15 +117,15 @@ typedef int pid_t;
 #define __builtin_trap __trap
 #define __builtin_memcpy memcpy
 #define __builtin_memset memset
-#define __builtin_popcount(X) ::__rtc_popcount(static_cast<unsigned int>(X))
-#define __builtin_popcountl(X) ::__rtc_popcount(static_cast<unsigned long>(X))
-#define __builtin_popcountll(X) ::__rtc_popcount(static_cast<unsigned long long>(X))
-#define __builtin_clz(X) ::__rtc_clz(static_cast<unsigned int>(X), 32)
-#define __builtin_clzl(X) ::__rtc_clz(static_cast<unsigned long>(X), 8 * sizeof(long))
-#define __builtin_clzll(X) ::__rtc_clz(static_cast<unsigned long long>(X), 64)
-#define __builtin_ctz(X) ::__rtc_ctz(static_cast<unsigned int>(X))
-#define __builtin_ctzl(X) ::__rtc_ctz(static_cast<unsigned long>(X))
-#define __builtin_ctzll(X) ::__rtc_ctz(static_cast<unsigned long long>(X))
+#define __builtin_popcount(...) ::__rtc_popcount(static_cast<unsigned int>((__VA_ARGS__)))
+#define __builtin_popcountl(...) ::__rtc_popcount(static_cast<unsigned long>((__VA_ARGS__)))
+#define __builtin_popcountll(...) ::__rtc_popcount(static_cast<unsigned long long>((__VA_ARGS__)))
+#define __builtin_clz(...) ::__rtc_clz(static_cast<unsigned int>((__VA_ARGS__)), 32)
+#define __builtin_clzl(...) ::__rtc_clz(static_cast<unsigned long>((__VA_ARGS__)), 8 * sizeof(long))
+#define __builtin_clzll(...) ::__rtc_clz(static_cast<unsigned long long>((__VA_ARGS__)), 64)
+#define __builtin_ctz(...) ::__rtc_ctz(static_cast<unsigned int>((__VA_ARGS__)))
+#define __builtin_ctzl(...) ::__rtc_ctz(static_cast<unsigned long>((__VA_ARGS__)))
+#define __builtin_ctzll(...) ::__rtc_ctz(static_cast<unsigned long long>((__VA_ARGS__)))
 
 __device__ constexpr int __rtc_popcount(unsigned long long __bits) {
     return __bits == 0 ? 0 : 1 + __rtc_popcount(__bits & (__bits - 1));

@@ -64,8 +64,9 @@ pub fn slicer(bytes: &[u8]) {
         expressions: &[],
         is_relocatable: bytes.len().is_multiple_of(2),
         default_device: false,
+        keeps_users_code: false,
         has_long_int64: true,
-        is_system_file: &|_| true,
+        is_system_file: &|file| file == "f",
     };
     let text = String::from_utf8_lossy(bytes);
     let Ok(first) = slice(&text, &settings) else {
@@ -76,7 +77,10 @@ pub fn slicer(bytes: &[u8]) {
         return;
     }
     let second = slice(&first.text, &settings).expect("a slice can be sliced");
-    assert!(second.has_kernel || !first.has_kernel, "a kernel was lost");
+    assert!(
+        second.summary.has_kernel || !first.summary.has_kernel,
+        "a kernel was lost"
+    );
 }
 
 pub fn arch(bytes: &[u8]) {

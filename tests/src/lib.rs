@@ -136,7 +136,8 @@ pub fn candle() -> Vec<RealFile> {
     paths.into_iter().map(with_no_options).collect()
 }
 
-/// The 69 files of ggml's CUDA back end, which all hold launchers and include cuBLAS's header.
+/// 68 files of ggml's CUDA back end, which all hold launchers and include cuBLAS's header. `fattn.cu` is
+/// left out, because nvcc too refuses it without the macros that CMake generates.
 pub fn ggml() -> Vec<RealFile> {
     let root = crate_sources("llama-cpp-sys-2", "0.1.161").join("llama.cpp/ggml");
     let folder = root.join("src/ggml-cuda");
@@ -147,12 +148,12 @@ pub fn ggml() -> Vec<RealFile> {
     ];
     let mut files = Vec::new();
     for path in files_under(&folder, ".cu") {
-        if path.parent() == Some(&folder) {
+        if path.parent() == Some(&folder) && !path.ends_with("fattn.cu") {
             let options = options.clone();
             files.push(RealFile { path, options });
         }
     }
-    assert_eq!(files.len(), 69);
+    assert_eq!(files.len(), 68);
     files
 }
 

@@ -7,7 +7,7 @@ use std::thread;
 
 use rtc_compiler::Compiler;
 
-use crate::host_code::traps::{self, Trap};
+use crate::host_code::traps::{self, Outcome, Trap};
 use crate::support::*;
 
 /// The files that every run compares. Between them they use CUB, Thrust, cooperative groups, `wmma`,
@@ -22,6 +22,11 @@ const SAMPLE: [&str; 8] = [
     "softmax",
     "acc",
 ];
+
+/// The kernels whose instructions differ from nvcc's for a cause that is not the slicer. nvcc optimises
+/// the first one further in its own file than it does alone. The second copies `half2`s, which
+/// `cuda_fp16.h` does by halves under NVRTC.
+const OPTIMISED_OTHERWISE: [&str; 2] = ["moe_gemm_grouped_kernel", "lightning_indexer_kernel_tile"];
 
 fn all_files() -> Vec<RealFile> {
     candle().into_iter().chain(ggml()).collect()
@@ -68,7 +73,7 @@ fn compare_trap(trap: &Trap, folder: &Folder, compiler: &Compiler) -> Result<(),
     }
     // `host_code::traps` checks what we store, and which traps may fail.
     if let Ok(output) = compiler.compile(trap.request())
-        && !trap.is_stated_to_differ()
+        && trap.expected == Outcome::AsNvcc
         && let Some(lost) = definitions(&theirs)
             .difference(&definitions(output.ptx().unwrap()))
             .next()
@@ -182,7 +187,9 @@ fn compare(file: &RealFile, compiler: &Compiler, counts: &Mutex<Counts>) -> Resu
             return Err(format!("the parameters of {name} differ"));
         }
         // In these releases nvcc gives shared memory 32-bit addresses, and NVRTC 64-bit ones.
-        let may_differ = !since(13, 5) && reference.body.contains(".shared");
+        let has_other_addresses = !since(13, 5) && reference.body.contains(".shared");
+        let may_differ =
+            has_other_addresses || OPTIMISED_OTHERWISE.iter().any(|known| name.contains(known));
         if kernel.body != reference.body && !may_differ {
             return Err(format!("the PTX of {name} differs"));
         }

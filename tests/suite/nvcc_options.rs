@@ -71,14 +71,15 @@ fn a_lambda_may_be_marked_as_device_code_with_the_flag() {
     let before = "template <class F> __device__ int call(F f) { return f(2); }";
     let value = "call([] __device__ (int x) { return x + 5; })";
     let compiler = in_process();
-    fails_with(compiler.compile(storing(before, value)), &["lambda"]);
+    let request = || storing(before, value).deny_host_code(true);
+    fails_with(compiler.compile(request()), &["lambda"]);
     for flag in [
         "--extended-lambda",
         "-extended-lambda",
         "--expt-extended-lambda",
         "-expt-extended-lambda",
     ] {
-        assert_eq!(value_of(&compiler, storing(before, value).option(flag)), 7);
+        assert_eq!(value_of(&compiler, request().option(flag)), 7);
     }
     // This header has a part that the flag's macro turns on.
     if toolkit().header("crt/host_defines.h").is_ok() {
@@ -258,4 +259,10 @@ fn the_command_takes_a_pasted_line() {
     assert_eq!(record["archs"][0], "sm_86");
     let ran = folder.rtc("compile saxpy.cu --arch 80 -o k.cubin -- -ptx", 1);
     assert_has(ran.stderr, &["the output's extension"]);
+}
+
+#[test]
+fn options_for_ptxas_may_be_a_list_with_commas() {
+    let request = sample("saxpy.cu").option("-Xptxas").option("-O3,-v");
+    assert_has(uncached().compile(request).unwrap().log(), &["registers"]);
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Output;
+use crate::model::output::without_spaces;
 use crate::util::demangle;
 
 /// Each name that [`Output::symbol`] accepts, without its white space, and the symbol that it gives.
@@ -29,8 +30,4 @@ pub(super) fn by_name(output: &Output) -> Vec<(String, &str)> {
         }
     }
     table.into_iter().collect()
-}
-
-fn without_spaces(text: &str) -> String {
-    text.split_whitespace().collect()
 }

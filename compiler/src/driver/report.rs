@@ -7,7 +7,7 @@ use crate::formats::log::{self, HOST_CODE_HINT, SourceFile, missing_header};
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::source::footprint::Footprint;
-use crate::source::header_set;
+use crate::source::host_headers;
 use crate::toolkit::setup::Setup;
 use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Request, Result, Severity};
 
@@ -69,7 +69,7 @@ impl<'a> Report<'a> {
             let Some(header) = missing_header(&diagnostic.message) else {
                 continue;
             };
-            if self.denies_host_code() && header_set::is_for_host_code(header) {
+            if self.denies_host_code() && host_headers::is_only_for_host_code(header) {
                 diagnostic.hint = Some(HOST_CODE_HINT.to_owned());
             } else if let Some(remedy) = setup.and_then(|setup| setup.header_remedy(header)) {
                 diagnostic.hint = Some(remedy);

@@ -34,10 +34,12 @@ pub(crate) enum Finding {
     },
     /// The log was past its limit.
     LogWasCut,
-    /// `templates` are the kernel templates that the request does not instantiate.
+    /// `templates` are those of kernels and device variables that the request does not instantiate.
     HostCodeWasSetAside {
         templates: Vec<String>,
     },
+    /// The file has no host code, but was compiled as if it had.
+    NeedsNvccsDialect,
     /// A condition tests a macro that nvcc defines, and that this compile lacked.
     TestsHostMacro {
         place: Place,
@@ -131,6 +133,10 @@ impl Finding {
                 Diagnostic::new(Severity::Error, &message).with_hint(unresolved_hint(&message))
             }
             Self::HostCodeWasSetAside { templates } => set_aside_note(templates),
+            Self::NeedsNvccsDialect => Diagnostic::new(
+                Severity::Note,
+                "NVRTC alone refuses this file, so it was given the names and keywords that nvcc has",
+            ),
             Self::TestsHostMacro { place, name } => {
                 let message = format!(
                     "{name} is not defined here, so this may take another branch than under nvcc"
@@ -164,11 +170,11 @@ impl Finding {
 }
 
 fn set_aside_note(templates: &[String]) -> Diagnostic {
-    let message = "any host code was set aside, and only what the kernels reach was compiled";
+    let message = "host code was set aside, and only what the kernels reach was compiled";
     let mut note = Diagnostic::new(Severity::Note, message);
     if !templates.is_empty() {
         note.notes.push(format!(
-            "a launch instantiates nothing, so these kernel templates need `instantiate` \
+            "a launch instantiates nothing, so these templates need `instantiate` \
              (`--instantiate`): {}",
             listed(templates)
         ));

@@ -137,6 +137,6 @@ impl Output {
     }
 }
 
-fn without_spaces(text: &str) -> String {
+pub(crate) fn without_spaces(text: &str) -> String {
     text.split_whitespace().collect()
 }

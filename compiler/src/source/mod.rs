@@ -8,6 +8,7 @@
 pub(crate) mod finder;
 pub(crate) mod footprint;
 pub(crate) mod header_set;
+pub(crate) mod host_headers;
 pub(crate) mod implicit;
 pub(crate) mod macros;
 pub(crate) mod probes;

@@ -318,7 +318,13 @@ impl<'a> Record<'a> {
             }
         }
         for (name, place) in tests {
-            if !self.from_request.scan.defined_macros.contains(&name) {
+            if !self
+                .survey
+                .unit
+                .macros
+                .iter()
+                .any(|each| each.name() == name)
+            {
                 self.add_finding(Finding::TestsHostMacro { place, name });
             }
         }

@@ -33,8 +33,65 @@ fn code_that_nvrtc_compiles_is_never_sliced() {
 
 #[test]
 fn a_mistake_in_device_code_alone_is_not_set_aside() {
-    let request = storing("__device__ int unused() { return typo; }", 1);
-    fails_with(uncached().compile(request), &["\"typo\" is undefined"]);
+    for (before, name) in [
+        ("", "typo"),
+        ("", "CUTOFF"),
+        ("__device__ __const__ int c = 1;", "domain"),
+    ] {
+        let before = format!("{before} __device__ int unused() {{ return {name}; }}");
+        for default_device in [false, true] {
+            let result = uncached().compile(storing(&before, 1).default_device(default_device));
+            fails_with(result, &[name, "is undefined"]);
+        }
+    }
+}
+
+#[test]
+fn a_kernel_may_be_for_only_one_arch_of_a_fatbin() {
+    let source = "#if __CUDA_ARCH__ > 800\n__global__ void k() {}\n#endif\nint main() {}";
+    let result = uncached().compile(Cuda::new("k.cu", source).arch("sm_80").arch("sm_86"));
+    if since(12, 4) {
+        assert_eq!(result.unwrap().kernels(), ["_Z1kv"]);
+    } else {
+        fails_with(result, &["nvFatbin"]);
+    }
+}
+
+#[test]
+fn nvccs_macros_are_defined_unless_the_request_undefines_them() {
+    let request = program(
+        "#ifdef __NVCC__\n#define V 1\n#else\n#define V 2\n#endif",
+        "V",
+    );
+    assert_eq!(value_of(&uncached(), request.clone()), 1);
+    assert_eq!(value_of(&uncached(), request.option("-U__NVCC__")), 2);
+}
+
+#[test]
+fn a_file_may_declare_the_integer_types_for_nvrtc() {
+    let before = "#ifdef __CUDACC_RTC__\ntypedef long long int64_t;\n\
+                  typedef unsigned long long uint64_t;\n#endif";
+    let request = program(
+        before,
+        "sizeof(int64_t) + std::is_same<uint64_t, size_t>::value",
+    );
+    assert_eq!(value_of(&uncached(), request), 9);
+}
+
+#[test]
+fn a_users_header_may_have_the_name_of_a_stand_in() {
+    let request = Cuda::new("k.cu", "#include \"memory.h\"\nint main() {}")
+        .header("memory.h", "template <int> __global__ void t() {}");
+    fails_with(
+        uncached().compile(request.arch(ARCH)),
+        &["templates are `t`"],
+    );
+}
+
+#[test]
+fn an_undefined_device_function_is_not_taken_for_its_host_namesake() {
+    let request = program("int f() { return 1; }\n__device__ int f(int);", "f(1)");
+    fails_with(uncached().compile(request), &["Unresolved extern function"]);
 }
 
 #[test]
@@ -48,7 +105,7 @@ fn denied_host_code_is_an_error_whose_hint_cures_it() {
     }
     folder.write("k.cu", storing_source(MAIN, 1));
     let ran = folder.rtc("compile k.cu --arch sm_80", 0);
-    assert_has(ran.stderr, &["note: any host code was set aside"]);
+    assert_has(ran.stderr, &["note: host code was set aside"]);
     folder.rtc("compile k.cu --arch sm_80 --deny-host-code", 1);
 }
 
@@ -68,13 +125,14 @@ fn the_result_is_cached_with_its_note_and_is_never_stale() {
 
     folder.write("late/value.h", "#define VALUE 2");
     folder.assert_misses_then_hits(&request, 2);
-    folder.write(
-        "early/vector",
-        "#pragma once\n#undef VALUE\n#define value_h 1",
-    );
-    folder.assert_misses_then_hits(&request, 2);
     folder.write("early/value.h", "#define VALUE 3");
     folder.assert_misses_then_hits(&request, 3);
+    // This hides the stand-in that was read.
+    folder.write(
+        "early/vector",
+        "#define k(v) k(int* v_) { *v_ = 4; } __device__ void f(v)",
+    );
+    folder.assert_misses_then_hits(&request, 4);
 }
 
 #[test]
@@ -136,7 +194,9 @@ fn a_use_of_host_code_from_a_kernel_is_an_error_whose_hint_cures_it() {
     ] {
         for arch in [ARCH, PTX_ARCH] {
             let request = Cuda::new("k.cu", storing_source(declaration, value)).arch(arch);
-            fails_with(uncached().compile(request), &[message, "`__device__`"]);
+            for request in [request.clone(), request.relocatable(true)] {
+                fails_with(uncached().compile(request), &[message, "`__device__`"]);
+            }
         }
         let as_hinted = declaration.replacen("int f", "__device__ int f", 1);
         let as_hinted = as_hinted.replacen("int n", "constexpr int n", 1);
@@ -167,10 +227,11 @@ fn macros_act_once_and_expressions_may_use_them() {
 
 #[test]
 fn the_note_lists_the_templates_that_were_not_instantiated() {
-    let before = "template <int> __global__ void a() {}\ntemplate <int> __global__ void b() {}";
+    let before = "template <int> __global__ void a() {}\ntemplate <int> __global__ void b() {}\n\
+                  template <class T> __constant__ T c;";
     let output = uncached().compile(program(before, "1").instantiate("a<1>"));
     let output = output.unwrap();
-    assert_has(&output.diagnostics()[0], &["(`--instantiate`): `b`"]);
+    assert_has(&output.diagnostics()[0], &["(`--instantiate`): `b`, `c`"]);
 }
 
 #[test]

@@ -1,28 +1,21 @@
 //! Programs that are written to fool the slicer. Each stores 4 under nvcc.
+//!
+//! In the file, a line `== NAME` starts each trap. After the name may stand `c++20`, `rdc`, and one of
+//! the words for an [`Outcome`] other than nvcc's.
 
-use rtc_compiler::{Cuda, Dialect};
+use rtc_compiler::{Cuda, Dialect, ErrorKind, Output};
 
 use crate::support::*;
 
-/// The traps that may fail. From CUDA 12.8 on, each of the others must compile.
-const REFUSED: &str = "\
-    concepts_header dollar_name empty_ns_const_typedef empty_ns_default_argument \
-    empty_ns_member_initialiser empty_ns_sizeof empty_ns_using_declaration host_auto_same_name \
-    host_class_named_like_local host_const_dynamic host_const_from_variable host_const_string \
-    host_constexpr_throw host_conversion_auto_pointer host_exception_class \
-    host_function_pointer_const host_lambda_constant host_operator_unknown_type \
-    host_static_inline_member host_struct_variable host_vector_paren host_virtual \
-    lost_var_attribute_after macro_counter macro_twice numbers_header qualified_default_argument \
-    raw_both_breaks raw_pasted sfinae_incomplete spaceship_default string_keyword universal_name";
-
-/// The traps that give another program, for a reason that the manual states.
-const STATED: &str = "\
-    int128_traits int64_format kernel_line_macro macro_rtc pow_float_int pragma_pack_macro rdc_extern_c_unnamed_namespace \
-    standin_mangling standin_map_pattern standin_pair_trivial standin_pow_type \
-    standin_tuple_order std_pow_float_int trait_cached_by_assertion";
-
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|listed| listed == name)
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    AsNvcc,
+    /// `refused`: it is an error.
+    Refused,
+    /// `warned`: it takes another branch, and a warning says so.
+    Warned,
+    /// `differs`: its value or its symbols differ, for a reason that the manual states.
+    Differs,
 }
 
 pub struct Trap {
@@ -30,6 +23,7 @@ pub struct Trap {
     pub source: String,
     pub is_cpp20: bool,
     pub is_relocatable: bool,
+    pub expected: Outcome,
 }
 
 impl Trap {
@@ -40,28 +34,30 @@ impl Trap {
         }
         request.relocatable(self.is_relocatable)
     }
-
-    pub fn is_stated_to_differ(&self) -> bool {
-        is_among(STATED, &self.name)
-    }
 }
 
-/// In the file, a line `== NAME` starts each trap, with `c++20` or `rdc` after it if need be.
 pub fn all() -> Vec<Trap> {
     let text = format!("\n{}", source("programs/traps.txt"));
     let mut traps = Vec::new();
     for part in text.split("\n== ").skip(1) {
         let (heading, code) = part.split_once('\n').unwrap();
-        let name = heading.split(' ').next().unwrap();
+        let words: Vec<_> = heading.split(' ').collect();
         traps.push(Trap {
-            name: name.to_owned(),
+            name: words[0].to_owned(),
             source: format!(
                 "#include <type_traits>\n#include <utility>\n{code}\nint main() {{ return 0; }}\n"
             ),
-            is_cpp20: is_among(heading, "c++20"),
-            is_relocatable: is_among(heading, "rdc"),
+            is_cpp20: words.contains(&"c++20"),
+            is_relocatable: words.contains(&"rdc"),
+            expected: match words[words.len() - 1] {
+                "refused" => Outcome::Refused,
+                "warned" => Outcome::Warned,
+                "differs" => Outcome::Differs,
+                _ => Outcome::AsNvcc,
+            },
         });
     }
+    assert!(traps.len() > 250);
     traps
 }
 
@@ -79,30 +75,47 @@ pub fn stored_by_get(ptx: &str) -> Option<i64> {
     rest.split(';').next()?.parse().ok()
 }
 
+fn outcome_of(result: &rtc_compiler::Result<Output>) -> Outcome {
+    let output = match result {
+        Ok(output) => output,
+        Err(error) => {
+            assert_eq!(error.kind(), ErrorKind::Compile, "{error}");
+            return Outcome::Refused;
+        }
+    };
+    let mut diagnostics = output.diagnostics().iter();
+    if stored_by_get(output.ptx().unwrap()) == Some(4) {
+        Outcome::AsNvcc
+    } else if diagnostics.any(|each| each.message.contains("another branch")) {
+        Outcome::Warned
+    } else {
+        Outcome::Differs
+    }
+}
+
 #[test]
-fn each_trap_stores_4_or_says_why_not() {
+#[cfg_attr(windows, ignore = "the traps are written for nvcc on Linux")]
+fn each_trap_has_the_outcome_in_its_heading() {
     let mut traps = all();
     traps.retain(|trap| !trap.is_cpp20 || since(12, 4));
-    let requests = traps.iter().map(Trap::request);
+    let results = uncached().compile_all(traps.iter().map(Trap::request));
     let mut faults = Vec::new();
-    for (trap, result) in traps.iter().zip(uncached().compile_all(requests)) {
-        let name = trap.name.as_str();
-        let output = match result {
-            Ok(output) => output,
-            Err(error) => {
-                if since(12, 8) && !is_among(REFUSED, name) {
-                    faults.push(format!("{name} fails: {error}"));
-                }
-                continue;
-            }
+    for (trap, result) in traps.iter().zip(results) {
+        let outcome = outcome_of(&result);
+        let is_expected = match outcome {
+            // The difference may be in its symbols, which `against_nvcc` compares.
+            Outcome::AsNvcc if trap.expected == Outcome::Differs => true,
+            // Older toolkits refuse more, and lack some libraries.
+            Outcome::Refused if !since(12, 8) => true,
+            _ => outcome == trap.expected,
         };
-        let value = stored_by_get(output.ptx().unwrap());
-        let mut diagnostics = output.diagnostics().iter();
-        let has_warning = diagnostics.any(|each| each.message.contains("another branch"));
-        if value != Some(4) && !has_warning && !trap.is_stated_to_differ() {
-            faults.push(format!("{name} silently stores {value:?}"));
+        if !is_expected {
+            let error = result
+                .err()
+                .map(|error| error.to_string())
+                .unwrap_or_default();
+            faults.push(format!("{} is {outcome:?} {error}", trap.name));
         }
     }
-    assert!(traps.len() >= 70);
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

@@ -19,7 +19,7 @@ mod tries;
 
 use serde::{Deserialize, Serialize};
 
-use self::host_code::KernelsOnly;
+use self::host_code::{KernelsOnly, Obstacle};
 use self::tries::Tries;
 use super::options::Options;
 use super::pieces::assemble;
@@ -88,18 +88,18 @@ pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outco
     let mut result = assemble(&task.target, &assembler_options, libraries, |arch, kind| {
         tries.piece(arch, kind)
     });
-    let mut predefined = Predefined::OnlyNvrtcs;
+    let mut predefined = Predefined::Nvrtc;
     if let Err(error) = &result
         && !task.denies_host_code
-        && host_code::is_to_blame(&error.log, &tries.record, task.has_default_device())
+        && let Some(obstacle) = Obstacle::find(&error.log, &tries.record, task.has_default_device())
     {
         // Every arch is compiled this way, since symbols with an `int64_t` differ between the two.
-        let mut kernels = KernelsOnly::new(&mut tries)?;
+        let mut kernels = KernelsOnly::new(&mut tries, obstacle)?;
         result = assemble(&task.target, &assembler_options, libraries, |arch, kind| {
             kernels.piece(arch, kind)
         });
         result = kernels.finish(result);
-        predefined = Predefined::PlatformsToo;
+        predefined = Predefined::NvrtcAndPlatform;
     }
     tries.record.note_host_macros(predefined);
     Ok(tries.finish(result))

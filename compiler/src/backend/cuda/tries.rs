@@ -171,19 +171,21 @@ impl<'a> Tries<'a> {
         if additions.has_int128() && cfg!(unix) && !has_named(&options, "device-int128") {
             options.push("-device-int128".to_owned());
         }
-        self.with_right_layout(&options, &additions.source_text(), |tries, call| {
-            tries.call(call, additions)
-        })
+        let (response, ()) =
+            self.with_right_layout(&options, &additions.source_text(), |tries, call| {
+                Ok((tries.call(call, additions)?, ()))
+            })?;
+        Ok(response)
     }
 
     /// Has `make_call` run NVRTC, with `added_text` before the source, until a run shows that its
-    /// files were laid out as they need to be.
-    pub(super) fn with_right_layout(
+    /// files were laid out as they need to be. Gives what it gave for that run.
+    pub(super) fn with_right_layout<T>(
         &mut self,
         options: &[String],
         added_text: &str,
-        mut make_call: impl FnMut(&mut Self, &Call<'_>) -> Result<Response>,
-    ) -> Result<Response> {
+        mut make_call: impl FnMut(&mut Self, &Call<'_>) -> Result<(Response, T)>,
+    ) -> Result<(Response, T)> {
         self.record.survey.add_text(&Scan::new(added_text).into())?;
         let mut options = options.to_vec();
         if self.should_be_brief(&options) {
@@ -209,13 +211,13 @@ impl<'a> Tries<'a> {
                 source: &source,
                 additions: added_text.to_owned(),
             };
-            let mut response = make_call(self, &call)?;
+            let (mut response, extra) = make_call(self, &call)?;
             let facts = opened::note(&mut self.record, &call, &response)?;
             self.conditions.has_included_itself |= facts.has_included_itself;
             self.conditions.has_unknown_probe |= facts.has_unknown_probe;
             if Plan::new(&mut self.record, self.conditions)? == plan {
                 response.log = call.in_users_terms(&response.log);
-                return Ok(response);
+                return Ok((response, extra));
             }
         }
     }

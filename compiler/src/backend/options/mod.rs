@@ -151,7 +151,12 @@ impl Options {
             "U" | "undefine-macro" => {
                 macros::set(&mut preprocessor.macros, Macro::Undefined(value()?));
             }
-            "Xptxas" | "ptxas-options" => self.pass(format!("-Xptxas={}", value()?)),
+            "Xptxas" | "ptxas-options" => {
+                // nvcc divides this list at its commas, and NVRTC does not.
+                for option in value()?.replace(",-", "\n-").lines() {
+                    self.pass(format!("-Xptxas={option}"));
+                }
+            }
             "maxrregcount" if parts.value.is_none() => self.pass(format!("{option}={}", value()?)),
             "dlto" | "dlink-time-opt" | "gen-lto" | "lto" => self.lto = true,
             // Any other library's have been read as nvcc's flags.

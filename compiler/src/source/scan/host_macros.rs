@@ -59,20 +59,20 @@ pub(crate) const OF_PLATFORM: &[&str] = if cfg!(windows) {
     ]
 };
 
-const NVCC: &str = "__NVCC__";
+pub(crate) const NVCC: &str = "__NVCC__";
 const NVRTC: &str = "__CUDACC_RTC__";
 
 /// Which of nvcc's macros a compile has.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Predefined {
-    OnlyNvrtcs,
-    PlatformsToo,
+    Nvrtc,
+    NvrtcAndPlatform,
 }
 
 /// Each of nvcc's macros that the compile lacks and that a condition tests, and the line of that.
 pub(crate) fn tested(text: &str, predefined: Predefined) -> Vec<(String, u32)> {
     let mut missing = OF_HOST_COMPILER.to_vec();
-    if predefined == Predefined::OnlyNvrtcs {
+    if predefined == Predefined::Nvrtc {
         // Whoever wrote a file for NVRTC too has chosen its branches there.
         if contains(text, NVRTC) {
             return Vec::new();
@@ -111,7 +111,7 @@ pub(crate) fn tested(text: &str, predefined: Predefined) -> Vec<(String, u32)> {
 }
 
 pub(crate) fn is_any_tested(text: &str) -> bool {
-    !tested(text, Predefined::OnlyNvrtcs).is_empty()
+    !tested(text, Predefined::Nvrtc).is_empty()
 }
 
 fn is_condition(keyword: Option<Token<'_>>) -> bool {

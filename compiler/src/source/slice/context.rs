@@ -2,127 +2,126 @@
 
 use std::collections::HashSet;
 
-use super::declaration::{Declaration, Function, Kind, Role, Template};
+use super::Settings;
+use super::declaration::{Declaration, Function, Kind, Template};
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 
 type Names<'a> = HashSet<&'a str>;
 
-/// Enough of a function to tell, nearly always, whether a definition belongs to a prototype.
-#[derive(PartialEq, Eq, Hash)]
-struct Signature<'a> {
-    class: Option<&'a str>,
-    /// Its name and its parameters, without default arguments and the words that name no known type.
-    tokens: Vec<&'a str>,
-}
-
 /// Scopes are ignored, so a name may be in several of these.
 #[derive(Default)]
 pub(super) struct Context<'a> {
-    pub(super) classes: Names<'a>,
-    /// The classes with a constructor that may convert a value of another type.
-    converting_classes: Names<'a>,
-    /// Whether some class may convert itself to any other.
-    has_conversion_template: bool,
-    pub(super) classes_with_device_functions: Names<'a>,
-    pub(super) instantiated_classes: Names<'a>,
-    pub(super) aliases: Names<'a>,
-    pub(super) namespaces: Names<'a>,
+    classes: Names<'a>,
+    /// Aliases, enums and namespaces, which may stand before a `::` as a class does.
+    other_scopes: Names<'a>,
     /// The aliases that may stand for a function's type.
     pub(super) function_types: Names<'a>,
+    pub(super) classes_with_device_functions: Names<'a>,
+    pub(super) instantiated_classes: Names<'a>,
     pub(super) device_variables: Names<'a>,
     pub(super) kernels: Names<'a>,
     /// Member functions too, since their class may be a template.
     pub(super) host_templates: Names<'a>,
     pub(super) device_functions: Names<'a>,
+    pub(super) users_device_functions: Names<'a>,
     /// The device functions that are declared with no definition.
     device_prototypes: HashSet<Signature<'a>>,
+    /// The same for the user's files alone, without their parameters.
+    users_device_prototypes: HashSet<Signature<'a>>,
+}
+
+/// Enough of a function to tell, nearly always, whether a definition belongs to a prototype.
+#[derive(PartialEq, Eq, Hash)]
+struct Signature<'a> {
+    class: Option<&'a str>,
+    /// For an operator, this is its last token.
+    name: &'a str,
+    /// Their tokens, without default arguments and the words that name no known type.
+    parameters: Vec<&'a str>,
+}
+
+impl Signature<'_> {
+    fn without_parameters(&self) -> Self {
+        Self {
+            parameters: Vec::new(),
+            ..*self
+        }
+    }
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(
         tokens: &Tokens<'a>,
         declarations: &[Declaration<'a>],
-        default_device: bool,
+        settings: &Settings<'_>,
     ) -> Self {
         let mut context = Self::default();
         for declaration in declarations {
-            context.add(declaration, tokens, default_device);
-            if let Some(class) = declaration.class_name(declarations) {
-                context.add_member(declaration, class, tokens);
-            }
-            if declaration.function().is_some() && !declaration.is_marked_host(default_device) {
-                let mut inner = declaration;
-                while let Some(parent) = inner.parent {
-                    inner = &declarations[parent];
-                    context
-                        .classes_with_device_functions
-                        .extend(inner.class.as_ref().and_then(|class| class.name));
-                }
-            }
+            context.add(declaration, tokens, settings);
         }
-        // A signature depends on which names are types, so these come last.
+        // A signature depends on which names are types, so functions come last.
         for declaration in declarations {
             if let Some(function) = declaration.function()
-                && function.definition.is_none()
-                && declaration.specifiers.device
+                && !declaration.is_marked_host(settings.default_device)
+                && !declaration.is_kernel()
             {
-                let class = declaration.class_name(declarations);
-                let signature = context.signature(tokens, function, class);
-                context.device_prototypes.insert(signature);
+                context.add_device_function(declaration, function, tokens, declarations);
             }
         }
         context
     }
 
+    /// Whether `name` is certain to mean a class where it stands before a `::`.
+    pub(super) fn is_only_a_class(&self, name: &str) -> bool {
+        self.classes.contains(name) && !self.other_scopes.contains(name)
+    }
+
+    pub(super) fn may_be_scope(&self, name: &str) -> bool {
+        self.classes.contains(name) || self.other_scopes.contains(name)
+    }
+
     /// Whether this function, which is in no class's body, was declared `__device__` elsewhere.
+    ///
+    /// A wrong no leaves a symbol undefined. That is an error at once, unless the code is relocatable.
+    /// So there the name alone is enough.
     pub(super) fn has_device_prototype(
         &self,
         tokens: &Tokens<'a>,
         declaration: &Declaration<'a>,
         function: Function,
+        is_relocatable: bool,
     ) -> bool {
+        if declaration.parent.is_some() {
+            return false;
+        }
         let class = declaration
             .qualifier
             .filter(|name| self.classes.contains(name));
-        declaration.parent.is_none()
-            && self
-                .device_prototypes
-                .contains(&self.signature(tokens, function, class))
+        let signature = self.signature(tokens, function, class);
+        self.device_prototypes.contains(&signature)
+            || (is_relocatable
+                && self
+                    .users_device_prototypes
+                    .contains(&signature.without_parameters()))
     }
 
-    /// Whether `name` is certain to mean a class where it names a type.
-    pub(super) fn is_only_a_class(&self, name: &str) -> bool {
-        self.classes.contains(name)
-            && !self.aliases.contains(name)
-            && !self.namespaces.contains(name)
-    }
-
-    /// Whether `name` is a class that no value of an unrelated type can be converted to.
-    pub(super) fn is_exact_class(&self, name: &str) -> bool {
-        self.is_only_a_class(name)
-            && !self.converting_classes.contains(name)
-            && !self.has_conversion_template
-    }
-
-    pub(super) fn may_be_scope(&self, name: &str) -> bool {
-        self.classes.contains(name) || self.aliases.contains(name) || self.namespaces.contains(name)
-    }
-
-    fn add(&mut self, declaration: &Declaration<'a>, tokens: &Tokens<'a>, default_device: bool) {
+    fn add(&mut self, declaration: &Declaration<'a>, tokens: &Tokens<'a>, settings: &Settings<'_>) {
         let names = &declaration.names;
         let mut words = declaration.own_tokens().map(|index| tokens.text(index));
-        if let Some(class) = &declaration.class {
-            self.classes.extend(class.name);
+        match &declaration.class {
+            Some(class) => self.classes.extend(class.name),
+            None if declaration.defines_type => self.other_scopes.extend(names),
+            None => {}
         }
         match declaration.kind {
             Kind::Alias => {
-                self.aliases.extend(names);
+                self.other_scopes.extend(names);
                 if words.any(|word| word == "(" || self.function_types.contains(word)) {
                     self.function_types.extend(names);
                 }
             }
-            Kind::Namespace => self.namespaces.extend(names),
+            Kind::Namespace => self.other_scopes.extend(names),
             Kind::Type if declaration.template == Template::Instantiation => {
                 self.instantiated_classes.extend(names);
             }
@@ -130,40 +129,57 @@ impl<'a> Context<'a> {
                 self.device_variables.extend(names);
             }
             Kind::Function(_) if declaration.is_kernel() => self.kernels.extend(names),
-            Kind::Function(_) if !declaration.is_marked_host(default_device) => {
-                self.device_functions.extend(names);
-            }
             Kind::Function(_)
-                if declaration.template == Template::Generic || declaration.parent.is_some() =>
+                if declaration.is_marked_host(settings.default_device)
+                    && (declaration.template == Template::Generic
+                        || declaration.parent.is_some()) =>
             {
                 self.host_templates.extend(names);
             }
-            Kind::Doubtful if tokens.has_kernel_attribute(declaration.tokens.clone()) => {
-                self.kernels.extend(words);
-            }
+            Kind::Doubtful => self.add_doubtful(declaration, tokens),
             _ => {}
         }
     }
 
-    fn add_member(&mut self, member: &Declaration<'a>, class: &'a str, tokens: &Tokens<'a>) {
-        let may_convert = match member.kind {
-            Kind::Function(function) if function.role == Role::Special => {
-                !member.specifiers.is_explicit
-                    && may_take_one_foreign_value(function, class, tokens)
+    /// Any of its words may be the name of what it declares.
+    fn add_doubtful(&mut self, declaration: &Declaration<'a>, tokens: &Tokens<'a>) {
+        let words: Vec<_> = declaration
+            .own_tokens()
+            .map(|index| tokens.text(index))
+            .collect();
+        if tokens.has_kernel_attribute(declaration.tokens.clone()) {
+            self.kernels.extend(words);
+        } else if words.contains(&"using") || words.contains(&"typedef") {
+            let may_be_names = words.into_iter().filter(|word| {
+                word.starts_with(|c: char| c.is_alphabetic() || c == '_') && !is_builtin_type(word)
+            });
+            self.function_types.extend(may_be_names);
+        }
+    }
+
+    fn add_device_function(
+        &mut self,
+        declaration: &Declaration<'a>,
+        function: Function,
+        tokens: &Tokens<'a>,
+        all: &[Declaration<'a>],
+    ) {
+        self.device_functions.extend(&declaration.names);
+        self.classes_with_device_functions
+            .extend(declaration.qualifier);
+        for class in declaration.enclosing_classes(all) {
+            self.classes_with_device_functions.extend(&class.names);
+        }
+        if declaration.is_users {
+            self.users_device_functions.extend(&declaration.names);
+        }
+        if function.definition.is_none() && declaration.specifiers.device {
+            let signature = self.signature(tokens, function, declaration.class_name(all));
+            if declaration.is_users {
+                self.users_device_prototypes
+                    .insert(signature.without_parameters());
             }
-            Kind::Function(function) if function.role == Role::Operator => {
-                let has_no_parameters =
-                    tokens.partner(function.parameters) <= function.parameters + 2;
-                self.has_conversion_template |=
-                    member.template == Template::Generic && has_no_parameters;
-                false
-            }
-            // This may inherit constructors.
-            Kind::UsingDeclaration | Kind::Doubtful => true,
-            _ => false,
-        };
-        if may_convert {
-            self.converting_classes.insert(class);
+            self.device_prototypes.insert(signature);
         }
     }
 
@@ -173,7 +189,7 @@ impl<'a> Context<'a> {
         function: Function,
         class: Option<&'a str>,
     ) -> Signature<'a> {
-        let mut kept = vec![tokens.previous(function.parameters)];
+        let mut parameters = Vec::new();
         let mut is_in_default = false;
         let mut index = function.parameters + 1;
         while index < tokens.partner(function.parameters) {
@@ -181,27 +197,14 @@ impl<'a> Context<'a> {
             is_in_default = text == "=" || (is_in_default && text != ",");
             let is_type = is_builtin_type(text) || self.may_be_scope(text);
             if !is_in_default && (is_type || !tokens.is_word(index)) {
-                kept.push(text);
+                parameters.push(text);
             }
             index = tokens.after(index);
         }
         Signature {
             class,
-            tokens: kept,
+            name: tokens.previous(function.parameters),
+            parameters,
         }
     }
-}
-
-/// Whether a constructor of `class` may be called with one argument of another type.
-fn may_take_one_foreign_value(constructor: Function, class: &str, tokens: &Tokens<'_>) -> bool {
-    let opening = constructor.parameters;
-    let mut first = opening + 1;
-    if tokens.text(first) == "const" {
-        first += 1;
-    }
-    let copies = tokens.text(first) == class && matches!(tokens.text(first + 1), "&" | "&&");
-    let mut may_lower_count = ["=", "...", "<"].into_iter();
-    let needs_two = tokens.group_has(opening, ",")
-        && !may_lower_count.any(|mark| tokens.group_has(opening, mark));
-    !(tokens.text(first) == ")" || copies || needs_two)
 }

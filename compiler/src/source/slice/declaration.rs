@@ -1,6 +1,7 @@
 //! What the slicer knows about one declaration.
 
 use std::collections::HashSet;
+use std::iter;
 use std::ops::Range;
 
 #[derive(Debug)]
@@ -19,6 +20,12 @@ pub(super) struct Declaration<'a> {
     pub(super) class: Option<ClassBody<'a>>,
     /// The position of the declaration of the class that it is in.
     pub(super) parent: Option<usize>,
+    /// Whether it is in no class and no namespace.
+    pub(super) is_global: bool,
+    /// Whether it is in one of the user's files.
+    pub(super) is_users: bool,
+    /// Whether it holds the definition of a friend that device code can call, at any depth.
+    pub(super) defines_friend: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,7 +97,6 @@ pub(super) struct Specifiers {
     pub(super) is_constexpr: bool,
     pub(super) is_inline: bool,
     pub(super) is_static: bool,
-    pub(super) is_explicit: bool,
     pub(super) is_virtual: bool,
     pub(super) is_friend: bool,
     pub(super) is_typedef: bool,
@@ -115,6 +121,9 @@ impl<'a> Declaration<'a> {
             defines_type: false,
             class: None,
             parent: None,
+            is_global: false,
+            is_users: false,
+            defines_friend: false,
         }
     }
 
@@ -132,10 +141,6 @@ impl<'a> Declaration<'a> {
 
     pub(super) fn is_kernel(&self) -> bool {
         self.specifiers.global && self.function().is_some()
-    }
-
-    pub(super) fn is_kernel_template(&self) -> bool {
-        self.is_kernel() && self.template == Template::Generic
     }
 
     /// Whether the declaration itself makes a function one that device code cannot use.
@@ -156,10 +161,13 @@ impl<'a> Declaration<'a> {
         all[self.parent?].class.as_ref()?.name
     }
 
-    pub(super) fn is_unnamed_class(&self) -> bool {
-        self.class
-            .as_ref()
-            .is_some_and(|class| class.name.is_none())
+    /// The declarations of the classes that it is in, the innermost first.
+    pub(super) fn enclosing_classes<'d>(
+        &self,
+        all: &'d [Self],
+    ) -> impl Iterator<Item = &'d Self> + use<'a, 'd> {
+        let innermost = self.parent.map(|position| &all[position]);
+        iter::successors(innermost, |class| Some(&all[class.parent?]))
     }
 
     pub(super) fn is_doubtful(&self) -> bool {

@@ -1,5 +1,7 @@
 //! What a text launches, to tell the user which instantiations to ask for.
 
+use std::collections::BTreeSet;
+
 use super::Settings;
 use super::tokens::Tokens;
 
@@ -7,8 +9,8 @@ use super::tokens::Tokens;
 const LONGEST_NAME: usize = 100;
 
 /// The text before each `<<<`, such as `fill<float>`.
-pub(super) fn in_users_files(tokens: &Tokens<'_>, settings: &Settings<'_>) -> Vec<String> {
-    let mut launches = Vec::new();
+pub(super) fn in_users_files(tokens: &Tokens<'_>, settings: &Settings<'_>) -> BTreeSet<String> {
+    let mut launches = BTreeSet::new();
     for index in 0..tokens.len() {
         if tokens.text(index) == "<<<"
             && let Some(start) = start_of_name(tokens, index)

@@ -10,6 +10,7 @@ use super::{Cause, NESTING_LIMIT, Refusal};
 
 pub(super) struct Outline<'t, 'a> {
     tokens: &'t Tokens<'a>,
+    is_system_file: &'t dyn Fn(&str) -> bool,
     declarations: Vec<Declaration<'a>>,
 }
 
@@ -19,14 +20,19 @@ struct Scope<'a> {
     /// The position of the class's declaration, if the scope is a class.
     class: Option<usize>,
     class_name: Option<&'a str>,
+    is_in_namespace: bool,
 }
 
 impl<'t, 'a> Outline<'t, 'a> {
     /// The declarations in the order of the text, so a class comes before its members. The tokens
     /// that are in none are the heads and braces of namespaces, and access specifiers.
-    pub(super) fn read(tokens: &'t Tokens<'a>) -> Result<Vec<Declaration<'a>>, Refusal> {
+    pub(super) fn read(
+        tokens: &'t Tokens<'a>,
+        is_system_file: &'t dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Declaration<'a>>, Refusal> {
         let mut outline = Self {
             tokens,
+            is_system_file,
             declarations: Vec::new(),
         };
         outline.read_scope(0..tokens.len(), Scope::default())?;
@@ -107,21 +113,30 @@ impl<'t, 'a> Outline<'t, 'a> {
             index = tokens.skip_attributes(index + 1);
         }
         self.declarations.push(declaration);
+        let scope = Scope {
+            is_in_namespace: true,
+            ..scope
+        };
         self.read_scope(self.inside(head.end), scope)
     }
 
     fn read_declaration(&mut self, range: Range<usize>, scope: Scope<'a>) -> Result<(), Refusal> {
         let mut declaration = Parser::parse(self.tokens, range, scope.class_name);
         declaration.parent = scope.class;
+        declaration.is_global = scope.class.is_none() && !scope.is_in_namespace;
+        let file = self.tokens.place(declaration.tokens.start).file;
+        declaration.is_users = !(self.is_system_file)(file);
         self.check(&declaration)?;
 
-        // A class declares its friends in the namespace around it, and may hold their only definition.
-        if let Some(class) = scope.class
-            && declaration.specifiers.is_friend
+        if declaration.specifiers.is_friend
             && declaration.is_function_definition()
             && !declaration.is_marked_host(false)
         {
-            self.declarations[class].names.extend(&declaration.names);
+            let mut enclosing = scope.class;
+            while let Some(class) = enclosing {
+                self.declarations[class].defines_friend = true;
+                enclosing = self.declarations[class].parent;
+            }
         }
         let position = self.declarations.len();
         let class = declaration.class.clone();

@@ -16,6 +16,9 @@ const IMPLICIT_FUNCTIONS: [&str; 3] = ["begin", "end", "get"];
 const IMPLICIT_CLASSES: [&str; 3] = ["tuple_size", "tuple_element", "initializer_list"];
 const IMPLICIT_MEMBERS: [&str; 5] = ["begin", "end", "get", "value", "type"];
 
+/// The compiler calls these by itself, and a program may define its own.
+const RUNTIME_FUNCTIONS: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
+
 /// After one of these, as after `)`, an arrow may lead to a return type instead of a member.
 const WORDS_BEFORE_TRAILING_TYPE: [&str; 9] = [
     "const",
@@ -52,7 +55,7 @@ struct Reach<'r, 'a> {
     treatments: &'r [Treatment<'a>],
     /// For each name, the declarations that declare it.
     declaring: HashMap<&'r str, Vec<usize>>,
-    /// For each name, the declarations that have it for their owner or their operand.
+    /// For each name, the declarations that have it for their owner or their stream.
     waiting: HashMap<&'r str, Vec<usize>>,
     members: Vec<Vec<usize>>,
     mentions: HashMap<&'r str, Mention>,
@@ -107,29 +110,50 @@ impl<'r, 'a> Reach<'r, 'a> {
             is_named: vec![false; declarations.len()],
             is_kept: vec![false; declarations.len()],
         };
-        let mut seen_tags = HashSet::new();
+        let mut global_tags = HashSet::new();
         for (position, declaration) in declarations.iter().enumerate() {
             for name in &declaration.names {
                 reach.declaring.entry(name).or_default().push(position);
+                reach.is_named[position] |=
+                    RUNTIME_FUNCTIONS.contains(name) && declaration.specifiers.device;
                 reach.is_named[position] |= IMPLICIT_FUNCTIONS.contains(name)
                     && matches!(declaration.kind, Kind::Function(_) | Kind::UsingDeclaration);
             }
             for tag in tags_in(declaration, tokens) {
-                if seen_tags.insert(tag) {
-                    reach.declaring.entry(tag).or_default().push(position);
+                if !global_tags.contains(tag) {
+                    reach.add_tag(tag, position);
+                }
+                if declaration.is_global {
+                    global_tags.insert(tag);
                 }
             }
             if let Some(owner) = treatments[position].owner {
                 reach.waiting.entry(owner).or_default().push(position);
             }
-            if let Need::Operand(operand) = treatments[position].need {
-                reach.waiting.entry(operand).or_default().push(position);
+            if let Need::Stream(stream) = treatments[position].need {
+                reach.waiting.entry(stream).or_default().push(position);
             }
             if let Some(parent) = declaration.parent {
                 reach.members[parent].push(position);
             }
         }
         reach
+    }
+
+    /// Makes a mention of `tag` keep the declaration at `position`, and the classes around that.
+    fn add_tag(&mut self, tag: &'r str, position: usize) {
+        let declaring = self.declaring.entry(tag).or_default();
+        declaring.push(position);
+        let declaration = &self.declarations[position];
+        // A nested class and a friend hide nothing outside their class.
+        if declaration.defines_type || declaration.kind == Kind::Type {
+            return;
+        }
+        let mut enclosing = declaration.parent;
+        while let Some(class) = enclosing {
+            declaring.push(class);
+            enclosing = self.declarations[class].parent;
+        }
     }
 
     fn mention(&mut self, name: &'r str, mention: Mention) {
@@ -180,7 +204,7 @@ impl<'r, 'a> Reach<'r, 'a> {
         match treatment.need {
             Need::Always | Need::Kernel => true,
             Need::Name => self.is_named[position],
-            Need::Operand(operand) => self.is_mentioned(operand, Mention::OfAnything),
+            Need::Stream(stream) => self.is_mentioned(stream, Mention::OfAnything),
             Need::AllMentioned | Need::Never => false,
         }
     }
@@ -253,7 +277,7 @@ impl<'r, 'a> Reach<'r, 'a> {
     }
 }
 
-/// Each `A` of a `struct A` outside a function's body. The first of these declares `A`, wherever it is.
+/// Each `A` of a `struct A` outside a function's body. That declares `A`, unless one is in sight.
 fn tags_in<'a>(declaration: &Declaration<'_>, tokens: &Tokens<'a>) -> Vec<&'a str> {
     let definition = declaration
         .function()

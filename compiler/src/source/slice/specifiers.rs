@@ -89,7 +89,7 @@ impl<'a> Parser<'_, 'a> {
             "virtual" => specifiers.is_virtual = true,
             "friend" => specifiers.is_friend = true,
             "typedef" => specifiers.is_typedef = true,
-            "explicit" => specifiers.is_explicit = self.tokens.text(self.at + 1) != "(",
+            "explicit" => {}
             _ if OTHER_SPECIFIERS.contains(&word) => {}
             _ => return false,
         }

@@ -9,6 +9,7 @@ const SETTINGS: Settings<'static> = Settings {
     expressions: &[],
     is_relocatable: false,
     default_device: false,
+    keeps_users_code: false,
     has_long_int64: true,
     is_system_file: &|file| file == "system.h",
 };
@@ -72,11 +73,10 @@ fn a_member_access_keeps_only_members() {
 }
 
 #[test]
-fn a_host_operator_waits_for_an_operand_that_nothing_converts_to() {
+fn only_an_operator_on_a_stream_waits() {
     assert_keeps(
-        "struct M { M(int, int); explicit M(A); }; M operator*(float a, const M& m) {}
-         struct N { N(A); }; int operator-(const N&) { return 1; }",
-        "struct N { N(A); }; int operator-(const N&);",
+        "std::ostream& operator<<(std::ostream& out, A) { return out; } int operator-(A) { return 1; }",
+        "int operator-(A);",
     );
 }
 
@@ -113,10 +113,10 @@ fn kept_text_stays_on_its_lines() {
 #[test]
 fn kernel_templates_and_launches_are_listed() {
     let text = "template <class T> GLOBAL void k(T) {} void f() { n::k<A<int>><<<1, 1>>>(); k<<<1, 1>>>(1); }";
-    let slice = try_slice(text).unwrap();
-    assert!(!slice.has_kernel);
-    assert_eq!(slice.kernel_templates, ["k"]);
-    assert_eq!(slice.launches, ["k", "n::k<A<int>>"]);
+    let summary = try_slice(text).unwrap().summary;
+    assert!(!summary.has_kernel);
+    assert_eq!(Vec::from_iter(summary.kernel_templates), ["k"]);
+    assert_eq!(Vec::from_iter(summary.launches), ["k", "n::k<A<int>>"]);
 }
 
 #[test]
@@ -141,7 +141,12 @@ fn size_and_nesting_have_limits() {
         Cause::TooDeep
     );
     let declarator = format!("int {}a{};", "(".repeat(100_000), ")".repeat(100_000));
-    assert!(try_slice(&declarator).unwrap().has_doubts);
+    assert!(
+        try_slice(&declarator)
+            .unwrap()
+            .summary
+            .has_unparsed_declarations
+    );
     let huge = slice(&" ".repeat(SIZE_LIMIT + 1), &SETTINGS);
     assert_eq!(huge.unwrap_err().cause, Cause::TooLarge);
 }

@@ -7,7 +7,7 @@ use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::tokens::Tokens;
 
-/// Operators take these by reference, so nothing is converted to them.
+/// An operator that takes one of these by reference cannot be called by code that does not name it.
 const STREAMS: [&str; 13] = [
     "ostream",
     "istream",
@@ -40,8 +40,8 @@ pub(super) enum Need<'a> {
     Kernel,
     /// A mention of any of its names.
     Name,
-    /// A mention of the type of this operand.
-    Operand(&'a str),
+    /// A mention of this stream.
+    Stream(&'a str),
     /// A mention of all that it mentions itself.
     AllMentioned,
     Never,
@@ -62,19 +62,20 @@ struct Rules<'r, 'a> {
     tokens: &'r Tokens<'a>,
     declarations: &'r [Declaration<'a>],
     settings: &'r Settings<'r>,
-    context: Context<'a>,
+    context: &'r Context<'a>,
 }
 
 pub(super) fn of_all<'a>(
     tokens: &Tokens<'a>,
     declarations: &[Declaration<'a>],
+    context: &Context<'a>,
     settings: &Settings<'_>,
 ) -> Vec<Treatment<'a>> {
     let rules = Rules {
         tokens,
         declarations,
         settings,
-        context: Context::new(tokens, declarations, settings.default_device),
+        context,
     };
     declarations.iter().map(|each| rules.treat(each)).collect()
 }
@@ -104,9 +105,7 @@ impl<'a> Rules<'_, 'a> {
             Kind::Variable { is_const } => {
                 self.treat_variable(declaration, is_const, &mut treatment);
             }
-            Kind::Type if declaration.is_unnamed_class() || declaration.names.is_empty() => {
-                treatment.need = Need::Always
-            }
+            Kind::Type if declaration.names.is_empty() => treatment.need = Need::Always,
             Kind::Type if self.is_exported_class(declaration) => treatment.need = Need::Always,
             Kind::Type | Kind::Alias => {}
             // This may inherit constructors.
@@ -116,21 +115,30 @@ impl<'a> Rules<'_, 'a> {
             Kind::Assertion | Kind::Nameless | Kind::Doubtful => treatment.need = Need::Always,
             Kind::Namespace => treatment.need = Need::Never,
         }
+        // A class may hold the only definition of a function that is declared outside it.
+        let is_wanted =
+            declaration.is_users && (declaration.defines_friend || self.settings.keeps_users_code);
+        if is_wanted && matches!(treatment.need, Need::Name | Need::AllMentioned) {
+            treatment.need = Need::Always;
+        }
         treatment
     }
 
-    /// A `#pragma pack` in a template or a class may not act where it stands. So it cannot be kept
-    /// without the text around it.
+    /// A `#pragma pack` in a template, a class or a generic lambda may not act where it stands. So it
+    /// cannot be kept without the text around it.
     fn defers_packing(&self, declaration: &Declaration<'_>) -> bool {
-        let is_deferred = declaration.template != Template::None
-            || declaration.class.is_some()
-            || declaration.parent.is_some();
         let Range { start, end } = declaration.tokens;
         let pragmas = self.tokens.pragmas_before(start + 1..end);
-        is_deferred
-            && pragmas
-                .iter()
-                .any(|pragma| pragma.words().starts_with("pack"))
+        if !pragmas
+            .iter()
+            .any(|pragma| pragma.words().starts_with("pack"))
+        {
+            return false;
+        }
+        let mut words = (start..end).map(|index| self.tokens.text(index));
+        declaration.class.is_some()
+            || declaration.parent.is_some()
+            || words.any(|word| matches!(word, "template" | "auto" | "["))
     }
 
     fn treat_variable(
@@ -163,11 +171,19 @@ impl<'a> Rules<'_, 'a> {
         // A namespace would hide a class or a namespace of the same name, which a variable does not.
         let mut names = variable.names.iter();
         let would_hide_scope = names.any(|name| self.context.may_be_scope(name));
-        // `F f;` declares a function if `F` is a function's type.
-        let mut words = variable.own_tokens().map(|index| self.tokens.text(index));
-        let may_be_function =
-            words.any(|word| word == "decltype" || self.context.function_types.contains(word));
-        !variable.defines_type && !would_hide_scope && !may_be_function
+        let mut is_more_than_a_variable = variable.defines_type;
+        for index in variable.own_tokens() {
+            let word = self.tokens.text(index);
+            // `F f;` declares a function if `F` is a function's type, as in `Same<int(A)> f;`.
+            let may_be_function = word == "decltype"
+                || self.context.function_types.contains(word)
+                || (word == ")" && matches!(self.tokens.text(index + 1), ">" | ","));
+            // `struct A* p;` may declare an `A` that hides an outer one.
+            let may_hide_class =
+                !variable.is_global && matches!(word, "struct" | "class" | "union");
+            is_more_than_a_variable |= may_be_function || may_hide_class;
+        }
+        !is_more_than_a_variable && !would_hide_scope
     }
 
     fn treat_function(
@@ -183,6 +199,13 @@ impl<'a> Rules<'_, 'a> {
                 treatment.need = Need::Kernel;
             }
             treatment.owner = None;
+            return;
+        }
+        if function.may_be_variable
+            && declaration.template == Template::Specialisation
+            && declaration.has_name_in(&self.context.device_variables)
+        {
+            treatment.need = Need::Always;
             return;
         }
         let is_member = declaration.parent.is_some() || declaration.qualifier.is_some();
@@ -211,18 +234,19 @@ impl<'a> Rules<'_, 'a> {
 
     /// A definition or a specialisation may leave out the `__device__` of an earlier declaration.
     fn is_host_function(&self, declaration: &Declaration<'a>, function: Function) -> bool {
-        let context = &self.context;
+        let context = self.context;
         if !declaration.is_marked_host(self.settings.default_device) {
             return false;
         }
+        let is_relocatable = self.settings.is_relocatable;
         let inherits_device = match declaration.template {
             Template::None | Template::Generic => {
-                context.has_device_prototype(self.tokens, declaration, function)
+                context.has_device_prototype(self.tokens, declaration, function, is_relocatable)
             }
+            // An operator has no name to go by.
+            _ if function.role == Role::Operator => self.stream_operand(function).is_none(),
             // No error would show that a function for another input of a link is missing.
-            Template::Specialisation if self.settings.is_relocatable => {
-                declaration.has_name_in(&context.device_functions)
-            }
+            _ if is_relocatable && declaration.has_name_in(&context.users_device_functions) => true,
             _ => {
                 declaration.has_name_in(&context.device_functions)
                     && !declaration.has_name_in(&context.host_templates)
@@ -245,9 +269,9 @@ impl<'a> Rules<'_, 'a> {
         }
         if function.role == Role::Operator
             && (declaration.parent.is_none() || declaration.specifiers.is_friend)
-            && let Some(operand) = self.exact_operand(declaration, function)
+            && let Some(stream) = self.stream_operand(function)
         {
-            treatment.need = Need::Operand(operand);
+            treatment.need = Need::Stream(stream);
         }
         let Some(definition) = function.definition else {
             return;
@@ -268,32 +292,13 @@ impl<'a> Rules<'_, 'a> {
         treatment.form = Form::Prototype(definition);
     }
 
-    /// The type of one of an operator's parameters, if only code that names that type can call it.
-    fn exact_operand(&self, operator: &Declaration<'_>, function: Function) -> Option<&'a str> {
+    /// The type of an operator's first parameter, if that is a reference to a stream that is not const.
+    fn stream_operand(&self, operator: Function) -> Option<&'a str> {
         let tokens = self.tokens;
-        let mut start = function.parameters + 1;
-        while start < tokens.partner(function.parameters) {
-            if tokens.text(start) == "const" {
-                start += 1;
-            }
-            let name = tokens.qualified_name(start, operator.tokens.end)?;
-            let class = name.last?;
-            // A template's parameter may have a class's name.
-            let is_exact =
-                operator.template == Template::None && self.context.is_exact_class(class);
-            let is_reference = tokens.text(name.end) == "&";
-            if is_reference && (is_exact || STREAMS.contains(&class)) {
-                return Some(class);
-            }
-            start = name.end;
-            while !matches!(tokens.previous(start), "," | ")" | "<" | "") {
-                start += 1;
-            }
-            if tokens.previous(start) != "," {
-                break;
-            }
-        }
-        None
+        let closing = tokens.partner(operator.parameters);
+        let name = tokens.qualified_name(operator.parameters + 1, closing)?;
+        let stream = name.last?;
+        (STREAMS.contains(&stream) && tokens.text(name.end) == "&").then_some(stream)
     }
 
     /// Whether the image must have this device function, or what may be a device variable, although
@@ -301,7 +306,11 @@ impl<'a> Rules<'_, 'a> {
     fn is_exported(&self, declaration: &Declaration<'_>, function: Function) -> bool {
         let specifiers = declaration.specifiers;
         if declaration.template == Template::Generic {
-            return false;
+            let instantiated = &self.context.instantiated_classes;
+            return self.settings.is_relocatable
+                && declaration
+                    .qualifier
+                    .is_some_and(|class| instantiated.contains(class));
         }
         if specifiers.used {
             return true;
@@ -321,16 +330,9 @@ impl<'a> Rules<'_, 'a> {
     }
 
     fn is_in_exported_class(&self, member: &Declaration<'_>) -> bool {
-        let mut inner = member;
-        while self.settings.is_relocatable
-            && let Some(parent) = inner.parent
-        {
-            inner = &self.declarations[parent];
-            if inner.has_name_in(&self.context.instantiated_classes) {
-                return true;
-            }
-        }
-        false
+        let mut classes = member.enclosing_classes(self.declarations);
+        self.settings.is_relocatable
+            && classes.any(|class| class.has_name_in(&self.context.instantiated_classes))
     }
 
     /// Whether this class is instantiated for the other inputs of a link.

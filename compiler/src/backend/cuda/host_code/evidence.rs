@@ -3,65 +3,52 @@
 //! Setting code aside also hides the mistakes in it. So a file that only has a mistake keeps its errors.
 
 use crate::formats::log::{error_messages, missing_header};
-use crate::source::header_set::is_for_host_code;
+use crate::source::host_headers;
 use crate::source::record::Record;
 use crate::source::scan::words::mentions;
 
-/// Parts of NVRTC's errors about host code, and about what only nvcc takes in device code.
-const MESSAGES: [&str; 4] = [
-    "not allowed in JIT mode",
-    "annotation on lambda",
-    "\"register\" storage class",
-    "__host__ function",
-];
+/// Parts of NVRTC's errors about what only nvcc takes in device code.
+const DIALECT_MESSAGES: [&str; 2] = ["annotation on lambda", "\"register\" storage class"];
 
 /// How the names start that nvcc and the toolkit's own `cuda.h` declare.
-const NAME_STARTS: [&str; 4] = ["cuda", "CU", "cuuint", "FILE"];
+const DIALECT_NAME_STARTS: [&str; 4] = ["cuda", "CU", "cuuint", "FILE"];
 
-/// The words of GNU's dialect that the prelude defines. They cause errors of any wording.
-const GNU_WORDS: [&str; 21] = [
-    "__extension__",
-    "__asm",
-    "__asm__",
-    "__const",
-    "__const__",
-    "__signed",
-    "__signed__",
-    "__volatile",
-    "__builtin_offsetof",
-    "__builtin_trap",
-    "__builtin_memcpy",
-    "__builtin_memset",
-    "__builtin_popcount",
-    "__builtin_popcountl",
-    "__builtin_popcountll",
-    "__builtin_clz",
-    "__builtin_clzl",
-    "__builtin_clzll",
-    "__builtin_ctz",
-    "__builtin_ctzl",
-    "__builtin_ctzll",
-];
+/// Why NVRTC refuses a file that nvcc may take.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::backend::cuda) enum Obstacle {
+    HostCode,
+    /// Only device code, with names or keywords that NVRTC may lack. Any of it may also be a mistake.
+    Dialect,
+}
 
-/// Whether the compile that left `log` and `record` may succeed with its host code set aside.
-pub(in crate::backend::cuda) fn is_to_blame(
-    log: &str,
-    record: &Record<'_>,
-    default_device: bool,
-) -> bool {
-    let errors = error_messages(log);
-    if errors.is_empty() {
-        return false;
+impl Obstacle {
+    /// What the compile that left `log` and `record` may have failed for.
+    pub(in crate::backend::cuda) fn find(
+        log: &str,
+        record: &Record<'_>,
+        default_device: bool,
+    ) -> Option<Self> {
+        let errors = error_messages(log);
+        if errors.is_empty() {
+            return None;
+        }
+        if errors
+            .iter()
+            .any(|error| is_about_host_code(error, default_device))
+            || record
+                .toolkit_header_names()
+                .any(host_headers::is_only_for_host_code)
+            || starts_with_thrusts_error(log)
+        {
+            Some(Self::HostCode)
+        } else if errors.iter().any(|error| is_about_dialect(error))
+            || record.users_texts().any(has_gnu_word)
+        {
+            Some(Self::Dialect)
+        } else {
+            None
+        }
     }
-    // With `default_device`, a launcher and `main` pass for device functions.
-    let is_launch =
-        |error: &str| default_device && (error.contains("kernel launch") || error.contains("main"));
-    errors
-        .iter()
-        .any(|error| is_about_host_code(error) || is_launch(error))
-        || record.toolkit_header_names().any(is_for_host_code)
-        || starts_with_thrusts_error(log)
-        || record.users_texts().any(has_gnu_word)
 }
 
 /// Whether the first error is in one of Thrust's headers, or about its namespace.
@@ -72,16 +59,27 @@ pub(super) fn starts_with_thrusts_error(log: &str) -> bool {
     (line.contains("\"thrust") || line.contains("thrust/")) && missing_header(line).is_none()
 }
 
-fn is_about_host_code(error: &str) -> bool {
+fn is_about_host_code(error: &str, default_device: bool) -> bool {
     if let Some(header) = missing_header(error) {
-        return is_for_host_code(header);
+        return host_headers::is_only_for_host_code(header);
     }
-    if let Some(name) = error.strip_prefix("identifier \"") {
-        return NAME_STARTS.iter().any(|start| name.starts_with(start));
-    }
-    MESSAGES.iter().any(|part| error.contains(part))
+    // With `default_device`, a launcher and `main` pass for device functions, and fail as such.
+    let is_about_launcher = error.contains("kernel launch")
+        || error.contains("function main ")
+        || error.starts_with("identifier \"cuda");
+    error.contains("not allowed in JIT mode") || (default_device && is_about_launcher)
 }
 
+fn is_about_dialect(error: &str) -> bool {
+    if let Some(name) = error.strip_prefix("identifier \"") {
+        return DIALECT_NAME_STARTS
+            .iter()
+            .any(|start| name.starts_with(start));
+    }
+    DIALECT_MESSAGES.iter().any(|part| error.contains(part))
+}
+
+/// GNU's words cause errors of any wording.
 fn has_gnu_word(text: &str) -> bool {
-    GNU_WORDS.iter().any(|word| mentions(text, word))
+    host_headers::gnu_words().any(|word| mentions(text, word))
 }

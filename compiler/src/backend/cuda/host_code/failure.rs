@@ -1,21 +1,22 @@
 //! The errors of a compile whose host code was set aside, in terms that the user can act on.
 
+use std::collections::BTreeSet;
+
 use super::evidence::starts_with_thrusts_error;
 use crate::formats::log::error_messages;
 use crate::model::finding::{Finding, Place};
 use crate::source::record::Record;
-use crate::source::slice::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, Slice};
+use crate::source::slice::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, Summary};
 use crate::util::demangle::demangle_all;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
-pub(super) fn no_kernel(slice: &Slice, record: &mut Record<'_>) -> Error {
+pub(super) fn no_kernel(summary: Summary, record: &mut Record<'_>) -> Error {
+    let has_templates = !summary.kernel_templates.is_empty();
     record.add_finding(Finding::NoKernelIsLeft {
-        templates: slice.kernel_templates.clone(),
-        launches: slice.launches.clone(),
+        templates: Vec::from_iter(summary.kernel_templates),
+        launches: Vec::from_iter(summary.launches),
     });
-    if slice.kernel_templates.is_empty()
-        && let Some(finding) = first_thrust_include(record)
-    {
+    if !has_templates && let Some(finding) = first_thrust_include(record) {
         record.add_finding(finding);
     }
     Error::new(ErrorKind::Compile, "it has no kernel")
@@ -55,52 +56,86 @@ pub(super) fn refused(refusal: Refusal, record: &mut Record<'_>) -> Error {
     Error::new(kind, "its host code could not be set aside")
 }
 
-/// Replaces the errors that are only the symptoms of a call to a host function, or of a use of Thrust.
-pub(super) fn explain(error: Error, slice: &Slice, record: &mut Record<'_>) -> Error {
-    let mut messages = error_messages(&error.log);
-    for finding in &error.findings {
-        messages.push(finding.to_diagnostic().message);
+/// Fails if one of an image's `undefined` symbols is a host function's.
+pub(super) fn check_calls(
+    undefined: &BTreeSet<String>,
+    summary: &Summary,
+    record: &mut Record<'_>,
+) -> Result<()> {
+    let signatures = undefined.iter().map(|symbol| demangle_all(symbol));
+    let calls: Vec<_> = signatures
+        .filter_map(|signature| host_call(&signature, summary))
+        .collect();
+    if calls.is_empty() {
+        return Ok(());
     }
-    let mut findings = Vec::new();
-    for message in &messages {
-        match called_host_function(&demangle_all(message), slice) {
-            Some(finding) => findings.push(finding),
-            None => return blame_library(error, record),
+    Err(calls_host_functions(calls, record))
+}
+
+/// Replaces the errors that are only the symptoms of a call to a host function, or of a use of Thrust.
+pub(super) fn explain(error: Error, summary: &Summary, record: &mut Record<'_>) -> Error {
+    let mut calls = Vec::new();
+    for message in error_messages(&error.log) {
+        let message = demangle_all(&message);
+        match undefined_function(&message).and_then(|signature| host_call(signature, summary)) {
+            Some(call) => calls.push(call),
+            None => return blame_thrust(error, record),
         }
     }
-    if findings.is_empty() {
+    if calls.is_empty() {
         return error;
     }
-    for finding in findings {
-        record.add_finding(finding);
+    calls_host_functions(calls, record)
+}
+
+fn calls_host_functions(calls: Vec<Finding>, record: &mut Record<'_>) -> Error {
+    for call in calls {
+        record.add_finding(call);
     }
     Error::new(ErrorKind::Compile, "device code calls a host function")
 }
 
-/// The host function that `message` says has no definition.
-fn called_host_function(message: &str, slice: &Slice) -> Option<Finding> {
-    let signature = match message.split_once("Unresolved extern function '") {
-        Some((_, rest)) => rest,
-        None => message.strip_suffix("was referenced but not defined")?,
-    };
+/// The text from the start of the function that `message` says has no definition.
+fn undefined_function(message: &str) -> Option<&str> {
+    match message.split_once("Unresolved extern function '") {
+        Some((_, rest)) => Some(rest),
+        None => message.strip_suffix("was referenced but not defined"),
+    }
+}
+
+/// The error for a call to `signature`, if that is a host function's.
+fn host_call(signature: &str, summary: &Summary) -> Option<Finding> {
     let before_parameters = signature.split(['(', '[', '\'']).next()?;
+    // In `R n::f<A>`, the name is the last word outside the angle brackets.
+    let mut outside = String::new();
+    let mut depth = 0;
+    for character in before_parameters.chars() {
+        match character {
+            '<' => depth += 1,
+            '>' => depth -= 1,
+            _ if depth == 0 => outside.push(character),
+            _ => {}
+        }
+    }
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
-    let mut words = before_parameters.rsplit(|c| !is_in_name(c));
-    let function = words.find_map(|word| {
-        let mut functions = slice.host_functions.iter();
-        functions.find(|function| function.name == word)
-    })?;
+    let name = outside
+        .rsplit(|c| !is_in_name(c))
+        .find(|word| !word.is_empty())?;
+    let function = summary
+        .host_functions
+        .iter()
+        .find(|function| function.name == name)?;
     Some(Finding::HostFunctionIsCalled {
         place: Place {
             file: function.file.clone(),
             line: function.line,
         },
-        name: function.name.clone(),
+        name: name.to_owned(),
     })
 }
 
 /// If the first error is about Thrust, the many that follow it say no more than the include does.
-pub(super) fn blame_library(error: Error, record: &mut Record<'_>) -> Error {
+pub(super) fn blame_thrust(error: Error, record: &mut Record<'_>) -> Error {
     if starts_with_thrusts_error(&error.log)
         && let Some(finding) = first_thrust_include(record)
     {

@@ -1,11 +1,11 @@
 //! Preprocessing a file with NVRTC, behind what nvcc would put before it.
 
 use super::repair;
-use crate::backend::cuda::call::Call;
 use crate::backend::cuda::tries::Tries;
 use crate::formats::log::error_messages;
-use crate::source::header_set::HOST_PRELUDE;
-use crate::source::scan::host_macros::OF_PLATFORM;
+use crate::source::host_headers;
+use crate::source::scan::host_macros::{NVCC, OF_PLATFORM};
+use crate::source::unit::Unit;
 use crate::util::scratch::TEMP_DIR_VARIABLE;
 use crate::{Error, ErrorKind, Result};
 
@@ -22,31 +22,24 @@ pub(super) struct Preprocessed {
 }
 
 pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preprocessed> {
-    let mut prelude = format!("{START}\n#line 1\n{HOST_PRELUDE}");
-    for name in OF_PLATFORM {
-        prelude += &format!("#ifndef {name}\n#define {name} 1\n#endif\n");
-    }
+    let task = tries.task;
     // The empty line ends a last line that has a backslash at its end.
     let mut ending = "\n\n".to_owned();
-    for expression in &tries.task.expressions {
+    for expression in &task.expressions {
         ending += &format!("{EXPRESSION} {expression}\n");
     }
     ending += END;
 
-    let mut program_name = String::new();
-    let mut output = Ok(String::new());
-    let response = tries.with_right_layout(options, &prelude, |_, call: &Call<'_>| {
-        let (mut response, text) = call.preprocess(&ending);
-        // NVRTC reports a failure even when all went well, and its log is then empty.
-        response.is_success = error_messages(&response.log).is_empty()
-            && text.as_ref().is_ok_and(|text| text.contains(END));
-        program_name.clone_from(&call.layout.program_name);
-        output = text;
-        Ok(response)
-    })?;
+    let (response, (program_name, output)) =
+        tries.with_right_layout(options, &prelude(&task.unit), |_, call| {
+            let (mut response, output) = call.preprocess(&ending);
+            // NVRTC reports a failure even when all went well, and its log is then empty.
+            response.is_success = error_messages(&response.log).is_empty()
+                && output.as_ref().is_ok_and(|text| text.contains(END));
+            Ok((response, (call.layout.program_name.clone(), output)))
+        })?;
     let output = output.map_err(unreadable)?;
-    let parts = split(&output).filter(|_| response.is_success);
-    let Some((text, expressions)) = parts else {
+    let (true, Some((text, expressions))) = (response.is_success, split(&output)) else {
         let error = Error::new(ErrorKind::Compile, "NVRTC could not preprocess it");
         return Err(error.with_log(response.log));
     };
@@ -60,6 +53,17 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
         text: repair::repaired(text, &tries.record),
         expressions,
     })
+}
+
+fn prelude(unit: &Unit) -> String {
+    let mut prelude = format!("{START}\n#line 1\n{}", host_headers::PRELUDE);
+    // libcu++ has seen that this is NVRTC by now, so `__NVCC__` no longer misleads it.
+    for &name in OF_PLATFORM.iter().chain([&NVCC]) {
+        if !unit.macros.iter().any(|each| each.name() == name) {
+            prelude += &format!("#ifndef {name}\n#define {name} 1\n#endif\n");
+        }
+    }
+    prelude
 }
 
 /// The program's text, and the expressions.

@@ -124,7 +124,10 @@ fn remedy(name: &str) -> Option<&'static str> {
         "link" | "lib" | "run" | "run-args" => {
             "Only device code is built, and a `Link` (`rtc link`) links that."
         }
-        "l" | "library" => "Give a library of device code to a `Link` (`rtc link`) as an input.",
+        "l" | "library" | "lcublas" | "lcublasLt" | "lcurand" | "lcufft" | "lcusparse"
+        | "lcusolver" | "lcudnn" => {
+            "Leave out a library of host code. Give one of device code to a `Link` (`rtc link`) as an input."
+        }
         "Xnvlink" | "nvlink-options" => {
             "Give nvJitLink's options to a `Link` (`rtc link`) as raw options."
         }

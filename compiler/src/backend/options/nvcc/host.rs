@@ -73,7 +73,7 @@ fn may_change_device_code(option: &str) -> Error {
         "-ffast-math" | "-Ofast" | "/fp:fast" => {
             "For fast device code, use `fast_math` (`--fast-math`)."
         }
-        _ => "If it is meant for device code too, give it without -Xcompiler.",
+        _ => "Device code takes only NVRTC's options, which need no -Xcompiler.",
     };
     Error::input(format!(
         "-Xcompiler {option} may change device code under nvcc, and there is no host compiler to \

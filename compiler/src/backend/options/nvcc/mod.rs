@@ -173,7 +173,7 @@ impl Options {
             },
             SourceFlag::FrontEndOptions => {
                 // NVRTC takes one of the front end's options at a time, and their values have commas too.
-                let list = unquoted(given.list()?).replace(",--", " --");
+                let list = unquoted(given.raw_value()?).replace(",--", " --");
                 for word in super::split_option_string(&list) {
                     self.pass(format!("-Xcudafe={}", word.trim()));
                 }
@@ -216,7 +216,7 @@ impl Options {
 
 impl<'a> Given<'a, '_> {
     /// A value that holds another tool's options.
-    fn list(&mut self) -> Result<&'a str> {
+    fn raw_value(&mut self) -> Result<&'a str> {
         let value = self.attached.or_else(&mut self.next_word);
         let value = value.unwrap_or_default().trim();
         if value.is_empty() {
@@ -229,7 +229,7 @@ impl<'a> Given<'a, '_> {
     /// Those options, which nvcc divides at commas and a shell at spaces.
     fn words(&mut self) -> Result<Vec<String>> {
         let mut words = Vec::new();
-        for word in unquoted(self.list()?).split([',', ' ', '\t']) {
+        for word in unquoted(self.raw_value()?).split([',', ' ', '\t']) {
             if !word.is_empty() {
                 words.push(unquoted(word).to_owned());
             }
@@ -239,7 +239,7 @@ impl<'a> Given<'a, '_> {
 
     /// Any other value. An option that is mistaken for one would be lost.
     fn value(&mut self) -> Result<&'a str> {
-        let value = self.list()?;
+        let value = self.raw_value()?;
         if value.starts_with('-') {
             return Err(self.needs_value());
         }
@@ -267,7 +267,7 @@ impl<'a> Given<'a, '_> {
 fn check_ignored_value(option: &str, mut given: Given<'_, '_>) -> Result<()> {
     match split(option).name {
         "Xlinker" | "linker-options" | "Xarchive" | "archive-options" => {
-            check_is_one_option(option, given.list()?)
+            check_is_one_option(option, given.raw_value()?)
         }
         "m" | "machine" => match given.value()? {
             "64" => Ok(()),
