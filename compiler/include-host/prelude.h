@@ -32,7 +32,9 @@ template <class...> struct __rtc_never { static constexpr bool value = false; };
 #define _RTC_HOST_BODY(NAME, TYPES) \
     static_assert(::__rtc_never<TYPES>::value, "device code depends on the layout or the members of the host type " #NAME);
 #define _RTC_HOST_TEMPLATE(NAME) template <class... _Types> struct NAME { _RTC_HOST_BODY(NAME, _Types...) };
-#define _RTC_HOST_CLASS(NAME) _RTC_HOST_TEMPLATE(NAME##_) typedef NAME##_<> NAME;
+#define _RTC_HOST_CLASS(NAME)                                                                   \
+    template <class... _Types> struct __rtc_##NAME { struct type { _RTC_HOST_BODY(NAME, _Types...) }; }; \
+    typedef __rtc_##NAME<>::type NAME;
 
 _RTC_HOST_CLASS(FILE)
 namespace std {

@@ -228,7 +228,8 @@ fn folders_devices_and_unreadable_files() {
         let link = Link::new().file(&path).arch(ARCH);
         refused(&compiler, link, &[name, cause]);
         let includes_it = storing(&format!("#include \"{name}\""), 1);
-        refused(&compiler, includes_it, &[name]);
+        // A worker of root's would get back the right to read any file.
+        refused(&in_process(), includes_it, &[name]);
     }
 }
 

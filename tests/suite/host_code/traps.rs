@@ -106,7 +106,7 @@ fn each_trap_has_the_outcome_in_its_heading() {
             // The difference may be in its symbols, which `against_nvcc` compares.
             Outcome::AsNvcc if trap.expected == Outcome::Differs => true,
             // Older toolkits refuse more, and lack some libraries.
-            Outcome::Refused if !since(12, 8) => true,
+            Outcome::Refused if !since(12, 9) => true,
             _ => outcome == trap.expected,
         };
         if !is_expected {

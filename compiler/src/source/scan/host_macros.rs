@@ -60,7 +60,7 @@ pub(crate) const OF_PLATFORM: &[&str] = if cfg!(windows) {
 };
 
 pub(crate) const NVCC: &str = "__NVCC__";
-const NVRTC: &str = "__CUDACC_RTC__";
+pub(crate) const NVRTC: &str = "__CUDACC_RTC__";
 
 /// Which of nvcc's macros a compile has.
 #[derive(Clone, Copy, PartialEq)]

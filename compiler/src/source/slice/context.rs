@@ -27,8 +27,9 @@ pub(super) struct Context<'a> {
     pub(super) users_device_functions: Names<'a>,
     /// The device functions that are declared with no definition.
     device_prototypes: HashSet<Signature<'a>>,
-    /// The same for the user's files alone, without their parameters.
-    users_device_prototypes: HashSet<Signature<'a>>,
+    /// The names that the user's files declare `__device__` with no body. For an operator, that is its
+    /// last token.
+    users_device_names: Names<'a>,
 }
 
 /// Enough of a function to tell, nearly always, whether a definition belongs to a prototype.
@@ -39,15 +40,6 @@ struct Signature<'a> {
     name: &'a str,
     /// Their tokens, without default arguments and the words that name no known type.
     parameters: Vec<&'a str>,
-}
-
-impl Signature<'_> {
-    fn without_parameters(&self) -> Self {
-        Self {
-            parameters: Vec::new(),
-            ..*self
-        }
-    }
 }
 
 impl<'a> Context<'a> {
@@ -99,11 +91,9 @@ impl<'a> Context<'a> {
             .qualifier
             .filter(|name| self.classes.contains(name));
         let signature = self.signature(tokens, function, class);
+        let name = declaration.names.first().unwrap_or(&signature.name);
         self.device_prototypes.contains(&signature)
-            || (is_relocatable
-                && self
-                    .users_device_prototypes
-                    .contains(&signature.without_parameters()))
+            || (is_relocatable && self.users_device_names.contains(name))
     }
 
     fn add(&mut self, declaration: &Declaration<'a>, tokens: &Tokens<'a>, settings: &Settings<'_>) {
@@ -117,7 +107,10 @@ impl<'a> Context<'a> {
         match declaration.kind {
             Kind::Alias => {
                 self.other_scopes.extend(names);
-                if words.any(|word| word == "(" || self.function_types.contains(word)) {
+                // A member or a template may stand for any type that it is given.
+                let is_open =
+                    declaration.parent.is_some() || declaration.template != Template::None;
+                if is_open || words.any(|word| word == "(" || self.function_types.contains(word)) {
                     self.function_types.extend(names);
                 }
             }
@@ -127,6 +120,10 @@ impl<'a> Context<'a> {
             }
             Kind::Variable { .. } if declaration.specifiers.device => {
                 self.device_variables.extend(names);
+                // Several prototypes in one declaration pass for variables.
+                if declaration.is_users && names.len() > 1 {
+                    self.users_device_names.extend(names);
+                }
             }
             Kind::Function(_) if declaration.is_kernel() => self.kernels.extend(names),
             Kind::Function(_)
@@ -169,6 +166,7 @@ impl<'a> Context<'a> {
             .extend(declaration.qualifier);
         for class in declaration.enclosing_classes(all) {
             self.classes_with_device_functions.extend(&class.names);
+            self.classes_with_device_functions.extend(class.qualifier);
         }
         if declaration.is_users {
             self.users_device_functions.extend(&declaration.names);
@@ -176,8 +174,8 @@ impl<'a> Context<'a> {
         if function.definition.is_none() && declaration.specifiers.device {
             let signature = self.signature(tokens, function, declaration.class_name(all));
             if declaration.is_users {
-                self.users_device_prototypes
-                    .insert(signature.without_parameters());
+                let name = declaration.names.first().unwrap_or(&signature.name);
+                self.users_device_names.insert(name);
             }
             self.device_prototypes.insert(signature);
         }

@@ -10,7 +10,7 @@ pub(super) struct Declaration<'a> {
     pub(super) kind: Kind,
     /// Every name that it declares, enumerators too.
     pub(super) names: Vec<&'a str>,
-    /// The `A` of `void A::f() {…}`.
+    /// The `A` of `void A::f() {…}`, or of `struct A::B {…};`.
     pub(super) qualifier: Option<&'a str>,
     pub(super) template: Template,
     pub(super) specifiers: Specifiers,

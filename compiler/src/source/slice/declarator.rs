@@ -166,7 +166,10 @@ impl<'a> Parser<'_, 'a> {
         parameters: usize,
         found: Type,
     ) -> Option<Kind> {
-        if self.declaration.template == Template::None && self.tokens.group_has(parameters, "auto")
+        // `auto` makes a template, unless it belongs to a parameter such as `auto (*f)() -> int`.
+        if self.declaration.template == Template::None
+            && self.tokens.group_has(parameters, "auto")
+            && !self.tokens.group_has(parameters, "->")
         {
             self.declaration.template = Template::Generic;
         }

@@ -7,9 +7,7 @@ use super::names::List;
 use super::tokens::Tokens;
 
 /// The words that carry a declaration on after a `}`.
-const CONTINUING_WORDS: [&str; 8] = [
-    "catch", "and", "or", "xor", "bitand", "bitor", "not_eq", "and_eq",
-];
+const CONTINUING_WORDS: [&str; 6] = ["catch", "or", "xor", "bitor", "not_eq", "and_eq"];
 
 /// The index after the declaration that begins at `start`, in a scope that ends at `limit`.
 pub(super) fn end_of_declaration(tokens: &Tokens<'_>, start: usize, limit: usize) -> usize {

@@ -195,7 +195,7 @@ impl<'a> Tokens<'a> {
         self.previous(parameters) == "requires"
             && matches!(
                 self.previous(parameters - 1),
-                "requires" | "&&" | "|" | "=" | "and" | "or"
+                "requires" | "&&" | "|" | "=" | "or"
             )
     }
 }

@@ -146,7 +146,7 @@ impl<'t, 'a> Parser<'t, 'a> {
                 self.at = self.tokens.qualified_name(self.at, self.end)?.end;
             }
             match self.peek() {
-                "&&" | "and" | "or" => self.at += 1,
+                "&&" | "or" => self.at += 1,
                 "|" => self.at += "||".len(),
                 _ => return Some(()),
             }

@@ -5,10 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::declaration::{Declaration, Kind};
+use super::declaration::{Declaration, Kind, Template};
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
-use super::treatment::{Form, Need, Treatment};
+use super::treatment::{Form, Need, STREAMS, Treatment};
 use crate::source::text::lexer::{Lexer, Token};
 
 /// The language looks these up by itself, for a range-based `for`, a structured binding or a braced list.
@@ -130,8 +130,10 @@ impl<'r, 'a> Reach<'r, 'a> {
             if let Some(owner) = treatments[position].owner {
                 reach.waiting.entry(owner).or_default().push(position);
             }
-            if let Need::Stream(stream) = treatments[position].need {
-                reach.waiting.entry(stream).or_default().push(position);
+            if treatments[position].need == Need::Stream {
+                for stream in STREAMS {
+                    reach.waiting.entry(stream).or_default().push(position);
+                }
             }
             if let Some(parent) = declaration.parent {
                 reach.members[parent].push(position);
@@ -204,7 +206,9 @@ impl<'r, 'a> Reach<'r, 'a> {
         match treatment.need {
             Need::Always | Need::Kernel => true,
             Need::Name => self.is_named[position],
-            Need::Stream(stream) => self.is_mentioned(stream, Mention::OfAnything),
+            Need::Stream => STREAMS
+                .iter()
+                .any(|stream| self.is_mentioned(stream, Mention::OfAnything)),
             Need::AllMentioned | Need::Never => false,
         }
     }
@@ -289,8 +293,9 @@ fn tags_in<'a>(declaration: &Declaration<'_>, tokens: &Tokens<'a>) -> Vec<&'a st
             continue;
         }
         let name = tokens.skip_attributes(index + 1);
-        let is_template_parameter =
-            tokens.text(index) == "class" && matches!(tokens.text(name + 1), "," | ">" | "=");
+        let is_template_parameter = declaration.template != Template::None
+            && tokens.text(index) == "class"
+            && matches!(tokens.text(name + 1), "," | ">" | "=");
         if tokens.is_word(name) && !is_template_parameter {
             tags.push(tokens.text(name));
         }

@@ -156,6 +156,7 @@ impl<'a> Parser<'_, 'a> {
         }
 
         self.declaration.defines_type = true;
+        self.declaration.qualifier = name.and_then(|name| name.qualifier);
         let last = name.and_then(|name| name.last);
         self.declaration.names.extend(last);
         let members = self.at + 1..self.tokens.partner(self.at);

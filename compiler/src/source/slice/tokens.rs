@@ -72,13 +72,17 @@ impl<'a> Tokens<'a> {
         self.list.len()
     }
 
-    /// The token's spelling, or for a digraph that of its bracket.
+    /// The token's spelling, or the usual one for a digraph and for the words that a declarator may
+    /// have in place of a mark.
     pub(super) fn text(&self, index: usize) -> &'a str {
         match &self.source[self.span(index)] {
             "<%" => "{",
             "%>" => "}",
             "<:" => "[",
             ":>" => "]",
+            "and" => "&&",
+            "bitand" => "&",
+            "compl" => "~",
             spelling => spelling,
         }
     }
@@ -165,6 +169,9 @@ impl<'a> Tokens<'a> {
                 lexer::Token::Mark(b'#') if is_line_start => self.read_directive(&mut lexer),
                 lexer::Token::Word("_Pragma") if skip_pragma_operand(&mut lexer) => {
                     self.add_pragma(start..lexer.end());
+                }
+                lexer::Token::Word("and" | "bitand" | "compl") => {
+                    self.add(Kind::Mark, start..lexer.end())
                 }
                 lexer::Token::Word(_) => self.add(Kind::Word, start..lexer.end()),
                 lexer::Token::Literal => self.add(Kind::Literal, start..lexer.end()),

@@ -8,7 +8,7 @@ use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::tokens::Tokens;
 
 /// An operator that takes one of these by reference cannot be called by code that does not name it.
-const STREAMS: [&str; 13] = [
+pub(super) const STREAMS: [&str; 13] = [
     "ostream",
     "istream",
     "iostream",
@@ -26,7 +26,7 @@ const STREAMS: [&str; 13] = [
 
 #[derive(Debug)]
 pub(super) struct Treatment<'a> {
-    pub(super) need: Need<'a>,
+    pub(super) need: Need,
     /// A class whose name must be mentioned too, because this defines a member of it.
     pub(super) owner: Option<&'a str>,
     pub(super) form: Form,
@@ -34,14 +34,14 @@ pub(super) struct Treatment<'a> {
 
 /// What it takes for a declaration to be kept. A member also needs its class to be kept.
 #[derive(Debug, PartialEq)]
-pub(super) enum Need<'a> {
+pub(super) enum Need {
     Always,
     /// It is always kept, and puts a kernel in the image.
     Kernel,
     /// A mention of any of its names.
     Name,
-    /// A mention of this stream.
-    Stream(&'a str),
+    /// A mention of any of the [`STREAMS`].
+    Stream,
     /// A mention of all that it mentions itself.
     AllMentioned,
     Never,
@@ -85,7 +85,7 @@ impl<'a> Rules<'_, 'a> {
         // A qualifier that may be an alias or a namespace says nothing about which class is meant.
         let owner = declaration
             .qualifier
-            .filter(|name| self.context.is_only_a_class(name));
+            .filter(|name| !declaration.defines_type && self.context.is_only_a_class(name));
         let mut treatment = Treatment {
             need: Need::Name,
             owner,
@@ -115,9 +115,14 @@ impl<'a> Rules<'_, 'a> {
             Kind::Assertion | Kind::Nameless | Kind::Doubtful => treatment.need = Need::Always,
             Kind::Namespace => treatment.need = Need::Never,
         }
-        // A class may hold the only definition of a function that is declared outside it.
-        let is_wanted =
-            declaration.is_users && (declaration.defines_friend || self.settings.keeps_users_code);
+        // A class may hold the only definition of a function that is declared outside it, and NVRTC's
+        // built-in header, which the slicer does not see, may use a specialisation of its templates.
+        let is_built_in = declaration
+            .names
+            .iter()
+            .any(|name| name.starts_with("__nv_"));
+        let is_wanted = declaration.is_users
+            && (declaration.defines_friend || is_built_in || self.settings.keeps_users_code);
         if is_wanted && matches!(treatment.need, Need::Name | Need::AllMentioned) {
             treatment.need = Need::Always;
         }
@@ -172,12 +177,14 @@ impl<'a> Rules<'_, 'a> {
         let mut names = variable.names.iter();
         let would_hide_scope = names.any(|name| self.context.may_be_scope(name));
         let mut is_more_than_a_variable = variable.defines_type;
+        let mut open_angles = 0;
         for index in variable.own_tokens() {
             let word = self.tokens.text(index);
+            open_angles += i64::from(word == "<") - i64::from(word == ">");
             // `F f;` declares a function if `F` is a function's type, as in `Same<int(A)> f;`.
             let may_be_function = word == "decltype"
                 || self.context.function_types.contains(word)
-                || (word == ")" && matches!(self.tokens.text(index + 1), ">" | ","));
+                || (word == "(" && open_angles > 0);
             // `struct A* p;` may declare an `A` that hides an outer one.
             let may_hide_class =
                 !variable.is_global && matches!(word, "struct" | "class" | "union");
@@ -244,7 +251,7 @@ impl<'a> Rules<'_, 'a> {
                 context.has_device_prototype(self.tokens, declaration, function, is_relocatable)
             }
             // An operator has no name to go by.
-            _ if function.role == Role::Operator => self.stream_operand(function).is_none(),
+            _ if function.role == Role::Operator => !self.takes_stream(function),
             // No error would show that a function for another input of a link is missing.
             _ if is_relocatable && declaration.has_name_in(&context.users_device_functions) => true,
             _ => {
@@ -252,7 +259,7 @@ impl<'a> Rules<'_, 'a> {
                     && !declaration.has_name_in(&context.host_templates)
             }
         };
-        declaration.specifiers.host || !inherits_device
+        !inherits_device || (declaration.specifiers.host && !is_relocatable)
     }
 
     fn treat_host_function(
@@ -269,9 +276,9 @@ impl<'a> Rules<'_, 'a> {
         }
         if function.role == Role::Operator
             && (declaration.parent.is_none() || declaration.specifiers.is_friend)
-            && let Some(stream) = self.stream_operand(function)
+            && self.takes_stream(function)
         {
-            treatment.need = Need::Stream(stream);
+            treatment.need = Need::Stream;
         }
         let Some(definition) = function.definition else {
             return;
@@ -292,13 +299,14 @@ impl<'a> Rules<'_, 'a> {
         treatment.form = Form::Prototype(definition);
     }
 
-    /// The type of an operator's first parameter, if that is a reference to a stream that is not const.
-    fn stream_operand(&self, operator: Function) -> Option<&'a str> {
+    /// Whether an operator's first parameter is a reference to a stream that is not const.
+    fn takes_stream(&self, operator: Function) -> bool {
         let tokens = self.tokens;
         let closing = tokens.partner(operator.parameters);
-        let name = tokens.qualified_name(operator.parameters + 1, closing)?;
-        let stream = name.last?;
-        (STREAMS.contains(&stream) && tokens.text(name.end) == "&").then_some(stream)
+        let Some(name) = tokens.qualified_name(operator.parameters + 1, closing) else {
+            return false;
+        };
+        name.last.is_some_and(|last| STREAMS.contains(&last)) && tokens.text(name.end) == "&"
     }
 
     /// Whether the image must have this device function, or what may be a device variable, although
@@ -330,9 +338,16 @@ impl<'a> Rules<'_, 'a> {
     }
 
     fn is_in_exported_class(&self, member: &Declaration<'_>) -> bool {
-        let mut classes = member.enclosing_classes(self.declarations);
+        let instantiated = &self.context.instantiated_classes;
+        let mut nest = member.enclosing_classes(self.declarations).chain([member]);
         self.settings.is_relocatable
-            && classes.any(|class| class.has_name_in(&self.context.instantiated_classes))
+            && nest.any(|each| {
+                let is_instantiated = each.class.is_some() && each.has_name_in(instantiated);
+                is_instantiated
+                    || each
+                        .qualifier
+                        .is_some_and(|outer| instantiated.contains(outer))
+            })
     }
 
     /// Whether this class is instantiated for the other inputs of a link.

@@ -4,8 +4,9 @@ use super::repair;
 use crate::backend::cuda::tries::Tries;
 use crate::formats::log::error_messages;
 use crate::source::host_headers;
-use crate::source::scan::host_macros::{NVCC, OF_PLATFORM};
-use crate::source::unit::Unit;
+use crate::source::scan::host_macros::{NVCC, NVRTC, OF_PLATFORM};
+use crate::source::scan::words::mentions;
+use crate::source::survey::Survey;
 use crate::util::scratch::TEMP_DIR_VARIABLE;
 use crate::{Error, ErrorKind, Result};
 
@@ -30,8 +31,9 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
     }
     ending += END;
 
+    let prelude = prelude(&tries.record.survey);
     let (response, (program_name, output)) =
-        tries.with_right_layout(options, &prelude(&task.unit), |_, call| {
+        tries.with_right_layout(options, &prelude, |_, call| {
             let (mut response, output) = call.preprocess(&ending);
             // NVRTC reports a failure even when all went well, and its log is then empty.
             response.is_success = error_messages(&response.log).is_empty()
@@ -55,8 +57,15 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
     })
 }
 
-fn prelude(unit: &Unit) -> String {
-    let mut prelude = format!("{START}\n#line 1\n{}", host_headers::PRELUDE);
+fn prelude(survey: &Survey<'_>) -> String {
+    let unit = survey.unit;
+    let mut prelude = String::new();
+    // Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
+    let mut files = survey.headers.iter().chain([&survey.source]);
+    if files.any(|file| mentions(&file.text, "FP_NAN") && mentions(&file.text, NVRTC)) {
+        prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
+    }
+    prelude += &format!("{START}\n#line 1\n{}", host_headers::PRELUDE);
     // libcu++ has seen that this is NVRTC by now, so `__NVCC__` no longer misleads it.
     for &name in OF_PLATFORM.iter().chain([&NVCC]) {
         if !unit.macros.iter().any(|each| each.name() == name) {
