@@ -116,9 +116,9 @@ typedef int pid_t;
 
 // GNU's built-in functions that nvcc evaluates.
 #define __builtin_offsetof offsetof
-#define __builtin_trap __trap
-#define __builtin_memcpy memcpy
-#define __builtin_memset memset
+#define __builtin_trap ::__trap
+#define __builtin_memcpy ::memcpy
+#define __builtin_memset ::memset
 #define __builtin_popcount(...) ::__rtc_popcount(static_cast<unsigned int>((__VA_ARGS__)))
 #define __builtin_popcountl(...) ::__rtc_popcount(static_cast<unsigned long>((__VA_ARGS__)))
 #define __builtin_popcountll(...) ::__rtc_popcount(static_cast<unsigned long long>((__VA_ARGS__)))

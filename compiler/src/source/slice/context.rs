@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Settings;
-use super::declaration::{Declaration, Function, Kind, Template};
+use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 
@@ -51,6 +51,9 @@ impl<'a> Context<'a> {
         let mut context = Self::default();
         for declaration in declarations {
             context.add(declaration, tokens, settings);
+            if declaration.is_doubtful() {
+                context.add_doubtful(declaration, tokens, declarations);
+            }
         }
         // A signature depends on which names are types, so functions come last.
         for declaration in declarations {
@@ -92,8 +95,11 @@ impl<'a> Context<'a> {
             .filter(|name| self.classes.contains(name));
         let signature = self.signature(tokens, function, class);
         let name = declaration.names.first().unwrap_or(&signature.name);
-        self.device_prototypes.contains(&signature)
-            || (is_relocatable && self.users_device_names.contains(name))
+        // A conversion operator may spell its type in another way each time.
+        let may_be_device_operator = function.role == Role::Operator
+            && class.is_some_and(|class| self.classes_with_device_functions.contains(class));
+        let has_device_name = self.users_device_names.contains(name) || may_be_device_operator;
+        self.device_prototypes.contains(&signature) || (is_relocatable && has_device_name)
     }
 
     fn add(&mut self, declaration: &Declaration<'a>, tokens: &Tokens<'a>, settings: &Settings<'_>) {
@@ -120,8 +126,8 @@ impl<'a> Context<'a> {
             }
             Kind::Variable { .. } if declaration.specifiers.device => {
                 self.device_variables.extend(names);
-                // Several prototypes in one declaration pass for variables.
-                if declaration.is_users && names.len() > 1 {
+                // Several prototypes in one declaration pass for variables, as does one by a typedef.
+                if declaration.is_users {
                     self.users_device_names.extend(names);
                 }
             }
@@ -133,17 +139,27 @@ impl<'a> Context<'a> {
             {
                 self.host_templates.extend(names);
             }
-            Kind::Doubtful => self.add_doubtful(declaration, tokens),
             _ => {}
         }
     }
 
     /// Any of its words may be the name of what it declares.
-    fn add_doubtful(&mut self, declaration: &Declaration<'a>, tokens: &Tokens<'a>) {
+    fn add_doubtful(
+        &mut self,
+        declaration: &Declaration<'a>,
+        tokens: &Tokens<'a>,
+        all: &[Declaration<'a>],
+    ) {
         let words: Vec<_> = declaration
             .own_tokens()
             .map(|index| tokens.text(index))
             .collect();
+        if declaration.is_users && words.contains(&"device") {
+            self.users_device_names.extend(&words);
+            self.users_device_functions.extend(&words);
+            self.device_variables.extend(&words);
+            self.add_classes_around(declaration, all);
+        }
         if tokens.has_kernel_attribute(declaration.tokens.clone()) {
             self.kernels.extend(words);
         } else if words.contains(&"using") || words.contains(&"typedef") {
@@ -164,9 +180,9 @@ impl<'a> Context<'a> {
         self.device_functions.extend(&declaration.names);
         self.classes_with_device_functions
             .extend(declaration.qualifier);
-        for class in declaration.enclosing_classes(all) {
-            self.classes_with_device_functions.extend(&class.names);
-            self.classes_with_device_functions.extend(class.qualifier);
+        self.add_classes_around(declaration, all);
+        if function.may_be_variable && declaration.specifiers.device {
+            self.device_variables.extend(&declaration.names);
         }
         if declaration.is_users {
             self.users_device_functions.extend(&declaration.names);
@@ -178,6 +194,13 @@ impl<'a> Context<'a> {
                 self.users_device_names.insert(name);
             }
             self.device_prototypes.insert(signature);
+        }
+    }
+
+    fn add_classes_around(&mut self, device_member: &Declaration<'a>, all: &[Declaration<'a>]) {
+        for class in device_member.enclosing_classes(all) {
+            self.classes_with_device_functions.extend(&class.names);
+            self.classes_with_device_functions.extend(class.qualifier);
         }
     }
 

@@ -16,6 +16,7 @@ pub(super) struct Declaration<'a> {
     pub(super) specifiers: Specifiers,
     /// Whether it defines a class or an enum.
     pub(super) defines_type: bool,
+    pub(super) defines_unnamed_type: bool,
     /// The class that it defines.
     pub(super) class: Option<ClassBody<'a>>,
     /// The position of the declaration of the class that it is in.
@@ -119,6 +120,7 @@ impl<'a> Declaration<'a> {
             template: Template::None,
             specifiers: Specifiers::default(),
             defines_type: false,
+            defines_unnamed_type: false,
             class: None,
             parent: None,
             is_global: false,

@@ -181,7 +181,7 @@ impl<'a> Parser<'_, 'a> {
             },
             parameters,
             definition: None,
-            has_deduced_type: self.has_placeholder || self.tokens.previous(parameters) == "auto",
+            has_deduced_type: self.has_placeholder || self.is_conversion_to_auto(name, parameters),
             may_be_variable: false,
         };
         loop {
@@ -213,6 +213,12 @@ impl<'a> Parser<'_, 'a> {
             && self.tokens.skip_attributes(self.tokens.after(parameters)) == self.at
             && !self.holds_parameters(parameters);
         Some(Kind::Function(function))
+    }
+
+    fn is_conversion_to_auto(&self, name: QualifiedName<'a>, parameters: usize) -> bool {
+        let mut before =
+            (self.declaration.tokens.start..parameters).map(|index| self.tokens.text(index));
+        name.ending == Ending::Operator && before.any(|word| word == "auto")
     }
 
     /// Whether the definition that starts here is all the rest of the declaration.

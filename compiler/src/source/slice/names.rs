@@ -4,6 +4,16 @@ use std::ops::Range;
 
 use super::tokens::Tokens;
 
+/// The keywords that make a type from what follows in parentheses.
+const TYPE_OPERATORS: [&str; 6] = [
+    "decltype",
+    "__decltype",
+    "typeof",
+    "__typeof",
+    "__typeof__",
+    "__underlying_type",
+];
+
 /// A name such as `a::B<int>::c`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct QualifiedName<'a> {
@@ -146,7 +156,7 @@ impl<'a> Tokens<'a> {
             }
             name.last = Some(self.text(index));
             index += 1;
-            if matches!(name.last, Some("decltype" | "__underlying_type")) {
+            if TYPE_OPERATORS.contains(&self.text(index - 1)) {
                 index = self.after(index);
             } else if self.text(index) == "<" {
                 index = self.after_angles(index, limit, List::Arguments)?;

@@ -123,7 +123,10 @@ impl<'r, 'a> Reach<'r, 'a> {
                 if !global_tags.contains(tag) {
                     reach.add_tag(tag, position);
                 }
-                if declaration.is_global {
+                // A lambda in an initialiser has a scope of its own.
+                if declaration.is_global
+                    && !matches!(declaration.kind, Kind::Variable { .. } | Kind::Doubtful)
+                {
                     global_tags.insert(tag);
                 }
             }

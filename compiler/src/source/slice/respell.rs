@@ -79,9 +79,11 @@ pub(super) fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
                 "host" => edits.is_dropped[name] = true,
                 "device" if index < end_of_lambda_attributes => edits.is_dropped[name] = true,
                 // NVRTC would pass over `[[gnu::global]]`, and take the kernel for a device function.
-                "global" if tokens.previous(name) == "::" => {
-                    let end = tokens.after(index);
-                    edits.insertions.insert(end, "__global__".to_owned());
+                space @ ("global" | "constant" | "shared" | "managed")
+                    if tokens.previous(name) == "::" =>
+                {
+                    let insertion = edits.insertions.entry(tokens.after(index)).or_default();
+                    *insertion += &format!(" __{space}__");
                 }
                 _ => {}
             }

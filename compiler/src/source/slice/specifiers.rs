@@ -156,6 +156,7 @@ impl<'a> Parser<'_, 'a> {
         }
 
         self.declaration.defines_type = true;
+        self.declaration.defines_unnamed_type = name.is_none();
         self.declaration.qualifier = name.and_then(|name| name.qualifier);
         let last = name.and_then(|name| name.last);
         self.declaration.names.extend(last);

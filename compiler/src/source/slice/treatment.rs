@@ -97,6 +97,8 @@ impl<'a> Rules<'_, 'a> {
         }
         let is_member = declaration.parent.is_some();
         match declaration.kind {
+            // Unnamed types are numbered in symbols, so none may go.
+            _ if is_member && declaration.defines_unnamed_type => treatment.need = Need::Always,
             Kind::Function(function) => self.treat_function(declaration, function, &mut treatment),
             Kind::Variable { .. } if is_member && !declaration.specifiers.is_static => {
                 treatment.need = Need::Always;
@@ -251,7 +253,7 @@ impl<'a> Rules<'_, 'a> {
                 context.has_device_prototype(self.tokens, declaration, function, is_relocatable)
             }
             // An operator has no name to go by.
-            _ if function.role == Role::Operator => !self.takes_stream(function),
+            _ if function.role == Role::Operator => !self.takes_stream(declaration, function),
             // No error would show that a function for another input of a link is missing.
             _ if is_relocatable && declaration.has_name_in(&context.users_device_functions) => true,
             _ => {
@@ -276,7 +278,7 @@ impl<'a> Rules<'_, 'a> {
         }
         if function.role == Role::Operator
             && (declaration.parent.is_none() || declaration.specifiers.is_friend)
-            && self.takes_stream(function)
+            && self.takes_stream(declaration, function)
         {
             treatment.need = Need::Stream;
         }
@@ -300,13 +302,17 @@ impl<'a> Rules<'_, 'a> {
     }
 
     /// Whether an operator's first parameter is a reference to a stream that is not const.
-    fn takes_stream(&self, operator: Function) -> bool {
+    fn takes_stream(&self, declaration: &Declaration<'_>, operator: Function) -> bool {
         let tokens = self.tokens;
         let closing = tokens.partner(operator.parameters);
         let Some(name) = tokens.qualified_name(operator.parameters + 1, closing) else {
             return false;
         };
-        name.last.is_some_and(|last| STREAMS.contains(&last)) && tokens.text(name.end) == "&"
+        // With no qualifier, a template's own parameter may have a stream's name.
+        let may_be_parameter = declaration.template != Template::None && name.qualifier.is_none();
+        name.last.is_some_and(|last| STREAMS.contains(&last))
+            && !may_be_parameter
+            && tokens.text(name.end) == "&"
     }
 
     /// Whether the image must have this device function, or what may be a device variable, although
@@ -315,12 +321,14 @@ impl<'a> Rules<'_, 'a> {
         let specifiers = declaration.specifiers;
         if declaration.template == Template::Generic {
             let instantiated = &self.context.instantiated_classes;
-            return self.settings.is_relocatable
+            return (self.settings.is_relocatable || declaration.is_users)
                 && declaration
                     .qualifier
                     .is_some_and(|class| instantiated.contains(class));
         }
-        if specifiers.used {
+        let is_instantiated =
+            declaration.template == Template::Instantiation && declaration.is_users;
+        if specifiers.used || is_instantiated {
             return true;
         }
         if declaration.parent.is_some() {
@@ -340,7 +348,7 @@ impl<'a> Rules<'_, 'a> {
     fn is_in_exported_class(&self, member: &Declaration<'_>) -> bool {
         let instantiated = &self.context.instantiated_classes;
         let mut nest = member.enclosing_classes(self.declarations).chain([member]);
-        self.settings.is_relocatable
+        (self.settings.is_relocatable || member.is_users)
             && nest.any(|each| {
                 let is_instantiated = each.class.is_some() && each.has_name_in(instantiated);
                 is_instantiated
@@ -350,10 +358,10 @@ impl<'a> Rules<'_, 'a> {
             })
     }
 
-    /// Whether this class is instantiated for the other inputs of a link.
+    /// Whether this class is instantiated explicitly, and has device code to put in the image.
     fn is_exported_class(&self, declaration: &Declaration<'_>) -> bool {
-        let is_instantiated =
-            self.settings.is_relocatable && declaration.template == Template::Instantiation;
+        let is_instantiated = declaration.template == Template::Instantiation
+            && (declaration.is_users || self.settings.is_relocatable);
         (is_instantiated || self.is_in_exported_class(declaration))
             && declaration.has_name_in(&self.context.classes_with_device_functions)
     }
