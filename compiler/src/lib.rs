@@ -40,6 +40,7 @@ mod util;
 pub use cache::CacheUsage;
 pub use driver::builder::CompilerBuilder;
 pub use driver::compiler::{Compiler, Stats};
+pub use driver::submit::JobHandle;
 pub use executor::init_workers;
 pub use model::arch::Arch;
 // The command checks `--arch` before it starts a job. This is no part of the interface.
@@ -51,6 +52,7 @@ pub use model::error::{Error, ErrorKind, Result};
 pub use model::limits;
 pub use model::output::Output;
 pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
+pub use model::timings::Timings;
 /// The thin layer beneath this crate.
 pub use rtc;
 // The command writes its depfile as an output is written. This is no part of the interface.

@@ -10,11 +10,12 @@ const LAYERS: [&str; 10] = [
     "build",
 ];
 /// The names that the crate's root exports from a layer other than `model`.
-const EXPORTS: [(&str, &str); 5] = [
+const EXPORTS: [(&str, &str); 6] = [
     ("CacheUsage", "cache"),
     ("init_workers", "executor"),
     ("Compiler", "driver"),
     ("CompilerBuilder", "driver"),
+    ("JobHandle", "driver"),
     ("Stats", "driver"),
 ];
 

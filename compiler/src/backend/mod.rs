@@ -15,7 +15,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use self::cuda::CudaTask;
-use self::cuda::pch::{PchPlan, PchUse};
+use self::cuda::pch::{NoPch, PchPlan, PchUse};
 use self::link::LinkTask;
 use self::nvvm::NvvmTask;
 use self::opencl::OpenClTask;
@@ -50,7 +50,7 @@ pub(crate) enum Task {
 pub(crate) struct Job {
     pub(crate) task: Task,
     pub(crate) libraries: Arc<Libraries>,
-    pub(crate) pch: Option<PchPlan>,
+    pub(crate) pch: Result<PchPlan, NoPch>,
 }
 
 /// A module of IR, or an input of a link.
@@ -170,7 +170,7 @@ impl Prepared {
             job: Job {
                 task,
                 libraries,
-                pch: None,
+                pch: Err(NoPch::NotCuda),
             },
             not_cached,
             files: Vec::new(),
@@ -214,7 +214,7 @@ impl Outcome {
         Self {
             result,
             trace,
-            pch_use: PchUse::None,
+            pch_use: PchUse::None(NoPch::NotCuda),
         }
     }
 }

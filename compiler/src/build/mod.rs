@@ -61,6 +61,7 @@ use std::{fmt, slice};
 use self::file::KernelFile;
 use self::generate::{Contents, Mode};
 use self::sources::{Source, Sources};
+use crate::driver::batch::Owner;
 use crate::{Compiler, Cuda, Emit, Error, Output, Request, Result};
 
 type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;
@@ -275,7 +276,9 @@ impl<'a> Kernels<'a> {
             .map(|file| Request::from(&file.request))
             .collect();
         let jobserver = cargo::jobserver();
-        let results = compiler.0.compile_all(&requests, jobserver.as_ref());
+        let results = compiler
+            .0
+            .compile_all(&requests, Owner::BuildScript(jobserver.as_ref()));
         cargo::report(results.iter().flatten());
         failure::outputs_or_error(files, results)
     }

@@ -15,8 +15,8 @@ use crate::source::roots::Roots;
 use crate::util::contains;
 use crate::util::hash::Digest;
 
-/// A miss checks every variant, so their number has to stay small.
-const KEPT_VARIANTS: usize = 8;
+/// A miss checks every candidate, so their number has to stay small.
+const KEPT_CANDIDATES: usize = 8;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Entry {
@@ -29,11 +29,11 @@ pub(crate) struct Entry {
 /// The results that one request has given, the newest first.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Manifest {
-    pub(super) variants: Vec<Variant>,
+    pub(super) candidates: Vec<Candidate>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Variant {
+pub(super) struct Candidate {
     pub(super) footprint: Arc<Footprint>,
     pub(super) result_key: Digest,
 }
@@ -47,18 +47,18 @@ pub(crate) struct Hit {
 
 impl Manifest {
     pub(super) fn with_first(&self, footprint: Footprint, result_key: Digest) -> Self {
-        let mut variants = self.variants.clone();
-        variants.retain(|variant| variant.result_key != result_key);
+        let mut candidates = self.candidates.clone();
+        candidates.retain(|candidate| candidate.result_key != result_key);
         let footprint = Arc::new(footprint);
-        variants.insert(
+        candidates.insert(
             0,
-            Variant {
+            Candidate {
                 footprint,
                 result_key,
             },
         );
-        variants.truncate(KEPT_VARIANTS);
-        Self { variants }
+        candidates.truncate(KEPT_CANDIDATES);
+        Self { candidates }
     }
 }
 

@@ -98,9 +98,9 @@ impl Stored for Manifest {
 
     fn bytes_in_memory(&self) -> usize {
         let counts = self
-            .variants
+            .candidates
             .iter()
-            .map(|variant| variant.footprint.observations.len());
+            .map(|candidate| candidate.footprint.observations.len());
         counts.sum::<usize>() * OBSERVATION_BYTES
     }
 }

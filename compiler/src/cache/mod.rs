@@ -10,6 +10,7 @@ mod entry;
 mod format1;
 mod key;
 mod memory;
+mod miss;
 mod slot;
 mod sources;
 mod usage;
@@ -26,6 +27,7 @@ pub(crate) use self::disk::MAGIC;
 pub(crate) use self::entry::{Entry, Hit, Manifest};
 use self::key::Environment;
 use self::memory::{Memory, Stored};
+pub(crate) use self::miss::Miss;
 pub use self::usage::CacheUsage;
 use crate::backend::{Job, Task};
 use crate::model::artifact::Artifact;
@@ -63,13 +65,10 @@ impl Cache {
         key::of(job, &self.environment, self.index(job))
     }
 
-    pub(crate) fn look_up(&self, key: &Digest, job: &Job) -> Option<Hit> {
-        let hit = self
-            .look_up_with(key, job, Self::in_memory, Self::in_memory)
-            .or_else(|| self.look_up_with(key, job, Self::on_disk, Self::on_disk))
-            .or_else(|| self.look_up_format1(job));
+    pub(crate) fn look_up(&self, key: &Digest, job: &Job) -> Result<Hit, Miss> {
+        let found = self.look_up_in_each_tier(key, job);
         self.save_index(job);
-        hit
+        found
     }
 
     /// Waits until no other thread or process is compiling `key`, or until `give_up`.
@@ -136,25 +135,52 @@ impl Cache {
         *lock(&self.memory) = Memory::new();
     }
 
-    /// Looks in one tier, through its ways to get an entry and a manifest.
+    fn look_up_in_each_tier(&self, key: &Digest, job: &Job) -> Result<Hit, Miss> {
+        let in_memory = match self.look_up_with(key, job, Self::in_memory, Self::in_memory) {
+            Ok(hit) => return Ok(hit),
+            Err(miss) => miss,
+        };
+        let miss = match self.look_up_with(key, job, Self::on_disk, Self::on_disk) {
+            Ok(hit) => return Ok(hit),
+            Err(Miss::NewRequest) => in_memory,
+            Err(on_disk) => on_disk,
+        };
+        self.look_up_format1(job).ok_or(miss)
+    }
+
+    /// Looks in one tier, through its ways to get an entry and a manifest. A miss tells of the
+    /// newest footprint.
     fn look_up_with(
         &self,
         key: &Digest,
         job: &Job,
         get_entry: fn(&Self, &Digest) -> Option<Arc<Entry>>,
         get_manifest: fn(&Self, &Digest) -> Option<Arc<Manifest>>,
-    ) -> Option<Hit> {
+    ) -> Result<Hit, Miss> {
         if let Some(entry) = get_entry(self, key) {
-            return Some(entry.to_hit(Arc::default(), &job.task));
+            return Ok(entry.to_hit(Arc::default(), &job.task));
         }
-        for variant in &get_manifest(self, key)?.variants {
-            if variant.footprint.holds(job.task.roots(), self.index(job))
-                && let Some(entry) = get_entry(self, &variant.result_key)
-            {
-                return Some(entry.to_hit(variant.footprint.clone(), &job.task));
-            }
+        let manifest = get_manifest(self, key).ok_or(Miss::NewRequest)?;
+        let roots = job.task.roots();
+        let mut first_miss = None;
+        for candidate in &manifest.candidates {
+            let footprint = &candidate.footprint;
+            let miss = if !footprint.has_same_paths(roots) {
+                Miss::OtherPaths
+            } else if let Some(location) = footprint.first_change(roots, self.index(job)) {
+                let file = match roots.get(location.root) {
+                    Some(_) => roots.spelling(location),
+                    None => location.path.clone(),
+                };
+                Miss::FileChanged { file }
+            } else if let Some(entry) = get_entry(self, &candidate.result_key) {
+                return Ok(entry.to_hit(footprint.clone(), &job.task));
+            } else {
+                Miss::Evicted
+            };
+            first_miss.get_or_insert(miss);
         }
-        None
+        Err(first_miss.unwrap_or(Miss::NewRequest))
     }
 
     fn look_up_format1(&self, job: &Job) -> Option<Hit> {

@@ -1,19 +1,42 @@
 //! Many requests at once.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
 
-use super::parallel::in_parallel;
-use super::pipeline::{InBatch, Lookup, Pipeline};
+use tracing::Span;
+
+use super::context::{Context, request_span};
+use super::pipeline::{Lookup, Pipeline};
+use super::window::{Submission, Window};
 use crate::backend::Session;
-use crate::backend::cuda::pch::{PchPlan, Prefix};
+use crate::backend::cuda::pch::{self, Prefix};
+use crate::executor::Ticket;
 use crate::util::scratch::Scratch;
 use crate::{Compiler, Output, Request, Result};
+
+/// Whose requests a batch holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Owner<'a> {
+    Caller,
+    /// Its jobs take tokens from Cargo's jobserver, if there is one.
+    BuildScript(Option<&'a jobserver::Client>),
+    /// They are the sources of the link that has this ticket.
+    Link(&'a Ticket),
+}
+
+struct Batch<'a> {
+    pipeline: &'a Arc<Pipeline>,
+    requests: &'a [Request],
+    owner: Owner<'a>,
+    start: Instant,
+}
 
 /// A request that the cache did not answer. Nothing of its job is kept, so that memory does not grow
 /// with the batch.
 struct Miss {
     position: usize,
+    span: Span,
     prefix: Option<Prefix>,
 }
 
@@ -27,7 +50,7 @@ impl Compiler {
         requests: impl IntoIterator<Item = impl Into<Request>>,
     ) -> Vec<Result<Output>> {
         let requests: Vec<_> = requests.into_iter().map(Into::into).collect();
-        self.0.compile_all(&requests, None)
+        self.0.compile_all(&requests, Owner::Caller)
     }
 
     /// Like [`compile_all`](Self::compile_all), but calls `finished` on this thread with each
@@ -38,18 +61,18 @@ impl Compiler {
         mut finished: impl FnMut(usize, Result<Output>),
     ) {
         let requests: Vec<_> = requests.into_iter().map(Into::into).collect();
-        self.0.compile_each(&requests, None, &mut finished);
+        self.0.compile_each(&requests, Owner::Caller, &mut finished);
     }
 }
 
 impl Pipeline {
     pub(crate) fn compile_all(
-        &self,
+        self: &Arc<Self>,
         requests: &[Request],
-        jobserver: Option<&jobserver::Client>,
+        owner: Owner<'_>,
     ) -> Vec<Result<Output>> {
         let mut results = Vec::with_capacity(requests.len());
-        self.compile_each(requests, jobserver, &mut |position, result| {
+        self.compile_each(requests, owner, &mut |position, result| {
             results.push((position, result))
         });
         results.sort_unstable_by_key(|(position, _)| *position);
@@ -57,80 +80,111 @@ impl Pipeline {
     }
 
     fn compile_each(
-        &self,
+        self: &Arc<Self>,
         requests: &[Request],
-        jobserver: Option<&jobserver::Client>,
+        owner: Owner<'_>,
         finished: &mut dyn FnMut(usize, Result<Output>),
     ) {
+        let batch = Batch {
+            pipeline: self,
+            requests,
+            owner,
+            start: Instant::now(),
+        };
+        // A lone request needs no thread.
+        if let [request] = requests {
+            let mut context = Context::new(batch.ticket(request));
+            let result = request_span(request).in_scope(|| self.compile(request, &mut context));
+            return finished(0, result);
+        }
         // The hits come first, which shows how many misses share each precompiled header.
-        let mut misses = Vec::new();
-        let look_up = |position: usize| match &requests[position] {
-            request @ Request::Cuda(_) if requests.len() > 1 => self.look_up_early(request),
-            _ => Lookup::Miss { prefix: None },
-        };
-        in_parallel(
-            requests.len(),
-            self.jobs,
-            jobserver,
-            look_up,
-            |position, lookup| match lookup {
-                Lookup::Hit(output) => finished(position, Ok(output)),
-                Lookup::Failed(error) => finished(position, Err(error)),
-                Lookup::Miss { prefix } => misses.push(Miss { position, prefix }),
-            },
-        );
-
-        // A worker keeps few headers, so requests that share one go together, and these slow ones first.
-        misses.sort_unstable_by(|a, b| {
-            (Reverse(&a.prefix), a.position).cmp(&(Reverse(&b.prefix), b.position))
-        });
-        let plans = pch_plans(&misses);
-        let session = Session::new(Scratch::unused_path());
-        let compile = |index: usize| {
-            let batch = InBatch {
-                pch: plans[index].as_ref(),
-                session: &session,
-            };
-            self.compile(&requests[misses[index].position], Some(&batch))
-        };
-        in_parallel(
-            misses.len(),
-            self.jobs,
-            jobserver,
-            compile,
-            |index, result| {
-                finished(misses[index].position, result);
-            },
-        );
+        let misses = batch.look_up(finished);
+        batch.compile(misses, finished);
     }
 }
 
-/// For each of the sorted `misses`, how many later ones could reuse its precompiled header.
-fn pch_plans(misses: &[Miss]) -> Vec<Option<PchPlan>> {
-    let key_of = |miss: &Miss| miss.prefix.as_ref().map(|prefix| prefix.key);
-    let mut plans = Vec::new();
-    for group in misses.chunk_by(|a, b| key_of(a) == key_of(b)) {
-        let prefixes: Vec<_> = group
-            .iter()
-            .filter_map(|miss| miss.prefix.as_ref())
-            .collect();
-        let Some(first) = prefixes.first() else {
-            plans.extend(group.iter().map(|_| None));
-            continue;
+impl Batch<'_> {
+    fn look_up(&self, finished: &mut dyn FnMut(usize, Result<Output>)) -> Vec<Miss> {
+        let pipeline = self.pipeline;
+        let spans = self.requests.iter().map(request_span).enumerate();
+        let queue = pipeline.queues.look_ups();
+        let mut window = Window::new(queue, pipeline.jobs, self.jobserver(), spans);
+        let submission_for = |(position, span): &(usize, Span)| {
+            let request = self.requests[*position].clone();
+            let mut context = Context::new(self.ticket(&request));
+            let pipeline = pipeline.clone();
+            let start = self.start;
+            Submission {
+                ticket: context.ticket.clone(),
+                span: span.clone(),
+                work: move |turn| {
+                    context.begin(turn, start);
+                    pipeline.look_up_early(&request, &mut context)
+                },
+            }
         };
-        let mut varying = BTreeSet::new();
-        for prefix in &prefixes {
-            varying.extend(prefix.differences(first));
+        let mut misses = Vec::new();
+        while let Some(((position, span), lookup)) = window.next(submission_for) {
+            match lookup {
+                Ok(Lookup::Hit(output)) => finished(position, Ok(output)),
+                Ok(Lookup::Miss { prefix }) => misses.push(Miss {
+                    position,
+                    span,
+                    prefix,
+                }),
+                Err(error) => finished(position, Err(error)),
+            }
         }
-        for (index, prefix) in prefixes.iter().enumerate() {
-            let later = &prefixes[index + 1..];
-            plans.push(Some(PchPlan {
-                key: prefix.key,
-                reuses: later.len(),
-                varying: varying.clone(),
-                reuses_with_same_defines: later.partition_point(|other| other == prefix),
-            }));
+        misses
+    }
+
+    fn compile(&self, mut misses: Vec<Miss>, finished: &mut dyn FnMut(usize, Result<Output>)) {
+        // A worker keeps few headers, so requests that share one go together, and these slow ones first.
+        let priority = |miss: &Miss| self.requests[miss.position].common().priority;
+        misses.sort_unstable_by(|a, b| {
+            let a_order = (Reverse((priority(a), &a.prefix)), a.position);
+            a_order.cmp(&(Reverse((priority(b), &b.prefix)), b.position))
+        });
+        let prefixes: Vec<_> = misses.iter().map(|miss| miss.prefix.as_ref()).collect();
+        let plans = pch::plans(&prefixes);
+
+        let pipeline = self.pipeline;
+        let session = Arc::new(Session::new(Scratch::unused_path()));
+        let queue = pipeline.queues.compiles();
+        let planned = misses.into_iter().zip(plans);
+        let mut window = Window::new(queue, pipeline.jobs, self.jobserver(), planned);
+        let submission_for = |(miss, plan): &(Miss, Option<pch::PchPlan>)| {
+            let request = self.requests[miss.position].clone();
+            let mut context = Context::new(self.ticket(&request));
+            context.pch = plan.clone();
+            context.session = Some(session.clone());
+            let pipeline = pipeline.clone();
+            let start = self.start;
+            Submission {
+                ticket: context.ticket.clone(),
+                span: miss.span.clone(),
+                work: move |turn| {
+                    context.begin(turn, start);
+                    pipeline.compile(&request, &mut context)
+                },
+            }
+        };
+        while let Some(((miss, _), result)) = window.next(submission_for) {
+            finished(miss.position, result);
         }
     }
-    plans
+
+    fn ticket(&self, request: &Request) -> Ticket {
+        match self.owner {
+            Owner::Link(ticket) => ticket.clone(),
+            Owner::Caller | Owner::BuildScript(_) => self.pipeline.tickets.issue(request),
+        }
+    }
+
+    fn jobserver(&self) -> Option<&jobserver::Client> {
+        match self.owner {
+            Owner::BuildScript(jobserver) => jobserver,
+            Owner::Caller | Owner::Link(_) => None,
+        }
+    }
 }

@@ -43,7 +43,7 @@ impl Compiler {
 
     /// Compiles one request, or takes its output from the cache.
     pub fn compile(&self, request: impl Into<Request>) -> Result<Output> {
-        self.0.compile(&request.into(), None)
+        self.0.compile_here(&request.into())
     }
 
     /// The toolkit in use. A statically linked program can compile without one, but then has none
@@ -114,7 +114,8 @@ impl Compiler {
     /// Stops the workers, and fails every running and later request with
     /// [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled). A compile in this process runs to its end.
     pub fn cancel(&self) {
-        self.0.cancelled.store(true, Relaxed);
+        self.0.tickets.cancel_all();
+        self.0.queues.withdraw_all();
         self.0.pool.stop_idle();
     }
 }

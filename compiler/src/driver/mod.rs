@@ -1,10 +1,14 @@
 //! The `Compiler`, which takes a request through the layers.
 
-mod batch;
+pub(crate) mod batch;
 pub(crate) mod builder;
+mod caching;
 pub(crate) mod compiler;
+mod context;
 mod jobs;
-mod parallel;
 mod pch_history;
 mod pipeline;
+mod queues;
 mod report;
+pub(crate) mod submit;
+mod window;

@@ -2,26 +2,29 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use tracing::debug_span;
+use tracing::field::{Empty, display};
+
+use super::batch::Owner;
+use super::caching::Caching;
+use super::context::{Context, request_span, stage};
 use super::pch_history::PchHistory;
+use super::queues::Queues;
 use super::report::Report;
-use crate::backend::cuda::pch::{PchPlan, PchUse, Prefix};
+use crate::backend::cuda::pch::{NoPch, PchPlan, PchUse, Prefix};
 use crate::backend::{self, Job, Outcome, Prepared, Session, Task};
-use crate::cache::{Cache, Claim};
-use crate::executor::{Launcher, Pool};
+use crate::cache::{Cache, Hit};
+use crate::executor::{Launcher, Pool, Tickets};
 use crate::model::not_cached::NotCached;
 use crate::toolkit::Machine;
-use crate::util::hash::Digest;
 use crate::util::lock;
 use crate::util::scratch::Scratch;
 use crate::{Diagnostic, Error, Output, Request, Result, Severity};
-
-/// How long to wait for another process that is compiling the same request.
-const CLAIM_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// What a [`Compiler`](crate::Compiler) and its clones share.
 #[derive(Debug)]
@@ -32,31 +35,16 @@ pub(crate) struct Pipeline {
     pub(super) jobs: usize,
     pub(super) uses_pch: bool,
     pch_history: Mutex<PchHistory>,
-    pub(super) cancelled: AtomicBool,
+    pub(super) tickets: Tickets,
+    pub(super) queues: Queues,
     pub(super) hits: AtomicU64,
     pub(super) compiles: AtomicU64,
     pub(super) pch_reuses: AtomicU64,
 }
 
-/// What a batch knows about one of its requests in advance.
-pub(super) struct InBatch<'a> {
-    /// Its counts are for the whole batch, however many workers share that.
-    pub(super) pch: Option<&'a PchPlan>,
-    /// For compiling in this process.
-    pub(super) session: &'a Session,
-}
-
 pub(super) enum Lookup {
     Hit(Output),
-    Failed(Error),
     Miss { prefix: Option<Prefix> },
-}
-
-/// How the cache takes part in a request.
-enum Caching<'a> {
-    Off,
-    Refused(NotCached),
-    On { cache: &'a Cache, key: Digest },
 }
 
 impl Pipeline {
@@ -69,47 +57,73 @@ impl Pipeline {
         Self {
             machine,
             cache,
-            pool: Pool::new(launcher, jobs),
+            pool: Pool::new(launcher),
             jobs,
             uses_pch: true,
             pch_history: Mutex::new(PchHistory::new()),
-            cancelled: AtomicBool::new(false),
+            tickets: Tickets::default(),
+            queues: Queues::new(jobs),
             hits: AtomicU64::new(0),
             compiles: AtomicU64::new(0),
             pch_reuses: AtomicU64::new(0),
         }
     }
 
-    pub(super) fn compile(&self, request: &Request, batch: Option<&InBatch<'_>>) -> Result<Output> {
-        let result = self.compile_once(request, batch);
+    /// Takes a request through on the calling thread.
+    pub(super) fn compile_here(self: &Arc<Self>, request: &Request) -> Result<Output> {
+        let mut context = Context::new(self.tickets.issue(request));
+        request_span(request).in_scope(|| self.compile(request, &mut context))
+    }
+
+    pub(super) fn compile(
+        self: &Arc<Self>,
+        request: &Request,
+        context: &mut Context,
+    ) -> Result<Output> {
+        let prepared = self.prepare(request, context)?;
+        let result = self.compile_prepared(request, prepared, context);
         if let Err(error) = &result
             && let Some(link) = backend::link::retry_with_device_runtime(request, error)
         {
-            return self.compile_once(&link, batch);
+            let prepared = self.prepare(&link, context)?;
+            return self.compile_prepared(&link, prepared, context);
         }
         result
     }
 
-    fn compile_once(&self, request: &Request, batch: Option<&InBatch<'_>>) -> Result<Output> {
-        let mut prepared = self.prepare(request)?;
-        let caching = self.caching(&prepared);
-        if let Some(output) = self.look_up(request, &prepared, &caching) {
+    pub(super) fn compile_prepared(
+        &self,
+        request: &Request,
+        mut prepared: Prepared,
+        context: &mut Context,
+    ) -> Result<Output> {
+        let caching = Caching::of(self.cache.as_ref(), &prepared, context);
+        // A job that the queue has started was looked up before it entered.
+        if context.turn.is_none()
+            && let Some(output) = self.look_up(request, &prepared, &caching, context)
+        {
             return Ok(output);
         }
-        let claim = self.claim(request, &caching);
-        // Whoever held the claim before may have stored the result.
-        if let Some(output) = self.look_up(request, &prepared, &caching) {
+        self.wait_for_turn(context)?;
+        let claim = caching.claim(request, context);
+        // Another job may have stored the result meanwhile.
+        if claim.is_some()
+            && let Some(output) = self.look_up(request, &prepared, &caching, context)
+        {
             return Ok(output);
         }
+        self.wait_for_turn(context)?;
 
         let worker = self.pool.program(&prepared.job.libraries);
-        prepared.job.pch = self.pch_plan(&prepared, batch, worker.as_deref());
-        let outcome = self.run(&prepared.job, request.timeout(), worker.as_deref(), batch);
+        prepared.job.pch = self.pch_plan(&prepared, context, worker.as_deref());
+        let outcome = self.run(request, &prepared.job, worker.as_deref(), context);
+        context.turn = None;
         let Outcome { result, trace, .. } = outcome.unwrap_or_else(Outcome::of_error);
         let report = Report::new(request, &prepared, &trace.footprint, &trace.findings);
         let artifact = Arc::new(report.check(result, self.machine.setup_in_use())?);
 
-        let not_cached = match (caching, claim) {
+        let span = debug_span!("store", not_cached = Empty);
+        let store = || match (caching, claim) {
             (Caching::Refused(reason), _) => Some(reason),
             (Caching::On { cache, .. }, Some(claim)) => match &trace.not_cached {
                 Some(reason) => Some(reason.clone()),
@@ -120,42 +134,61 @@ impl Pipeline {
             },
             _ => None,
         };
+        let not_cached = stage(&span, &mut context.timings.store, store);
         let mut output = report.output(artifact);
+        output.timings = context.timings;
         if let Some(reason) = not_cached {
+            span.record("not_cached", display(&reason));
             output.not_cached = Some(reason.to_string());
         }
         Ok(output)
     }
 
     /// Asks only the cache, and tells what a miss could share with other requests.
-    pub(super) fn look_up_early(&self, request: &Request) -> Lookup {
-        let prepared = match self.prepare(request) {
-            Ok(prepared) => prepared,
-            Err(error) => return Lookup::Failed(error),
-        };
-        match self.look_up(request, &prepared, &self.caching(&prepared)) {
-            Some(output) => Lookup::Hit(output),
-            None => Lookup::Miss {
-                prefix: self.prefix(&prepared),
-            },
+    pub(super) fn look_up_early(
+        self: &Arc<Self>,
+        request: &Request,
+        context: &mut Context,
+    ) -> Result<Lookup> {
+        // A link has no key until its sources are compiled.
+        if let Request::Link(_) = request {
+            return Ok(Lookup::Miss { prefix: None });
+        }
+        let prepared = self.prepare(request, context)?;
+        let caching = Caching::of(self.cache.as_ref(), &prepared, context);
+        match self.look_up(request, &prepared, &caching, context) {
+            Some(output) => Ok(Lookup::Hit(output)),
+            None => Ok(Lookup::Miss {
+                prefix: self.prefix(&prepared).ok(),
+            }),
         }
     }
 
-    fn prepare(&self, request: &Request) -> Result<Prepared> {
-        if self.cancelled.load(Relaxed) {
-            return Err(Error::cancelled());
-        }
-        // This is the only recursion: a link's sources are requests of their own.
-        let mut compiled_sources = Vec::new();
-        if let Request::Link(link) = request {
-            let sources = backend::link::sources(link, &self.machine)?;
-            for result in self.compile_all(&sources, None) {
-                compiled_sources.push(result?);
-            }
-        }
-        let mut prepared = backend::prepare(request, compiled_sources, &self.machine)?;
-        self.save_sources_for_line_info(request, &mut prepared);
-        Ok(prepared)
+    pub(super) fn prepare(
+        self: &Arc<Self>,
+        request: &Request,
+        context: &mut Context,
+    ) -> Result<Prepared> {
+        context.ticket.check()?;
+        stage(
+            &debug_span!("prepare"),
+            &mut context.timings.prepare,
+            || {
+                // This is the only recursion: a link's sources are requests of their own.
+                let mut compiled_sources = Vec::new();
+                if let Request::Link(link) = request {
+                    let sources = backend::link::sources(link, &self.machine)?;
+                    // The sources need turns, and this may be the only one.
+                    context.turn = None;
+                    for result in self.compile_all(&sources, Owner::Link(&context.ticket)) {
+                        compiled_sources.push(result?);
+                    }
+                }
+                let mut prepared = backend::prepare(request, compiled_sources, &self.machine)?;
+                self.save_sources_for_line_info(request, &mut prepared);
+                Ok(prepared)
+            },
+        )
     }
 
     /// Line information names files, so text from memory needs one. If none can be written, a note says so.
@@ -182,101 +215,107 @@ impl Pipeline {
         }
     }
 
-    fn caching(&self, prepared: &Prepared) -> Caching<'_> {
-        let Some(cache) = &self.cache else {
-            return Caching::Off;
-        };
-        if let Some(reason) = &prepared.not_cached {
-            return Caching::Refused(reason.clone());
-        }
-        match cache.key(&prepared.job) {
-            Ok(key) => Caching::On { cache, key },
-            Err(reason) => Caching::Refused(reason),
-        }
-    }
-
     fn look_up(
         &self,
         request: &Request,
         prepared: &Prepared,
         caching: &Caching<'_>,
+        context: &mut Context,
     ) -> Option<Output> {
-        let Caching::On { cache, key } = caching else {
-            return None;
-        };
-        let hit = cache.look_up(key, &prepared.job)?;
+        let hit = caching.look_up(&prepared.job, context)?;
         self.hits.fetch_add(1, Relaxed);
-        let mut output =
-            Report::new(request, prepared, &hit.footprint, &hit.findings).output(hit.artifact);
-        output.is_cached = true;
-        Some(output)
+        Some(cached_output(request, prepared, hit, context))
     }
 
-    fn claim<'a>(&self, request: &Request, caching: &Caching<'a>) -> Option<Claim<'a>> {
-        let Caching::On { cache, key } = caching else {
-            return None;
-        };
-        let start = Instant::now();
-        let timeout = request.timeout().unwrap_or(CLAIM_TIMEOUT);
-        let give_up = || self.cancelled.load(Relaxed) || start.elapsed() > timeout;
-        Some(cache.claim(key, &give_up))
-    }
-
-    fn prefix(&self, prepared: &Prepared) -> Option<Prefix> {
-        match &prepared.job.task {
-            // An option with effects may be one of NVRTC's own for precompiled headers.
-            Task::Cuda(task) if self.uses_pch && prepared.not_cached.is_none() => Prefix::of(task),
-            _ => None,
+    fn wait_for_turn(&self, context: &mut Context) -> Result<()> {
+        if context.turn.is_none() {
+            let start = Instant::now();
+            context.turn = Some(self.queues.compiles().wait(&context.ticket)?);
+            context.timings.queue += start.elapsed();
         }
+        Ok(())
+    }
+
+    pub(super) fn prefix(&self, prepared: &Prepared) -> Result<Prefix, NoPch> {
+        let Task::Cuda(task) = &prepared.job.task else {
+            return Err(NoPch::NotCuda);
+        };
+        if !self.uses_pch {
+            return Err(NoPch::TurnedOff);
+        }
+        // Such an option may be one of NVRTC's own for precompiled headers.
+        if prepared.not_cached.is_some() {
+            return Err(NoPch::OptionWithEffects);
+        }
+        Prefix::of(task)
     }
 
     fn pch_plan(
         &self,
         prepared: &Prepared,
-        batch: Option<&InBatch<'_>>,
+        context: &Context,
         worker: Option<&Path>,
-    ) -> Option<PchPlan> {
-        if let Some(plan) = batch.and_then(|batch| batch.pch) {
+    ) -> Result<PchPlan, NoPch> {
+        if let Some(plan) = &context.pch {
             let mut plan = plan.clone();
             // Each worker makes a header of its own.
             if worker.is_some() {
                 plan.reuses /= self.jobs;
                 plan.reuses_with_same_defines /= self.jobs;
             }
-            return Some(plan);
+            return Ok(plan);
         }
-        // In this process a header could outlive the compiler, as a file, unless a batch owns it.
-        worker?;
         let prefix = self.prefix(prepared)?;
-        Some(lock(&self.pch_history).plan(prefix))
+        // In this process a header could outlive the compiler, as a file, unless a batch owns it.
+        if worker.is_none() {
+            return Err(NoPch::AloneInProcess);
+        }
+        Ok(lock(&self.pch_history).plan(prefix))
     }
 
     fn run(
         &self,
+        request: &Request,
         job: &Job,
-        timeout: Option<Duration>,
         worker: Option<&Path>,
-        batch: Option<&InBatch<'_>>,
+        context: &mut Context,
     ) -> Result<Outcome> {
         self.compiles.fetch_add(1, Relaxed);
-        if self.cancelled.load(Relaxed) {
-            return Err(Error::cancelled());
-        }
-        let outcome = match (worker, batch) {
-            (Some(program), _) => self.pool.run(program, job, timeout, &self.cancelled)?,
-            _ if timeout.is_some() => {
-                return Err(Error::input(
-                    "a time limit needs worker processes. Call `init_workers` first in `main`.",
-                ));
-            }
-            (None, Some(batch)) => backend::run(job, batch.session),
-            (None, None) => backend::run(job, &Session::new(Scratch::unused_path())),
+        context.ticket.check()?;
+        let timeout = request.common().timeout;
+        let span = debug_span!(
+            "compile",
+            in_worker = worker.is_some(),
+            precompiled_header = Empty
+        );
+        let run = || match (worker, &context.session) {
+            (Some(program), _) => self.pool.run(program, job, timeout, &context.ticket),
+            _ if timeout.is_some() => Err(Error::input(
+                "a time limit needs worker processes. Call `init_workers` first in `main`.",
+            )),
+            (None, Some(session)) => Ok(backend::run(job, session)),
+            (None, None) => Ok(backend::run(job, &Session::new(Scratch::unused_path()))),
         };
+        let outcome = stage(&span, &mut context.timings.compile, run)?;
+        span.record("precompiled_header", display(outcome.pch_use));
         if outcome.pch_use == PchUse::Reused && outcome.result.is_ok() {
             self.pch_reuses.fetch_add(1, Relaxed);
         }
         Ok(outcome)
     }
+}
+
+pub(super) fn cached_output(
+    request: &Request,
+    prepared: &Prepared,
+    hit: Hit,
+    context: &Context,
+) -> Output {
+    let report = Report::new(request, prepared, &hit.footprint, &hit.findings);
+    let mut output = report.output(hit.artifact);
+    output.is_cached = true;
+    output.timings = context.timings;
+    output
 }
 
 /// Only a worker sees the errors that nvJitLink merely prints.

@@ -9,7 +9,7 @@ use crate::model::finding::Finding;
 use crate::source::footprint::Footprint;
 use crate::source::host_headers;
 use crate::toolkit::setup::Setup;
-use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Request, Result, Severity};
+use crate::{Diagnostic, Emit, Error, ErrorKind, Output, Request, Result, Severity, Timings};
 
 /// A part of the symbol of each kernel that the device runtime has for its own use.
 const DEVICE_RUNTIME_KERNEL: &str = "_cuda_device_runtime_cu_";
@@ -110,6 +110,7 @@ impl<'a> Report<'a> {
             artifact,
             diagnostics,
             dependencies,
+            timings: Timings::default(),
             is_cached: false,
             not_cached: prepared.source_not_cached.clone(),
         }

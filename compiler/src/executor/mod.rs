@@ -1,9 +1,13 @@
-//! Running jobs in worker processes.
+//! The queue of jobs, and running them in worker processes.
 
 mod pool;
 pub(crate) mod protocol;
+mod queue;
 mod serve;
+mod ticket;
 mod worker;
 
 pub(crate) use self::pool::{Launcher, Pool};
+pub(crate) use self::queue::{Queue, Turn};
 pub use self::serve::init_workers;
+pub(crate) use self::ticket::{Ticket, Tickets};

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use super::serve;
+use super::ticket::Ticket;
 use super::worker::{Attempt, Worker};
+use crate::backend::cuda::pch::NoPch;
 use crate::backend::{Job, Outcome};
 use crate::toolkit::libraries::Libraries;
 use crate::util::lock;
@@ -26,12 +28,13 @@ pub(crate) enum Launcher {
     InProcess,
 }
 
+/// The [`Queue`](super::Queue) limits how many jobs run, and so how many workers there are.
 #[derive(Debug)]
 pub(crate) struct Pool {
     launcher: Launcher,
-    size: usize,
     installed: OnceLock<Option<InstalledProgram>>,
-    workers: PerProcess<Workers>,
+    /// The most recently used is last.
+    idle: PerProcess<Mutex<Vec<Worker>>>,
     pub(crate) started: AtomicU64,
 }
 
@@ -43,32 +46,12 @@ struct InstalledProgram {
     fingerprints: Vec<String>,
 }
 
-#[derive(Debug, Default)]
-struct Workers {
-    state: Mutex<State>,
-    returned: Condvar,
-}
-
-#[derive(Debug, Default)]
-struct State {
-    /// The most recently used is last.
-    idle: Vec<Worker>,
-    busy: usize,
-}
-
-/// A place in the pool, given back on drop.
-struct Turn<'a> {
-    workers: &'a Workers,
-    worker: Option<Worker>,
-}
-
 impl Pool {
-    pub(crate) fn new(launcher: Launcher, size: usize) -> Self {
+    pub(crate) fn new(launcher: Launcher) -> Self {
         Self {
             launcher,
-            size,
             installed: OnceLock::new(),
-            workers: PerProcess::new(),
+            idle: PerProcess::new(),
             started: AtomicU64::new(0),
         }
     }
@@ -90,16 +73,14 @@ impl Pool {
         program: &Path,
         job: &Job,
         timeout: Option<Duration>,
-        cancelled: &AtomicBool,
+        ticket: &Ticket,
     ) -> Result<Outcome> {
-        let mut turn = self.take_turn(job);
+        let mut idle_worker = self.take_idle(job);
         let mut job = Cow::Borrowed(job);
-        let mut failure = Error::cancelled();
+        let mut failure = Error::new(ErrorKind::Crash, "no worker took the job");
         for _ in 0..ATTEMPTS {
-            if cancelled.load(Ordering::Relaxed) {
-                return Err(Error::cancelled());
-            }
-            let started = match turn.worker.take() {
+            ticket.check()?;
+            let started = match idle_worker.take() {
                 Some(worker) => Ok(worker),
                 None => self.start(program),
             };
@@ -111,16 +92,16 @@ impl Pool {
                 }
                 Err(error) => return Err(error),
             };
-            match worker.run(&job, timeout, cancelled) {
+            match worker.run(&job, timeout, ticket) {
                 Attempt::Answered(outcome) => {
                     if !worker.is_poisoned {
-                        turn.worker = Some(worker);
+                        lock(self.idle.get()).push(worker);
                     }
                     return Ok(*outcome);
                 }
                 // NVRTC maps a precompiled header, so a disk that fills meanwhile ends the process.
-                Attempt::Lost(error) if job.pch.is_some() && worker.had_bus_error() => {
-                    job.to_mut().pch = None;
+                Attempt::Lost(error) if job.pch.is_ok() && worker.had_bus_error() => {
+                    job.to_mut().pch = Err(NoPch::NoRoom);
                     failure = error;
                 }
                 Attempt::Lost(error) => return Err(error),
@@ -131,7 +112,7 @@ impl Pool {
     }
 
     pub(crate) fn stop_idle(&self) {
-        lock(&self.workers.get().state).idle.clear();
+        lock(self.idle.get()).clear();
     }
 
     fn installed_program(&self, libraries: &Libraries) -> Option<PathBuf> {
@@ -152,7 +133,7 @@ impl Pool {
             .find(|path| path.is_absolute())?;
         let worker = self.start(&path).ok()?;
         let fingerprints = worker.fingerprints.clone();
-        lock(&self.workers.get().state).idle.push(worker);
+        lock(self.idle.get()).push(worker);
         Some(InstalledProgram { path, fingerprints })
     }
 
@@ -162,32 +143,15 @@ impl Pool {
     }
 
     /// Prefers a worker that may have the job's precompiled header, and then the last one used.
-    fn take_turn(&self, job: &Job) -> Turn<'_> {
-        let workers = self.workers.get();
-        let waited = workers
-            .returned
-            .wait_while(lock(&workers.state), |state| state.busy >= self.size);
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-        state.busy += 1;
-        let worker = if let Some(pch) = &job.pch
-            && let Some(position) = state
-                .idle
+    fn take_idle(&self, job: &Job) -> Option<Worker> {
+        let mut idle = lock(self.idle.get());
+        if let Ok(pch) = &job.pch
+            && let Some(position) = idle
                 .iter()
                 .rposition(|worker| worker.last_pch == Some(pch.key))
         {
-            Some(state.idle.remove(position))
-        } else {
-            state.idle.pop()
-        };
-        Turn { workers, worker }
-    }
-}
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        let mut state = lock(&self.workers.state);
-        state.busy -= 1;
-        state.idle.extend(self.worker.take());
-        self.workers.returned.notify_one();
+            return Some(idle.remove(position));
+        }
+        idle.pop()
     }
 }

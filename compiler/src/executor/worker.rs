@@ -3,12 +3,12 @@
 use std::io::{self, BufReader, PipeReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use super::protocol::{self, Order, Received, Reply};
+use super::ticket::Ticket;
 use crate::backend::cuda::pch::PchUse;
 use crate::backend::{Job, Outcome};
 use crate::util::hash::{Digest, random_word};
@@ -58,7 +58,7 @@ impl Worker {
             Ok(worker) => worker,
             Err(cause) => return Err(unusable(program, &cause.to_string()).with_source(cause)),
         };
-        let greeting = match worker.receive(Some(HANDSHAKE_TIMEOUT), &AtomicBool::new(false)) {
+        let greeting = match worker.receive(Some(HANDSHAKE_TIMEOUT), None) {
             Ok(answer) => answer.reply,
             // One that was killed may do better next time. One that left or kept silent will not.
             Err(error) if worker.was_killed() => return Err(error),
@@ -77,12 +77,7 @@ impl Worker {
         }
     }
 
-    pub(super) fn run(
-        &mut self,
-        job: &Job,
-        timeout: Option<Duration>,
-        cancelled: &AtomicBool,
-    ) -> Attempt {
+    pub(super) fn run(&mut self, job: &Job, timeout: Option<Duration>, ticket: &Ticket) -> Attempt {
         if !job.libraries.are_served_by(&self.fingerprints) {
             let message = "the worker program lacks the CUDA libraries that are linked into this one. \
                            Call `init_workers` first in `main` instead.";
@@ -98,10 +93,10 @@ impl Worker {
         let _ = self
             .orders
             .write_all(&protocol::frame(&self.marker, &order));
-        if let Err(error) = self.receive(Some(HANDSHAKE_TIMEOUT), cancelled) {
+        if let Err(error) = self.receive(Some(HANDSHAKE_TIMEOUT), Some(ticket)) {
             return Attempt::NotTaken(error);
         }
-        let Answer { printed, reply } = match self.receive(timeout, cancelled) {
+        let Answer { printed, reply } = match self.receive(timeout, Some(ticket)) {
             Ok(answer) => answer,
             Err(error) => return Attempt::Lost(error),
         };
@@ -114,8 +109,8 @@ impl Worker {
                 ));
             }
         };
-        if outcome.pch_use != PchUse::None {
-            self.last_pch = job.pch.as_ref().map(|pch| pch.key);
+        if matches!(outcome.pch_use, PchUse::Created | PchUse::Reused) {
+            self.last_pch = job.pch.as_ref().ok().map(|pch| pch.key);
         }
         // After an error, even one that it only printed, nvJitLink can crash in the next link, and
         // libNVVM has leaked.
@@ -159,7 +154,7 @@ impl Worker {
         })
     }
 
-    fn receive(&mut self, timeout: Option<Duration>, cancelled: &AtomicBool) -> Result<Answer> {
+    fn receive(&mut self, timeout: Option<Duration>, ticket: Option<&Ticket>) -> Result<Answer> {
         let start = Instant::now();
         let limit = timeout.unwrap_or(Duration::MAX);
         loop {
@@ -174,8 +169,8 @@ impl Worker {
                 Err(RecvTimeoutError::Disconnected) => return Err(self.cause_of_death()),
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            if cancelled.load(Ordering::Relaxed) {
-                return Err(Error::cancelled());
+            if let Some(ticket) = ticket {
+                ticket.check()?;
             }
             if left.is_zero() {
                 let message = format!("the time limit of {limit:?} passed");

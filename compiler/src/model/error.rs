@@ -43,9 +43,10 @@ pub enum ErrorKind {
     Io,
     /// The worker process died.
     Crash,
-    /// The request's time limit passed.
+    /// The request's time limit or its deadline passed.
     Timeout,
-    /// [`Compiler::cancel`](crate::Compiler::cancel) was called.
+    /// [`Compiler::cancel`](crate::Compiler::cancel) or
+    /// [`JobHandle::cancel`](crate::JobHandle::cancel) was called.
     Cancelled,
 }
 
@@ -114,8 +115,8 @@ impl Error {
         Self::new(ErrorKind::Io, message).with_source(cause)
     }
 
-    pub(crate) fn cancelled() -> Self {
-        Self::new(ErrorKind::Cancelled, "the compiler was cancelled")
+    pub(crate) fn cancelled(what: &str) -> Self {
+        Self::new(ErrorKind::Cancelled, format!("the {what} was cancelled"))
     }
 
     /// The broad cause.

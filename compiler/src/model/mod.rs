@@ -13,3 +13,4 @@ pub(crate) mod output;
 mod render;
 pub(crate) mod request;
 pub(crate) mod target;
+pub(crate) mod timings;

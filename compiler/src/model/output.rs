@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::artifact::Artifact;
 use crate::util::{demangle, files};
-use crate::{Arch, Diagnostic, Emit, Error, Result};
+use crate::{Arch, Diagnostic, Emit, Error, Result, Timings};
 
 /// What a request produced. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -13,6 +13,7 @@ pub struct Output {
     pub(crate) artifact: Arc<Artifact>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) dependencies: Vec<PathBuf>,
+    pub(crate) timings: Timings,
     pub(crate) is_cached: bool,
     pub(crate) not_cached: Option<String>,
 }
@@ -122,6 +123,11 @@ impl Output {
     /// read, and those that `__has_include` found. The toolkit's are left out.
     pub fn dependencies(&self) -> &[PathBuf] {
         &self.dependencies
+    }
+
+    /// How long each stage of this request took. A cached output has those of the hit.
+    pub fn timings(&self) -> Timings {
+        self.timings
     }
 
     /// Whether it came from the cache.

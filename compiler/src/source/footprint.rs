@@ -75,8 +75,8 @@ impl Footprint {
         *self == Self::default()
     }
 
-    /// Whether a compile with these roots would meet all that the recorded one met.
-    pub(crate) fn holds(&self, roots: &Roots, index: &FileIndex) -> bool {
+    /// Whether the paths that the result records are those of a compile with these roots.
+    pub(crate) fn has_same_paths(&self, roots: &Roots) -> bool {
         for tie in &self.ties {
             if roots
                 .get(tie.root)
@@ -85,12 +85,10 @@ impl Footprint {
                 return false;
             }
         }
-        if let Some(recorded) = &self.working_dir
-            && !env::current_dir().is_ok_and(|current| current == *recorded)
-        {
-            return false;
+        match &self.working_dir {
+            Some(recorded) => env::current_dir().is_ok_and(|current| current == *recorded),
+            None => true,
         }
-        self.first_change(roots, index).is_none()
     }
 
     /// The first place that is no longer as it was observed.

@@ -16,7 +16,7 @@ use rtc::nvrtc::{Compiled, Nvrtc};
 use super::call::{Call, Response};
 use super::image::image;
 use super::layout::Layout;
-use super::pch::{PchAttempt, PchPlan, PchUse};
+use super::pch::{NoPch, PchAttempt, PchPlan, PchUse};
 use super::plan::{Conditions, Plan};
 use super::{CudaTask, opened, options};
 use crate::backend::options::has_named;
@@ -47,7 +47,7 @@ pub(super) struct Tries<'a> {
     pub(super) record: Record<'a>,
     seed: u32,
     conditions: Conditions,
-    pch_plan: Option<&'a PchPlan>,
+    pch_plan: Result<&'a PchPlan, NoPch>,
     pch_use: PchUse,
 }
 
@@ -57,6 +57,11 @@ impl<'a> Tries<'a> {
         let nvrtc = job.libraries.nvrtc()?;
         let release = nvrtc.version()?;
         let records_program_name = records_program_name(task, &record.survey);
+        let pch_plan = match &job.pch {
+            Ok(_) if release < FIRST_WITH_PCH => Err(NoPch::OldToolkit),
+            Ok(plan) => Ok(plan),
+            Err(reason) => Err(*reason),
+        };
         Ok(Self {
             task,
             session,
@@ -71,8 +76,8 @@ impl<'a> Tries<'a> {
                 has_unknown_probe: false,
                 records_program_name,
             },
-            pch_plan: job.pch.as_ref().filter(|_| release >= FIRST_WITH_PCH),
-            pch_use: PchUse::None,
+            pch_plan,
+            pch_use: PchUse::None(NoPch::NotCuda),
         })
     }
 
@@ -113,7 +118,7 @@ impl<'a> Tries<'a> {
 
     pub(super) fn start_again_with(&mut self, supplied: HeaderSet) -> Result<()> {
         self.conditions.has_supplied = true;
-        self.pch_use = PchUse::None;
+        self.pch_use = PchUse::None(NoPch::HostCode);
         self.record.start_again_with(supplied)
     }
 
@@ -230,24 +235,23 @@ impl<'a> Tries<'a> {
     }
 
     fn call(&mut self, call: &Call<'_>, additions: &Additions) -> Result<Response> {
-        self.pch_use = PchUse::None;
-        let Some(plan) = self.pch_plan.filter(|_| call.layout.source_copy.is_none()) else {
-            return Ok(call.run());
+        let attempt = match self.pch_plan {
+            Ok(_) if call.layout.source_copy.is_some() => PchAttempt::NotUsed(NoPch::CopiedSource),
+            Ok(plan) => lock(&self.session.pchs).compile(call, plan, &mut self.record)?,
+            Err(reason) => PchAttempt::NotUsed(reason),
         };
-        match lock(&self.session.pchs).compile(call, plan, &mut self.record)? {
+        match attempt {
             PchAttempt::Compiled(response, pch_use) => {
                 self.pch_use = pch_use;
                 return Ok(response);
             }
-            // Only a plain compile gives an error's exact log, but this one will be tried again.
-            PchAttempt::Failed(response)
-                if additions
-                    .clone()
-                    .add_missing(&error_messages(&response.log)) =>
-            {
-                return Ok(response);
+            PchAttempt::Failed(response) => {
+                self.pch_use = PchUse::None(NoPch::InexactLog);
+                if will_be_tried_again(&response, additions) {
+                    return Ok(response);
+                }
             }
-            PchAttempt::Failed(_) | PchAttempt::NotUsed => {}
+            PchAttempt::NotUsed(reason) => self.pch_use = PchUse::None(reason),
         }
         Ok(call.run())
     }
@@ -289,6 +293,11 @@ impl<'a> Tries<'a> {
             }
         }
     }
+}
+
+/// Only a plain compile gives an error's exact log, but nobody sees that of a compile which lacked a name.
+fn will_be_tried_again(failed: &Response, additions: &Additions) -> bool {
+    additions.clone().add_missing(&error_messages(&failed.log))
 }
 
 fn records_program_name(task: &CudaTask, survey: &Survey<'_>) -> bool {

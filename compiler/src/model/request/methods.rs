@@ -21,6 +21,20 @@ macro_rules! common_methods {
             self.common.timeout = Some(limit);
             self
         }
+
+        /// Fails the request if it has not finished by then, however long it has had to wait.
+        /// Without [workers](crate::init_workers), a compile that has begun runs to its end.
+        pub fn deadline(mut self, deadline: std::time::Instant) -> Self {
+            self.common.deadline = Some(deadline);
+            self
+        }
+
+        /// Lets the request start before those that wait with a lower priority. The default is 0.
+        /// No running compile is stopped for it.
+        pub fn priority(mut self, priority: i32) -> Self {
+            self.common.priority = priority;
+            self
+        }
     };
 }
 

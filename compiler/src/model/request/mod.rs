@@ -8,7 +8,7 @@ mod nvvm;
 mod opencl;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use cuda::{Cuda, Dialect};
 pub use link::Link;
@@ -49,12 +49,12 @@ impl Request {
         }
     }
 
-    pub(crate) fn timeout(&self) -> Option<Duration> {
+    pub(crate) fn common(&self) -> &Common {
         match self {
-            Self::Cuda(request) => request.common.timeout,
-            Self::Nvvm(request) => request.common.timeout,
-            Self::Link(request) => request.common.timeout,
-            Self::OpenCl(request) => request.common.timeout,
+            Self::Cuda(request) => &request.common,
+            Self::Nvvm(request) => &request.common,
+            Self::Link(request) => &request.common,
+            Self::OpenCl(request) => &request.common,
         }
     }
 }
@@ -120,6 +120,8 @@ impl Source {
 pub(crate) struct Common {
     pub(crate) options: Vec<String>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) priority: i32,
 }
 
 /// What every request for an NVIDIA GPU has.

@@ -5,6 +5,7 @@
 
 mod store;
 mod suitability;
+mod usage;
 
 use std::collections::BTreeSet;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::store::PchAttempt;
 pub(in crate::backend) use self::store::PchStore;
+pub(crate) use self::usage::{NoPch, PchUse};
 use super::CudaTask;
 use super::options::is_late;
 use crate::source::macros::Macro;
@@ -38,22 +40,17 @@ pub(crate) struct PchPlan {
     pub(crate) reuses_with_same_defines: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum PchUse {
-    None,
-    Created,
-    Reused,
-}
-
 impl Prefix {
-    /// `None` if the task cannot use a precompiled header.
-    pub(crate) fn of(task: &CudaTask) -> Option<Self> {
-        // Line information would name the source that the header was made from.
-        if task.target.archs.len() != 1 || task.has_line_info {
-            return None;
+    pub(crate) fn of(task: &CudaTask) -> Result<Self, NoPch> {
+        if task.target.archs.len() != 1 {
+            return Err(NoPch::SeveralArchs);
+        }
+        if task.has_line_info {
+            return Err(NoPch::LineInfo);
         }
         let unit = &task.unit;
-        let directives = prefix::directives(&unit.text[..prefix::end(&unit.text)?]);
+        let end = prefix::end(&unit.text).ok_or(NoPch::NoLeadingInclude)?;
+        let directives = prefix::directives(&unit.text[..end]);
         let mut defines = Vec::new();
         let mut macros = Vec::new();
         for each in &unit.macros {
@@ -66,7 +63,7 @@ impl Prefix {
         }
         let files = (&unit.roots, &unit.headers, &unit.pre_includes);
         let key = digest_of(&(&task.target, &task.options, files, macros, directives));
-        Some(Self { key, defines })
+        Ok(Self { key, defines })
     }
 
     /// The names of the macros that have other values in `other`.
@@ -79,4 +76,32 @@ impl Prefix {
         }
         names
     }
+}
+
+/// For each of a batch's `prefixes`, among which equal ones stand together, how many later compiles
+/// could reuse its precompiled header.
+pub(crate) fn plans(prefixes: &[Option<&Prefix>]) -> Vec<Option<PchPlan>> {
+    let key_of = |prefix: &Option<&Prefix>| prefix.map(|prefix| prefix.key);
+    let mut plans = Vec::new();
+    for group in prefixes.chunk_by(|a, b| key_of(a) == key_of(b)) {
+        let prefixes: Vec<&Prefix> = group.iter().flatten().copied().collect();
+        let Some(first) = prefixes.first() else {
+            plans.extend(group.iter().map(|_| None));
+            continue;
+        };
+        let mut varying = BTreeSet::new();
+        for prefix in &prefixes {
+            varying.extend(prefix.differences(first));
+        }
+        for (index, prefix) in prefixes.iter().enumerate() {
+            let later = &prefixes[index + 1..];
+            plans.push(Some(PchPlan {
+                key: prefix.key,
+                reuses: later.len(),
+                varying: varying.clone(),
+                reuses_with_same_defines: later.partition_point(|other| other == prefix),
+            }));
+        }
+    }
+    plans
 }

@@ -15,7 +15,7 @@ use super::suitability::{
     can_be_shared, can_repeat_log, has_second_name_for_precompiled_file, should_create_pch,
     uses_any,
 };
-use super::{PchPlan, PchUse};
+use super::{NoPch, PchPlan, PchUse};
 use crate::Result;
 use crate::backend::cuda::call::{Call, PCH_END, Response};
 use crate::backend::cuda::opened;
@@ -60,7 +60,7 @@ pub(in crate::backend::cuda) enum PchAttempt {
     Compiled(Response, PchUse),
     /// The program has errors. The log has them, but is not exactly a plain compile's.
     Failed(Response),
-    NotUsed,
+    NotUsed(NoPch),
 }
 
 /// A source, divided into what the header holds and the rest.
@@ -92,7 +92,7 @@ impl PchStore {
         record: &mut Record<'_>,
     ) -> Result<PchAttempt> {
         let attempt = self.attempt(call, plan, &plan.varying, plan.reuses, record)?;
-        if plan.varying.is_empty() || !matches!(attempt, PchAttempt::NotUsed) {
+        if plan.varying.is_empty() || !matches!(attempt, PchAttempt::NotUsed(_)) {
             return Ok(attempt);
         }
         self.attempt(
@@ -113,7 +113,7 @@ impl PchStore {
         record: &mut Record<'_>,
     ) -> Result<PchAttempt> {
         let Some(divided) = Divided::new(call, deferred) else {
-            return Ok(PchAttempt::NotUsed);
+            return Ok(PchAttempt::NotUsed(NoPch::NoLeadingInclude));
         };
         let key = divided.key(plan);
         let holds = |footprint: &Footprint| {
@@ -122,20 +122,20 @@ impl PchStore {
                 .is_none()
         };
         if self.unfit.get(&key).is_some_and(holds) {
-            return Ok(PchAttempt::NotUsed);
+            return Ok(PchAttempt::NotUsed(NoPch::Unfit));
         }
         if let Some(pch) = self.made.pop(&key)
             && holds(&pch.footprint)
         {
             let Some(response) = pch.reuse(&divided) else {
                 self.unfit.put(key, pch.footprint);
-                return Ok(PchAttempt::NotUsed);
+                return Ok(PchAttempt::NotUsed(NoPch::Unfit));
             };
             self.made.put(key, pch);
             return Ok(divided.attempt_of(response, PchUse::Reused));
         }
         if !should_create_pch(&mut record.survey, reuses) {
-            return Ok(PchAttempt::NotUsed);
+            return Ok(PchAttempt::NotUsed(NoPch::TooFewReuses));
         }
         self.create(key, &divided, record)
     }
@@ -148,14 +148,14 @@ impl PchStore {
     ) -> Result<PchAttempt> {
         let call = divided.call;
         let Some(path) = new_pch_path(call) else {
-            return Ok(PchAttempt::NotUsed);
+            return Ok(PchAttempt::NotUsed(NoPch::NoRoom));
         };
         let mut response = divided.run(format!("--create-pch={}", path.display()));
         let facts = opened::note(record, call, &response)?;
         if let Ok(compiled) = &response.result
             && grow_exhausted_heap(call.nvrtc, compiled)
         {
-            return Ok(PchAttempt::NotUsed);
+            return Ok(PchAttempt::NotUsed(NoPch::NoRoom));
         }
         let before_headers = format!(
             "{}{}{}",
@@ -191,7 +191,7 @@ impl PchStore {
         }
         // The compile that made the header is a whole one, whether or not the header is kept.
         if !is_same_program || !mentions_no_pch(&response.log) {
-            return Ok(PchAttempt::NotUsed);
+            return Ok(PchAttempt::NotUsed(NoPch::Unfit));
         }
         Ok(divided.attempt_of(response, PchUse::Created))
     }
@@ -291,7 +291,7 @@ impl<'a> Divided<'a> {
         if response.result.is_err() {
             PchAttempt::Failed(response)
         } else if has_own_macros && response.log.contains("(declared at") {
-            PchAttempt::NotUsed
+            PchAttempt::NotUsed(NoPch::InexactLog)
         } else {
             PchAttempt::Compiled(response, pch_use)
         }

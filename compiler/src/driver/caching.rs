@@ -1,0 +1,78 @@
+//! How the cache takes part in one request.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::time::{Duration, Instant};
+
+use tracing::field::{Empty, display};
+use tracing::{Span, debug_span};
+
+use super::context::{Context, stage};
+use crate::Request;
+use crate::backend::{Job, Prepared};
+use crate::cache::{Cache, Claim, Hit};
+use crate::model::not_cached::NotCached;
+use crate::util::hash::Digest;
+
+/// How long to wait for another process that is compiling the same request.
+const CLAIM_TIMEOUT: Duration = Duration::from_secs(300);
+
+pub(super) enum Caching<'a> {
+    Off,
+    Refused(NotCached),
+    On { cache: &'a Cache, key: Digest },
+}
+
+impl<'a> Caching<'a> {
+    pub(super) fn of(cache: Option<&'a Cache>, prepared: &Prepared, context: &mut Context) -> Self {
+        let Some(cache) = cache else {
+            return Self::Off;
+        };
+        if let Some(reason) = &prepared.not_cached {
+            return Self::Refused(reason.clone());
+        }
+        // The first key of a process may have to hash the toolkit's libraries.
+        let key = || cache.key(&prepared.job);
+        match stage(&debug_span!("key"), &mut context.timings.look_up, key) {
+            Ok(key) => Self::On { cache, key },
+            Err(reason) => Self::Refused(reason),
+        }
+    }
+
+    /// Tells the trace the reason for a miss.
+    pub(super) fn look_up(&self, job: &Job, context: &mut Context) -> Option<Hit> {
+        let span = debug_span!("look_up", miss = Empty);
+        let look_up = || match self {
+            Self::Off => missed(&span, "the cache is turned off"),
+            Self::Refused(reason) => missed(&span, reason),
+            Self::On { cache, key } => match cache.look_up(key, job) {
+                Ok(hit) => Some(hit),
+                Err(reason) => missed(&span, reason),
+            },
+        };
+        stage(&span, &mut context.timings.look_up, look_up)
+    }
+
+    /// A job that has to wait for the claim gives its turn up, since the claim's holder may need one.
+    pub(super) fn claim(&self, request: &Request, context: &mut Context) -> Option<Claim<'a>> {
+        let Self::On { cache, key } = self else {
+            return None;
+        };
+        let start = Instant::now();
+        let timeout = request.common().timeout.unwrap_or(CLAIM_TIMEOUT);
+        let turn = Cell::new(context.turn.take());
+        let give_up = || {
+            turn.set(None);
+            context.ticket.check().is_err() || start.elapsed() > timeout
+        };
+        let wait = || cache.claim(key, &give_up);
+        let claim = stage(&debug_span!("claim"), &mut context.timings.queue, wait);
+        context.turn = turn.into_inner();
+        Some(claim)
+    }
+}
+
+fn missed(span: &Span, reason: impl Display) -> Option<Hit> {
+    span.record("miss", display(reason));
+    None
+}

@@ -1,0 +1,53 @@
+//! What goes with one request through the pipeline.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tracing::{Span, info_span};
+
+use crate::backend::Session;
+use crate::backend::cuda::pch::PchPlan;
+use crate::executor::{Ticket, Turn};
+use crate::{Request, Timings};
+
+pub(super) struct Context {
+    pub(super) ticket: Ticket,
+    /// A job that the queue has started already has its turn.
+    pub(super) turn: Option<Turn>,
+    pub(super) timings: Timings,
+    /// What a batch knows in advance. Its counts are for the whole batch, however many workers share that.
+    pub(super) pch: Option<PchPlan>,
+    /// A batch's session, for compiling in this process.
+    pub(super) session: Option<Arc<Session>>,
+}
+
+impl Context {
+    pub(super) fn new(ticket: Ticket) -> Self {
+        Self {
+            ticket,
+            turn: None,
+            timings: Timings::default(),
+            pch: None,
+            session: None,
+        }
+    }
+
+    /// Takes the turn that the queue gave to a job which has waited `since` then.
+    pub(super) fn begin(&mut self, turn: Turn, since: Instant) {
+        self.turn = Some(turn);
+        self.timings.queue = since.elapsed();
+    }
+}
+
+/// The span that holds those of a request's stages.
+pub(super) fn request_span(request: &Request) -> Span {
+    info_span!("request", name = request.name())
+}
+
+/// Does one stage's `work` within `span`, and adds its time to `total`.
+pub(super) fn stage<T>(span: &Span, total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = span.in_scope(work);
+    *total += start.elapsed();
+    result
+}
