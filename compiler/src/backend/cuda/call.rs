@@ -27,6 +27,7 @@ pub(super) const PRELUDE: &str = "__rtc_prelude.h";
 /// An empty header, whose line in a listing shows where a precompiled header ends.
 pub(super) const PCH_END: &str = "__rtc_pch_end.h";
 
+#[derive(Clone)]
 pub(super) struct Call<'a> {
     pub(super) nvrtc: &'a Nvrtc,
     pub(super) task: &'a CudaTask,

@@ -9,6 +9,7 @@ mod call;
 mod host_code;
 mod image;
 mod layout;
+mod minimal;
 mod mirror;
 mod opened;
 pub(crate) mod options;

@@ -5,6 +5,7 @@
 //! - if the call showed that the files were not laid out as they need to be;
 //! - if the program lacks one of the implicit names;
 //! - without the precompiled header, if the call with it failed or was not exact;
+//! - without [`minimal`], likewise;
 //! - without the supplied headers, if everything else failed.
 //!
 //! Each try has more files or more names than the one before, so the tries end.
@@ -18,7 +19,7 @@ use super::image::image;
 use super::layout::Layout;
 use super::pch::{NoPch, PchAttempt, PchPlan, PchUse};
 use super::plan::{Conditions, Plan};
-use super::{CudaTask, opened, options};
+use super::{CudaTask, minimal, opened, options};
 use crate::backend::options::has_named;
 use crate::backend::pieces::Piece;
 use crate::backend::{Job, Outcome, Session};
@@ -253,6 +254,12 @@ impl<'a> Tries<'a> {
             }
             PchAttempt::NotUsed(reason) => self.pch_use = PchUse::None(reason),
         }
+        if minimal::suits(call, self.release) {
+            let response = minimal::run(call);
+            if minimal::is_exact(&response) || will_be_tried_again(&response, additions) {
+                return Ok(response);
+            }
+        }
         Ok(call.run())
     }
 
@@ -296,8 +303,8 @@ impl<'a> Tries<'a> {
 }
 
 /// Only a plain compile gives an error's exact log, but nobody sees that of a compile which lacked a name.
-fn will_be_tried_again(failed: &Response, additions: &Additions) -> bool {
-    additions.clone().add_missing(&error_messages(&failed.log))
+fn will_be_tried_again(response: &Response, additions: &Additions) -> bool {
+    response.result.is_err() && additions.clone().add_missing(&error_messages(&response.log))
 }
 
 fn records_program_name(task: &CudaTask, survey: &Survey<'_>) -> bool {
