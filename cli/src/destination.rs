@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use rtc_compiler::Output;
+use rtc_compiler::{Emit, Output};
 
 use crate::stdio::{self, is_standard_stream};
 
@@ -49,7 +49,7 @@ impl Destination {
 }
 
 fn write_to_stdout(output: &Output) -> Result<(), String> {
-    let is_binary = output.ptx().is_none();
+    let is_binary = output.emit() != Emit::Ptx;
     if is_binary && std::io::stdout().is_terminal() {
         return Err(format!(
             "a {} is not for a terminal. Redirect it, or use -o.",

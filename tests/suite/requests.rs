@@ -262,3 +262,23 @@ fn a_link_takes_a_library_or_names_it() {
     // A library's own kernels are listed only if it is the request that gave it.
     assert!(output.kernels().len() > 1);
 }
+
+#[test]
+fn one_compile_gives_the_ptx_beside_the_cubin() {
+    let folder = Folder::new();
+    let plain = Cuda::new("k.cu", storing_source("", 4)).arch(ARCH);
+    let cubin = folder.cached().compile(&plain).unwrap();
+    assert_eq!(cubin.ptx(), None);
+
+    let compiler = folder.cached();
+    let both = plain.keep_ptx(true);
+    let fresh = compiler.compile(&both).unwrap();
+    assert_eq!(compiler.stats().compiles, 1);
+    let hit = folder.cached().compile(&both).unwrap();
+    assert!(hit.is_cached());
+    for output in [fresh, hit] {
+        assert_eq!(stored(&output), 4);
+        assert_eq!(output.file_contents(), cubin.image());
+    }
+    fails_with(compiler.compile(both.lto(true)), &["needs machine code"]);
+}

@@ -35,7 +35,7 @@ use crate::{Diagnostic, Emit, Output, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RECIPE: u32 = 4;
+pub(crate) const RECIPE: u32 = 5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
@@ -146,6 +146,7 @@ impl Task {
     /// its key does not show.
     pub(crate) fn differs_from_format_1(&self) -> bool {
         let target = match self {
+            Self::Cuda(task) if task.keeps_ptx => return true,
             Self::Cuda(task) if cuda::options::has_long_lines(&task.unit.text) => return true,
             Self::Cuda(task) if host_macros::is_any_tested(&task.unit.text) => return true,
             Self::Cuda(task) => &task.target,

@@ -17,6 +17,8 @@ use crate::{Arch, Emit, Error, ErrorKind, Result};
 pub(super) struct Piece {
     /// PTX ends in a NUL.
     pub(super) image: Vec<u8>,
+    /// What a cubin was made from, if the request keeps that.
+    pub(super) ptx: Option<String>,
     pub(super) log: String,
     pub(super) symbols: Vec<Instantiation>,
 }
@@ -58,6 +60,7 @@ pub(super) fn assemble(
         }
         kernels.extend(symbols.kernels);
         whole.image = piece.image;
+        whole.ptx = piece.ptx.or(whole.ptx);
         whole.symbols = piece.symbols;
         whole.log += &piece.log;
     }
@@ -73,6 +76,7 @@ pub(super) fn assemble(
         emit: target.emit,
         archs: target.archs,
         image: whole.image.into(),
+        ptx: whole.ptx,
         log: whole.log,
         symbols: whole.symbols,
         kernels: kernels.into_iter().collect(),

@@ -262,6 +262,7 @@ impl From<Artifact> for artifact::Artifact {
             emit: stored.emit,
             archs: stored.archs,
             image: stored.image,
+            ptx: None,
             log: stored.log,
             symbols,
             kernels: stored.kernels,
@@ -353,6 +354,7 @@ mod tests {
             emit: Emit::Fatbin,
             archs: vec![Arch::real(80), "compute_100f".parse().unwrap()],
             image: "image".into(),
+            ptx: None,
             log: "log".into(),
             symbols: vec![Instantiation {
                 expression: "k<1>".into(),

@@ -85,6 +85,7 @@ pub(super) fn of(
             key.add_list("options", &task.options);
             key.add_list("expressions", &task.expressions);
             key.add_flag("deny host code", task.denies_host_code);
+            key.add_flag("keep PTX", task.keeps_ptx);
             key.add_target(&task.target, job)?;
             key.add_library("nvrtc", &libraries.nvrtc)?;
             key.add_library("builtins", &libraries.builtins)?;

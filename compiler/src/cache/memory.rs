@@ -89,7 +89,8 @@ impl Stored for Entry {
     const KIND: Kind = Kind::Result;
 
     fn bytes_in_memory(&self) -> usize {
-        self.artifact.image.len() + self.artifact.log.len()
+        let ptx_bytes = self.artifact.ptx.as_ref().map_or(0, String::len);
+        self.artifact.image.len() + ptx_bytes + self.artifact.log.len()
     }
 }
 

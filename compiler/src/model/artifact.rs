@@ -11,6 +11,8 @@ pub(crate) struct Artifact {
     pub(crate) emit: Emit,
     pub(crate) archs: Vec<Arch>,
     pub(crate) image: Bytes,
+    /// The PTX that the machine code was made from, if the request keeps it.
+    pub(crate) ptx: Option<String>,
     pub(crate) log: String,
     pub(crate) symbols: Vec<Instantiation>,
     pub(crate) kernels: Vec<String>,

@@ -29,15 +29,15 @@ impl Output {
     /// The image as a file holds it, which for PTX is without the NUL.
     pub fn file_contents(&self) -> &[u8] {
         match self.ptx() {
-            Some(ptx) => ptx.as_bytes(),
-            None => self.image(),
+            Some(ptx) if self.emit() == Emit::Ptx => ptx.as_bytes(),
+            _ => self.image(),
         }
     }
 
-    /// The text, if the image is PTX.
+    /// The text, if the image is PTX or the request [keeps](crate::Cuda::keep_ptx) its PTX.
     pub fn ptx(&self) -> Option<&str> {
         if self.emit() != Emit::Ptx {
-            return None;
+            return self.artifact.ptx.as_deref();
         }
         str::from_utf8(self.image().strip_suffix(&[0])?).ok()
     }
@@ -71,6 +71,9 @@ impl Output {
     /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the image has no such name, or several
     /// kernels have it.
     pub fn symbol(&self, expression: &str) -> Result<&str> {
+        if let Some((_, symbol)) = self.symbols().find(|(known, _)| *known == expression) {
+            return Ok(symbol);
+        }
         let wanted = without_spaces(expression);
         for (known, symbol) in self.symbols() {
             if without_spaces(known) == wanted {

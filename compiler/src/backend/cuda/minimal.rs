@@ -134,7 +134,9 @@ mod tests {
             let error = compile(&nvrtc, &claims, &options).unwrap_err();
             let diagnostics = crate::formats::log::diagnostics(error.log(), &[]);
             let lines = diagnostics.iter().filter_map(|each| each.line);
-            lines.map(|line| suspects[(line as usize - 1) / 4]).collect()
+            lines
+                .map(|line| suspects[(line as usize - 1) / 4])
+                .collect()
         };
         assert_eq!(taken(&[]), taken(&[OPTION]));
     }

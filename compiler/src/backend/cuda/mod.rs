@@ -30,7 +30,7 @@ use crate::source::macros::check_one_line;
 use crate::source::scan::host_macros::Predefined;
 use crate::source::unit::Unit;
 use crate::toolkit::Machine;
-use crate::{Cuda, Emit, Result};
+use crate::{Cuda, Emit, Error, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CudaTask {
@@ -42,6 +42,7 @@ pub(crate) struct CudaTask {
     /// Whether the image has line or debug information, which holds absolute paths.
     pub(crate) has_line_info: bool,
     pub(crate) denies_host_code: bool,
+    pub(crate) keeps_ptx: bool,
 }
 
 pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
@@ -67,6 +68,7 @@ pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
     let warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
     let findings = unit.findings.clone();
     let task = CudaTask {
+        keeps_ptx: keeps_ptx(request, &target)?,
         target,
         unit,
         options,
@@ -80,6 +82,19 @@ pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
         warnings,
         ..Prepared::new(Task::Cuda(task), setup.libraries.clone(), raw.not_cached)
     })
+}
+
+/// Whether PTX is to be kept besides the image.
+fn keeps_ptx(request: &Cuda, target: &Target) -> Result<bool> {
+    if !request.keep_ptx || target.emit == Emit::Ptx {
+        return Ok(false);
+    }
+    if target.lto || !matches!(target.emit, Emit::Cubin | Emit::Fatbin) {
+        return Err(Error::input(
+            "`keep_ptx` (`--keep-ptx`) needs machine code, since IR is not made from PTX",
+        ));
+    }
+    Ok(true)
 }
 
 pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {

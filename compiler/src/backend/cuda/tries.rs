@@ -110,8 +110,15 @@ impl<'a> Tries<'a> {
         }
         let image = image(&compiled, kind)?;
         self.tie_to_paths(&image, kind);
+        let mut ptx = None;
+        if self.task.keeps_ptx {
+            let text = compiled.ptx()?;
+            self.tie_to_paths(text.as_bytes(), Emit::Ptx);
+            ptx = Some(text);
+        }
         Ok(Piece {
             image,
+            ptx,
             log,
             symbols,
         })
@@ -304,7 +311,10 @@ impl<'a> Tries<'a> {
 
 /// Only a plain compile gives an error's exact log, but nobody sees that of a compile which lacked a name.
 fn will_be_tried_again(response: &Response, additions: &Additions) -> bool {
-    response.result.is_err() && additions.clone().add_missing(&error_messages(&response.log))
+    response.result.is_err()
+        && additions
+            .clone()
+            .add_missing(&error_messages(&response.log))
 }
 
 fn records_program_name(task: &CudaTask, survey: &Survey<'_>) -> bool {

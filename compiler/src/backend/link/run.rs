@@ -88,6 +88,7 @@ impl Linking<'_> {
         };
         Ok(Piece {
             image,
+            ptx: None,
             log: linked.error_log()? + &linked.info_log()?,
             symbols: Vec::new(),
         })
@@ -150,6 +151,7 @@ impl Linking<'_> {
         }
         Ok(Piece {
             image: linker.complete()?,
+            ptx: None,
             log: linker.error_log(),
             symbols: Vec::new(),
         })

@@ -61,6 +61,7 @@ impl Compilation<'_> {
         };
         Ok(Piece {
             image,
+            ptx: None,
             log,
             symbols: Vec::new(),
         })

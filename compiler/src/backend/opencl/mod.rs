@@ -124,6 +124,7 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
         emit: Emit::OpenClBinary,
         archs: Vec::new(),
         image: built.binaries()?.swap_remove(0).into_bytes().into(),
+        ptx: None,
         log,
         symbols: Vec::new(),
         kernels,

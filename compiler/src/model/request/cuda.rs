@@ -38,6 +38,7 @@ pub struct Cuda {
     pub(crate) dialect: Dialect,
     pub(crate) default_device: bool,
     pub(crate) deny_host_code: bool,
+    pub(crate) keep_ptx: bool,
 }
 
 impl Cuda {
@@ -75,6 +76,15 @@ impl Cuda {
         }
     }
 
+    /// Whether [`Output::ptx`](crate::Output::ptx) is to give the PTX that a cubin was made from. It
+    /// takes no second compile. For a fatbin it is that of the last arch.
+    pub fn keep_ptx(self, on: bool) -> Self {
+        Self {
+            keep_ptx: on,
+            ..self
+        }
+    }
+
     codegen_methods!();
     linkable_methods!();
     common_methods!("NVRTC's");
@@ -88,6 +98,7 @@ impl Cuda {
             dialect: Dialect::default(),
             default_device: false,
             deny_host_code: false,
+            keep_ptx: false,
         }
     }
 }
