@@ -19,6 +19,8 @@
 //! - Results are cached in memory and on disk. A hit is what a fresh compile would give.
 //! - Call [`init_workers`] first in `main`, and compiles run in worker processes: on every core, and
 //!   a crash in NVIDIA's code fails one request rather than your program.
+//! - [`Compiler::sweep`] compiles many variants of a kernel, and [`Compiler::submit`] gives a job that
+//!   can be awaited or cancelled.
 //! - In a `build.rs`, [`build::Kernels`] compiles a folder of `.cu` files.
 
 #![deny(unsafe_code)]
@@ -52,7 +54,9 @@ pub use model::error::{Error, ErrorKind, Result};
 pub use model::limits;
 pub use model::output::Output;
 pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
+pub use model::sweep::Sweep;
 pub use model::timings::Timings;
+pub use model::variant::Variant;
 /// The thin layer beneath this crate.
 pub use rtc;
 // The command writes its depfile as an output is written. This is no part of the interface.

@@ -70,3 +70,21 @@ fn a_child_does_not_wait_for_the_parents_threads() {
         },
     );
 }
+
+#[test]
+fn a_child_is_told_that_the_parents_job_is_not_its_own() {
+    alone(
+        |_| (),
+        || {
+            let compiler = with_workers().no_cache().jobs(1).build().unwrap();
+            let job = compiler.submit(endless());
+            busy_worker(process::id());
+            in_fork(|| {
+                fails_with(job.wait(), &["before this process was forked"]);
+                job.cancel();
+                assert_eq!(stored(&compiler.submit(storing("", 2)).wait().unwrap()), 2);
+            });
+            assert!(!job.is_finished());
+        },
+    );
+}

@@ -18,8 +18,10 @@ mod gpu;
 mod headers;
 mod host_code;
 mod includes;
+mod jobs;
 mod layers;
 mod linkers;
+mod minimal;
 mod nvcc_options;
 mod nvrtc;
 mod nvvm;
@@ -36,10 +38,12 @@ mod requests;
 mod samples;
 mod staleness;
 mod support;
+mod sweeps;
 mod sys;
 mod text;
 mod tile_ir;
 mod toolkits;
+mod traces;
 
 // These look at processes through /proc, and send them signals.
 #[cfg(target_os = "linux")]

@@ -22,6 +22,8 @@ pub(super) const LARGEST_FILE: u64 = 2 << 30;
 pub(super) enum Kind {
     Result,
     Manifest,
+    /// Which program holds a variant of a sweep.
+    Variant,
     /// The digests of a toolkit's files.
     Toolkit,
     Format1Result,
@@ -40,6 +42,7 @@ impl Kind {
         match self {
             Self::Result | Self::Format1Result => "result",
             Self::Manifest => "manifest",
+            Self::Variant => "variant",
             Self::Toolkit => "toolkit",
         }
     }

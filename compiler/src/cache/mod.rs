@@ -14,6 +14,7 @@ mod miss;
 mod slot;
 mod sources;
 mod usage;
+mod variants;
 
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock};

@@ -16,9 +16,10 @@ const TOTAL_FILE: &str = "total";
 const BLOCK_BYTES: u64 = 4096;
 const TOTAL_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 const TOTAL_POLL_INTERVAL: Duration = Duration::from_micros(100);
-const OWN_EXTENSIONS: [&str; 4] = [
+const OWN_EXTENSIONS: [&str; 5] = [
     Kind::Result.extension(),
     Kind::Manifest.extension(),
+    Kind::Variant.extension(),
     Kind::Toolkit.extension(),
     TEMPORARY_EXTENSION,
 ];

@@ -11,4 +11,5 @@ mod pipeline;
 mod queues;
 mod report;
 pub(crate) mod submit;
+mod sweep;
 mod window;

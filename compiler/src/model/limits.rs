@@ -20,6 +20,9 @@ pub const HEADERS: usize = 10_000;
 /// How deeply one request's own headers may include one another.
 pub const INCLUDE_DEPTH: usize = 200;
 
+/// The variants of one sweep.
+pub const VARIANTS: usize = 1_000_000;
+
 /// The bytes of a log that are kept. A longer one is no error: it loses warnings first, and says so.
 pub(crate) const LOG_BYTES: usize = 1 << 20;
 

@@ -12,5 +12,7 @@ pub(crate) mod not_cached;
 pub(crate) mod output;
 mod render;
 pub(crate) mod request;
+pub(crate) mod sweep;
 pub(crate) mod target;
 pub(crate) mod timings;
+pub(crate) mod variant;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use object::{Object, ObjectSection};
 use rtc_compiler::{Compiler, Cuda, Output};
 
 use super::{input, since, source};
@@ -36,7 +37,12 @@ pub fn storing_source(before: &str, value: impl Display) -> String {
 /// The number that such a kernel stores.
 #[track_caller]
 pub fn stored(output: &Output) -> i64 {
-    let ptx = output.ptx().unwrap();
+    stored_in(output.ptx().unwrap())
+}
+
+/// The number that the first kernel in a part of such PTX stores.
+#[track_caller]
+pub fn stored_in(ptx: &str) -> i64 {
     for line in ptx.lines() {
         if !line.contains("mov.") && !line.contains("st.global") {
             continue;
@@ -58,12 +64,17 @@ pub fn value_of(compiler: &Compiler, request: Cuda) -> i64 {
 
 /// Takes longer to compile than any test waits, in little memory.
 pub fn endless() -> Cuda {
+    storing(&endless_macros(), "M39(1)")
+}
+
+/// Macros from `M0` to `M39`, of which each takes twice as long to expand as the one before.
+pub fn endless_macros() -> String {
     let mut macros = "#define M0(x) x\n".to_owned();
     for level in 1..40 {
         let below = level - 1;
         macros += &format!("#define M{level}(x) M{below}(M{below}(x))\n");
     }
-    storing(&macros, "M39(1)")
+    macros
 }
 
 /// A source whose symbols hold NVRTC's random number. Only one with no ordinary definition has that.
@@ -87,4 +98,12 @@ pub fn slow_source(before: &str, value: impl Display) -> String {
 
 pub fn slow_kernel(before: &str, value: impl Display) -> Cuda {
     Cuda::new("k.cu", slow_source(before, value)).arch(PTX_ARCH)
+}
+
+/// The instructions of one kernel of a cubin.
+#[track_caller]
+pub fn machine_code_of(cubin: &[u8], symbol: &str) -> Vec<u8> {
+    let file = object::File::parse(cubin).unwrap();
+    let section = file.section_by_name(&format!(".text.{symbol}")).unwrap();
+    section.data().unwrap().to_vec()
 }

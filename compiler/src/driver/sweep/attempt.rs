@@ -1,0 +1,57 @@
+//! One compile of a program, and what is to follow from it.
+
+use std::sync::Arc;
+
+use super::blame;
+use super::program::Program;
+use crate::backend::cuda::pch::PchPlan;
+use crate::driver::context::Context;
+use crate::driver::pipeline::Pipeline;
+use crate::{Error, Output};
+
+/// A program to compile.
+#[derive(Clone)]
+pub(super) struct Attempt {
+    pub(super) program: Program,
+    pub(super) pch: Option<PchPlan>,
+    /// The source is known not to fail by itself as an earlier attempt did.
+    pub(super) is_source_cleared: bool,
+}
+
+pub(super) enum Verdict {
+    Compiled(Output),
+    /// The error is that of every member.
+    Failed(Error),
+    /// Some members are to blame, and these are to be compiled instead.
+    Split(Vec<Attempt>),
+}
+
+impl Attempt {
+    pub(super) fn run(&self, pipeline: &Arc<Pipeline>, context: &mut Context) -> Verdict {
+        let members = &self.program.members;
+        let error = match self.program.compile(pipeline, context) {
+            Ok(output) => return Verdict::Compiled(output),
+            Err(error) if members.len() == 1 || context.ticket.check().is_err() => {
+                return Verdict::Failed(error);
+            }
+            Err(error) => error,
+        };
+        let suspects = blame::suspects(&error, members);
+        let should_check_source = !self.is_source_cleared && !suspects.contains(&true);
+        if should_check_source
+            && let Err(alone) = pipeline.compile(&self.program.base_request(), context)
+            && blame::is_same_failure(&alone, &error)
+        {
+            return Verdict::Failed(error);
+        }
+        let mut parts = Vec::new();
+        for members in blame::split(members.clone(), &suspects) {
+            parts.push(Self {
+                program: self.program.with_members(members),
+                pch: None,
+                is_source_cleared: self.is_source_cleared || should_check_source,
+            });
+        }
+        Verdict::Split(parts)
+    }
+}

@@ -1,0 +1,138 @@
+//! The variants that share one compile: looking them up, and compiling them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::backend::cuda::pch::Prefix;
+use crate::backend::{Prepared, Task};
+use crate::cache::Cache;
+use crate::driver::caching::Caching;
+use crate::driver::context::Context;
+use crate::driver::pipeline::{Pipeline, cached_output};
+use crate::util::hash::Digest;
+use crate::{Cuda, Output, Request, Result};
+
+/// Variants that have the same macros.
+#[derive(Clone)]
+pub(super) struct Program {
+    /// The sweep's request with the macros, and with no variant's expression.
+    pub(super) base: Arc<Cuda>,
+    pub(super) members: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub(super) struct Member {
+    pub(super) position: usize,
+    pub(super) expression: Option<String>,
+}
+
+/// What the cache holds of a program's members.
+pub(super) struct Found {
+    /// One for each member.
+    pub(super) outputs: Vec<Option<Output>>,
+    pub(super) prefix: Option<Prefix>,
+}
+
+impl Program {
+    pub(super) fn with_members(&self, members: Vec<Member>) -> Self {
+        Self {
+            base: self.base.clone(),
+            members,
+        }
+    }
+
+    pub(super) fn base_request(&self) -> Request {
+        Request::from(&*self.base)
+    }
+
+    /// Finds each member in whichever program it was compiled in.
+    pub(super) fn look_up(&self, pipeline: &Arc<Pipeline>, context: &mut Context) -> Result<Found> {
+        let request = self.base_request();
+        let prepared = pipeline.prepare(&request, context)?;
+        let caching = Caching::of(pipeline.cache.as_ref(), &prepared, context);
+        // Checking a program's files takes far longer than finding its key.
+        let mut output_by_program = HashMap::new();
+        let mut outputs = Vec::new();
+        for member in &self.members {
+            let mut output = None;
+            if let Caching::On { cache, key: base } = &caching
+                && let Some(key) = cache.program_of(base, member.name())
+            {
+                let known = output_by_program.entry(key).or_insert_with(|| {
+                    let hit = Caching::On { cache, key }.look_up(&prepared.job, context)?;
+                    Some(cached_output(&request, &prepared, hit, context))
+                });
+                output.clone_from(known);
+            }
+            if output.is_some() {
+                pipeline.hits.fetch_add(1, Relaxed);
+            }
+            outputs.push(output);
+        }
+        Ok(Found {
+            outputs,
+            prefix: pipeline.prefix(&prepared).ok(),
+        })
+    }
+
+    /// Compiles all the members at once, and tells the cache where each of them is.
+    pub(super) fn compile(
+        &self,
+        pipeline: &Arc<Pipeline>,
+        context: &mut Context,
+    ) -> Result<Output> {
+        let mut request = Cuda::clone(&self.base);
+        for expression in self.members.iter().flat_map(|member| &member.expression) {
+            request = request.instantiate(expression);
+        }
+        let request = Request::from(request);
+        let prepared = pipeline.prepare(&request, context)?;
+        // Both keys come from one reading of the source, which may be edited at any time.
+        let keys = self.keys(pipeline.cache.as_ref(), &prepared, context);
+        let output = pipeline.compile_prepared(&request, prepared, context)?;
+        if let Some(Keys {
+            cache,
+            base,
+            program,
+        }) = keys
+        {
+            for member in &self.members {
+                cache.set_program_of(&base, member.name(), &program);
+            }
+        }
+        Ok(output)
+    }
+
+    fn keys<'a>(
+        &self,
+        cache: Option<&'a Cache>,
+        prepared: &Prepared,
+        context: &mut Context,
+    ) -> Option<Keys<'a>> {
+        let Caching::On { cache, key } = Caching::of(cache, prepared, context) else {
+            return None;
+        };
+        let mut base_job = prepared.job.clone();
+        if let Task::Cuda(task) = &mut base_job.task {
+            task.expressions.clone_from(&self.base.expressions);
+        }
+        Some(Keys {
+            cache,
+            base: cache.key(&base_job).ok()?,
+            program: key,
+        })
+    }
+}
+
+struct Keys<'a> {
+    cache: &'a Cache,
+    base: Digest,
+    program: Digest,
+}
+
+impl Member {
+    fn name(&self) -> &str {
+        self.expression.as_deref().unwrap_or_default()
+    }
+}

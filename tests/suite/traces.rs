@@ -1,0 +1,74 @@
+//! What `tracing` and `Output::timings` tell of a request.
+
+use std::fs::File;
+use std::time::Duration;
+
+use tracing::Level;
+use tracing_subscriber::fmt::format::FmtSpan;
+
+use crate::support::*;
+
+/// A line for each span that `work` closes, with the fields of that span and of its parents.
+fn trace(folder: &Folder, work: impl FnOnce()) -> String {
+    let subscriber = tracing_subscriber::fmt()
+        .with_max_level(Level::DEBUG)
+        .with_span_events(FmtSpan::CLOSE)
+        .with_writer(File::create(folder.path("trace")).unwrap())
+        .finish();
+    tracing::subscriber::with_default(subscriber, work);
+    folder.read("trace")
+}
+
+#[test]
+fn each_stage_has_a_span_under_the_callers_with_the_reason_for_a_miss() {
+    // Whether a span is wanted is remembered for the whole process, and other tests want none.
+    alone(|_| (), trace_misses);
+}
+
+fn trace_misses() {
+    let folder = Folder::new();
+    let compiler = folder.cached();
+    folder.write("value.h", "#define VALUE 1");
+    let request = storing("#include <value.h>", "VALUE").include_dir(folder.root());
+    let first = trace(&folder, || {
+        let _entered = tracing::info_span!("caller").entered();
+        compiler.submit(&request).wait().unwrap();
+    });
+    for stage in [
+        "queue", "prepare", "key", "look_up", "claim", "compile", "store",
+    ] {
+        assert_has(
+            &first,
+            &[&format!("caller:request{{name=\"k.cu\"}}:{stage}")],
+        );
+    }
+    assert_has(
+        &first,
+        &["miss=nothing is stored", "precompiled_header=none, since"],
+    );
+
+    let hit = trace(&folder, || drop(compiler.compile(&request).unwrap()));
+    assert_has(&hit, &["look_up"]);
+    assert_lacks(&hit, "miss=");
+
+    folder.write("value.h", "#define VALUE 2");
+    let clock = storing("", "sizeof __TIME__");
+    let edited = trace(&folder, || drop(compiler.compile_all([request, clock])));
+    assert_has(
+        &edited,
+        &["value.h has changed", "not_cached=k.cu uses __DATE__"],
+    );
+}
+
+#[test]
+fn an_output_has_the_timings_of_the_stages_that_it_went_through() {
+    let folder = Folder::new();
+    let compiler = folder.cached();
+    let miss = compiler.compile(storing("", 1)).unwrap().timings();
+    for stage in [miss.prepare, miss.look_up, miss.compile, miss.store] {
+        assert!(!stage.is_zero(), "{miss:?}");
+    }
+    let hit = compiler.compile(storing("", 1)).unwrap().timings();
+    assert!(!hit.look_up.is_zero());
+    assert_eq!([hit.queue, hit.compile, hit.store], [Duration::ZERO; 3]);
+}
