@@ -6,6 +6,7 @@ use super::Settings;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
+use super::treatment::STREAMS;
 
 type Names<'a> = HashSet<&'a str>;
 
@@ -30,6 +31,18 @@ pub(super) struct Context<'a> {
     /// The names that the user's files declare `__device__` with no body. For an operator, that is its
     /// last token.
     users_device_names: Names<'a>,
+    /// The class and the name of each member function that device code can call.
+    device_members: HashSet<(&'a str, &'a str)>,
+    /// The functions that the user's files declare with no body, and that are `constexpr` or have a
+    /// deduced type. SFINAE can tell whether one of these has been defined.
+    awaited_functions: Names<'a>,
+    /// The first token of each class that may hold the only definition of a function outside it.
+    classes_defining_friends: HashSet<usize>,
+    /// Whether a class template defines one of the awaited functions, so that whatever instantiates it matters.
+    pub(super) has_injected_friend: bool,
+    /// Whether the user's files give a stream's name to a type, or let a class convert to any reference.
+    /// Then an operator on a stream can be called by code that names no stream.
+    pub(super) has_unnamed_streams: bool,
 }
 
 /// Enough of a function to tell, nearly always, whether a definition belongs to a prototype.
@@ -64,7 +77,21 @@ impl<'a> Context<'a> {
                 context.add_device_function(declaration, function, tokens, declarations);
             }
         }
+        for declaration in declarations {
+            if declaration.is_users {
+                context.add_friend(declaration, tokens, declarations, settings);
+                context.has_unnamed_streams |= may_stand_for_stream(declaration, tokens);
+            }
+        }
         context
+    }
+
+    pub(super) fn defines_friend(&self, class: &Declaration<'_>) -> bool {
+        self.classes_defining_friends.contains(&class.tokens.start)
+    }
+
+    pub(super) fn is_device_member(&self, class: &str, name: &str) -> bool {
+        self.device_members.contains(&(class, name))
     }
 
     /// Whether `name` is certain to mean a class where it stands before a `::`.
@@ -76,7 +103,7 @@ impl<'a> Context<'a> {
         self.classes.contains(name) || self.other_scopes.contains(name)
     }
 
-    /// Whether this function, which is in no class's body, was declared `__device__` elsewhere.
+    /// Whether this function, which is a friend or in no class's body, was declared `__device__` elsewhere.
     ///
     /// A wrong no leaves a symbol undefined. That is an error at once, unless the code is relocatable.
     /// So there the name alone is enough.
@@ -87,7 +114,7 @@ impl<'a> Context<'a> {
         function: Function,
         is_relocatable: bool,
     ) -> bool {
-        if declaration.parent.is_some() {
+        if declaration.parent.is_some() && !declaration.specifiers.is_friend {
             return false;
         }
         let class = declaration
@@ -109,6 +136,14 @@ impl<'a> Context<'a> {
             Some(class) => self.classes.extend(class.name),
             None if declaration.defines_type => self.other_scopes.extend(names),
             None => {}
+        }
+        if let Some(function) = declaration.function()
+            && declaration.is_users
+            && function.definition.is_none()
+            && (function.has_deduced_type || declaration.specifiers.is_constexpr)
+        {
+            self.awaited_functions
+                .insert(last_token_of_name(tokens, function));
         }
         match declaration.kind {
             Kind::Alias => {
@@ -140,6 +175,40 @@ impl<'a> Context<'a> {
                 self.host_templates.extend(names);
             }
             _ => {}
+        }
+    }
+
+    /// Notes the classes around `member`, if that may define a friend that matters to device code.
+    fn add_friend(
+        &mut self,
+        member: &Declaration<'a>,
+        tokens: &Tokens<'a>,
+        all: &[Declaration<'a>],
+        settings: &Settings<'_>,
+    ) {
+        let has_word = |word| member.own_tokens().any(|index| tokens.text(index) == word);
+        let is_awaited = match member.kind {
+            Kind::Function(function)
+                if member.specifiers.is_friend && function.definition.is_some() =>
+            {
+                let name = last_token_of_name(tokens, function);
+                let is_awaited = self.awaited_functions.contains(name)
+                    && (function.has_deduced_type || member.specifiers.is_constexpr);
+                let is_device = !member.is_marked_host(false)
+                    || self.has_device_prototype(tokens, member, function, settings.is_relocatable);
+                if !is_awaited && !is_device {
+                    return;
+                }
+                is_awaited
+            }
+            Kind::Doubtful if has_word("friend") && has_word("{") => {
+                self.awaited_functions.iter().any(|&name| has_word(name))
+            }
+            _ => return,
+        };
+        for class in member.enclosing_classes(all) {
+            self.classes_defining_friends.insert(class.tokens.start);
+            self.has_injected_friend |= is_awaited && class.template == Template::Generic;
         }
     }
 
@@ -181,6 +250,11 @@ impl<'a> Context<'a> {
         self.classes_with_device_functions
             .extend(declaration.qualifier);
         self.add_classes_around(declaration, all);
+        if let Some(class) = declaration.class_name(all).or(declaration.qualifier) {
+            for name in &declaration.names {
+                self.device_members.insert((class, name));
+            }
+        }
         if function.may_be_variable && declaration.specifiers.device {
             self.device_variables.extend(&declaration.names);
         }
@@ -224,8 +298,34 @@ impl<'a> Context<'a> {
         }
         Signature {
             class,
-            name: tokens.previous(function.parameters),
+            name: last_token_of_name(tokens, function),
             parameters,
         }
+    }
+}
+
+/// An operator that is spelt as a word has the last token of its usual spelling.
+fn last_token_of_name<'a>(tokens: &Tokens<'a>, function: Function) -> &'a str {
+    match tokens.previous(function.parameters) {
+        "not" => "!",
+        "not_eq" => "!=",
+        "or" | "bitor" => "|",
+        "xor" => "^",
+        "and_eq" | "or_eq" | "xor_eq" => "=",
+        token => token,
+    }
+}
+
+/// Whether this is an alias with a stream's name, or a template such as `operator T&()`.
+fn may_stand_for_stream(declaration: &Declaration<'_>, tokens: &Tokens<'_>) -> bool {
+    match declaration.kind {
+        Kind::Alias => declaration.names.iter().any(|name| STREAMS.contains(name)),
+        Kind::Function(function) if declaration.template == Template::Generic => {
+            function.role == Role::Operator
+                && matches!(tokens.previous(function.parameters), "&" | ">")
+                && (declaration.tokens.start..function.parameters)
+                    .any(|index| tokens.text(index) == "operator" && tokens.is_word(index + 1))
+        }
+        _ => false,
     }
 }

@@ -25,8 +25,6 @@ pub(super) struct Declaration<'a> {
     pub(super) is_global: bool,
     /// Whether it is in one of the user's files.
     pub(super) is_users: bool,
-    /// Whether it holds the definition of a friend that device code can call, at any depth.
-    pub(super) defines_friend: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,7 +123,6 @@ impl<'a> Declaration<'a> {
             parent: None,
             is_global: false,
             is_users: false,
-            defines_friend: false,
         }
     }
 

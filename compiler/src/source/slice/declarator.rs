@@ -2,7 +2,7 @@
 
 use super::NESTING_LIMIT;
 use super::declaration::{Function, Kind, Role, Template};
-use super::names::{Ending, List, QualifiedName};
+use super::names::{Ending, List, QualifiedName, TYPE_OPERATORS};
 use super::parse::Parser;
 use super::specifiers::{Type, is_builtin_type};
 
@@ -15,6 +15,9 @@ const STARTS_OF_VALUES: [&str; 12] = [
 const STARTS_OF_PARAMETERS: [&str; 8] = [
     ")", "...", "const", "volatile", "struct", "class", "union", "enum",
 ];
+
+/// The tokens that can follow the braces of a requires-expression in a function's declaration.
+const AFTER_REQUIREMENTS: [&str; 9] = ["{", ";", ",", "=", ":", "try", "&&", "|", "or"];
 
 struct Declarator<'a> {
     /// An unnamed bit-field has none.
@@ -41,7 +44,9 @@ impl<'a> Parser<'_, 'a> {
             let declarator = self.read_declarator(0)?;
             if let Some(name) = declarator.name {
                 self.declaration.names.extend(name.last);
-                if kind.is_some() && self.declaration.qualifier != name.qualifier {
+                // In `enum A::E {…} e;` the type has a qualifier already.
+                let has_earlier_name = kind.is_some() || self.declaration.qualifier.is_some();
+                if has_earlier_name && self.declaration.qualifier != name.qualifier {
                     return None;
                 }
                 self.declaration.qualifier = name.qualifier;
@@ -104,6 +109,10 @@ impl<'a> Parser<'_, 'a> {
                         prefix = Shape::Pointer { is_const: false };
                         continue;
                     }
+                    // In `Concept decltype(auto) (f)()` the type goes on.
+                    if name.last.is_some_and(|last| TYPE_OPERATORS.contains(&last)) {
+                        return None;
+                    }
                     declarator.name = Some(name);
                     break;
                 }
@@ -114,6 +123,10 @@ impl<'a> Parser<'_, 'a> {
             self.read_attributes();
             match self.peek() {
                 "(" if declarator.shape == Shape::Plain && !self.holds_arguments(self.at) => {
+                    // No function returns a function, so the name was a keyword or a type.
+                    if self.tokens.text(self.tokens.after(self.at)) == "(" {
+                        return None;
+                    }
                     declarator.shape = Shape::Function(self.at);
                 }
                 "(" | "[" => {}
@@ -189,7 +202,14 @@ impl<'a> Parser<'_, 'a> {
             match self.peek() {
                 "" => return None,
                 "," | ";" | "=" => break,
-                "{" if self.tokens.opens_requirements(self.at) => {}
+                "{" if self.tokens.opens_requirements(self.at) => {
+                    // In `f() && requires (N > 1) {…}` the braces are a body after all, and the next
+                    // declaration has been joined to this one.
+                    let next = self.tokens.text(self.tokens.after(self.at));
+                    if !AFTER_REQUIREMENTS.contains(&next) {
+                        return None;
+                    }
+                }
                 "{" | ":" | "try" => {
                     function.definition = Some(self.at);
                     return self.check_definition().then_some(Kind::Function(function));

@@ -102,7 +102,7 @@ pub(crate) fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusa
         ..Summary::default()
     };
     for (declaration, treatment) in declarations.iter().zip(&treatments) {
-        summary.add(declaration, treatment, &tokens, &context);
+        summary.add(declaration, treatment, &tokens, &context, &declarations);
     }
     Ok(Slice {
         text: write::text(&tokens, &edits),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::tokens::Tokens;
 
 /// The keywords that make a type from what follows in parentheses.
-const TYPE_OPERATORS: [&str; 6] = [
+pub(super) const TYPE_OPERATORS: [&str; 6] = [
     "decltype",
     "__decltype",
     "typeof",
@@ -69,22 +69,32 @@ impl<'a> Tokens<'a> {
     }
 
     /// The indexes of the names in the attribute at `index`: `a` and `b` in `__attribute__((a, b(1)))`.
-    /// Other spellings are `[[gnu::a]]` and, on Windows, `__declspec(a)`.
+    /// Other spellings are `[[gnu::a]]`, `[[using gnu: a]]` and, on Windows, `__declspec(a)`.
     pub(super) fn attribute_names(&self, index: usize) -> Vec<usize> {
         let opening = match (self.text(index), self.text(index + 1)) {
             ("__attribute__" | "__attribute", "(") => index + 2,
             ("__declspec", "(") | ("[", "[") => index + 1,
             _ => return Vec::new(),
         };
+        let is_all_gnu = self.text(index) != "[" || self.is_using_gnu(index);
         let mut names = Vec::new();
         let mut at = opening + 1;
         while at < self.partner(opening) {
-            if self.is_word(at) {
+            let is_gnu = match self.previous(at) {
+                "::" => self.attribute_name(at - 2) == "gnu",
+                _ => is_all_gnu,
+            };
+            if self.is_word(at) && is_gnu {
                 names.push(at);
             }
             at = self.after(at);
         }
         names
+    }
+
+    /// Whether the `[[` at `index` starts `[[using gnu: …]]`.
+    pub(super) fn is_using_gnu(&self, index: usize) -> bool {
+        self.text(index + 2) == "using" && self.attribute_name(index + 3) == "gnu"
     }
 
     /// The name of an attribute, in which `__global__` and `global` are the same.

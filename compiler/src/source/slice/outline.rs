@@ -128,16 +128,6 @@ impl<'t, 'a> Outline<'t, 'a> {
         declaration.is_users = !(self.is_system_file)(file);
         self.check(&declaration)?;
 
-        if declaration.specifiers.is_friend
-            && declaration.is_function_definition()
-            && !declaration.is_marked_host(false)
-        {
-            let mut enclosing = scope.class;
-            while let Some(class) = enclosing {
-                self.declarations[class].defines_friend = true;
-                enclosing = self.declarations[class].parent;
-            }
-        }
         let position = self.declarations.len();
         let class = declaration.class.clone();
         self.declarations.push(declaration);

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::declaration::{Declaration, Kind, Template};
+use super::declaration::{Declaration, Kind};
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, STREAMS, Treatment};
@@ -83,6 +83,11 @@ pub(super) fn kept<'a>(
     for expression in expressions {
         reach.mention_all_in(expression);
     }
+    for pragma in &tokens.pragmas {
+        if pragma.names_its_subject() {
+            reach.mention_all_in(pragma.words());
+        }
+    }
     while let Some(position) = reach.candidates.pop() {
         if !reach.is_kept[position] && reach.is_needed(position) {
             reach.keep(position);
@@ -150,8 +155,9 @@ impl<'r, 'a> Reach<'r, 'a> {
         let declaring = self.declaring.entry(tag).or_default();
         declaring.push(position);
         let declaration = &self.declarations[position];
-        // A nested class and a friend hide nothing outside their class.
-        if declaration.defines_type || declaration.kind == Kind::Type {
+        // The name of a nested class or of a friend hides nothing outside its class.
+        let is_type = declaration.defines_type || declaration.kind == Kind::Type;
+        if is_type && declaration.names.contains(&tag) {
             return;
         }
         let mut enclosing = declaration.parent;
@@ -208,11 +214,15 @@ impl<'r, 'a> Reach<'r, 'a> {
         }
         match treatment.need {
             Need::Always | Need::Kernel => true,
-            Need::Name => self.is_named[position],
-            Need::Stream => STREAMS
-                .iter()
-                .any(|stream| self.is_mentioned(stream, Mention::OfAnything)),
-            Need::AllMentioned | Need::Never => false,
+            // An assertion and an operator have no names, but may declare a class in passing.
+            Need::Name | Need::AllMentioned => self.is_named[position],
+            Need::Stream => {
+                self.is_named[position]
+                    || STREAMS
+                        .iter()
+                        .any(|stream| self.is_mentioned(stream, Mention::OfAnything))
+            }
+            Need::Never => false,
         }
     }
 
@@ -273,7 +283,7 @@ impl<'r, 'a> Reach<'r, 'a> {
                 continue;
             }
             let mut words = declaration.own_tokens();
-            self.is_kept[position] = words.all(|index| {
+            self.is_kept[position] |= words.all(|index| {
                 let word = self.tokens.text(index);
                 let is_keyword = is_builtin_type(word) || ASSERTION_KEYWORDS.contains(&word);
                 let is_kept =
@@ -285,22 +295,33 @@ impl<'r, 'a> Reach<'r, 'a> {
 }
 
 /// Each `A` of a `struct A` outside a function's body. That declares `A`, unless one is in sight.
-fn tags_in<'a>(declaration: &Declaration<'_>, tokens: &Tokens<'a>) -> Vec<&'a str> {
+pub(super) fn tags_in<'a>(declaration: &Declaration<'_>, tokens: &Tokens<'a>) -> Vec<&'a str> {
     let definition = declaration
         .function()
         .and_then(|function| function.definition);
     let end = definition.unwrap_or(declaration.tokens.end);
     let mut tags = Vec::new();
+    // The index of each `<` and `(` that is still open.
+    let mut open = Vec::new();
     for index in declaration.own_tokens().take_while(|&index| index < end) {
-        if !matches!(tokens.text(index), "struct" | "class" | "union") {
-            continue;
-        }
-        let name = tokens.skip_attributes(index + 1);
-        let is_template_parameter = declaration.template != Template::None
-            && tokens.text(index) == "class"
-            && matches!(tokens.text(name + 1), "," | ">" | "=");
-        if tokens.is_word(name) && !is_template_parameter {
-            tags.push(tokens.text(name));
+        match tokens.text(index) {
+            "<" | "(" => open.push(index),
+            ">" if open.last().is_some_and(|&last| tokens.text(last) == "<") => _ = open.pop(),
+            ")" => open.truncate(open.partition_point(|&each| each < tokens.partner(index))),
+            keyword @ ("struct" | "class" | "union") => {
+                let name = tokens.skip_attributes(index + 1);
+                let next = tokens.text(name + 1);
+                let is_in_head = open
+                    .last()
+                    .is_some_and(|&last| tokens.previous(last) == "template");
+                let is_template_parameter =
+                    is_in_head && keyword == "class" && matches!(next, "," | ">" | "=");
+                let was_declared_before = matches!(next, "::" | "<");
+                if tokens.is_word(name) && !is_template_parameter && !was_declared_before {
+                    tags.push(tokens.text(name));
+                }
+            }
+            _ => {}
         }
     }
     tags

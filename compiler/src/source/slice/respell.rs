@@ -15,6 +15,29 @@ const LONG_TYPES: [&str; 7] = [
     "intptr_t",
 ];
 
+/// The GNU attributes that change a layout, a symbol, an execution space or how a kernel is launched.
+const ATTRIBUTES_WITH_EFFECT: [&str; 19] = [
+    "abi_tag",
+    "aligned",
+    "block_size",
+    "cleanup",
+    "cluster_dims",
+    "constant",
+    "device",
+    "global",
+    "grid_constant",
+    "host",
+    "launch_bounds",
+    "managed",
+    "maxnreg",
+    "may_alias",
+    "mode",
+    "packed",
+    "shared",
+    "used",
+    "weak",
+];
+
 /// The supplied headers and libcu++ make `int64_t` a `long long`. Symbols and the choice among
 /// overloads are nvcc's only if it is a `long`.
 pub(super) fn make_int64_long(
@@ -78,15 +101,45 @@ pub(super) fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
             match tokens.attribute_name(name) {
                 "host" => edits.is_dropped[name] = true,
                 "device" if index < end_of_lambda_attributes => edits.is_dropped[name] = true,
-                // NVRTC would pass over `[[gnu::global]]`, and take the kernel for a device function.
-                space @ ("global" | "constant" | "shared" | "managed")
-                    if tokens.previous(name) == "::" =>
-                {
-                    let insertion = edits.insertions.entry(tokens.after(index)).or_default();
-                    *insertion += &format!(" __{space}__");
-                }
                 _ => {}
+            }
+            if tokens.text(index) == "[" {
+                respell_gnu_attribute(tokens, index, name, edits);
             }
         }
     }
+}
+
+/// NVRTC passes over `[[gnu::packed]]` and its kin with a warning, but knows them in `__attribute__`.
+/// So the list that starts at `list` is closed before the attribute at `name`, and opened again after it.
+fn respell_gnu_attribute(tokens: &Tokens<'_>, list: usize, name: usize, edits: &mut Edits) {
+    if !ATTRIBUTES_WITH_EFFECT.contains(&tokens.attribute_name(name))
+        || follows_type_definition(tokens, list)
+    {
+        return;
+    }
+    let start = match tokens.previous(name) {
+        "::" => name - 2,
+        _ => name,
+    };
+    let end = match tokens.text(name + 1) {
+        "(" => tokens.after(name + 1),
+        _ => name + 1,
+    };
+    edits.replace(start..name, "]] __attribute__((".to_owned());
+    let reopening = if tokens.is_using_gnu(list) {
+        ")) [[using gnu:"
+    } else {
+        ")) [["
+    };
+    edits.insertions.insert(end, reopening.to_owned());
+}
+
+/// In `struct A {…} [[gnu::packed]] a;` nvcc passes over the attribute, although it would heed an
+/// `__attribute__` there. After any other `}`, attributes start a declaration, which has more words.
+fn follows_type_definition(tokens: &Tokens<'_>, list: usize) -> bool {
+    let next = tokens.skip_attributes(list);
+    tokens.previous(list) == "}"
+        && (matches!(tokens.text(next), ";" | "*")
+            || matches!(tokens.text(next + 1), ";" | "," | "[" | "="))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::context::Context;
 use super::declaration::{Declaration, Kind, Template};
+use super::places::Place;
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, Treatment};
 
@@ -17,12 +18,14 @@ pub(crate) struct Summary {
     pub(crate) variable_templates: BTreeSet<String>,
     /// Such as `fill<float>`.
     pub(crate) launches: BTreeSet<String>,
-    /// The functions that have lost their definitions, unless a device function has the same name.
+    /// The host functions that have no definition left, unless one could be taken for a device function.
     pub(crate) host_functions: Vec<HostFunction>,
 }
 
 #[derive(Debug)]
 pub(crate) struct HostFunction {
+    /// The class of a member, if the name alone does not show that it is a host function.
+    pub(crate) class: Option<String>,
     pub(crate) name: String,
     pub(crate) file: String,
     pub(crate) line: u32,
@@ -45,6 +48,7 @@ impl Summary {
         treatment: &Treatment<'_>,
         tokens: &Tokens<'_>,
         context: &Context<'_>,
+        all: &[Declaration<'_>],
     ) {
         self.has_kernel |= treatment.need == Need::Kernel;
         if declaration.is_doubtful() {
@@ -66,14 +70,30 @@ impl Summary {
                 self.variable_templates.insert(name.to_owned());
             }
             (_, Form::Prototype(_)) if !context.users_device_functions.contains(name) => {
-                let place = tokens.place(declaration.tokens.start);
-                self.host_functions.push(HostFunction {
-                    name: name.to_owned(),
-                    file: place.file.to_owned(),
-                    line: place.line,
-                });
+                self.add_host_function(None, name, tokens.place(declaration.tokens.start));
+            }
+            // A virtual table refers to members that nothing calls.
+            (Kind::Function(_), _) if !declaration.specifiers.is_friend => {
+                if let Some(class) = declaration.class_name(all)
+                    && !context.is_device_member(class, name)
+                {
+                    self.add_host_function(
+                        Some(class),
+                        name,
+                        tokens.place(declaration.tokens.start),
+                    );
+                }
             }
             _ => {}
         }
+    }
+
+    fn add_host_function(&mut self, class: Option<&str>, name: &str, place: Place<'_>) {
+        self.host_functions.push(HostFunction {
+            class: class.map(str::to_owned),
+            name: name.to_owned(),
+            file: place.file.to_owned(),
+            line: place.line,
+        });
     }
 }

@@ -42,6 +42,17 @@ impl<'a> Pragma<'a> {
         let (_, rest) = self.text.split_once("ragma").unwrap_or_default();
         rest.trim_start_matches([' ', '\t', '(', '"'])
     }
+
+    /// Whether it acts on the declarations that it names, wherever it stands.
+    pub(super) fn names_its_subject(&self) -> bool {
+        let starts = [
+            "instantiate",
+            "do_not_instantiate",
+            "weak",
+            "redefine_extname",
+        ];
+        starts.iter().any(|start| self.words().starts_with(start))
+    }
 }
 
 /// Past the last token, every question gets the answer for an empty mark.

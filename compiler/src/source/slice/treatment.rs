@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::Settings;
 use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
+use super::names::TYPE_OPERATORS;
+use super::reach::tags_in;
 use super::tokens::Tokens;
 
 /// An operator that takes one of these by reference cannot be called by code that does not name it.
@@ -93,6 +95,7 @@ impl<'a> Rules<'_, 'a> {
         };
         if self.defers_packing(declaration) {
             treatment.need = Need::Always;
+            treatment.owner = None;
             return treatment;
         }
         let is_member = declaration.parent.is_some();
@@ -109,6 +112,10 @@ impl<'a> Rules<'_, 'a> {
             }
             Kind::Type if declaration.names.is_empty() => treatment.need = Need::Always,
             Kind::Type if self.is_exported_class(declaration) => treatment.need = Need::Always,
+            // `enum E : N;` is an unnamed bit-field if `N` is a value.
+            Kind::Type if is_member && self.is_opaque_enum(declaration) => {
+                treatment.need = Need::Always;
+            }
             Kind::Type | Kind::Alias => {}
             // This may inherit constructors.
             Kind::UsingDeclaration if is_member => treatment.need = Need::Always,
@@ -124,11 +131,31 @@ impl<'a> Rules<'_, 'a> {
             .iter()
             .any(|name| name.starts_with("__nv_"));
         let is_wanted = declaration.is_users
-            && (declaration.defines_friend || is_built_in || self.settings.keeps_users_code);
+            && (self.context.defines_friend(declaration)
+                || self.context.has_injected_friend
+                || is_built_in
+                || self.may_have_keyword_for_name(declaration)
+                || self.settings.keeps_users_code);
         if is_wanted && matches!(treatment.need, Need::Name | Need::AllMentioned) {
             treatment.need = Need::Always;
         }
         treatment
+    }
+
+    fn is_opaque_enum(&self, declaration: &Declaration<'_>) -> bool {
+        let mut indexes = declaration.own_tokens();
+        !declaration.defines_type && indexes.any(|index| self.tokens.text(index) == ":")
+    }
+
+    /// `float _Complex (z);` looks like a function, as it would with any of a compiler's own keywords.
+    fn may_have_keyword_for_name(&self, declaration: &Declaration<'_>) -> bool {
+        let Some(function) = declaration.function() else {
+            return false;
+        };
+        let name = self.tokens.previous(function.parameters);
+        let is_reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
+        let has_one_word = matches!(self.tokens.text(function.parameters + 2), ")" | "[");
+        is_reserved && has_one_word && function.definition.is_none()
     }
 
     /// A `#pragma pack` in a template, a class or a generic lambda may not act where it stands. So it
@@ -184,7 +211,7 @@ impl<'a> Rules<'_, 'a> {
             let word = self.tokens.text(index);
             open_angles += i64::from(word == "<") - i64::from(word == ">");
             // `F f;` declares a function if `F` is a function's type, as in `Same<int(A)> f;`.
-            let may_be_function = word == "decltype"
+            let may_be_function = TYPE_OPERATORS.contains(&word)
                 || self.context.function_types.contains(word)
                 || (word == "(" && open_angles > 0);
             // `struct A* p;` may declare an `A` that hides an outer one.
@@ -247,6 +274,14 @@ impl<'a> Rules<'_, 'a> {
         if !declaration.is_marked_host(self.settings.default_device) {
             return false;
         }
+        // NVRTC's built-in header declares the global `new` and `delete` for the device, and nvcc takes
+        // a replacement of one for device code too, even if it is marked `__host__`.
+        if declaration.is_global
+            && declaration.is_users
+            && self.is_new_or_delete(declaration, function)
+        {
+            return false;
+        }
         let is_relocatable = self.settings.is_relocatable;
         let inherits_device = match declaration.template {
             Template::None | Template::Generic => {
@@ -264,6 +299,15 @@ impl<'a> Rules<'_, 'a> {
         !inherits_device || (declaration.specifiers.host && !is_relocatable)
     }
 
+    fn is_new_or_delete(&self, declaration: &Declaration<'_>, function: Function) -> bool {
+        let mut before = declaration.tokens.start..function.parameters;
+        declaration.qualifier.is_none()
+            && before.any(|index| {
+                self.tokens.previous(index) == "operator"
+                    && matches!(self.tokens.text(index), "new" | "delete")
+            })
+    }
+
     fn treat_host_function(
         &self,
         declaration: &Declaration<'a>,
@@ -271,7 +315,9 @@ impl<'a> Rules<'_, 'a> {
         treatment: &mut Treatment<'a>,
     ) {
         if declaration.is_instantiation() {
-            if declaration.has_name_in(&self.context.host_templates) {
+            if declaration.has_name_in(&self.context.host_templates)
+                && tags_in(declaration, self.tokens).is_empty()
+            {
                 treatment.need = Need::Never;
             }
             return;
@@ -279,6 +325,7 @@ impl<'a> Rules<'_, 'a> {
         if function.role == Role::Operator
             && (declaration.parent.is_none() || declaration.specifiers.is_friend)
             && self.takes_stream(declaration, function)
+            && !self.context.has_unnamed_streams
         {
             treatment.need = Need::Stream;
         }

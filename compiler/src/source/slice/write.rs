@@ -56,7 +56,7 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
 fn is_wanted(pragma: &Pragma<'_>, is_before_dropped_token: bool) -> bool {
     let words = pragma.words();
     if is_before_dropped_token {
-        LASTING_PRAGMAS.iter().any(|start| words.starts_with(start))
+        pragma.names_its_subject() || LASTING_PRAGMAS.iter().any(|start| words.starts_with(start))
     } else {
         !words.starts_with("once")
     }

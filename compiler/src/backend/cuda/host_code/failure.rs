@@ -118,13 +118,14 @@ fn host_call(signature: &str, summary: &Summary) -> Option<Finding> {
         }
     }
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
-    let name = outside
+    let mut words = outside
         .rsplit(|c| !is_in_name(c))
-        .find(|word| !word.is_empty())?;
-    let function = summary
-        .host_functions
-        .iter()
-        .find(|function| function.name == name)?;
+        .filter(|word| !word.is_empty());
+    let name = words.next()?;
+    let class = words.next();
+    let function = summary.host_functions.iter().find(|function| {
+        function.name == name && (function.class.is_none() || function.class.as_deref() == class)
+    })?;
     Some(Finding::HostFunctionIsCalled {
         place: Place {
             file: function.file.clone(),
