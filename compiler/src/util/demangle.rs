@@ -1,6 +1,11 @@
 //! C++ symbols as people write them.
 
+use std::fmt;
+
 use cpp_demangle::{DemangleOptions, Symbol};
+
+/// A symbol can refer to its own earlier parts, so a few hundred bytes of it can spell gigabytes.
+const MAX_DEMANGLED_BYTES: usize = 64 << 10;
 
 /// `geo::fill` for `_ZN3geo4fillEPi`.
 pub(crate) fn plain_name(symbol: &str) -> Option<String> {
@@ -27,8 +32,21 @@ fn demangle(symbol: &str, options: &DemangleOptions) -> Option<String> {
     if !symbol.starts_with("_Z") {
         return None;
     }
-    Symbol::new(symbol)
-        .ok()?
-        .demangle_with_options(options)
-        .ok()
+    let mut text = LimitedText(String::new());
+    let parsed = Symbol::new(symbol).ok()?;
+    parsed.structured_demangle(&mut text, options).ok()?;
+    Some(text.0)
+}
+
+/// Text that refuses to grow past `MAX_DEMANGLED_BYTES`.
+struct LimitedText(String);
+
+impl fmt::Write for LimitedText {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        if self.0.len() + part.len() > MAX_DEMANGLED_BYTES {
+            return Err(fmt::Error);
+        }
+        self.0.push_str(part);
+        Ok(())
+    }
 }
