@@ -6,6 +6,7 @@ use rtc::InputKind;
 use crate::Arch;
 use crate::cache::{Entry, MAGIC, Manifest};
 use crate::executor::protocol::{Order, Reply, frame, read_frame};
+use crate::formats::facts::spills::add_spills;
 use crate::formats::ir;
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
@@ -26,6 +27,7 @@ pub fn log(bytes: &[u8]) {
     let same_name = [("k.cu".to_owned(), "k.cu".to_owned())];
     assert_eq!(rename_files(&log, &same_name.into()), log);
     assert!(Listing::parse(&log).entries.len() <= log.lines().count());
+    add_spills(&log, &mut []);
     let diagnostics = diagnostics(&log, &[source]);
     assert!(diagnostics.len() <= log.lines().count());
     for diagnostic in diagnostics {
@@ -94,6 +96,7 @@ pub fn image(bytes: &[u8]) {
     if let Ok(kind) = InputKind::Any.check(bytes, "input") {
         assert_eq!(InputKind::detect(bytes), Some(kind));
     }
+    kernel_facts(bytes);
     crate::formats::symbols::Symbols::of(bytes);
     crate::formats::constants::constants(bytes, crate::Emit::Cubin);
     crate::formats::constants::constants(bytes, crate::Emit::Ptx);
@@ -103,6 +106,26 @@ pub fn image(bytes: &[u8]) {
         Ok(false) => ir::check_bitcode("input", bytes),
         _ => ir::check_text("input", &String::from_utf8_lossy(bytes)),
     };
+}
+
+fn kernel_facts(image: &[u8]) {
+    let Ok(kernels) = crate::inspect(image) else {
+        return;
+    };
+    for kernel in kernels {
+        let mut end = 0;
+        let mut sizes = Vec::new();
+        for parameter in &kernel.parameters {
+            if let Some(offset) = parameter.offset {
+                assert!(offset >= end, "two parameters overlap");
+                end = offset + parameter.size;
+            }
+            sizes.push(parameter.size);
+        }
+        assert!(kernel.check_arguments(&sizes).is_ok());
+        sizes.push(1);
+        assert!(kernel.check_arguments(&sizes).is_err());
+    }
 }
 
 pub fn cache_entry(bytes: &[u8]) {
@@ -233,6 +256,20 @@ mod tests {
         b"2 ",
     ];
 
+    const PTX_PARAMETER_PIECES: &[&[u8]] = &[
+        b", .param .u8 a",
+        b", .param .f64 b",
+        b", .param .u64 .ptr .align 1 c",
+        b", .param .align 16 .b8 d",
+        b", .param .align 0 .b16 e",
+        b", .param .align 64 .b32 f",
+        b", .param .texref g",
+        b"[3]",
+        b"[0xffffffff]",
+        b" /* ) */",
+        b") .maxntid 4294967295, 2 { } .entry h(.param .u16 i",
+    ];
+
     const CACHE_ENTRY_PIECES: &[&[u8]] = &[b"\0", b"\0", b"\x01", b"\x02", b"a"];
 
     const MESSAGE_PIECES: &[&[u8]] = &[b"\0", b"\x01", b"\n", b"rtc1", b"text", b"\xff"];
@@ -295,6 +332,12 @@ mod tests {
             rest in mixture(IMAGE_PIECES),
         ) {
             super::image(&[start, &rest].concat());
+        }
+
+        #[test]
+        fn the_parameters_of_ptx_never_overlap(parameters in mixture(PTX_PARAMETER_PIECES)) {
+            let start = b".version 8.0 .target sm_80 .entry k(.param .u8 first";
+            super::kernel_facts(&[&start[..], &parameters, b") { }"].concat());
         }
 
         #[test]

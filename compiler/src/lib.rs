@@ -44,6 +44,7 @@ pub use driver::builder::CompilerBuilder;
 pub use driver::compiler::{Compiler, Stats};
 pub use driver::submit::JobHandle;
 pub use executor::init_workers;
+pub use formats::facts::inspect;
 pub use model::arch::Arch;
 // The command checks `--arch` before it starts a job. This is no part of the interface.
 #[doc(hidden)]
@@ -51,6 +52,7 @@ pub use model::arch_list::check_arch_list;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
+pub use model::facts::{KernelFacts, Parameter};
 pub use model::limits;
 pub use model::output::Output;
 pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};

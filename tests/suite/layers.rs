@@ -10,7 +10,8 @@ const LAYERS: [&str; 10] = [
     "build",
 ];
 /// The names that the crate's root exports from a layer other than `model`.
-const EXPORTS: [(&str, &str); 6] = [
+const EXPORTS: [(&str, &str); 7] = [
+    ("inspect", "formats"),
     ("CacheUsage", "cache"),
     ("init_workers", "executor"),
     ("Compiler", "driver"),

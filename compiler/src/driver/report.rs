@@ -113,6 +113,7 @@ impl<'a> Report<'a> {
             timings: Timings::default(),
             is_cached: false,
             not_cached: prepared.source_not_cached.clone(),
+            facts: Arc::default(),
         }
     }
 

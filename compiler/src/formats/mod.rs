@@ -2,6 +2,7 @@
 
 mod bitcode;
 pub(crate) mod constants;
+pub(crate) mod facts;
 pub(crate) mod ir;
 pub(crate) mod listing;
 pub(crate) mod log;

@@ -52,10 +52,7 @@ impl Symbols {
         let mut symbols = Self::default();
         for symbol in elf.symbols() {
             let name = symbol.name().ok()?.to_owned();
-            if let SymbolFlags::Elf { st_other, .. } = symbol.flags()
-                && st_other.0 & STO_CUDA_ENTRY != 0
-                && !symbol.is_undefined()
-            {
+            if is_kernel(&symbol) {
                 symbols.kernels.insert(name.clone());
             }
             if !symbol.is_global() || symbol.is_common() {
@@ -105,6 +102,14 @@ impl Symbols {
             _ => {}
         }
     }
+}
+
+/// Whether a cubin's symbol is a kernel that the cubin defines.
+pub(super) fn is_kernel<'a>(symbol: &impl ObjectSymbol<'a>) -> bool {
+    let SymbolFlags::Elf { st_other, .. } = symbol.flags() else {
+        return false;
+    };
+    st_other.0 & STO_CUDA_ENTRY != 0 && !symbol.is_undefined()
 }
 
 /// A declaration in PTX.

@@ -3,7 +3,7 @@
 //! Its sections are the same in every release, but the fields of a function are not. So only the
 //! number of functions and the name of the first are read.
 
-const MAGIC: &[u8] = b"\x7fTileIR\0";
+pub(super) const MAGIC: &[u8] = b"\x7fTileIR\0";
 const VERSION_BYTES: usize = 4;
 const END_OF_SECTIONS: u8 = 0;
 const STRINGS: u8 = 1;

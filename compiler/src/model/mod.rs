@@ -6,6 +6,7 @@ pub(crate) mod artifact;
 pub(crate) mod diagnostic;
 pub(crate) mod emit;
 pub(crate) mod error;
+pub(crate) mod facts;
 pub(crate) mod finding;
 pub mod limits;
 pub(crate) mod not_cached;

@@ -1,11 +1,11 @@
 //! What a request produced.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::artifact::Artifact;
 use crate::util::{demangle, files};
-use crate::{Arch, Diagnostic, Emit, Error, Result, Timings};
+use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Result, Timings};
 
 /// What a request produced. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -16,6 +16,7 @@ pub struct Output {
     pub(crate) timings: Timings,
     pub(crate) is_cached: bool,
     pub(crate) not_cached: Option<String>,
+    pub(crate) facts: Arc<OnceLock<Result<Vec<KernelFacts>>>>,
 }
 
 impl Output {

@@ -1,0 +1,252 @@
+//! The kernels of a cubin.
+//!
+//! The section `.nv.info` has the registers and the stack of every function, by the index of its symbol.
+//! Each kernel also has sections of its own, whose `sh_info` is the index of its code's section. From
+//! `sm_100` on, a second copy of all this has names that start with `.nv.merc`, and is not read.
+
+use std::collections::{HashMap, HashSet};
+
+use object::read::elf::{ElfFile64, SectionHeader};
+use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol};
+use rtc::InputKind;
+
+use super::parameters::parameters;
+use super::refusal::Refusal;
+use super::{attributes, cubin_arch, number_at, threads_in};
+use crate::formats::symbols::is_kernel;
+use crate::{Arch, KernelFacts};
+
+const EIATTR_MAX_THREADS: u8 = 0x05;
+const EIATTR_REQNTID: u8 = 0x10;
+/// The stack of one function.
+const EIATTR_FRAME_SIZE: u8 = 0x11;
+/// The stack of a kernel and of all that it calls.
+const EIATTR_MIN_STACK_SIZE: u8 = 0x12;
+const EIATTR_REGCOUNT: u8 = 0x2F;
+
+const UNBOUNDED_STACK: u32 = u32::MAX;
+
+/// From this arch on, a linked kernel's shared section starts with the system's reserved memory.
+const FIRST_ARCH_WITH_RESERVED_SHARED: u32 = 90;
+const RESERVED_SHARED_BYTES: u64 = 1024;
+
+const CALL_GRAPH_EDGE_BYTES: usize = 8;
+
+type Elf<'a> = ElfFile64<'a, Endianness>;
+
+/// What `.nv.info` says of one function.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    registers: Option<u32>,
+    frame_bytes: Option<u32>,
+    stack_bytes: Option<u32>,
+}
+
+/// The sections that belong to one function.
+#[derive(Default)]
+struct OwnSections<'a> {
+    attributes: Option<&'a [u8]>,
+    shared_bytes: Option<u64>,
+    local_bytes: u64,
+    /// Only a kernel has a constant bank for its parameters.
+    has_parameter_bank: bool,
+}
+
+/// A kernel in the symbol table.
+struct Kernel<'a> {
+    symbol: &'a str,
+    symbol_index: usize,
+    sections: OwnSections<'a>,
+}
+
+/// What holds for all the kernels of a cubin.
+struct Module {
+    arch: Arch,
+    is_relocatable: bool,
+    /// Each function's usage, by the index of its symbol.
+    usage: HashMap<usize, Usage>,
+    /// The symbol indices of the functions that call others, if the cubin has a call graph.
+    callers: Option<HashSet<usize>>,
+}
+
+pub(super) fn kernels(image: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
+    if InputKind::detect(image) != Some(InputKind::Cubin) {
+        return Err(Refusal::damaged("it does not start as a cubin does"));
+    }
+    if InputKind::Cubin.check(image, "image").is_err() {
+        let problem = format!("its header describes more than its {} bytes", image.len());
+        return Err(Refusal::Damaged(problem));
+    }
+    let elf = Elf::parse(image)?;
+    let module = Module {
+        arch: cubin_arch::arch(&elf)?,
+        is_relocatable: elf.kind() == ObjectKind::Relocatable,
+        usage: read_usage(&elf)?,
+        callers: read_callers(&elf)?,
+    };
+    let mut kernels = Vec::new();
+    for kernel in find_kernels(&elf)? {
+        match module.facts_of(&kernel) {
+            Ok(facts) => kernels.push(facts),
+            Err(refusal) => return Err(refusal.within(&format!("the kernel `{}`", kernel.symbol))),
+        }
+    }
+    kernels.sort_by(|a, b| a.symbol.cmp(&b.symbol));
+    Ok(kernels)
+}
+
+fn read_usage(elf: &Elf<'_>) -> Result<HashMap<usize, Usage>, Refusal> {
+    let mut usage = HashMap::<usize, Usage>::new();
+    let Some(section) = elf.section_by_name(".nv.info") else {
+        return Ok(usage);
+    };
+    for attribute in attributes::parse(section.data()?)? {
+        if ![EIATTR_REGCOUNT, EIATTR_FRAME_SIZE, EIATTR_MIN_STACK_SIZE].contains(&attribute.id) {
+            continue;
+        }
+        let function = usage.entry(attribute.word(0)? as usize).or_default();
+        let value = Some(attribute.word(1)?);
+        match attribute.id {
+            EIATTR_REGCOUNT => function.registers = value,
+            EIATTR_FRAME_SIZE => function.frame_bytes = value,
+            _ => function.stack_bytes = value,
+        }
+    }
+    Ok(usage)
+}
+
+/// Each edge of the call graph starts with the caller's symbol, for a call through a pointer too.
+fn read_callers(elf: &Elf<'_>) -> Result<Option<HashSet<usize>>, Refusal> {
+    let Some(section) = elf.section_by_name(".nv.callgraph") else {
+        return Ok(None);
+    };
+    let mut callers = HashSet::new();
+    for edge in section.data()?.chunks(CALL_GRAPH_EDGE_BYTES) {
+        callers.insert(number_at::<4>(edge, 0)? as usize);
+    }
+    Ok(Some(callers))
+}
+
+/// Each function's sections, by the index of its code's section.
+fn read_own_sections<'a>(elf: &Elf<'a>) -> Result<HashMap<usize, OwnSections<'a>>, Refusal> {
+    let mut by_code = HashMap::<usize, OwnSections<'a>>::new();
+    for section in elf.sections() {
+        let name = section.name()?;
+        let code = section.elf_section_header().sh_info(elf.endian()) as usize;
+        let own = by_code.entry(code).or_default();
+        if name.starts_with(".nv.info.") {
+            own.attributes = Some(section.data()?);
+        } else if name.starts_with(".nv.shared.") {
+            own.shared_bytes = Some(section.size());
+        } else if name.starts_with(".nv.local.") {
+            own.local_bytes = section.size();
+        } else if name.starts_with(".nv.constant0.") {
+            own.has_parameter_bank = true;
+        }
+    }
+    Ok(by_code)
+}
+
+fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<Kernel<'a>>, Refusal> {
+    if elf.section_by_name(".symtab").is_none() {
+        return Err(Refusal::damaged("it has no symbol table"));
+    }
+    let mut unclaimed = read_own_sections(elf)?;
+    let mut kernels = Vec::new();
+    let mut bytes_claimed = 0;
+    for symbol in elf.symbols() {
+        if !is_kernel(&symbol) {
+            continue;
+        }
+        let name = symbol.name()?;
+        if name.is_empty() || name.contains(char::is_control) {
+            return Err(Refusal::damaged("a kernel's name is not text"));
+        }
+        let code = symbol.section_index();
+        let sections = code.and_then(|code| unclaimed.remove(&code.0));
+        let sections = sections.unwrap_or_default();
+        // Kernels that share their bytes could make the facts far larger than the image.
+        bytes_claimed += name.len() + sections.attributes.map_or(0, <[u8]>::len);
+        if bytes_claimed > elf.data().len() {
+            return Err(Refusal::damaged("its kernels overlap"));
+        }
+        kernels.push(Kernel {
+            symbol: name,
+            symbol_index: symbol.index().0,
+            sections,
+        });
+    }
+    if unclaimed.values().any(|own| own.has_parameter_bank) {
+        return Err(Refusal::damaged(
+            "a kernel is missing from its symbol table",
+        ));
+    }
+    Ok(kernels)
+}
+
+impl Module {
+    fn facts_of(&self, kernel: &Kernel<'_>) -> Result<KernelFacts, Refusal> {
+        let Some(section) = kernel.sections.attributes else {
+            return Err(Refusal::damaged("the attributes are missing"));
+        };
+        let attributes = attributes::parse(section)?;
+        let mut facts = KernelFacts::new(kernel.symbol, self.arch);
+        facts.parameters = parameters(&attributes)?;
+        for attribute in &attributes {
+            match attribute.id {
+                EIATTR_MAX_THREADS => {
+                    facts.max_threads_per_block = Some(threads_in(attribute.extents()?));
+                }
+                EIATTR_REQNTID => facts.required_block_size = Some(attribute.extents()?),
+                _ => {}
+            }
+        }
+        self.add_resources(kernel, &mut facts)?;
+        Ok(facts)
+    }
+
+    fn add_resources(&self, kernel: &Kernel<'_>, facts: &mut KernelFacts) -> Result<(), Refusal> {
+        let usage = self.usage.get(&kernel.symbol_index);
+        let usage = usage.copied().unwrap_or_default();
+        if usage.registers.is_none() {
+            return Err(Refusal::damaged("the count of registers is missing"));
+        }
+        // A link adds the callees' registers and stack to a kernel's, and lays out shared memory.
+        let stack_bytes = if !self.is_relocatable {
+            facts.shared_bytes = Some(self.static_shared_bytes(kernel)?);
+            usage.stack_bytes
+        } else if self.calls_nothing(kernel) {
+            usage.frame_bytes
+        } else {
+            return Ok(());
+        };
+        facts.registers = usage.registers;
+        if let Some(stack_bytes) = stack_bytes
+            && stack_bytes != UNBOUNDED_STACK
+        {
+            facts.local_bytes = kernel.sections.local_bytes.checked_add(stack_bytes.into());
+        }
+        if facts.local_bytes == Some(0) {
+            facts.spill_store_bytes = Some(0);
+            facts.spill_load_bytes = Some(0);
+        }
+        Ok(())
+    }
+
+    fn calls_nothing(&self, kernel: &Kernel<'_>) -> bool {
+        match &self.callers {
+            Some(callers) => !callers.contains(&kernel.symbol_index),
+            None => false,
+        }
+    }
+
+    fn static_shared_bytes(&self, kernel: &Kernel<'_>) -> Result<u64, Refusal> {
+        let bytes = kernel.sections.shared_bytes.unwrap_or(0);
+        if bytes == 0 || self.arch.number() < FIRST_ARCH_WITH_RESERVED_SHARED {
+            return Ok(bytes);
+        }
+        bytes
+            .checked_sub(RESERVED_SHARED_BYTES)
+            .ok_or_else(|| Refusal::damaged("the shared memory lacks its reserved part"))
+    }
+}

@@ -1,0 +1,207 @@
+//! The kernels of a fatbin.
+//!
+//! A fatbin is a header and then entries, each of which is a header and an image. With the option
+//! `-concat`, one entry is a group of images that were compressed together, and its header goes on with a
+//! header for each member.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use rtc::InputKind;
+
+use super::refusal::Refusal;
+use super::unpack::{Compression, Unpacker};
+use super::{cubin, number_at, ptx};
+use crate::KernelFacts;
+
+const FATBIN_HEADER_BYTES: u64 = 16;
+const FATBIN_HEADER_SIZE_FIELD: usize = 6;
+const FATBIN_BODY_SIZE_FIELD: usize = 8;
+
+/// The part of an entry's header that comes before its name and its options.
+const ENTRY_HEADER_BYTES: u64 = 64;
+const KIND_FIELD: usize = 0;
+const HEADER_SIZE_FIELD: usize = 4;
+const IMAGE_SIZE_FIELD: usize = 8;
+const PACKED_SIZE_FIELD: usize = 16;
+/// Where in the header the offset and the length of the options are, or 0 if it has none.
+const OPTIONS_FIELD: usize = 20;
+/// The offset and the length of the name.
+const NAME_FIELD: usize = 32;
+const FLAGS_FIELD: usize = 40;
+const UNPACKED_SIZE_FIELD: usize = 56;
+
+const GROUP_COUNT_FIELD: usize = 64;
+const GROUP_MEMBERS_START: usize = 72;
+/// A member has its offset in the group's image where an entry has the size of its header.
+const MEMBER_OFFSET_FIELD: usize = HEADER_SIZE_FIELD;
+
+const KIND_PTX: u64 = 0x1;
+const KIND_CUBIN: u64 = 0x2;
+const KIND_GROUP: u64 = 0x100;
+/// LTO-IR, an index, the PTX that `nvFatbinAddReloc` keeps for a later link, and Tile IR.
+const KINDS_WITHOUT_FACTS: [u64; 4] = [0x8, 0x20, 0x40, 0x80];
+
+const FLAG_LZ4: u64 = 0x2000;
+const FLAG_ZSTD: u64 = 0x8000;
+
+struct Reader {
+    unpacker: Unpacker,
+    kernels: Vec<KernelFacts>,
+    images_read: usize,
+    images_skipped: usize,
+}
+
+pub(super) fn kernels(image: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
+    let mut reader = Reader {
+        unpacker: Unpacker::new(),
+        kernels: Vec::new(),
+        images_read: 0,
+        images_skipped: 0,
+    };
+    let mut entry_number = 0;
+    for mut entries in bodies(image)? {
+        while !entries.is_empty() {
+            entry_number += 1;
+            if let Err(refusal) = reader.read_entry(&mut entries) {
+                return Err(refusal.within(&format!("entry {entry_number}")));
+            }
+        }
+    }
+    if reader.images_read == 0 && reader.images_skipped > 0 {
+        return Err(Refusal::OnlyIr);
+    }
+    // Two images for one arch can both hold the instantiation of a template.
+    let mut seen = HashSet::new();
+    let mut kernels = reader.kernels;
+    kernels.retain(|kernel| seen.insert((kernel.arch, kernel.symbol.clone())));
+    Ok(kernels)
+}
+
+/// The entries of each fatbin in `image`. A program's `.nv_fatbin` section has one fatbin for each of its
+/// source files, with zeros between them.
+fn bodies(image: &[u8]) -> Result<Vec<&[u8]>, Refusal> {
+    let mut bodies = Vec::new();
+    let mut rest = image;
+    while !rest.is_empty() {
+        if InputKind::detect(rest) != Some(InputKind::Fatbin) {
+            return Err(Refusal::damaged("other bytes follow its last entry"));
+        }
+        let header_bytes = number_at::<2>(rest, FATBIN_HEADER_SIZE_FIELD)?;
+        let body_bytes = number_at::<8>(rest, FATBIN_BODY_SIZE_FIELD)?;
+        take_header(&mut rest, header_bytes, FATBIN_HEADER_BYTES)?;
+        bodies.push(take(&mut rest, body_bytes)?);
+        while let [0, after_padding @ ..] = rest {
+            rest = after_padding;
+        }
+    }
+    Ok(bodies)
+}
+
+impl Reader {
+    /// Reads the first of `entries`, and moves past it.
+    fn read_entry(&mut self, entries: &mut &[u8]) -> Result<(), Refusal> {
+        let header_bytes = number_at::<4>(entries, HEADER_SIZE_FIELD)?;
+        let header = take_header(entries, header_bytes, ENTRY_HEADER_BYTES)?;
+        let stored = take(entries, number_at::<8>(header, IMAGE_SIZE_FIELD)?)?;
+        let kind = number_at::<2>(header, KIND_FIELD)?;
+        // LTO-IR is scrambled as well as compressed, so it cannot even be unpacked.
+        if KINDS_WITHOUT_FACTS.contains(&kind) {
+            return self.read_image(kind, stored);
+        }
+        let image = self.unpack(header, stored)?;
+        match kind {
+            KIND_GROUP => self.read_group(header, &image),
+            _ => self.read_image(kind, &image),
+        }
+    }
+
+    fn unpack<'a>(&mut self, header: &[u8], stored: &'a [u8]) -> Result<Cow<'a, [u8]>, Refusal> {
+        let flags = number_at::<8>(header, FLAGS_FIELD)?;
+        let compression = if flags & FLAG_LZ4 != 0 {
+            Compression::Lz4
+        } else if flags & FLAG_ZSTD != 0 {
+            Compression::Zstd
+        } else {
+            return Ok(Cow::Borrowed(stored));
+        };
+        let packed = take(&mut &*stored, number_at::<4>(header, PACKED_SIZE_FIELD)?)?;
+        let size = number_at::<8>(header, UNPACKED_SIZE_FIELD)?;
+        Ok(Cow::Owned(self.unpacker.unpack(
+            compression,
+            packed,
+            size,
+        )?))
+    }
+
+    fn read_group(&mut self, header: &[u8], images: &[u8]) -> Result<(), Refusal> {
+        let count = number_at::<4>(header, GROUP_COUNT_FIELD)?;
+        let mut members = header.get(GROUP_MEMBERS_START..).unwrap_or_default();
+        let mut unread = images;
+        for _ in 0..count {
+            let header_bytes = member_header_bytes(members)?;
+            let member = take(&mut members, header_bytes)?;
+            let position = (images.len() - unread.len()) as u64;
+            let offset = number_at::<4>(member, MEMBER_OFFSET_FIELD)?;
+            let Some(padding) = offset.checked_sub(position) else {
+                return Err(Refusal::damaged("two images overlap"));
+            };
+            take(&mut unread, padding)?;
+            let image = take(&mut unread, number_at::<4>(member, IMAGE_SIZE_FIELD)?)?;
+            self.read_image(number_at::<2>(member, KIND_FIELD)?, image)?;
+        }
+        if unread.iter().any(|&byte| byte != 0) {
+            return Err(Refusal::damaged("an image has no header"));
+        }
+        Ok(())
+    }
+
+    fn read_image(&mut self, kind: u64, image: &[u8]) -> Result<(), Refusal> {
+        let kernels = match kind {
+            KIND_PTX => ptx::kernels(image)?,
+            KIND_CUBIN => cubin::kernels(image)?,
+            _ if KINDS_WITHOUT_FACTS.contains(&kind) => {
+                self.images_skipped += 1;
+                return Ok(());
+            }
+            _ => return Err(Refusal::UnknownEntry(kind)),
+        };
+        self.images_read += 1;
+        self.kernels.extend(kernels);
+        Ok(())
+    }
+}
+
+/// A member's header does not state its own size. It ends after its name and its options, each of which
+/// has a NUL and is padded to eight bytes.
+fn member_header_bytes(member: &[u8]) -> Result<u64, Refusal> {
+    let options_field = number_at::<4>(member, OPTIONS_FIELD)? as usize;
+    let mut end = ENTRY_HEADER_BYTES;
+    for field in [NAME_FIELD, options_field] {
+        if field == 0 {
+            continue;
+        }
+        let start = number_at::<4>(member, field)?;
+        let length = number_at::<4>(member, field + 4)?;
+        end = end.max((start + length + 1).next_multiple_of(8));
+    }
+    Ok(end)
+}
+
+fn take_header<'a>(bytes: &mut &'a [u8], length: u64, least: u64) -> Result<&'a [u8], Refusal> {
+    if length < least {
+        return Err(Refusal::damaged("a header is too short"));
+    }
+    take(bytes, length)
+}
+
+/// Removes the first `length` bytes from `bytes`, and returns them.
+fn take<'a>(bytes: &mut &'a [u8], length: u64) -> Result<&'a [u8], Refusal> {
+    let available = bytes.len();
+    let end = usize::try_from(length).unwrap_or(usize::MAX);
+    bytes.split_off(..end).ok_or_else(|| {
+        Refusal::Damaged(format!(
+            "a header describes {length} bytes where {available} are left"
+        ))
+    })
+}
