@@ -8,6 +8,7 @@ mod destination;
 mod failure;
 mod info;
 mod inputs;
+mod inspect;
 mod interrupt;
 mod jobs;
 mod json;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     let result = match args.command {
         Command::Compile(args) => compile::run(&args),
         Command::Link(args) => link::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Cache(command) => cache::run(&command),
     };

@@ -46,6 +46,8 @@ pub(crate) enum Command {
     /// Link sources, PTX, cubins, LTO-IR, fatbins and libraries into one image
     #[command(after_help = LINK_EXAMPLES)]
     Link(LinkArgs),
+    /// Show each kernel's registers, memory and parameters, from a cubin, a fatbin or PTX
+    Inspect(InspectArgs),
     /// Show the toolkit, the libraries, the GPUs and the OpenCL devices
     Info(InfoArgs),
     /// Look at the cache, or empty it
@@ -155,6 +157,15 @@ pub(crate) struct JobArgs {
     /// Options for the compiler or, in a link, for nvJitLink; nvcc's flags are translated
     #[arg(last = true, value_name = "RAW OPTIONS")]
     pub(crate) raw: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct InspectArgs {
+    /// The cubin, fatbin or PTX; `-` is standard input
+    pub(crate) image: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Debug, clap::Args)]
