@@ -78,6 +78,13 @@ fetch_nvcc() {
     fetch "nvcc-$1" "nvcc $1, to compare with (600 MB on disk)" "install_nvcc_${1/./_}" "$TOOLKITS/nvcc-$1"
 }
 
+# The newest cuobjdump also reads what the older toolkits write, back to sm_50.
+fetch_cuobjdump() {
+    fetch cuobjdump "cuobjdump, to compare with (1 MB on disk)" \
+        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/cuobjdump" \
+        nvidia-cuda-cuobjdump==13.5.76
+}
+
 conda_packages_alone() {
     "$(conda_program)" create --yes --quiet --no-deps --override-channels --channel conda-forge --prefix "$@"
 }

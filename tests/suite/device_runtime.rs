@@ -39,6 +39,7 @@ fn a_link_adds_the_archive_and_lists_none_of_its_kernels() {
     if has_archive() && crate::samples::can_link(&uncached()) {
         let output = uncached().compile(link()).unwrap();
         assert_eq!(output.kernels(), ["_Z4leafPi", "root"]);
+        assert_eq!(output.facts().unwrap().len(), 2);
         assert_eq!(output.dependencies(), [input(SAMPLE)]);
     }
 }

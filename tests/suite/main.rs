@@ -2,7 +2,7 @@
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
-//! `long_run`, `against_nvcc`, `against_gcc`, and two in `driver`.
+//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, and two in `driver`.
 
 mod against_gcc;
 mod against_nvcc;
@@ -14,6 +14,7 @@ mod cache;
 mod command;
 mod device_runtime;
 mod differential;
+mod facts;
 mod gpu;
 mod headers;
 mod host_code;

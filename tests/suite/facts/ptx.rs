@@ -1,0 +1,101 @@
+//! What PTX tells, as compilers write it and as people save it.
+
+use rtc_compiler::{Link, inspect};
+
+use super::*;
+use crate::linkers::nvjitlink;
+
+const BY_HAND: &str = r#"// .entry in_a_comment() { }
+.version 7.8
+.target sm_80, texmode_independent
+.address_size 64
+.file 1 "a/*{b.cu", 0, 0
+.global .u32 table[2] = {1, 2};
+/* .visible .entry in_a_block_comment(.param .u32 a)
+   { ret; } */
+.visible .entry exact(.param .u32 a);
+.visible .entry exact(.param .u32 a) .reqntid 0x10, 4 .maxnreg 32 { { ret; } }
+.visible .entry bare { ret; }
+.visible .entry kinds(
+    .param .u8 a, // )
+    .param .u64 .ptr.global.align 32 b,
+    .param .f16 c,
+    .param .b32 d[010],
+    .param .align 4 .b16 e,
+    .param .texref f
+) .maxntid 64, 2 .minnctapersm 3 .pragma "nounroll"; { ret; }
+"#;
+
+#[test]
+fn ptx_has_launch_bounds_and_no_resources() {
+    let bounded = PTX.facts_of("bounded").unwrap();
+    assert_eq!(bounded.arch.to_string(), PTX_ARCH);
+    assert_eq!(bounded.max_threads_per_block, Some(128));
+    assert_eq!(bounded.min_blocks_per_sm, Some(2));
+    assert_eq!(bounded.registers, None);
+    assert_eq!(bounded.shared_bytes, None);
+    assert_eq!(bounded.local_bytes, None);
+    assert_eq!(bounded.spill_store_bytes, None);
+}
+
+#[test]
+fn ptx_has_the_parameters_of_its_cubin() {
+    let with_debug_sections = compile(kernels_for(PTX_ARCH).debug(true));
+    for output in [&*PTX, &with_debug_sections] {
+        for in_cubin in CUBIN.facts().unwrap() {
+            let in_ptx = output.facts_of(&in_cubin.symbol).unwrap();
+            if in_cubin.name != "over_aligned" {
+                assert_eq!(in_ptx.parameters, in_cubin.parameters, "{in_ptx:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn ptx_does_not_guess_an_offset_that_depends_on_the_gpu() {
+    let on_sm_90 = compile(kernels_for("sm_90"));
+    assert_ne!(
+        offsets(on_sm_90.facts_of("over_aligned").unwrap()),
+        offsets(CUBIN.facts_of("over_aligned").unwrap())
+    );
+    let in_ptx = PTX.facts_of("over_aligned").unwrap();
+    assert_eq!(offsets(in_ptx), [Some(0), None, None]);
+    assert_eq!(sizes(in_ptx), [1, 64, 8]);
+}
+
+#[test]
+fn ptx_that_was_written_by_hand_is_read_as_ptxas_reads_it() {
+    let mut images = vec![BY_HAND.as_bytes().to_vec()];
+    if nvjitlink().is_some() {
+        let cubin = compile(Link::new().image("by_hand.ptx", BY_HAND).arch(ARCH));
+        images.push(cubin.image().to_vec());
+    }
+    for image in images {
+        let kernels = inspect(&image).unwrap();
+        let names: Vec<_> = kernels.iter().map(|kernel| &kernel.name).collect();
+        assert_eq!(names, ["bare", "exact", "kinds"]);
+        let exact = named(&kernels, "exact");
+        assert_eq!(exact.required_block_size, Some([16, 4, 1]));
+        let kinds = named(&kernels, "kinds");
+        assert_eq!(kinds.max_threads_per_block, Some(128));
+        assert_eq!(sizes(kinds), [1, 8, 2, 32, 2, 0]);
+        assert_eq!(offsets(kinds)[..5], [0, 8, 16, 20, 52].map(Some));
+        assert_eq!(offsets(kinds)[5], None);
+    }
+}
+
+#[test]
+fn the_way_a_file_was_saved_changes_nothing() {
+    let expected = inspect(BY_HAND.as_bytes()).unwrap();
+    let with_mark = format!("\u{feff}{BY_HAND}");
+    let utf16 = with_mark.encode_utf16().flat_map(u16::to_le_bytes);
+    for saved in [
+        utf16.collect(),
+        with_mark.as_bytes().to_vec(),
+        BY_HAND.replace('\n', "\r\n").into_bytes(),
+        [b"// Latin-1: \xe9\n", BY_HAND.as_bytes()].concat(),
+        [BY_HAND.as_bytes(), b"\0"].concat(),
+    ] {
+        assert_eq!(inspect(&saved).unwrap(), expected);
+    }
+}
