@@ -219,6 +219,8 @@ mod manual {
     struct BuildScripts;
     #[doc = include_str!("../../docs/cache-and-workers.md")]
     struct CacheAndWorkers;
+    #[doc = include_str!("../../docs/kernel-facts.md")]
+    struct KernelFacts;
     #[doc = include_str!("../../docs/migrating.md")]
     struct Migrating;
 }
