@@ -1,7 +1,7 @@
 //! `rtc compile`.
 
 use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::Path;
 
 use rtc_compiler::{Request, limits};
@@ -9,10 +9,10 @@ use rtc_compiler::{Request, limits};
 use crate::args::{CompileArgs, Language};
 use crate::destination::Destination;
 use crate::failure::Failure;
-use crate::inputs::{Source, language_from_extension};
+use crate::inputs::{Source, language_from_extension, output_stem, shown_name};
 use crate::jobs::{self, Job};
 use crate::requests;
-use crate::stdio::{self, STDIN_NAME, is_standard_stream};
+use crate::stdio::{self, is_standard_stream};
 
 struct Input<'a> {
     path: &'a Path,
@@ -36,11 +36,18 @@ pub(crate) fn run(args: &CompileArgs) -> Result<(), Failure> {
     }
     check_output_names_differ(&inputs)?;
 
+    let is_for_stdout = |input: &Input| destination(args, input.path) == Destination::Stdout;
+    if args.keep_ptx && inputs.iter().any(is_for_stdout) {
+        return Err(Failure::Usage(
+            "--keep-ptx needs an output file to write beside. Use -o.".into(),
+        ));
+    }
+
     let stdin = stdio::read_stdin_if_named(&args.files, limits::SOURCE_BYTES)?;
     let mut batch = Vec::new();
     for input in &inputs {
         batch.push(Job {
-            name: job_name(input.path),
+            name: shown_name(input.path),
             inputs: vec![input.path.to_owned()],
             request: request(args, input, &stdin),
             destination: destination(args, input.path),
@@ -75,6 +82,9 @@ fn check_options_suit_language(args: &CompileArgs, language: Language) -> Result
     }
     if language != Language::Cuda && !job.instantiate.is_empty() {
         return Err(Failure::Usage("--instantiate is for CUDA C++".into()));
+    }
+    if language != Language::Cuda && args.keep_ptx {
+        return Err(Failure::Usage("--keep-ptx is for CUDA C++".into()));
     }
     if language != Language::Opencl && args.device.is_some() {
         return Err(Failure::Usage(
@@ -120,14 +130,6 @@ fn check_output_names_differ(inputs: &[Input]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn job_name(path: &Path) -> String {
-    if is_standard_stream(path) {
-        STDIN_NAME.to_owned()
-    } else {
-        path.display().to_string()
-    }
-}
-
 fn request(args: &CompileArgs, input: &Input, stdin: &[u8]) -> Request {
     let source = Source::new(input.path, stdin);
     match input.language {
@@ -146,12 +148,5 @@ fn destination(args: &CompileArgs, input: &Path) -> Destination {
         Destination::Stdout
     } else {
         Destination::WithoutExtension(output_stem(input).into())
-    }
-}
-
-fn output_stem(input: &Path) -> &OsStr {
-    match input.file_stem() {
-        Some(stem) if !is_standard_stream(input) => stem,
-        _ => OsStr::new("stdin"),
     }
 }

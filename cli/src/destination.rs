@@ -62,7 +62,26 @@ fn write_to_stdout(output: &Output) -> Result<(), String> {
 
 fn write_to_file(path: &Path, output: &Output) -> Result<(), String> {
     check_is_not_an_input(path, output)?;
+    if output.emit() != Emit::Ptx
+        && let Some(ptx) = output.ptx()
+    {
+        write_ptx_beside(path, ptx, output)?;
+    }
     output.write_to(path).map_err(|error| error.to_string())
+}
+
+fn write_ptx_beside(image: &Path, ptx: &str, output: &Output) -> Result<(), String> {
+    let path = image.with_extension("ptx");
+    if path == image {
+        return Err(format!(
+            "{} would hold both the {} and its PTX. Give it another extension.",
+            path.display(),
+            output.emit()
+        ));
+    }
+    check_is_not_an_input(&path, output)?;
+    rtc_compiler::write_whole(&path, ptx.as_bytes())
+        .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
 }
 
 /// `Path::with_extension` would replace the `v2` of a stem such as `kernel.v2`.

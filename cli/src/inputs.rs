@@ -1,9 +1,10 @@
 //! The inputs that the command line names.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::args::Language;
-use crate::stdio::is_standard_stream;
+use crate::stdio::{STDIN_NAME, is_standard_stream};
 
 /// Where a source comes from.
 #[derive(Clone, Copy)]
@@ -29,5 +30,22 @@ pub(crate) fn language_from_extension(path: &Path) -> Option<Language> {
         "ll" | "bc" => Some(Language::Nvvm),
         "cl" => Some(Language::Opencl),
         _ => None,
+    }
+}
+
+/// What reports call an input.
+pub(crate) fn shown_name(path: &Path) -> String {
+    if is_standard_stream(path) {
+        STDIN_NAME.to_owned()
+    } else {
+        path.display().to_string()
+    }
+}
+
+/// What an input's outputs are named after.
+pub(crate) fn output_stem(input: &Path) -> &OsStr {
+    match input.file_stem() {
+        Some(stem) if !is_standard_stream(input) => stem,
+        _ => OsStr::new("stdin"),
     }
 }

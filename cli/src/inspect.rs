@@ -10,9 +10,10 @@ use serde::Serialize;
 
 use crate::args::InspectArgs;
 use crate::failure::Failure;
+use crate::inputs::shown_name;
+use crate::table::{self, or_unknown};
 use crate::{json, stdio};
 
-const UNKNOWN: &str = "?";
 const NONE: &str = "-";
 
 /// The kernel comes last, because the name of a template can be wider than a terminal.
@@ -58,11 +59,7 @@ struct ParameterRecord {
 }
 
 pub(crate) fn run(args: &InspectArgs) -> Result<(), Failure> {
-    let name = if stdio::is_standard_stream(&args.image) {
-        stdio::STDIN_NAME.to_owned()
-    } else {
-        args.image.display().to_string()
-    };
+    let name = shown_name(&args.image);
     let image = read_image(&args.image)
         .map_err(|cause| Failure::Runtime(format!("cannot read {name}: {cause}")))?;
     let kernels = rtc_compiler::inspect(&image)
@@ -122,21 +119,7 @@ fn record(kernel: &KernelFacts) -> KernelRecord<'_> {
 fn table(kernels: &[KernelFacts]) -> String {
     let mut rows = vec![HEADINGS.map(str::to_owned)];
     rows.extend(kernels.iter().map(row));
-    let mut widths = [0; HEADINGS.len()];
-    for row in &rows {
-        for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.len().max(*width);
-        }
-    }
-    let mut text = String::new();
-    for [cells @ .., kernel] in &rows {
-        for (cell, width) in cells.iter().zip(widths) {
-            text += cell;
-            text += &" ".repeat(width - cell.len() + 2);
-        }
-        text += &format!("{kernel}\n");
-    }
-    text
+    table::render(&rows)
 }
 
 fn row(kernel: &KernelFacts) -> Row {
@@ -150,13 +133,6 @@ fn row(kernel: &KernelFacts) -> Row {
         parameter_sizes(kernel),
         name_and_symbol(kernel),
     ]
-}
-
-fn or_unknown(fact: Option<impl ToString>) -> String {
-    match fact {
-        Some(value) => value.to_string(),
-        None => UNKNOWN.to_owned(),
-    }
 }
 
 fn threads(kernel: &KernelFacts) -> String {

@@ -29,14 +29,7 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
         check_depfile_suits_destinations(path, jobs)?;
     }
     let reporter = Reporter::new(args, jobs);
-    let compiler = match build_compiler(args) {
-        Ok(compiler) => compiler,
-        Err(error) => {
-            reporter.setup_failed(&error);
-            return Err(Failure::AlreadyReported);
-        }
-    };
-    interrupt::cancel_on_interrupt(&compiler);
+    let compiler = start_compiler(args, &reporter)?;
 
     let mut depfile = Depfile::default();
     let mut any_failed = false;
@@ -87,6 +80,20 @@ fn check_depfile_suits_destinations(depfile: &Path, jobs: &[Job]) -> Result<(), 
 pub(crate) fn any_writes_to_stdout(jobs: &[Job]) -> bool {
     jobs.iter()
         .any(|job| job.destination == Destination::Stdout)
+}
+
+/// A compiler that an interrupt cancels.
+pub(crate) fn start_compiler(args: &JobArgs, reporter: &Reporter) -> Result<Compiler, Failure> {
+    match build_compiler(args) {
+        Ok(compiler) => {
+            interrupt::cancel_on_interrupt(&compiler);
+            Ok(compiler)
+        }
+        Err(error) => {
+            reporter.setup_failed(&error);
+            Err(Failure::AlreadyReported)
+        }
+    }
 }
 
 fn build_compiler(args: &JobArgs) -> rtc_compiler::Result<Compiler> {

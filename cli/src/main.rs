@@ -16,6 +16,8 @@ mod link;
 mod report;
 mod requests;
 mod stdio;
+mod sweep;
+mod table;
 
 use std::process::ExitCode;
 
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
     let args = Args::parse_from(wild::args_os());
     let result = match args.command {
         Command::Compile(args) => compile::run(&args),
+        Command::Sweep(args) => sweep::run(&args),
         Command::Link(args) => link::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Info(args) => info::run(&args),

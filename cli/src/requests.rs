@@ -36,16 +36,23 @@ pub(crate) fn cuda_source(job: &JobArgs, source: Source, instantiations: &[Strin
 
 pub(crate) fn cuda(args: &CompileArgs, source: Source) -> Cuda {
     let job = &args.job;
-    let mut request = cuda_source(job, source, &job.instantiate)
+    let request = cuda_source(job, source, &job.instantiate);
+    with_codegen(request, job, args.output.as_deref())
+        .relocatable(args.rdc)
+        .keep_ptx(args.keep_ptx)
+}
+
+/// Adds the options that [`cuda_source`] leaves out.
+pub(crate) fn with_codegen(source: Cuda, job: &JobArgs, output: Option<&Path>) -> Cuda {
+    let mut request = source
         .fast_math(job.fast_math)
         .line_info(job.line_info)
         .debug(job.debug)
-        .lto(job.lto)
-        .relocatable(args.rdc);
+        .lto(job.lto);
     for arch in &job.arch {
         request = request.arch(arch);
     }
-    if let Some(emit) = requested_emit(job, args.output.as_deref()) {
+    if let Some(emit) = requested_emit(job, output) {
         request = request.emit(emit);
     }
     if let Some(count) = job.max_registers {

@@ -334,3 +334,17 @@ fn a_depfile_that_is_a_link_destroys_nothing() {
     run(command.stdout(log.unwrap()), 0);
     assert_eq!(folder.read("log"), "earlier\nsaxpy.cubin: saxpy.cu\n");
 }
+
+#[test]
+fn the_ptx_can_be_kept_beside_the_cubin() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    folder.rtc("compile saxpy.cu --arch sm_80 --keep-ptx", 0);
+    assert_has(folder.read("saxpy.cubin"), &["ELF"]);
+    assert_has(folder.read("saxpy.ptx"), &[".entry saxpy"]);
+    let one_name = folder.rtc(
+        "compile saxpy.cu --arch sm_80 --keep-ptx --emit cubin -o k.ptx",
+        1,
+    );
+    assert_has(one_name.stderr, &["both the cubin and its PTX"]);
+    folder.rtc("compile saxpy.cu --arch sm_80 --keep-ptx -o -", 2);
+}

@@ -1,12 +1,15 @@
 //! The command line.
 
 pub(crate) mod parse;
+pub(crate) mod sweep;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use rtc_compiler::{Dialect, Emit};
+
+use self::sweep::SweepArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,6 +46,9 @@ pub(crate) enum Command {
     /// Compile CUDA C++ (.cu), NVVM IR (.ll, .bc) or OpenCL C (.cl)
     #[command(after_help = COMPILE_EXAMPLES)]
     Compile(CompileArgs),
+    /// Compile many variants of one CUDA kernel, and show each one's registers and memory
+    #[command(after_help = sweep::EXAMPLES)]
+    Sweep(SweepArgs),
     /// Link sources, PTX, cubins, LTO-IR, fatbins and libraries into one image
     #[command(after_help = LINK_EXAMPLES)]
     Link(LinkArgs),
@@ -69,6 +75,9 @@ pub(crate) struct CompileArgs {
     /// Make relocatable code, for linking
     #[arg(long)]
     pub(crate) rdc: bool,
+    /// Also write the PTX that a CUDA source's machine code was made from, beside the output
+    #[arg(long)]
+    pub(crate) keep_ptx: bool,
     /// The inputs' language, if their extensions do not tell it [default for `-`: cuda]
     #[arg(short = 'x', long, value_enum)]
     pub(crate) language: Option<Language>,

@@ -28,9 +28,17 @@ pub(crate) struct Reporter {
 
 impl Reporter {
     pub(crate) fn new(args: &JobArgs, jobs: &[Job]) -> Self {
+        Self {
+            stdout_is_taken: any_writes_to_stdout(jobs),
+            ..Self::counting(args, jobs.len())
+        }
+    }
+
+    /// A reporter for `count` results, of which none goes to standard output.
+    pub(crate) fn counting(args: &JobArgs, count: usize) -> Self {
         let format = args.message_format;
-        let progress = if jobs.len() > 1 && format == MessageFormat::Human && !args.quiet {
-            ProgressBar::new(jobs.len() as u64)
+        let progress = if count > 1 && format == MessageFormat::Human && !args.quiet {
+            ProgressBar::new(count as u64)
         } else {
             ProgressBar::hidden()
         };
@@ -38,7 +46,7 @@ impl Reporter {
         Self {
             format,
             quiet: args.quiet,
-            stdout_is_taken: any_writes_to_stdout(jobs),
+            stdout_is_taken: false,
             progress: progress.with_finish(ProgressFinish::AndClear),
         }
     }
@@ -87,7 +95,7 @@ impl Reporter {
             return;
         }
         self.diagnostics(input, error.diagnostics());
-        let kind = format!("{:?}", error.kind()).to_lowercase();
+        let kind = kind_name(error.kind());
         self.print_error(&ErrorRecord {
             input,
             kind: &kind,
@@ -112,13 +120,13 @@ impl Reporter {
         }
     }
 
-    fn print_text(&self, text: &str) {
+    pub(crate) fn print_text(&self, text: &str) {
         let _ = self
             .progress
             .suspend(|| writeln!(anstream::stderr(), "{text}"));
     }
 
-    fn print_json(&self, record: &impl Serialize) {
+    pub(crate) fn print_json(&self, record: &impl Serialize) {
         let line = json::compact(record);
         if self.stdout_is_taken {
             let _ = writeln!(std::io::stderr(), "{line}");
@@ -126,6 +134,11 @@ impl Reporter {
             let _ = writeln!(std::io::stdout(), "{line}");
         }
     }
+}
+
+/// An error's `kind` in JSON.
+pub(crate) fn kind_name(kind: ErrorKind) -> String {
+    format!("{kind:?}").to_lowercase()
 }
 
 fn describe_output(input: &str, path: &Path, output: &Output) -> String {

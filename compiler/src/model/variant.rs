@@ -1,6 +1,6 @@
 //! What came of one variant of a sweep.
 
-use crate::{Output, Result};
+use crate::{KernelFacts, Output, Result};
 
 /// One variant of a [`Sweep`](crate::Sweep): its kernel, or else its own error.
 #[derive(Clone, Debug)]
@@ -51,6 +51,17 @@ impl Variant {
     /// As for [`output`](Self::output).
     pub fn symbol(&self) -> Result<&str> {
         Ok(&self.compiled()?.symbol)
+    }
+
+    /// Its kernel's registers, memory and parameters. For a fatbin they are those of the first arch
+    /// with machine code.
+    ///
+    /// # Errors
+    ///
+    /// As for [`output`](Self::output) and [`Output::facts_of`].
+    pub fn facts(&self) -> Result<&KernelFacts> {
+        let compiled = self.compiled()?;
+        compiled.output.facts_of(&compiled.symbol)
     }
 
     fn compiled(&self) -> Result<&CompiledVariant> {

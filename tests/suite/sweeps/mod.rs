@@ -1,5 +1,6 @@
 //! Sweeps, through the library and through the command.
 
+mod command;
 mod failures;
 
 use std::collections::HashSet;
