@@ -7,9 +7,10 @@ use std::time::Duration;
 use gpu_rtc_tests::{rtc_program, source};
 use rtc_compiler::{Compiler, CompilerBuilder, Cuda, Output};
 
-use crate::{ARCH, assert_same_code, cold, median_time, peers, print_gain, timed, worker_peaks};
-
-const VARIANTS: usize = 256;
+use crate::processes::{Program, side_by_side};
+use crate::{
+    ARCH, assert_same_code, cold, machine_code, median_time, print_gain, timed, worker_peaks,
+};
 
 fn batch(builder: CompilerBuilder, requests: &[Cuda]) -> (Duration, Vec<Output>) {
     let (compiler, _cache) = cold(builder);
@@ -45,7 +46,7 @@ pub fn command() {
     let folder = tempfile::tempdir().unwrap();
     let template = source("block_sum.cu");
     let mut paths = Vec::new();
-    let mut texts = Vec::new();
+    let mut programs = Vec::new();
     for items in 1..=12 {
         let path = folder.path().join(format!("k{items}.cu"));
         let text = format!(
@@ -53,7 +54,7 @@ pub fn command() {
         );
         fs::write(&path, &text).unwrap();
         paths.push(path);
-        texts.push(text);
+        programs.push(Program::new(&text));
     }
 
     let mut rtc = Command::new(rtc_program());
@@ -68,65 +69,14 @@ pub fn command() {
     let (cold, ()) = timed(&mut run);
     let warm = median_time(11, run);
 
-    let (peer, cubins) = timed(|| {
-        texts
-            .iter()
-            .map(|text| peers::bare(text))
-            .collect::<Vec<_>>()
-    });
-    for (path, theirs) in paths.iter().zip(cubins) {
+    let jobs = Compiler::new().unwrap().jobs();
+    let (peer, cubins) = side_by_side(&programs, jobs);
+    for path in &paths {
         let ours = fs::read(path.with_extension("cubin")).unwrap();
-        assert_same_code(&ours, &theirs);
+        let is_same = |theirs: &Vec<u8>| machine_code(theirs) == machine_code(&ours);
+        assert!(cubins.iter().any(is_same), "the outputs differ");
     }
-    let case = "rtc compile of 12 CUB files against bare NVRTC";
+    let case = format!("rtc compile of 12 CUB files against bare NVRTC in {jobs} processes");
     print_gain(&format!("{case}, cold"), cold, peer);
     print_gain(&format!("{case}, warm"), warm, peer);
-}
-
-/// cudarc gets as many threads as we have workers, and is timed on `peer_count` of the variants.
-fn sweep(
-    case: &str,
-    peer_count: usize,
-    request: impl Fn(usize) -> Cuda,
-    peer: impl Fn(usize) -> Vec<u8> + Sync,
-) {
-    let requests: Vec<_> = (0..VARIANTS)
-        .map(|number| request(number).arch(ARCH))
-        .collect();
-    let (ours, outputs) = batch(Compiler::builder(), &requests);
-
-    let threads = Compiler::new().unwrap().jobs();
-    let stride = VARIANTS / peer_count;
-    // cudarc loads NVRTC in its first call, which must not be timed.
-    peer(0);
-    let (time, cubins) =
-        timed(|| peers::on_threads(threads, peer_count, |number| peer(number * stride)));
-    for (number, cubin) in cubins {
-        assert_same_code(outputs[number * stride].image(), &cubin);
-    }
-    let time_for_all_variants = time * stride as u32;
-    print_gain(
-        &format!("{VARIANTS} {case} against cudarc on {threads} threads"),
-        ours,
-        time_for_all_variants,
-    );
-}
-
-pub fn half_scale() {
-    let text = source("half_scale.cu");
-    let request = |factor| Cuda::new("k.cu", &text).define("FACTOR", factor);
-    let peer = |factor| peers::cudarc(&text, None, &[format!("-DFACTOR={factor}")]);
-    sweep("variants of half_scale.cu", VARIANTS, request, peer);
-}
-
-pub fn block_sum() {
-    let text = source("block_sum.cu");
-    let expression = |number: usize| {
-        let threads = 32 * (1 + number % 32);
-        let items = 1 + number / 32;
-        format!("block_sum<{threads}, {items}>")
-    };
-    let request = |number| Cuda::new("k.cu", &text).instantiate(expression(number));
-    let peer = |number| peers::cudarc(&text, Some(&expression(number)), &[]);
-    sweep("instantiations of block_sum.cu", 32, request, peer);
 }

@@ -16,7 +16,9 @@ const TILE_GEMM: &str = "tile_gemm<64, 64, 32>";
 
 pub fn cub() {
     let text = source(CUB_SAMPLE);
-    compare(CUB_SAMPLE, || peers::cudarc(&text, Some(BLOCK_SUM), &[]));
+    compare(CUB_SAMPLE, || {
+        peers::cudarc(&text, &[BLOCK_SUM.to_owned()], &[])
+    });
 }
 
 pub fn cutlass() {
@@ -24,7 +26,7 @@ pub fn cutlass() {
     let include = format!("-I{}", gpu_rtc_tests::cutlass().display());
     let options = [include, "-default-device".to_owned()];
     compare(CUTLASS_SAMPLE, || {
-        peers::cudarc(&text, Some(TILE_GEMM), &options)
+        peers::cudarc(&text, &[TILE_GEMM.to_owned()], &options)
     });
 }
 

@@ -7,8 +7,11 @@ mod batches;
 mod first_hit;
 mod host_code;
 mod peers;
+mod processes;
 mod scale;
 mod single;
+mod sweeps;
+mod urgent;
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +21,7 @@ use rtc_compiler::{Compiler, CompilerBuilder};
 
 const ARCH: &str = "sm_90";
 
-const CASES: [(&str, fn()); 12] = [
+const CASES: [(&str, fn()); 16] = [
     ("thin", single::thin_layer),
     ("miss-saxpy", single::miss_saxpy),
     ("miss-cub", single::miss_block_sum),
@@ -27,10 +30,14 @@ const CASES: [(&str, fn()); 12] = [
     ("new-process-cutlass", first_hit::cutlass),
     ("dfdx", batches::dfdx),
     ("command", batches::command),
-    ("sweep-fp16", batches::half_scale),
-    ("sweep-cub", batches::block_sum),
+    ("sweep-cub", sweeps::block_sum),
+    ("sweep-cutlass", sweeps::tile_gemm),
+    ("sweep-macro-cub", sweeps::macro_over_cub),
+    ("sweep-macro-fp16", sweeps::macro_over_fp16),
+    ("urgent", urgent::behind_a_queue),
     ("host-code", host_code::ggml_files),
-    ("scale", scale::all),
+    ("scale-requests", scale::of_requests),
+    ("scale-variants", scale::of_variants),
 ];
 
 fn main() {
@@ -43,6 +50,12 @@ fn main() {
         && first == first_hit::CHILD
     {
         first_hit::report(sample);
+        return;
+    }
+    if let [first, plan] = &words[..]
+        && first == processes::CHILD
+    {
+        processes::compile(plan.as_ref());
         return;
     }
     if let Some(status) = peers::rerun_with_our_toolkit() {

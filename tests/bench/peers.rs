@@ -3,12 +3,12 @@
 use std::ffi::CString;
 use std::process::Command;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, ptr, thread};
+use std::{env, ptr};
 
 use cudarc::nvrtc::{result, sys as cudarc_sys};
+use rtc::Version;
 use rtc::loader::{Component, Toolkit};
-use rtc::nvrtc::sys;
+use rtc::nvrtc::{Nvrtc, sys};
 
 use crate::ARCH;
 
@@ -43,6 +43,10 @@ fn toolkit() -> Toolkit {
 /// What a user of bare NVRTC has to pass to get what we give by default.
 pub static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let mut options = vec![format!("-arch={ARCH}"), "-std=c++17".to_owned()];
+    // Otherwise NVRTC initialises the driver, for a cache that is turned off.
+    if Nvrtc::new().unwrap().version().unwrap() >= Version::new(12, 9) {
+        options.push("-no-cache".to_owned());
+    }
     for folder in toolkit().include_dirs() {
         options.push(format!("-I{}", folder.display()));
     }
@@ -50,20 +54,26 @@ pub static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 /// A cubin through cudarc. Its safe layer gives only PTX, so this uses the one beneath.
-pub fn cudarc(source: &str, expression: Option<&str>, further_options: &[String]) -> Vec<u8> {
+pub fn cudarc(source: &str, expressions: &[String], further_options: &[String]) -> Vec<u8> {
+    cudarc_with(source, expressions, &[&OPTIONS, further_options].concat())
+}
+
+/// The same, with no options but these.
+pub fn cudarc_with(source: &str, expressions: &[String], options: &[String]) -> Vec<u8> {
     let source = CString::new(source).unwrap();
-    let expression = expression.map(|text| CString::new(text).unwrap());
+    let expressions: Vec<_> = expressions
+        .iter()
+        .map(|text| CString::new(text.as_str()).unwrap())
+        .collect();
     let program = result::create_program(&source, Some(c"k.cu")).unwrap();
-    let mut options = OPTIONS.clone();
-    options.extend_from_slice(further_options);
     // SAFETY: the program is live until the end, and the buffer has the size that NVRTC asked for.
     unsafe {
-        if let Some(text) = &expression {
+        for text in &expressions {
             cudarc_sys::nvrtcAddNameExpression(program, text.as_ptr())
                 .result()
                 .unwrap();
         }
-        result::compile_program(program, &options).unwrap();
+        result::compile_program(program, options).unwrap();
         let mut size = 0;
         cudarc_sys::nvrtcGetCUBINSize(program, &mut size)
             .result()
@@ -106,34 +116,4 @@ pub fn bare(source: &str) -> Vec<u8> {
         sys::nvrtcDestroyProgram(&mut program);
         cubin
     }
-}
-
-/// The results of `compile` for each number below `count`, made on `threads` threads.
-pub fn on_threads(
-    threads: usize,
-    count: usize,
-    compile: impl Fn(usize) -> Vec<u8> + Sync,
-) -> Vec<(usize, Vec<u8>)> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut cubins = Vec::new();
-        loop {
-            let number = next.fetch_add(1, Ordering::Relaxed);
-            if number >= count {
-                return cubins;
-            }
-            cubins.push((number, compile(number)));
-        }
-    };
-    thread::scope(|scope| {
-        let mut running = Vec::new();
-        for _ in 0..threads {
-            running.push(scope.spawn(work));
-        }
-        let mut cubins = Vec::new();
-        for thread in running {
-            cubins.extend(thread.join().unwrap());
-        }
-        cubins
-    })
 }

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use gpu_rtc_tests::{files_under, process_status};
-use rtc_compiler::{Compiler, Cuda};
+use rtc_compiler::{Compiler, Cuda, Sweep};
 
 use crate::{cold, median, median_time, print_cost, timed, worker_peaks};
 
-pub fn all() {
+pub fn of_requests() {
     many_requests();
     many_entries();
     large_inputs();
@@ -32,41 +32,83 @@ struct Checkpoint {
     worker_peaks: Vec<u64>,
 }
 
-fn many_requests() {
-    let (compiler, _cache) = cold(Compiler::builder());
-    let requests = (0..10_000).map(|number| kernel("", number));
-    let mut checkpoints = Vec::new();
-    let mut count = 0;
-    compiler.compile_each(requests, |number, result| {
-        let output = result.unwrap();
-        if number != 0 {
-            assert!(output.ptx().unwrap().contains(&format!(" {number};")));
-        }
-        count += 1;
-        if count % 1000 == 0 {
-            checkpoints.push(Checkpoint {
+/// Takes a checkpoint after each thousand of 10,000 results.
+#[derive(Default)]
+struct Progress {
+    count: usize,
+    checkpoints: Vec<Checkpoint>,
+}
+
+impl Progress {
+    fn advance(&mut self) {
+        self.count += 1;
+        if self.count.is_multiple_of(1000) {
+            self.checkpoints.push(Checkpoint {
                 time: Instant::now(),
                 memory: mebibytes("VmRSS"),
                 worker_peaks: worker_peaks(),
             });
         }
-    });
-    let first = &checkpoints[0];
-    let last = &checkpoints[9];
-    for checkpoint in [first, last] {
-        println!(
-            "  at {:.0?}: {} MiB; workers' peaks in MiB: {:?}",
-            checkpoint.time - first.time,
-            checkpoint.memory,
-            checkpoint.worker_peaks
-        );
     }
-    let second_thousand = checkpoints[1].time - first.time;
-    let last_thousand = last.time - checkpoints[8].time;
+
+    /// Results come in bursts, so this compares long stretches.
+    fn print(&self, what: &str) {
+        let checkpoints = &self.checkpoints;
+        for checkpoint in [&checkpoints[0], &checkpoints[9]] {
+            println!(
+                "  at {:.0?}: {} MiB; workers' peaks in MiB: {:?}",
+                checkpoint.time - checkpoints[0].time,
+                checkpoint.memory,
+                checkpoint.worker_peaks
+            );
+        }
+        let early = checkpoints[5].time - checkpoints[1].time;
+        let late = checkpoints[9].time - checkpoints[5].time;
+        let case = format!("the last 4,000 of 10,000 {what} against the 4,000 before");
+        print_cost(&case, late, early);
+    }
+}
+
+fn many_requests() {
+    let (compiler, _cache) = cold(Compiler::builder());
+    let requests = (0..10_000).map(|number| kernel("", number));
+    let mut progress = Progress::default();
+    compiler.compile_each(requests, |number, result| {
+        let output = result.unwrap();
+        if number != 0 {
+            assert!(output.ptx().unwrap().contains(&format!(" {number};")));
+        }
+        progress.advance();
+    });
+    progress.print("requests");
+}
+
+pub fn of_variants() {
+    let source = "template <int N> __global__ void k(int* v) { *v = N; }";
+    let sweep_of = |count: usize| {
+        let sweep = Sweep::new(Cuda::new("k.cu", source).arch(crate::ARCH));
+        sweep.instantiate("k<{N}>").parameter("N", 0..count)
+    };
+    let mut times = Vec::new();
+    for count in [2_000, 10_000] {
+        let (compiler, _cache) = cold(Compiler::builder());
+        let mut progress = Progress::default();
+        let finished = |variant: rtc_compiler::Variant| {
+            let name = format!("k<{}>", variant.position());
+            assert_eq!(variant.facts().unwrap().name, name);
+            progress.advance();
+        };
+        let (time, result) = timed(|| compiler.sweep_each(&sweep_of(count), finished));
+        result.unwrap();
+        times.push(time / count as u32);
+        if count == 10_000 {
+            progress.print("variants");
+        }
+    }
     print_cost(
-        "the last 1,000 of 10,000 requests against the second 1,000",
-        last_thousand,
-        second_thousand,
+        "a variant among 10,000 against one among 2,000",
+        times[1],
+        times[0],
     );
 }
 

@@ -65,31 +65,32 @@ pub fn thin_layer() {
     print_cost(case, medians.ours, medians.theirs);
 }
 
-fn miss(sample: &str, expression: Option<&str>, rounds: usize) {
+fn miss(sample: &str, expressions: &[String], peers_options: &[String], rounds: usize) {
     // A precompiled header would soon take over, and this is about the plain compile.
     let (compiler, _cache) = cold(Compiler::builder().no_precompiled_headers());
     let ours = |text: &str| {
         let mut request = Cuda::new("k.cu", text).arch(ARCH);
-        if let Some(expression) = expression {
+        for expression in expressions {
             request = request.instantiate(expression);
         }
         let output = compiler.compile(request).unwrap();
         output.image().to_vec()
     };
-    let theirs = |text: &str| peers::cudarc(text, expression, &[]);
+    let theirs = |text: &str| peers::cudarc(text, expressions, peers_options);
     let medians = time_in_turns(rounds, &source(sample), ours, theirs);
     assert_eq!(compiler.stats().hits, 0);
     assert!(compiler.uses_workers());
-    let case = format!("a miss against cudarc, {sample}");
+    let case = format!("a miss against cudarc {peers_options:?}, {sample}");
     print_cost(&case, medians.ours, medians.theirs);
 }
 
 pub fn miss_saxpy() {
-    miss("saxpy.cu", None, 300);
+    miss("saxpy.cu", &[], &[], 300);
+    miss("saxpy.cu", &[], &["--minimal".to_owned()], 300);
 }
 
 pub fn miss_block_sum() {
-    miss("block_sum.cu", Some(BLOCK_SUM), 11);
+    miss("block_sum.cu", &[BLOCK_SUM.to_owned()], &[], 11);
 }
 
 /// cudarc's median time for a source, which must give the code in `ours`.
@@ -111,7 +112,7 @@ pub fn hit() {
         compiler.compile(request).unwrap()
     };
     let first = compile();
-    let peer = peer_time(31, first.image(), || peers::cudarc(&text, None, &[]));
+    let peer = peer_time(31, first.image(), || peers::cudarc(&text, &[], &[]));
     let ours = median_time(10_000, compile);
     print_gain("a hit against cudarc's compile, saxpy.cu", ours, peer);
 }

@@ -1,0 +1,45 @@
+//! How long a job waits behind others.
+
+use std::time::Duration;
+
+use rtc_compiler::{Compiler, Cuda};
+
+use crate::{ARCH, cold, median, print_cost};
+
+const QUEUED: usize = 100;
+const ROUNDS: usize = 11;
+
+fn kernels(count: usize, number: usize) -> Cuda {
+    let mut source = String::new();
+    for index in 0..count {
+        source += &format!("__global__ void f{index}(float* v) {{ *v = sinf(*v + {number}); }}\n");
+    }
+    Cuda::new("k.cu", source).arch(ARCH)
+}
+
+/// An urgent job should wait for less than one of the others takes, and one without priority for them all.
+pub fn behind_a_queue() {
+    let (compiler, _cache) = cold(Compiler::builder());
+    let mut urgent_waits = Vec::new();
+    let mut plain_wait = Duration::ZERO;
+    let mut job_times = Vec::new();
+    for round in 0..ROUNDS {
+        let queued: Vec<_> = (0..QUEUED)
+            .map(|number| compiler.submit(kernels(8, round * QUEUED + number)))
+            .collect();
+        // From here on the workers are running, and are all busy.
+        job_times.push(queued[0].wait().unwrap().timings().compile);
+        let plain = compiler.submit(kernels(2, round));
+        let urgent = compiler.submit(kernels(1, round).priority(1));
+        urgent_waits.push(urgent.wait().unwrap().timings().queue);
+        if round == ROUNDS - 1 {
+            plain_wait = plain.wait().unwrap().timings().queue;
+        }
+    }
+    let job_time = median(job_times);
+    let case = format!("job's wait behind {QUEUED}, against the time of one of those");
+    let longest = *urgent_waits.iter().max().unwrap();
+    print_cost(&format!("an urgent {case}"), median(urgent_waits), job_time);
+    print_cost("  at worst", longest, job_time);
+    print_cost(&format!("a plain {case}"), plain_wait, job_time);
+}
