@@ -221,6 +221,10 @@ mod manual {
     struct CacheAndWorkers;
     #[doc = include_str!("../../docs/kernel-facts.md")]
     struct KernelFacts;
+    #[doc = include_str!("../../docs/sweeps.md")]
+    struct Sweeps;
+    #[doc = include_str!("../../docs/jobs.md")]
+    struct Jobs;
     #[doc = include_str!("../../docs/migrating.md")]
     struct Migrating;
 }
