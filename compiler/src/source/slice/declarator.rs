@@ -1,7 +1,7 @@
-//! The rest of a declaration: the names that it declares, and a function's definition.
+//! The rest of a declaration: the names that it declares, and their initialisers.
 
 use super::NESTING_LIMIT;
-use super::declaration::{Function, Kind, Role, Template};
+use super::declaration::Kind;
 use super::names::{Ending, List, QualifiedName, TYPE_OPERATORS};
 use super::parse::Parser;
 use super::specifiers::{Type, is_builtin_type};
@@ -10,14 +10,6 @@ use super::specifiers::{Type, is_builtin_type};
 const STARTS_OF_VALUES: [&str; 12] = [
     "-", "+", "!", "~", "&", "*", "(", "{", "true", "false", "nullptr", "sizeof",
 ];
-
-/// The tokens that can start a list of parameters, but not an argument.
-const STARTS_OF_PARAMETERS: [&str; 8] = [
-    ")", "...", "const", "volatile", "struct", "class", "union", "enum",
-];
-
-/// The tokens that can follow the braces of a requires-expression in a function's declaration.
-const AFTER_REQUIREMENTS: [&str; 9] = ["{", ";", ",", "=", ":", "try", "&&", "|", "or"];
 
 struct Declarator<'a> {
     /// An unnamed bit-field has none.
@@ -40,10 +32,15 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn read_declarators(&mut self, found: Type) -> Option<Kind> {
         let mut kind = None;
         let mut angles_match = true;
+        let mut has_operator = false;
+        if found == Type::Named && self.may_be_parameters() {
+            return None;
+        }
         loop {
             let declarator = self.read_declarator(0)?;
             if let Some(name) = declarator.name {
                 self.declaration.names.extend(name.last);
+                has_operator |= name.ending == Ending::Operator;
                 // In `enum A::E {…} e;` the type has a qualifier already.
                 let has_earlier_name = kind.is_some() || self.declaration.qualifier.is_some();
                 if has_earlier_name && self.declaration.qualifier != name.qualifier {
@@ -59,7 +56,13 @@ impl<'a> Parser<'_, 'a> {
             {
                 return kind.is_none().then_some(next);
             }
-            self.skip_initialiser(&mut angles_match);
+            // Several declarators pass for variables, which wait for a name, and an operator has none.
+            if has_operator && kind.is_some() {
+                return None;
+            }
+            if !self.accept("{") {
+                self.skip_initialiser(&mut angles_match);
+            }
             kind = Some(match kind {
                 Some(earlier) => combined(earlier, next),
                 None => next,
@@ -71,6 +74,19 @@ impl<'a> Parser<'_, 'a> {
             if self.declaration.specifiers.global || !self.accept(",") {
                 return None;
             }
+        }
+    }
+
+    /// Whether what comes next, after a type's name, may be a parameter rather than a declarator. In
+    /// `A::B(c)` the name may be a constructor's, if `A` is an alias, and in `A(b)` a deduction guide's.
+    fn may_be_parameters(&self) -> bool {
+        let tokens = self.tokens;
+        if self.peek() != "(" || tokens.text(tokens.after(self.at)) == "(" {
+            return false;
+        }
+        match tokens.qualified_name(self.at + 1, self.end) {
+            Some(name) => name.ending != Ending::Star,
+            None => false,
         }
     }
 
@@ -110,7 +126,9 @@ impl<'a> Parser<'_, 'a> {
                         continue;
                     }
                     // In `Concept decltype(auto) (f)()` the type goes on.
-                    if name.last.is_some_and(|last| TYPE_OPERATORS.contains(&last)) {
+                    if let Some(last) = name.last
+                        && (TYPE_OPERATORS.contains(&last) || is_builtin_type(last))
+                    {
                         return None;
                     }
                     declarator.name = Some(name);
@@ -162,8 +180,10 @@ impl<'a> Parser<'_, 'a> {
             self.advance();
             self.read_attributes();
         }
-        if !matches!(self.peek(), "=" | "{" | ":" | "," | ";" | "->") {
-            return None;
+        match self.peek() {
+            "=" | "{" | ":" | "," | ";" => {}
+            "->" if self.has_placeholder => {}
+            _ => return None,
         }
         if specifiers.is_typedef {
             return Some(Kind::Alias);
@@ -171,100 +191,6 @@ impl<'a> Parser<'_, 'a> {
         Some(Kind::Variable {
             is_const: is_const || specifiers.is_constexpr,
         })
-    }
-
-    fn read_function(
-        &mut self,
-        name: QualifiedName<'a>,
-        parameters: usize,
-        found: Type,
-    ) -> Option<Kind> {
-        // `auto` makes a template, unless it belongs to a parameter such as `auto (*f)() -> int`.
-        if self.declaration.template == Template::None
-            && self.tokens.group_has(parameters, "auto")
-            && !self.tokens.group_has(parameters, "->")
-        {
-            self.declaration.template = Template::Generic;
-        }
-        let mut function = Function {
-            role: match name.ending {
-                Ending::Operator => Role::Operator,
-                _ if found == Type::Absent => Role::Special,
-                _ => Role::Named,
-            },
-            parameters,
-            definition: None,
-            has_deduced_type: self.has_placeholder || self.is_conversion_to_auto(name, parameters),
-            may_be_variable: false,
-        };
-        loop {
-            self.read_attributes();
-            match self.peek() {
-                "" => return None,
-                "," | ";" | "=" => break,
-                "{" if self.tokens.opens_requirements(self.at) => {
-                    // In `f() && requires (N > 1) {…}` the braces are a body after all, and the next
-                    // declaration has been joined to this one.
-                    let next = self.tokens.text(self.tokens.after(self.at));
-                    if !AFTER_REQUIREMENTS.contains(&next) {
-                        return None;
-                    }
-                }
-                "{" | ":" | "try" => {
-                    function.definition = Some(self.at);
-                    return self.check_definition().then_some(Kind::Function(function));
-                }
-                "->" => function.has_deduced_type = false,
-                "auto" => function.has_deduced_type = true,
-                "decltype" if self.tokens.text(self.at + 2) == "auto" => {
-                    function.has_deduced_type = true;
-                }
-                "<" => {
-                    self.at = self
-                        .tokens
-                        .after_angles(self.at, self.end, List::Arguments)?;
-                    continue;
-                }
-                _ => {}
-            }
-            self.advance();
-        }
-        function.may_be_variable = function.role == Role::Named
-            && self.tokens.skip_attributes(self.tokens.after(parameters)) == self.at
-            && !self.holds_parameters(parameters);
-        Some(Kind::Function(function))
-    }
-
-    fn is_conversion_to_auto(&self, name: QualifiedName<'a>, parameters: usize) -> bool {
-        let mut before =
-            (self.declaration.tokens.start..parameters).map(|index| self.tokens.text(index));
-        name.ending == Ending::Operator && before.any(|word| word == "auto")
-    }
-
-    /// Whether the definition that starts here is all the rest of the declaration.
-    fn check_definition(&mut self) -> bool {
-        let has_handlers = self.accept("try");
-        if self.accept(":") {
-            loop {
-                let Some(member) = self.tokens.qualified_name(self.at, self.end) else {
-                    return false;
-                };
-                self.at = self.tokens.after(member.end);
-                self.accept("...");
-                if !self.accept(",") {
-                    break;
-                }
-            }
-        }
-        if !self.accept("{") {
-            return false;
-        }
-        while has_handlers && self.accept("catch") {
-            self.accept("(");
-            self.accept("{");
-        }
-        self.accept(";");
-        self.at == self.end
     }
 
     /// Passes an initialiser or a bit-field's width. Once a `<` has failed to match, it is not tried
@@ -288,13 +214,6 @@ impl<'a> Parser<'_, 'a> {
     fn holds_arguments(&self, opening: usize) -> bool {
         self.tokens.is_literal(opening + 1)
             || STARTS_OF_VALUES.contains(&self.tokens.text(opening + 1))
-    }
-
-    /// Whether the parentheses at `opening` plainly hold parameters.
-    fn holds_parameters(&self, opening: usize) -> bool {
-        let first = self.tokens.text(opening + 1);
-        let is_cast = matches!(self.tokens.text(opening + 2), "(" | "{");
-        STARTS_OF_PARAMETERS.contains(&first) || (is_builtin_type(first) && !is_cast)
     }
 }
 

@@ -18,6 +18,7 @@ mod declaration;
 mod declarator;
 mod edits;
 mod extent;
+mod function;
 mod launches;
 mod names;
 mod outline;

@@ -140,6 +140,10 @@ impl<'a> Tokens<'a> {
         while index < limit {
             name.qualifier = name.last;
             if self.text(index) == "template" {
+                // Anywhere but after `::` it starts a template or an instantiation.
+                if index == start {
+                    return None;
+                }
                 index += 1;
             }
             name.ending = Ending::Identifier;

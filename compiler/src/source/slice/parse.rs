@@ -65,6 +65,10 @@ impl<'t, 'a> Parser<'t, 'a> {
         is_next
     }
 
+    pub(super) fn expect(&mut self, text: &str) -> Option<()> {
+        self.accept(text).then_some(())
+    }
+
     pub(super) fn is_at_word(&self) -> bool {
         self.at < self.end && self.tokens.is_word(self.at)
     }
@@ -136,12 +140,12 @@ impl<'t, 'a> Parser<'t, 'a> {
         Some(())
     }
 
-    /// Passes what follows `requires` in a template's head.
-    fn read_constraint(&mut self) -> Option<()> {
+    /// Passes what follows the `requires` of a clause.
+    pub(super) fn read_constraint(&mut self) -> Option<()> {
         loop {
             if self.accept("requires") {
                 self.accept("(");
-                self.advance();
+                self.expect("{")?;
             } else if !self.accept("(") {
                 self.at = self.tokens.qualified_name(self.at, self.end)?.end;
             }

@@ -1,7 +1,7 @@
 //! The start of a declaration: its keywords and its type, which may define a class or an enum.
 
 use super::declaration::{ClassBody, Kind};
-use super::names::{Ending, QualifiedName};
+use super::names::{Ending, QualifiedName, TYPE_OPERATORS};
 use super::parse::Parser;
 
 const BUILTIN_TYPES: [&str; 17] = [
@@ -108,7 +108,7 @@ impl<'a> Parser<'_, 'a> {
     /// Reads the next name if it is a type's, and says whether it was.
     fn read_type_name(&mut self) -> Option<bool> {
         let tokens = self.tokens;
-        if self.peek() == "decltype" && tokens.text(self.at + 2) == "auto" {
+        if TYPE_OPERATORS.contains(&self.peek()) && tokens.text(self.at + 2) == "auto" {
             self.has_placeholder = true;
         }
         let name = tokens.qualified_name(self.at, self.end)?;

@@ -73,6 +73,18 @@ fn a_member_access_keeps_only_members() {
 }
 
 #[test]
+fn a_declaration_with_a_token_that_is_not_recognised_is_kept_whole() {
+    for text in [
+        "int f() MACRO DEVICE int x = 1;",
+        "auto f() -> A MACRO {}",
+        "void f() const 1;",
+        "A a -> B;",
+    ] {
+        assert_keeps(text, text);
+    }
+}
+
+#[test]
 fn only_an_operator_on_a_stream_waits() {
     assert_keeps(
         "std::ostream& operator<<(std::ostream& out, A) { return out; } int operator-(A) { return 1; }",

@@ -7,6 +7,7 @@ use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::names::TYPE_OPERATORS;
 use super::reach::tags_in;
+use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 
 /// An operator that takes one of these by reference cannot be called by code that does not name it.
@@ -147,15 +148,27 @@ impl<'a> Rules<'_, 'a> {
         !declaration.defines_type && indexes.any(|index| self.tokens.text(index) == ":")
     }
 
-    /// `float _Complex (z);` looks like a function, as it would with any of a compiler's own keywords.
+    /// `float _Complex (z);` looks like a function and `float _Complex (*p);` like a variable, as they
+    /// would with any of a compiler's own keywords.
     fn may_have_keyword_for_name(&self, declaration: &Declaration<'_>) -> bool {
-        let Some(function) = declaration.function() else {
+        let tokens = self.tokens;
+        let Some(&name) = declaration.names.last() else {
             return false;
         };
-        let name = self.tokens.previous(function.parameters);
-        let is_reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
-        let has_one_word = matches!(self.tokens.text(function.parameters + 2), ")" | "[");
-        is_reserved && has_one_word && function.definition.is_none()
+        if !matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]) {
+            return false;
+        }
+        let mut indexes = declaration.own_tokens();
+        let Some(index) = indexes.find(|&index| tokens.text(index) == name) else {
+            return false;
+        };
+        let may_hold_declarator = match tokens.text(index + 2) {
+            "*" | "&" | "&&" | "(" => true,
+            word => {
+                !is_builtin_type(word) && matches!(tokens.text(index + 3), ")" | "[" | "(" | "::")
+            }
+        };
+        tokens.text(index + 1) == "(" && may_hold_declarator
     }
 
     /// A `#pragma pack` in a template, a class or a generic lambda may not act where it stands. So it
@@ -205,7 +218,8 @@ impl<'a> Rules<'_, 'a> {
         // A namespace would hide a class or a namespace of the same name, which a variable does not.
         let mut names = variable.names.iter();
         let would_hide_scope = names.any(|name| self.context.may_be_scope(name));
-        let mut is_more_than_a_variable = variable.defines_type;
+        let mut is_more_than_a_variable =
+            variable.defines_type || self.may_have_keyword_for_name(variable);
         let mut open_angles = 0;
         for index in variable.own_tokens() {
             let word = self.tokens.text(index);
