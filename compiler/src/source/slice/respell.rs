@@ -15,10 +15,11 @@ const LONG_TYPES: [&str; 7] = [
     "intptr_t",
 ];
 
-/// The GNU attributes that change a layout, a symbol, an execution space or how a kernel is launched.
-const ATTRIBUTES_WITH_EFFECT: [&str; 19] = [
+/// The GNU attributes that change a layout, a symbol, an execution space, inlining or how a kernel is launched.
+const ATTRIBUTES_WITH_EFFECT: [&str; 21] = [
     "abi_tag",
     "aligned",
+    "always_inline",
     "block_size",
     "cleanup",
     "cluster_dims",
@@ -32,6 +33,7 @@ const ATTRIBUTES_WITH_EFFECT: [&str; 19] = [
     "maxnreg",
     "may_alias",
     "mode",
+    "noinline",
     "packed",
     "shared",
     "used",
@@ -113,9 +115,7 @@ pub(super) fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
 /// NVRTC passes over `[[gnu::packed]]` and its kin with a warning, but knows them in `__attribute__`.
 /// So the list that starts at `list` is closed before the attribute at `name`, and opened again after it.
 fn respell_gnu_attribute(tokens: &Tokens<'_>, list: usize, name: usize, edits: &mut Edits) {
-    if !ATTRIBUTES_WITH_EFFECT.contains(&tokens.attribute_name(name))
-        || follows_type_definition(tokens, list)
-    {
+    if !ATTRIBUTES_WITH_EFFECT.contains(&tokens.attribute_name(name)) {
         return;
     }
     let start = match tokens.previous(name) {
@@ -126,6 +126,10 @@ fn respell_gnu_attribute(tokens: &Tokens<'_>, list: usize, name: usize, edits: &
         "(" => tokens.after(name + 1),
         _ => name + 1,
     };
+    if follows_type_definition(tokens, list) {
+        edits.is_dropped[start..end].fill(true);
+        return;
+    }
     edits.replace(start..name, "]] __attribute__((".to_owned());
     let reopening = if tokens.is_using_gnu(list) {
         ")) [[using gnu:"

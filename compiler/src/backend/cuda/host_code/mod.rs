@@ -3,8 +3,10 @@
 //! NVRTC [preprocesses](preprocess) the file as nvcc would, the [slicer](crate::source::slice) keeps
 //! what the kernels reach, and NVRTC compiles that with all unmarked code taken for device code.
 
+mod attributes;
 mod evidence;
 mod failure;
+mod feature_tests;
 mod preprocess;
 mod repair;
 
@@ -48,6 +50,7 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
     pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
         let options = self.preprocessor_options(arch, kind);
         let preprocessed = preprocess::run(self.tries, &options)?;
+        feature_tests::note(&mut self.tries.record);
         let slice = self.slice(&preprocessed)?;
         let options = self.compiler_options(options);
         let summary = self.summary.get_or_insert_default();
@@ -64,6 +67,7 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
         let piece = self
             .tries
             .piece_of(result, log, &preprocessed.expressions, kind)?;
+        attributes::check(&piece.log, &mut self.tries.record)?;
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
         failure::check_calls(&undefined, summary, &mut self.tries.record)?;
