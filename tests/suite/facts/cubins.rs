@@ -139,3 +139,13 @@ fn relocatable_code_leaves_out_what_a_link_may_change() {
         }
     }
 }
+
+#[test]
+fn a_link_that_assembles_its_code_reports_spills_too() {
+    if nvjitlink().is_some() {
+        let link = Link::new().output("facts", &PTX).arch(ARCH);
+        let output = uncached().compile(link.option("-Xptxas=-v")).unwrap();
+        let spilling = output.facts_of("spilling").unwrap();
+        assert!(spilling.spill_store_bytes > Some(0), "{}", output.log());
+    }
+}
