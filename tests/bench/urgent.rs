@@ -28,7 +28,10 @@ pub fn behind_a_queue() {
             .map(|number| compiler.submit(kernels(8, round * QUEUED + number)))
             .collect();
         // From here on the workers are running, and are all busy.
-        job_times.push(queued[0].wait().unwrap().timings().compile);
+        let job_time = queued[0].wait().unwrap().timings().compile;
+        job_times.push(job_time);
+        // The workers finish at about the same time, so each round arrives at another point of their cycle.
+        std::thread::sleep(job_time * round as u32 / ROUNDS as u32);
         let plain = compiler.submit(kernels(2, round));
         let urgent = compiler.submit(kernels(1, round).priority(1));
         urgent_waits.push(urgent.wait().unwrap().timings().queue);

@@ -71,6 +71,8 @@ fn serve(marker: &str, scratch: &Path) -> ! {
     };
     #[cfg(unix)]
     reset_inherited_settings();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    keep_freed_memory();
     let (sender, orders) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(|| read_orders(marker, sender, scratch));
@@ -144,6 +146,19 @@ fn reset_inherited_settings() {
     // An OpenCL driver waits for the linker that it starts, which fails while this signal is ignored.
     // SAFETY: the default action runs none of this program's code.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
+/// glibc would give some 10 MB back to the system after each compile, and faulting those pages in again
+/// costs a small kernel a tenth of its time.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+fn keep_freed_memory() {
+    const KEPT_BYTES: i32 = 32 << 20;
+
+    for setting in [libc::M_TRIM_THRESHOLD, libc::M_MMAP_THRESHOLD] {
+        // SAFETY: these settings change only when memory is returned, and may be made at any time.
+        unsafe { libc::mallopt(setting, KEPT_BYTES) };
+    }
 }
 
 /// A child that the parent forked would hold standard input open, so watch for adoption as well.
