@@ -62,16 +62,19 @@ fn write_to_stdout(output: &Output) -> Result<(), String> {
 
 fn write_to_file(path: &Path, output: &Output) -> Result<(), String> {
     check_is_not_an_input(path, output)?;
-    if output.emit() != Emit::Ptx
-        && let Some(ptx) = output.ptx()
-    {
-        write_ptx_beside(path, ptx, output)?;
+    if let Some(ptx_path) = kept_ptx_path(path, output) {
+        write_kept_ptx(&ptx_path, path, output)?;
     }
     output.write_to(path).map_err(|error| error.to_string())
 }
 
-fn write_ptx_beside(image: &Path, ptx: &str, output: &Output) -> Result<(), String> {
-    let path = image.with_extension("ptx");
+/// Where the PTX goes that an output keeps beside its `image`, if it keeps any.
+pub(crate) fn kept_ptx_path(image: &Path, output: &Output) -> Option<PathBuf> {
+    let keeps_ptx = output.emit() != Emit::Ptx && output.ptx().is_some();
+    keeps_ptx.then(|| image.with_extension("ptx"))
+}
+
+fn write_kept_ptx(path: &Path, image: &Path, output: &Output) -> Result<(), String> {
     if path == image {
         return Err(format!(
             "{} would hold both the {} and its PTX. Give it another extension.",
@@ -79,8 +82,8 @@ fn write_ptx_beside(image: &Path, ptx: &str, output: &Output) -> Result<(), Stri
             output.emit()
         ));
     }
-    check_is_not_an_input(&path, output)?;
-    rtc_compiler::write_whole(&path, ptx.as_bytes())
+    check_is_not_an_input(path, output)?;
+    rtc_compiler::write_whole(path, output.ptx().unwrap_or_default().as_bytes())
         .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
 }
 

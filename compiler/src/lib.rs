@@ -52,7 +52,7 @@ pub use model::arch_list::check_arch_list;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
-pub use model::facts::{KernelFacts, Parameter};
+pub use model::facts::{KernelFacts, KernelParameter};
 pub use model::limits;
 pub use model::output::Output;
 pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};

@@ -338,7 +338,8 @@ fn a_depfile_that_is_a_link_destroys_nothing() {
 #[test]
 fn the_ptx_can_be_kept_beside_the_cubin() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
-    folder.rtc("compile saxpy.cu --arch sm_80 --keep-ptx", 0);
+    let record = output_record(folder.command("compile saxpy.cu --arch sm_80 --keep-ptx"));
+    assert_eq!(record["ptx_path"], "saxpy.ptx");
     assert_has(folder.read("saxpy.cubin"), &["ELF"]);
     assert_has(folder.read("saxpy.ptx"), &[".entry saxpy"]);
     let one_name = folder.rtc(

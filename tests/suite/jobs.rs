@@ -92,8 +92,12 @@ fn a_batch_runs_in_the_order_of_its_priorities() {
     let folder = Folder::new();
     let requests = [0, 5, -1, 5, 2].into_iter().enumerate();
     let requests = requests.map(|(value, priority)| storing("", value).priority(priority));
-    let mut order = Vec::new();
-    one_worker(&folder).compile_each(requests, |position, _| order.push(position));
+    let results = one_worker(&folder).compile_all(requests);
+    let mut order = Vec::from_iter(0..results.len());
+    order.sort_by_key(|&position| {
+        let timings = results[position].as_ref().unwrap().timings();
+        timings.prepare + timings.look_up + timings.queue
+    });
     assert_eq!(order, [1, 3, 4, 0, 2]);
 }
 
@@ -131,8 +135,11 @@ fn a_deadline_counts_the_queue_and_a_time_limit_does_not() {
 #[test]
 fn a_deadline_stops_a_running_compile() {
     let compiler = with_workers().no_cache().jobs(1).build().unwrap();
-    let result = compiler.submit(endless().deadline(soon())).wait();
-    fails_with(result, &["the deadline passed"]);
+    // On a busy machine, a deadline may pass before the compile has begun.
+    while compiler.stats().workers_started == 0 {
+        let result = compiler.submit(endless().deadline(soon())).wait();
+        fails_with(result, &["the deadline passed"]);
+    }
     assert_eq!(value_of(&compiler, storing("", 2)), 2);
 }
 
@@ -162,6 +169,21 @@ fn equal_jobs_compile_once_and_those_that_wait_hold_no_worker() {
     }
     assert_eq!(compiler.stats().compiles, 2);
     drop((twins, running));
+}
+
+#[test]
+fn a_job_holds_no_claim_while_it_waits_for_a_turn() {
+    let folder = Folder::new();
+    let compiler = one_worker(&folder);
+    let elsewhere = folder.cached();
+    let holder = occupy(&elsewhere);
+    // The first job finds its request claimed, and passes the only turn on to the second.
+    let _patient = compiler.submit(endless());
+    let _running = compiler.submit(endless().define("OTHER", 1));
+    eventually("the turn is passed on", || compiler.stats().compiles == 1);
+    drop(holder);
+    thread::sleep(Duration::from_millis(300));
+    let _twin = occupy(&elsewhere);
 }
 
 #[test]

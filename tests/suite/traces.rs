@@ -34,9 +34,7 @@ fn trace_misses() {
         let _entered = tracing::info_span!("caller").entered();
         compiler.submit(&request).wait().unwrap();
     });
-    for stage in [
-        "queue", "prepare", "key", "look_up", "claim", "compile", "store",
-    ] {
+    for stage in ["queue", "prepare", "key", "look_up", "compile", "store"] {
         assert_has(
             &first,
             &[&format!("caller:request{{name=\"k.cu\"}}:{stage}")],

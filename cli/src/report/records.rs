@@ -6,6 +6,8 @@ use std::path::Path;
 use rtc_compiler::{Diagnostic, Output};
 use serde::Serialize;
 
+use crate::destination::kept_ptx_path;
+
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "diagnostic")]
 pub(super) struct DiagnosticRecord<'a> {
@@ -43,6 +45,8 @@ impl<'a> DiagnosticRecord<'a> {
 pub(super) struct OutputRecord<'a> {
     input: &'a str,
     path: String,
+    /// Where `--keep-ptx` wrote the PTX.
+    ptx_path: Option<String>,
     emit: &'a str,
     archs: Vec<String>,
     size: usize,
@@ -59,6 +63,7 @@ impl<'a> OutputRecord<'a> {
         Self {
             input,
             path: path.display().to_string(),
+            ptx_path: kept_ptx_path(path, output).map(|path| path.display().to_string()),
             emit: output.emit().extension(),
             archs: output.archs().iter().map(ToString::to_string).collect(),
             size: output.file_contents().len(),

@@ -52,6 +52,11 @@ impl Claims {
 }
 
 impl Claim<'_> {
+    /// Whether the wait was given up while another thread or process had the claim.
+    pub(crate) fn is_contested(&self) -> bool {
+        !self.is_held || matches!(&self.slot, Some(Ok(slot)) if slot.is_contested)
+    }
+
     /// Writes `value` to disk under the claimed key.
     pub(super) fn fill(mut self, kind: Kind, value: &impl Serialize) -> io::Result<()> {
         match self.slot.take() {

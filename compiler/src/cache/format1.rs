@@ -263,6 +263,7 @@ impl From<Artifact> for artifact::Artifact {
             archs: stored.archs,
             image: stored.image,
             ptx: None,
+            has_entangled_kernels: false,
             log: stored.log,
             symbols,
             kernels: stored.kernels,
@@ -355,6 +356,7 @@ mod tests {
             archs: vec![Arch::real(80), "compute_100f".parse().unwrap()],
             image: "image".into(),
             ptx: None,
+            has_entangled_kernels: false,
             log: "log".into(),
             symbols: vec![Instantiation {
                 expression: "k<1>".into(),

@@ -32,6 +32,8 @@ pub(super) struct Slot<'a> {
     key: Digest,
     path: PathBuf,
     file: File,
+    /// The wait for the key's lock was given up, so another maker may be at work.
+    pub(super) is_contested: bool,
     /// Dropping it ends the thread that touches the file.
     heartbeat: Option<Sender<()>>,
 }
@@ -43,6 +45,7 @@ impl Disk {
             .path(Kind::Result, key)
             .with_extension(TEMPORARY_EXTENSION);
         let mut pause = FIRST_POLL_INTERVAL;
+        let mut is_contested = false;
         let mut last_touch = None;
         let mut last_progress = Instant::now();
         loop {
@@ -64,6 +67,7 @@ impl Disk {
                 last_progress = Instant::now();
             }
             if give_up() || last_progress.elapsed() > STALL_TIMEOUT {
+                is_contested = true;
                 break;
             }
             thread::sleep(pause);
@@ -78,7 +82,9 @@ impl Disk {
         let file = self.open_for_writing(&own_path)?;
         // The lock only keeps the file from being evicted.
         let _ = file.try_lock();
-        Ok(Slot::new(self, key, own_path, file))
+        let mut slot = Slot::new(self, key, own_path, file);
+        slot.is_contested = is_contested;
+        Ok(slot)
     }
 }
 
@@ -89,6 +95,7 @@ impl<'a> Slot<'a> {
             key: *key,
             path,
             file,
+            is_contested: false,
             heartbeat: None,
         }
     }

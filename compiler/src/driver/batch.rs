@@ -13,7 +13,7 @@ use crate::backend::Session;
 use crate::backend::cuda::pch::{self, Prefix};
 use crate::executor::Ticket;
 use crate::util::scratch::Scratch;
-use crate::{Compiler, Output, Request, Result};
+use crate::{Compiler, Output, Request, Result, Timings};
 
 /// Whose requests a batch holds.
 #[derive(Clone, Copy)]
@@ -37,6 +37,7 @@ struct Batch<'a> {
 struct Miss {
     position: usize,
     span: Span,
+    timings: Timings,
     prefix: Option<Prefix>,
 }
 
@@ -127,9 +128,10 @@ impl Batch<'_> {
         while let Some(((position, span), lookup)) = window.next(submission_for) {
             match lookup {
                 Ok(Lookup::Hit(output)) => finished(position, Ok(output)),
-                Ok(Lookup::Miss { prefix }) => misses.push(Miss {
+                Ok(Lookup::Miss { prefix, timings }) => misses.push(Miss {
                     position,
                     span,
+                    timings,
                     prefix,
                 }),
                 Err(error) => finished(position, Err(error)),
@@ -156,6 +158,7 @@ impl Batch<'_> {
         let submission_for = |(miss, plan): &(Miss, Option<pch::PchPlan>)| {
             let request = self.requests[miss.position].clone();
             let mut context = Context::new(self.ticket(&request));
+            context.timings = miss.timings;
             context.pch = plan.clone();
             context.session = Some(session.clone());
             let pipeline = pipeline.clone();

@@ -1,6 +1,5 @@
 //! How the cache takes part in one request.
 
-use std::cell::Cell;
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
@@ -53,22 +52,24 @@ impl<'a> Caching<'a> {
         stage(&span, &mut context.timings.look_up, look_up)
     }
 
-    /// A job that has to wait for the claim gives its turn up, since the claim's holder may need one.
-    pub(super) fn claim(&self, request: &Request, context: &mut Context) -> Option<Claim<'a>> {
+    /// Claims the key at once, even if that is [contested](Claim::is_contested).
+    pub(super) fn claim_now(&self) -> Option<Claim<'a>> {
         let Self::On { cache, key } = self else {
             return None;
         };
+        Some(cache.claim(key, &|| true))
+    }
+
+    /// Waits until nobody else is compiling the request. Returns false if that takes too long.
+    pub(super) fn wait_for_others(&self, request: &Request, context: &mut Context) -> bool {
+        let Self::On { cache, key } = self else {
+            return true;
+        };
         let start = Instant::now();
         let timeout = request.common().timeout.unwrap_or(CLAIM_TIMEOUT);
-        let turn = Cell::new(context.turn.take());
-        let give_up = || {
-            turn.set(None);
-            context.ticket.check().is_err() || start.elapsed() > timeout
-        };
-        let wait = || cache.claim(key, &give_up);
-        let claim = stage(&debug_span!("claim"), &mut context.timings.queue, wait);
-        context.turn = turn.into_inner();
-        Some(claim)
+        let give_up = || context.ticket.check().is_err() || start.elapsed() > timeout;
+        let wait = || !cache.claim(key, &give_up).is_contested();
+        stage(&debug_span!("claim"), &mut context.timings.queue, wait)
     }
 }
 

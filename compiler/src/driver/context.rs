@@ -32,10 +32,11 @@ impl Context {
         }
     }
 
-    /// Takes the turn that the queue gave to a job which has waited `since` then.
-    pub(super) fn begin(&mut self, turn: Turn, since: Instant) {
+    /// Takes the turn that the queue gave to a job which was submitted at `start`.
+    pub(super) fn begin(&mut self, turn: Turn, start: Instant) {
         self.turn = Some(turn);
-        self.timings.queue = since.elapsed();
+        let worked = self.timings.prepare + self.timings.look_up;
+        self.timings.queue = start.elapsed().saturating_sub(worked);
     }
 }
 

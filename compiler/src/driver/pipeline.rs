@@ -18,13 +18,13 @@ use super::queues::Queues;
 use super::report::Report;
 use crate::backend::cuda::pch::{NoPch, PchPlan, PchUse, Prefix};
 use crate::backend::{self, Job, Outcome, Prepared, Session, Task};
-use crate::cache::{Cache, Hit};
+use crate::cache::{Cache, Claim, Hit};
 use crate::executor::{Launcher, Pool, Tickets};
 use crate::model::not_cached::NotCached;
 use crate::toolkit::Machine;
 use crate::util::lock;
 use crate::util::scratch::Scratch;
-use crate::{Diagnostic, Error, Output, Request, Result, Severity};
+use crate::{Diagnostic, Error, Output, Request, Result, Severity, Timings};
 
 /// What a [`Compiler`](crate::Compiler) and its clones share.
 #[derive(Debug)]
@@ -44,7 +44,16 @@ pub(crate) struct Pipeline {
 
 pub(super) enum Lookup {
     Hit(Output),
-    Miss { prefix: Option<Prefix> },
+    Miss {
+        prefix: Option<Prefix>,
+        timings: Timings,
+    },
+}
+
+enum Admission<'a> {
+    /// The job has a turn and, if it is to be cached, a claim on its key.
+    Compile(Option<Claim<'a>>),
+    CompiledByAnother(Output),
 }
 
 impl Pipeline {
@@ -104,15 +113,10 @@ impl Pipeline {
         {
             return Ok(output);
         }
-        self.wait_for_turn(context)?;
-        let claim = caching.claim(request, context);
-        // Another job may have stored the result meanwhile.
-        if claim.is_some()
-            && let Some(output) = self.look_up(request, &prepared, &caching, context)
-        {
-            return Ok(output);
-        }
-        self.wait_for_turn(context)?;
+        let claim = match self.admit(request, &prepared, &caching, context)? {
+            Admission::Compile(claim) => claim,
+            Admission::CompiledByAnother(output) => return Ok(output),
+        };
 
         let worker = self.pool.program(&prepared.job.libraries);
         prepared.job.pch = self.pch_plan(&prepared, context, worker.as_deref());
@@ -152,7 +156,10 @@ impl Pipeline {
     ) -> Result<Lookup> {
         // A link has no key until its sources are compiled.
         if let Request::Link(_) = request {
-            return Ok(Lookup::Miss { prefix: None });
+            return Ok(Lookup::Miss {
+                prefix: None,
+                timings: context.timings,
+            });
         }
         let prepared = self.prepare(request, context)?;
         let caching = Caching::of(self.cache.as_ref(), &prepared, context);
@@ -160,6 +167,7 @@ impl Pipeline {
             Some(output) => Ok(Lookup::Hit(output)),
             None => Ok(Lookup::Miss {
                 prefix: self.prefix(&prepared).ok(),
+                timings: context.timings,
             }),
         }
     }
@@ -225,6 +233,38 @@ impl Pipeline {
         let hit = caching.look_up(&prepared.job, context)?;
         self.hits.fetch_add(1, Relaxed);
         Some(cached_output(request, prepared, hit, context))
+    }
+
+    /// Gets a turn and a claim. It never holds one while it waits for the other, since whoever has that
+    /// may need the first, or be more urgent.
+    fn admit<'a>(
+        &self,
+        request: &Request,
+        prepared: &Prepared,
+        caching: &Caching<'a>,
+        context: &mut Context,
+    ) -> Result<Admission<'a>> {
+        let mut should_wait = true;
+        loop {
+            self.wait_for_turn(context)?;
+            let Some(claim) = caching.claim_now() else {
+                return Ok(Admission::Compile(None));
+            };
+            let mut own_claim = None;
+            if should_wait && claim.is_contested() {
+                drop(claim);
+                context.turn = None;
+                should_wait = caching.wait_for_others(request, context);
+            } else {
+                own_claim = Some(claim);
+            }
+            if let Some(output) = self.look_up(request, prepared, caching, context) {
+                return Ok(Admission::CompiledByAnother(output));
+            }
+            if own_claim.is_some() {
+                return Ok(Admission::Compile(own_claim));
+            }
+        }
     }
 
     fn wait_for_turn(&self, context: &mut Context) -> Result<()> {

@@ -108,8 +108,8 @@ impl<'a> Report<'a> {
         }
         Output {
             artifact,
-            diagnostics,
-            dependencies,
+            diagnostics: diagnostics.into(),
+            dependencies: dependencies.into(),
             timings: Timings::default(),
             is_cached: false,
             not_cached: prepared.source_not_cached.clone(),

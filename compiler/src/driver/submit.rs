@@ -10,7 +10,7 @@ use super::context::{Context, request_span};
 use super::pipeline::{Lookup, Pipeline};
 use crate::executor::Ticket;
 use crate::util::lock;
-use crate::{Compiler, Error, Output, Request, Result};
+use crate::{Compiler, Error, Output, Request, Result, Timings};
 
 /// A [submitted](Compiler::submit) request. Await it in any async runtime, or [`wait`](Self::wait)
 /// for it. Dropping it cancels the request.
@@ -90,8 +90,8 @@ impl Submitted {
             context.begin(turn, self.start);
             match self.pipeline.look_up_early(&self.request, &mut context)? {
                 Lookup::Hit(output) => Ok(Some(output)),
-                Lookup::Miss { .. } => {
-                    self.queue_compile();
+                Lookup::Miss { timings, .. } => {
+                    self.queue_compile(timings);
                     Ok(None)
                 }
             }
@@ -103,9 +103,10 @@ impl Submitted {
         });
     }
 
-    fn queue_compile(self) {
+    fn queue_compile(self, timings: Timings) {
         let queue = self.pipeline.queues.compiles().clone();
         let mut context = Context::new(self.ticket.clone());
+        context.timings = timings;
         let compile = move |turn| {
             context.begin(turn, self.start);
             self.pipeline.compile(&self.request, &mut context)

@@ -27,7 +27,7 @@ pub struct KernelFacts {
     /// compiler found no bound for the stack, as with recursion.
     pub local_bytes: Option<u64>,
     /// The parameters, in order.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<KernelParameter>,
     /// The first argument of `__launch_bounds__`, if the kernel has one.
     pub max_threads_per_block: Option<u32>,
     /// The second argument of `__launch_bounds__`. Only PTX records it.
@@ -46,7 +46,7 @@ pub struct KernelFacts {
 /// One parameter of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Parameter {
+pub struct KernelParameter {
     /// Where it starts among the kernel's parameters, in bytes.
     ///
     /// In PTX it is `None` from the first parameter that is aligned to more than 16 bytes, because the

@@ -11,8 +11,8 @@ use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Result, Timings};
 #[derive(Clone, Debug)]
 pub struct Output {
     pub(crate) artifact: Arc<Artifact>,
-    pub(crate) diagnostics: Vec<Diagnostic>,
-    pub(crate) dependencies: Vec<PathBuf>,
+    pub(crate) diagnostics: Arc<[Diagnostic]>,
+    pub(crate) dependencies: Arc<[PathBuf]>,
     pub(crate) timings: Timings,
     pub(crate) is_cached: bool,
     pub(crate) not_cached: Option<String>,

@@ -175,6 +175,32 @@ fn a_kernel_has_the_same_machine_code_in_company_as_alone() {
 }
 
 #[test]
+fn a_call_through_a_pointer_gets_no_memory_of_another_variants() {
+    let source = "
+        template <int N> __device__ float rotate(float value) {
+            __shared__ float values[N];
+            values[threadIdx.x] = value;
+            __syncthreads();
+            return values[(threadIdx.x + 1) % N];
+        }
+        template <int N> __global__ void k(float* v) {
+            float (*volatile function)(float) = rotate<N>;
+            *v = function(*v);
+        }";
+    let sweep = Sweep::new(Cuda::new("k.cu", source).arch(ARCH))
+        .instantiate("k<{N}>")
+        .parameter("N", [8, 4000, 16, 32]);
+    let folder = Folder::new();
+    for _ in 0..2 {
+        let variants = folder.cached().sweep(&sweep).unwrap();
+        let sizes = variants
+            .iter()
+            .map(|each| each.facts().unwrap().shared_bytes.unwrap());
+        assert_eq!(Vec::from_iter(sizes), [32, 16_000, 64, 128]);
+    }
+}
+
+#[test]
 fn a_file_with_a_launcher_is_swept() {
     let source = format!("#include <vector>\n{DIGITS}int main() {{ digits<1, 1><<<1, 1>>>(0); }}");
     let sweep = Sweep::new(Cuda::new("k.cu", source).arch(PTX_ARCH))

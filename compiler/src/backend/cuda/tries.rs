@@ -15,7 +15,7 @@ use rtc::nvrtc::sys::nvrtcResult;
 use rtc::nvrtc::{Compiled, Nvrtc};
 
 use super::call::{Call, Response};
-use super::image::image;
+use super::image::{calls_through_pointers, image};
 use super::layout::Layout;
 use super::pch::{NoPch, PchAttempt, PchPlan, PchUse};
 use super::plan::{Conditions, Plan};
@@ -120,6 +120,7 @@ impl<'a> Tries<'a> {
             image,
             ptx,
             log,
+            has_entangled_kernels: symbols.len() > 1 && calls_through_pointers(&compiled),
             symbols,
         })
     }

@@ -88,9 +88,8 @@ impl Linking<'_> {
         };
         Ok(Piece {
             image,
-            ptx: None,
             log: linked.error_log()? + &linked.info_log()?,
-            symbols: Vec::new(),
+            ..Piece::default()
         })
     }
 
@@ -151,9 +150,8 @@ impl Linking<'_> {
         }
         Ok(Piece {
             image: linker.complete()?,
-            ptx: None,
             log: linker.error_log(),
-            symbols: Vec::new(),
+            ..Piece::default()
         })
     }
 }

@@ -61,9 +61,8 @@ impl Compilation<'_> {
         };
         Ok(Piece {
             image,
-            ptx: None,
             log,
-            symbols: Vec::new(),
+            ..Piece::default()
         })
     }
 

@@ -125,6 +125,7 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
         archs: Vec::new(),
         image: built.binaries()?.swap_remove(0).into_bytes().into(),
         ptx: None,
+        has_entangled_kernels: false,
         log,
         symbols: Vec::new(),
         kernels,

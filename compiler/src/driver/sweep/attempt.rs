@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::blame;
-use super::program::Program;
+use super::program::{Member, Program};
 use crate::backend::cuda::pch::PchPlan;
 use crate::driver::context::Context;
 use crate::driver::pipeline::Pipeline;
@@ -22,7 +22,7 @@ pub(super) enum Verdict {
     Compiled(Output),
     /// The error is that of every member.
     Failed(Error),
-    /// Some members are to blame, and these are to be compiled instead.
+    /// The members cannot stay together, and these are to be compiled instead.
     Split(Vec<Attempt>),
 }
 
@@ -30,7 +30,14 @@ impl Attempt {
     pub(super) fn run(&self, pipeline: &Arc<Pipeline>, context: &mut Context) -> Verdict {
         let members = &self.program.members;
         let error = match self.program.compile(pipeline, context) {
-            Ok(output) => return Verdict::Compiled(output),
+            Ok(output) if self.program.can_share(&output) => return Verdict::Compiled(output),
+            Ok(_) => {
+                tracing::info!(
+                    "each variant is compiled alone, since the code calls through pointers"
+                );
+                let alone = members.iter().map(|member| vec![member.clone()]);
+                return self.split_into(alone, true);
+            }
             Err(error) if members.len() == 1 || context.ticket.check().is_err() => {
                 return Verdict::Failed(error);
             }
@@ -44,14 +51,23 @@ impl Attempt {
         {
             return Verdict::Failed(error);
         }
-        let mut parts = Vec::new();
-        for members in blame::split(members.clone(), &suspects) {
-            parts.push(Self {
+        let parts = blame::split(members.clone(), &suspects);
+        self.split_into(parts, self.is_source_cleared || should_check_source)
+    }
+
+    fn split_into(
+        &self,
+        parts: impl IntoIterator<Item = Vec<Member>>,
+        is_source_cleared: bool,
+    ) -> Verdict {
+        let mut attempts = Vec::new();
+        for members in parts {
+            attempts.push(Self {
                 program: self.program.with_members(members),
                 pch: None,
-                is_source_cleared: self.is_source_cleared || should_check_source,
+                is_source_cleared,
             });
         }
-        Verdict::Split(parts)
+        Verdict::Split(attempts)
     }
 }

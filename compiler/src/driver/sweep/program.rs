@@ -63,7 +63,7 @@ impl Program {
                     let hit = Caching::On { cache, key }.look_up(&prepared.job, context)?;
                     Some(cached_output(&request, &prepared, hit, context))
                 });
-                output.clone_from(known);
+                output = known.clone().filter(|output| member.is_in(output));
             }
             if output.is_some() {
                 pipeline.hits.fetch_add(1, Relaxed);
@@ -96,12 +96,18 @@ impl Program {
             base,
             program,
         }) = keys
+            && self.can_share(&output)
         {
             for member in &self.members {
                 cache.set_program_of(&base, member.name(), &program);
             }
         }
         Ok(output)
+    }
+
+    /// Whether each member's kernel has the facts in `output` that it would have alone.
+    pub(super) fn can_share(&self, output: &Output) -> bool {
+        self.members.len() == 1 || !output.artifact.has_entangled_kernels
     }
 
     fn keys<'a>(
@@ -132,6 +138,12 @@ struct Keys<'a> {
 }
 
 impl Member {
+    /// Format 1 is not looked up by the program's key, so it may answer with the source alone.
+    fn is_in(&self, output: &Output) -> bool {
+        let mut expression = self.expression.iter();
+        expression.all(|expression| output.symbol(expression).is_ok())
+    }
+
     fn name(&self) -> &str {
         self.expression.as_deref().unwrap_or_default()
     }

@@ -3,7 +3,7 @@
 use super::attributes::Attribute;
 use super::number_at;
 use super::refusal::Refusal;
-use crate::Parameter;
+use crate::KernelParameter;
 
 const EIATTR_KPARAM_INFO: u8 = 0x17;
 /// The size of all the parameters together.
@@ -19,7 +19,7 @@ const SIZE_SHIFT: u32 = 18;
 /// The offset of a texture, sampler or surface reference, which takes no room among the parameters.
 const NO_OFFSET: u64 = 0xFFFF;
 
-pub(super) fn parameters(attributes: &[Attribute<'_>]) -> Result<Vec<Parameter>, Refusal> {
+pub(super) fn parameters(attributes: &[Attribute<'_>]) -> Result<Vec<KernelParameter>, Refusal> {
     let mut numbered = Vec::new();
     let mut total_size = 0;
     for Attribute { id, value } in attributes {
@@ -38,7 +38,7 @@ pub(super) fn parameters(attributes: &[Attribute<'_>]) -> Result<Vec<Parameter>,
         };
         let position = number_at::<2>(value, POSITION_FIELD)? as usize;
         let size = size as usize;
-        numbered.push((position, Parameter { offset, size }));
+        numbered.push((position, KernelParameter { offset, size }));
     }
     numbered.sort_by_key(|(position, _)| *position);
 
@@ -53,7 +53,7 @@ pub(super) fn parameters(attributes: &[Attribute<'_>]) -> Result<Vec<Parameter>,
     Ok(parameters)
 }
 
-fn check_layout(parameters: &[Parameter], total_size: usize) -> Result<(), Refusal> {
+fn check_layout(parameters: &[KernelParameter], total_size: usize) -> Result<(), Refusal> {
     let mut end = 0;
     for parameter in parameters {
         let Some(offset) = parameter.offset else {

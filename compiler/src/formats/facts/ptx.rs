@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::ptx_tokens::{Tokens, is_name, misplaced};
 use super::refusal::Refusal;
 use super::threads_in;
-use crate::{Arch, KernelFacts, Parameter};
+use crate::{Arch, KernelFacts, KernelParameter};
 
 /// Every arch starts the parameters at a multiple of this. ptxas aligns a parameter's address and not its
 /// offset, so a larger alignment gives other offsets on other archs.
@@ -167,7 +167,7 @@ fn read_extents(tokens: &mut Tokens<'_>) -> Result<[u32; 3], Refusal> {
 }
 
 /// Reads one or more parameters, and the `)` after them.
-fn read_parameters(tokens: &mut Tokens<'_>) -> Result<Vec<Parameter>, Refusal> {
+fn read_parameters(tokens: &mut Tokens<'_>) -> Result<Vec<KernelParameter>, Refusal> {
     let mut parameters = Vec::new();
     let mut end = 0_usize;
     let mut offsets_are_known = true;
@@ -184,7 +184,7 @@ fn read_parameters(tokens: &mut Tokens<'_>) -> Result<Vec<Parameter>, Refusal> {
         } else {
             None
         };
-        parameters.push(Parameter { offset, size });
+        parameters.push(KernelParameter { offset, size });
         if !tokens.accept(",")? {
             tokens.expect(")")?;
             return Ok(parameters);
