@@ -7,7 +7,7 @@ use crate::source::text::splices::Joined;
 use crate::util::contains;
 
 /// How the macros start that nvcc's host compiler or its library defines, and that NVRTC lacks.
-const OF_HOST_COMPILER: [&str; 29] = [
+const OF_HOST_COMPILER: [&str; 30] = [
     "M_PIf",
     "M_PIl",
     "__GNUC",
@@ -32,6 +32,7 @@ const OF_HOST_COMPILER: [&str; 29] = [
     "__CHAR_BIT__",
     "__WORDSIZE",
     "_LP64",
+    "__COUNTER__",
     "__OPTIMIZE__",
     "__ELF__",
     "__SSE2__",

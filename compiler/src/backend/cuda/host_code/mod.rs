@@ -50,7 +50,7 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
     pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
         let options = self.preprocessor_options(arch, kind);
         let preprocessed = preprocess::run(self.tries, &options)?;
-        feature_tests::note(&mut self.tries.record);
+        feature_tests::note(&mut self.tries.record, &options);
         let slice = self.slice(&preprocessed)?;
         let options = self.compiler_options(options);
         let summary = self.summary.get_or_insert_default();
