@@ -63,6 +63,11 @@ pub(crate) enum Finding {
         place: Place,
         cause: String,
     },
+    /// `feature` is one in which NVRTC's preprocessor differs from the host compiler's.
+    PreprocessorDiffers {
+        place: Place,
+        feature: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,7 +91,9 @@ impl Finding {
     pub(crate) fn file_mut(&mut self) -> Option<&mut String> {
         match self {
             Self::GuessedCodePage { file, .. } => Some(file),
-            Self::TestsHostMacro { place, .. } => Some(&mut place.file),
+            Self::TestsHostMacro { place, .. } | Self::PreprocessorDiffers { place, .. } => {
+                Some(&mut place.file)
+            }
             _ => None,
         }
     }
@@ -138,14 +145,12 @@ impl Finding {
                 "NVRTC alone refuses this file, so it was given the names and keywords that nvcc has",
             ),
             Self::TestsHostMacro { place, name } => {
-                let message = format!(
-                    "{name} is not defined here, so this may take another branch than under nvcc"
-                );
-                let hint = "if the branch matters to device code, test `__CUDACC_RTC__` in the same condition";
-                place
-                    .diagnostic(Severity::Warning, &message)
-                    .with_hint(hint)
+                branch_warning(place, &format!("{name} is not defined here"))
             }
+            Self::PreprocessorDiffers { place, feature } => branch_warning(
+                place,
+                &format!("{feature} does not work here as with the host compiler"),
+            ),
             Self::NoKernelIsLeft {
                 templates,
                 launches,
@@ -180,6 +185,14 @@ fn set_aside_note(templates: &[String]) -> Diagnostic {
         ));
     }
     note
+}
+
+fn branch_warning(place: &Place, cause: &str) -> Diagnostic {
+    let message = format!("{cause}, so this may take another branch than under nvcc");
+    let hint = "if the branch matters to device code, test `__CUDACC_RTC__` in the same condition";
+    place
+        .diagnostic(Severity::Warning, &message)
+        .with_hint(hint)
 }
 
 fn no_kernel_error(templates: &[String], launches: &[String]) -> Diagnostic {

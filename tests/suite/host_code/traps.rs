@@ -105,6 +105,8 @@ fn each_trap_has_the_outcome_in_its_heading() {
         let is_expected = match outcome {
             // The difference may be in its symbols, which `against_nvcc` compares.
             Outcome::AsNvcc if trap.expected == Outcome::Differs => true,
+            // The headings are for CUDA 13, and an older NVRTC happens to get some of them right.
+            Outcome::AsNvcc if !since(13, 0) => true,
             // Older toolkits refuse more, and lack some libraries.
             Outcome::Refused if !since(12, 9) => true,
             _ => outcome == trap.expected,

@@ -39,8 +39,8 @@ fn note_words(record: &mut Record<'_>, words: &[&str]) {
         }
     }
     for (name, place) in places {
-        let name = format!("the host compiler's {name}");
-        record.add_finding(Finding::TestsHostMacro { place, name });
+        let feature = name.to_owned();
+        record.add_finding(Finding::PreprocessorDiffers { place, feature });
     }
 }
 
@@ -63,8 +63,8 @@ fn note_absent_headers(record: &mut Record<'_>) {
         let finder = &mut record.survey.finder;
         let locations = finder.places(&header, None);
         if !locations.iter().any(|location| finder.has_file(location)) {
-            let name = format!("the host compiler's __has_include(<{header}>)");
-            record.add_finding(Finding::TestsHostMacro { place, name });
+            let feature = format!("__has_include(<{header}>)");
+            record.add_finding(Finding::PreprocessorDiffers { place, feature });
         }
     }
 }
