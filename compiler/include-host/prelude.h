@@ -50,6 +50,18 @@ typedef long off_t;
 typedef int pid_t;
 #define RAND_MAX 2147483647
 
+// NVRTC's NULL is an int. The host compiler's is as wide as a pointer, which templates and overloads see.
+#undef NULL
+#define NULL 0L
+
+// What POSIX and GNU add to the limits of the integer types.
+#define SSIZE_MAX LONG_MAX
+#define WORD_BIT 32
+#define LONG_BIT 64
+#define LONG_LONG_MIN LLONG_MIN
+#define LONG_LONG_MAX LLONG_MAX
+#define ULONG_LONG_MAX ULLONG_MAX
+
 // The slicer makes int64_t a long, and these follow it.
 #undef LONG_MIN
 #undef LONG_MAX

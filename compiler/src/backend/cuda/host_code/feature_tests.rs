@@ -25,6 +25,7 @@ pub(super) fn note(record: &mut Record<'_>, options: &[String]) {
     }
     note_words(record, &words);
     note_absent_headers(record);
+    note_continued_comments(record);
 }
 
 /// Warns once of each of `words` that the user's files have. A macro may wrap one, so any use counts.
@@ -67,6 +68,33 @@ fn note_absent_headers(record: &mut Record<'_>) {
             record.add_finding(Finding::PreprocessorDiffers { place, feature });
         }
     }
+}
+
+/// Warns of the first `//` comment in each file that has blanks after a closing backslash, and code on
+/// the next line. The host compiler takes that code for more of the comment, and NVRTC compiles it.
+fn note_continued_comments(record: &mut Record<'_>) {
+    let mut places = Vec::new();
+    for file in record.users_files() {
+        if let Some(line) = first_continued_comment(file.text) {
+            let file = file.name.clone();
+            places.push(Place { file, line });
+        }
+    }
+    for place in places {
+        let feature = "a comment that ends in a backslash and blanks".to_owned();
+        record.add_finding(Finding::PreprocessorDiffers { place, feature });
+    }
+}
+
+fn first_continued_comment(text: &str) -> Option<u32> {
+    let next_lines = text.lines().skip(1).map(str::trim);
+    for (index, (line, next)) in text.lines().zip(next_lines).enumerate() {
+        let is_continued = line.ends_with([' ', '\t']) && line.trim_end().ends_with('\\');
+        if is_continued && line.contains("//") && !next.is_empty() && !next.starts_with("//") {
+            return Some(index as u32 + 1);
+        }
+    }
+    None
 }
 
 fn first_line_with(text: &str, word: &str) -> Option<u32> {
