@@ -1,6 +1,6 @@
 //! nvcc as a reference, and reading the kernels in PTX.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -58,18 +58,32 @@ pub fn kernels(ptx: &str) -> BTreeMap<String, Kernel> {
     demangled(&symbols).into_iter().zip(kernels).collect()
 }
 
+const REGISTER_KINDS: [&str; 6] = ["%p", "%rs", "%r", "%rd", "%f", "%fd"];
+
+/// Registers are numbered in the order of their first use, since the compilers may swap two numbers.
 fn without_names(ptx: &str) -> String {
     let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_$%.".contains(c);
     let mut words = Vec::new();
+    let mut register_numbers = HashMap::new();
     for line in ptx.lines() {
         let code = line.split("//").next().unwrap_or_default();
         for word in code.split_inclusive(|c| !is_in_word(c)) {
+            let name = word.trim_end_matches(|c| !is_in_word(c));
+            let register_kind = name.trim_end_matches(|c: char| c.is_ascii_digit());
             if let Some(label) = word.strip_prefix("$L__BB") {
-                words.push(label.trim_start_matches(|c: char| c.is_ascii_digit()));
+                words.push(
+                    label
+                        .trim_start_matches(|c: char| c.is_ascii_digit())
+                        .to_owned(),
+                );
             } else if word.starts_with(['_', '$']) || word.starts_with("prototype_") {
-                words.push("name");
+                words.push("name".to_owned());
+            } else if REGISTER_KINDS.contains(&register_kind) {
+                let next = register_numbers.len();
+                let number = *register_numbers.entry(name).or_insert(next);
+                words.push(format!("{register_kind}{number}{}", &word[name.len()..]));
             } else if !word.trim().is_empty() {
-                words.push(word);
+                words.push(word.to_owned());
             }
         }
     }

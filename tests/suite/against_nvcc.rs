@@ -20,7 +20,7 @@ const SAMPLE: [&str; 8] = [
     "cumsum",
     "cpy",
     "softmax",
-    "acc",
+    "lightning-indexer",
 ];
 
 /// The kernels whose instructions differ from nvcc's for a cause that is not the slicer. nvcc optimises
