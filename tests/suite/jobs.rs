@@ -3,7 +3,6 @@
 //! No test here measures time. An endless compile holds the only worker, so whatever ends meanwhile
 //! did not wait for it.
 
-use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -208,7 +207,6 @@ fn links_and_callbacks_that_need_the_only_turn_get_it() {
 #[test]
 fn a_job_runs_without_workers_and_outlives_its_compiler() {
     let job = in_process().submit(storing("", 5));
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(job.wait()));
-    assert_eq!(stored(&receiver.recv().unwrap().unwrap()), 5);
+    let waiting = thread::spawn(move || stored(&job.wait().unwrap()));
+    assert_eq!(waiting.join().unwrap(), 5);
 }
