@@ -14,8 +14,9 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::Serialize;
 
 use super::disk::{Disk, Kind, LARGEST_FILE, MAGIC};
+use crate::util::checksum;
+use crate::util::files::{self, is_at};
 use crate::util::hash::{Digest, random_word};
-use crate::util::{checksum, files};
 
 pub(super) const TEMPORARY_EXTENSION: &str = "part";
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -156,21 +157,4 @@ pub(super) fn is_in_use(path: &Path) -> bool {
             touched.is_ok_and(|time| time.elapsed().unwrap_or_default() < STALL_TIMEOUT)
         }
     }
-}
-
-/// Whether `path` still names the open `file`.
-#[cfg(unix)]
-fn is_at(file: &File, path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-
-    match (file.metadata(), path.metadata()) {
-        (Ok(open), Ok(named)) => open.ino() == named.ino(),
-        _ => false,
-    }
-}
-
-/// Here it cannot be told whether `path` names another file now, so the checksum has to do.
-#[cfg(not(unix))]
-fn is_at(_file: &File, path: &Path) -> bool {
-    path.exists()
 }

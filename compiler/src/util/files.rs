@@ -160,3 +160,20 @@ pub(crate) fn path_of_open(file: &File) -> Option<PathBuf> {
 pub(crate) fn path_of_open(_file: &File) -> Option<PathBuf> {
     None
 }
+
+/// Whether `path` still names the open `file`.
+#[cfg(unix)]
+pub(crate) fn is_at(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    match (file.metadata(), path.metadata()) {
+        (Ok(open), Ok(named)) => open.ino() == named.ino(),
+        _ => false,
+    }
+}
+
+/// Here it cannot be told whether `path` names another file now, only whether it names one.
+#[cfg(not(unix))]
+pub(crate) fn is_at(_file: &File, path: &Path) -> bool {
+    path.exists()
+}
