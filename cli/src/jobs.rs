@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rtc_compiler::{Compiler, Output, Request};
+use rtc_compiler::{Bundle, Compiler, Output, Request};
 
 use crate::args::JobArgs;
 use crate::depfile::{self, Depfile};
@@ -28,6 +28,7 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
     if let Some(path) = &args.depfile {
         check_depfile_suits_destinations(path, jobs)?;
     }
+    check_spares_bundles(args, jobs)?;
     let reporter = Reporter::new(args, jobs);
     let compiler = start_compiler(args, &reporter)?;
 
@@ -45,6 +46,7 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
         reporter.advance_progress();
     });
 
+    finish_compiler(args, &compiler, &reporter)?;
     if any_failed {
         return Err(Failure::AlreadyReported);
     }
@@ -77,6 +79,27 @@ fn check_depfile_suits_destinations(depfile: &Path, jobs: &[Job]) -> Result<(), 
     Ok(())
 }
 
+fn check_spares_bundles(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
+    let mut written = Vec::from_iter(&args.depfile);
+    for job in jobs {
+        if let Destination::File(output) = &job.destination {
+            written.push(output);
+        }
+    }
+    for bundle in args.bundles.iter().chain(&args.save_bundle) {
+        if written
+            .iter()
+            .any(|path| depfile::would_replace(path, bundle))
+        {
+            return Err(Failure::Usage(format!(
+                "{} is named both as a bundle and as an output. Give each its own file.",
+                bundle.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn any_writes_to_stdout(jobs: &[Job]) -> bool {
     jobs.iter()
         .any(|job| job.destination == Destination::Stdout)
@@ -96,6 +119,21 @@ pub(crate) fn start_compiler(args: &JobArgs, reporter: &Reporter) -> Result<Comp
     }
 }
 
+/// Saves the outputs of the jobs that succeeded, if a bundle is being recorded.
+pub(crate) fn finish_compiler(
+    args: &JobArgs,
+    compiler: &Compiler,
+    reporter: &Reporter,
+) -> Result<(), Failure> {
+    if let Some(path) = &args.save_bundle
+        && let Err(error) = compiler.save_bundle(path)
+    {
+        reporter.setup_failed(&error);
+        return Err(Failure::AlreadyReported);
+    }
+    Ok(())
+}
+
 fn build_compiler(args: &JobArgs) -> rtc_compiler::Result<Compiler> {
     // A count of 0 lets the compiler choose.
     let mut builder = Compiler::builder().jobs(args.jobs.unwrap_or(0));
@@ -104,6 +142,15 @@ fn build_compiler(args: &JobArgs) -> rtc_compiler::Result<Compiler> {
     }
     if args.no_cache {
         builder = builder.no_cache();
+    }
+    for path in &args.bundles {
+        builder = builder.bundle(Bundle::open(path)?);
+    }
+    if args.save_bundle.is_some() {
+        builder = builder.record_bundle();
+    }
+    if args.no_compile {
+        builder = builder.no_compile();
     }
     builder.build()
 }

@@ -1,6 +1,7 @@
 //! The `rtc` command.
 
 mod args;
+mod bundle;
 mod cache;
 mod compile;
 mod depfile;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => inspect::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Cache(command) => cache::run(&command),
+        Command::Bundle(command) => bundle::run(&command),
     };
     if interrupt::was_interrupted() {
         return ExitCode::from(interrupt::EXIT_STATUS);

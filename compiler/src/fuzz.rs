@@ -3,7 +3,7 @@
 
 use rtc::InputKind;
 
-use crate::Arch;
+use crate::bundle::format;
 use crate::cache::{Entry, MAGIC, Manifest};
 use crate::executor::protocol::{Order, Reply, frame, read_frame};
 use crate::formats::facts::spills::add_spills;
@@ -15,7 +15,8 @@ use crate::source::slice::{Settings, slice};
 use crate::source::text::code_page::CommentStyle;
 use crate::source::text::decode::decode;
 use crate::util::checksum;
-use crate::util::hash::random_word;
+use crate::util::hash::{Digest, random_word};
+use crate::{Arch, Bundle};
 
 pub fn log(bytes: &[u8]) {
     let log = String::from_utf8_lossy(bytes);
@@ -143,6 +144,30 @@ pub fn cache_entry(bytes: &[u8]) {
     assert!(checksum::decode::<Entry>(&MAGIC, &KEY, &encoded).is_none());
 }
 
+pub fn bundle(bytes: &[u8]) {
+    let _ = Bundle::from_bytes(bytes);
+    // No search finds a checksum, so the bytes that follow a header are given a right one.
+    let header = [format::SIGNATURE, &format::VERSION.to_le_bytes()].concat();
+    let body = bytes
+        .get(header.len() + size_of::<Digest>()..)
+        .unwrap_or_default();
+    let checksum = blake3::keyed_hash(&format::CHECKSUM_KEY, body);
+    let Ok(bundle) = Bundle::from_bytes([&header[..], checksum.as_bytes(), body].concat()) else {
+        return;
+    };
+    let encoded = format::encode(&bundle);
+    let mut merged = Bundle::from_bytes(&encoded).expect("what was written can be read");
+    merged.merge(&bundle);
+    assert_eq!(format::encode(&merged), encoded);
+    for entry in bundle.entries() {
+        let output = entry.output();
+        assert!(output.file_contents().len() <= output.image().len());
+        for diagnostic in output.diagnostics() {
+            assert!(!diagnostic.to_string().is_empty());
+        }
+    }
+}
+
 pub fn worker_message(bytes: &[u8]) {
     let marker = random_word();
     let stream = [bytes, &frame(&marker, &Reply::Taken)].concat();
@@ -163,7 +188,7 @@ pub fn worker_message(bytes: &[u8]) {
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
-    use proptest::sample::select;
+    use proptest::sample::{Index, select};
     use proptest::test_runner::RngSeed;
 
     const LOG_PIECES: &[&[u8]] = &[
@@ -343,6 +368,15 @@ mod tests {
         #[test]
         fn a_cache_entry_decodes_only_if_it_is_intact(bytes in mixture(CACHE_ENTRY_PIECES)) {
             super::cache_entry(&bytes);
+        }
+
+        #[test]
+        fn an_altered_bundle_is_read_or_refused(edits in vec((any::<Index>(), any::<u8>()), 0..4)) {
+            let mut bytes = crate::bundle::tests::FORMAT_1.to_vec();
+            for (position, byte) in edits {
+                *position.get_mut(&mut bytes) = byte;
+            }
+            super::bundle(&bytes);
         }
 
         #[test]

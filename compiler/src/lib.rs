@@ -21,12 +21,14 @@
 //!   a crash in NVIDIA's code fails one request rather than your program.
 //! - [`Compiler::sweep`] compiles many variants of a kernel, and [`Compiler::submit`] gives a job that
 //!   can be awaited or cancelled.
+//! - A [`Bundle`] takes outputs to machines that have no toolkit.
 //! - In a `build.rs`, [`build::Kernels`] compiles a folder of `.cu` files.
 
 #![deny(unsafe_code)]
 
 mod backend;
 pub mod build;
+mod bundle;
 mod cache;
 mod driver;
 mod executor;
@@ -39,6 +41,7 @@ mod source;
 mod toolkit;
 mod util;
 
+pub use bundle::{Bundle, BundleEntry};
 pub use cache::CacheUsage;
 pub use driver::builder::CompilerBuilder;
 pub use driver::compiler::{Compiler, Stats};

@@ -17,6 +17,7 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
         "arch" => fuzz::arch,
         "image" => fuzz::image,
         "cache_entry" => fuzz::cache_entry,
+        "bundle" => fuzz::bundle,
         "worker_message" => fuzz::worker_message,
         other => panic!("RTC_FUZZ_TARGET is {other:?}, which is no target"),
     }

@@ -470,6 +470,22 @@ fn nvidias_opencl_from_source_and_from_binaries() {
     crate::opencl::round_trip(&nvidia.expect("NVIDIA's OpenCL is installed"));
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn a_bundle_launches_its_kernel_with_no_toolkit_in_reach() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    folder.rtc(
+        &format!("compile saxpy.cu --arch {} --save-bundle k.rtcb", arch()),
+        0,
+    );
+    run(&mut folder.command_without_toolkit("compile saxpy.cu"), 1);
+    run(
+        &mut folder.command_without_toolkit("compile saxpy.cu -o served --bundle k.rtcb"),
+        0,
+    );
+    check_saxpy(&std::fs::read(folder.path("served")).unwrap());
+}
+
 mod readme {
     include!("readme_example.rs");
 

@@ -5,14 +5,16 @@ use std::path::Path;
 
 use crate::support::files_under;
 
-const LAYERS: [&str; 10] = [
-    "util", "model", "formats", "toolkit", "source", "backend", "cache", "executor", "driver",
-    "build",
+const LAYERS: [&str; 11] = [
+    "util", "model", "formats", "toolkit", "source", "backend", "cache", "bundle", "executor",
+    "driver", "build",
 ];
 /// The names that the crate's root exports from a layer other than `model`.
-const EXPORTS: [(&str, &str); 7] = [
+const EXPORTS: [(&str, &str); 9] = [
     ("inspect", "formats"),
     ("CacheUsage", "cache"),
+    ("Bundle", "bundle"),
+    ("BundleEntry", "bundle"),
     ("init_workers", "executor"),
     ("Compiler", "driver"),
     ("CompilerBuilder", "driver"),

@@ -10,6 +10,7 @@ mod arch_lists;
 mod bad_input;
 mod bare_nvrtc;
 mod build_script;
+mod bundles;
 mod cache;
 mod command;
 mod device_runtime;

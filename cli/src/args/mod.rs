@@ -33,6 +33,13 @@ Examples:
   rtc link caller.cu callee.ptx --arch sm_90 -o both.cubin
   rtc link a.cu b.cu --lto --arch sm_80 --arch sm_90 -o both.fatbin";
 
+const BUNDLE_EXAMPLES: &str = "\
+Examples:
+  rtc compile saxpy.cu --arch sm_90 --save-bundle app.rtcb     where the toolkit is
+  rtc compile saxpy.cu --bundle app.rtcb --no-compile          where only a GPU is
+  rtc bundle list app.rtcb
+  rtc bundle merge a100.rtcb h100.rtcb -o app.rtcb";
+
 /// Compiles GPU code with no nvcc and no host compiler.
 #[derive(Debug, Parser)]
 #[command(name = "rtc", version, after_help = EXAMPLES)]
@@ -59,6 +66,9 @@ pub(crate) enum Command {
     /// Look at the cache, or empty it
     #[command(subcommand)]
     Cache(CacheCommand),
+    /// List or merge bundles, which take outputs to machines with no toolkit
+    #[command(subcommand, after_help = BUNDLE_EXAMPLES)]
+    Bundle(BundleCommand),
 }
 
 #[derive(Debug, clap::Args)]
@@ -160,6 +170,15 @@ pub(crate) struct JobArgs {
     /// Neither read nor fill the cache
     #[arg(long)]
     pub(crate) no_cache: bool,
+    /// Take outputs from the bundle FILE, which needs no toolkit
+    #[arg(long = "bundle", value_name = "FILE")]
+    pub(crate) bundles: Vec<PathBuf>,
+    /// Add the outputs to the bundle FILE, or make it
+    #[arg(long, value_name = "FILE")]
+    pub(crate) save_bundle: Option<PathBuf>,
+    /// Fail a job that no bundle or cache answers, and say what differs
+    #[arg(long)]
+    pub(crate) no_compile: bool,
     /// Use the toolkit in DIR
     #[arg(long, value_name = "DIR")]
     pub(crate) toolkit: Option<PathBuf>,
@@ -197,6 +216,28 @@ pub(crate) enum CacheCommand {
     },
     /// Delete the cache's own files, and no others
     Clear,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum BundleCommand {
+    /// Show a bundle's entries
+    List {
+        /// The bundle
+        #[arg(value_name = "FILE")]
+        bundle: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write one bundle with the entries of several, of which a later one counts as newer
+    Merge {
+        /// The bundles
+        #[arg(required = true, value_name = "FILE")]
+        bundles: Vec<PathBuf>,
+        /// Where to write it; it may be one of the bundles
+        #[arg(short, long, value_name = "PATH")]
+        output: PathBuf,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -37,18 +37,19 @@ pub(crate) fn run(args: &SweepArgs) -> Result<(), Failure> {
     let Progress {
         rows, any_failed, ..
     } = progress;
-    // This clears the progress bar.
-    drop(reporter);
     if let Err(error) = result {
         return Err(Failure::Usage(error.to_string()));
     }
+    let finished = jobs::finish_compiler(&args.job, &compiler, &reporter);
+    // This clears the progress bar.
+    drop(reporter);
     if !rows.is_empty() && !args.job.quiet {
         stdio::print(&results::table(rows))?;
     }
     if any_failed {
         return Err(Failure::AlreadyReported);
     }
-    Ok(())
+    finished
 }
 
 fn check_usage(args: &SweepArgs) -> Result<(), Failure> {

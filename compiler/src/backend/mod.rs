@@ -5,7 +5,7 @@ pub(crate) mod cuda;
 pub(crate) mod link;
 pub(crate) mod nvvm;
 pub(crate) mod opencl;
-mod options;
+pub(crate) mod options;
 mod pieces;
 mod session;
 
@@ -24,6 +24,7 @@ use crate::formats::log::{self, SourceFile};
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::model::not_cached::NotCached;
+use crate::model::observed::Observed;
 use crate::source::record::Trace;
 use crate::source::roots::Roots;
 use crate::source::scan::host_macros;
@@ -77,6 +78,8 @@ pub(crate) struct Prepared {
     pub(crate) source_not_cached: Option<String>,
     /// What is amiss with this machine, whatever comes of the job.
     pub(crate) warnings: Vec<Diagnostic>,
+    /// Set while a bundle is being recorded. It starts with what a link's sources saw.
+    pub(crate) observed: Option<Observed>,
 }
 
 /// What came of a job.
@@ -180,6 +183,7 @@ impl Prepared {
             linked_outputs: Vec::new(),
             source_not_cached: None,
             warnings: Vec::new(),
+            observed: None,
         }
     }
 }

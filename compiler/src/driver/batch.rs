@@ -94,7 +94,7 @@ impl Pipeline {
         };
         // A lone request needs no thread.
         if let [request] = requests {
-            let mut context = Context::new(batch.ticket(request));
+            let mut context = batch.context(request);
             let result = request_span(request).in_scope(|| self.compile(request, &mut context));
             return finished(0, result);
         }
@@ -112,7 +112,7 @@ impl Batch<'_> {
         let mut window = Window::new(queue, pipeline.jobs, self.jobserver(), spans);
         let submission_for = |(position, span): &(usize, Span)| {
             let request = self.requests[*position].clone();
-            let mut context = Context::new(self.ticket(&request));
+            let mut context = self.context(&request);
             let pipeline = pipeline.clone();
             let start = self.start;
             Submission {
@@ -157,7 +157,7 @@ impl Batch<'_> {
         let mut window = Window::new(queue, pipeline.jobs, self.jobserver(), planned);
         let submission_for = |(miss, plan): &(Miss, Option<pch::PchPlan>)| {
             let request = self.requests[miss.position].clone();
-            let mut context = Context::new(self.ticket(&request));
+            let mut context = self.context(&request);
             context.timings = miss.timings;
             context.pch = plan.clone();
             context.session = Some(session.clone());
@@ -177,10 +177,15 @@ impl Batch<'_> {
         }
     }
 
-    fn ticket(&self, request: &Request) -> Ticket {
+    fn context(&self, request: &Request) -> Context {
         match self.owner {
-            Owner::Link(ticket) => ticket.clone(),
-            Owner::Caller | Owner::BuildScript(_) => self.pipeline.tickets.issue(request),
+            Owner::Link(ticket) => Context {
+                is_link_source: true,
+                ..Context::new(ticket.clone())
+            },
+            Owner::Caller | Owner::BuildScript(_) => {
+                Context::new(self.pipeline.tickets.issue(request))
+            }
         }
     }
 

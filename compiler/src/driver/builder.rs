@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 
+use super::bundling::Bundles;
 use super::jobs::default_jobs;
 use super::pipeline::Pipeline;
+use crate::bundle::Recorder;
 use crate::cache::{Cache, Disk};
 use crate::executor::Launcher;
 use crate::toolkit::Machine;
-use crate::{Compiler, Error, Result};
+use crate::{Bundle, Compiler, Error, Result};
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
 
@@ -27,6 +29,9 @@ pub struct CompilerBuilder {
     jobs: Option<NonZero<usize>>,
     launcher: Option<Launcher>,
     no_precompiled_headers: bool,
+    bundles: Vec<Bundle>,
+    record_bundle: bool,
+    no_compile: bool,
 }
 
 impl CompilerBuilder {
@@ -102,6 +107,30 @@ impl CompilerBuilder {
         }
     }
 
+    /// Answers requests from `bundle` where it can, before the cache and with no toolkit. Of several
+    /// bundles, the one given first is asked first.
+    pub fn bundle(mut self, bundle: Bundle) -> Self {
+        self.bundles.push(bundle);
+        self
+    }
+
+    /// Keeps every output in memory, hits included, for [`Compiler::save_bundle`].
+    pub fn record_bundle(self) -> Self {
+        Self {
+            record_bundle: true,
+            ..self
+        }
+    }
+
+    /// Fails a request that no bundle or cache answers with [`ErrorKind::Miss`](crate::ErrorKind::Miss),
+    /// which tells how it differs from the nearest entry in a bundle.
+    pub fn no_compile(self) -> Self {
+        Self {
+            no_compile: true,
+            ..self
+        }
+    }
+
     /// Makes the compiler. A wrong [`toolkit`](Self::toolkit) or a malformed variable is an error.
     /// A missing toolkit is one only when a request needs it.
     pub fn build(self) -> Result<Compiler> {
@@ -117,6 +146,11 @@ impl CompilerBuilder {
         let jobs = self.jobs.map_or_else(default_jobs, NonZero::get);
         let mut pipeline = Pipeline::new(machine, cache, launcher, jobs);
         pipeline.uses_pch = !self.no_precompiled_headers;
+        pipeline.bundles = Bundles {
+            loaded: self.bundles,
+            recorder: self.record_bundle.then(Recorder::default),
+            no_compile: self.no_compile,
+        };
         Ok(Compiler(Arc::new(pipeline)))
     }
 

@@ -1,5 +1,6 @@
 //! The public face of the driver.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,7 +10,7 @@ use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
 use super::pipeline::Pipeline;
-use crate::{CacheUsage, CompilerBuilder, Output, Request, Result};
+use crate::{CacheUsage, CompilerBuilder, Error, Output, Request, Result};
 
 /// Compiles requests. Make one and share it: clones, and calls from any thread, use the same cache
 /// and the same workers.
@@ -20,7 +21,7 @@ pub struct Compiler(pub(crate) Arc<Pipeline>);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Requests that the cache answered.
+    /// Requests that the cache or a bundle answered.
     pub hits: u64,
     /// Requests that were given to a compiler or a linker, whatever came of them.
     pub compiles: u64,
@@ -44,6 +45,23 @@ impl Compiler {
     /// Compiles one request, or takes its output from the cache.
     pub fn compile(&self, request: impl Into<Request>) -> Result<Output> {
         self.0.compile_here(&request.into())
+    }
+
+    /// Adds what has been [recorded](CompilerBuilder::record_bundle) so far to the
+    /// [`Bundle`](crate::Bundle) at `path`, or makes one. Several processes may do so at once.
+    ///
+    /// # Errors
+    ///
+    /// If nothing is being recorded, or the file there is not a sound bundle or cannot be written, it is
+    /// left as it was. An output that [cannot be cached](Output::not_cached) for what its code or its
+    /// options do cannot be recorded either: the others are saved, and the error names it.
+    pub fn save_bundle(&self, path: impl AsRef<Path>) -> Result<()> {
+        let Some(recorder) = &self.0.bundles.recorder else {
+            return Err(Error::input(
+                "nothing was recorded. Call `record_bundle` on the compiler's builder.",
+            ));
+        };
+        recorder.save(path.as_ref())
     }
 
     /// The toolkit in use. A statically linked program can compile without one, but then has none

@@ -19,6 +19,7 @@ pub(super) struct Context {
     pub(super) pch: Option<PchPlan>,
     /// A batch's session, for compiling in this process.
     pub(super) session: Option<Arc<Session>>,
+    pub(super) is_link_source: bool,
 }
 
 impl Context {
@@ -29,6 +30,7 @@ impl Context {
             timings: Timings::default(),
             pch: None,
             session: None,
+            is_link_source: false,
         }
     }
 

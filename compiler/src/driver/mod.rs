@@ -2,6 +2,7 @@
 
 pub(crate) mod batch;
 pub(crate) mod builder;
+mod bundling;
 mod caching;
 pub(crate) mod compiler;
 mod context;

@@ -11,6 +11,7 @@ use tracing::debug_span;
 use tracing::field::{Empty, display};
 
 use super::batch::Owner;
+use super::bundling::{Bundles, Bundling, refusal_to_compile};
 use super::caching::Caching;
 use super::context::{Context, request_span, stage};
 use super::pch_history::PchHistory;
@@ -21,6 +22,7 @@ use crate::backend::{self, Job, Outcome, Prepared, Session, Task};
 use crate::cache::{Cache, Claim, Hit};
 use crate::executor::{Launcher, Pool, Tickets};
 use crate::model::not_cached::NotCached;
+use crate::model::observed::Observed;
 use crate::toolkit::Machine;
 use crate::util::lock;
 use crate::util::scratch::Scratch;
@@ -31,6 +33,7 @@ use crate::{Diagnostic, Error, Output, Request, Result, Severity, Timings};
 pub(crate) struct Pipeline {
     pub(super) machine: Machine,
     pub(super) cache: Option<Cache>,
+    pub(super) bundles: Bundles,
     pub(super) pool: Pool,
     pub(super) jobs: usize,
     pub(super) uses_pch: bool,
@@ -66,6 +69,7 @@ impl Pipeline {
         Self {
             machine,
             cache,
+            bundles: Bundles::default(),
             pool: Pool::new(launcher),
             jobs,
             uses_pch: true,
@@ -85,6 +89,21 @@ impl Pipeline {
     }
 
     pub(super) fn compile(
+        self: &Arc<Self>,
+        request: &Request,
+        context: &mut Context,
+    ) -> Result<Output> {
+        let mut bundling = Bundling::of(self, request, context)?;
+        if let Some(output) = bundling.look_up(context) {
+            return Ok(output);
+        }
+        let result = self.prepare_and_compile(request, context);
+        let output = result.map_err(|error| bundling.explain(request, error))?;
+        bundling.record(&output);
+        Ok(output)
+    }
+
+    fn prepare_and_compile(
         self: &Arc<Self>,
         request: &Request,
         context: &mut Context,
@@ -117,6 +136,9 @@ impl Pipeline {
             Admission::Compile(claim) => claim,
             Admission::CompiledByAnother(output) => return Ok(output),
         };
+        if self.bundles.no_compile {
+            return Err(refusal_to_compile(request));
+        }
 
         let worker = self.pool.program(&prepared.job.libraries);
         prepared.job.pch = self.pch_plan(&prepared, context, worker.as_deref());
@@ -139,7 +161,7 @@ impl Pipeline {
             _ => None,
         };
         let not_cached = stage(&span, &mut context.timings.store, store);
-        let mut output = report.output(artifact);
+        let mut output = report.output(artifact, trace.not_cached.as_ref());
         output.timings = context.timings;
         if let Some(reason) = not_cached {
             span.record("not_cached", display(&reason));
@@ -148,12 +170,16 @@ impl Pipeline {
         Ok(output)
     }
 
-    /// Asks only the cache, and tells what a miss could share with other requests.
+    /// Asks only the bundles and the cache, and tells what a miss could share with other requests.
     pub(super) fn look_up_early(
         self: &Arc<Self>,
         request: &Request,
         context: &mut Context,
     ) -> Result<Lookup> {
+        let mut bundling = Bundling::of(self, request, context)?;
+        if let Some(output) = bundling.look_up(context) {
+            return Ok(Lookup::Hit(output));
+        }
         // A link has no key until its sources are compiled.
         if let Request::Link(_) = request {
             return Ok(Lookup::Miss {
@@ -161,10 +187,14 @@ impl Pipeline {
                 timings: context.timings,
             });
         }
-        let prepared = self.prepare(request, context)?;
+        let prepared = self.prepare(request, context);
+        let prepared = prepared.map_err(|error| bundling.explain(request, error))?;
         let caching = Caching::of(self.cache.as_ref(), &prepared, context);
         match self.look_up(request, &prepared, &caching, context) {
-            Some(output) => Ok(Lookup::Hit(output)),
+            Some(output) => {
+                bundling.record(&output);
+                Ok(Lookup::Hit(output))
+            }
             None => Ok(Lookup::Miss {
                 prefix: self.prefix(&prepared).ok(),
                 timings: context.timings,
@@ -192,11 +222,23 @@ impl Pipeline {
                         compiled_sources.push(result?);
                     }
                 }
+                let observed = self.observed_by(&compiled_sources);
                 let mut prepared = backend::prepare(request, compiled_sources, &self.machine)?;
+                prepared.observed = observed;
                 self.save_sources_for_line_info(request, &mut prepared);
                 Ok(prepared)
             },
         )
+    }
+
+    /// `None` unless a bundle is being recorded.
+    fn observed_by(&self, sources: &[Output]) -> Option<Observed> {
+        self.bundles.recorder.as_ref()?;
+        let mut observed = Observed::default();
+        for own in sources.iter().flat_map(|source| &source.observed) {
+            observed.extend(own);
+        }
+        Some(observed)
     }
 
     /// Line information names files, so text from memory needs one. If none can be written, a note says so.
@@ -352,7 +394,7 @@ pub(super) fn cached_output(
     context: &Context,
 ) -> Output {
     let report = Report::new(request, prepared, &hit.footprint, &hit.findings);
-    let mut output = report.output(hit.artifact);
+    let mut output = report.output(hit.artifact, None);
     output.is_cached = true;
     output.timings = context.timings;
     output

@@ -6,6 +6,8 @@ use crate::backend::{Prepared, Task};
 use crate::formats::log::{self, HOST_CODE_HINT, SourceFile, missing_header};
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
+use crate::model::not_cached::NotCached;
+use crate::model::observed::Observed;
 use crate::source::footprint::Footprint;
 use crate::source::host_headers;
 use crate::toolkit::setup::Setup;
@@ -79,7 +81,12 @@ impl<'a> Report<'a> {
         Err(error)
     }
 
-    pub(super) fn output(&self, mut artifact: Arc<Artifact>) -> Output {
+    /// `not_cached` is set if the run found that its footprint is not all that it depends on.
+    pub(super) fn output(
+        &self,
+        mut artifact: Arc<Artifact>,
+        not_cached: Option<&NotCached>,
+    ) -> Output {
         let prepared = self.prepared;
         let mut diagnostics = prepared.warnings.clone();
         let mut dependencies = Vec::new();
@@ -113,8 +120,20 @@ impl<'a> Report<'a> {
             timings: Timings::default(),
             is_cached: false,
             not_cached: prepared.source_not_cached.clone(),
+            observed: self.observed(not_cached).map(Arc::new),
             facts: Arc::default(),
         }
+    }
+
+    fn observed(&self, not_cached: Option<&NotCached>) -> Option<Observed> {
+        let mut observed = self.prepared.observed.clone()?;
+        observed.extend(&Observed {
+            files: self
+                .footprint
+                .observed_files(self.prepared.job.task.roots()),
+            not_cached: self.prepared.not_cached.as_ref().or(not_cached).cloned(),
+        });
+        Some(observed)
     }
 
     fn denies_host_code(&self) -> bool {

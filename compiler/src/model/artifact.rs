@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::util::bytes::Bytes;
 use crate::{Arch, Emit};
 
-/// The cache stores this, so changing it changes the cache's format.
+/// The cache and bundles store this, so changing it changes both their formats.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Artifact {
     pub(crate) emit: Emit,

@@ -48,6 +48,9 @@ pub enum ErrorKind {
     /// [`Compiler::cancel`](crate::Compiler::cancel) or
     /// [`JobHandle::cancel`](crate::JobHandle::cancel) was called.
     Cancelled,
+    /// No bundle or cache has the result, and
+    /// [compiling is turned off](crate::CompilerBuilder::no_compile).
+    Miss,
 }
 
 /// Why a request failed.

@@ -23,6 +23,9 @@ pub const INCLUDE_DEPTH: usize = 200;
 /// The variants of one sweep.
 pub const VARIANTS: usize = 1_000_000;
 
+/// The bytes of one bundle.
+pub const BUNDLE_BYTES: u64 = 1 << 30;
+
 /// The bytes of a log that are kept. A longer one is no error: it loses warnings first, and says so.
 pub(crate) const LOG_BYTES: usize = 1 << 20;
 

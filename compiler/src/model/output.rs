@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::artifact::Artifact;
+use super::observed::Observed;
 use crate::util::{demangle, files};
 use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Result, Timings};
 
@@ -16,6 +17,8 @@ pub struct Output {
     pub(crate) timings: Timings,
     pub(crate) is_cached: bool,
     pub(crate) not_cached: Option<String>,
+    /// Set while a bundle is being recorded.
+    pub(crate) observed: Option<Arc<Observed>>,
     pub(crate) facts: Arc<OnceLock<Result<Vec<KernelFacts>>>>,
 }
 
@@ -134,7 +137,7 @@ impl Output {
         self.timings
     }
 
-    /// Whether it came from the cache.
+    /// Whether it came from the cache, or from a [`Bundle`](crate::Bundle).
     pub fn is_cached(&self) -> bool {
         self.is_cached
     }
@@ -144,6 +147,13 @@ impl Output {
     /// has the reason of any of its sources.
     pub fn not_cached(&self) -> Option<&str> {
         self.not_cached.as_deref()
+    }
+
+    /// Adds `diagnostic` after the others, unless it is among them.
+    pub(crate) fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
+        if !self.diagnostics.contains(&diagnostic) {
+            self.diagnostics = [&self.diagnostics[..], &[diagnostic]].concat().into();
+        }
     }
 }
 

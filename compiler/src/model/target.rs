@@ -32,6 +32,14 @@ impl Target {
     }
 }
 
+/// A target in terms that need no toolkit. Bundles store this.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PortableTarget {
+    /// `native` is resolved, but `all` and `all-major` stay words.
+    pub(crate) archs: Vec<String>,
+    pub(crate) emit: Emit,
+}
+
 /// The typed options that every CUDA library has in some spelling.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tuning {

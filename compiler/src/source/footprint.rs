@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::finder::Presence;
-use super::roots::{Location, RootKind, Roots};
+use super::roots::{Location, RootKind, Roots, WORKING_DIR};
 use crate::limits;
+use crate::model::observed::{FileState, ObservedFile};
 use crate::toolkit::file_index::FileIndex;
 use crate::util::files;
 use crate::util::hash::{Digest, digest_of_bytes};
@@ -133,6 +134,28 @@ impl Footprint {
     pub(crate) fn users_files(&self, roots: &Roots) -> impl Iterator<Item = &Location> {
         self.files()
             .filter(|file| roots[file.root].is_users_folder())
+    }
+
+    /// Every observation, with its folder in place of its root.
+    pub(crate) fn observed_files(&self, roots: &Roots) -> Vec<ObservedFile> {
+        let mut files = Vec::new();
+        for Observation { location, state } in &self.observations {
+            let root = &roots[location.root];
+            if !root.is_users_folder() && root.kind != RootKind::Toolkit {
+                continue;
+            }
+            let state = match *state {
+                State::Searched(Presence::Absent | Presence::Folder) => FileState::Absent,
+                State::Searched(Presence::File) => FileState::Found,
+                State::Read { digest, .. } => FileState::Read(digest),
+            };
+            files.push(ObservedFile {
+                folder: (location.root != WORKING_DIR).then(|| root.folder().to_owned()),
+                path: location.path.clone(),
+                state,
+            });
+        }
+        files
     }
 
     /// The paths of the user's files, each once.

@@ -242,12 +242,14 @@ impl Index<usize> for Roots {
     }
 }
 
-fn real_path(folder: &Path) -> PathBuf {
-    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+pub(crate) fn real_path(folder: &Path) -> PathBuf {
+    // An empty path is the working directory.
+    let found = Path::new(".").join(folder).canonicalize();
+    found.unwrap_or_else(|_| tidy(folder))
 }
 
 /// `path` without any `.`, or doubled separator.
-fn tidy(path: &Path) -> PathBuf {
+pub(crate) fn tidy(path: &Path) -> PathBuf {
     let parts = path.components();
     parts.filter(|&part| part != Component::CurDir).collect()
 }

@@ -1,5 +1,6 @@
 //! Warnings about a toolkit that does not fit the driver, or whose own parts do not fit each other.
 
+use rtc::Version;
 use rtc::loader::driver_mismatch;
 
 use super::Machine;
@@ -8,13 +9,21 @@ use crate::model::request::Codegen;
 use crate::{Diagnostic, Emit, Severity};
 
 impl Machine {
-    /// Only a request for this machine's GPU is checked. Any other may be for another machine.
     pub(crate) fn driver_warning(&self, codegen: &Codegen, emit: Emit) -> Option<Diagnostic> {
+        self.driver_warning_for(self.setup().ok()?.release()?, codegen, emit)
+    }
+
+    /// Only a request for this machine's GPU is checked. Any other may be for another machine.
+    pub(crate) fn driver_warning_for(
+        &self,
+        release: Version,
+        codegen: &Codegen,
+        emit: Emit,
+    ) -> Option<Diagnostic> {
         if !codegen.is_for_this_machine() {
             return None;
         }
         let driver = self.gpus().ok()?.driver;
-        let release = self.setup().ok()?.release()?;
         // Within a major release, a driver loads every cubin, but no newer PTX.
         if release.major == driver.major && emit != Emit::Ptx {
             return None;

@@ -1,9 +1,11 @@
 //! Which archs a request is for, and what kind of image it gives.
 
+use std::collections::BTreeSet;
+
 use super::Machine;
 use crate::model::arch_list::{self, ArchChoice};
 use crate::model::request::Codegen;
-use crate::model::target::Target;
+use crate::model::target::{PortableTarget, Target};
 use crate::{Arch, Emit, Error, Result};
 
 impl Codegen {
@@ -12,6 +14,17 @@ impl Codegen {
         self.arch_choices().is_ok_and(|choices| {
             choices.contains(&ArchChoice::Native) || choices.contains(&ArchChoice::NativeSpecific)
         })
+    }
+
+    /// Whether it asks for this machine's GPUs and nothing else.
+    pub(crate) fn is_native(&self) -> bool {
+        self.arch_choices()
+            .is_ok_and(|choices| choices == [ArchChoice::Native])
+    }
+
+    /// Whether older PTX will do for a GPU that the toolkit does not know.
+    pub(crate) fn may_fall_back(&self) -> bool {
+        self.is_native() && self.emit != Some(Emit::Cubin)
     }
 
     fn arch_choices(&self) -> Result<Vec<ArchChoice>> {
@@ -43,10 +56,30 @@ impl Machine {
         Ok(Target {
             archs,
             emit,
-            may_fall_back: choices == [ArchChoice::Native] && codegen.emit != Some(Emit::Cubin),
+            may_fall_back: codegen.may_fall_back(),
             lto,
             relocatable: codegen.relocatable || lto,
         })
+    }
+
+    /// Like [`target`](Self::target), but it asks no toolkit.
+    pub(crate) fn portable_target(&self, codegen: &Codegen) -> Result<PortableTarget> {
+        let mut named = BTreeSet::new();
+        let mut words = Vec::new();
+        for choice in codegen.arch_choices()? {
+            match choice {
+                ArchChoice::All => words.push("all".to_owned()),
+                ArchChoice::AllMajor => words.push("all-major".to_owned()),
+                _ => named.extend(self.archs_of(choice, codegen.emit)?),
+            }
+        }
+        let emit = if words.is_empty() {
+            self.target(codegen)?.emit
+        } else {
+            codegen.emit.unwrap_or(Emit::Fatbin)
+        };
+        let archs = named.iter().map(Arch::to_string).chain(words).collect();
+        Ok(PortableTarget { archs, emit })
     }
 
     fn archs_of(&self, choice: ArchChoice, emit: Option<Emit>) -> Result<Vec<Arch>> {

@@ -33,6 +33,19 @@ pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// Replaces the file at `path` in one step.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_and_replace(path, bytes, |_| Ok(()))
+}
+
+/// Like [`write_whole`], but not even a power cut leaves a part of the file.
+pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_and_replace(path, bytes, File::sync_all)
+}
+
+fn write_and_replace(
+    path: &Path,
+    bytes: &[u8],
+    before_replacing: fn(&File) -> io::Result<()>,
+) -> io::Result<()> {
     if must_be_written_in_place(path) {
         let mut file = File::options().append(true).create(true).open(path)?;
         return file.write_all(bytes);
@@ -48,6 +61,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .tempfile_in(path.parent().unwrap_or(&path))
         .map_err(|error| io::Error::from(error.kind()))?;
     file.as_file_mut().write_all(bytes)?;
+    before_replacing(file.as_file())?;
     let mut temporary = file.into_temp_path();
     replace(&temporary, &path)?;
     temporary.disable_cleanup(true);

@@ -99,6 +99,17 @@ impl Folder {
         run(&mut self.command(arguments), status)
     }
 
+    /// The `rtc` command with no cache, and with an empty folder for its toolkit.
+    pub fn command_without_toolkit(&self, arguments: &str) -> Command {
+        let empty = self.path("no-toolkit");
+        fs::create_dir_all(&empty).unwrap();
+        let mut command = self.command(arguments);
+        command
+            .env("CUDA_HOME", empty)
+            .env("RTC_CACHE_DIR", self.path("no-cache"));
+        command
+    }
+
     /// Copies the compilers of the toolkit under test, and none of its headers but `cuda.h`.
     pub fn copy_toolkit(&self, name: &str) -> CopiedToolkit {
         let libraries = if cfg!(windows) { "bin" } else { "lib" };

@@ -12,11 +12,11 @@ use crate::source::unit::PreprocessorOptions;
 use crate::{Error, Result};
 
 #[derive(Debug, Default)]
-pub(super) struct Options {
-    pub(super) preprocessor: PreprocessorOptions,
+pub(crate) struct Options {
+    pub(crate) preprocessor: PreprocessorOptions,
     /// The other raw options, which go to the library as they are.
-    pub(super) passed: Vec<String>,
-    pub(super) lto: bool,
+    pub(crate) passed: Vec<String>,
+    pub(crate) lto: bool,
     /// Set if an option may read or write a file, which a cached result would not do.
     pub(super) not_cached: Option<NotCached>,
     library: Library,
@@ -25,7 +25,7 @@ pub(super) struct Options {
 
 /// Whose options they are. One name may mean different things to two libraries.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Library {
+pub(crate) enum Library {
     #[default]
     Nvrtc,
     Nvvm,
@@ -42,13 +42,13 @@ struct Parts<'a> {
 
 impl Options {
     /// Reads the `raw` options, and applies each of the `typed` ones at its place among them.
-    pub(super) fn read(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
+    pub(crate) fn read(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
         let words = raw.iter().map(String::as_str).enumerate();
         Self::read_words(Library::Nvrtc, words, typed)
     }
 
     /// Likewise, but one of the `raw` strings may hold several options.
-    pub(super) fn read_for_opencl(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
+    pub(crate) fn read_for_opencl(raw: &[String], typed: &[TypedOption]) -> Result<Self> {
         let mut words = Vec::new();
         for (position, text) in raw.iter().enumerate() {
             for word in split_option_string(text) {
@@ -86,7 +86,7 @@ impl Options {
     }
 
     /// Reads the options of a library that has no preprocessor, and that will refuse any macro.
-    pub(super) fn read_for_ir(library: Library, raw: &[String]) -> Result<Self> {
+    pub(crate) fn read_for_ir(library: Library, raw: &[String]) -> Result<Self> {
         let words = raw.iter().map(String::as_str).enumerate();
         let mut options = Self::read_words(library, words, &[])?;
         let macros = options.preprocessor.macros.iter();
@@ -96,7 +96,7 @@ impl Options {
 
     /// The request's `typed` settings, with the archs, the kind of image and the LTO that these
     /// options ask for.
-    pub(super) fn codegen(&self, typed: &Codegen) -> Result<Codegen> {
+    pub(crate) fn codegen(&self, typed: &Codegen) -> Result<Codegen> {
         let mut codegen = typed.clone();
         codegen.lto |= self.lto;
         self.nvcc.apply_target(&mut codegen)?;

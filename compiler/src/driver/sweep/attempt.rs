@@ -7,7 +7,7 @@ use super::program::{Member, Program};
 use crate::backend::cuda::pch::PchPlan;
 use crate::driver::context::Context;
 use crate::driver::pipeline::Pipeline;
-use crate::{Error, Output};
+use crate::{Error, ErrorKind, Output};
 
 /// A program to compile.
 #[derive(Clone)]
@@ -39,6 +39,10 @@ impl Attempt {
                 return self.split_into(alone, true);
             }
             Err(error) if members.len() == 1 || context.ticket.check().is_err() => {
+                return Verdict::Failed(error);
+            }
+            // Smaller programs would not be compiled either.
+            Err(error) if error.kind() == ErrorKind::Miss || pipeline.machine.setup().is_err() => {
                 return Verdict::Failed(error);
             }
             Err(error) => error,

@@ -167,7 +167,7 @@ impl Run<'_> {
         }
         // In one process, NVRTC reads the headers of one program at a time.
         let compiler = self.compiler;
-        let jobs = if compiler.uses_workers() {
+        let jobs = if !compiler.0.bundles.no_compile && compiler.uses_workers() {
             compiler.jobs()
         } else {
             1

@@ -1,12 +1,13 @@
 //! The variants that share one compile: looking them up, and compiling them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::backend::cuda::pch::Prefix;
 use crate::backend::{Prepared, Task};
 use crate::cache::Cache;
+use crate::driver::bundling::Bundling;
 use crate::driver::caching::Caching;
 use crate::driver::context::Context;
 use crate::driver::pipeline::{Pipeline, cached_output};
@@ -27,7 +28,7 @@ pub(super) struct Member {
     pub(super) expression: Option<String>,
 }
 
-/// What the cache holds of a program's members.
+/// What the bundles and the cache hold of a program's members.
 pub(super) struct Found {
     /// One for each member.
     pub(super) outputs: Vec<Option<Output>>,
@@ -49,34 +50,90 @@ impl Program {
     /// Finds each member in whichever program it was compiled in.
     pub(super) fn look_up(&self, pipeline: &Arc<Pipeline>, context: &mut Context) -> Result<Found> {
         let request = self.base_request();
-        let prepared = pipeline.prepare(&request, context)?;
-        let caching = Caching::of(pipeline.cache.as_ref(), &prepared, context);
-        // Checking a program's files takes far longer than finding its key.
-        let mut output_by_program = HashMap::new();
+        let mut bundling = Bundling::of(pipeline, &request, context)?;
+        let mut found = Found {
+            outputs: self.look_up_in_bundles(&bundling, context),
+            prefix: None,
+        };
+        if found.outputs.iter().all(Option::is_some) {
+            return Ok(found);
+        }
+        match pipeline.prepare(&request, context) {
+            Ok(prepared) => {
+                self.look_up_in_cache(
+                    pipeline,
+                    &prepared,
+                    &mut bundling,
+                    &mut found.outputs,
+                    context,
+                );
+                found.prefix = pipeline.prefix(&prepared).ok();
+            }
+            Err(error) if pipeline.bundles.is_unused() => return Err(error),
+            // The hits stand, and compiling the others gives this error with what the bundles lack.
+            Err(_) => {}
+        }
+        Ok(found)
+    }
+
+    fn look_up_in_bundles(
+        &self,
+        bundling: &Bundling<'_>,
+        context: &mut Context,
+    ) -> Vec<Option<Output>> {
+        let variants = bundling.look_up_variants(context);
+        let mut recorded = HashSet::new();
         let mut outputs = Vec::new();
         for member in &self.members {
-            let mut output = None;
-            if let Caching::On { cache, key: base } = &caching
-                && let Some(key) = cache.program_of(base, member.name())
+            let hit = variants.get(member.name());
+            if let Some(hit) = hit
+                && recorded.insert(Arc::as_ptr(&hit.entry))
             {
-                let known = output_by_program.entry(key).or_insert_with(|| {
-                    let hit = Caching::On { cache, key }.look_up(&prepared.job, context)?;
-                    Some(cached_output(&request, &prepared, hit, context))
-                });
-                output = known.clone().filter(|output| member.is_in(output));
+                bundling.record_hit(hit);
             }
+            outputs.push(hit.map(|hit| bundling.serve(hit, context)));
+        }
+        outputs
+    }
+
+    /// Fills in those of the members' `outputs` that the cache has.
+    fn look_up_in_cache(
+        &self,
+        pipeline: &Pipeline,
+        prepared: &Prepared,
+        bundling: &mut Bundling<'_>,
+        outputs: &mut [Option<Output>],
+        context: &mut Context,
+    ) {
+        let Caching::On { cache, key: base } =
+            Caching::of(pipeline.cache.as_ref(), prepared, context)
+        else {
+            return;
+        };
+        let request = self.base_request();
+        // Checking a program's files takes far longer than finding its key.
+        let mut output_by_program = HashMap::new();
+        for (member, output) in self.members.iter().zip(outputs) {
+            if output.is_some() {
+                continue;
+            }
+            let Some(key) = cache.program_of(&base, member.name()) else {
+                continue;
+            };
+            let known = output_by_program.entry(key).or_insert_with(|| {
+                let hit = Caching::On { cache, key }.look_up(&prepared.job, context)?;
+                let output = cached_output(&request, prepared, hit, context);
+                bundling.record(&output);
+                Some(output)
+            });
+            *output = known.clone().filter(|output| member.is_in(output));
             if output.is_some() {
                 pipeline.hits.fetch_add(1, Relaxed);
             }
-            outputs.push(output);
         }
-        Ok(Found {
-            outputs,
-            prefix: pipeline.prefix(&prepared).ok(),
-        })
     }
 
-    /// Compiles all the members at once, and tells the cache where each of them is.
+    /// Compiles all the members at once, and tells the cache and the bundle where each of them is.
     pub(super) fn compile(
         &self,
         pipeline: &Arc<Pipeline>,
@@ -87,10 +144,25 @@ impl Program {
             request = request.instantiate(expression);
         }
         let request = Request::from(request);
-        let prepared = pipeline.prepare(&request, context)?;
+        let mut bundling = Bundling::of(pipeline, &request, context)?;
+        let result = self.compile_as(&request, pipeline, context);
+        let output = result.map_err(|error| bundling.explain(&request, error))?;
+        if self.can_share(&output) {
+            bundling.record(&output);
+        }
+        Ok(output)
+    }
+
+    fn compile_as(
+        &self,
+        request: &Request,
+        pipeline: &Arc<Pipeline>,
+        context: &mut Context,
+    ) -> Result<Output> {
+        let prepared = pipeline.prepare(request, context)?;
         // Both keys come from one reading of the source, which may be edited at any time.
         let keys = self.keys(pipeline.cache.as_ref(), &prepared, context);
-        let output = pipeline.compile_prepared(&request, prepared, context)?;
+        let output = pipeline.compile_prepared(request, prepared, context)?;
         if let Some(Keys {
             cache,
             base,

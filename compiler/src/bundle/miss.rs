@@ -1,0 +1,120 @@
+//! Telling how a request differs from the nearest entry.
+
+use std::collections::BTreeSet;
+
+use super::Bundle;
+use super::entry::Entry;
+use super::files::FileMismatch;
+use super::look_up::Search;
+use crate::model::target::PortableTarget;
+
+/// A sweep's program may have hundreds of expressions.
+const SHOWN_EXPRESSIONS: usize = 4;
+
+struct Differences {
+    in_request: Vec<String>,
+    in_files: Option<FileMismatch>,
+}
+
+impl Search<'_> {
+    /// Why no bundle answers the request, as a sentence or a list.
+    pub(crate) fn explain_miss(&mut self) -> String {
+        let name = &self.description.name;
+        let mut all = Vec::new();
+        for bundle in self.bundles {
+            for entry in bundle.0.entries().filter(|entry| entry.name == *name) {
+                all.push(Differences {
+                    in_request: self.differences_in_request(entry),
+                    in_files: self.difference_in_files(bundle, entry),
+                });
+            }
+        }
+        let distance = |each: &Differences| (each.in_request.len(), each.in_files.is_some());
+        let Some(nearest) = all.into_iter().min_by_key(distance) else {
+            return format!("No bundle has an entry for {name}.");
+        };
+        let mut lines = nearest.in_request;
+        lines.extend(nearest.in_files.map(|mismatch| mismatch.to_string()));
+        if lines.is_empty() {
+            return format!(
+                "The bundle has {name} from several folders, whose headers differ and are not here."
+            );
+        }
+        format!(
+            "It differs from the nearest entry in a bundle:\n  {}",
+            lines.join("\n  ")
+        )
+    }
+
+    fn difference_in_files(&mut self, bundle: &Bundle, entry: &Entry) -> Option<FileMismatch> {
+        if entry.folders.len() != self.description.folders.len() {
+            return None;
+        }
+        self.disk.compare(self.description, entry, &bundle.0).err()
+    }
+
+    fn differences_in_request(&self, entry: &Entry) -> Vec<String> {
+        let description = self.description;
+        let mut differences = Vec::new();
+        let names: BTreeSet<_> = description
+            .settings
+            .keys()
+            .chain(entry.settings.keys())
+            .collect();
+        for name in names {
+            let here = description.settings.get(name);
+            let recorded = entry.settings.get(name);
+            if here != recorded {
+                differences.push(difference(name, &shown_value(here), &shown_value(recorded)));
+            }
+        }
+        if description.target_fit(entry).is_none() {
+            let mut recorded = shown_target(&entry.target);
+            if entry.fell_back {
+                recorded += " as older PTX";
+            }
+            differences.push(difference(
+                "target",
+                &shown_target(&description.target),
+                &recorded,
+            ));
+        }
+        if description.expressions != entry.expressions {
+            let here = shown_expressions(&description.expressions, &entry.expressions);
+            let recorded = shown_expressions(&entry.expressions, &description.expressions);
+            differences.push(difference("instantiations", &here, &recorded));
+        }
+        differences
+    }
+}
+
+fn difference(name: &str, here: &str, recorded: &str) -> String {
+    format!("{name}: {here} here, but {recorded} in the bundle")
+}
+
+fn shown_value(value: Option<&String>) -> String {
+    match value {
+        Some(value) => value.replace('\n', " "),
+        None => "unset".to_owned(),
+    }
+}
+
+fn shown_target(target: &PortableTarget) -> String {
+    format!("{} for {}", target.emit, target.archs.join(", "))
+}
+
+/// Those of `own` that `other` lacks.
+fn shown_expressions(own: &BTreeSet<String>, other: &BTreeSet<String>) -> String {
+    let extra: Vec<_> = own.difference(other).map(String::as_str).collect();
+    if extra.is_empty() {
+        return "no others".to_owned();
+    }
+    if extra.len() <= SHOWN_EXPRESSIONS {
+        return extra.join(", ");
+    }
+    let hidden = extra.len() - SHOWN_EXPRESSIONS;
+    format!(
+        "{} and {hidden} more",
+        extra[..SHOWN_EXPRESSIONS].join(", ")
+    )
+}

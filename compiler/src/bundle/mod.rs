@@ -1,0 +1,107 @@
+//! Bundles: recorded outputs that answer their requests on a machine with no toolkit.
+//!
+//! A cache key holds the toolkit, and cannot tell which of its inputs differs. So a bundle keeps each
+//! request's [`description`] instead, with the [`files`] that its compile saw.
+
+mod contents;
+mod description;
+mod entry;
+mod files;
+pub(crate) mod format;
+mod listing;
+mod lock;
+mod look_up;
+mod miss;
+mod recorder;
+#[cfg(test)]
+pub(crate) mod tests;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use self::contents::Contents;
+pub(crate) use self::description::Description;
+pub(crate) use self::files::Disk;
+pub use self::listing::BundleEntry;
+pub(crate) use self::look_up::{Hit, Search};
+pub(crate) use self::recorder::Recorder;
+use crate::util::files::write_durably;
+use crate::{Error, Result, limits};
+
+/// Recorded outputs, with which a [`Compiler`](crate::Compiler) answers the same requests where there
+/// is no toolkit. It is cheap to clone.
+///
+/// ```
+/// use rtc_compiler::{Bundle, Compiler, Cuda};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("kernels.rtcb");
+/// let request = Cuda::new("k.cu", "__global__ void k() {}").arch("sm_80");
+/// let recording = Compiler::builder().no_cache().record_bundle().build()?;
+/// let compiled = recording.compile(&request)?;
+/// recording.save_bundle(&path)?;
+///
+/// let deployed = Compiler::builder().bundle(Bundle::open(&path)?).no_compile().build()?;
+/// assert_eq!(deployed.compile(&request)?.image(), compiled.image());
+/// # Ok::<(), rtc_compiler::Error>(())
+/// ```
+///
+/// Its images get run, so take a bundle only from where you would take a program.
+#[derive(Clone, Default)]
+pub struct Bundle(Arc<Contents>);
+
+impl Bundle {
+    /// Reads the bundle at `path`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Io`](crate::ErrorKind::Io), and those of [`from_bytes`](Self::from_bytes).
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = limits::read_file(path, limits::BUNDLE_BYTES)?;
+        format::decode(&path.display().to_string(), &bytes)
+    }
+
+    /// Reads a bundle from memory, such as `include_bytes!` gives.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Input`](crate::ErrorKind::Input) if it is damaged, is no bundle or is of a later
+    /// format, and [`ErrorKind::Limit`](crate::ErrorKind::Limit) past [`limits::BUNDLE_BYTES`].
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
+        format::decode("the data given as a bundle", bytes.as_ref())
+    }
+
+    /// What it holds, sorted by name.
+    pub fn entries(&self) -> impl Iterator<Item = BundleEntry> + use<> {
+        let mut entries: Vec<_> = self.0.entries().cloned().collect();
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.into_iter().map(BundleEntry)
+    }
+
+    /// Adds the entries of `newer`. Where both have an output for the same request and the same files,
+    /// that of `newer` is kept.
+    pub fn merge(&mut self, newer: &Self) {
+        Arc::make_mut(&mut self.0).merge(&newer.0);
+    }
+
+    /// Writes it to `path`, whole or not at all, in place of any file there.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Io`](crate::ErrorKind::Io), and [`ErrorKind::Limit`](crate::ErrorKind::Limit) past
+    /// [`limits::BUNDLE_BYTES`]. Both leave an existing file as it was.
+    pub fn write_to(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let bytes = format::encode(self);
+        limits::check_size(path.display(), bytes.len(), limits::BUNDLE_BYTES)?;
+        write_durably(path, &bytes).map_err(|cause| Error::io("write", path, cause))
+    }
+}
+
+impl fmt::Debug for Bundle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Bundle of {} entries", self.0.entries().count())
+    }
+}

@@ -1,0 +1,64 @@
+//! Bundles that were stored with a release must go on answering their requests.
+
+use super::{Bundle, Description, Search, format};
+use crate::toolkit::Machine;
+use crate::{Cuda, Dialect, Link, Nvvm, Request, Severity};
+
+/// It holds [`requests`], each with the same made-up output.
+pub(crate) const FORMAT_1: &[u8] = include_bytes!("format1.rtcb");
+
+/// Between them they have every kind of setting. None of their files exists.
+fn requests() -> [Request; 3] {
+    let cuda = Cuda::file("absent/k.cu")
+        .header("a.h", "int a;")
+        .include_dir("absent/include")
+        .define("N", 1)
+        .option("-UM")
+        .option("--pre-include=first.h")
+        .option("-Xptxas=-v")
+        .instantiate("k<1>")
+        .dialect(Dialect::Cpp20)
+        .default_device(true)
+        .deny_host_code(true)
+        .keep_ptx(true)
+        .fast_math(true)
+        .line_info(true)
+        .debug(true)
+        .relocatable(true)
+        .max_registers(32);
+    let nvvm = Nvvm::new("a.ll", "a")
+        .module_file("absent/b.ll")
+        .libdevice(false);
+    let link = Link::new()
+        .source(&cuda)
+        .source(&nvvm)
+        .image("c.ptx", "c")
+        .lto(true);
+    [
+        cuda.arch("sm_90a").into(),
+        nvvm.arch("compute_80").into(),
+        link.arch("all-major").into(),
+    ]
+}
+
+#[test]
+fn format_1_answers_its_requests() {
+    let bundles = [Bundle::from_bytes(FORMAT_1).unwrap()];
+    for request in requests() {
+        let description = Description::of(&request, &Machine::new(None)).unwrap();
+        let mut search = Search::new(&bundles, &description);
+        let Some(hit) = search.find() else {
+            panic!("{}", search.explain_miss());
+        };
+        assert_eq!(hit.output.image(), b"image");
+        assert_eq!(hit.output.symbol("k<1>").unwrap(), "k1");
+        assert_eq!(hit.output.diagnostics()[0].severity, Severity::Warning);
+        assert_eq!(hit.entry.toolkit().unwrap().to_string(), "12.8");
+    }
+}
+
+#[test]
+fn format_1_is_what_is_written() {
+    let bundle = Bundle::from_bytes(FORMAT_1).unwrap();
+    assert_eq!(format::encode(&bundle), FORMAT_1);
+}

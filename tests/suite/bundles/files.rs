@@ -1,0 +1,199 @@
+//! Sources and headers that have changed, have moved or were not shipped.
+
+use std::fs;
+
+use rtc_compiler::{Bundle, Cuda, Link};
+
+use super::{assert_misses, deployed, record};
+use crate::support::*;
+
+fn project(folder: &Folder, root: &str, value: i64) -> Cuda {
+    write_project(folder, root, value);
+    request_in(folder, root)
+}
+
+/// A project under `root` whose kernel stores `value`, which is in its second include folder.
+fn write_project(folder: &Folder, root: &str, value: i64) {
+    folder.write(
+        &format!("{root}/src/k.cu"),
+        storing_source("#include \"value.h\"", "VALUE"),
+    );
+    folder.write(
+        &format!("{root}/second/value.h"),
+        format!("#define VALUE {value}\n"),
+    );
+}
+
+fn request_in(folder: &Folder, root: &str) -> Cuda {
+    let mut request = Cuda::file(folder.path(&format!("{root}/src/k.cu"))).arch(PTX_ARCH);
+    for name in ["first", "second", "third"] {
+        request = request.include_dir(folder.path(&format!("{root}/{name}")));
+    }
+    request
+}
+
+fn remove(folder: &Folder, name: &str) {
+    fs::remove_dir_all(folder.path(name)).unwrap();
+}
+
+#[track_caller]
+fn served(bundle: &Bundle, request: &Cuda) -> i64 {
+    value_of(&deployed(bundle), request.clone())
+}
+
+#[test]
+fn an_edited_or_shadowing_file_is_a_miss() {
+    for (file, cause) in [
+        ("a/src/k.cu", "k.cu has changed"),
+        ("a/second/value.h", "value.h has changed"),
+        ("a/first/value.h", "value.h is here, and was not when"),
+        ("a/src/value.h", "value.h is here, and was not when"),
+    ] {
+        let folder = Folder::new();
+        let request = project(&folder, "a", 1);
+        let bundle = record(&folder, &request);
+        assert_eq!(served(&bundle, &request), 1);
+        folder.write(file, "#define VALUE 2\n");
+        assert_misses(&bundle, request, &[cause]);
+    }
+}
+
+#[test]
+fn files_that_were_not_shipped_are_taken_as_recorded() {
+    let folder = Folder::new();
+    let request = project(&folder, "a", 1);
+    let bundle = record(&folder, &request);
+    remove(&folder, "a");
+    let output = deployed(&bundle).compile(request).unwrap();
+    assert_eq!(stored(&output), 1);
+    assert!(output.dependencies().is_empty());
+}
+
+#[test]
+fn an_edited_header_is_a_miss_even_without_its_source() {
+    let folder = Folder::new();
+    let request = project(&folder, "a", 1);
+    let bundle = record(&folder, &request);
+    write_project(&folder, "a", 2);
+    remove(&folder, "a/src");
+    assert_misses(&bundle, request, &["value.h has changed"]);
+}
+
+#[test]
+fn a_header_that_was_moved_and_edited_is_a_miss() {
+    let folder = Folder::new();
+    let request = project(&folder, "a", 1);
+    let bundle = record(&folder, &request);
+    fs::rename(folder.path("a/second"), folder.path("a/third")).unwrap();
+    assert_eq!(served(&bundle, &request), 1);
+    folder.write("a/third/value.h", "#define VALUE 2\n");
+    assert_misses(&bundle, request, &["value.h has changed"]);
+}
+
+#[test]
+fn a_project_in_another_folder_hits_with_or_without_its_headers() {
+    let folder = Folder::new();
+    let bundle = record(&folder, project(&folder, "a", 1));
+    let moved = project(&folder, "b", 1);
+    let output = deployed(&bundle).compile(&moved).unwrap();
+    assert_eq!(output.dependencies()[1], folder.path("b/second/value.h"));
+    remove(&folder, "b/second");
+    assert_eq!(served(&bundle, &moved), 1);
+}
+
+#[test]
+fn an_absent_source_is_not_taken_for_its_namesake() {
+    let folder = Folder::new();
+    let bundle = record(&folder, project(&folder, "a", 1));
+    let elsewhere = request_in(&folder, "b");
+    assert_misses(
+        &bundle,
+        elsewhere,
+        &["k.cu is not here, and was recorded as"],
+    );
+}
+
+#[test]
+fn an_absent_include_folder_is_not_taken_for_another() {
+    let folder = Folder::new();
+    write_project(&folder, "a", 1);
+    let source = Cuda::file(folder.path("a/src/k.cu")).arch(PTX_ARCH);
+    let bundle = record(&folder, source.clone().include_dir(folder.path("a/second")));
+    let other = source.include_dir(folder.path("a/other"));
+    assert_misses(
+        &bundle,
+        other,
+        &["value.h is not here, and was recorded as"],
+    );
+}
+
+#[test]
+fn copies_of_a_source_with_other_headers_are_told_apart_or_refused() {
+    let folder = Folder::new();
+    let requests = [project(&folder, "a", 1), project(&folder, "b", 2)];
+    record(&folder, &requests[0]);
+    let bundle = record(&folder, &requests[1]);
+    let third = project(&folder, "c", 1);
+    for name in ["a/second", "b/second", "c/second"] {
+        remove(&folder, name);
+    }
+    assert_eq!(requests.map(|request| served(&bundle, &request)), [1, 2]);
+    assert_misses(&bundle, third, &["from several folders"]);
+}
+
+#[test]
+fn each_recorded_version_is_served_and_the_latest_stands_in_for_absent_files() {
+    let folder = Folder::new();
+    for values in [[1, 2], [2, 1]] {
+        record(&folder, project(&folder, "a", values[0]));
+        let bundle = record(&folder, project(&folder, "a", values[1]));
+        let request = project(&folder, "a", values[0]);
+        assert_eq!(served(&bundle, &request), values[0]);
+        remove(&folder, "a");
+        assert_eq!(served(&bundle, &request), values[1]);
+    }
+}
+
+#[test]
+fn an_entry_from_before_an_edit_does_not_stand_in_for_absent_files() {
+    let folder = Folder::new();
+    let old = project(&folder, "a", 1).define("OLD", 1);
+    record(&folder, &old);
+    let bundle = record(&folder, project(&folder, "a", 2));
+    remove(&folder, "a");
+    assert_misses(&bundle, old, &["has since recorded another version"]);
+}
+
+#[test]
+fn a_link_notices_its_sources_headers_and_its_images() {
+    let folder = Folder::new();
+    let helper = |body: &str| {
+        let source = format!("__device__ int helper() {{ return {body}; }}");
+        let request = Cuda::new("helper.cu", source)
+            .arch(PTX_ARCH)
+            .relocatable(true);
+        folder.write(
+            "helper.ptx",
+            uncached().compile(request).unwrap().file_contents(),
+        )
+    };
+    let link = Link::new()
+        .source(project(&folder, "a", 1))
+        .file(helper("1"))
+        .arch(ARCH);
+    // Before 12.0 only a driver links, so there a miss is all that can be checked.
+    if !since(12, 0) {
+        return assert_misses(
+            &Bundle::default(),
+            link,
+            &["No bundle has an entry for k.cu + helper.ptx"],
+        );
+    }
+    let bundle = record(&folder, &link);
+    deployed(&bundle).compile(&link).unwrap();
+    helper("2");
+    assert_misses(&bundle, &link, &["helper.ptx has changed"]);
+    helper("1");
+    write_project(&folder, "a", 2);
+    assert_misses(&bundle, &link, &["value.h has changed"]);
+}
