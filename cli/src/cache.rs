@@ -6,31 +6,29 @@ use serde::Serialize;
 
 use crate::args::CacheCommand;
 use crate::failure::Failure;
+use crate::tiers::{DiskTier, RemoteTier};
 use crate::{json, stdio};
 
 /// The field names are the keys of `rtc cache stats --json`.
 #[derive(Serialize)]
 struct CacheStats {
-    dir: String,
-    entries: u64,
-    bytes: u64,
-    limit: u64,
-    trusted: bool,
-    problem: Option<String>,
+    #[serde(flatten)]
+    disk: Option<DiskTier>,
+    remote: Option<RemoteTier>,
 }
 
 pub(crate) fn run(command: &CacheCommand) -> Result<(), Failure> {
     let compiler = Compiler::new()?;
-    let stats = read_stats(&compiler)?;
     let text = match command {
-        CacheCommand::Stats { json: true } => json::compact(&stats),
-        CacheCommand::Stats { json: false } => describe(&stats),
+        CacheCommand::Stats { json: true } => json::compact(&read_stats(&compiler)?),
+        CacheCommand::Stats { json: false } => describe(&read_stats(&compiler)?),
         CacheCommand::Clear => {
+            let disk = DiskTier::of(&compiler).ok_or_else(no_disk)?;
             compiler.clear_cache()?;
-            let size = HumanBytes(stats.bytes);
+            let size = HumanBytes(disk.bytes);
             format!(
                 "removed {} entries ({size}) from {}",
-                stats.entries, stats.dir
+                disk.entries, disk.dir
             )
         }
     };
@@ -38,36 +36,34 @@ pub(crate) fn run(command: &CacheCommand) -> Result<(), Failure> {
 }
 
 fn read_stats(compiler: &Compiler) -> Result<CacheStats, Failure> {
-    let Some(usage) = compiler.cache_usage() else {
-        return Err(Failure::Runtime(
-            "there is no cache on disk: RTC_CACHE_SIZE is 0, or there is no home folder. \
-             Set RTC_CACHE_DIR."
-                .into(),
-        ));
-    };
-    Ok(CacheStats {
-        dir: usage.dir.display().to_string(),
-        entries: usage.entries,
-        bytes: usage.bytes,
-        limit: usage.limit,
-        trusted: usage.trusted,
-        problem: usage.problem,
-    })
+    let disk = DiskTier::of(compiler);
+    let remote = RemoteTier::of(compiler);
+    if disk.is_none() && remote.is_none() {
+        return Err(no_disk());
+    }
+    Ok(CacheStats { disk, remote })
+}
+
+fn no_disk() -> Failure {
+    Failure::Runtime(
+        "there is no cache on disk: RTC_CACHE_SIZE is 0, or there is no home folder. \
+         Set RTC_CACHE_DIR."
+            .into(),
+    )
 }
 
 fn describe(stats: &CacheStats) -> String {
-    let warning = match &stats.problem {
-        Some(problem) => format!(" (not used: {problem})"),
-        None => String::new(),
-    };
-    let lines = [
-        format!("folder   {}{warning}", stats.dir),
-        format!("entries  {}", stats.entries),
-        format!(
-            "size     {} of {}",
-            HumanBytes(stats.bytes),
-            HumanBytes(stats.limit)
-        ),
-    ];
+    let mut lines = Vec::new();
+    match &stats.disk {
+        Some(disk) => {
+            lines.push(format!("folder   {}", disk.describe_folder()));
+            lines.push(format!("entries  {}", disk.entries));
+            lines.push(format!("size     {}", disk.describe_size()));
+        }
+        None => lines.push("folder   none".to_owned()),
+    }
+    if let Some(remote) = &stats.remote {
+        lines.push(format!("remote   {}", remote.describe()));
+    }
     lines.join("\n")
 }

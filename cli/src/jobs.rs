@@ -119,12 +119,13 @@ pub(crate) fn start_compiler(args: &JobArgs, reporter: &Reporter) -> Result<Comp
     }
 }
 
-/// Saves the outputs of the jobs that succeeded, if a bundle is being recorded.
+/// Waits for the uploads, and saves the outputs of the jobs that succeeded if a bundle is being recorded.
 pub(crate) fn finish_compiler(
     args: &JobArgs,
     compiler: &Compiler,
     reporter: &Reporter,
 ) -> Result<(), Failure> {
+    reporter.diagnostics(None, compiler.finish_uploads().as_slice());
     if let Some(path) = &args.save_bundle
         && let Err(error) = compiler.save_bundle(path)
     {

@@ -19,6 +19,7 @@ mod requests;
 mod stdio;
 mod sweep;
 mod table;
+mod tiers;
 
 use std::process::ExitCode;
 

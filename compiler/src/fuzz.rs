@@ -4,12 +4,13 @@
 use rtc::InputKind;
 
 use crate::bundle::format;
-use crate::cache::{Entry, MAGIC, Manifest};
+use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant};
 use crate::executor::protocol::{Order, Reply, frame, read_frame};
 use crate::formats::facts::spills::add_spills;
 use crate::formats::ir;
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
+use crate::remote::seal::{ObjectName, Seal};
 use crate::source::scan::{Scan, prefix, words};
 use crate::source::slice::{Settings, slice};
 use crate::source::text::code_page::CommentStyle;
@@ -142,6 +143,29 @@ pub fn cache_entry(bytes: &[u8]) {
     let at = bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % encoded.len();
     encoded[at] ^= 1;
     assert!(checksum::decode::<Entry>(&MAGIC, &KEY, &encoded).is_none());
+}
+
+pub fn remote_object(bytes: &[u8]) {
+    let name = |extension| ObjectName {
+        key: [1; 32],
+        extension,
+    };
+    let seal = Seal::new(Some(b"secret"));
+    assert!(seal.open::<Entry>(&name("result"), bytes).is_none());
+    assert!(seal.open::<Manifest>(&name("manifest"), bytes).is_none());
+    // No search finds a checksum, so also go to what is behind it.
+    let _ = postcard::from_bytes::<ProgramsByVariant>(bytes);
+    let sealed = seal.close(&name("result"), &bytes);
+    assert_eq!(
+        seal.open::<Vec<u8>>(&name("result"), &sealed).as_deref(),
+        Some(bytes)
+    );
+    assert!(seal.open::<Vec<u8>>(&name("manifest"), &sealed).is_none());
+    assert!(
+        Seal::new(None)
+            .open::<Vec<u8>>(&name("result"), &sealed)
+            .is_none()
+    );
 }
 
 pub fn bundle(bytes: &[u8]) {
@@ -368,6 +392,11 @@ mod tests {
         #[test]
         fn a_cache_entry_decodes_only_if_it_is_intact(bytes in mixture(CACHE_ENTRY_PIECES)) {
             super::cache_entry(&bytes);
+        }
+
+        #[test]
+        fn a_remote_object_opens_only_under_its_name_and_secret(bytes in mixture(CACHE_ENTRY_PIECES)) {
+            super::remote_object(&bytes);
         }
 
         #[test]

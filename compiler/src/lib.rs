@@ -21,7 +21,8 @@
 //!   a crash in NVIDIA's code fails one request rather than your program.
 //! - [`Compiler::sweep`] compiles many variants of a kernel, and [`Compiler::submit`] gives a job that
 //!   can be awaited or cancelled.
-//! - A [`Bundle`] takes outputs to machines that have no toolkit.
+//! - A [`Bundle`] takes outputs to machines that have no toolkit, and a [`RemoteCache`] shares them
+//!   across a fleet.
 //! - In a `build.rs`, [`build::Kernels`] compiles a folder of `.cu` files.
 
 #![deny(unsafe_code)]
@@ -37,6 +38,7 @@ mod formats;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod model;
+mod remote;
 mod source;
 mod toolkit;
 mod util;
@@ -62,6 +64,7 @@ pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 pub use model::sweep::Sweep;
 pub use model::timings::Timings;
 pub use model::variant::Variant;
+pub use remote::{RemoteCache, RemoteCacheStatus};
 /// The thin layer beneath this crate.
 pub use rtc;
 // The command writes its depfile as an output is written. This is no part of the interface.

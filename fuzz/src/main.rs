@@ -18,6 +18,7 @@ static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
         "image" => fuzz::image,
         "cache_entry" => fuzz::cache_entry,
         "bundle" => fuzz::bundle,
+        "remote_object" => fuzz::remote_object,
         "worker_message" => fuzz::worker_message,
         other => panic!("RTC_FUZZ_TARGET is {other:?}, which is no target"),
     }

@@ -57,6 +57,8 @@ fetch_static_nvfatbin_toolkit() {
 
 fetch_pocl() { fetch_conda pocl "PoCL, an OpenCL for the CPU (440 MB on disk)" pocl ocl-icd; }
 
+fetch_minio() { fetch_conda minio "MinIO, a server for S3 (110 MB on disk)" minio-server; }
+
 WHEELS_12_9=(nvidia-{cuda-nvrtc,cuda-nvcc,cuda-runtime,cuda-cccl,nvjitlink,nvfatbin}-cu12'==12.9.*')
 WHEELS_13_5=(nvidia-{cuda-nvrtc,cuda-crt,nvvm,nvjitlink}==13.5.79 nvidia-{cuda-runtime,nvfatbin}==13.5.76
     nvidia-cuda-cccl==13.3.5.0.6)

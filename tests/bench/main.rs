@@ -1,10 +1,13 @@
 //! The benchmark: this project beside cudarc and the bare C calls, in one run.
 //!
 //! `cargo bench --bench bench` runs every case, and `-- NAME…` those whose names contain one of the
-//! words. Each case checks that both sides made the same machine code.
+//! words. Each case checks that both sides made the same machine code. The case `fleet` takes
+//! `--features remote`, and MinIO's server in `RTC_TEST_MINIO`.
 
 mod batches;
 mod first_hit;
+#[cfg(feature = "remote")]
+mod fleet;
 mod host_code;
 mod peers;
 mod processes;
@@ -21,7 +24,7 @@ use rtc_compiler::{Compiler, CompilerBuilder};
 
 const ARCH: &str = "sm_90";
 
-const CASES: [(&str, fn()); 16] = [
+const CASES: &[(&str, fn())] = &[
     ("thin", single::thin_layer),
     ("miss-saxpy", single::miss_saxpy),
     ("miss-cub", single::miss_block_sum),
@@ -36,6 +39,8 @@ const CASES: [(&str, fn()); 16] = [
     ("sweep-macro-fp16", sweeps::macro_over_fp16),
     ("urgent", urgent::behind_a_queue),
     ("host-code", host_code::ggml_files),
+    #[cfg(feature = "remote")]
+    ("fleet", fleet::tile_gemm),
     ("scale-requests", scale::of_requests),
     ("scale-variants", scale::of_variants),
 ];

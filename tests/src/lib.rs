@@ -1,5 +1,7 @@
 //! What the tests and the benchmark share. The manual's samples are compiled as this crate's docs.
 
+#[cfg(feature = "remote")]
+pub mod minio;
 pub mod nvcc;
 
 use std::path::{Path, PathBuf};

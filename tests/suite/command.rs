@@ -244,7 +244,8 @@ fn info_as_json_has_the_documented_fields() {
     let info: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(
         field_names(&info),
-        "archs driver driver_error gpus libraries opencl_devices opencl_error problems toolkit version"
+        "archs cache driver driver_error gpus libraries opencl_devices opencl_error problems \
+         remote_cache toolkit version"
     );
     let library = &info["libraries"][0];
     assert_eq!(library["version"], nvrtc().version().unwrap().to_string());

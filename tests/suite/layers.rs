@@ -5,13 +5,15 @@ use std::path::Path;
 
 use crate::support::files_under;
 
-const LAYERS: [&str; 11] = [
-    "util", "model", "formats", "toolkit", "source", "backend", "cache", "bundle", "executor",
-    "driver", "build",
+const LAYERS: [&str; 12] = [
+    "util", "model", "formats", "toolkit", "source", "backend", "remote", "cache", "bundle",
+    "executor", "driver", "build",
 ];
 /// The names that the crate's root exports from a layer other than `model`.
-const EXPORTS: [(&str, &str); 9] = [
+const EXPORTS: [(&str, &str); 11] = [
     ("inspect", "formats"),
+    ("RemoteCache", "remote"),
+    ("RemoteCacheStatus", "remote"),
     ("CacheUsage", "cache"),
     ("Bundle", "bundle"),
     ("BundleEntry", "bundle"),

@@ -2,7 +2,7 @@
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
-//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, and two in `driver`.
+//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, and two in `driver`.
 
 mod against_gcc;
 mod against_nvcc;
@@ -35,6 +35,7 @@ mod readme;
 mod real_code;
 mod released_cache;
 mod relocation;
+mod remote;
 mod reports;
 mod requests;
 mod samples;

@@ -61,7 +61,7 @@ pub(crate) enum Command {
     Link(LinkArgs),
     /// Show each kernel's registers, memory and parameters, from a cubin, a fatbin or PTX
     Inspect(InspectArgs),
-    /// Show the toolkit, the libraries, the GPUs and the OpenCL devices
+    /// Show the toolkit, the libraries, the GPUs, the OpenCL devices and the caches
     Info(InfoArgs),
     /// Look at the cache, or empty it
     #[command(subcommand)]
@@ -208,13 +208,13 @@ pub(crate) struct InfoArgs {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum CacheCommand {
-    /// Show the cache's folder, entries and size
+    /// Show the cache's folder, entries and size, and whether the remote cache answers
     Stats {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
     },
-    /// Delete the cache's own files, and no others
+    /// Delete the cache's own files on this machine, and no others
     Clear,
 }
 

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::tiers::{DiskTier, RemoteTier};
+
 #[derive(Serialize)]
 pub(super) struct Facts {
     pub(super) version: &'static str,
@@ -15,6 +17,8 @@ pub(super) struct Facts {
     pub(super) gpus: Vec<GpuFacts>,
     pub(super) opencl_devices: Vec<OpenClDeviceFacts>,
     pub(super) opencl_error: Option<String>,
+    pub(super) cache: Option<DiskTier>,
+    pub(super) remote_cache: Option<RemoteTier>,
     pub(super) problems: Vec<String>,
 }
 

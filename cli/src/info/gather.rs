@@ -8,6 +8,7 @@ use rtc_compiler::rtc::{self, Version};
 
 use super::facts::{Facts, GpuFacts, OpenClDeviceFacts, ToolkitFacts};
 use super::libraries;
+use crate::tiers::{DiskTier, RemoteTier};
 
 /// What NVRTC says of itself. The default stands for an NVRTC that could not be opened.
 #[derive(Default)]
@@ -43,6 +44,8 @@ pub(super) fn facts(compiler: &Compiler) -> Facts {
         gpus: Vec::new(),
         opencl_devices: Vec::new(),
         opencl_error: None,
+        cache: None,
+        remote_cache: None,
         problems: toolkit_problems(compiler),
     };
     match driver {
@@ -56,6 +59,14 @@ pub(super) fn facts(compiler: &Compiler) -> Facts {
     match opencl {
         Ok(devices) => facts.opencl_devices = devices,
         Err(error) => facts.opencl_error = Some(error.to_string()),
+    }
+    // A malformed setting of the cache must not hide the other facts.
+    match Compiler::new() {
+        Ok(cached) => {
+            facts.cache = DiskTier::of(&cached);
+            facts.remote_cache = RemoteTier::of(&cached);
+        }
+        Err(error) => facts.problems.push(error.to_string()),
     }
     facts
 }

@@ -35,6 +35,7 @@ pub(super) fn describe(facts: &Facts) -> String {
     table.row("archs", &facts.archs.join(" "));
     add_driver_and_gpus(&mut table, facts);
     add_opencl_devices(&mut table, facts);
+    add_caches(&mut table, facts);
 
     let mut text = table.text;
     for problem in &facts.problems {
@@ -98,5 +99,18 @@ fn add_opencl_devices(table: &mut Table, facts: &Facts) {
     for (index, device) in facts.opencl_devices.iter().enumerate() {
         let description = format!("{} ({} {})", device.name, device.platform, device.driver);
         table.row("OpenCL", &format!("{index}: {description}"));
+    }
+}
+
+fn add_caches(table: &mut Table, facts: &Facts) {
+    match &facts.cache {
+        Some(disk) => table.row(
+            "cache",
+            &format!("{}, {}", disk.describe_folder(), disk.describe_size()),
+        ),
+        None => table.row("cache", "in memory only"),
+    }
+    if let Some(remote) = &facts.remote_cache {
+        table.row("remote", &remote.describe());
     }
 }

@@ -1,4 +1,5 @@
-//! Results by key, in memory and on disk. No failure here is an error: it only costs a compile.
+//! Results by key: in memory, on disk and in a remote store. No failure here is an error: it only
+//! costs a compile.
 //!
 //! A request's [`key`] leads to a [`Manifest`] of the footprints that it has had. The first footprint
 //! that still holds leads to an [`Entry`]. A result with an empty footprint needs no manifest, and is
@@ -11,6 +12,7 @@ mod format1;
 mod key;
 mod memory;
 mod miss;
+mod sharing;
 mod slot;
 mod sources;
 mod usage;
@@ -30,9 +32,13 @@ use self::key::Environment;
 use self::memory::{Memory, Stored};
 pub(crate) use self::miss::Miss;
 pub use self::usage::CacheUsage;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::variants::ProgramsByVariant;
 use crate::backend::{Job, Task};
 use crate::model::artifact::Artifact;
 use crate::model::not_cached::NotCached;
+use crate::remote::Remote;
+use crate::source::footprint::Footprint;
 use crate::source::record::Trace;
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
@@ -42,6 +48,7 @@ use crate::util::per_process::PerProcess;
 #[derive(Debug)]
 pub(crate) struct Cache {
     pub(crate) disk: Option<Disk>,
+    pub(crate) remote: Option<Remote>,
     memory: Mutex<Memory>,
     claims: PerProcess<Claims>,
     environment: Environment,
@@ -51,9 +58,10 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    pub(crate) fn new(disk: Option<Disk>) -> Self {
+    pub(crate) fn new(disk: Option<Disk>, remote: Option<Remote>) -> Self {
         Self {
             disk,
+            remote,
             memory: Mutex::new(Memory::new()),
             claims: PerProcess::new(),
             environment: Environment::read(),
@@ -66,6 +74,7 @@ impl Cache {
         key::of(job, &self.environment, self.index(job))
     }
 
+    /// Asks memory and the disk.
     pub(crate) fn look_up(&self, key: &Digest, job: &Job) -> Result<Hit, Miss> {
         let found = self.look_up_in_each_tier(key, job);
         self.save_index(job);
@@ -104,10 +113,21 @@ impl Cache {
             findings: trace.findings.clone(),
             prefixes: roots.prefixes(),
         });
+        self.upload(&claim.key, &entry, &footprint);
+        self.keep(claim, &entry, footprint)
+    }
+
+    /// Puts `entry` in memory and on disk.
+    fn keep(
+        &self,
+        claim: Claim<'_>,
+        entry: &Arc<Entry>,
+        footprint: Footprint,
+    ) -> Result<(), NotCached> {
         let key = claim.key;
         let written = if footprint.is_empty() {
             lock(&self.memory).insert(&key, entry.clone());
-            claim.fill(Kind::Result, &entry)
+            claim.fill(Kind::Result, entry)
         } else {
             let result_key = digest_of(&(key, &footprint));
             let earlier = self
@@ -120,7 +140,7 @@ impl Cache {
             );
             lock(&self.memory).insert(&result_key, entry.clone());
             lock(&self.memory).insert(&key, manifest.clone());
-            self.write(Kind::Result, &result_key, &entry)
+            self.write(Kind::Result, &result_key, entry)
                 .and_then(|()| claim.fill(Kind::Manifest, &manifest))
         };
         match (written, &self.disk) {
@@ -149,8 +169,7 @@ impl Cache {
         self.look_up_format1(job).ok_or(miss)
     }
 
-    /// Looks in one tier, through its ways to get an entry and a manifest. A miss tells of the
-    /// newest footprint.
+    /// Looks in one tier, through its ways to get an entry and a manifest.
     fn look_up_with(
         &self,
         key: &Digest,
@@ -162,6 +181,18 @@ impl Cache {
             return Ok(entry.to_hit(Arc::default(), &job.task));
         }
         let manifest = get_manifest(self, key).ok_or(Miss::NewRequest)?;
+        let (entry, footprint) =
+            self.first_that_holds(&manifest, job, |key| get_entry(self, key))?;
+        Ok(entry.to_hit(footprint, &job.task))
+    }
+
+    /// The first of the manifest's results whose footprint holds. A miss tells of the newest footprint.
+    fn first_that_holds(
+        &self,
+        manifest: &Manifest,
+        job: &Job,
+        get_entry: impl Fn(&Digest) -> Option<Arc<Entry>>,
+    ) -> Result<(Arc<Entry>, Arc<Footprint>), Miss> {
         let roots = job.task.roots();
         let mut first_miss = None;
         for candidate in &manifest.candidates {
@@ -174,8 +205,8 @@ impl Cache {
                     None => location.path.clone(),
                 };
                 Miss::FileChanged { file }
-            } else if let Some(entry) = get_entry(self, &candidate.result_key) {
-                return Ok(entry.to_hit(footprint.clone(), &job.task));
+            } else if let Some(entry) = get_entry(&candidate.result_key) {
+                return Ok((entry, footprint.clone()));
             } else {
                 Miss::Evicted
             };

@@ -13,8 +13,9 @@ use super::pipeline::Pipeline;
 use crate::bundle::Recorder;
 use crate::cache::{Cache, Disk};
 use crate::executor::Launcher;
+use crate::remote::Remote;
 use crate::toolkit::Machine;
-use crate::{Bundle, Compiler, Error, Result};
+use crate::{Bundle, Compiler, Error, RemoteCache, Result};
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
 
@@ -26,6 +27,7 @@ pub struct CompilerBuilder {
     no_cache: bool,
     cache_dir: Option<PathBuf>,
     cache_size: Option<u64>,
+    remote_cache: Option<RemoteCache>,
     jobs: Option<NonZero<usize>>,
     launcher: Option<Launcher>,
     no_precompiled_headers: bool,
@@ -65,6 +67,15 @@ impl CompilerBuilder {
     pub fn cache_size(self, bytes: u64) -> Self {
         Self {
             cache_size: Some(bytes),
+            ..self
+        }
+    }
+
+    /// A cache to share with other machines, which is asked after the one on disk. The default is
+    /// `RTC_REMOTE_CACHE`, or else none.
+    pub fn remote_cache(self, remote: RemoteCache) -> Self {
+        Self {
+            remote_cache: Some(remote),
             ..self
         }
     }
@@ -136,7 +147,8 @@ impl CompilerBuilder {
     pub fn build(self) -> Result<Compiler> {
         let mut cache = None;
         if !self.no_cache {
-            cache = Some(Cache::new(self.disk()?));
+            let remote = RemoteCache::resolve(self.remote_cache.clone())?.map(Remote::new);
+            cache = Some(Cache::new(self.disk()?, remote));
         }
         let machine = Machine::new(self.toolkit.clone());
         if self.toolkit.is_some() {

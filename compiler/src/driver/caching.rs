@@ -9,7 +9,7 @@ use tracing::{Span, debug_span};
 use super::context::{Context, stage};
 use crate::Request;
 use crate::backend::{Job, Prepared};
-use crate::cache::{Cache, Claim, Hit};
+use crate::cache::{Cache, Claim, Hit, Miss};
 use crate::model::not_cached::NotCached;
 use crate::util::hash::Digest;
 
@@ -44,10 +44,20 @@ impl<'a> Caching<'a> {
         let look_up = || match self {
             Self::Off => missed(&span, "the cache is turned off"),
             Self::Refused(reason) => missed(&span, reason),
-            Self::On { cache, key } => match cache.look_up(key, job) {
-                Ok(hit) => Some(hit),
-                Err(reason) => missed(&span, reason),
-            },
+            Self::On { cache, key } => {
+                let mut found = cache.look_up(key, job);
+                // A request is looked up again just before it is compiled.
+                if found.is_err() && context.asked_remote_for.replace(*key) != Some(*key) {
+                    match cache.look_up_remote(key, job, &|| context.ticket.check().is_err()) {
+                        Err(Miss::NewRequest) => {}
+                        remote => found = remote,
+                    }
+                }
+                match found {
+                    Ok(hit) => Some(hit),
+                    Err(reason) => missed(&span, reason),
+                }
+            }
         };
         stage(&span, &mut context.timings.look_up, look_up)
     }

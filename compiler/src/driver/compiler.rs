@@ -10,7 +10,9 @@ use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
 use super::pipeline::Pipeline;
-use crate::{CacheUsage, CompilerBuilder, Error, Output, Request, Result};
+use crate::{
+    CacheUsage, CompilerBuilder, Diagnostic, Error, Output, RemoteCacheStatus, Request, Result,
+};
 
 /// Compiles requests. Make one and share it: clones, and calls from any thread, use the same cache
 /// and the same workers.
@@ -117,7 +119,21 @@ impl Compiler {
         Some(self.0.cache.as_ref()?.disk.as_ref()?.usage())
     }
 
-    /// Empties the cache. Any other file in its folder is left alone.
+    /// Asks the [remote cache](CompilerBuilder::remote_cache) whether it answers, which takes 5 s at
+    /// most. It is `None` if there is none.
+    pub fn remote_cache_status(&self) -> Option<RemoteCacheStatus> {
+        Some(self.0.remote()?.status())
+    }
+
+    /// Waits for the uploads to the [remote cache](CompilerBuilder::remote_cache), as dropping the last
+    /// clone does. It gives the warning about that cache, if there is one that no output has carried.
+    pub fn finish_uploads(&self) -> Option<Diagnostic> {
+        let remote = self.0.remote()?;
+        remote.finish_uploads();
+        remote.take_warning()
+    }
+
+    /// Empties the cache in memory and on disk. Any other file in its folder is left alone.
     pub fn clear_cache(&self) -> Result<()> {
         let Some(cache) = &self.0.cache else {
             return Ok(());

@@ -8,6 +8,7 @@ use tracing::{Span, info_span};
 use crate::backend::Session;
 use crate::backend::cuda::pch::PchPlan;
 use crate::executor::{Ticket, Turn};
+use crate::util::hash::Digest;
 use crate::{Request, Timings};
 
 pub(super) struct Context {
@@ -20,6 +21,8 @@ pub(super) struct Context {
     /// A batch's session, for compiling in this process.
     pub(super) session: Option<Arc<Session>>,
     pub(super) is_link_source: bool,
+    /// The last key that the remote cache was asked for.
+    pub(super) asked_remote_for: Option<Digest>,
 }
 
 impl Context {
@@ -31,6 +34,7 @@ impl Context {
             pch: None,
             session: None,
             is_link_source: false,
+            asked_remote_for: None,
         }
     }
 

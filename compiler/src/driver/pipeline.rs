@@ -23,6 +23,7 @@ use crate::cache::{Cache, Claim, Hit};
 use crate::executor::{Launcher, Pool, Tickets};
 use crate::model::not_cached::NotCached;
 use crate::model::observed::Observed;
+use crate::remote::Remote;
 use crate::toolkit::Machine;
 use crate::util::lock;
 use crate::util::scratch::Scratch;
@@ -100,7 +101,21 @@ impl Pipeline {
         let result = self.prepare_and_compile(request, context);
         let output = result.map_err(|error| bundling.explain(request, error))?;
         bundling.record(&output);
-        Ok(output)
+        Ok(self.with_remote_warning(output, context))
+    }
+
+    /// The warning tells of this machine, so it is added only after the output has been recorded.
+    pub(super) fn with_remote_warning(&self, mut output: Output, context: &Context) -> Output {
+        if !context.is_link_source
+            && let Some(warning) = self.remote().and_then(Remote::take_warning)
+        {
+            output.add_diagnostic(warning);
+        }
+        output
+    }
+
+    pub(super) fn remote(&self) -> Option<&Remote> {
+        self.cache.as_ref()?.remote.as_ref()
     }
 
     fn prepare_and_compile(

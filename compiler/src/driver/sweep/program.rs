@@ -110,14 +110,15 @@ impl Program {
         else {
             return;
         };
+        let mut missing: Vec<_> = self.members.iter().zip(outputs).collect();
+        missing.retain(|(_, output)| output.is_none());
+        let names: Vec<_> = missing.iter().map(|(member, _)| member.name()).collect();
+        let programs = cache.programs_of(&base, &names, &|| context.ticket.check().is_err());
         let request = self.base_request();
         // Checking a program's files takes far longer than finding its key.
         let mut output_by_program = HashMap::new();
-        for (member, output) in self.members.iter().zip(outputs) {
-            if output.is_some() {
-                continue;
-            }
-            let Some(key) = cache.program_of(&base, member.name()) else {
+        for ((member, output), program) in missing.into_iter().zip(programs) {
+            let Some(key) = program else {
                 continue;
             };
             let known = output_by_program.entry(key).or_insert_with(|| {
@@ -149,6 +150,7 @@ impl Program {
         let output = result.map_err(|error| bundling.explain(&request, error))?;
         if self.can_share(&output) {
             bundling.record(&output);
+            return Ok(pipeline.with_remote_warning(output, context));
         }
         Ok(output)
     }
@@ -170,9 +172,8 @@ impl Program {
         }) = keys
             && self.can_share(&output)
         {
-            for member in &self.members {
-                cache.set_program_of(&base, member.name(), &program);
-            }
+            let names: Vec<_> = self.members.iter().map(Member::name).collect();
+            cache.set_program_of(&base, &names, &program);
         }
         Ok(output)
     }

@@ -1,0 +1,62 @@
+//! Results in the remote cache. There, each has a manifest, so that a miss takes one request.
+
+use std::sync::Arc;
+
+use super::disk::Kind;
+use super::entry::{Entry, Hit, Manifest};
+use super::{Cache, Miss};
+use crate::backend::Job;
+use crate::remote::seal::ObjectName;
+use crate::source::footprint::Footprint;
+use crate::util::hash::{Digest, digest_of};
+
+impl Cache {
+    /// A hit is also kept in memory and on disk.
+    pub(crate) fn look_up_remote(
+        &self,
+        key: &Digest,
+        job: &Job,
+        give_up: &dyn Fn() -> bool,
+    ) -> Result<Hit, Miss> {
+        let remote = self.remote.as_ref().ok_or(Miss::NewRequest)?;
+        let manifest: Manifest = remote
+            .get(&object_name(Kind::Manifest, key), give_up)
+            .ok_or(Miss::NewRequest)?;
+        let get_entry = |key: &Digest| remote.get(&object_name(Kind::Result, key), give_up);
+        let found = self.first_that_holds(&manifest, job, get_entry);
+        self.save_index(job);
+        let (entry, footprint) = found?;
+        // If it cannot be written, the next process fetches it again.
+        let _ = self.keep(
+            self.claim(key, &|| true),
+            &entry,
+            Footprint::clone(&footprint),
+        );
+        Ok(entry.to_hit(footprint, &job.task))
+    }
+
+    pub(super) fn upload(&self, key: &Digest, entry: &Arc<Entry>, footprint: &Footprint) {
+        let Some(remote) = &self.remote else {
+            return;
+        };
+        let result_key = digest_of(&(key, footprint));
+        let footprint = footprint.clone();
+        remote.put_and_update(
+            object_name(Kind::Result, &result_key),
+            entry,
+            object_name(Kind::Manifest, key),
+            move |earlier: Option<Manifest>| {
+                earlier
+                    .unwrap_or_default()
+                    .with_first(footprint, result_key)
+            },
+        );
+    }
+}
+
+pub(super) fn object_name(kind: Kind, key: &Digest) -> ObjectName {
+    ObjectName {
+        key: *key,
+        extension: kind.extension(),
+    }
+}

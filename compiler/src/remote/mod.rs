@@ -1,0 +1,244 @@
+//! The cache that machines share: named objects in a store, which may be slow, down or wrong.
+//!
+//! No failure here is an error. [`health`] limits what a bad store can cost, and [`seal`] keeps a
+//! damaged or forged object from being used.
+
+mod health;
+pub(crate) mod seal;
+mod settings;
+#[cfg_attr(not(feature = "remote"), path = "no_store.rs")]
+mod store;
+mod transfer;
+
+use std::fmt;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::health::{Access, Health, PATIENCE};
+use self::seal::{ObjectName, Seal};
+pub use self::settings::RemoteCache;
+use self::store::Store;
+use self::transfer::{Failure, Fetched, Upload};
+use crate::util::per_process::PerProcess;
+use crate::{Diagnostic, Severity};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// An object that nobody writes. A store that says that it has none is in order.
+const PROBE: &str = "rtc-v2/probe";
+
+/// What a [`RemoteCache`] is, and whether it answers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RemoteCacheStatus {
+    /// Its URL, without any credentials.
+    pub url: String,
+    /// Whether nothing is uploaded.
+    pub read_only: bool,
+    /// Whether entries are checked with a shared secret.
+    pub authenticated: bool,
+    /// Why it does not answer, if it does not.
+    pub problem: Option<String>,
+}
+
+/// Dropping it waits for the uploads.
+pub(crate) struct Remote {
+    settings: RemoteCache,
+    seal: Seal,
+    /// A forked child has none of the threads behind its parent's.
+    connection: PerProcess<Connection>,
+}
+
+#[derive(Default)]
+struct Connection {
+    store: OnceLock<Result<Store, Failure>>,
+    health: Arc<Health>,
+}
+
+impl Remote {
+    pub(crate) fn new(settings: RemoteCache) -> Self {
+        Self {
+            seal: Seal::new(settings.secret.as_deref()),
+            settings,
+            connection: PerProcess::new(),
+        }
+    }
+
+    /// `None` if there is no such object, it is not sound, or the store does not answer in time.
+    pub(crate) fn get<T: DeserializeOwned>(
+        &self,
+        name: &ObjectName,
+        give_up: &dyn Fn() -> bool,
+    ) -> Option<T> {
+        let health = self.health();
+        let store = self.usable_store()?;
+        let start = Instant::now();
+        let answer = start_get(store, name.to_string());
+        let fetched = loop {
+            match answer.recv_timeout(POLL_INTERVAL) {
+                Ok(fetched) => break fetched,
+                Err(RecvTimeoutError::Timeout) if health.may_wait(start) && !give_up() => {}
+                Err(RecvTimeoutError::Timeout) => return None,
+                Err(RecvTimeoutError::Disconnected) => break Err(client_failed()),
+            }
+        };
+        let bytes = fetched
+            .inspect_err(|failure| health.note_failure(failure))
+            .ok()??;
+        let value = self.seal.open(name, &bytes);
+        if value.is_none() {
+            health.warn(
+                "has an entry that is damaged or was sealed with another secret, which was ignored",
+            );
+        }
+        value
+    }
+
+    /// Writes `value` and then [updates](Self::update) `index`, which thus never leads to an object that
+    /// is not there yet.
+    pub(crate) fn put_and_update<Index: Serialize + DeserializeOwned>(
+        &self,
+        name: ObjectName,
+        value: &impl Serialize,
+        index: ObjectName,
+        merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
+    ) {
+        let object = (name.to_string(), self.seal.close(&name, value));
+        self.upload(Some(object), index, merge);
+    }
+
+    /// Replaces the object `index` with what `merge` makes of it, in the background. If two machines do
+    /// so at once, what one of them adds is lost, which costs a compile.
+    pub(crate) fn update<Index: Serialize + DeserializeOwned>(
+        &self,
+        index: ObjectName,
+        merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
+    ) {
+        self.upload(None, index, merge);
+    }
+
+    fn upload<Index: Serialize + DeserializeOwned>(
+        &self,
+        object: Option<(String, Vec<u8>)>,
+        index: ObjectName,
+        merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
+    ) {
+        if self.settings.read_only {
+            return;
+        }
+        let Some(store) = self.usable_store() else {
+            return;
+        };
+        let seal = self.seal;
+        let upload = Upload {
+            object,
+            index: index.to_string(),
+            merge: Box::new(move |stored| {
+                let earlier = stored.and_then(|bytes| seal.open(&index, bytes));
+                seal.close(&index, &merge(earlier))
+            }),
+        };
+        let bytes = upload.object.as_ref().map_or(0, |(_, bytes)| bytes.len());
+        if let Some(pending) = self.health().begin_upload(bytes) {
+            store.upload(upload, move |result| pending.finish(result));
+        }
+    }
+
+    /// Waits for the uploads, for as long as the store keeps up.
+    pub(crate) fn finish_uploads(&self) {
+        let health = self.health();
+        let start = Instant::now();
+        while let Some(progress) = health.last_progress_of_uploads()
+            && health.may_wait(progress.max(start))
+        {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// The one warning, if there is cause for it and it has not been taken.
+    pub(crate) fn take_warning(&self) -> Option<Diagnostic> {
+        let problem = self.health().take_warning()?;
+        let message = format!("the remote cache {} {problem}", self.settings.shown_url());
+        tracing::warn!("{message}");
+        let hint =
+            "no result is affected. `rtc cache stats` tells whether the remote cache answers";
+        Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
+    }
+
+    pub(crate) fn status(&self) -> RemoteCacheStatus {
+        let problem = match self.store() {
+            Ok(store) => match start_get(store, PROBE.to_owned()).recv_timeout(PATIENCE) {
+                Ok(fetched) => fetched.err(),
+                Err(RecvTimeoutError::Timeout) => Some(Failure::TooSlow),
+                Err(RecvTimeoutError::Disconnected) => Some(client_failed()),
+            },
+            Err(failure) => Some(failure.clone()),
+        };
+        RemoteCacheStatus {
+            url: self.settings.shown_url(),
+            read_only: self.settings.read_only,
+            authenticated: self.settings.secret.is_some(),
+            problem: problem.map(|failure| failure.to_string()),
+        }
+    }
+
+    /// The store, unless it has failed. Then it is now and again probed in the background.
+    fn usable_store(&self) -> Option<&Store> {
+        let health = self.health();
+        let store = self.store().as_ref();
+        let store = store
+            .inspect_err(|failure| health.note_failure(failure))
+            .ok()?;
+        match health.access() {
+            Access::Open => return Some(store),
+            Access::Closed => {}
+            Access::DueForProbe => {
+                let health = health.clone();
+                let start = Instant::now();
+                store.get(PROBE.to_owned(), move |fetched| {
+                    health.note_probe(&fetched, start.elapsed())
+                });
+            }
+        }
+        None
+    }
+
+    fn store(&self) -> &Result<Store, Failure> {
+        let connection = self.connection.get();
+        connection.store.get_or_init(|| Store::open(&self.settings))
+    }
+
+    fn health(&self) -> &Arc<Health> {
+        &self.connection.get().health
+    }
+}
+
+fn start_get(store: &Store, name: String) -> Receiver<Fetched> {
+    let (sender, receiver) = mpsc::channel();
+    // The receiver may have stopped waiting.
+    store.get(name, move |fetched| _ = sender.send(fetched));
+    receiver
+}
+
+/// The task that was to answer has panicked.
+fn client_failed() -> Failure {
+    Failure::Unusable("its client failed. Check its URL and its provider's variables".to_owned())
+}
+
+impl Drop for Remote {
+    fn drop(&mut self) {
+        self.finish_uploads();
+        // Only the trace is left to hear of it.
+        self.take_warning();
+    }
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.settings.fmt(f)
+    }
+}

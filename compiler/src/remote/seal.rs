@@ -1,0 +1,50 @@
+//! An object's name, and the checksum that ties its bytes to that name and to the shared secret.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::util::checksum::{self, Magic};
+use crate::util::hash::{Digest, digest_of, hex};
+
+/// Objects hold the values of the cache's format 2. A new format gets a new folder and a new magic.
+const FOLDER: &str = "rtc-v2";
+const MAGIC: Magic = *b"rtr2";
+const KEY_CONTEXT: &str = "gpu-rtc remote cache, format 2";
+
+#[derive(Clone, Copy)]
+pub(crate) struct ObjectName {
+    pub(crate) key: Digest,
+    pub(crate) extension: &'static str,
+}
+
+/// The key that is derived from the secret. With no secret, anyone can derive it.
+#[derive(Clone, Copy)]
+pub(crate) struct Seal(Digest);
+
+impl Seal {
+    pub(crate) fn new(secret: Option<&[u8]>) -> Self {
+        Self(blake3::derive_key(KEY_CONTEXT, secret.unwrap_or_default()))
+    }
+
+    pub(crate) fn close(self, name: &ObjectName, value: &impl Serialize) -> Vec<u8> {
+        checksum::encode(&MAGIC, &self.key_for(name), value)
+    }
+
+    /// The value, if it was sealed under this name with this secret, and is unchanged.
+    pub(crate) fn open<T: DeserializeOwned>(self, name: &ObjectName, bytes: &[u8]) -> Option<T> {
+        checksum::decode(&MAGIC, &self.key_for(name), bytes)
+    }
+
+    fn key_for(self, name: &ObjectName) -> Digest {
+        blake3::keyed_hash(&self.0, &digest_of(&(name.key, name.extension))).into()
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let key = hex(&self.key);
+        write!(f, "{FOLDER}/{}/{key}.{}", &key[..2], self.extension)
+    }
+}
