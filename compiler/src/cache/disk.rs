@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::format1;
 use crate::util::checksum::{self, Magic};
-use crate::util::files;
+use crate::util::files::{self, is_trusted, or_existing};
 use crate::util::hash::{Digest, hex};
 
 /// A new format gets a new folder, so releases can share a cache.
@@ -132,30 +132,4 @@ impl Disk {
         let shard = self.folder_of(kind).join(&name[..2]);
         shard.join(name).with_extension(kind.extension())
     }
-}
-
-fn or_existing(created: io::Result<()>) -> io::Result<()> {
-    match created {
-        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-        other => other,
-    }
-}
-
-/// Entries get run, so a folder that a stranger could fill is neither read nor written.
-#[cfg(unix)]
-pub(super) fn is_trusted(folder: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-
-    const ROOT: u32 = 0;
-    const WRITABLE_BY_ALL: u32 = 0o002;
-    let Ok(metadata) = fs::metadata(folder) else {
-        return false;
-    };
-    let has_known_owner = [ROOT, rustix::process::geteuid().as_raw()].contains(&metadata.uid());
-    has_known_owner && metadata.mode() & WRITABLE_BY_ALL == 0
-}
-
-#[cfg(not(unix))]
-pub(super) fn is_trusted(folder: &Path) -> bool {
-    folder.is_dir()
 }

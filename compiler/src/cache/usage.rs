@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::disk::{Disk, Kind, NOT_TRUSTED, is_trusted};
+use super::disk::{Disk, Kind, NOT_TRUSTED};
 use super::slot::{TEMPORARY_EXTENSION, is_in_use};
+use crate::util::files::is_trusted;
 use crate::{Error, Result};
 
 /// The file with a running total of the sizes, so that a store need not list the cache.

@@ -191,3 +191,29 @@ pub(crate) fn is_at(file: &File, path: &Path) -> bool {
 pub(crate) fn is_at(_file: &File, path: &Path) -> bool {
     path.exists()
 }
+
+pub(crate) fn or_existing(created: io::Result<()>) -> io::Result<()> {
+    match created {
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        other => other,
+    }
+}
+
+/// What is cached gets run, so a folder that a stranger could fill is neither read nor written.
+#[cfg(unix)]
+pub(crate) fn is_trusted(folder: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    const ROOT: u32 = 0;
+    const WRITABLE_BY_ALL: u32 = 0o002;
+    let Ok(metadata) = fs::metadata(folder) else {
+        return false;
+    };
+    let has_known_owner = [ROOT, rustix::process::geteuid().as_raw()].contains(&metadata.uid());
+    has_known_owner && metadata.mode() & WRITABLE_BY_ALL == 0
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_trusted(folder: &Path) -> bool {
+    folder.is_dir()
+}
