@@ -216,14 +216,16 @@ fn field_names(record: &Value) -> String {
 fn json_has_the_documented_fields() {
     let folder = Folder::with_samples(&["saxpy.cu", "warning_and_error.cu"]);
     let arguments = "compile saxpy.cu warning_and_error.cu --arch 80 -j 1 --message-format json";
-    let records = folder.rtc(arguments, 1).json_lines();
+    let mut records = folder.rtc(arguments, 1).json_lines();
+    // The second job may finish while the first is being stored.
+    records.sort_by_key(|record| record["input"].to_string());
     let [output, warning, error, failure] = records.as_slice() else {
         panic!("expected four records: {records:?}");
     };
 
     assert_eq!(
         field_names(output),
-        "archs cached emit input kernels not_cached path size symbols type"
+        "archs cached emit input kernels not_cached path ptx_path size symbols type"
     );
     let cubin = fs::metadata(folder.path("saxpy.cubin")).unwrap();
     assert_eq!(output["size"], cubin.len());
@@ -244,8 +246,8 @@ fn info_as_json_has_the_documented_fields() {
     let info: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(
         field_names(&info),
-        "archs cache driver driver_error gpus libraries opencl_devices opencl_error problems \
-         remote_cache toolkit version"
+        "archs cache driver driver_error gpus headers_carried_by libraries opencl_devices \
+         opencl_error problems remote_cache toolkit version"
     );
     let library = &info["libraries"][0];
     assert_eq!(library["version"], nvrtc().version().unwrap().to_string());
