@@ -40,6 +40,7 @@ fn main() -> ExitCode {
         Command::Cache(command) => cache::run(&command),
         Command::Bundle(command) => bundle::run(&command),
     };
+    interrupt::release_compiler();
     if interrupt::was_interrupted() {
         return ExitCode::from(interrupt::EXIT_STATUS);
     }

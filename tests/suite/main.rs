@@ -2,7 +2,8 @@
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
-//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, and two in `driver`.
+//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, `since_13_3`, and
+//! two in `driver`.
 
 mod against_gcc;
 mod against_nvcc;
@@ -12,6 +13,7 @@ mod bare_nvrtc;
 mod build_script;
 mod bundles;
 mod cache;
+mod carried_headers;
 mod command;
 mod device_runtime;
 mod differential;

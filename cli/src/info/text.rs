@@ -29,6 +29,9 @@ pub(super) fn describe(facts: &Facts) -> String {
         Some(toolkit) => add_toolkit(&mut table, toolkit),
         None => table.row("toolkit", "none"),
     }
+    if let Some(carrier) = facts.headers_carried_by {
+        table.row("headers", &format!("those that {carrier} carries"));
+    }
     for library in &facts.libraries {
         add_library(&mut table, library);
     }

@@ -45,7 +45,7 @@ fn requests() -> [Request; 3] {
 fn format_1_answers_its_requests() {
     let bundles = [Bundle::from_bytes(FORMAT_1).unwrap()];
     for request in requests() {
-        let description = Description::of(&request, &Machine::new(None)).unwrap();
+        let description = Description::of(&request, &Machine::new(None, None)).unwrap();
         let mut search = Search::new(&bundles, &description);
         let Some(hit) = search.find() else {
             panic!("{}", search.explain_miss());

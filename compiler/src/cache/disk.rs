@@ -31,7 +31,7 @@ pub(super) enum Kind {
 
 #[derive(Debug)]
 pub(crate) struct Disk {
-    pub(super) root: PathBuf,
+    pub(crate) root: PathBuf,
     pub(super) folder: PathBuf,
     pub(super) format1_folder: PathBuf,
     pub(super) limit: u64,

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::disk::{Disk, Kind, NOT_TRUSTED};
 use super::slot::{TEMPORARY_EXTENSION, is_in_use};
+use crate::toolkit::carried;
 use crate::util::files::is_trusted;
 use crate::{Error, Result};
 
@@ -71,7 +72,8 @@ impl Disk {
         usage
     }
 
-    /// Removes only files with the cache's own names, and the folders that this leaves empty.
+    /// Removes only files with the cache's own names, the folders that this leaves empty, and the
+    /// unpacked headers.
     pub(crate) fn clear(&self) -> Result<()> {
         for file in self.files() {
             remove(&file.path)?;
@@ -83,7 +85,11 @@ impl Disk {
             }
             let _ = fs::remove_dir(folder);
         }
-        Ok(())
+        let headers = self.root.join(carried::FOLDER);
+        match fs::remove_dir_all(&headers) {
+            Err(cause) if headers.exists() => Err(Error::io("remove", &headers, cause)),
+            _ => Ok(()),
+        }
     }
 
     /// Counts a new file, evicting others if it does not fit.

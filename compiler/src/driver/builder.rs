@@ -150,7 +150,8 @@ impl CompilerBuilder {
             let remote = RemoteCache::resolve(self.remote_cache.clone())?.map(Remote::new);
             cache = Some(Cache::new(self.disk()?, remote));
         }
-        let machine = Machine::new(self.toolkit.clone());
+        let disk = cache.as_ref().and_then(|cache| cache.disk.as_ref());
+        let machine = Machine::new(self.toolkit.clone(), disk.map(|disk| disk.root.clone()));
         if self.toolkit.is_some() {
             machine.setup()?;
         }

@@ -66,13 +66,19 @@ impl Compiler {
         recorder.save(path.as_ref())
     }
 
-    /// The toolkit in use. A statically linked program can compile without one, but then has none
-    /// of the toolkit's headers.
+    /// The toolkit in use. A statically linked program can compile without one, but then has only
+    /// the headers that it or its NVRTC carries.
     pub fn toolkit(&self) -> Result<&Toolkit> {
         match &self.0.machine.setup()?.toolkit {
             Ok(toolkit) => Ok(toolkit),
             Err(error) => Err(error.clone().into()),
         }
+    }
+
+    /// What carries the headers that the toolkit lacks, for `rtc info`. This is no part of the interface.
+    #[doc(hidden)]
+    pub fn header_carrier(&self) -> Option<&'static str> {
+        self.0.machine.header_carrier()
     }
 
     /// The NVRTC in use, opened in this process: the linked one, or else the toolkit's.

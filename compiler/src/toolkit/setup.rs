@@ -46,7 +46,7 @@ impl Setup {
         })
     }
 
-    pub(crate) fn include_dirs(&self) -> &[PathBuf] {
+    pub(super) fn include_dirs(&self) -> &[PathBuf] {
         match &self.toolkit {
             Ok(toolkit) => toolkit.include_dirs(),
             Err(_) => &[],

@@ -60,7 +60,7 @@ pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
         tuning.debug || tuning.line_info || is_tile_ir || raw.has(options::LINE_INFO);
 
     let preprocessor = std::mem::take(&mut raw.preprocessor);
-    let unit = Unit::read(&request.code, preprocessor, Some(setup.include_dirs()))?;
+    let unit = Unit::read(&request.code, preprocessor, Some(&machine.include_dirs()?))?;
     let target = machine.target(&codegen)?;
     let mut options = options::typed(request, &target, &raw);
     options.extend(raw.passed);

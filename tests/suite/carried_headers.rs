@@ -1,0 +1,117 @@
+//! A toolkit with no headers, whose NVRTC carries its own. `scripts/outside` tries embedded headers.
+
+use std::process::Command;
+use std::{fs, thread};
+
+use crate::support::*;
+
+const COMPILE: &str = "compile half_scale.cu --arch 80 -o out --toolkit bare";
+
+fn machine() -> Folder {
+    let folder =
+        Folder::with_samples(&["half_scale.cu", "block_sum.cu", "wmma.cu", "host_code.cu"]);
+    folder.copy_toolkit("bare");
+    folder
+}
+
+fn unpacked(folder: &Folder, under: &str) -> usize {
+    files_under(&folder.path(under), "cuda_fp16.h").len()
+}
+
+fn with_temp_dir(folder: &Folder, arguments: &str) -> Command {
+    let mut command = folder.command(arguments);
+    fs::create_dir_all(folder.path("tmp")).unwrap();
+    command
+        .env("TMPDIR", folder.path("tmp"))
+        .env("TMP", folder.path("tmp"));
+    command
+}
+
+#[test]
+fn an_nvrtc_uses_its_own_headers_or_the_missing_package_is_named() {
+    let folder = machine();
+    let info = folder.rtc("info --toolkit bare", 0).stdout;
+    assert_eq!(info.contains("those that NVRTC carries"), since(13, 3));
+    if since(13, 3) {
+        folder.rtc(COMPILE, 0);
+    } else {
+        assert_has(folder.rtc(COMPILE, 1).stderr, &["cuda_fp16.h", "install"]);
+    }
+}
+
+mod since_13_3 {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn they_give_the_code_that_the_toolkits_own_give() {
+        let folder = machine();
+        for arguments in [
+            "half_scale.cu",
+            "wmma.cu",
+            "host_code.cu",
+            "block_sum.cu --instantiate block_sum<128,4>",
+        ] {
+            let compile = format!("compile {arguments} --arch 80 -o out");
+            let record = output_record(folder.command(&compile));
+            let kernel = record["kernels"][0].as_str().unwrap();
+            let code = || machine_code_of(&fs::read(folder.path("out")).unwrap(), kernel);
+            let expected = code();
+            let record = output_record(folder.command(&format!("{compile} --toolkit bare")));
+            assert_eq!(record["cached"], false);
+            assert!(code() == expected, "{arguments}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn results_are_cached_and_clearing_the_cache_removes_the_headers() {
+        let folder = machine();
+        for is_hit in [false, true] {
+            assert_eq!(output_record(folder.command(COMPILE))["cached"], is_hit);
+        }
+        assert_eq!(unpacked(&folder, "cache"), 1);
+        folder.rtc("cache clear", 0);
+        assert_eq!(unpacked(&folder, "cache"), 0);
+    }
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn a_running_compiler_unpacks_them_again_after_a_cleaner() {
+        let folder = machine();
+        let builder = with_workers().toolkit(folder.path("bare"));
+        let compiler = builder.cache_dir(folder.path("cache")).build().unwrap();
+        for value in [1, 2] {
+            assert_eq!(
+                value_of(&compiler, storing("#include <cuda_fp16.h>", value)),
+                value
+            );
+            fs::remove_file(&files_under(&folder.path("cache"), "cuda_fp16.h")[0]).unwrap();
+        }
+    }
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn processes_may_unpack_them_side_by_side() {
+        let folder = machine();
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| folder.rtc(COMPILE, 0));
+            }
+        });
+        assert_eq!(unpacked(&folder, "cache"), 1);
+    }
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn with_no_usable_cache_nothing_is_left_behind() {
+        let folder = machine();
+        run(with_temp_dir(&folder, COMPILE).arg("--no-cache"), 0);
+        let not_a_folder = folder.write("file", "");
+        run(
+            with_temp_dir(&folder, COMPILE).env("RTC_CACHE_DIR", not_a_folder),
+            0,
+        );
+        assert_eq!(unpacked(&folder, ""), 0);
+    }
+}
