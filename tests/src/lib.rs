@@ -229,4 +229,6 @@ mod manual {
     struct Jobs;
     #[doc = include_str!("../../docs/migrating.md")]
     struct Migrating;
+    #[doc = include_str!("../../docs/deploying.md")]
+    struct Deploying;
 }
