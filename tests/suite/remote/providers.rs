@@ -5,6 +5,8 @@ use std::process::Command;
 use super::http_server::{HttpServer, Manner, command_with_remote};
 use crate::support::*;
 
+type Variables<'a> = &'a [(&'a str, &'a str)];
+
 const COMPILE: &str = "compile saxpy.cu --arch 80";
 
 /// A command whose every endpoint is `store`, and whose every metadata service is `metadata`.
@@ -29,7 +31,7 @@ fn each_provider_shares_results_with_its_own_credentials() {
         ("AWS_ACCESS_KEY_ID", "id"),
         ("AWS_SECRET_ACCESS_KEY", "key"),
     ];
-    let cases: [(&str, &[(&str, &str)], &str); 7] = [
+    let cases: [(&str, Variables, &str); 7] = [
         ("s3://bucket/p", &aws_keys, "Credential=id/"),
         (
             "s3://bucket/p",
@@ -82,7 +84,7 @@ fn with_no_credentials_no_metadata_service_is_asked() {
         ("AZURE_CREDENTIAL_TYPE", "managed_identity"),
         ("AZURE_STORAGE_ACCOUNT_KEY", "a2V5"),
     ];
-    let cases: [(&str, &[(&str, &str)]); 6] = [
+    let cases: [(&str, Variables); 6] = [
         ("s3://bucket", &[]),
         (
             "s3://bucket",
