@@ -10,7 +10,7 @@ use crate::formats::facts::spills::add_spills;
 use crate::formats::ir;
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
-use crate::remote::seal::{ObjectName, Seal};
+use crate::remote::object::{Authenticator, ObjectName};
 use crate::source::scan::{Scan, prefix, words};
 use crate::source::slice::{Settings, slice};
 use crate::source::text::code_page::CommentStyle;
@@ -150,20 +150,34 @@ pub fn remote_object(bytes: &[u8]) {
         key: [1; 32],
         extension,
     };
-    let seal = Seal::new(Some(b"secret"));
-    assert!(seal.open::<Entry>(&name("result"), bytes).is_none());
-    assert!(seal.open::<Manifest>(&name("manifest"), bytes).is_none());
+    let authenticator = Authenticator::new(Some(b"secret"));
+    assert!(
+        authenticator
+            .decode::<Entry>(&name("result"), bytes)
+            .is_none()
+    );
+    assert!(
+        authenticator
+            .decode::<Manifest>(&name("manifest"), bytes)
+            .is_none()
+    );
     // No search finds a checksum, so also go to what is behind it.
     let _ = postcard::from_bytes::<ProgramsByVariant>(bytes);
-    let sealed = seal.close(&name("result"), &bytes);
+    let encoded = authenticator.encode(&name("result"), &bytes);
     assert_eq!(
-        seal.open::<Vec<u8>>(&name("result"), &sealed).as_deref(),
+        authenticator
+            .decode::<Vec<u8>>(&name("result"), &encoded)
+            .as_deref(),
         Some(bytes)
     );
-    assert!(seal.open::<Vec<u8>>(&name("manifest"), &sealed).is_none());
     assert!(
-        Seal::new(None)
-            .open::<Vec<u8>>(&name("result"), &sealed)
+        authenticator
+            .decode::<Vec<u8>>(&name("manifest"), &encoded)
+            .is_none()
+    );
+    assert!(
+        Authenticator::new(None)
+            .decode::<Vec<u8>>(&name("result"), &encoded)
             .is_none()
     );
 }

@@ -43,7 +43,7 @@ pub(super) enum FileMismatch {
 
 /// This machine's files. Each is read once, however many entries name it.
 #[derive(Debug, Default)]
-pub(crate) struct Disk(HashMap<PathBuf, Content>);
+pub(crate) struct LocalFiles(HashMap<PathBuf, Content>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Content {
@@ -52,14 +52,14 @@ pub(super) enum Content {
     Read(Digest),
 }
 
-impl Disk {
+impl LocalFiles {
     /// Reads the files that the request names now, so that a later edit can be noticed.
     pub(crate) fn with_inputs_of(description: &Description) -> Self {
-        let mut disk = Self::default();
+        let mut files = Self::default();
         for input in &description.inputs {
-            disk.content(&description.input_path(input));
+            files.content(&description.input_path(input));
         }
-        disk
+        files
     }
 
     pub(super) fn content(&mut self, path: &Path) -> Content {

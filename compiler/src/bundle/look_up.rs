@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::Bundle;
 use super::description::Description;
 use super::entry::Entry;
-use super::files::{Disk, Evidence};
+use super::files::{Evidence, LocalFiles};
 use crate::{Emit, Output};
 
 /// One request's search through some bundles, of which the first that answers wins.
 pub(crate) struct Search<'a> {
     pub(super) bundles: &'a [Bundle],
     pub(super) description: &'a Description,
-    pub(super) disk: Disk,
+    pub(super) local_files: LocalFiles,
 }
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl<'a> Search<'a> {
         Self {
             bundles,
             description,
-            disk: Disk::default(),
+            local_files: LocalFiles::default(),
         }
     }
 
@@ -97,7 +97,7 @@ impl<'a> Search<'a> {
             if is_wanted(entry)
                 && entry.folders.len() == description.folders.len()
                 && let Some(fit) = description.target_fit(entry)
-                && let Ok(evidence) = self.disk.compare(description, entry, &bundle.0)
+                && let Ok(evidence) = self.local_files.compare(description, entry, &bundle.0)
             {
                 candidates.push(Candidate {
                     fit,

@@ -50,7 +50,9 @@ impl Search<'_> {
         if entry.folders.len() != self.description.folders.len() {
             return None;
         }
-        self.disk.compare(self.description, entry, &bundle.0).err()
+        self.local_files
+            .compare(self.description, entry, &bundle.0)
+            .err()
     }
 
     fn differences_in_request(&self, entry: &Entry) -> Vec<String> {

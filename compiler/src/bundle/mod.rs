@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use self::contents::Contents;
 pub(crate) use self::description::Description;
-pub(crate) use self::files::Disk;
+pub(crate) use self::files::LocalFiles;
 pub use self::listing::BundleEntry;
 pub(crate) use self::look_up::{Hit, Search};
 pub(crate) use self::recorder::Recorder;

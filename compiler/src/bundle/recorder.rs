@@ -10,7 +10,7 @@ use rtc::Version;
 use super::Bundle;
 use super::description::{Description, WORKING_DIR};
 use super::entry::{Entry, RecordedDiagnostic, RecordedFile};
-use super::files::{Content, Disk, spelling};
+use super::files::{Content, LocalFiles, spelling};
 use super::lock::BundleLock;
 use crate::model::not_cached::NotCached;
 use crate::model::observed::{FileState, Observed};
@@ -33,7 +33,7 @@ impl Recorder {
     pub(crate) fn record(
         &self,
         description: &Description,
-        before: &mut Disk,
+        before: &mut LocalFiles,
         output: &Output,
         toolkit: Option<Version>,
     ) {
@@ -118,7 +118,7 @@ fn entry_of(
 /// The error is the reason why the output cannot be recorded.
 fn recorded_files(
     description: &Description,
-    before: &mut Disk,
+    before: &mut LocalFiles,
     observed: &Observed,
 ) -> Result<Vec<RecordedFile>, String> {
     if let Some(reason) = &observed.not_cached {
@@ -141,7 +141,7 @@ fn recorded_files(
     }
     files.extend(headers(description, observed));
 
-    let mut after = Disk::default();
+    let mut after = LocalFiles::default();
     for file in &files {
         let path = description.path(file);
         if let FileState::Read(digest) = file.state

@@ -6,7 +6,7 @@ use super::disk::Kind;
 use super::entry::{Entry, Hit, Manifest};
 use super::{Cache, Miss};
 use crate::backend::Job;
-use crate::remote::seal::ObjectName;
+use crate::remote::object::ObjectName;
 use crate::source::footprint::Footprint;
 use crate::util::hash::{Digest, digest_of};
 

@@ -8,7 +8,7 @@ use tracing::field::Empty;
 
 use super::context::{Context, stage};
 use super::pipeline::Pipeline;
-use crate::bundle::{Bundle, Description, Disk, Hit, Recorder, Search};
+use crate::bundle::{Bundle, Description, Hit, LocalFiles, Recorder, Search};
 use crate::{Error, ErrorKind, Output, Request, Result};
 
 /// What a compiler was told about bundles.
@@ -24,7 +24,7 @@ pub(super) struct Bundling<'a> {
     /// `None` if bundles play no part.
     description: Option<Description>,
     /// The request's own files before it was prepared, if it is being recorded.
-    inputs_before: Disk,
+    inputs_before: LocalFiles,
 }
 
 impl Bundles {
@@ -38,7 +38,7 @@ impl<'a> Bundling<'a> {
         let mut bundling = Self {
             pipeline,
             description: None,
-            inputs_before: Disk::default(),
+            inputs_before: LocalFiles::default(),
         };
         let bundles = &pipeline.bundles;
         // A link is recorded whole, without the code of its sources.
@@ -48,7 +48,7 @@ impl<'a> Bundling<'a> {
         context.ticket.check()?;
         let description = Description::of(request, &pipeline.machine)?;
         if bundles.recorder.is_some() {
-            bundling.inputs_before = Disk::with_inputs_of(&description);
+            bundling.inputs_before = LocalFiles::with_inputs_of(&description);
         }
         bundling.description = Some(description);
         Ok(bundling)

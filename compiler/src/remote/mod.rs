@@ -1,10 +1,10 @@
 //! The cache that machines share: named objects in a store, which may be slow, down or wrong.
 //!
-//! No failure here is an error. [`health`] limits what a bad store can cost, and [`seal`] keeps a
+//! No failure here is an error. [`health`] limits what a bad store can cost, and [`object`] keeps a
 //! damaged or forged object from being used.
 
 mod health;
-pub(crate) mod seal;
+pub(crate) mod object;
 mod settings;
 #[cfg_attr(not(feature = "remote"), path = "no_store.rs")]
 mod store;
@@ -20,7 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::health::{Access, Health, PATIENCE};
-use self::seal::{ObjectName, Seal};
+use self::object::{Authenticator, ObjectName};
 pub use self::settings::RemoteCache;
 use self::store::Store;
 use self::transfer::{Failure, Fetched, Upload};
@@ -48,7 +48,7 @@ pub struct RemoteCacheStatus {
 /// Dropping it waits for the uploads.
 pub(crate) struct Remote {
     settings: RemoteCache,
-    seal: Seal,
+    authenticator: Authenticator,
     /// A forked child has none of the threads behind its parent's.
     connection: PerProcess<Connection>,
 }
@@ -62,7 +62,7 @@ struct Connection {
 impl Remote {
     pub(crate) fn new(settings: RemoteCache) -> Self {
         Self {
-            seal: Seal::new(settings.secret.as_deref()),
+            authenticator: Authenticator::new(settings.secret.as_deref()),
             settings,
             connection: PerProcess::new(),
         }
@@ -89,10 +89,10 @@ impl Remote {
         let bytes = fetched
             .inspect_err(|failure| health.note_failure(failure))
             .ok()??;
-        let value = self.seal.open(name, &bytes);
+        let value = self.authenticator.decode(name, &bytes);
         if value.is_none() {
             health.warn(
-                "has an entry that is damaged or was sealed with another secret, which was ignored",
+                "has an entry that is damaged or was written with another secret, which was ignored",
             );
         }
         value
@@ -107,7 +107,7 @@ impl Remote {
         index: ObjectName,
         merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
     ) {
-        let object = (name.to_string(), self.seal.close(&name, value));
+        let object = (name.to_string(), self.authenticator.encode(&name, value));
         self.upload(Some(object), index, merge);
     }
 
@@ -133,13 +133,13 @@ impl Remote {
         let Some(store) = self.usable_store() else {
             return;
         };
-        let seal = self.seal;
+        let authenticator = self.authenticator;
         let upload = Upload {
             object,
             index: index.to_string(),
             merge: Box::new(move |stored| {
-                let earlier = stored.and_then(|bytes| seal.open(&index, bytes));
-                seal.close(&index, &merge(earlier))
+                let earlier = stored.and_then(|bytes| authenticator.decode(&index, bytes));
+                authenticator.encode(&index, &merge(earlier))
             }),
         };
         let bytes = upload.object.as_ref().map_or(0, |(_, bytes)| bytes.len());

@@ -46,7 +46,7 @@ impl RemoteCache {
         }
     }
 
-    /// Seals each entry with `secret`, and ignores those that are not. The default is
+    /// Authenticates each entry with `secret`, and ignores one that fails. The default is
     /// `RTC_REMOTE_CACHE_SECRET`. White space around it does not count.
     pub fn secret(self, secret: impl AsRef<[u8]>) -> Self {
         Self {
@@ -57,7 +57,7 @@ impl RemoteCache {
 
     /// Allows asking the cloud's metadata service for credentials, as
     /// `RTC_REMOTE_CACHE_METADATA_SERVICE=1` does.
-    pub fn metadata_service(self) -> Self {
+    pub fn allow_metadata_service(self) -> Self {
         Self {
             metadata_service: true,
             ..self

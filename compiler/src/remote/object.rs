@@ -21,19 +21,19 @@ pub(crate) struct ObjectName {
 
 /// The key that is derived from the secret. With no secret, anyone can derive it.
 #[derive(Clone, Copy)]
-pub(crate) struct Seal(Digest);
+pub(crate) struct Authenticator(Digest);
 
-impl Seal {
+impl Authenticator {
     pub(crate) fn new(secret: Option<&[u8]>) -> Self {
         Self(blake3::derive_key(KEY_CONTEXT, secret.unwrap_or_default()))
     }
 
-    pub(crate) fn close(self, name: &ObjectName, value: &impl Serialize) -> Vec<u8> {
+    pub(crate) fn encode(self, name: &ObjectName, value: &impl Serialize) -> Vec<u8> {
         checksum::encode(&MAGIC, &self.key_for(name), value)
     }
 
-    /// The value, if it was sealed under this name with this secret, and is unchanged.
-    pub(crate) fn open<T: DeserializeOwned>(self, name: &ObjectName, bytes: &[u8]) -> Option<T> {
+    /// The value, if it was written under this name with this secret, and is unchanged.
+    pub(crate) fn decode<T: DeserializeOwned>(self, name: &ObjectName, bytes: &[u8]) -> Option<T> {
         checksum::decode(&MAGIC, &self.key_for(name), bytes)
     }
 
