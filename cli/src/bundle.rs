@@ -10,7 +10,9 @@ use crate::args::BundleCommand;
 use crate::failure::Failure;
 use crate::{json, stdio, table};
 
-const HEADINGS: [&str; 6] = ["name", "image", "archs", "toolkit", "bytes", "kernels"];
+const HEADINGS: [&str; 7] = [
+    "name", "image", "archs", "toolkit", "size", "kernels", "macros",
+];
 /// A sweep's image may hold hundreds of kernels.
 const SHOWN_KERNELS: usize = 3;
 
@@ -26,7 +28,7 @@ struct EntryRecord {
     emit: String,
     archs: Vec<String>,
     toolkit: Option<String>,
-    bytes: usize,
+    size: usize,
     kernels: Vec<String>,
     settings: BTreeMap<String, String>,
 }
@@ -53,9 +55,8 @@ fn merge(paths: &[PathBuf], output: &Path) -> Result<(), Failure> {
     for path in paths {
         merged.merge(&Bundle::open(path)?);
     }
-    merged.write_to(output)?;
-    let count = merged.entries().count();
-    stdio::print(&format!("{} has {count} entries\n", output.display()))
+    merged.add_to(output)?;
+    Ok(())
 }
 
 fn listing(path: &Path) -> Result<Listing, Failure> {
@@ -74,7 +75,7 @@ fn record(entry: BundleEntry) -> EntryRecord {
         emit: output.emit().to_string(),
         archs: output.archs().iter().map(ToString::to_string).collect(),
         toolkit: entry.toolkit().map(|release| release.to_string()),
-        bytes: output.file_contents().len(),
+        size: output.file_contents().len(),
         kernels: output.kernels().to_vec(),
         settings,
     }
@@ -86,12 +87,19 @@ fn row(entry: EntryRecord) -> [String; HEADINGS.len()] {
     } else {
         entry.kernels.join(", ")
     };
+    let mut macros = Vec::new();
+    for (name, value) in entry.settings {
+        if name.starts_with("macro ") {
+            macros.push(value);
+        }
+    }
     [
         entry.name,
         entry.emit,
         entry.archs.join(","),
         table::or_unknown(entry.toolkit),
-        entry.bytes.to_string(),
+        entry.size.to_string(),
         kernels,
+        macros.join(" "),
     ]
 }

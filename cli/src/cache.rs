@@ -14,7 +14,7 @@ use crate::{json, stdio};
 struct CacheStats {
     #[serde(flatten)]
     disk: Option<DiskTier>,
-    remote: Option<RemoteTier>,
+    remote_cache: Option<RemoteTier>,
 }
 
 pub(crate) fn run(command: &CacheCommand) -> Result<(), Failure> {
@@ -41,7 +41,10 @@ fn read_stats(compiler: &Compiler) -> Result<CacheStats, Failure> {
     if disk.is_none() && remote.is_none() {
         return Err(no_disk());
     }
-    Ok(CacheStats { disk, remote })
+    Ok(CacheStats {
+        disk,
+        remote_cache: remote,
+    })
 }
 
 fn no_disk() -> Failure {
@@ -62,7 +65,7 @@ fn describe(stats: &CacheStats) -> String {
         }
         None => lines.push("folder   none".to_owned()),
     }
-    if let Some(remote) = &stats.remote {
+    if let Some(remote) = &stats.remote_cache {
         lines.push(format!("remote   {}", remote.describe()));
     }
     lines.join("\n")

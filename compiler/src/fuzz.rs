@@ -4,7 +4,7 @@
 use rtc::InputKind;
 
 use crate::bundle::format;
-use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant};
+use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant, SharedEntry};
 use crate::executor::protocol::{Order, Reply, frame, read_frame};
 use crate::formats::facts::spills::add_spills;
 use crate::formats::ir;
@@ -153,7 +153,7 @@ pub fn remote_object(bytes: &[u8]) {
     let authenticator = Authenticator::new(Some(b"secret"));
     assert!(
         authenticator
-            .decode::<Entry>(&name("result"), bytes)
+            .decode::<SharedEntry>(&name("result"), bytes)
             .is_none()
     );
     assert!(
@@ -162,6 +162,7 @@ pub fn remote_object(bytes: &[u8]) {
             .is_none()
     );
     // No search finds a checksum, so also go to what is behind it.
+    let _ = postcard::from_bytes::<SharedEntry>(bytes);
     let _ = postcard::from_bytes::<ProgramsByVariant>(bytes);
     let encoded = authenticator.encode(&name("result"), &bytes);
     assert_eq!(

@@ -31,7 +31,7 @@ fn with_temp_dir(folder: &Folder, arguments: &str) -> Command {
 fn an_nvrtc_uses_its_own_headers_or_the_missing_package_is_named() {
     let folder = machine();
     let info = folder.rtc("info --toolkit bare", 0).stdout;
-    assert_eq!(info.contains("those that NVRTC carries"), since(13, 3));
+    assert_eq!(info.contains("carried (nvrtc)"), since(13, 3));
     if since(13, 3) {
         folder.rtc(COMPILE, 0);
     } else {
@@ -77,7 +77,19 @@ mod since_13_3 {
 
     #[test]
     #[ignore = "needs CUDA 13.3 or later"]
-    fn a_running_compiler_unpacks_them_again_after_a_cleaner() {
+    fn they_are_unpacked_once() {
+        let folder = machine();
+        let times = [1, 2].map(|_| {
+            folder.rtc(COMPILE, 0);
+            let header = &files_under(&folder.path("cache"), "cuda_fp16.h")[0];
+            fs::metadata(header).unwrap().modified().unwrap()
+        });
+        assert_eq!(times[0], times[1]);
+    }
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn a_running_compiler_unpacks_them_again_after_the_cache_is_cleared() {
         let folder = machine();
         let builder = with_workers().toolkit(folder.path("bare"));
         let compiler = builder.cache_dir(folder.path("cache")).build().unwrap();
@@ -86,8 +98,17 @@ mod since_13_3 {
                 value_of(&compiler, storing("#include <cuda_fp16.h>", value)),
                 value
             );
-            fs::remove_file(&files_under(&folder.path("cache"), "cuda_fp16.h")[0]).unwrap();
+            folder.rtc("cache clear", 0);
         }
+    }
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn a_header_that_a_cleaner_removed_is_unpacked_again() {
+        let folder = machine();
+        folder.rtc(COMPILE, 0);
+        fs::remove_file(&files_under(&folder.path("cache"), "cuda_bf16.h")[0]).unwrap();
+        folder.rtc(COMPILE, 0);
     }
 
     #[test]
@@ -95,8 +116,9 @@ mod since_13_3 {
     fn processes_may_unpack_them_side_by_side() {
         let folder = machine();
         thread::scope(|scope| {
-            for _ in 0..4 {
-                scope.spawn(|| folder.rtc(COMPILE, 0));
+            for number in 0..4 {
+                let mut command = folder.command(&format!("{COMPILE} -D UNUSED={number}"));
+                scope.spawn(move || assert_lacks(run(&mut command, 0).stderr, "again next time"));
             }
         });
         assert_eq!(unpacked(&folder, "cache"), 1);

@@ -246,7 +246,7 @@ fn info_as_json_has_the_documented_fields() {
     let info: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(
         field_names(&info),
-        "archs cache driver driver_error gpus headers_carried_by libraries opencl_devices \
+        "archs cache carried_headers driver driver_error gpus libraries opencl_devices \
          opencl_error problems remote_cache toolkit version"
     );
     let library = &info["libraries"][0];

@@ -170,7 +170,7 @@ pub(crate) struct JobArgs {
     /// Neither read nor fill the cache
     #[arg(long)]
     pub(crate) no_cache: bool,
-    /// Take outputs from the bundle FILE, which needs no toolkit
+    /// Take outputs from the bundle FILE, which needs no toolkit; a later one is asked first
     #[arg(long = "bundle", value_name = "FILE")]
     pub(crate) bundles: Vec<PathBuf>,
     /// Add the outputs to the bundle FILE, or make it
@@ -229,12 +229,12 @@ pub(crate) enum BundleCommand {
         #[arg(long)]
         json: bool,
     },
-    /// Write one bundle with the entries of several, of which a later one counts as newer
+    /// Add the entries of several bundles to one; a later bundle counts as newer
     Merge {
         /// The bundles
         #[arg(required = true, value_name = "FILE")]
         bundles: Vec<PathBuf>,
-        /// Where to write it; it may be one of the bundles
+        /// The bundle to add them to, or to make
         #[arg(short, long, value_name = "PATH")]
         output: PathBuf,
     },

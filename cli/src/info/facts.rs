@@ -10,7 +10,7 @@ pub(super) struct Facts {
     /// If no toolkit was found, the first of the problems says why.
     pub(super) toolkit: Option<ToolkitFacts>,
     /// What carries the headers that the toolkit lacks.
-    pub(super) headers_carried_by: Option<&'static str>,
+    pub(super) carried_headers: Option<&'static str>,
     pub(super) libraries: Vec<LibraryFacts>,
     pub(super) archs: Vec<String>,
     /// The newest CUDA release that the driver supports.

@@ -37,7 +37,7 @@ pub(super) fn facts(compiler: &Compiler) -> Facts {
     let mut facts = Facts {
         version: env!("CARGO_PKG_VERSION"),
         toolkit,
-        headers_carried_by: compiler.header_carrier(),
+        carried_headers: compiler.header_carrier(),
         libraries: libraries::facts(compiler),
         archs: nvrtc.archs.iter().copied().map(arch_name).collect(),
         driver: None,

@@ -29,8 +29,11 @@ pub(super) fn describe(facts: &Facts) -> String {
         Some(toolkit) => add_toolkit(&mut table, toolkit),
         None => table.row("toolkit", "none"),
     }
-    if let Some(carrier) = facts.headers_carried_by {
-        table.row("headers", &format!("those that {carrier} carries"));
+    if let Some(carrier) = facts.carried_headers {
+        table.row(
+            "headers",
+            &format!("carried ({carrier}), for those that the toolkit lacks"),
+        );
     }
     for library in &facts.libraries {
         add_library(&mut table, library);

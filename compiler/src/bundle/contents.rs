@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::entry::{Entry, Settings};
+use super::entry::{Entry, RecordedFile, Settings};
 use crate::model::observed::FileState;
 use crate::util::hash::{Digest, digest_of};
 
@@ -11,9 +11,9 @@ use crate::util::hash::{Digest, digest_of};
 pub(super) struct Contents {
     /// By the digest of their settings, and then by that of all else that they answer to.
     entries: BTreeMap<Digest, BTreeMap<Digest, Arc<Entry>>>,
-    /// The last recorded version of each file, by its path. Only that one stands in for a file that was
-    /// not shipped, so an entry from before an edit is not served by mistake.
-    pub(super) latest_files: BTreeMap<String, Digest>,
+    /// Each file as it was last recorded, by its path, unless it was absent then. Only that state stands
+    /// in for a file that was not shipped, so an entry from before an edit is not served by mistake.
+    pub(super) latest_files: BTreeMap<String, FileState>,
 }
 
 impl Contents {
@@ -28,16 +28,20 @@ impl Contents {
         }
     }
 
+    /// Whether the entry saw `file` as it was last recorded.
+    pub(super) fn is_latest(&self, entry: &Entry, file: &RecordedFile) -> bool {
+        let latest = self.latest_files.get(&entry.spelling(file));
+        match file.state {
+            FileState::Absent => latest.is_none(),
+            FileState::Found => latest.is_some(),
+            FileState::Read(_) => latest == Some(&file.state),
+        }
+    }
+
     /// Adds an entry whose files are the latest.
     pub(super) fn record(&mut self, entry: Arc<Entry>) {
         for file in &entry.files {
-            match file.state {
-                FileState::Read(digest) => {
-                    _ = self.latest_files.insert(entry.spelling(file), digest)
-                }
-                FileState::Absent => _ = self.latest_files.remove(&entry.spelling(file)),
-                FileState::Found => {}
-            }
+            self.set_latest(entry.spelling(file), file.state);
         }
         self.insert(entry);
     }
@@ -56,14 +60,27 @@ impl Contents {
 
     pub(super) fn merge(&mut self, newer: &Self) {
         for entry in newer.entries() {
-            // Only `newer` knows which version of its files is the latest, or that one has gone.
             for file in &entry.files {
-                if file.state != FileState::Found {
-                    self.latest_files.remove(&entry.spelling(file));
-                }
+                let path = entry.spelling(file);
+                let latest = newer.latest_files.get(&path).copied();
+                self.set_latest(path, latest.unwrap_or(FileState::Absent));
             }
             self.insert(entry.clone());
         }
-        self.latest_files.extend(newer.latest_files.clone());
+    }
+
+    fn set_latest(&mut self, path: String, state: FileState) {
+        match state {
+            FileState::Absent => {
+                self.latest_files.remove(&path);
+            }
+            // Finding a file tells nothing new of its contents.
+            FileState::Found => {
+                self.latest_files.entry(path).or_insert(state);
+            }
+            FileState::Read(_) => {
+                self.latest_files.insert(path, state);
+            }
+        }
     }
 }

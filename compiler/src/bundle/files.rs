@@ -1,7 +1,7 @@
 //! Comparing an entry's files with this machine's.
 //!
 //! A file that is here must be as recorded. One that is not here was not shipped, and is taken as
-//! recorded, provided that the request would have looked for it in the recorded place.
+//! last recorded, provided that the request would have looked for it in the recorded place.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -86,8 +86,8 @@ impl LocalFiles {
             let path = description.path(file);
             match file.state {
                 FileState::Absent if is_file(&path) => return Err(FileMismatch::Appeared(path)),
-                FileState::Found if !is_file(&path) => absent.push(file),
-                FileState::Absent | FileState::Found => {}
+                FileState::Found if is_file(&path) => {}
+                FileState::Absent | FileState::Found => absent.push(file),
                 FileState::Read(recorded) => match self.content(&path) {
                     Content::Read(digest) if digest == recorded => {}
                     Content::Read(_) => return Err(FileMismatch::Changed(path)),
@@ -98,11 +98,13 @@ impl LocalFiles {
         }
         let mut evidence = Evidence::AllPresent;
         for file in absent {
-            evidence = evidence.max(self.compare_folder(description, entry, file)?);
-            if let FileState::Read(digest) = file.state {
-                if contents.latest_files.get(&entry.spelling(file)) != Some(&digest) {
-                    return Err(FileMismatch::Superseded(description.path(file)));
-                }
+            if file.state != FileState::Absent {
+                evidence = evidence.max(self.compare_folder(description, entry, file)?);
+            }
+            if !contents.is_latest(entry, file) {
+                return Err(FileMismatch::Superseded(description.path(file)));
+            }
+            if let FileState::Read(_) = file.state {
                 self.check_is_not_replaced(description, entry, file)?;
             }
         }
@@ -143,13 +145,17 @@ impl LocalFiles {
         entry: &Entry,
         absent: &RecordedFile,
     ) -> Result<(), FileMismatch> {
-        let file_name = absent.path.rsplit('/').next().unwrap_or_default();
+        // The `#include` may have named any last part of the path.
+        let mut names = vec![absent.path.as_str()];
+        for (slash, _) in absent.path.match_indices('/') {
+            names.push(&absent.path[slash + 1..]);
+        }
         for folder in description
             .folders
             .iter()
             .filter(|folder| folder.is_searched)
         {
-            for name in [&absent.path, file_name] {
+            for name in &names {
                 let path = tidy(&folder.path.join(name));
                 if let Content::Read(digest) = self.content(&path)
                     && !entry

@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::Bundle;
 use super::contents::Contents;
 use super::entry::Entry;
+use crate::model::observed::FileState;
 use crate::util::checksum;
 use crate::util::hash::Digest;
-use crate::{Error, Result, limits};
+use crate::{Error, ErrorKind, Result, limits};
 
 /// The NUL tells tools such as Git that the file is not text.
 pub(crate) const SIGNATURE: &[u8] = b"rtc bundle\0";
@@ -22,7 +23,7 @@ pub(crate) const CHECKSUM_KEY: Digest = [0; 32];
 #[derive(Serialize, Deserialize)]
 struct Body {
     entries: Vec<Arc<Entry>>,
-    latest_files: BTreeMap<String, Digest>,
+    latest_files: BTreeMap<String, FileState>,
 }
 
 pub(crate) fn encode(bundle: &Bundle) -> Vec<u8> {
@@ -36,7 +37,7 @@ pub(crate) fn encode(bundle: &Bundle) -> Vec<u8> {
 
 /// `name` is what errors call the bundle.
 pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Bundle> {
-    limits::check_size(name, bytes.len(), limits::BUNDLE_BYTES)?;
+    check_size(name, bytes.len() as u64)?;
     let Some(checked) = bytes.strip_prefix(SIGNATURE) else {
         return Err(Error::input(format!(
             "{name} is not a bundle. Make one with `save_bundle` (`--save-bundle`)."
@@ -63,6 +64,17 @@ pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Bundle> {
         contents.insert(entry);
     }
     Ok(Bundle(Arc::new(contents)))
+}
+
+pub(super) fn check_size(name: &str, bytes: u64) -> Result<()> {
+    if bytes > limits::BUNDLE_BYTES {
+        let mebibytes = limits::BUNDLE_BYTES >> 20;
+        let message = format!(
+            "{name} is past a bundle's limit of {mebibytes} MiB. Record into several bundles."
+        );
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
 }
 
 fn is_consistent(body: &Body) -> bool {

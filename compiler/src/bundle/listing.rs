@@ -17,7 +17,7 @@ impl BundleEntry {
         &self.0.name
     }
 
-    /// What its request said, as names and values for a person to read.
+    /// What its request said, as names and values for a person to read. Later releases may add names.
     pub fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
         let settings = self.0.settings.iter();
         settings.map(|(name, value)| (name.as_str(), value.as_str()))

@@ -82,8 +82,8 @@ impl Search<'_> {
             ));
         }
         if description.expressions != entry.expressions {
-            let here = shown_expressions(&description.expressions, &entry.expressions);
-            let recorded = shown_expressions(&entry.expressions, &description.expressions);
+            let here = shown_expressions(&description.expressions);
+            let recorded = shown_expressions(&entry.expressions);
             differences.push(difference("instantiations", &here, &recorded));
         }
         differences
@@ -105,18 +105,15 @@ fn shown_target(target: &PortableTarget) -> String {
     format!("{} for {}", target.emit, target.archs.join(", "))
 }
 
-/// Those of `own` that `other` lacks.
-fn shown_expressions(own: &BTreeSet<String>, other: &BTreeSet<String>) -> String {
-    let extra: Vec<_> = own.difference(other).map(String::as_str).collect();
-    if extra.is_empty() {
-        return "no others".to_owned();
+fn shown_expressions(expressions: &BTreeSet<String>) -> String {
+    let shown: Vec<_> = expressions
+        .iter()
+        .take(SHOWN_EXPRESSIONS)
+        .cloned()
+        .collect();
+    match expressions.len() - shown.len() {
+        _ if shown.is_empty() => "none".to_owned(),
+        0 => shown.join(", "),
+        hidden => format!("{} and {hidden} more", shown.join(", ")),
     }
-    if extra.len() <= SHOWN_EXPRESSIONS {
-        return extra.join(", ");
-    }
-    let hidden = extra.len() - SHOWN_EXPRESSIONS;
-    format!(
-        "{} and {hidden} more",
-        extra[..SHOWN_EXPRESSIONS].join(", ")
-    )
 }

@@ -16,17 +16,18 @@ mod recorder;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, fs};
 
 use self::contents::Contents;
 pub(crate) use self::description::Description;
 pub(crate) use self::files::LocalFiles;
 pub use self::listing::BundleEntry;
+use self::lock::BundleLock;
 pub(crate) use self::look_up::{Hit, Search};
 pub(crate) use self::recorder::Recorder;
-use crate::util::files::write_durably;
+use crate::util::files::{read, write_durably};
 use crate::{Error, Result, limits};
 
 /// Recorded outputs, with which a [`Compiler`](crate::Compiler) answers the same requests where there
@@ -59,8 +60,13 @@ impl Bundle {
     /// [`ErrorKind::Io`](crate::ErrorKind::Io), and those of [`from_bytes`](Self::from_bytes).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = limits::read_file(path, limits::BUNDLE_BYTES)?;
-        format::decode(&path.display().to_string(), &bytes)
+        let name = path.display().to_string();
+        let cannot_read = |cause| Error::io("read", path, cause);
+        format::check_size(&name, fs::metadata(path).map_err(cannot_read)?.len())?;
+        format::decode(
+            &name,
+            &read(path, limits::BUNDLE_BYTES).map_err(cannot_read)?,
+        )
     }
 
     /// Reads a bundle from memory, such as `include_bytes!` gives.
@@ -86,6 +92,24 @@ impl Bundle {
         Arc::make_mut(&mut self.0).merge(&newer.0);
     }
 
+    /// [Merges](Self::merge) it into the bundle at `path`, or makes one. Several processes may do so at
+    /// once.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`open`](Self::open) and [`write_to`](Self::write_to), which leave the file as it was.
+    pub fn add_to(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let _lock = BundleLock::acquire(path).map_err(|cause| Error::io("write", path, cause))?;
+        let mut bundle = match fs::metadata(path) {
+            // An empty file is what `mktemp` leaves, and holds nothing that could be lost.
+            Ok(metadata) if metadata.len() > 0 || !metadata.is_file() => Self::open(path)?,
+            _ => Self::default(),
+        };
+        bundle.merge(self);
+        bundle.write_to(path)
+    }
+
     /// Writes it to `path`, whole or not at all, in place of any file there.
     ///
     /// # Errors
@@ -95,7 +119,7 @@ impl Bundle {
     pub fn write_to(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let bytes = format::encode(self);
-        limits::check_size(path.display(), bytes.len(), limits::BUNDLE_BYTES)?;
+        format::check_size(&path.display().to_string(), bytes.len() as u64)?;
         write_durably(path, &bytes).map_err(|cause| Error::io("write", path, cause))
     }
 }

@@ -1,7 +1,6 @@
 //! Collecting a compiler's outputs, and adding them to a bundle on disk.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -11,7 +10,6 @@ use super::Bundle;
 use super::description::{Description, WORKING_DIR};
 use super::entry::{Entry, RecordedDiagnostic, RecordedFile};
 use super::files::{Content, LocalFiles, spelling};
-use super::lock::BundleLock;
 use crate::model::not_cached::NotCached;
 use crate::model::observed::{FileState, Observed};
 use crate::source::roots::real_path;
@@ -43,9 +41,9 @@ impl Recorder {
         match recorded_files(description, before, observed) {
             Ok(files) => self.record_entry(Arc::new(entry_of(description, files, output, toolkit))),
             Err(reason) => {
-                _ = lock(&self.0)
+                lock(&self.0)
                     .left_out
-                    .insert(description.name.clone(), reason)
+                    .insert(description.name.clone(), reason);
             }
         }
     }
@@ -56,14 +54,7 @@ impl Recorder {
 
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let recording = lock(&self.0).clone();
-        let _lock = BundleLock::acquire(path).map_err(|cause| Error::io("write", path, cause))?;
-        let mut bundle = match fs::metadata(path) {
-            // An empty file is what `mktemp` leaves, and holds nothing that could be lost.
-            Ok(metadata) if metadata.len() > 0 || !metadata.is_file() => Bundle::open(path)?,
-            _ => Bundle::default(),
-        };
-        bundle.merge(&recording.bundle);
-        bundle.write_to(path)?;
+        recording.bundle.add_to(path)?;
 
         if recording.left_out.is_empty() {
             return Ok(());

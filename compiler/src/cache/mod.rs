@@ -20,6 +20,7 @@ mod variants;
 
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 pub(crate) use self::claim::Claim;
 use self::claim::Claims;
@@ -31,6 +32,8 @@ pub(crate) use self::entry::{Entry, Hit, Manifest};
 use self::key::Environment;
 use self::memory::{Memory, Stored};
 pub(crate) use self::miss::Miss;
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::sharing::SharedEntry;
 pub use self::usage::CacheUsage;
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::variants::ProgramsByVariant;
@@ -93,6 +96,7 @@ impl Cache {
         job: &Job,
         artifact: &Arc<Artifact>,
         trace: &Trace,
+        compile_time: Duration,
     ) -> Result<(), NotCached> {
         let roots = job.task.roots();
         let mut footprint = trace.footprint.clone();
@@ -113,7 +117,7 @@ impl Cache {
             findings: trace.findings.clone(),
             prefixes: roots.prefixes(),
         });
-        self.upload(&claim.key, &entry, &footprint);
+        self.upload(&claim.key, &entry, &footprint, compile_time);
         self.keep(claim, &entry, footprint)
     }
 

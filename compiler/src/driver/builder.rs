@@ -119,9 +119,9 @@ impl CompilerBuilder {
     }
 
     /// Answers requests from `bundle` where it can, before the cache and with no toolkit. Of several
-    /// bundles, the one given first is asked first.
+    /// bundles, a later one counts as newer, and is asked first.
     pub fn bundle(mut self, bundle: Bundle) -> Self {
-        self.bundles.push(bundle);
+        self.bundles.insert(0, bundle);
         self
     }
 

@@ -47,7 +47,8 @@ impl<'a> Caching<'a> {
             Self::On { cache, key } => {
                 let mut found = cache.look_up(key, job);
                 // A request is looked up again just before it is compiled.
-                if found.is_err() && context.asked_remote_for.replace(*key) != Some(*key) {
+                if found.is_err() && context.asked_remote_for != Some(*key) {
+                    context.asked_remote_for = Some(*key);
                     match cache.look_up_remote(key, job, &|| context.ticket.check().is_err()) {
                         Err(Miss::NewRequest) => {}
                         remote => found = remote,

@@ -75,7 +75,8 @@ impl Compiler {
         }
     }
 
-    /// What carries the headers that the toolkit lacks, for `rtc info`. This is no part of the interface.
+    /// What carries the headers that the toolkit lacks, for `rtc info`: `embedded` or `nvrtc`. This is no
+    /// part of the interface.
     #[doc(hidden)]
     pub fn header_carrier(&self) -> Option<&'static str> {
         self.0.machine.header_carrier()
@@ -133,6 +134,7 @@ impl Compiler {
 
     /// Waits for the uploads to the [remote cache](CompilerBuilder::remote_cache), as dropping the last
     /// clone does. It gives the warning about that cache, if there is one that no output has carried.
+    #[must_use = "the warning is given only once"]
     pub fn finish_uploads(&self) -> Option<Diagnostic> {
         let remote = self.0.remote()?;
         remote.finish_uploads();

@@ -171,7 +171,15 @@ impl Pipeline {
                 None if worker.is_none() && may_hide_errors(&prepared.job.task) => {
                     Some(NotCached::UncheckedLink)
                 }
-                None => cache.store(claim, &prepared.job, &artifact, &trace).err(),
+                None => cache
+                    .store(
+                        claim,
+                        &prepared.job,
+                        &artifact,
+                        &trace,
+                        context.timings.compile,
+                    )
+                    .err(),
             },
             _ => None,
         };

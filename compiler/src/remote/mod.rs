@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::health::{Access, Health, PATIENCE};
+use self::health::{Access, Health, LOOK_UP_TIMEOUT};
 use self::object::{Authenticator, ObjectName};
 pub use self::settings::RemoteCache;
 use self::store::Store;
@@ -41,7 +41,7 @@ pub struct RemoteCacheStatus {
     pub read_only: bool,
     /// Whether entries are checked with a shared secret.
     pub authenticated: bool,
-    /// Why it does not answer, if it does not.
+    /// Why it does not answer a request to read, if it does not.
     pub problem: Option<String>,
 }
 
@@ -75,20 +75,25 @@ impl Remote {
         give_up: &dyn Fn() -> bool,
     ) -> Option<T> {
         let health = self.health();
-        let store = self.usable_store()?;
+        let store = self.store_for_look_up()?;
         let start = Instant::now();
         let answer = start_get(store, name.to_string());
         let fetched = loop {
             match answer.recv_timeout(POLL_INTERVAL) {
                 Ok(fetched) => break fetched,
-                Err(RecvTimeoutError::Timeout) if health.may_wait(start) && !give_up() => {}
+                Err(RecvTimeoutError::Timeout)
+                    if health.may_wait_for_look_up(start) && !give_up() => {}
                 Err(RecvTimeoutError::Timeout) => return None,
                 Err(RecvTimeoutError::Disconnected) => break Err(client_failed()),
             }
         };
-        let bytes = fetched
-            .inspect_err(|failure| health.note_failure(failure))
-            .ok()??;
+        let bytes = match fetched {
+            Ok(bytes) => bytes?,
+            Err(failure) => {
+                health.note_failure(&failure);
+                return None;
+            }
+        };
         let value = self.authenticator.decode(name, &bytes);
         if value.is_none() {
             health.warn(
@@ -96,6 +101,11 @@ impl Remote {
             );
         }
         value
+    }
+
+    /// Tells how long a hit was waited for, and how long its compile had taken.
+    pub(crate) fn note_hit(&self, waited: Duration, compile_time: Duration) {
+        self.health().note_hit(waited, compile_time);
     }
 
     /// Writes `value` and then [updates](Self::update) `index`, which thus never leads to an object that
@@ -130,7 +140,7 @@ impl Remote {
         if self.settings.read_only {
             return;
         }
-        let Some(store) = self.usable_store() else {
+        let Ok(store) = self.store() else {
             return;
         };
         let authenticator = self.authenticator;
@@ -148,13 +158,11 @@ impl Remote {
         }
     }
 
-    /// Waits for the uploads, for as long as the store keeps up.
+    /// Waits for the uploads, for what is left of the time that a slow store may cost.
     pub(crate) fn finish_uploads(&self) {
         let health = self.health();
         let start = Instant::now();
-        while let Some(progress) = health.last_progress_of_uploads()
-            && health.may_wait(progress.max(start))
-        {
+        while health.should_wait_for_uploads(start) {
             thread::sleep(Duration::from_millis(1));
         }
     }
@@ -164,14 +172,13 @@ impl Remote {
         let problem = self.health().take_warning()?;
         let message = format!("the remote cache {} {problem}", self.settings.shown_url());
         tracing::warn!("{message}");
-        let hint =
-            "no result is affected. `rtc cache stats` tells whether the remote cache answers";
+        let hint = "no result is affected, but more may have to be compiled";
         Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
     }
 
     pub(crate) fn status(&self) -> RemoteCacheStatus {
         let problem = match self.store() {
-            Ok(store) => match start_get(store, PROBE.to_owned()).recv_timeout(PATIENCE) {
+            Ok(store) => match start_get(store, PROBE.to_owned()).recv_timeout(LOOK_UP_TIMEOUT) {
                 Ok(fetched) => fetched.err(),
                 Err(RecvTimeoutError::Timeout) => Some(Failure::TooSlow),
                 Err(RecvTimeoutError::Disconnected) => Some(client_failed()),
@@ -187,13 +194,16 @@ impl Remote {
     }
 
     /// The store, unless it has failed. Then it is now and again probed in the background.
-    fn usable_store(&self) -> Option<&Store> {
+    fn store_for_look_up(&self) -> Option<&Store> {
         let health = self.health();
-        let store = self.store().as_ref();
-        let store = store
-            .inspect_err(|failure| health.note_failure(failure))
-            .ok()?;
-        match health.access() {
+        let store = match self.store() {
+            Ok(store) => store,
+            Err(failure) => {
+                health.note_failure(failure);
+                return None;
+            }
+        };
+        match health.access_for_look_up() {
             Access::Open => return Some(store),
             Access::Closed => {}
             Access::DueForProbe => {

@@ -34,7 +34,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Refused(cause) | Self::Unusable(cause) => f.write_str(cause),
-            Self::TooSlow => f.write_str("it does not answer in time"),
+            Self::TooSlow => f.write_str("it is too slow to answer"),
         }
     }
 }

@@ -127,3 +127,14 @@ fn a_bundle_that_cannot_be_used_is_an_error_even_with_a_toolkit() {
     }
     assert_eq!(folder.read("saxpy.cu"), source("saxpy.cu"));
 }
+
+#[test]
+fn a_merge_loses_nothing_that_is_at_its_output() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    folder.rtc("compile saxpy.cu --arch 80 --save-bundle a.rtcb", 0);
+    folder.rtc("compile saxpy.cu --arch 86 --save-bundle b.rtcb", 0);
+    folder.rtc("bundle merge a.rtcb -o b.rtcb", 0);
+    assert_eq!(entries(&folder, "b.rtcb").len(), 2);
+    folder.rtc("bundle merge a.rtcb -o saxpy.cu", 1);
+    assert_eq!(folder.read("saxpy.cu"), source("saxpy.cu"));
+}

@@ -5,6 +5,7 @@ use std::fs;
 use rtc_compiler::{Bundle, Cuda, Link};
 
 use super::{assert_misses, deployed, record};
+use crate::samples::can_link;
 use crate::support::*;
 
 fn project(folder: &Folder, root: &str, value: i64) -> Cuda {
@@ -165,6 +166,64 @@ fn an_entry_from_before_an_edit_does_not_stand_in_for_absent_files() {
 }
 
 #[test]
+fn a_header_that_came_or_went_between_recordings_is_taken_as_last_recorded() {
+    let optional =
+        "#if __has_include(\"first.h\")\n#define VALUE 2\n#else\n#define VALUE 1\n#endif";
+    for (before, header) in [("#include \"value.h\"", "value.h"), (optional, "first.h")] {
+        for values in [[1, 2], [2, 1]] {
+            let folder = Folder::new();
+            let request = project(&folder, "a", 1);
+            folder.write("a/src/k.cu", storing_source(before, "VALUE"));
+            let bundles = values.map(|value| {
+                let added = folder.write(&format!("a/first/{header}"), "#define VALUE 2\n");
+                if value == 1 {
+                    fs::remove_file(added).unwrap();
+                }
+                record(&folder, &request)
+            });
+            remove(&folder, "a/second");
+            for unshipped in ["a/first", "a"] {
+                remove(&folder, unshipped);
+                assert_eq!(
+                    served(&bundles[1], &request),
+                    values[1],
+                    "{header} without {unshipped}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_deleted_header_that_had_hidden_another_is_a_miss() {
+    let folder = Folder::new();
+    folder.write(
+        "a/src/k.cu",
+        storing_source("#include \"lib/outer.h\"", "VALUE"),
+    );
+    folder.write("a/src/lib/outer.h", "#include \"detail/value.h\"\n");
+    folder.write("a/src/lib/detail/value.h", "#define VALUE 1\n");
+    folder.write("a/first/detail/value.h", "#define VALUE 2\n");
+    let bundle = record(&folder, request_in(&folder, "a"));
+    remove(&folder, "a/src/lib/detail");
+    assert_misses(&bundle, request_in(&folder, "a"), &["value.h has changed"]);
+}
+
+#[test]
+fn of_two_bundles_the_later_is_asked_first() {
+    let folder = Folder::new();
+    let [old, new] = [1, 2].map(|value| record(&Folder::new(), project(&folder, "a", value)));
+    remove(&folder, "a");
+    let compiler = with_workers()
+        .no_cache()
+        .bundle(old)
+        .bundle(new)
+        .build()
+        .unwrap();
+    assert_eq!(value_of(&compiler, request_in(&folder, "a")), 2);
+}
+
+#[test]
 fn a_link_notices_its_sources_headers_and_its_images() {
     let folder = Folder::new();
     let helper = |body: &str| {
@@ -181,13 +240,8 @@ fn a_link_notices_its_sources_headers_and_its_images() {
         .source(project(&folder, "a", 1))
         .file(helper("1"))
         .arch(ARCH);
-    // Before 12.0 only a driver links, so there a miss is all that can be checked.
-    if !since(12, 0) {
-        return assert_misses(
-            &Bundle::default(),
-            link,
-            &["No bundle has an entry for k.cu + helper.ptx"],
-        );
+    if !can_link(&uncached()) {
+        return;
     }
     let bundle = record(&folder, &link);
     deployed(&bundle).compile(&link).unwrap();

@@ -5,7 +5,16 @@ use std::time::Duration;
 use super::http_server::{HttpServer, Manner, command_with_remote};
 use crate::support::*;
 
-const SOURCES: i64 = 12;
+const SOURCES: i64 = 24;
+
+/// How many requests came before the first upload.
+fn first_look_ups(server: &HttpServer) -> usize {
+    let requests = server.requests();
+    requests
+        .iter()
+        .take_while(|request| request.starts_with("GET"))
+        .count()
+}
 
 /// Compiles several sources, one at a time, with a store of this manner. Gives the store.
 #[track_caller]
@@ -33,21 +42,30 @@ fn assert_costs_one_warning(manner: Manner, cause: &str) -> HttpServer {
 #[test]
 fn a_store_that_never_answers_is_asked_once() {
     for manner in [Manner::NeverAnswers, Manner::StallsInBody] {
-        let server = assert_costs_one_warning(manner, "does not answer in time");
-        assert_eq!(server.requests().len(), 1);
+        let server = assert_costs_one_warning(manner, "too slow");
+        assert_eq!(first_look_ups(&server), 1);
     }
 }
 
 #[test]
 fn the_waits_for_a_slow_store_are_added_up() {
-    let manner = Manner::AnswersAfter(Duration::from_millis(1500));
-    let server = assert_costs_one_warning(manner, "does not answer in time");
-    assert!(server.requests().len() <= 3);
+    for delay in [200, 1300].map(Duration::from_millis) {
+        let server = assert_costs_one_warning(Manner::AnswersAfter(delay), "too slow");
+        // The last one was not waited for to its end.
+        let waited = delay * (first_look_ups(&server) as u32 - 1);
+        assert!(waited <= Duration::from_secs(3), "{waited:?}");
+        assert!(
+            server
+                .requests()
+                .iter()
+                .any(|request| request.starts_with("PUT"))
+        );
+    }
 }
 
 #[test]
 fn uploads_that_hang_hold_up_neither_a_compile_nor_the_exit() {
-    let server = assert_costs_one_warning(Manner::NeverTakesUploads, "does not answer in time");
+    let server = assert_costs_one_warning(Manner::NeverTakesUploads, "too slow");
     let requests = server.requests();
     let uploads = requests.iter().filter(|request| request.starts_with("PUT"));
     assert!(

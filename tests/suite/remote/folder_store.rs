@@ -131,6 +131,7 @@ fn a_sound_object_under_another_name_is_a_miss() {
         }
         let output = on_new_node(remote(&store), &storing("", 1));
         assert_eq!((stored(&output), output.is_cached()), (1, false), "{kind}");
+        assert_has(&output.diagnostics()[0], &["damaged"]);
     }
 }
 

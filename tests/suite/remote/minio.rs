@@ -1,6 +1,7 @@
 //! A fleet that shares a real S3 server.
 
 use std::process::Command;
+use std::sync::mpsc;
 use std::thread;
 
 use gpu_rtc_tests::minio::{Minio, SECRET_KEY};
@@ -49,11 +50,14 @@ fn disturbed_fleet(disturb: impl FnOnce(&mut Minio)) -> Minio {
     let mut server = Minio::start();
     assert_lacks(Node::compiling(&server).compile(), "cached");
     let nodes: Vec<_> = (0..8).map(|_| Node::compiling(&server)).collect();
-    assert_has(Node::compiling(&server).compile(), &["cached"]);
+    let (sender, finished) = mpsc::channel();
     thread::scope(|scope| {
         for node in nodes {
-            scope.spawn(|| node.compile());
+            let sender = sender.clone();
+            scope.spawn(move || sender.send(node.compile()));
         }
+        drop(sender);
+        assert_has(finished.recv().unwrap(), &["cached"]);
         disturb(&mut server);
     });
     server
@@ -86,10 +90,7 @@ fn killing_the_server_costs_only_the_hits() {
 fn freezing_the_server_costs_only_the_hits() {
     let server =
         disturbed_fleet(|server| assert!(signal(server.id(), rustix::process::Signal::STOP)));
-    assert_has(
-        Node::compiling(&server).compile(),
-        &["does not answer in time"],
-    );
+    assert_has(Node::compiling(&server).compile(), &["too slow"]);
 }
 
 #[test]
@@ -144,14 +145,11 @@ fn info_and_stats_tell_whether_it_answers_and_no_secret() {
             assert_lacks(&stdout, "hunter2");
             stdout
         };
-        for (arguments, key) in [
-            ("info --json", "remote_cache"),
-            ("cache stats --json", "remote"),
-        ] {
+        for arguments in ["info --json", "cache stats --json"] {
             let facts: Value = serde_json::from_str(&printed(arguments)).unwrap();
-            assert_eq!(facts[key]["url"], "s3://kernels/team/cache");
-            assert_eq!(facts[key]["authenticated"], true);
-            assert_eq!(facts[key]["answers"], answers);
+            assert_eq!(facts["remote_cache"]["url"], "s3://kernels/team/cache");
+            assert_eq!(facts["remote_cache"]["authenticated"], true);
+            assert_eq!(facts["remote_cache"]["answers"], answers);
         }
         let verdict = if answers {
             ") answers"

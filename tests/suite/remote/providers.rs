@@ -123,7 +123,14 @@ fn a_wrong_variable_is_named() {
             "AWS_ENDPOINT_URL",
         ),
         ("AWS_ENDPOINT_URL", "", "AWS_ENDPOINT_URL"),
+        (
+            "AWS_ENDPOINT_URL",
+            "http://127.0.0.1/<bucket>",
+            "AWS_ENDPOINT_URL",
+        ),
         ("AWS_REGION", "us east", "AWS_REGION"),
+        ("AWS_ACCESS_KEY_ID", "“id”", "AWS_ACCESS_KEY_ID"),
+        ("AWS_SESSION_TOKEN", "…", "AWS_SESSION_TOKEN"),
     ] {
         let node = Folder::with_samples(&["saxpy.cu"]);
         let mut command = command(&node, "s3://bucket", &store, &store);

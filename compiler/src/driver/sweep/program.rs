@@ -211,7 +211,7 @@ struct Keys<'a> {
 }
 
 impl Member {
-    /// Format 1 is not looked up by the program's key, so it may answer with the source alone.
+    /// The cache's format 1 is not looked up by the program's key, so it may answer with the source alone.
     fn is_in(&self, output: &Output) -> bool {
         let mut expression = self.expression.iter();
         expression.all(|expression| output.symbol(expression).is_ok())

@@ -13,7 +13,7 @@ use rtc::nvrtc::{BundledHeaders, InstallOptions, Nvrtc};
 
 use self::embedded::Embedded;
 use super::setup::Setup;
-use crate::util::files::{create_private_folder, is_trusted, or_existing};
+use crate::util::files::{all_under, create_private_folder, is_trusted, or_existing};
 use crate::util::hash::random_word;
 use crate::util::per_process::PerProcess;
 use crate::util::scratch::{Scratch, TEMP_DIR_VARIABLE};
@@ -24,6 +24,8 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) const FOLDER: &str = "rtc-headers";
 /// One header from each package that a toolkit's headers come in.
 const LANDMARKS: [&str; 3] = ["cuda_fp16.h", "crt/host_defines.h", "cuda/std/type_traits"];
+/// It holds the number of the other files in its folder.
+const COUNT_FILE: &str = ".rtc-file-count";
 const FIRST_NVRTC_WITH_HEADERS: Version = Version::new(13, 3);
 /// From CUDA 13 on, CUB and libcu++ have an include folder of their own.
 const CCCL_FOLDER: &str = "cccl";
@@ -80,8 +82,8 @@ impl Carried {
 
     pub(super) fn carrier_name(&self) -> &'static str {
         match self.carrier {
-            Carrier::Program(_) => "this program",
-            Carrier::Nvrtc(_) => "NVRTC",
+            Carrier::Program(_) => "embedded",
+            Carrier::Nvrtc(_) => "nvrtc",
         }
     }
 
@@ -89,7 +91,7 @@ impl Carried {
     pub(super) fn include_dirs(&self, cache_dir: Option<&Path>) -> Result<Vec<PathBuf>> {
         let mut known = lock(&self.unpacking.get().folder);
         let folder = match known.take() {
-            Some(folder) if is_unpacked(&folder) => folder,
+            Some(folder) if folder.join(COUNT_FILE).is_file() => folder,
             _ => self.unpack(cache_dir)?,
         };
         *known = Some(folder.clone());
@@ -121,9 +123,8 @@ impl Carried {
             .and_then(|parent| self.unpack_under(parent));
         unpacked.map_err(|cause| {
             let message = format!(
-                "cannot unpack the headers that {} carries: {cause}. Set RTC_CACHE_DIR or \
-                 {TEMP_DIR_VARIABLE} to a folder that can be written.",
-                self.carrier_name()
+                "cannot unpack the toolkit's headers: {cause}. Set RTC_CACHE_DIR or \
+                 {TEMP_DIR_VARIABLE} to a folder that can be written."
             );
             Error::new(ErrorKind::Io, message).with_source(cause)
         })
@@ -145,20 +146,21 @@ impl Carried {
     /// The folder gets its name only when it is whole, so processes may do this side by side.
     fn unpack_under(&self, parent: &Path) -> io::Result<PathBuf> {
         let folder = parent.join(&self.folder_name);
-        if is_unpacked(&folder) {
+        if is_whole(&folder) {
             return Ok(folder);
         }
         let partial = parent.join(format!("{}.part", random_word()));
         let result = self.write_files(&partial).and_then(|()| {
-            // A cleaner of old files may have emptied it.
-            if folder.exists() && !is_unpacked(&folder) {
+            let count = all_under(&partial)?.len();
+            fs::write(partial.join(COUNT_FILE), count.to_string())?;
+            if folder.exists() && !is_whole(&folder) {
                 fs::remove_dir_all(&folder)?;
             }
             fs::rename(&partial, &folder)
         });
         let _ = fs::remove_dir_all(&partial);
         match result {
-            Err(cause) if !is_unpacked(&folder) => Err(cause),
+            Err(cause) if !is_whole(&folder) => Err(cause),
             _ => Ok(folder),
         }
     }
@@ -174,10 +176,15 @@ impl Carried {
     }
 }
 
-fn is_unpacked(folder: &Path) -> bool {
-    LANDMARKS
-        .iter()
-        .all(|name| folder.join(name).is_file() || folder.join(CCCL_FOLDER).join(name).is_file())
+/// A cleaner of old files may have removed some.
+fn is_whole(folder: &Path) -> bool {
+    match (
+        fs::read_to_string(folder.join(COUNT_FILE)),
+        all_under(folder),
+    ) {
+        (Ok(count), Ok(files)) => count.parse() == Ok(files.len().saturating_sub(1)),
+        _ => false,
+    }
 }
 
 impl fmt::Debug for Carried {
