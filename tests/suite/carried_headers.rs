@@ -35,7 +35,7 @@ fn an_nvrtc_uses_its_own_headers_or_the_missing_package_is_named() {
     if since(13, 3) {
         folder.rtc(COMPILE, 0);
     } else {
-        assert_has(folder.rtc(COMPILE, 1).stderr, &["cuda_fp16.h", "install"]);
+        assert_has(folder.rtc(COMPILE, 1).stderr, &["cuda_bf16.h", "install"]);
     }
 }
 

@@ -7,13 +7,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::entry::Settings;
+use super::files::text_digest;
 use crate::backend::options::{Library, Options};
 use crate::model::request::{Code, Codegen, LinkInput, Source};
 use crate::model::target::PortableTarget;
 use crate::source::text::names::normalised;
 use crate::toolkit::Machine;
 use crate::toolkit::opencl::choose_device;
-use crate::util::hash::{digest_of_bytes, hex};
+use crate::util::hash::hex;
 use crate::{Cuda, Dialect, Emit, Link, Nvvm, OpenCl, Request, Result};
 
 /// The position of the working directory among a description's folders.
@@ -185,7 +186,10 @@ impl Describer {
     fn code(&mut self, code: &Code, options: &Options) {
         self.source("source", &code.source);
         for (name, bytes) in &code.headers {
-            self.set(&format!("header {}", normalised(name)), &text_digest(bytes));
+            self.set(
+                &format!("header {}", normalised(name)),
+                &shown_digest(bytes),
+            );
         }
         let preprocessor = &options.preprocessor;
         for definition in &preprocessor.macros {
@@ -220,7 +224,7 @@ impl Describer {
     fn source(&mut self, role: &str, source: &Source) {
         let name = match source {
             Source::Memory(name, bytes) => {
-                self.set(&format!("{role} in memory"), &text_digest(bytes));
+                self.set(&format!("{role} in memory"), &shown_digest(bytes));
                 name.clone()
             }
             Source::File(path) => self.input_file(path),
@@ -276,8 +280,8 @@ impl Describer {
     }
 }
 
-fn text_digest(bytes: &[u8]) -> String {
-    format!("BLAKE3 {}", hex(&digest_of_bytes(bytes)))
+fn shown_digest(bytes: &[u8]) -> String {
+    format!("BLAKE3 {}", hex(&text_digest(bytes)))
 }
 
 fn dialect_name(dialect: Dialect) -> &'static str {

@@ -49,7 +49,11 @@ pub(crate) struct LocalFiles(HashMap<PathBuf, Content>);
 pub(super) enum Content {
     Absent,
     Unreadable,
-    Read(Digest),
+    Read {
+        bytes: Digest,
+        /// Its [`text_digest`], which is what a bundle records.
+        text: Digest,
+    },
 }
 
 impl LocalFiles {
@@ -68,7 +72,10 @@ impl LocalFiles {
                 return Content::Absent;
             }
             match files::read(path, limits::LINK_INPUT_BYTES) {
-                Ok(bytes) => Content::Read(digest_of_bytes(&bytes)),
+                Ok(bytes) => Content::Read {
+                    bytes: digest_of_bytes(&bytes),
+                    text: text_digest(&bytes),
+                },
                 Err(_) => Content::Unreadable,
             }
         })
@@ -89,8 +96,8 @@ impl LocalFiles {
                 FileState::Found if is_file(&path) => {}
                 FileState::Absent | FileState::Found => absent.push(file),
                 FileState::Read(recorded) => match self.content(&path) {
-                    Content::Read(digest) if digest == recorded => {}
-                    Content::Read(_) => return Err(FileMismatch::Changed(path)),
+                    Content::Read { text, .. } if text == recorded => {}
+                    Content::Read { .. } => return Err(FileMismatch::Changed(path)),
                     Content::Unreadable => return Err(FileMismatch::Unreadable(path)),
                     Content::Absent => absent.push(file),
                 },
@@ -157,11 +164,11 @@ impl LocalFiles {
         {
             for name in &names {
                 let path = tidy(&folder.path.join(name));
-                if let Content::Read(digest) = self.content(&path)
+                if let Content::Read { text, .. } = self.content(&path)
                     && !entry
                         .files
                         .iter()
-                        .any(|file| file.state == FileState::Read(digest))
+                        .any(|file| file.state == FileState::Read(text))
                 {
                     return Err(FileMismatch::Changed(path));
                 }
@@ -217,6 +224,18 @@ impl fmt::Display for FileMismatch {
                 )
             }
         }
+    }
+}
+
+/// A digest in which a text's byte order mark and Windows line ends do not count, since Git and editors
+/// add them to a checkout.
+pub(super) fn text_digest(bytes: &[u8]) -> Digest {
+    match str::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => {
+            let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+            digest_of_bytes(text.replace("\r\n", "\n").as_bytes())
+        }
+        _ => digest_of_bytes(bytes),
     }
 }
 

@@ -121,24 +121,28 @@ fn recorded_files(
             return Err(format!("the name {:?} is not UTF-8", input.name));
         };
         let path = description.input_path(input);
-        let Content::Read(digest) = before.content(&path) else {
+        let Content::Read { bytes, .. } = before.content(&path) else {
             return Err(changed(&path));
         };
         files.push(RecordedFile {
             folder: input.folder,
             path: name.to_owned(),
-            state: FileState::Read(digest),
+            state: FileState::Read(bytes),
         });
     }
     files.extend(headers(description, observed));
 
     let mut after = LocalFiles::default();
-    for file in &files {
+    for file in &mut files {
+        let FileState::Read(compiled) = file.state else {
+            continue;
+        };
         let path = description.path(file);
-        if let FileState::Read(digest) = file.state
-            && after.content(&path) != Content::Read(digest)
-        {
-            return Err(changed(&path));
+        match after.content(&path) {
+            Content::Read { bytes, text } if bytes == compiled => {
+                file.state = FileState::Read(text)
+            }
+            _ => return Err(changed(&path)),
         }
     }
     Ok(files)

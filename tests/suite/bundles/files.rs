@@ -60,6 +60,21 @@ fn an_edited_or_shadowing_file_is_a_miss() {
 }
 
 #[test]
+fn a_checkout_with_windows_line_ends_and_marks_hits() {
+    let as_on_windows = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let folder = Folder::new();
+    let request = project(&folder, "a", 1);
+    record(&folder, storing("", 2));
+    let bundle = record(&folder, &request);
+    for name in ["a/src/k.cu", "a/second/value.h"] {
+        folder.write(name, as_on_windows(folder.read(name)));
+    }
+    assert_eq!(served(&bundle, &request), 1);
+    let in_memory = Cuda::new("k.cu", as_on_windows(storing_source("", 2)));
+    assert_eq!(served(&bundle, &in_memory.arch(PTX_ARCH)), 2);
+}
+
+#[test]
 fn files_that_were_not_shipped_are_taken_as_recorded() {
     let folder = Folder::new();
     let request = project(&folder, "a", 1);

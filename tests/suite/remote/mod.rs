@@ -31,6 +31,18 @@ fn malformed_settings_are_errors_that_quote_no_secret() {
 }
 
 #[test]
+fn a_compiler_with_a_remote_cache_may_cross_catch_unwind() {
+    let folder = Folder::new();
+    let builder = with_workers().cache_dir(folder.root());
+    let compiler = builder
+        .remote_cache(RemoteCache::new("file:///absent"))
+        .build()
+        .unwrap();
+    let status = std::panic::catch_unwind(|| compiler.remote_cache_status());
+    assert_eq!(status.unwrap().unwrap().url, "file:///absent");
+}
+
+#[test]
 fn debug_output_has_no_secret() {
     let folder = Folder::new();
     let remote = RemoteCache::new("http://user:hunter2@127.0.0.1/cache").secret("hunter2");

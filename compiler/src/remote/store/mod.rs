@@ -8,6 +8,7 @@ mod variables;
 
 use std::hash::{BuildHasher, RandomState};
 use std::mem;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use object_store::{ObjectStore, ObjectStoreExt};
@@ -24,7 +25,8 @@ const LANES: usize = 16;
 pub(super) struct Store {
     /// `None` only while it is dropped.
     runtime: Option<Runtime>,
-    client: Arc<Client>,
+    /// Only the runtime's threads use it, so no panic of a caller can leave it half changed.
+    client: AssertUnwindSafe<Arc<Client>>,
 }
 
 struct Client {
@@ -51,7 +53,7 @@ impl Store {
             .map_err(|cause| Failure::Unusable(format!("its thread cannot start: {cause}")))?;
         Ok(Self {
             runtime: Some(runtime),
-            client,
+            client: AssertUnwindSafe(client),
         })
     }
 
