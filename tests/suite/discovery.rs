@@ -59,9 +59,11 @@ fn a_virtualenv_with_a_few_wheels_does_not_hide_a_complete_toolkit() {
 
 #[test]
 fn a_missing_header_is_answered_with_its_package() {
-    let folder = Folder::with_samples(&["wmma.cu"]);
+    let folder = Folder::new();
     add_virtualenv(&folder, &toolkit());
-    let ran = folder.rtc("compile wmma.cu --arch 80 --toolkit venv", 1);
+    // No NVRTC carries this header.
+    folder.write("k.cu", storing_source("#include <cuda_runtime.h>", 1));
+    let ran = folder.rtc("compile k.cu --arch 80 --toolkit venv", 1);
     assert_has(
         ran.stderr,
         &["nvidia-cuda-runtime", "venv/bin/python' -m pip install"],

@@ -5,12 +5,21 @@
 
 use super::program::Member;
 use crate::model::output::without_spaces;
-use crate::{Diagnostic, Error};
+use crate::{Diagnostic, Error, Severity};
 
 /// For each member, whether the error seems to be about it, because it quotes its template arguments.
 pub(super) fn suspects(error: &Error, members: &[Member]) -> Vec<bool> {
-    let errors = error.diagnostics.iter().filter(|each| each.is_error());
-    let text: String = errors.map(quoted_text).collect();
+    let mut text = String::new();
+    let mut is_about_an_error = false;
+    for diagnostic in &error.diagnostics {
+        // Newer NVRTCs put the chain of instantiations under a note that follows the error.
+        if diagnostic.severity != Severity::Note {
+            is_about_an_error = diagnostic.is_error();
+        }
+        if is_about_an_error {
+            text += &quoted_text(diagnostic);
+        }
+    }
     let is_quoted = |member: &Member| {
         let expression = without_spaces(member.expression.as_deref().unwrap_or_default());
         let arguments = expression.find('<').map(|start| &expression[start..]);
