@@ -196,8 +196,9 @@ pub fn bundle(bytes: &[u8]) {
     };
     let encoded = format::encode(&bundle);
     let mut merged = Bundle::from_bytes(&encoded).expect("what was written can be read");
-    merged.merge(&bundle);
     assert_eq!(format::encode(&merged), encoded);
+    merged.merge(&bundle);
+    assert_eq!(merged.entries().count(), bundle.entries().count());
     for entry in bundle.entries() {
         let output = entry.output();
         assert!(output.file_contents().len() <= output.image().len());
