@@ -126,6 +126,13 @@ typedef int pid_t;
 #define __signed__ signed
 #define __volatile volatile
 
+// The toolkit's headers name a calling convention under _WIN32. A 64-bit program has only one.
+#ifdef _WIN64
+#define __cdecl
+#define __fastcall
+#define __stdcall
+#endif
+
 // GNU's built-in functions that nvcc evaluates.
 #define __builtin_offsetof offsetof
 #define __builtin_trap ::__trap

@@ -68,6 +68,16 @@ fn nvccs_macros_are_defined_unless_the_request_undefines_them() {
 }
 
 #[test]
+#[cfg(windows)]
+fn calling_conventions_are_ignored_on_windows() {
+    for convention in ["__cdecl", "__fastcall", "__stdcall"] {
+        let before = format!("typedef void ({convention} *Callback)();");
+        let request = program(&before, "sizeof(Callback)");
+        assert_eq!(value_of(&uncached(), request), 8, "{convention}");
+    }
+}
+
+#[test]
 fn a_file_may_declare_the_integer_types_for_nvrtc() {
     let before = "#ifdef __CUDACC_RTC__\ntypedef long long int64_t;\n\
                   typedef unsigned long long uint64_t;\n#endif";
