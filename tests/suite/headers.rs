@@ -297,7 +297,7 @@ fn min_and_max_take_a_long_beside_a_long_long() {
         ("result = min(l, i) * 10 + max(i, l)", -42),
         ("result = min(n, i) * 10 + min(l, u)", 35),
         ("result = std::min(n, u) * 10 + std::max(n, u)", 35),
-        ("result = std::min(l, LONG_MAX) + std::max(i, l)", -4),
+        ("result = std::min(l, LLONG_MAX) + std::max(i, l)", -4),
         ("result = std::max(n, u, std::greater<size_t>())", 3),
         ("result = std::clamp(u, n, n) + std::clamp(l, i, l)", 1),
         ("std::swap(n, u); result = n * 10 + u", 53),
@@ -317,9 +317,16 @@ fn min_and_max_take_a_long_beside_a_long_long() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "LONG_MAX is an int there, as in libcu++")]
+fn std_min_takes_a_long_beside_its_limit() {
+    let request = storing("#include <algorithm>", "std::min(-2l, LONG_MAX)");
+    assert_eq!(value(request), -2);
+}
+
+#[test]
 fn a_programs_own_mixed_min_is_the_one_called() {
-    let function = "#include <cstdint>\n__device__ inline int min(size_t, uint64_t) { return 70; }";
-    let beside_a_supplied_one = "min(size_t(1), uint64_t(2)) + max(size_t(1), uint64_t(2))";
+    let function = "__device__ inline int min(unsigned long, unsigned long long) { return 70; }";
+    let beside_a_supplied_one = "min(1ul, 2ull) + max(1ul, 2ull)";
     assert_eq!(value(storing(function, beside_a_supplied_one)), 72);
 
     let template = "#include <algorithm>\n\
