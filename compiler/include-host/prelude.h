@@ -115,7 +115,9 @@ typedef int pid_t;
 #pragma nv_diag_suppress 47
 #endif
 
-// A file that fails, and that has one of the macros from here on, is compiled behind this one.
+// A failed file is tried again with this prelude if it mentions any macro here that starts with two
+// underscores. `gnu_words` collects them, whatever condition they are under.
+
 // GNU's spellings of standard keywords.
 #define __extension__
 #define __asm asm
@@ -125,13 +127,6 @@ typedef int pid_t;
 #define __signed signed
 #define __signed__ signed
 #define __volatile volatile
-
-// The toolkit's headers name a calling convention under _WIN32. A 64-bit program has only one.
-#ifdef _WIN64
-#define __cdecl
-#define __fastcall
-#define __stdcall
-#endif
 
 // GNU's built-in functions that nvcc evaluates.
 #define __builtin_offsetof offsetof

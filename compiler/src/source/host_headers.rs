@@ -30,8 +30,8 @@ pub(crate) fn is_only_for_host_code(name: &str) -> bool {
     HEADERS.contains_key(name) && supplied::text(name).is_none()
 }
 
-/// The keywords and built-in functions of the host compilers that the prelude defines.
-pub(crate) fn dialect_words() -> impl Iterator<Item = &'static str> {
+/// The keywords and built-in functions of GNU's dialect that the prelude defines.
+pub(crate) fn gnu_words() -> impl Iterator<Item = &'static str> {
     let definitions = PRELUDE
         .lines()
         .filter_map(|line| line.strip_prefix("#define "));

@@ -78,6 +78,14 @@ fn calling_conventions_are_ignored_on_windows() {
 }
 
 #[test]
+fn a_calling_convention_in_an_untaken_branch_is_not_host_code() {
+    let request = storing("#if 0\n#define API __stdcall\n#endif", "typo");
+    let sliceable = uncached().compile(request.clone()).unwrap_err();
+    let unsliced = uncached().compile(request.deny_host_code(true));
+    assert_eq!(sliceable.to_string(), unsliced.unwrap_err().to_string());
+}
+
+#[test]
 fn a_file_may_declare_the_integer_types_for_nvrtc() {
     let before = "#ifdef __CUDACC_RTC__\ntypedef long long int64_t;\n\
                   typedef unsigned long long uint64_t;\n#endif";

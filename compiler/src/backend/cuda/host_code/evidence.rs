@@ -42,7 +42,7 @@ impl Obstacle {
         {
             Some(Self::HostCode)
         } else if errors.iter().any(|error| is_about_dialect(error))
-            || record.users_texts().any(has_dialect_word)
+            || record.users_texts().any(has_gnu_word)
         {
             Some(Self::Dialect)
         } else {
@@ -79,7 +79,7 @@ fn is_about_dialect(error: &str) -> bool {
     DIALECT_MESSAGES.iter().any(|part| error.contains(part))
 }
 
-/// A host compiler's own words cause errors of any wording.
-fn has_dialect_word(text: &str) -> bool {
-    host_headers::dialect_words().any(|word| mentions(text, word))
+/// GNU's words cause errors of any wording.
+fn has_gnu_word(text: &str) -> bool {
+    host_headers::gnu_words().any(|word| mentions(text, word))
 }

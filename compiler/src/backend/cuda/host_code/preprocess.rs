@@ -72,6 +72,10 @@ fn prelude(survey: &Survey<'_>) -> String {
             prelude += &format!("#ifndef {name}\n#define {name} 1\n#endif\n");
         }
     }
+    // Under `_WIN32`, headers name calling conventions that NVRTC rejects and that 64-bit code ignores.
+    if cfg!(windows) {
+        prelude += "#define __cdecl\n#define __fastcall\n#define __stdcall\n";
+    }
     prelude
 }
 
