@@ -317,10 +317,16 @@ fn min_and_max_take_a_long_beside_a_long_long() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "LONG_MAX is an int there, as in libcu++")]
-fn std_min_takes_a_long_beside_its_limit() {
+fn std_min_takes_a_long_beside_its_limit_except_on_windows() {
     let request = storing("#include <algorithm>", "std::min(-2l, LONG_MAX)");
-    assert_eq!(value(request), -2);
+    if cfg!(windows) {
+        fails_with(
+            in_process().compile(request),
+            &["no instance", "(long, int)"],
+        );
+    } else {
+        assert_eq!(value(request), -2);
+    }
 }
 
 #[test]
