@@ -67,12 +67,10 @@ impl Layout {
         }
     }
 
-    pub(super) fn nvvm_libraries(&self) -> Vec<PathBuf> {
+    pub(super) fn nvvm_libraries(&self, host: &Host) -> Vec<PathBuf> {
         let mut folders = Vec::new();
         for nvvm in &self.nvvm {
-            for name in ["lib64", "bin/x64", "bin", "lib/x64"] {
-                folders.push(nvvm.join(name));
-            }
+            folders.extend(library_folders(nvvm, host));
         }
         existing(folders)
     }
@@ -112,6 +110,7 @@ fn prefixes(root: &Path, host: &Host) -> Vec<PathBuf> {
 fn library_folders(prefix: &Path, host: &Host) -> Vec<PathBuf> {
     let multiarch = format!("lib/{}-linux-gnu", host.arch);
     let names: &[&str] = match host.os {
+        Os::Windows if host.arch == "aarch64" => &["bin/arm64", "bin", "lib/arm64", "lib"],
         Os::Windows => &["bin/x64", "bin/x86_64", "bin", "lib/x64", "lib"],
         _ => &["lib64", &multiarch, "lib"],
     };

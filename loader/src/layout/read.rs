@@ -37,7 +37,7 @@ pub(super) fn toolkit(mut layout: Layout, reason: &str, host: &Host) -> Option<T
         None => None,
     };
     let nvfatbin = find(&folders, Component::NvFatbin, &major);
-    let nvvm_folders = layout.nvvm_libraries();
+    let nvvm_folders = layout.nvvm_libraries(host);
     let nvvm = find(&list(&nvvm_folders, host.os), Component::Nvvm, &[])
         .or_else(|| find(&folders, Component::Nvvm, &[]));
 

@@ -8,8 +8,8 @@ use crate::folders::newest_first;
 /// The root around `folder`. People and dynamic loaders name a toolkit by an inner folder too.
 pub(super) fn enclosing(folder: &Path) -> PathBuf {
     let mut inner = folder;
-    // `bin/x64`, `bin/x86_64` and `lib/x86_64-linux-gnu` are one level deeper than `lib64`.
-    if matches!(name(inner), "x64" | "x86_64") || name(inner).ends_with("-linux-gnu") {
+    // `bin/x64`, `bin/arm64` and `lib/x86_64-linux-gnu` are one level deeper than `lib64`.
+    if matches!(name(inner), "x64" | "x86_64" | "arm64") || name(inner).ends_with("-linux-gnu") {
         inner = parent(inner);
     }
     let root = match name(inner) {

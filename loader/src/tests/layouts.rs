@@ -164,3 +164,26 @@ fn windows_wheels_and_conda() {
         assert_eq!(machine.release(), "13.1", "{folder}");
     }
 }
+
+#[test]
+fn windows_on_arm_takes_only_its_own_wheels() {
+    let wheels = "env/Lib/site-packages/nvidia/cu13";
+    let dlls = "nvrtc64_130_0.dll nvrtc-builtins64_135.dll nvvm64_40_0.dll nvJitLink_130_0.dll";
+    let mut machine = Machine::new(Os::Windows, "aarch64");
+    machine.set("VIRTUAL_ENV", "env");
+    machine.files(&format!("{wheels}/bin/x86_64"), dlls);
+    assert!(machine.search().find().is_err());
+
+    let bin = format!("{wheels}/bin/arm64");
+    machine.files(&bin, dlls);
+    machine.files(&format!("{wheels}/lib/arm64"), "nvJitLink.lib");
+    let toolkit = machine.find();
+    for component in [Component::Nvrtc, Component::Nvvm, Component::NvJitLink] {
+        let library = toolkit.library(component).unwrap();
+        assert!(library.starts_with(machine.path(&bin)), "{library:?}");
+    }
+    toolkit.link_file("nvJitLink.lib").unwrap();
+
+    machine.set("CUDA_HOME", &bin);
+    assert_eq!(machine.find().root(), machine.path(wheels));
+}
