@@ -45,11 +45,7 @@ fn library_folder(component: Component, toolkit: &Toolkit) -> Option<&Path> {
         Component::Driver => Component::NvJitLink,
         other => other,
     };
-    // Dependents rely on a value wherever there is NVRTC, even in a toolkit without this library.
-    let file = toolkit
-        .library(component)
-        .or_else(|_| toolkit.library(Component::Nvrtc));
-    file.ok()?.parent()
+    toolkit.library(component).ok()?.parent()
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -59,7 +55,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_linkers_crate_names_nvjitlinks_folder() {
+    fn a_crate_names_only_its_own_librarys_folder() {
         let site = tempfile::tempdir().unwrap();
         let nvidia = site.path().canonicalize().unwrap().join("nvidia");
         for file in [
@@ -75,5 +71,6 @@ mod tests {
             library_folder(Component::Driver, &toolkit).unwrap(),
             nvidia.join("nvjitlink/lib")
         );
+        assert_eq!(library_folder(Component::Nvvm, &toolkit), None);
     }
 }
