@@ -13,8 +13,6 @@ pub struct NativeLibrary {
     pub module: &'static str,
     /// The header that bindgen reads.
     pub header: &'static str,
-    /// A regular expression for the functions, types and constants to bind.
-    pub items: &'static str,
     /// The enum that the library's functions return.
     pub status: &'static str,
     /// How to link it statically, or `None` if NVIDIA ships no archive of it.
@@ -46,7 +44,6 @@ pub const NVRTC: NativeLibrary = NativeLibrary {
     component: Component::Nvrtc,
     module: "nvrtc",
     header: "nvrtc.h",
-    items: "nvrtc.*|NVRTC_.*",
     status: "nvrtcResult",
     archives: Some(Archives {
         names: &["nvrtc_static", "nvrtc-builtins_static"],
@@ -61,20 +58,15 @@ pub const NVVM: NativeLibrary = NativeLibrary {
     component: Component::Nvvm,
     module: "nvvm",
     header: "nvvm.h",
-    items: "nvvm.*",
     status: "nvvmResult",
     archives: None,
 };
 
-/// The driver's linker, and the calls that give it a device and a context.
+/// The driver.
 pub const DRIVER: NativeLibrary = NativeLibrary {
     component: Component::Driver,
     module: "driver",
     header: "cuda.h",
-    items: "cuLink.*|cuInit|cuDriverGetVersion|cuGetError(Name|String)|CUjit_.*\
-            |cuDeviceGet(Count|Name|Attribute)?|cuDevicePrimaryCtx(Retain|Release_v2|GetState)\
-            |cuCtx(GetCurrent|GetDevice|GetId|PushCurrent_v2|PopCurrent_v2)\
-            |CU_COMPUTE_.*_TARGET_BASE",
     status: "cudaError_enum",
     archives: None,
 };
@@ -84,7 +76,6 @@ pub const NVJITLINK: NativeLibrary = NativeLibrary {
     component: Component::NvJitLink,
     module: "nvjitlink",
     header: "nvJitLink.h",
-    items: "_*nvJitLink.*",
     status: "nvJitLinkResult",
     archives: Some(Archives {
         names: &["nvJitLink_static"],
@@ -99,7 +90,6 @@ pub const NVFATBIN: NativeLibrary = NativeLibrary {
     component: Component::NvFatbin,
     module: "nvfatbin",
     header: "nvFatbin.h",
-    items: "nvFatbin.*",
     status: "nvFatbinResult",
     archives: Some(Archives {
         names: &["nvfatbin_static"],

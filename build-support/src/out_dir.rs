@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rtc_loader::{Linkage, Toolkit};
+use rtc_loader::{Component, Linkage, Toolkit};
 
 use crate::Result;
 use crate::libraries::NativeLibrary;
@@ -19,15 +19,21 @@ pub(crate) fn write(
     let mut build = build_info(plan, toolkit);
     let declarations = match &plan.bindings {
         Some(bindings) => {
-            build += &bindings.table;
+            build += &bindings.signature_checks;
             bindings.declarations.clone()
         }
         None => read_committed(library, "declarations.rs")?,
     };
-    build += match plan.linkage {
-        Linkage::Load => "pub const LINKED: Option<Functions> = None;\n",
-        _ => "pub const LINKED: Option<Functions> = Some(DECLARED);\n",
-    };
+    // The driver is often older than the header, and a program that named a function which the
+    // driver lacks could not start. So its functions are looked up in the file, in every mode.
+    let is_linked = plan.linkage != Linkage::Load && library.component != Component::Driver;
+    match &plan.bindings {
+        Some(bindings) if is_linked => {
+            build += &bindings.address_of;
+            build += "pub const LINKED: Option<LinkedSymbols> = Some(address_of);\n";
+        }
+        _ => build += "pub const LINKED: Option<LinkedSymbols> = None;\n",
+    }
 
     let module = library.module;
     write_file(
@@ -56,7 +62,7 @@ fn build_info(plan: &Plan, toolkit: Option<&Toolkit>) -> String {
     let version = toolkit.and_then(Toolkit::version);
     let fingerprint = &plan.fingerprint;
     format!(
-        "use rtc_loader::{{BuildInfo, Linkage, Version}};
+        "use rtc_loader::{{BuildInfo, Linkage, LinkedSymbols, Version}};
 
 /// What the build script found and decided.
 pub const BUILD_INFO: BuildInfo = BuildInfo::new(

@@ -21,8 +21,10 @@ pub(crate) struct Plan {
 pub(crate) struct Bindings {
     /// The header's functions, and those of its types that the crate has not committed.
     pub(crate) declarations: String,
-    /// The constant `DECLARED`: a `Functions` whose entries call those declarations.
-    pub(crate) table: String,
+    /// Functions that compile only if those declarations have the committed signatures.
+    pub(crate) signature_checks: String,
+    /// The function `address_of`, which looks those declarations up by name.
+    pub(crate) address_of: String,
 }
 
 impl Plan {

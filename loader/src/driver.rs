@@ -5,19 +5,20 @@ use std::ffi::{c_int, c_uint};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
+use crate::shared_object::SharedObject;
 use crate::version::numbers;
-use crate::{Component, SharedObject, Version};
+use crate::{Component, Symbols, Version};
 
 /// The newest CUDA release that the driver supports, or `None` if there is no driver.
 pub(crate) fn release() -> Option<Version> {
     // `cuda-link-sys` has the generated declaration, but it depends on this crate.
     type GetVersion = unsafe extern "C" fn(*mut c_int) -> c_uint;
 
-    let driver = SharedObject::open_system(Component::Driver).ok()?;
+    let driver = Symbols::opened(SharedObject::open_system(Component::Driver).ok()?);
     let mut packed = 0;
     // SAFETY: this is the function's signature, and it may be called before `cuInit`. The pointer
     // is valid for writes.
-    let status = unsafe { driver.function::<GetVersion>(&["cuDriverGetVersion"])?(&mut packed) };
+    let status = unsafe { driver.first_of::<GetVersion>(&["cuDriverGetVersion"])?(&mut packed) };
     // The toolkit's stub of the driver fails here.
     if status != 0 {
         return None;

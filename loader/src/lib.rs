@@ -36,6 +36,7 @@ mod places;
 mod ranking;
 mod search;
 mod shared_object;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod toolkit;
@@ -56,5 +57,5 @@ pub use {
     install::{driver_mismatch, header_remedy, other_release_remedy},
     library::Table,
     search::BuildSearch,
-    shared_object::SharedObject,
+    symbols::{LinkedSymbols, Symbols},
 };

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{BuildInfo, Component, Error, Linkage, Search, SharedObject, Toolkit};
+use crate::shared_object::SharedObject;
+use crate::{BuildInfo, Component, Error, Linkage, LinkedSymbols, Search, Symbols, Toolkit};
 
 /// A table of function pointers, one for each function of a C library.
 pub trait Table: Copy + 'static {
@@ -13,7 +14,7 @@ pub trait Table: Copy + 'static {
     const PROBE: &[&str];
 
     /// Looks each function up.
-    fn resolve(object: &SharedObject) -> Self;
+    fn resolve(symbols: &Symbols) -> Self;
 
     /// The releases that have `function`, such as `CUDA 12.8 and later`.
     fn releases_with(function: &str) -> &'static str;
@@ -23,6 +24,7 @@ pub trait Table: Copy + 'static {
 #[derive(Clone, Debug)]
 pub struct Library<F> {
     functions: F,
+    symbols: Symbols,
     linkage: Linkage,
     path: Option<PathBuf>,
 }
@@ -58,6 +60,20 @@ impl<F: Table> Library<F> {
         &self.functions
     }
 
+    /// Looks up any symbol by its exact name, such as a function that [`functions`](Self::functions)
+    /// leaves out. Where a header renames a function, as `cuda.h` does `cuMemAllocPitch` to
+    /// `cuMemAllocPitch_v2`, ask for the new name: the old one has another signature.
+    ///
+    /// A library that is linked into the program has the functions that its header declares.
+    ///
+    /// # Safety
+    ///
+    /// `T` must be the symbol's type: an `unsafe extern "C" fn` with its signature, or a raw pointer.
+    pub unsafe fn symbol<T: Copy>(&self, name: &str) -> Option<T> {
+        // SAFETY: the caller vouches for the type.
+        unsafe { self.symbols.first_of(&[name]) }
+    }
+
     /// How the library is reached.
     pub fn linkage(&self) -> Linkage {
         self.linkage
@@ -70,16 +86,17 @@ impl<F: Table> Library<F> {
 
     /// A `-sys` crate's default library: the `linked` one, or else the first that is found.
     #[doc(hidden)]
-    pub fn linked_or_found(linked: Option<F>, build: &BuildInfo) -> Result<Self, Error> {
-        if let Some(functions) = linked {
-            return Ok(Self {
-                functions,
-                linkage: build.linkage,
-                path: None,
-            });
+    pub fn linked_or_found(
+        linked: Option<LinkedSymbols>,
+        build: &BuildInfo,
+    ) -> Result<Self, Error> {
+        if let Some(linked) = linked {
+            return Ok(Self::new(Symbols::linked(linked), build.linkage, None));
         }
         if F::COMPONENT == Component::Driver {
-            return Self::from_system();
+            let mut driver = Self::from_system()?;
+            driver.linkage = build.linkage;
+            return Ok(driver);
         }
         Self::from_toolkit(&Search::new().built_with(build).find()?)
     }
@@ -91,17 +108,23 @@ impl<F: Table> Library<F> {
     }
 
     fn from_object(object: SharedObject) -> Result<Self, Error> {
-        if !object.exports_any(F::PROBE) {
+        if F::PROBE.iter().all(|name| object.address(name).is_none()) {
             return Err(Error::Open {
                 component: F::COMPONENT,
                 path: object.path,
                 cause: "it does not export that library's functions".to_owned(),
             });
         }
-        Ok(Self {
-            functions: F::resolve(&object),
-            linkage: Linkage::Load,
-            path: Some(object.path),
-        })
+        let path = Some(object.path.clone());
+        Ok(Self::new(Symbols::opened(object), Linkage::Load, path))
+    }
+
+    fn new(symbols: Symbols, linkage: Linkage, path: Option<PathBuf>) -> Self {
+        Self {
+            functions: F::resolve(&symbols),
+            symbols,
+            linkage,
+            path,
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::error::Error as _;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
+use std::ptr::NonNull;
 
 use crate::folders::{Folder, LibraryFile};
 use crate::host::{Host, Os};
@@ -12,7 +13,7 @@ use crate::{Component, Error};
 /// An open shared library. It is never closed: NVIDIA's libraries leave threads and exit handlers
 /// behind, and staying open makes every function pointer taken from it `'static`.
 #[derive(Debug)]
-pub struct SharedObject {
+pub(crate) struct SharedObject {
     handle: ManuallyDrop<libloading::Library>,
     pub(crate) path: PathBuf,
 }
@@ -82,25 +83,11 @@ impl SharedObject {
         }
     }
 
-    /// The first of `symbols` that the library exports.
-    ///
-    /// # Safety
-    ///
-    /// `F` must be a pointer, and fit each of the symbols.
-    pub unsafe fn function<F: Copy>(&self, symbols: &[&str]) -> Option<F> {
-        for symbol in symbols {
-            // SAFETY: the caller vouches for the type. The pointer outlives the borrow of `self`,
-            // because the library is never closed.
-            if let Ok(function) = unsafe { self.handle.get::<F>(*symbol) } {
-                return Some(*function);
-            }
-        }
-        None
-    }
-
-    pub(crate) fn exports_any(&self, symbols: &[&str]) -> bool {
-        // SAFETY: any symbol's address is a valid `*const c_void`, and it is not read.
-        unsafe { self.function::<*const c_void>(symbols) }.is_some()
+    /// The address of a symbol, which stays valid because the library is never closed.
+    pub(crate) fn address(&self, name: &str) -> Option<NonNull<c_void>> {
+        // SAFETY: any symbol's address is a valid `*mut c_void`, and it is not read.
+        let symbol = unsafe { self.handle.get::<*mut c_void>(name) }.ok()?;
+        NonNull::new(*symbol)
     }
 }
 

@@ -13,6 +13,8 @@ macro_rules! library_methods {
         /// # Errors
         ///
         /// [`Error::Load`](crate::Error::Load) if there is none. It says how to install one.
+        // Inline, so that only a program that calls this holds a static library.
+        #[inline]
         pub fn new() -> $crate::Result<Self> {
             Ok(Self(sys::library()?.clone().into()))
         }

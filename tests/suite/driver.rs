@@ -28,23 +28,14 @@ int cuDeviceGetAttribute(int* value, int attribute, int device) {
 }
 "#;
 
-/// A program that links the driver dynamically needs these to start.
-const UNUSED_FUNCTIONS: &str = "cuGetErrorName cuGetErrorString cuDevicePrimaryCtxRetain \
-    cuDevicePrimaryCtxRelease_v2 cuDevicePrimaryCtxGetState cuCtxGetCurrent cuCtxGetDevice \
-    cuCtxGetId cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuLinkCreate_v2 cuLinkAddData_v2 \
-    cuLinkAddFile_v2 cuLinkComplete cuLinkDestroy";
-
 /// A folder with `saxpy.cu` and a driver for `release`, which has one GPU of each of `archs`. The
 /// driver leaves the file `initialised` when it is.
 pub fn machine_with_driver(release: Version, archs: &[u32]) -> Folder {
     let archs: Vec<_> = archs.iter().map(u32::to_string).collect();
     let packed = release.major * 1000 + release.minor * 10;
-    let mut source = FAKE_DRIVER
+    let source = FAKE_DRIVER
         .replace("GPUS", &archs.join(", "))
         .replace("RELEASE", &packed.to_string());
-    for name in UNUSED_FUNCTIONS.split(' ') {
-        source += &format!("int {name}() {{ return 801; }}\n");
-    }
     let folder = Folder::with_samples(&["saxpy.cu"]);
     folder.shared_library("libcuda.so.1", &source);
     folder

@@ -212,3 +212,25 @@ fn a_fatbin_lends_its_handle() {
     assert_eq!(status, nvfatbin::sys::nvFatbinResult::NVFATBIN_SUCCESS);
     assert!(fatbin.finish().unwrap().len() > cubin.len());
 }
+
+#[test]
+fn a_library_gives_any_symbol_however_it_is_linked() {
+    type GetVersion = unsafe extern "C" fn(*mut i32, *mut i32) -> nvrtcResult;
+
+    let library = nvrtc_sys::library().unwrap();
+    let mut major = 0;
+    // SAFETY: that is the function's signature, and both pointers are valid for writes.
+    let status =
+        unsafe { library.symbol::<GetVersion>("nvrtcVersion").unwrap()(&mut major, &mut 0) };
+    assert_eq!(status, nvrtcResult::NVRTC_SUCCESS);
+    assert_eq!(major.unsigned_abs(), nvrtc().version().unwrap().major);
+
+    for name in ["nvrtcNoSuchFunction", "nvrtcVersion\0and more", ""] {
+        // SAFETY: any address is a valid raw pointer.
+        assert_eq!(
+            unsafe { library.symbol::<*const u8>(name) },
+            None,
+            "{name:?}"
+        );
+    }
+}

@@ -29,9 +29,27 @@ impl CommittedTypes {
         }
     }
 
-    /// Whether `item` is newer than the committed types.
-    pub(super) fn lacks(&self, item: &Item) -> bool {
-        name_of(item).is_some_and(|name| !self.names.contains(&name))
+    /// The types and values among `items` that are not committed.
+    pub(super) fn not_among_these(&self, items: Vec<Item>) -> Vec<Item> {
+        let mut others = Vec::new();
+        for mut item in items {
+            if name_of(&item).is_none_or(|name| !self.names.contains(&name)) {
+                others.push(item);
+            } else if let Item::Impl(values) = &mut item {
+                values.items.retain(|value| self.lacks_value(value));
+                if !values.items.is_empty() {
+                    others.push(item);
+                }
+            }
+        }
+        others
+    }
+
+    fn lacks_value(&self, value: &ImplItem) -> bool {
+        match value {
+            ImplItem::Const(constant) => !self.definitions.contains_key(&text(&constant.ident)),
+            _ => false,
+        }
     }
 
     /// The first name that `items` define otherwise. Either side may have names of its own.
@@ -148,14 +166,16 @@ mod tests {
     }
 
     #[test]
-    fn only_new_types_are_kept_from_a_header() {
-        let mut header = items(
-            "impl Status { const NEW: Status = Status(2); }
+    fn only_new_types_and_values_are_kept_from_a_header() {
+        let header = items(
+            "impl Status { const BUSY: Status = Status(1); const NEW: Status = Status(2); }
              pub use self::Status as Outcome;
              pub struct Extra { pub flags: c_uint }",
         );
-        header.retain(|item| committed().lacks(item));
-        let names: Vec<_> = header.iter().filter_map(name_of).collect();
-        assert_eq!(names, ["Extra"]);
+        let new = items(
+            "impl Status { const NEW: Status = Status(2); }
+             pub struct Extra { pub flags: c_uint }",
+        );
+        assert_eq!(committed().not_among_these(header), new);
     }
 }

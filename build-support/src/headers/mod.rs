@@ -2,13 +2,13 @@
 
 mod committed;
 mod parsed;
-mod table;
+mod signatures;
 
 use rtc_loader::Toolkit;
-use syn::{Item, parse_quote};
+use syn::{ForeignItemFn, Item, parse_quote};
 
 use self::committed::CommittedTypes;
-pub use self::parsed::{Header, c_name};
+pub use self::parsed::{Header, Selection, c_name, exported_name};
 use crate::libraries::NativeLibrary;
 use crate::out_dir::read_committed;
 use crate::plan::Bindings;
@@ -21,7 +21,7 @@ pub(crate) fn bind(library: &NativeLibrary, toolkit: &Toolkit) -> Result<Binding
         .header(library.header)
         .map_err(|error| error.to_string())?;
     cargo::rerun_if_changed(&path);
-    let header = Header::read(library, &path)?;
+    let header = Header::read(library, &path, Selection::WholeFile)?;
 
     let committed_types = CommittedTypes::new(&parse_committed(library, "types.rs")?);
     if let Some(name) = committed_types.first_difference(&header.types) {
@@ -31,16 +31,43 @@ pub(crate) fn bind(library: &NativeLibrary, toolkit: &Toolkit) -> Result<Binding
             path.display()
         ));
     }
-    let table = table::declared(&parse_committed(library, "table.rs")?, &header.functions);
+    let checks = signatures::checks(
+        &parse_committed(library, "table.rs")?,
+        &Header::from_items(parse_committed(library, "declarations.rs")?).functions,
+        &header.functions,
+    );
 
-    let mut declarations = header.types;
-    declarations.retain(|item| committed_types.lacks(item));
     let functions = header.functions;
+    let mut declarations = committed_types.not_among_these(header.types);
     declarations.push(parse_quote!(unsafe extern "C" { #(#functions)* }));
     Ok(Bindings {
         declarations: source_text(declarations),
-        table: source_text(vec![table]),
+        signature_checks: source_text(checks),
+        address_of: address_of(&functions),
     })
+}
+
+/// The function `address_of`, which looks `functions` up by name. It is inline, so that only a
+/// program that calls it refers to the library.
+fn address_of(functions: &[ForeignItemFn]) -> String {
+    let mut arms = String::new();
+    for function in functions {
+        let symbol = function.sig.ident.to_string();
+        let mut names = format!("{symbol:?}");
+        if exported_name(&symbol) != symbol {
+            names += &format!(" | {:?}", exported_name(&symbol));
+        }
+        arms += &format!("        {names} => bindings::{symbol} as *const c_void,\n");
+    }
+    format!(
+        "#[inline]
+fn address_of(name: &str) -> *const c_void {{
+    match name {{
+{arms}        _ => core::ptr::null(),
+    }}
+}}
+"
+    )
 }
 
 /// The items as a file of Rust.

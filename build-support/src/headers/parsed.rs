@@ -19,20 +19,36 @@ pub struct Header {
     pub functions: Vec<ForeignItemFn>,
 }
 
+/// Which of a header's items to bind. The types that they need come with them.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection<'a> {
+    /// All that the file itself declares.
+    WholeFile,
+    /// The functions, types and constants whose names match a regular expression.
+    Names(&'a str),
+}
+
 impl Header {
-    /// Runs bindgen over the file at `path`, for `library`'s items.
+    /// Runs bindgen over `library`'s header, which is the file at `path`.
     ///
     /// # Errors
     ///
     /// There is no libclang, or it cannot parse the header.
-    pub fn read(library: &NativeLibrary, path: &Path) -> Result<Self> {
-        let rust = generate(builder(library, path)?)?;
+    pub fn read(library: &NativeLibrary, path: &Path, selection: Selection<'_>) -> Result<Self> {
+        let builder = builder(library, path)?;
+        let rust = generate(match selection {
+            Selection::WholeFile => builder.allowlist_file(format!(r".*\b{}", library.header)),
+            Selection::Names(names) => builder.allowlist_item(names),
+        })?;
         let file = syn::parse_file(&rust)
             .map_err(|error| format!("bindgen's output cannot be parsed: {error}"))?;
+        Ok(Self::from_items(file.items))
+    }
 
+    pub(super) fn from_items(items: Vec<Item>) -> Self {
         let mut types = Vec::new();
         let mut functions = Vec::new();
-        for item in file.items {
+        for item in items {
             let Item::ForeignMod(block) = item else {
                 types.push(item);
                 continue;
@@ -43,16 +59,21 @@ impl Header {
                 }
             }
         }
-        Ok(Self { types, functions })
+        Self { types, functions }
     }
 }
 
-/// The name that C programs call a symbol by. `cuda.h` defines `cuLinkCreate` as `cuLinkCreate_v2`,
-/// and `nvJitLink.h` has an inline `nvJitLinkCreate` that calls `__nvJitLinkCreate_12_8`.
+/// The name that C programs call a symbol by. `cuda.h` defines `cuLinkCreate` as `cuLinkCreate_v2`.
 pub fn c_name(symbol: &str) -> &str {
+    exported_name(symbol).trim_end_matches("_v2")
+}
+
+/// The name under which every release of a library exports a symbol. `nvJitLink.h` declares
+/// `__nvJitLinkCreate_12_8`, and the library has that function as `nvJitLinkCreate` too.
+pub fn exported_name(symbol: &str) -> &str {
     match symbol.strip_prefix("__") {
         Some(versioned) => versioned.trim_end_matches(|c: char| c == '_' || c.is_ascii_digit()),
-        None => symbol.trim_end_matches("_v2"),
+        None => symbol,
     }
 }
 
@@ -63,9 +84,6 @@ fn builder(library: &NativeLibrary, path: &Path) -> Result<Builder> {
     let rust = RustTarget::stable(85, 0).map_err(|error| error.to_string())?;
     let mut builder = bindgen::builder()
         .header(path)
-        .allowlist_function(library.items)
-        .allowlist_var(library.items)
-        .allowlist_type(library.items)
         // A newer library returns values that no Rust enum of ours would have.
         .default_enum_style(EnumVariation::NewType {
             is_bitfield: false,

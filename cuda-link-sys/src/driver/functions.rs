@@ -12,6 +12,7 @@ use super::types::*;
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuGetErrorString(error: CUresult, pStr: *mut *const c_char) -> CUresult {
     let own_text = match error {
         CUresult::LIBRARY_NOT_FOUND => Some(c"LIBRARY_NOT_FOUND"),
@@ -40,6 +41,7 @@ pub unsafe extern "C" fn cuGetErrorString(error: CUresult, pStr: *mut *const c_c
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuGetErrorName(error: CUresult, pStr: *mut *const c_char) -> CUresult {
     let own_text = match error {
         CUresult::LIBRARY_NOT_FOUND => Some(c"LIBRARY_NOT_FOUND"),
@@ -66,6 +68,7 @@ pub unsafe extern "C" fn cuGetErrorName(error: CUresult, pStr: *mut *const c_cha
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuInit(Flags: c_uint) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -82,6 +85,7 @@ pub unsafe extern "C" fn cuInit(Flags: c_uint) -> CUresult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDriverGetVersion(driverVersion: *mut c_int) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -98,6 +102,7 @@ pub unsafe extern "C" fn cuDriverGetVersion(driverVersion: *mut c_int) -> CUresu
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -114,6 +119,7 @@ pub unsafe extern "C" fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int) -> C
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDeviceGetCount(count: *mut c_int) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -130,6 +136,7 @@ pub unsafe extern "C" fn cuDeviceGetCount(count: *mut c_int) -> CUresult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDeviceGetName(name: *mut c_char, len: c_int, dev: CUdevice) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -146,6 +153,7 @@ pub unsafe extern "C" fn cuDeviceGetName(name: *mut c_char, len: c_int, dev: CUd
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDeviceGetAttribute(
     pi: *mut c_int,
     attrib: CUdevice_attribute,
@@ -166,6 +174,7 @@ pub unsafe extern "C" fn cuDeviceGetAttribute(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDevicePrimaryCtxRetain(pctx: *mut CUcontext, dev: CUdevice) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -182,6 +191,7 @@ pub unsafe extern "C" fn cuDevicePrimaryCtxRetain(pctx: *mut CUcontext, dev: CUd
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDevicePrimaryCtxRelease(dev: CUdevice) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -198,6 +208,7 @@ pub unsafe extern "C" fn cuDevicePrimaryCtxRelease(dev: CUdevice) -> CUresult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuDevicePrimaryCtxGetState(
     dev: CUdevice,
     flags: *mut c_uint,
@@ -218,6 +229,7 @@ pub unsafe extern "C" fn cuDevicePrimaryCtxGetState(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuCtxPushCurrent(ctx: CUcontext) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -234,6 +246,7 @@ pub unsafe extern "C" fn cuCtxPushCurrent(ctx: CUcontext) -> CUresult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuCtxPopCurrent(pctx: *mut CUcontext) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -250,6 +263,7 @@ pub unsafe extern "C" fn cuCtxPopCurrent(pctx: *mut CUcontext) -> CUresult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuCtxGetCurrent(pctx: *mut CUcontext) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -266,6 +280,7 @@ pub unsafe extern "C" fn cuCtxGetCurrent(pctx: *mut CUcontext) -> CUresult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuCtxGetDevice(device: *mut CUdevice) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -282,6 +297,7 @@ pub unsafe extern "C" fn cuCtxGetDevice(device: *mut CUdevice) -> CUresult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuCtxGetId(ctx: CUcontext, ctxId: *mut c_ulonglong) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;
@@ -298,6 +314,7 @@ pub unsafe extern "C" fn cuCtxGetId(ctx: CUcontext, ctxId: *mut c_ulonglong) -> 
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuLinkCreate(
     numOptions: c_uint,
     options: *mut CUjit_option,
@@ -319,6 +336,7 @@ pub unsafe extern "C" fn cuLinkCreate(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuLinkAddData(
     state: CUlinkState,
     type_: CUjitInputType,
@@ -355,6 +373,7 @@ pub unsafe extern "C" fn cuLinkAddData(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuLinkAddFile(
     state: CUlinkState,
     type_: CUjitInputType,
@@ -378,6 +397,7 @@ pub unsafe extern "C" fn cuLinkAddFile(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuLinkComplete(
     state: CUlinkState,
     cubinOut: *mut *mut c_void,
@@ -398,6 +418,7 @@ pub unsafe extern "C" fn cuLinkComplete(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn cuLinkDestroy(state: CUlinkState) -> CUresult {
     let Ok(library) = library() else {
         return CUresult::LIBRARY_NOT_FOUND;

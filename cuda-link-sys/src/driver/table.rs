@@ -2,7 +2,7 @@
 
 use core::ffi::*;
 
-use rtc_loader::{Component, SharedObject, Table};
+use rtc_loader::{Component, Symbols, Table};
 
 use super::types::*;
 
@@ -101,31 +101,31 @@ impl Table for Functions {
     const COMPONENT: Component = Component::Driver;
     const PROBE: &[&str] = &["cuInit"];
 
-    fn resolve(object: &SharedObject) -> Self {
+    fn resolve(symbols: &Symbols) -> Self {
         // SAFETY: each field has the signature that the header declares for its symbols.
         unsafe {
             Self {
-                cuGetErrorString: object.function(&["cuGetErrorString"]),
-                cuGetErrorName: object.function(&["cuGetErrorName"]),
-                cuInit: object.function(&["cuInit"]),
-                cuDriverGetVersion: object.function(&["cuDriverGetVersion"]),
-                cuDeviceGet: object.function(&["cuDeviceGet"]),
-                cuDeviceGetCount: object.function(&["cuDeviceGetCount"]),
-                cuDeviceGetName: object.function(&["cuDeviceGetName"]),
-                cuDeviceGetAttribute: object.function(&["cuDeviceGetAttribute"]),
-                cuDevicePrimaryCtxRetain: object.function(&["cuDevicePrimaryCtxRetain"]),
-                cuDevicePrimaryCtxRelease: object.function(&["cuDevicePrimaryCtxRelease_v2"]),
-                cuDevicePrimaryCtxGetState: object.function(&["cuDevicePrimaryCtxGetState"]),
-                cuCtxPushCurrent: object.function(&["cuCtxPushCurrent_v2"]),
-                cuCtxPopCurrent: object.function(&["cuCtxPopCurrent_v2"]),
-                cuCtxGetCurrent: object.function(&["cuCtxGetCurrent"]),
-                cuCtxGetDevice: object.function(&["cuCtxGetDevice"]),
-                cuCtxGetId: object.function(&["cuCtxGetId"]),
-                cuLinkCreate: object.function(&["cuLinkCreate_v2"]),
-                cuLinkAddData: object.function(&["cuLinkAddData_v2"]),
-                cuLinkAddFile: object.function(&["cuLinkAddFile_v2"]),
-                cuLinkComplete: object.function(&["cuLinkComplete"]),
-                cuLinkDestroy: object.function(&["cuLinkDestroy"]),
+                cuGetErrorString: symbols.first_of(&["cuGetErrorString"]),
+                cuGetErrorName: symbols.first_of(&["cuGetErrorName"]),
+                cuInit: symbols.first_of(&["cuInit"]),
+                cuDriverGetVersion: symbols.first_of(&["cuDriverGetVersion"]),
+                cuDeviceGet: symbols.first_of(&["cuDeviceGet"]),
+                cuDeviceGetCount: symbols.first_of(&["cuDeviceGetCount"]),
+                cuDeviceGetName: symbols.first_of(&["cuDeviceGetName"]),
+                cuDeviceGetAttribute: symbols.first_of(&["cuDeviceGetAttribute"]),
+                cuDevicePrimaryCtxRetain: symbols.first_of(&["cuDevicePrimaryCtxRetain"]),
+                cuDevicePrimaryCtxRelease: symbols.first_of(&["cuDevicePrimaryCtxRelease_v2"]),
+                cuDevicePrimaryCtxGetState: symbols.first_of(&["cuDevicePrimaryCtxGetState"]),
+                cuCtxPushCurrent: symbols.first_of(&["cuCtxPushCurrent_v2"]),
+                cuCtxPopCurrent: symbols.first_of(&["cuCtxPopCurrent_v2"]),
+                cuCtxGetCurrent: symbols.first_of(&["cuCtxGetCurrent"]),
+                cuCtxGetDevice: symbols.first_of(&["cuCtxGetDevice"]),
+                cuCtxGetId: symbols.first_of(&["cuCtxGetId"]),
+                cuLinkCreate: symbols.first_of(&["cuLinkCreate_v2"]),
+                cuLinkAddData: symbols.first_of(&["cuLinkAddData_v2"]),
+                cuLinkAddFile: symbols.first_of(&["cuLinkAddFile_v2"]),
+                cuLinkComplete: symbols.first_of(&["cuLinkComplete"]),
+                cuLinkDestroy: symbols.first_of(&["cuLinkDestroy"]),
             }
         }
     }

@@ -10,6 +10,7 @@ use super::types::*;
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinGetErrorString(result: nvFatbinResult) -> *const c_char {
     let function = match library() {
         Ok(library) if result != nvFatbinResult::LIBRARY_NOT_FOUND => {
@@ -31,6 +32,7 @@ pub unsafe extern "C" fn nvFatbinGetErrorString(result: nvFatbinResult) -> *cons
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinCreate(
     handle_indirect: *mut nvFatbinHandle,
     options: *mut *const c_char,
@@ -51,6 +53,7 @@ pub unsafe extern "C" fn nvFatbinCreate(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinDestroy(handle_indirect: *mut nvFatbinHandle) -> nvFatbinResult {
     let Ok(library) = library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
@@ -67,6 +70,7 @@ pub unsafe extern "C" fn nvFatbinDestroy(handle_indirect: *mut nvFatbinHandle) -
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinAddPTX(
     handle: nvFatbinHandle,
     code: *const c_char,
@@ -90,6 +94,7 @@ pub unsafe extern "C" fn nvFatbinAddPTX(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinAddCubin(
     handle: nvFatbinHandle,
     code: *const c_void,
@@ -112,6 +117,7 @@ pub unsafe extern "C" fn nvFatbinAddCubin(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinAddLTOIR(
     handle: nvFatbinHandle,
     code: *const c_void,
@@ -135,6 +141,7 @@ pub unsafe extern "C" fn nvFatbinAddLTOIR(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinAddIndex(
     handle: nvFatbinHandle,
     code: *const c_void,
@@ -156,6 +163,7 @@ pub unsafe extern "C" fn nvFatbinAddIndex(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinAddReloc(
     handle: nvFatbinHandle,
     code: *const c_void,
@@ -176,6 +184,7 @@ pub unsafe extern "C" fn nvFatbinAddReloc(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinAddTileIR(
     handle: nvFatbinHandle,
     code: *const c_void,
@@ -198,6 +207,7 @@ pub unsafe extern "C" fn nvFatbinAddTileIR(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinSize(handle: nvFatbinHandle, size: *mut usize) -> nvFatbinResult {
     let Ok(library) = library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
@@ -214,6 +224,7 @@ pub unsafe extern "C" fn nvFatbinSize(handle: nvFatbinHandle, size: *mut usize) 
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinGet(
     handle: nvFatbinHandle,
     buffer: *mut c_void,
@@ -233,6 +244,7 @@ pub unsafe extern "C" fn nvFatbinGet(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvFatbinVersion(major: *mut c_uint, minor: *mut c_uint) -> nvFatbinResult {
     let Ok(library) = library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;

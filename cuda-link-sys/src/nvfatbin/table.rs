@@ -2,7 +2,7 @@
 
 use core::ffi::*;
 
-use rtc_loader::{Component, SharedObject, Table};
+use rtc_loader::{Component, Symbols, Table};
 
 use super::types::*;
 
@@ -98,22 +98,22 @@ impl Table for Functions {
     const COMPONENT: Component = Component::NvFatbin;
     const PROBE: &[&str] = &["nvFatbinCreate"];
 
-    fn resolve(object: &SharedObject) -> Self {
+    fn resolve(symbols: &Symbols) -> Self {
         // SAFETY: each field has the signature that the header declares for its symbols.
         unsafe {
             Self {
-                nvFatbinGetErrorString: object.function(&["nvFatbinGetErrorString"]),
-                nvFatbinCreate: object.function(&["nvFatbinCreate"]),
-                nvFatbinDestroy: object.function(&["nvFatbinDestroy"]),
-                nvFatbinAddPTX: object.function(&["nvFatbinAddPTX"]),
-                nvFatbinAddCubin: object.function(&["nvFatbinAddCubin"]),
-                nvFatbinAddLTOIR: object.function(&["nvFatbinAddLTOIR"]),
-                nvFatbinAddIndex: object.function(&["nvFatbinAddIndex"]),
-                nvFatbinAddReloc: object.function(&["nvFatbinAddReloc"]),
-                nvFatbinAddTileIR: object.function(&["nvFatbinAddTileIR"]),
-                nvFatbinSize: object.function(&["nvFatbinSize"]),
-                nvFatbinGet: object.function(&["nvFatbinGet"]),
-                nvFatbinVersion: object.function(&["nvFatbinVersion"]),
+                nvFatbinGetErrorString: symbols.first_of(&["nvFatbinGetErrorString"]),
+                nvFatbinCreate: symbols.first_of(&["nvFatbinCreate"]),
+                nvFatbinDestroy: symbols.first_of(&["nvFatbinDestroy"]),
+                nvFatbinAddPTX: symbols.first_of(&["nvFatbinAddPTX"]),
+                nvFatbinAddCubin: symbols.first_of(&["nvFatbinAddCubin"]),
+                nvFatbinAddLTOIR: symbols.first_of(&["nvFatbinAddLTOIR"]),
+                nvFatbinAddIndex: symbols.first_of(&["nvFatbinAddIndex"]),
+                nvFatbinAddReloc: symbols.first_of(&["nvFatbinAddReloc"]),
+                nvFatbinAddTileIR: symbols.first_of(&["nvFatbinAddTileIR"]),
+                nvFatbinSize: symbols.first_of(&["nvFatbinSize"]),
+                nvFatbinGet: symbols.first_of(&["nvFatbinGet"]),
+                nvFatbinVersion: symbols.first_of(&["nvFatbinVersion"]),
             }
         }
     }

@@ -10,6 +10,7 @@ use super::types::*;
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkCreate(
     handle: *mut nvJitLinkHandle,
     numOptions: u32,
@@ -30,6 +31,7 @@ pub unsafe extern "C" fn nvJitLinkCreate(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkDestroy(handle: *mut nvJitLinkHandle) -> nvJitLinkResult {
     let Ok(library) = library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
@@ -46,6 +48,7 @@ pub unsafe extern "C" fn nvJitLinkDestroy(handle: *mut nvJitLinkHandle) -> nvJit
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkAddData(
     handle: nvJitLinkHandle,
     inputType: nvJitLinkInputType,
@@ -68,6 +71,7 @@ pub unsafe extern "C" fn nvJitLinkAddData(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkAddFile(
     handle: nvJitLinkHandle,
     inputType: nvJitLinkInputType,
@@ -88,6 +92,7 @@ pub unsafe extern "C" fn nvJitLinkAddFile(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkComplete(handle: nvJitLinkHandle) -> nvJitLinkResult {
     let Ok(library) = library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
@@ -104,6 +109,7 @@ pub unsafe extern "C" fn nvJitLinkComplete(handle: nvJitLinkHandle) -> nvJitLink
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetLinkedCubinSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
@@ -123,6 +129,7 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedCubinSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetLinkedCubin(
     handle: nvJitLinkHandle,
     cubin: *mut c_void,
@@ -142,6 +149,7 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedCubin(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetLinkedPtxSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
@@ -161,6 +169,7 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedPtxSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetLinkedPtx(
     handle: nvJitLinkHandle,
     ptx: *mut c_char,
@@ -180,6 +189,7 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedPtx(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetLinkedLTOIRSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
@@ -199,6 +209,7 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedLTOIRSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetLinkedLTOIR(
     handle: nvJitLinkHandle,
     ltoir: *mut c_void,
@@ -218,6 +229,7 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedLTOIR(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetErrorLogSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
@@ -237,6 +249,7 @@ pub unsafe extern "C" fn nvJitLinkGetErrorLogSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetErrorLog(
     handle: nvJitLinkHandle,
     log: *mut c_char,
@@ -256,6 +269,7 @@ pub unsafe extern "C" fn nvJitLinkGetErrorLog(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetInfoLogSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
@@ -275,6 +289,7 @@ pub unsafe extern "C" fn nvJitLinkGetInfoLogSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkGetInfoLog(
     handle: nvJitLinkHandle,
     log: *mut c_char,
@@ -294,6 +309,7 @@ pub unsafe extern "C" fn nvJitLinkGetInfoLog(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvJitLinkVersion(
     major: *mut c_uint,
     minor: *mut c_uint,

@@ -2,7 +2,7 @@
 
 use core::ffi::*;
 
-use rtc_loader::{Component, SharedObject, Table};
+use rtc_loader::{Component, Symbols, Table};
 
 use super::types::*;
 
@@ -82,41 +82,44 @@ impl Table for Functions {
     const COMPONENT: Component = Component::NvJitLink;
     const PROBE: &[&str] = &["nvJitLinkCreate", "__nvJitLinkCreate_12_0"];
 
-    fn resolve(object: &SharedObject) -> Self {
+    fn resolve(symbols: &Symbols) -> Self {
         // SAFETY: each field has the signature that the header declares for its symbols.
         unsafe {
             Self {
-                nvJitLinkCreate: object.function(&["nvJitLinkCreate", "__nvJitLinkCreate_12_0"]),
-                nvJitLinkDestroy: object.function(&["nvJitLinkDestroy", "__nvJitLinkDestroy_12_0"]),
-                nvJitLinkAddData: object.function(&["nvJitLinkAddData", "__nvJitLinkAddData_12_0"]),
-                nvJitLinkAddFile: object.function(&["nvJitLinkAddFile", "__nvJitLinkAddFile_12_0"]),
-                nvJitLinkComplete: object
-                    .function(&["nvJitLinkComplete", "__nvJitLinkComplete_12_0"]),
-                nvJitLinkGetLinkedCubinSize: object.function(&[
+                nvJitLinkCreate: symbols.first_of(&["nvJitLinkCreate", "__nvJitLinkCreate_12_0"]),
+                nvJitLinkDestroy: symbols
+                    .first_of(&["nvJitLinkDestroy", "__nvJitLinkDestroy_12_0"]),
+                nvJitLinkAddData: symbols
+                    .first_of(&["nvJitLinkAddData", "__nvJitLinkAddData_12_0"]),
+                nvJitLinkAddFile: symbols
+                    .first_of(&["nvJitLinkAddFile", "__nvJitLinkAddFile_12_0"]),
+                nvJitLinkComplete: symbols
+                    .first_of(&["nvJitLinkComplete", "__nvJitLinkComplete_12_0"]),
+                nvJitLinkGetLinkedCubinSize: symbols.first_of(&[
                     "nvJitLinkGetLinkedCubinSize",
                     "__nvJitLinkGetLinkedCubinSize_12_0",
                 ]),
-                nvJitLinkGetLinkedCubin: object
-                    .function(&["nvJitLinkGetLinkedCubin", "__nvJitLinkGetLinkedCubin_12_0"]),
-                nvJitLinkGetLinkedPtxSize: object.function(&[
+                nvJitLinkGetLinkedCubin: symbols
+                    .first_of(&["nvJitLinkGetLinkedCubin", "__nvJitLinkGetLinkedCubin_12_0"]),
+                nvJitLinkGetLinkedPtxSize: symbols.first_of(&[
                     "nvJitLinkGetLinkedPtxSize",
                     "__nvJitLinkGetLinkedPtxSize_12_0",
                 ]),
-                nvJitLinkGetLinkedPtx: object
-                    .function(&["nvJitLinkGetLinkedPtx", "__nvJitLinkGetLinkedPtx_12_0"]),
-                nvJitLinkGetLinkedLTOIRSize: object.function(&["nvJitLinkGetLinkedLTOIRSize"]),
-                nvJitLinkGetLinkedLTOIR: object.function(&["nvJitLinkGetLinkedLTOIR"]),
-                nvJitLinkGetErrorLogSize: object.function(&[
+                nvJitLinkGetLinkedPtx: symbols
+                    .first_of(&["nvJitLinkGetLinkedPtx", "__nvJitLinkGetLinkedPtx_12_0"]),
+                nvJitLinkGetLinkedLTOIRSize: symbols.first_of(&["nvJitLinkGetLinkedLTOIRSize"]),
+                nvJitLinkGetLinkedLTOIR: symbols.first_of(&["nvJitLinkGetLinkedLTOIR"]),
+                nvJitLinkGetErrorLogSize: symbols.first_of(&[
                     "nvJitLinkGetErrorLogSize",
                     "__nvJitLinkGetErrorLogSize_12_0",
                 ]),
-                nvJitLinkGetErrorLog: object
-                    .function(&["nvJitLinkGetErrorLog", "__nvJitLinkGetErrorLog_12_0"]),
-                nvJitLinkGetInfoLogSize: object
-                    .function(&["nvJitLinkGetInfoLogSize", "__nvJitLinkGetInfoLogSize_12_0"]),
-                nvJitLinkGetInfoLog: object
-                    .function(&["nvJitLinkGetInfoLog", "__nvJitLinkGetInfoLog_12_0"]),
-                nvJitLinkVersion: object.function(&["nvJitLinkVersion"]),
+                nvJitLinkGetErrorLog: symbols
+                    .first_of(&["nvJitLinkGetErrorLog", "__nvJitLinkGetErrorLog_12_0"]),
+                nvJitLinkGetInfoLogSize: symbols
+                    .first_of(&["nvJitLinkGetInfoLogSize", "__nvJitLinkGetInfoLogSize_12_0"]),
+                nvJitLinkGetInfoLog: symbols
+                    .first_of(&["nvJitLinkGetInfoLog", "__nvJitLinkGetInfoLog_12_0"]),
+                nvJitLinkVersion: symbols.first_of(&["nvJitLinkVersion"]),
             }
         }
     }

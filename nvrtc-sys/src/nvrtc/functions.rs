@@ -10,6 +10,7 @@ use super::types::*;
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetErrorString(result: nvrtcResult) -> *const c_char {
     let function = match library() {
         Ok(library) if result != nvrtcResult::LIBRARY_NOT_FOUND => {
@@ -31,6 +32,7 @@ pub unsafe extern "C" fn nvrtcGetErrorString(result: nvrtcResult) -> *const c_ch
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcVersion(major: *mut c_int, minor: *mut c_int) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -47,6 +49,7 @@ pub unsafe extern "C" fn nvrtcVersion(major: *mut c_int, minor: *mut c_int) -> n
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetNumSupportedArchs(numArchs: *mut c_int) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -63,6 +66,7 @@ pub unsafe extern "C" fn nvrtcGetNumSupportedArchs(numArchs: *mut c_int) -> nvrt
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetSupportedArchs(supportedArchs: *mut c_int) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -79,6 +83,7 @@ pub unsafe extern "C" fn nvrtcGetSupportedArchs(supportedArchs: *mut c_int) -> n
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcCreateProgram(
     prog: *mut nvrtcProgram,
     src: *const c_char,
@@ -102,6 +107,7 @@ pub unsafe extern "C" fn nvrtcCreateProgram(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcDestroyProgram(prog: *mut nvrtcProgram) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -118,6 +124,7 @@ pub unsafe extern "C" fn nvrtcDestroyProgram(prog: *mut nvrtcProgram) -> nvrtcRe
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcCompileProgram(
     prog: nvrtcProgram,
     numOptions: c_int,
@@ -138,6 +145,7 @@ pub unsafe extern "C" fn nvrtcCompileProgram(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetPTXSize(
     prog: nvrtcProgram,
     ptxSizeRet: *mut usize,
@@ -157,6 +165,7 @@ pub unsafe extern "C" fn nvrtcGetPTXSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetPTX(prog: nvrtcProgram, ptx: *mut c_char) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -173,6 +182,7 @@ pub unsafe extern "C" fn nvrtcGetPTX(prog: nvrtcProgram, ptx: *mut c_char) -> nv
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetCUBINSize(
     prog: nvrtcProgram,
     cubinSizeRet: *mut usize,
@@ -192,6 +202,7 @@ pub unsafe extern "C" fn nvrtcGetCUBINSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetCUBIN(prog: nvrtcProgram, cubin: *mut c_char) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -208,6 +219,7 @@ pub unsafe extern "C" fn nvrtcGetCUBIN(prog: nvrtcProgram, cubin: *mut c_char) -
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetLTOIRSize(
     prog: nvrtcProgram,
     LTOIRSizeRet: *mut usize,
@@ -227,6 +239,7 @@ pub unsafe extern "C" fn nvrtcGetLTOIRSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetLTOIR(prog: nvrtcProgram, LTOIR: *mut c_char) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -243,6 +256,7 @@ pub unsafe extern "C" fn nvrtcGetLTOIR(prog: nvrtcProgram, LTOIR: *mut c_char) -
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetOptiXIRSize(
     prog: nvrtcProgram,
     optixirSizeRet: *mut usize,
@@ -262,6 +276,7 @@ pub unsafe extern "C" fn nvrtcGetOptiXIRSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetOptiXIR(prog: nvrtcProgram, optixir: *mut c_char) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -278,6 +293,7 @@ pub unsafe extern "C" fn nvrtcGetOptiXIR(prog: nvrtcProgram, optixir: *mut c_cha
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetProgramLogSize(
     prog: nvrtcProgram,
     logSizeRet: *mut usize,
@@ -297,6 +313,7 @@ pub unsafe extern "C" fn nvrtcGetProgramLogSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetProgramLog(prog: nvrtcProgram, log: *mut c_char) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -313,6 +330,7 @@ pub unsafe extern "C" fn nvrtcGetProgramLog(prog: nvrtcProgram, log: *mut c_char
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcAddNameExpression(
     prog: nvrtcProgram,
     name_expression: *const c_char,
@@ -332,6 +350,7 @@ pub unsafe extern "C" fn nvrtcAddNameExpression(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetLoweredName(
     prog: nvrtcProgram,
     name_expression: *const c_char,
@@ -352,6 +371,7 @@ pub unsafe extern "C" fn nvrtcGetLoweredName(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetPCHHeapSize(ret: *mut usize) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -368,6 +388,7 @@ pub unsafe extern "C" fn nvrtcGetPCHHeapSize(ret: *mut usize) -> nvrtcResult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcSetPCHHeapSize(size: usize) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -384,6 +405,7 @@ pub unsafe extern "C" fn nvrtcSetPCHHeapSize(size: usize) -> nvrtcResult {
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetPCHCreateStatus(prog: nvrtcProgram) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -400,6 +422,7 @@ pub unsafe extern "C" fn nvrtcGetPCHCreateStatus(prog: nvrtcProgram) -> nvrtcRes
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetPCHHeapSizeRequired(
     prog: nvrtcProgram,
     size: *mut usize,
@@ -419,6 +442,7 @@ pub unsafe extern "C" fn nvrtcGetPCHHeapSizeRequired(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcSetFlowCallback(
     prog: nvrtcProgram,
     callback: Option<unsafe extern "C" fn(arg1: *mut c_void, arg2: *mut c_void) -> c_int>,
@@ -439,6 +463,7 @@ pub unsafe extern "C" fn nvrtcSetFlowCallback(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetTileIRSize(
     prog: nvrtcProgram,
     TileIRSizeRet: *mut usize,
@@ -458,6 +483,7 @@ pub unsafe extern "C" fn nvrtcGetTileIRSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetTileIR(prog: nvrtcProgram, TileIR: *mut c_char) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -474,6 +500,7 @@ pub unsafe extern "C" fn nvrtcGetTileIR(prog: nvrtcProgram, TileIR: *mut c_char)
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcInstallBundledHeaders(
     installPath: *const c_char,
     flags: c_uint,
@@ -494,6 +521,7 @@ pub unsafe extern "C" fn nvrtcInstallBundledHeaders(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetBundledHeadersInfo(
     info: *mut nvrtcBundledHeadersInfo,
     errorLog: *mut *const c_char,
@@ -513,6 +541,7 @@ pub unsafe extern "C" fn nvrtcGetBundledHeadersInfo(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcRemoveBundledHeaders(
     installPath: *const c_char,
     errorLog: *mut *const c_char,
@@ -532,6 +561,7 @@ pub unsafe extern "C" fn nvrtcRemoveBundledHeaders(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetNVVMSize(prog: nvrtcProgram, size: *mut usize) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
@@ -548,6 +578,7 @@ pub unsafe extern "C" fn nvrtcGetNVVMSize(prog: nvrtcProgram, size: *mut usize) 
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvrtcGetNVVM(prog: nvrtcProgram, nvvm: *mut c_char) -> nvrtcResult {
     let Ok(library) = library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;

@@ -2,7 +2,7 @@
 
 use core::ffi::*;
 
-use rtc_loader::{Component, SharedObject, Table};
+use rtc_loader::{Component, Symbols, Table};
 
 use super::types::*;
 
@@ -141,41 +141,41 @@ impl Table for Functions {
     const COMPONENT: Component = Component::Nvrtc;
     const PROBE: &[&str] = &["nvrtcVersion"];
 
-    fn resolve(object: &SharedObject) -> Self {
+    fn resolve(symbols: &Symbols) -> Self {
         // SAFETY: each field has the signature that the header declares for its symbols.
         unsafe {
             Self {
-                nvrtcGetErrorString: object.function(&["nvrtcGetErrorString"]),
-                nvrtcVersion: object.function(&["nvrtcVersion"]),
-                nvrtcGetNumSupportedArchs: object.function(&["nvrtcGetNumSupportedArchs"]),
-                nvrtcGetSupportedArchs: object.function(&["nvrtcGetSupportedArchs"]),
-                nvrtcCreateProgram: object.function(&["nvrtcCreateProgram"]),
-                nvrtcDestroyProgram: object.function(&["nvrtcDestroyProgram"]),
-                nvrtcCompileProgram: object.function(&["nvrtcCompileProgram"]),
-                nvrtcGetPTXSize: object.function(&["nvrtcGetPTXSize"]),
-                nvrtcGetPTX: object.function(&["nvrtcGetPTX"]),
-                nvrtcGetCUBINSize: object.function(&["nvrtcGetCUBINSize"]),
-                nvrtcGetCUBIN: object.function(&["nvrtcGetCUBIN"]),
-                nvrtcGetLTOIRSize: object.function(&["nvrtcGetLTOIRSize"]),
-                nvrtcGetLTOIR: object.function(&["nvrtcGetLTOIR"]),
-                nvrtcGetOptiXIRSize: object.function(&["nvrtcGetOptiXIRSize"]),
-                nvrtcGetOptiXIR: object.function(&["nvrtcGetOptiXIR"]),
-                nvrtcGetProgramLogSize: object.function(&["nvrtcGetProgramLogSize"]),
-                nvrtcGetProgramLog: object.function(&["nvrtcGetProgramLog"]),
-                nvrtcAddNameExpression: object.function(&["nvrtcAddNameExpression"]),
-                nvrtcGetLoweredName: object.function(&["nvrtcGetLoweredName"]),
-                nvrtcGetPCHHeapSize: object.function(&["nvrtcGetPCHHeapSize"]),
-                nvrtcSetPCHHeapSize: object.function(&["nvrtcSetPCHHeapSize"]),
-                nvrtcGetPCHCreateStatus: object.function(&["nvrtcGetPCHCreateStatus"]),
-                nvrtcGetPCHHeapSizeRequired: object.function(&["nvrtcGetPCHHeapSizeRequired"]),
-                nvrtcSetFlowCallback: object.function(&["nvrtcSetFlowCallback"]),
-                nvrtcGetTileIRSize: object.function(&["nvrtcGetTileIRSize"]),
-                nvrtcGetTileIR: object.function(&["nvrtcGetTileIR"]),
-                nvrtcInstallBundledHeaders: object.function(&["nvrtcInstallBundledHeaders"]),
-                nvrtcGetBundledHeadersInfo: object.function(&["nvrtcGetBundledHeadersInfo"]),
-                nvrtcRemoveBundledHeaders: object.function(&["nvrtcRemoveBundledHeaders"]),
-                nvrtcGetNVVMSize: object.function(&["nvrtcGetNVVMSize"]),
-                nvrtcGetNVVM: object.function(&["nvrtcGetNVVM"]),
+                nvrtcGetErrorString: symbols.first_of(&["nvrtcGetErrorString"]),
+                nvrtcVersion: symbols.first_of(&["nvrtcVersion"]),
+                nvrtcGetNumSupportedArchs: symbols.first_of(&["nvrtcGetNumSupportedArchs"]),
+                nvrtcGetSupportedArchs: symbols.first_of(&["nvrtcGetSupportedArchs"]),
+                nvrtcCreateProgram: symbols.first_of(&["nvrtcCreateProgram"]),
+                nvrtcDestroyProgram: symbols.first_of(&["nvrtcDestroyProgram"]),
+                nvrtcCompileProgram: symbols.first_of(&["nvrtcCompileProgram"]),
+                nvrtcGetPTXSize: symbols.first_of(&["nvrtcGetPTXSize"]),
+                nvrtcGetPTX: symbols.first_of(&["nvrtcGetPTX"]),
+                nvrtcGetCUBINSize: symbols.first_of(&["nvrtcGetCUBINSize"]),
+                nvrtcGetCUBIN: symbols.first_of(&["nvrtcGetCUBIN"]),
+                nvrtcGetLTOIRSize: symbols.first_of(&["nvrtcGetLTOIRSize"]),
+                nvrtcGetLTOIR: symbols.first_of(&["nvrtcGetLTOIR"]),
+                nvrtcGetOptiXIRSize: symbols.first_of(&["nvrtcGetOptiXIRSize"]),
+                nvrtcGetOptiXIR: symbols.first_of(&["nvrtcGetOptiXIR"]),
+                nvrtcGetProgramLogSize: symbols.first_of(&["nvrtcGetProgramLogSize"]),
+                nvrtcGetProgramLog: symbols.first_of(&["nvrtcGetProgramLog"]),
+                nvrtcAddNameExpression: symbols.first_of(&["nvrtcAddNameExpression"]),
+                nvrtcGetLoweredName: symbols.first_of(&["nvrtcGetLoweredName"]),
+                nvrtcGetPCHHeapSize: symbols.first_of(&["nvrtcGetPCHHeapSize"]),
+                nvrtcSetPCHHeapSize: symbols.first_of(&["nvrtcSetPCHHeapSize"]),
+                nvrtcGetPCHCreateStatus: symbols.first_of(&["nvrtcGetPCHCreateStatus"]),
+                nvrtcGetPCHHeapSizeRequired: symbols.first_of(&["nvrtcGetPCHHeapSizeRequired"]),
+                nvrtcSetFlowCallback: symbols.first_of(&["nvrtcSetFlowCallback"]),
+                nvrtcGetTileIRSize: symbols.first_of(&["nvrtcGetTileIRSize"]),
+                nvrtcGetTileIR: symbols.first_of(&["nvrtcGetTileIR"]),
+                nvrtcInstallBundledHeaders: symbols.first_of(&["nvrtcInstallBundledHeaders"]),
+                nvrtcGetBundledHeadersInfo: symbols.first_of(&["nvrtcGetBundledHeadersInfo"]),
+                nvrtcRemoveBundledHeaders: symbols.first_of(&["nvrtcRemoveBundledHeaders"]),
+                nvrtcGetNVVMSize: symbols.first_of(&["nvrtcGetNVVMSize"]),
+                nvrtcGetNVVM: symbols.first_of(&["nvrtcGetNVVM"]),
             }
         }
     }

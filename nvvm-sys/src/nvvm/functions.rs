@@ -10,6 +10,7 @@ use super::types::*;
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmGetErrorString(result: nvvmResult) -> *const c_char {
     let function = match library() {
         Ok(library) if result != nvvmResult::LIBRARY_NOT_FOUND => {
@@ -31,6 +32,7 @@ pub unsafe extern "C" fn nvvmGetErrorString(result: nvvmResult) -> *const c_char
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmVersion(major: *mut c_int, minor: *mut c_int) -> nvvmResult {
     let Ok(library) = library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
@@ -47,6 +49,7 @@ pub unsafe extern "C" fn nvvmVersion(major: *mut c_int, minor: *mut c_int) -> nv
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmIRVersion(
     majorIR: *mut c_int,
     minorIR: *mut c_int,
@@ -68,6 +71,7 @@ pub unsafe extern "C" fn nvvmIRVersion(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmLLVMVersion(arch: *const c_char, major: *mut c_int) -> nvvmResult {
     let Ok(library) = library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
@@ -84,6 +88,7 @@ pub unsafe extern "C" fn nvvmLLVMVersion(arch: *const c_char, major: *mut c_int)
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmCreateProgram(prog: *mut nvvmProgram) -> nvvmResult {
     let Ok(library) = library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
@@ -100,6 +105,7 @@ pub unsafe extern "C" fn nvvmCreateProgram(prog: *mut nvvmProgram) -> nvvmResult
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmDestroyProgram(prog: *mut nvvmProgram) -> nvvmResult {
     let Ok(library) = library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
@@ -116,6 +122,7 @@ pub unsafe extern "C" fn nvvmDestroyProgram(prog: *mut nvvmProgram) -> nvvmResul
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmAddModuleToProgram(
     prog: nvvmProgram,
     buffer: *const c_char,
@@ -137,6 +144,7 @@ pub unsafe extern "C" fn nvvmAddModuleToProgram(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmLazyAddModuleToProgram(
     prog: nvvmProgram,
     buffer: *const c_char,
@@ -158,6 +166,7 @@ pub unsafe extern "C" fn nvvmLazyAddModuleToProgram(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmCompileProgram(
     prog: nvvmProgram,
     numOptions: c_int,
@@ -178,6 +187,7 @@ pub unsafe extern "C" fn nvvmCompileProgram(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmVerifyProgram(
     prog: nvvmProgram,
     numOptions: c_int,
@@ -198,6 +208,7 @@ pub unsafe extern "C" fn nvvmVerifyProgram(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmGetCompiledResultSize(
     prog: nvvmProgram,
     bufferSizeRet: *mut usize,
@@ -217,6 +228,7 @@ pub unsafe extern "C" fn nvvmGetCompiledResultSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmGetCompiledResult(
     prog: nvvmProgram,
     buffer: *mut c_char,
@@ -236,6 +248,7 @@ pub unsafe extern "C" fn nvvmGetCompiledResult(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmGetProgramLogSize(
     prog: nvvmProgram,
     bufferSizeRet: *mut usize,
@@ -255,6 +268,7 @@ pub unsafe extern "C" fn nvvmGetProgramLogSize(
 /// # Safety
 ///
 /// The arguments must be as NVIDIA's manual requires.
+#[inline]
 pub unsafe extern "C" fn nvvmGetProgramLog(prog: nvvmProgram, buffer: *mut c_char) -> nvvmResult {
     let Ok(library) = library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;

@@ -20,19 +20,31 @@ pub use self::functions::*;
 pub use self::table::Functions;
 pub use self::types::*;
 
-/// bindgen's output for the toolkit's header, or for the newest known one if bindgen did not run.
+/// bindgen's output for all of the toolkit's header. If bindgen did not run, it has only this crate's
+/// own functions and types, as the newest known header declares them.
 ///
 /// These declarations follow the header from release to release. They link only where the linkage
-/// is `static` or `shared`.
-#[allow(missing_docs, nonstandard_style, unused_imports, clippy::all)]
+/// is `static` or `shared`; elsewhere [`Library::symbol`] gives their addresses.
+#[allow(
+    missing_docs,
+    missing_debug_implementations,
+    nonstandard_style,
+    unused_imports
+)]
+#[allow(clippy::all, clippy::undocumented_unsafe_blocks)]
 pub mod bindings {
-    use super::*;
+    pub use super::types::*;
     include!(concat!(env!("OUT_DIR"), "/nvvm_bindings.rs"));
 }
 
-/// The build script writes `BUILD_INFO`, and `LINKED`, a table that calls `bindings` if the library
-/// is linked.
-#[allow(unused, clippy::all, clippy::undocumented_unsafe_blocks)]
+/// The build script writes `BUILD_INFO`, and `LINKED`, which gives the address of each function in
+/// `bindings` if the library is linked.
+#[allow(
+    unused,
+    nonstandard_style,
+    clippy::all,
+    clippy::undocumented_unsafe_blocks
+)]
 mod build {
     use core::ffi::*;
 
@@ -48,6 +60,9 @@ pub type Library = rtc_loader::Library<Functions>;
 /// # Errors
 ///
 /// The library is not linked, and cannot be found or opened. The message ends with the remedy.
+// The linker takes a library's whole archive as soon as any object names one of its symbols. This
+// function and its callers are inline, so that only the code of a program that uses them does.
+#[inline]
 pub fn library() -> Result<&'static Library, rtc_loader::Error> {
     static DEFAULT: OnceLock<Library> = OnceLock::new();
     if let Some(library) = DEFAULT.get() {

@@ -2,7 +2,7 @@
 
 use core::ffi::*;
 
-use rtc_loader::{Component, SharedObject, Table};
+use rtc_loader::{Component, Symbols, Table};
 
 use super::types::*;
 
@@ -83,24 +83,24 @@ impl Table for Functions {
     const COMPONENT: Component = Component::Nvvm;
     const PROBE: &[&str] = &["nvvmVersion"];
 
-    fn resolve(object: &SharedObject) -> Self {
+    fn resolve(symbols: &Symbols) -> Self {
         // SAFETY: each field has the signature that the header declares for its symbols.
         unsafe {
             Self {
-                nvvmGetErrorString: object.function(&["nvvmGetErrorString"]),
-                nvvmVersion: object.function(&["nvvmVersion"]),
-                nvvmIRVersion: object.function(&["nvvmIRVersion"]),
-                nvvmLLVMVersion: object.function(&["nvvmLLVMVersion"]),
-                nvvmCreateProgram: object.function(&["nvvmCreateProgram"]),
-                nvvmDestroyProgram: object.function(&["nvvmDestroyProgram"]),
-                nvvmAddModuleToProgram: object.function(&["nvvmAddModuleToProgram"]),
-                nvvmLazyAddModuleToProgram: object.function(&["nvvmLazyAddModuleToProgram"]),
-                nvvmCompileProgram: object.function(&["nvvmCompileProgram"]),
-                nvvmVerifyProgram: object.function(&["nvvmVerifyProgram"]),
-                nvvmGetCompiledResultSize: object.function(&["nvvmGetCompiledResultSize"]),
-                nvvmGetCompiledResult: object.function(&["nvvmGetCompiledResult"]),
-                nvvmGetProgramLogSize: object.function(&["nvvmGetProgramLogSize"]),
-                nvvmGetProgramLog: object.function(&["nvvmGetProgramLog"]),
+                nvvmGetErrorString: symbols.first_of(&["nvvmGetErrorString"]),
+                nvvmVersion: symbols.first_of(&["nvvmVersion"]),
+                nvvmIRVersion: symbols.first_of(&["nvvmIRVersion"]),
+                nvvmLLVMVersion: symbols.first_of(&["nvvmLLVMVersion"]),
+                nvvmCreateProgram: symbols.first_of(&["nvvmCreateProgram"]),
+                nvvmDestroyProgram: symbols.first_of(&["nvvmDestroyProgram"]),
+                nvvmAddModuleToProgram: symbols.first_of(&["nvvmAddModuleToProgram"]),
+                nvvmLazyAddModuleToProgram: symbols.first_of(&["nvvmLazyAddModuleToProgram"]),
+                nvvmCompileProgram: symbols.first_of(&["nvvmCompileProgram"]),
+                nvvmVerifyProgram: symbols.first_of(&["nvvmVerifyProgram"]),
+                nvvmGetCompiledResultSize: symbols.first_of(&["nvvmGetCompiledResultSize"]),
+                nvvmGetCompiledResult: symbols.first_of(&["nvvmGetCompiledResult"]),
+                nvvmGetProgramLogSize: symbols.first_of(&["nvvmGetProgramLogSize"]),
+                nvvmGetProgramLog: symbols.first_of(&["nvvmGetProgramLog"]),
             }
         }
     }

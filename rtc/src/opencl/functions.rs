@@ -3,7 +3,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use rtc_loader::{Component, SharedObject, Table};
+use rtc_loader::{Component, Symbols, Table};
 
 use super::constants::{CL_SUCCESS, error_name};
 use crate::{Error, Result};
@@ -144,24 +144,24 @@ impl Table for Functions {
     const COMPONENT: Component = Component::OpenCl;
     const PROBE: &[&str] = &["clGetPlatformIDs"];
 
-    fn resolve(object: &SharedObject) -> Self {
+    fn resolve(symbols: &Symbols) -> Self {
         // SAFETY: each field has the signature that the OpenCL specification gives its function.
         unsafe {
             Self {
-                clGetPlatformIDs: object.function(&["clGetPlatformIDs"]),
-                clGetPlatformInfo: object.function(&["clGetPlatformInfo"]),
-                clGetDeviceIDs: object.function(&["clGetDeviceIDs"]),
-                clGetDeviceInfo: object.function(&["clGetDeviceInfo"]),
-                clCreateContext: object.function(&["clCreateContext"]),
-                clRetainContext: object.function(&["clRetainContext"]),
-                clReleaseContext: object.function(&["clReleaseContext"]),
-                clGetContextInfo: object.function(&["clGetContextInfo"]),
-                clCreateProgramWithSource: object.function(&["clCreateProgramWithSource"]),
-                clCreateProgramWithBinary: object.function(&["clCreateProgramWithBinary"]),
-                clBuildProgram: object.function(&["clBuildProgram"]),
-                clGetProgramInfo: object.function(&["clGetProgramInfo"]),
-                clGetProgramBuildInfo: object.function(&["clGetProgramBuildInfo"]),
-                clReleaseProgram: object.function(&["clReleaseProgram"]),
+                clGetPlatformIDs: symbols.first_of(&["clGetPlatformIDs"]),
+                clGetPlatformInfo: symbols.first_of(&["clGetPlatformInfo"]),
+                clGetDeviceIDs: symbols.first_of(&["clGetDeviceIDs"]),
+                clGetDeviceInfo: symbols.first_of(&["clGetDeviceInfo"]),
+                clCreateContext: symbols.first_of(&["clCreateContext"]),
+                clRetainContext: symbols.first_of(&["clRetainContext"]),
+                clReleaseContext: symbols.first_of(&["clReleaseContext"]),
+                clGetContextInfo: symbols.first_of(&["clGetContextInfo"]),
+                clCreateProgramWithSource: symbols.first_of(&["clCreateProgramWithSource"]),
+                clCreateProgramWithBinary: symbols.first_of(&["clCreateProgramWithBinary"]),
+                clBuildProgram: symbols.first_of(&["clBuildProgram"]),
+                clGetProgramInfo: symbols.first_of(&["clGetProgramInfo"]),
+                clGetProgramBuildInfo: symbols.first_of(&["clGetProgramBuildInfo"]),
+                clReleaseProgram: symbols.first_of(&["clReleaseProgram"]),
             }
         }
     }

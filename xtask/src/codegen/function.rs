@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use quote::ToTokens;
-use rtc_build_support::headers::{Header, c_name};
+use rtc_build_support::headers::{Header, c_name, exported_name};
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, ReturnType, Signature, Type, parse_quote};
 
@@ -76,13 +76,7 @@ impl Function {
 }
 
 fn symbols(declared: &str, notes: &FunctionNotes) -> Vec<String> {
-    // A symbol that starts with `__` names one release. The library exports the plain name too.
-    let current = if declared.starts_with("__") {
-        c_name(declared)
-    } else {
-        declared
-    };
-    let mut symbols = vec![current.to_owned()];
+    let mut symbols = vec![exported_name(declared).to_owned()];
     symbols.extend(notes.older_symbol.clone());
     symbols
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Error, Result, ensure};
-use rtc_build_support::headers::Header;
+use rtc_build_support::headers::{Header, Selection};
 use rtc_build_support::libraries::{self, NativeLibrary};
 use rtc_loader::{Toolkit, Version};
 
@@ -80,7 +80,8 @@ fn read_header(library: &NativeLibrary, notes: &Notes, toolkit: &Toolkit) -> Res
     let wrapper = folder.path().join("wrapper.h");
     let include = format!("#include \"{}\"\n", header.display());
     fs::write(&wrapper, include + &notes.dropped_declarations)?;
-    Header::read(library, &wrapper).map_err(Error::msg)
+    let names = notes.names_to_bind();
+    Header::read(library, &wrapper, Selection::Names(&names)).map_err(Error::msg)
 }
 
 fn rustfmt(rust: &str) -> Result<String> {

@@ -15,6 +15,8 @@ pub(super) struct Notes {
     pub(super) since: String,
     /// A function that every release has. A file that lacks it is some other library.
     pub(super) probe: String,
+    /// A regular expression for what to bind besides the functions below and the types that they need.
+    items: String,
     /// C declarations of the functions that the newest header no longer has.
     #[serde(default)]
     pub(super) dropped_declarations: String,
@@ -30,6 +32,8 @@ pub(super) struct FunctionNotes {
     pub(super) since: Option<String>,
     /// The releases that have a function which was dropped.
     pub(super) only_in: Option<String>,
+    /// The symbol, if the header defines the function's name as a macro for another one.
+    symbol: Option<String>,
     /// The symbol to look for in a library that lacks the newest header's.
     pub(super) older_symbol: Option<String>,
     /// A pointer parameter that older headers declare without `const`. It stays `*mut`, which every
@@ -43,5 +47,14 @@ impl Notes {
         let text = fs::read_to_string(repository.join(&file))
             .with_context(|| format!("cannot read {file}"))?;
         toml::from_str(&text).with_context(|| format!("{file} is malformed"))
+    }
+
+    /// A regular expression for the names of all that is bound.
+    pub(super) fn names_to_bind(&self) -> String {
+        let mut names = vec![self.items.as_str()];
+        for (name, function) in &self.functions {
+            names.push(function.symbol.as_ref().unwrap_or(name));
+        }
+        names.join("|")
     }
 }

@@ -73,7 +73,7 @@ impl SysModule<'_> {
                 "pub {name}: Option<unsafe extern \"C\" fn{}>,\n",
                 signature(function)
             );
-            lookups += &format!("{name}: object.function(&{:?}),\n", function.symbols);
+            lookups += &format!("{name}: symbols.first_of(&{:?}),\n", function.symbols);
             release_arms += &format!("{name:?} => {:?},\n", function.releases);
         }
         let probe = self.functions.iter().find(|function| function.is_probe);
