@@ -1,7 +1,7 @@
-//! Finds the CUDA toolkit, runs bindgen over `cuda.h`, `nvJitLink.h` and `nvFatbin.h`, and links
-//! the last two.
+//! Finds the CUDA toolkit, runs bindgen over `cuda.h` and the header of each further library, and
+//! links those libraries.
 
-use rtc_build_support::libraries::{DRIVER, NVFATBIN, NVJITLINK};
+use rtc_build_support::libraries::{DRIVER, NVFATBIN, NVJITLINK, NVPTXCOMPILER};
 
 fn main() {
     let mut libraries = vec![DRIVER];
@@ -10,6 +10,9 @@ fn main() {
     }
     if cfg!(feature = "nvfatbin") {
         libraries.push(NVFATBIN);
+    }
+    if cfg!(feature = "nvptxcompiler") {
+        libraries.push(NVPTXCOMPILER);
     }
     rtc_build_support::build(&libraries);
 }

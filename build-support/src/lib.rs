@@ -56,18 +56,22 @@ fn try_build(libraries: &[NativeLibrary]) -> Result<()> {
         ));
     }
 
+    let mut link_directives = Vec::new();
     for (index, library) in libraries.iter().enumerate() {
         cargo::rerun_if_changed(&library.generated_folder());
         let plan = Plan::choose(library, mode, &toolkit, &target)?;
         out_dir::write(library, &plan, toolkit.as_ref().ok(), &target.out_dir)?;
-        for directive in &plan.link_directives {
-            cargo::instruct(directive);
-        }
+        // rustc refuses a library that is named twice. The last place serves all that need it.
+        link_directives.retain(|earlier| !plan.link_directives.contains(earlier));
+        link_directives.extend(plan.link_directives);
         if index == 0 {
             metadata::describe_main_library(library, plan.linkage, toolkit.as_ref().ok());
         } else {
             metadata::describe_other_library(library, plan.linkage);
         }
+    }
+    for directive in &link_directives {
+        cargo::instruct(directive);
     }
     Ok(())
 }

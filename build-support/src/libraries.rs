@@ -1,4 +1,4 @@
-//! The five native libraries. The build scripts and `cargo xtask codegen` both read these.
+//! The native libraries. The build scripts and `cargo xtask codegen` both read these.
 
 use std::path::PathBuf;
 
@@ -24,11 +24,9 @@ pub struct NativeLibrary {
 pub struct Archives {
     /// The archives, in link order, without `lib` and `.a`.
     pub names: &'static [&'static str],
-    /// Whether they call into `nvptxcompiler_static`.
+    /// Whether `nvptxcompiler_static` is linked after them.
     pub need_ptx_compiler: bool,
-    /// Whether they call into the C++ standard library.
-    pub need_cpp_library: bool,
-    /// Whether `RTC_LINK=static` fails without them. If not, the library is loaded.
+    /// Whether `RTC_LINK=static` fails without them.
     pub are_required: bool,
 }
 
@@ -48,7 +46,6 @@ pub const NVRTC: NativeLibrary = NativeLibrary {
     archives: Some(Archives {
         names: &["nvrtc_static", "nvrtc-builtins_static"],
         need_ptx_compiler: true,
-        need_cpp_library: false,
         are_required: true,
     }),
 };
@@ -80,7 +77,6 @@ pub const NVJITLINK: NativeLibrary = NativeLibrary {
     archives: Some(Archives {
         names: &["nvJitLink_static"],
         need_ptx_compiler: true,
-        need_cpp_library: false,
         are_required: true,
     }),
 };
@@ -94,8 +90,21 @@ pub const NVFATBIN: NativeLibrary = NativeLibrary {
     archives: Some(Archives {
         names: &["nvfatbin_static"],
         need_ptx_compiler: false,
-        need_cpp_library: true,
         // Many toolkits that have the other archives lack this one.
+        are_required: false,
+    }),
+};
+
+/// nvPTXCompiler.
+pub const NVPTXCOMPILER: NativeLibrary = NativeLibrary {
+    component: Component::NvPtxCompiler,
+    module: "nvptxcompiler",
+    header: "nvPTXCompiler.h",
+    status: "nvPTXCompileResult",
+    archives: Some(Archives {
+        // Its one archive is the one that NVRTC and nvJitLink share.
+        names: &[],
+        need_ptx_compiler: true,
         are_required: false,
     }),
 };

@@ -26,7 +26,8 @@ pub(crate) fn write(
     };
     // The driver is often older than the header, and a program that named a function which the
     // driver lacks could not start. So its functions are looked up in the file, in every mode.
-    let is_linked = plan.linkage != Linkage::Load && library.component != Component::Driver;
+    let is_linked = matches!(plan.linkage, Linkage::Static | Linkage::Shared)
+        && library.component != Component::Driver;
     match &plan.bindings {
         Some(bindings) if is_linked => {
             build += &bindings.address_of;

@@ -7,9 +7,11 @@ use crate::libraries::NativeLibrary;
 use crate::mode::Mode;
 use crate::target::Target;
 
+type FoundToolkit = std::result::Result<Toolkit, Error>;
+
 pub(crate) struct Plan {
     pub(crate) linkage: Linkage,
-    /// Why a library that has archives is loaded, although loading was not asked for.
+    /// Why a library that has archives is not linked, unless it is loaded as was asked for.
     pub(crate) fallback_reason: Option<String>,
     /// `None` if bindgen did not run.
     pub(crate) bindings: Option<Bindings>,
@@ -31,24 +33,17 @@ impl Plan {
     pub(crate) fn choose(
         library: &NativeLibrary,
         mode: Mode,
-        toolkit: &std::result::Result<Toolkit, Error>,
+        toolkit: &FoundToolkit,
         target: &Target,
     ) -> Result<Self> {
-        let mut plan = Self {
-            linkage: Linkage::Load,
-            fallback_reason: None,
-            bindings: None,
-            fingerprint: None,
-            link_directives: Vec::new(),
-        };
+        if library.component.is_only_an_archive() {
+            return Ok(Self::for_archive_only(library, mode, toolkit, target));
+        }
+        let mut plan = Self::new(Linkage::Load);
         if mode == Mode::Load {
             return Ok(plan);
         }
-        let outcome = match toolkit {
-            Ok(toolkit) => plan.bind_and_link(library, mode, toolkit, target),
-            Err(error) => Err(error.to_string()),
-        };
-        let Err(cause) = outcome else {
+        let Err(cause) = plan.bind_and_link(library, mode, toolkit, target) else {
             return Ok(plan);
         };
 
@@ -70,17 +65,46 @@ impl Plan {
         Ok(plan)
     }
 
+    fn new(linkage: Linkage) -> Self {
+        Self {
+            linkage,
+            fallback_reason: None,
+            bindings: None,
+            fingerprint: None,
+            link_directives: Vec::new(),
+        }
+    }
+
+    /// A library with no shared form is linked statically if it can be. Its absence fails no build,
+    /// since few programs call it.
+    fn for_archive_only(
+        library: &NativeLibrary,
+        mode: Mode,
+        toolkit: &FoundToolkit,
+        target: &Target,
+    ) -> Self {
+        let mut plan = Self::new(Linkage::Unavailable);
+        if mode == Mode::Load {
+            let reason = "RTC_LINK is load, or the feature `bindgen` is off.";
+            plan.fallback_reason = Some(reason.to_owned());
+        } else if let Err(cause) = plan.bind_and_link(library, Mode::Static, toolkit, target) {
+            plan.fallback_reason = Some(summary(&cause));
+        }
+        plan
+    }
+
     /// The bindings stay in the plan even if linking then fails.
     #[cfg(feature = "bindgen")]
     fn bind_and_link(
         &mut self,
         library: &NativeLibrary,
         mode: Mode,
-        toolkit: &Toolkit,
+        toolkit: &FoundToolkit,
         target: &Target,
     ) -> Result<()> {
         use crate::{headers, link};
 
+        let toolkit = toolkit.as_ref().map_err(Error::to_string)?;
         link::check_c_library(target)?;
         self.bindings = Some(headers::bind(library, toolkit)?);
         if mode == Mode::Shared {
@@ -96,7 +120,13 @@ impl Plan {
     }
 
     #[cfg(not(feature = "bindgen"))]
-    fn bind_and_link(&mut self, _: &NativeLibrary, _: Mode, _: &Toolkit, _: &Target) -> Result<()> {
+    fn bind_and_link(
+        &mut self,
+        _: &NativeLibrary,
+        _: Mode,
+        _: &FoundToolkit,
+        _: &Target,
+    ) -> Result<()> {
         Err("the feature `bindgen` is off".to_owned())
     }
 }
@@ -111,7 +141,7 @@ fn summary(message: &str) -> String {
 #[cfg(all(test, feature = "bindgen"))]
 mod tests {
     use super::*;
-    use crate::libraries::{NVFATBIN, NVRTC};
+    use crate::libraries::{NVFATBIN, NVPTXCOMPILER, NVRTC};
 
     /// Plans with a toolkit that has no header to bind and no archive.
     fn plan(library: &NativeLibrary, mode: Mode, c_library: &str) -> Result<Plan> {
@@ -142,6 +172,21 @@ mod tests {
     fn on_musl_a_static_build_is_refused() {
         let message = plan(&NVRTC, Mode::Static, "musl").err().unwrap();
         assert!(message.contains("musl"), "{message}");
+    }
+
+    #[test]
+    fn no_build_fails_for_want_of_the_ptx_compiler() {
+        for (mode, reason) in [
+            (Mode::Auto, "has no nvPTXCompiler.h"),
+            (Mode::Static, "has no nvPTXCompiler.h"),
+            (Mode::Shared, "has no nvPTXCompiler.h"),
+            (Mode::Load, "RTC_LINK is load"),
+        ] {
+            let plan = plan(&NVPTXCOMPILER, mode, "gnu").unwrap();
+            assert_eq!(plan.linkage, Linkage::Unavailable);
+            let given = plan.fallback_reason.unwrap();
+            assert!(given.contains(reason), "{given}");
+        }
     }
 
     #[test]

@@ -12,5 +12,9 @@ pub mod nvfatbin;
 #[cfg(feature = "nvjitlink")]
 pub mod nvjitlink;
 
+/// nvPTXCompiler, which is ptxas as a library. It exists only as a static archive.
+#[cfg(feature = "nvptxcompiler")]
+pub mod nvptxcompiler;
+
 pub use driver::*;
 pub use rtc_loader as loader;

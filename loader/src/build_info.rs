@@ -14,15 +14,18 @@ pub enum Linkage {
     Shared,
     /// It is opened at first use.
     Load,
+    /// It exists only as an archive, which was not linked, so the program cannot call it.
+    Unavailable,
 }
 
 impl fmt::Display for Linkage {
-    /// The word that `RTC_LINK` takes.
+    /// The word that `RTC_LINK` takes, or `unavailable`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Static => "static",
             Self::Shared => "shared",
             Self::Load => "load",
+            Self::Unavailable => "unavailable",
         })
     }
 }
@@ -34,7 +37,8 @@ impl fmt::Display for Linkage {
 pub struct BuildInfo {
     /// How the library is reached.
     pub linkage: Linkage,
-    /// Why the library is loaded although `RTC_LINK=auto` would have linked it statically.
+    /// Why the library is loaded although `RTC_LINK=auto` would have linked it statically, or why
+    /// it is unavailable.
     pub fallback_reason: Option<&'static str>,
     /// Whether the bindings come from the toolkit's header rather than the committed copy.
     pub ran_bindgen: bool,

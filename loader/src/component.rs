@@ -1,11 +1,11 @@
-//! The shared libraries, and their file names on each system.
+//! The libraries, and their file names on each system.
 
 use std::fmt;
 
 use crate::host::Os;
 use crate::version::numbers;
 
-/// A shared library that this crate can find.
+/// A native library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Component {
@@ -23,6 +23,8 @@ pub enum Component {
     Driver,
     /// The OpenCL ICD loader. It comes with the system, not with a toolkit.
     OpenCl,
+    /// nvPTXCompiler, which is ptxas as a library. NVIDIA ships it only as a static archive.
+    NvPtxCompiler,
 }
 
 impl Component {
@@ -37,7 +39,14 @@ impl Component {
             Self::NvFatbin => "nvfatbin",
             Self::Driver => "cuda",
             Self::OpenCl => "OpenCL",
+            Self::NvPtxCompiler => "nvptxcompiler",
         }
+    }
+
+    /// Whether NVIDIA ships no shared library of it.
+    #[doc(hidden)]
+    pub const fn is_only_an_archive(self) -> bool {
+        matches!(self, Self::NvPtxCompiler)
     }
 
     /// If `file` is this library, the version in its name, which may be empty.
@@ -103,6 +112,7 @@ impl fmt::Display for Component {
             Self::NvFatbin => "nvFatbin",
             Self::Driver => "the CUDA driver",
             Self::OpenCl => "the OpenCL ICD loader",
+            Self::NvPtxCompiler => "nvPTXCompiler",
         })
     }
 }

@@ -102,6 +102,20 @@ pub enum Error {
         cause: String,
     },
 
+    /// A library that exists only as a static archive was not linked into the program.
+    #[error(
+        "{component} is not linked into this program, and has no shared library: {reason} Build \
+         with RTC_LINK=auto, libclang, and a toolkit that has its archive: NVIDIA's installer, \
+         conda-forge's cuda-nvcc-dev or, from CUDA 13 on, the wheel nvidia-nvptxcompiler."
+    )]
+    #[non_exhaustive]
+    NotLinked {
+        /// The library.
+        component: Component,
+        /// Why the build did not link it.
+        reason: &'static str,
+    },
+
     /// NVIDIA makes no CUDA for this operating system.
     #[error("there is no CUDA for macOS. Compile CUDA code on Linux or Windows.")]
     NoCudaOnPlatform,

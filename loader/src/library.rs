@@ -93,6 +93,12 @@ impl<F: Table> Library<F> {
         if let Some(linked) = linked {
             return Ok(Self::new(Symbols::linked(linked), build.linkage, None));
         }
+        if F::COMPONENT.is_only_an_archive() {
+            return Err(Error::NotLinked {
+                component: F::COMPONENT,
+                reason: build.fallback_reason.unwrap_or_default(),
+            });
+        }
         if F::COMPONENT == Component::Driver {
             let mut driver = Self::from_system()?;
             driver.linkage = build.linkage;

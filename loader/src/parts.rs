@@ -54,14 +54,14 @@ impl Part {
         parts
     }
 
-    /// The part that has a library, unless the library comes with the system.
+    /// The part that has a shared library, if any does.
     pub(crate) fn with_library(component: Component) -> Option<Self> {
         match component {
             Component::Nvrtc | Component::NvrtcBuiltins => Some(Self::Nvrtc),
             Component::Nvvm => Some(Self::Nvvm),
             Component::NvJitLink => Some(Self::NvJitLink),
             Component::NvFatbin => Some(Self::NvFatbin),
-            Component::Driver | Component::OpenCl => None,
+            Component::Driver | Component::OpenCl | Component::NvPtxCompiler => None,
         }
     }
 

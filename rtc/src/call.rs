@@ -51,7 +51,7 @@ macro_rules! fetch {
 pub(crate) use {call, call_raw, fetch};
 
 thread_local! {
-    /// Whether this thread is in NVRTC's flow callback, which must not call the compilers.
+    /// Whether this thread is in a flow callback, which must not call the compilers.
     pub(crate) static IN_FLOW_CALLBACK: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -65,6 +65,7 @@ pub(crate) fn begin<T: Table, F>(
         return Err(Error::Unsupported {
             function: name,
             available: T::releases_with(name),
+            not_linked: None,
         });
     };
     refuse_in_flow_callback()?;

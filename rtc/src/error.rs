@@ -1,4 +1,4 @@
-//! The one error type of all six libraries.
+//! The one error type of all the libraries.
 
 use std::io;
 use std::path::PathBuf;
@@ -14,14 +14,17 @@ pub enum Error {
     #[error(transparent)]
     Load(#[from] rtc_loader::Error),
 
-    /// This version of the library lacks the function.
-    #[error("this version of the library has no {function}; it is in {available}")]
+    /// This version of the library lacks the function, or the library exists only as a static archive
+    /// that was not linked.
+    #[error("{}", unsupported(function, available, not_linked.as_deref()))]
     #[non_exhaustive]
     Unsupported {
         /// The C function.
         function: &'static str,
         /// The releases that have it, such as `CUDA 12.8 and later`.
         available: &'static str,
+        /// Why the library's archive was not linked, if that is the cause.
+        not_linked: Option<Box<rtc_loader::Error>>,
     },
 
     /// A C function returned an error.
@@ -154,6 +157,13 @@ impl Error {
             *log = read_log().unwrap_or_default();
         }
         self
+    }
+}
+
+fn unsupported(function: &str, available: &str, not_linked: Option<&rtc_loader::Error>) -> String {
+    match not_linked {
+        Some(cause) => cause.to_string(),
+        None => format!("this version of the library has no {function}; it is in {available}"),
     }
 }
 

@@ -7,6 +7,7 @@
 //! | `link` | the driver's JIT linker | yes |
 //! | `nvjitlink` | nvJitLink: linking and LTO | no |
 //! | `nvfatbin` | nvFatbin: several archs in one image | no |
+//! | `nvptxcompiler` | nvPTXCompiler: PTX to a cubin, as ptxas does | no |
 //! | `opencl` | OpenCL programs | any OpenCL device |
 //!
 //! One method is one C call, or one pair that asks for a size and then the data. Search these docs
@@ -17,9 +18,9 @@
 //! # How the libraries are found
 //!
 //! The build scripts of the `-sys` crates find the CUDA toolkit, run bindgen over its headers, and
-//! link NVRTC, nvJitLink and nvFatbin statically if it has their archives. The other libraries are
-//! opened at first use. `RTC_LINK` (`auto`, `static`, `shared` or `load`) changes that at build time,
-//! and [`loader`] describes the search.
+//! link NVRTC, nvJitLink, nvFatbin and nvPTXCompiler statically if it has their archives. A program
+//! holds only those that it calls. The other libraries are opened at first use. `RTC_LINK` (`auto`,
+//! `static`, `shared` or `load`) changes that at build time, and [`loader`] describes the search.
 //!
 //! # What this crate does beyond the C calls
 //!
@@ -46,10 +47,10 @@
 //! # Calling C functions yourself
 //!
 //! Each type that owns a C handle lends it through `as_raw`, or through `with_raw` if the handle
-//! must stay on one thread. The `sys` of each CUDA module has the functions by their C names. Its
-//! `sys::bindings` declares those that are newer than this crate, and links only if the library is
-//! linked: libNVVM and the driver are so only with `RTC_LINK=shared`. For a library that was opened
-//! by its path, call through its `functions()` instead.
+//! must stay on one thread. The `sys` of each CUDA module has the functions by their C names, and
+//! `link::sys` has the driver's for loading and launching too. For a library that was opened by its
+//! path, call through its `functions()` instead. `sys::Library::symbol` looks up any other function,
+//! and `sys::bindings` declares all that your toolkit's header does.
 //!
 //! # Errors
 //!
@@ -70,6 +71,7 @@
 mod call;
 mod error;
 mod exit;
+mod flow;
 mod input;
 mod library;
 mod strings;
@@ -81,6 +83,8 @@ pub mod link;
 pub mod nvfatbin;
 #[cfg(feature = "nvjitlink")]
 pub mod nvjitlink;
+#[cfg(feature = "nvptxcompiler")]
+pub mod nvptxcompiler;
 #[cfg(feature = "nvrtc")]
 pub mod nvrtc;
 #[cfg(feature = "nvvm")]

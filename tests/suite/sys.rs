@@ -8,7 +8,7 @@ use std::ptr;
 use rtc::loader::Table;
 use rtc::nvrtc::sys::{self as nvrtc_sys, nvrtcResult};
 use rtc::nvvm::sys::{self as nvvm_sys, nvvmResult};
-use rtc::{InputKind, Linkage, nvfatbin, nvjitlink, nvvm};
+use rtc::{InputKind, Linkage, Version, nvfatbin, nvjitlink, nvvm};
 
 use crate::linkers::{nvfatbin, nvjitlink, relocatable};
 use crate::support::*;
@@ -94,6 +94,11 @@ fn each_function_is_in_the_releases_that_its_doc_names() {
 }
 
 fn check_releases<T: Table + Debug>(functions: &T) {
+    check_releases_up_to(functions, nvrtc().version().unwrap());
+}
+
+fn check_releases_up_to<T: Table + Debug>(functions: &T, release: Version) {
+    let since = |major, minor| release >= Version::new(major, minor);
     let listing = format!("{functions:?}");
     let (_, fields) = listing.split_once("{ ").unwrap();
     for field in fields.split(", ") {
@@ -232,5 +237,121 @@ fn a_library_gives_any_symbol_however_it_is_linked() {
             None,
             "{name:?}"
         );
+    }
+}
+
+mod gpu {
+    use std::ffi::c_void;
+
+    use rtc::link::Driver;
+    use rtc::link::sys::*;
+
+    use super::*;
+
+    #[track_caller]
+    fn check(status: CUresult) {
+        assert_eq!(status, CUresult::CUDA_SUCCESS);
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn each_driver_function_is_in_the_releases_that_its_doc_names() {
+        let driver = Driver::new().unwrap();
+        check_releases_up_to(driver.functions(), driver.version().unwrap());
+    }
+
+    #[test]
+    #[ignore = "needs a GPU, with a driver for CUDA 12 or later"]
+    fn the_driver_gives_a_function_that_the_crate_lacks() {
+        Driver::new().unwrap();
+        let mut address = ptr::null_mut();
+        let name = c"cuEventCreate".as_ptr();
+        // SAFETY: the name ends in NUL, the pointer is valid for writes, and the last may be null.
+        check(unsafe { cuGetProcAddress(name, &mut address, 12000, 0, ptr::null_mut()) });
+        assert!(!address.is_null());
+        // SAFETY: any address is a valid raw pointer.
+        let symbol = unsafe { library().unwrap().symbol::<*mut c_void>("cuEventCreate") };
+        assert!(symbol.is_some());
+    }
+
+    #[test]
+    #[ignore = "needs a GPU, with a driver for CUDA 12.4 or later"]
+    fn a_librarys_kernel_is_queried_and_launched_with_attributes() {
+        let source = "extern \"C\" __global__ void k(char add, int* v) { v[threadIdx.x] += add; }";
+        let output = in_process()
+            .compile(rtc_compiler::Cuda::new("k.cu", source))
+            .unwrap();
+        let mut context = ptr::null_mut();
+        let mut library = ptr::null_mut();
+        let mut kernel = ptr::null_mut();
+        let mut function = ptr::null_mut();
+        let mut array = 0;
+        let mut values = [0i32; 4];
+        // SAFETY: the image is whole, each handle is live, the array has four ints as `values` does,
+        // and the arguments are the kernel's. All zeros is a valid launch attribute.
+        unsafe {
+            check(cuInit(0));
+            check(cuDevicePrimaryCtxRetain(&mut context, 0));
+            check(cuCtxSetCurrent(context));
+            let image = output.image().as_ptr().cast();
+            check(cuLibraryLoadData(
+                &mut library,
+                image,
+                ptr::null_mut(),
+                ptr::null_mut(),
+                0,
+                ptr::null_mut(),
+                ptr::null_mut(),
+                0,
+            ));
+            check(cuLibraryGetKernel(&mut kernel, library, c"k".as_ptr()));
+            check(cuKernelGetFunction(&mut function, kernel));
+
+            let mut offset = 0;
+            check(cuKernelGetParamInfo(kernel, 1, &mut offset, &mut 0));
+            assert_eq!(offset, 8);
+            let mut registers = 0;
+            let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS;
+            check(cuFuncGetAttribute(&mut registers, attribute, function));
+            assert_eq!(
+                Some(registers.unsigned_abs()),
+                output.facts_of("k").unwrap().registers
+            );
+
+            check(cuMemAlloc(&mut array, size_of_val(&values)));
+            check(cuMemsetD32(array, 40, values.len()));
+            let mut cooperative: CUlaunchAttribute = std::mem::zeroed();
+            cooperative.id = CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+            cooperative.value.cooperative = 1;
+            let config = CUlaunchConfig {
+                gridDimX: 1,
+                gridDimY: 1,
+                gridDimZ: 1,
+                blockDimX: 3,
+                blockDimY: 1,
+                blockDimZ: 1,
+                sharedMemBytes: 0,
+                hStream: ptr::null_mut(),
+                attrs: &mut cooperative,
+                numAttrs: 1,
+            };
+            let mut add = 2u8;
+            let mut arguments = [(&raw mut add).cast(), (&raw mut array).cast()];
+            check(cuLaunchKernelEx(
+                &config,
+                function,
+                arguments.as_mut_ptr(),
+                ptr::null_mut(),
+            ));
+            check(cuMemcpyDtoH(
+                values.as_mut_ptr().cast(),
+                array,
+                size_of_val(&values),
+            ));
+            check(cuMemFree(array));
+            check(cuLibraryUnload(library));
+            check(cuDevicePrimaryCtxRelease(0));
+        }
+        assert_eq!(values, [42, 42, 42, 40]);
     }
 }

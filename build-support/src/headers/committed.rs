@@ -5,15 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use quote::ToTokens;
 use syn::{Expr, Fields, ImplItem, Item, UseTree};
 
-/// The values that differ from release to release.
-const VARYING: [&str; 5] = [
+/// The definitions that differ from header to header.
+const VARYING: &[&str] = &[
+    // It has 64 bits everywhere, under another name on Windows.
+    "cuuint64_t",
     // CUDA 12.0 renumbered these.
     "CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS",
     "CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR",
     // These count the values of their enums.
     "CU_DEVICE_ATTRIBUTE_MAX",
+    "CU_FUNCTION_LOADING_STATE_MAX",
+    "CU_FUNC_ATTRIBUTE_MAX",
     "CU_JIT_NUM_INPUT_TYPES",
     "CU_JIT_NUM_OPTIONS",
+    "CU_LIBRARY_NUM_OPTIONS",
 ];
 
 pub(super) struct CommittedTypes {
@@ -100,6 +105,8 @@ fn definitions(items: &[Item]) -> BTreeMap<String, String> {
             Item::Type(alias) => {
                 definitions.insert(text(&alias.ident), text(&alias.ty));
             }
+            // bindgen numbers the unnamed structs of a union, and later headers add to the middle.
+            Item::Struct(structure) if text(&structure.ident).contains("__bindgen_ty_") => {}
             Item::Struct(structure) if matches!(structure.fields, Fields::Named(_)) => {
                 let fields = structure.fields.iter();
                 let types: Vec<_> = fields.map(|field| text(&field.ty)).collect();

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use rtc_loader::Toolkit;
 
@@ -85,20 +86,26 @@ fn linux_directives(
 ) -> Result<Vec<String>> {
     let mut directives = vec![search_directive(&target.out_dir)?];
     let (own_files, ptx_compiler) = files.split_at(archives.names.len());
-    let name = format!("{module}_folded");
-    fold(own_files, &name, &target.out_dir)?;
-    directives.push(archive_directive(&name));
+    if !own_files.is_empty() {
+        let name = format!("{module}_folded");
+        fold(own_files, &name, &target.out_dir)?;
+        directives.push(archive_directive(&name));
+    }
 
     // NVRTC and nvJitLink both need the PTX compiler. It stays an archive of its own, so that a
     // program with both links one copy.
     if archives.need_ptx_compiler {
-        fold(ptx_compiler, "nvptxcompiler_folded", &target.out_dir)?;
-        directives.push(archive_directive("nvptxcompiler_folded"));
+        // Two libraries of one build script may need it.
+        static FOLDED: OnceLock<Result<()>> = OnceLock::new();
+        let name = "nvptxcompiler_folded";
+        FOLDED
+            .get_or_init(|| fold(ptx_compiler, name, &target.out_dir))
+            .clone()?;
+        directives.push(archive_directive(name));
     }
-    // The plain `libstdc++.so` comes only with a C++ compiler, which the build does not need.
-    if archives.need_cpp_library {
-        directives.push("rustc-link-lib=dylib:+verbatim=libstdc++.so.6".to_owned());
-    }
+    // nvFatbin calls into the C++ library, and so does the PTX compiler of CUDA 13. The linker drops
+    // it where nothing does. The plain `libstdc++.so` would come only with a C++ compiler.
+    directives.push("rustc-link-lib=dylib:+verbatim=libstdc++.so.6".to_owned());
     for name in ["m", "pthread", "dl", "rt"] {
         directives.push(format!("rustc-link-lib=dylib={name}"));
     }

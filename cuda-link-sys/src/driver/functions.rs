@@ -2,7 +2,6 @@
 
 use core::ffi::*;
 
-use super::library;
 use super::types::*;
 
 /// Describes a status. It is in CUDA 11.8 and later.
@@ -24,14 +23,14 @@ pub unsafe extern "C" fn cuGetErrorString(error: CUresult, pStr: *mut *const c_c
         unsafe { pStr.write(text.as_ptr()) };
         return CUresult::CUDA_SUCCESS;
     }
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuGetErrorString else {
+    let Some(call) = default.functions().cuGetErrorString else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(error, pStr) }
+    unsafe { call(error, pStr) }
 }
 
 /// Gives the name of a status. It is in CUDA 11.8 and later.
@@ -53,14 +52,14 @@ pub unsafe extern "C" fn cuGetErrorName(error: CUresult, pStr: *mut *const c_cha
         unsafe { pStr.write(text.as_ptr()) };
         return CUresult::CUDA_SUCCESS;
     }
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuGetErrorName else {
+    let Some(call) = default.functions().cuGetErrorName else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(error, pStr) }
+    unsafe { call(error, pStr) }
 }
 
 /// Initialises the driver. It is in CUDA 11.8 and later.
@@ -70,14 +69,14 @@ pub unsafe extern "C" fn cuGetErrorName(error: CUresult, pStr: *mut *const c_cha
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuInit(Flags: c_uint) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuInit else {
+    let Some(call) = default.functions().cuInit else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(Flags) }
+    unsafe { call(Flags) }
 }
 
 /// Gives the newest CUDA release that the driver supports. It is in CUDA 11.8 and later.
@@ -87,14 +86,14 @@ pub unsafe extern "C" fn cuInit(Flags: c_uint) -> CUresult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuDriverGetVersion(driverVersion: *mut c_int) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDriverGetVersion else {
+    let Some(call) = default.functions().cuDriverGetVersion else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(driverVersion) }
+    unsafe { call(driverVersion) }
 }
 
 /// Gives the GPU with a given number. It is in CUDA 11.8 and later.
@@ -104,14 +103,14 @@ pub unsafe extern "C" fn cuDriverGetVersion(driverVersion: *mut c_int) -> CUresu
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDeviceGet else {
+    let Some(call) = default.functions().cuDeviceGet else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(device, ordinal) }
+    unsafe { call(device, ordinal) }
 }
 
 /// Counts the GPUs that the process can see. It is in CUDA 11.8 and later.
@@ -121,14 +120,14 @@ pub unsafe extern "C" fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int) -> C
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuDeviceGetCount(count: *mut c_int) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDeviceGetCount else {
+    let Some(call) = default.functions().cuDeviceGetCount else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(count) }
+    unsafe { call(count) }
 }
 
 /// Copies a GPU's name into a buffer. It is in CUDA 11.8 and later.
@@ -138,14 +137,14 @@ pub unsafe extern "C" fn cuDeviceGetCount(count: *mut c_int) -> CUresult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuDeviceGetName(name: *mut c_char, len: c_int, dev: CUdevice) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDeviceGetName else {
+    let Some(call) = default.functions().cuDeviceGetName else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(name, len, dev) }
+    unsafe { call(name, len, dev) }
 }
 
 /// Gives one property of a GPU. It is in CUDA 11.8 and later.
@@ -159,14 +158,14 @@ pub unsafe extern "C" fn cuDeviceGetAttribute(
     attrib: CUdevice_attribute,
     dev: CUdevice,
 ) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDeviceGetAttribute else {
+    let Some(call) = default.functions().cuDeviceGetAttribute else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(pi, attrib, dev) }
+    unsafe { call(pi, attrib, dev) }
 }
 
 /// Takes a reference to a GPU's primary context. It is in CUDA 11.8 and later.
@@ -176,14 +175,14 @@ pub unsafe extern "C" fn cuDeviceGetAttribute(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuDevicePrimaryCtxRetain(pctx: *mut CUcontext, dev: CUdevice) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDevicePrimaryCtxRetain else {
+    let Some(call) = default.functions().cuDevicePrimaryCtxRetain else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(pctx, dev) }
+    unsafe { call(pctx, dev) }
 }
 
 /// Gives up a reference to a GPU's primary context. It is in CUDA 11.8 and later.
@@ -193,14 +192,14 @@ pub unsafe extern "C" fn cuDevicePrimaryCtxRetain(pctx: *mut CUcontext, dev: CUd
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuDevicePrimaryCtxRelease(dev: CUdevice) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDevicePrimaryCtxRelease else {
+    let Some(call) = default.functions().cuDevicePrimaryCtxRelease else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(dev) }
+    unsafe { call(dev) }
 }
 
 /// Tells whether a GPU's primary context is active. It is in CUDA 11.8 and later.
@@ -214,14 +213,14 @@ pub unsafe extern "C" fn cuDevicePrimaryCtxGetState(
     flags: *mut c_uint,
     active: *mut c_int,
 ) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuDevicePrimaryCtxGetState else {
+    let Some(call) = default.functions().cuDevicePrimaryCtxGetState else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(dev, flags, active) }
+    unsafe { call(dev, flags, active) }
 }
 
 /// Makes a context current on this thread. It is in CUDA 11.8 and later.
@@ -231,14 +230,14 @@ pub unsafe extern "C" fn cuDevicePrimaryCtxGetState(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuCtxPushCurrent(ctx: CUcontext) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuCtxPushCurrent else {
+    let Some(call) = default.functions().cuCtxPushCurrent else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(ctx) }
+    unsafe { call(ctx) }
 }
 
 /// Restores the context that was current before a push. It is in CUDA 11.8 and later.
@@ -248,14 +247,31 @@ pub unsafe extern "C" fn cuCtxPushCurrent(ctx: CUcontext) -> CUresult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuCtxPopCurrent(pctx: *mut CUcontext) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuCtxPopCurrent else {
+    let Some(call) = default.functions().cuCtxPopCurrent else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(pctx) }
+    unsafe { call(pctx) }
+}
+
+/// Makes a context current on this thread, in place of the one that was. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuCtxSetCurrent(ctx: CUcontext) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuCtxSetCurrent else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(ctx) }
 }
 
 /// Gives this thread's current context. It is in CUDA 11.8 and later.
@@ -265,14 +281,14 @@ pub unsafe extern "C" fn cuCtxPopCurrent(pctx: *mut CUcontext) -> CUresult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuCtxGetCurrent(pctx: *mut CUcontext) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuCtxGetCurrent else {
+    let Some(call) = default.functions().cuCtxGetCurrent else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(pctx) }
+    unsafe { call(pctx) }
 }
 
 /// Gives the GPU of the current context. It is in CUDA 11.8 and later.
@@ -282,14 +298,14 @@ pub unsafe extern "C" fn cuCtxGetCurrent(pctx: *mut CUcontext) -> CUresult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuCtxGetDevice(device: *mut CUdevice) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuCtxGetDevice else {
+    let Some(call) = default.functions().cuCtxGetDevice else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(device) }
+    unsafe { call(device) }
 }
 
 /// Gives a number that no other context of the process ever has. It is in CUDA 12.0 and later.
@@ -299,14 +315,223 @@ pub unsafe extern "C" fn cuCtxGetDevice(device: *mut CUdevice) -> CUresult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuCtxGetId(ctx: CUcontext, ctxId: *mut c_ulonglong) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuCtxGetId else {
+    let Some(call) = default.functions().cuCtxGetId else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(ctx, ctxId) }
+    unsafe { call(ctx, ctxId) }
+}
+
+/// Waits for all the work of the current context. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuCtxSynchronize() -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuCtxSynchronize else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call() }
+}
+
+/// Loads an image from a file into the current context. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleLoad(module: *mut CUmodule, fname: *const c_char) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleLoad else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(module, fname) }
+}
+
+/// Loads an image from memory into the current context. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleLoadData else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(module, image) }
+}
+
+/// Loads an image from memory, with options for compiling its PTX. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleLoadDataEx(
+    module: *mut CUmodule,
+    image: *const c_void,
+    numOptions: c_uint,
+    options: *mut CUjit_option,
+    optionValues: *mut *mut c_void,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleLoadDataEx else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(module, image, numOptions, options, optionValues) }
+}
+
+/// Loads a fatbin from memory into the current context. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleLoadFatBinary(
+    module: *mut CUmodule,
+    fatCubin: *const c_void,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleLoadFatBinary else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(module, fatCubin) }
+}
+
+/// Unloads a module. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleUnload(hmod: CUmodule) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleUnload else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hmod) }
+}
+
+/// Tells whether kernels are loaded with their module or at first use. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleGetLoadingMode(mode: *mut CUmoduleLoadingMode) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleGetLoadingMode else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(mode) }
+}
+
+/// Finds a module's kernel by its symbol. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleGetFunction(
+    hfunc: *mut CUfunction,
+    hmod: CUmodule,
+    name: *const c_char,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleGetFunction else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hfunc, hmod, name) }
+}
+
+/// Counts a module's kernels. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleGetFunctionCount(count: *mut c_uint, mod_: CUmodule) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleGetFunctionCount else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(count, mod_) }
+}
+
+/// Lists a module's kernels. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleEnumerateFunctions(
+    functions: *mut CUfunction,
+    numFunctions: c_uint,
+    mod_: CUmodule,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleEnumerateFunctions else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(functions, numFunctions, mod_) }
+}
+
+/// Gives the address and the size of a module's variable. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuModuleGetGlobal(
+    dptr: *mut CUdeviceptr,
+    bytes: *mut usize,
+    hmod: CUmodule,
+    name: *const c_char,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuModuleGetGlobal else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dptr, bytes, hmod, name) }
 }
 
 /// Starts a link in the current context. It is in CUDA 11.8 and later.
@@ -321,14 +546,14 @@ pub unsafe extern "C" fn cuLinkCreate(
     optionValues: *mut *mut c_void,
     stateOut: *mut CUlinkState,
 ) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuLinkCreate else {
+    let Some(call) = default.functions().cuLinkCreate else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(numOptions, options, optionValues, stateOut) }
+    unsafe { call(numOptions, options, optionValues, stateOut) }
 }
 
 /// Adds an input from memory. It is in CUDA 11.8 and later.
@@ -347,15 +572,15 @@ pub unsafe extern "C" fn cuLinkAddData(
     options: *mut CUjit_option,
     optionValues: *mut *mut c_void,
 ) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuLinkAddData else {
+    let Some(call) = default.functions().cuLinkAddData else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
     unsafe {
-        function(
+        call(
             state,
             type_,
             data,
@@ -382,14 +607,14 @@ pub unsafe extern "C" fn cuLinkAddFile(
     options: *mut CUjit_option,
     optionValues: *mut *mut c_void,
 ) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuLinkAddFile else {
+    let Some(call) = default.functions().cuLinkAddFile else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(state, type_, path, numOptions, options, optionValues) }
+    unsafe { call(state, type_, path, numOptions, options, optionValues) }
 }
 
 /// Links the inputs into a cubin, which the link state owns. It is in CUDA 11.8 and later.
@@ -403,14 +628,14 @@ pub unsafe extern "C" fn cuLinkComplete(
     cubinOut: *mut *mut c_void,
     sizeOut: *mut usize,
 ) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuLinkComplete else {
+    let Some(call) = default.functions().cuLinkComplete else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(state, cubinOut, sizeOut) }
+    unsafe { call(state, cubinOut, sizeOut) }
 }
 
 /// Frees a link state, with its cubin. It is in CUDA 11.8 and later.
@@ -420,12 +645,1157 @@ pub unsafe extern "C" fn cuLinkComplete(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn cuLinkDestroy(state: CUlinkState) -> CUresult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return CUresult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().cuLinkDestroy else {
+    let Some(call) = default.functions().cuLinkDestroy else {
         return CUresult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(state) }
+    unsafe { call(state) }
+}
+
+/// Loads an image from memory for every context. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryLoadData(
+    library: *mut CUlibrary,
+    code: *const c_void,
+    jitOptions: *mut CUjit_option,
+    jitOptionsValues: *mut *mut c_void,
+    numJitOptions: c_uint,
+    libraryOptions: *mut CUlibraryOption,
+    libraryOptionValues: *mut *mut c_void,
+    numLibraryOptions: c_uint,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryLoadData else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe {
+        call(
+            library,
+            code,
+            jitOptions,
+            jitOptionsValues,
+            numJitOptions,
+            libraryOptions,
+            libraryOptionValues,
+            numLibraryOptions,
+        )
+    }
+}
+
+/// Loads an image from a file for every context. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryLoadFromFile(
+    library: *mut CUlibrary,
+    fileName: *const c_char,
+    jitOptions: *mut CUjit_option,
+    jitOptionsValues: *mut *mut c_void,
+    numJitOptions: c_uint,
+    libraryOptions: *mut CUlibraryOption,
+    libraryOptionValues: *mut *mut c_void,
+    numLibraryOptions: c_uint,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryLoadFromFile else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe {
+        call(
+            library,
+            fileName,
+            jitOptions,
+            jitOptionsValues,
+            numJitOptions,
+            libraryOptions,
+            libraryOptionValues,
+            numLibraryOptions,
+        )
+    }
+}
+
+/// Unloads a library. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryUnload(library: CUlibrary) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryUnload else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(library) }
+}
+
+/// Finds a library's kernel by its symbol. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryGetKernel(
+    pKernel: *mut CUkernel,
+    library: CUlibrary,
+    name: *const c_char,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryGetKernel else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(pKernel, library, name) }
+}
+
+/// Counts a library's kernels. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryGetKernelCount(count: *mut c_uint, lib: CUlibrary) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryGetKernelCount else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(count, lib) }
+}
+
+/// Lists a library's kernels. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryEnumerateKernels(
+    kernels: *mut CUkernel,
+    numKernels: c_uint,
+    lib: CUlibrary,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryEnumerateKernels else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(kernels, numKernels, lib) }
+}
+
+/// Gives a library's module in the current context. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryGetModule(pMod: *mut CUmodule, library: CUlibrary) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryGetModule else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(pMod, library) }
+}
+
+/// Gives a library kernel's function in the current context. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelGetFunction(pFunc: *mut CUfunction, kernel: CUkernel) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelGetFunction else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(pFunc, kernel) }
+}
+
+/// Gives the library that holds a kernel. It is in CUDA 12.5 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelGetLibrary(pLib: *mut CUlibrary, kernel: CUkernel) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelGetLibrary else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(pLib, kernel) }
+}
+
+/// Gives the address and the size of a library's variable in the current context. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryGetGlobal(
+    dptr: *mut CUdeviceptr,
+    bytes: *mut usize,
+    library: CUlibrary,
+    name: *const c_char,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryGetGlobal else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dptr, bytes, library, name) }
+}
+
+/// Gives the address and the size of a library's managed variable. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryGetManaged(
+    dptr: *mut CUdeviceptr,
+    bytes: *mut usize,
+    library: CUlibrary,
+    name: *const c_char,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryGetManaged else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dptr, bytes, library, name) }
+}
+
+/// Gives the address that a library's function has on every GPU. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLibraryGetUnifiedFunction(
+    fptr: *mut *mut c_void,
+    library: CUlibrary,
+    symbol: *const c_char,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLibraryGetUnifiedFunction else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(fptr, library, symbol) }
+}
+
+/// Gives one property of a library's kernel on a GPU. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelGetAttribute(
+    pi: *mut c_int,
+    attrib: CUfunction_attribute,
+    kernel: CUkernel,
+    dev: CUdevice,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelGetAttribute else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(pi, attrib, kernel, dev) }
+}
+
+/// Sets one property of a library's kernel on a GPU. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelSetAttribute(
+    attrib: CUfunction_attribute,
+    val: c_int,
+    kernel: CUkernel,
+    dev: CUdevice,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelSetAttribute else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(attrib, val, kernel, dev) }
+}
+
+/// Sets how a library's kernel would divide the L1 cache and shared memory. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelSetCacheConfig(
+    kernel: CUkernel,
+    config: CUfunc_cache,
+    dev: CUdevice,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelSetCacheConfig else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(kernel, config, dev) }
+}
+
+/// Gives the symbol of a library's kernel. It is in CUDA 12.3 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelGetName(name: *mut *const c_char, hfunc: CUkernel) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelGetName else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(name, hfunc) }
+}
+
+/// Gives the offset and the size of one parameter of a library's kernel. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelGetParamInfo(
+    kernel: CUkernel,
+    paramIndex: usize,
+    paramOffset: *mut usize,
+    paramSize: *mut usize,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelGetParamInfo else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(kernel, paramIndex, paramOffset, paramSize) }
+}
+
+/// Counts the parameters of a library's kernel. It is in CUDA 13.2 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuKernelGetParamCount(
+    kernel: CUkernel,
+    paramCount: *mut usize,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuKernelGetParamCount else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(kernel, paramCount) }
+}
+
+/// Gives the free and the total memory of the current context's GPU. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemGetInfo(free: *mut usize, total: *mut usize) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemGetInfo else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(free, total) }
+}
+
+/// Allocates memory on the GPU. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemAlloc(dptr: *mut CUdeviceptr, bytesize: usize) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemAlloc else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dptr, bytesize) }
+}
+
+/// Frees memory on the GPU. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemFree(dptr: CUdeviceptr) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemFree else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dptr) }
+}
+
+/// Allocates page-locked memory on the host. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemAllocHost(pp: *mut *mut c_void, bytesize: usize) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemAllocHost else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(pp, bytesize) }
+}
+
+/// Frees page-locked memory on the host. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemFreeHost(p: *mut c_void) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemFreeHost else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(p) }
+}
+
+/// Copies bytes from the host to the GPU. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemcpyHtoD(
+    dstDevice: CUdeviceptr,
+    srcHost: *const c_void,
+    ByteCount: usize,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemcpyHtoD else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, srcHost, ByteCount) }
+}
+
+/// Copies bytes from the GPU to the host. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemcpyDtoH(
+    dstHost: *mut c_void,
+    srcDevice: CUdeviceptr,
+    ByteCount: usize,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemcpyDtoH else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstHost, srcDevice, ByteCount) }
+}
+
+/// Copies bytes within the GPU's memory. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemcpyDtoD(
+    dstDevice: CUdeviceptr,
+    srcDevice: CUdeviceptr,
+    ByteCount: usize,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemcpyDtoD else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, srcDevice, ByteCount) }
+}
+
+/// Queues a copy from the host to the GPU on a stream. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemcpyHtoDAsync(
+    dstDevice: CUdeviceptr,
+    srcHost: *const c_void,
+    ByteCount: usize,
+    hStream: CUstream,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemcpyHtoDAsync else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, srcHost, ByteCount, hStream) }
+}
+
+/// Queues a copy from the GPU to the host on a stream. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemcpyDtoHAsync(
+    dstHost: *mut c_void,
+    srcDevice: CUdeviceptr,
+    ByteCount: usize,
+    hStream: CUstream,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemcpyDtoHAsync else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstHost, srcDevice, ByteCount, hStream) }
+}
+
+/// Queues a copy within the GPU's memory on a stream. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemcpyDtoDAsync(
+    dstDevice: CUdeviceptr,
+    srcDevice: CUdeviceptr,
+    ByteCount: usize,
+    hStream: CUstream,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemcpyDtoDAsync else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, srcDevice, ByteCount, hStream) }
+}
+
+/// Fills the GPU's memory with a byte. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemsetD8(dstDevice: CUdeviceptr, uc: c_uchar, N: usize) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemsetD8 else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, uc, N) }
+}
+
+/// Fills the GPU's memory with a value of 16 bits. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemsetD16(dstDevice: CUdeviceptr, us: c_ushort, N: usize) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemsetD16 else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, us, N) }
+}
+
+/// Fills the GPU's memory with a value of 32 bits. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemsetD32(dstDevice: CUdeviceptr, ui: c_uint, N: usize) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemsetD32 else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, ui, N) }
+}
+
+/// Queues a fill with a byte on a stream. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemsetD8Async(
+    dstDevice: CUdeviceptr,
+    uc: c_uchar,
+    N: usize,
+    hStream: CUstream,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemsetD8Async else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, uc, N, hStream) }
+}
+
+/// Queues a fill with a value of 16 bits on a stream. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemsetD16Async(
+    dstDevice: CUdeviceptr,
+    us: c_ushort,
+    N: usize,
+    hStream: CUstream,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemsetD16Async else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, us, N, hStream) }
+}
+
+/// Queues a fill with a value of 32 bits on a stream. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuMemsetD32Async(
+    dstDevice: CUdeviceptr,
+    ui: c_uint,
+    N: usize,
+    hStream: CUstream,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuMemsetD32Async else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(dstDevice, ui, N, hStream) }
+}
+
+/// Makes a stream in the current context. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuStreamCreate(phStream: *mut CUstream, Flags: c_uint) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuStreamCreate else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(phStream, Flags) }
+}
+
+/// Tells whether a stream's work is done. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuStreamQuery(hStream: CUstream) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuStreamQuery else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hStream) }
+}
+
+/// Waits for a stream's work. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuStreamSynchronize(hStream: CUstream) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuStreamSynchronize else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hStream) }
+}
+
+/// Frees a stream once its work is done. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuStreamDestroy(hStream: CUstream) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuStreamDestroy else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hStream) }
+}
+
+/// Gives one property of a function, such as its registers. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncGetAttribute(
+    pi: *mut c_int,
+    attrib: CUfunction_attribute,
+    hfunc: CUfunction,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncGetAttribute else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(pi, attrib, hfunc) }
+}
+
+/// Sets one property of a function, such as its limit on dynamic shared memory. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncSetAttribute(
+    hfunc: CUfunction,
+    attrib: CUfunction_attribute,
+    value: c_int,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncSetAttribute else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hfunc, attrib, value) }
+}
+
+/// Sets how a function would divide the L1 cache and shared memory. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncSetCacheConfig(hfunc: CUfunction, config: CUfunc_cache) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncSetCacheConfig else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hfunc, config) }
+}
+
+/// Gives the module that holds a function. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncGetModule(hmod: *mut CUmodule, hfunc: CUfunction) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncGetModule else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(hmod, hfunc) }
+}
+
+/// Gives a function's symbol. It is in CUDA 12.3 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncGetName(name: *mut *const c_char, hfunc: CUfunction) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncGetName else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(name, hfunc) }
+}
+
+/// Gives the offset and the size of one parameter of a function. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncGetParamInfo(
+    func: CUfunction,
+    paramIndex: usize,
+    paramOffset: *mut usize,
+    paramSize: *mut usize,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncGetParamInfo else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(func, paramIndex, paramOffset, paramSize) }
+}
+
+/// Counts a function's parameters. It is in CUDA 13.2 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncGetParamCount(func: CUfunction, paramCount: *mut usize) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncGetParamCount else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(func, paramCount) }
+}
+
+/// Tells whether a function's code is on the GPU yet. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncIsLoaded(
+    state: *mut CUfunctionLoadingState,
+    function: CUfunction,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncIsLoaded else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(state, function) }
+}
+
+/// Puts a function's code on the GPU now. It is in CUDA 12.4 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuFuncLoad(function: CUfunction) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuFuncLoad else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(function) }
+}
+
+/// Launches a function on a stream. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLaunchKernel(
+    f: CUfunction,
+    gridDimX: c_uint,
+    gridDimY: c_uint,
+    gridDimZ: c_uint,
+    blockDimX: c_uint,
+    blockDimY: c_uint,
+    blockDimZ: c_uint,
+    sharedMemBytes: c_uint,
+    hStream: CUstream,
+    kernelParams: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLaunchKernel else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe {
+        call(
+            f,
+            gridDimX,
+            gridDimY,
+            gridDimZ,
+            blockDimX,
+            blockDimY,
+            blockDimZ,
+            sharedMemBytes,
+            hStream,
+            kernelParams,
+            extra,
+        )
+    }
+}
+
+/// Launches a function with attributes, such as the size of its clusters. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLaunchKernelEx(
+    config: *const CUlaunchConfig,
+    f: CUfunction,
+    kernelParams: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLaunchKernelEx else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(config, f, kernelParams, extra) }
+}
+
+/// Launches a function whose blocks can wait for each other. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuLaunchCooperativeKernel(
+    f: CUfunction,
+    gridDimX: c_uint,
+    gridDimY: c_uint,
+    gridDimZ: c_uint,
+    blockDimX: c_uint,
+    blockDimY: c_uint,
+    blockDimZ: c_uint,
+    sharedMemBytes: c_uint,
+    hStream: CUstream,
+    kernelParams: *mut *mut c_void,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuLaunchCooperativeKernel else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe {
+        call(
+            f,
+            gridDimX,
+            gridDimY,
+            gridDimZ,
+            blockDimX,
+            blockDimY,
+            blockDimZ,
+            sharedMemBytes,
+            hStream,
+            kernelParams,
+        )
+    }
+}
+
+/// Gives how many blocks of a function fit on one multiprocessor. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+    numBlocks: *mut c_int,
+    func: CUfunction,
+    blockSize: c_int,
+    dynamicSMemSize: usize,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default
+        .functions()
+        .cuOccupancyMaxActiveBlocksPerMultiprocessor
+    else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(numBlocks, func, blockSize, dynamicSMemSize) }
+}
+
+/// Suggests the block size with which a function fills the GPU best. It is in CUDA 11.8 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuOccupancyMaxPotentialBlockSize(
+    minGridSize: *mut c_int,
+    blockSize: *mut c_int,
+    func: CUfunction,
+    blockSizeToDynamicSMemSize: CUoccupancyB2DSize,
+    dynamicSMemSize: usize,
+    blockSizeLimit: c_int,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuOccupancyMaxPotentialBlockSize else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe {
+        call(
+            minGridSize,
+            blockSize,
+            func,
+            blockSizeToDynamicSMemSize,
+            dynamicSMemSize,
+            blockSizeLimit,
+        )
+    }
+}
+
+/// Gives the address of a driver function as a given CUDA release declares it. It is in CUDA 12.0 and later.
+///
+/// # Safety
+///
+/// The arguments must be as NVIDIA's manual requires.
+#[inline]
+pub unsafe extern "C" fn cuGetProcAddress(
+    symbol: *const c_char,
+    pfn: *mut *mut c_void,
+    cudaVersion: c_int,
+    flags: cuuint64_t,
+    symbolStatus: *mut CUdriverProcAddressQueryResult,
+) -> CUresult {
+    let Ok(default) = super::library() else {
+        return CUresult::LIBRARY_NOT_FOUND;
+    };
+    let Some(call) = default.functions().cuGetProcAddress else {
+        return CUresult::FUNCTION_NOT_FOUND;
+    };
+    // SAFETY: the caller keeps the C function's contract.
+    unsafe { call(symbol, pfn, cudaVersion, flags, symbolStatus) }
 }

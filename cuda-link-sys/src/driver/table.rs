@@ -45,6 +45,8 @@ pub struct Functions {
     pub cuCtxPushCurrent: Option<unsafe extern "C" fn(ctx: CUcontext) -> CUresult>,
     /// Restores the context that was current before a push. It is in CUDA 11.8 and later.
     pub cuCtxPopCurrent: Option<unsafe extern "C" fn(pctx: *mut CUcontext) -> CUresult>,
+    /// Makes a context current on this thread, in place of the one that was. It is in CUDA 11.8 and later.
+    pub cuCtxSetCurrent: Option<unsafe extern "C" fn(ctx: CUcontext) -> CUresult>,
     /// Gives this thread's current context. It is in CUDA 11.8 and later.
     pub cuCtxGetCurrent: Option<unsafe extern "C" fn(pctx: *mut CUcontext) -> CUresult>,
     /// Gives the GPU of the current context. It is in CUDA 11.8 and later.
@@ -52,6 +54,60 @@ pub struct Functions {
     /// Gives a number that no other context of the process ever has. It is in CUDA 12.0 and later.
     pub cuCtxGetId:
         Option<unsafe extern "C" fn(ctx: CUcontext, ctxId: *mut c_ulonglong) -> CUresult>,
+    /// Waits for all the work of the current context. It is in CUDA 11.8 and later.
+    pub cuCtxSynchronize: Option<unsafe extern "C" fn() -> CUresult>,
+    /// Loads an image from a file into the current context. It is in CUDA 11.8 and later.
+    pub cuModuleLoad:
+        Option<unsafe extern "C" fn(module: *mut CUmodule, fname: *const c_char) -> CUresult>,
+    /// Loads an image from memory into the current context. It is in CUDA 11.8 and later.
+    pub cuModuleLoadData:
+        Option<unsafe extern "C" fn(module: *mut CUmodule, image: *const c_void) -> CUresult>,
+    /// Loads an image from memory, with options for compiling its PTX. It is in CUDA 11.8 and later.
+    pub cuModuleLoadDataEx: Option<
+        unsafe extern "C" fn(
+            module: *mut CUmodule,
+            image: *const c_void,
+            numOptions: c_uint,
+            options: *mut CUjit_option,
+            optionValues: *mut *mut c_void,
+        ) -> CUresult,
+    >,
+    /// Loads a fatbin from memory into the current context. It is in CUDA 11.8 and later.
+    pub cuModuleLoadFatBinary:
+        Option<unsafe extern "C" fn(module: *mut CUmodule, fatCubin: *const c_void) -> CUresult>,
+    /// Unloads a module. It is in CUDA 11.8 and later.
+    pub cuModuleUnload: Option<unsafe extern "C" fn(hmod: CUmodule) -> CUresult>,
+    /// Tells whether kernels are loaded with their module or at first use. It is in CUDA 11.8 and later.
+    pub cuModuleGetLoadingMode:
+        Option<unsafe extern "C" fn(mode: *mut CUmoduleLoadingMode) -> CUresult>,
+    /// Finds a module's kernel by its symbol. It is in CUDA 11.8 and later.
+    pub cuModuleGetFunction: Option<
+        unsafe extern "C" fn(
+            hfunc: *mut CUfunction,
+            hmod: CUmodule,
+            name: *const c_char,
+        ) -> CUresult,
+    >,
+    /// Counts a module's kernels. It is in CUDA 12.4 and later.
+    pub cuModuleGetFunctionCount:
+        Option<unsafe extern "C" fn(count: *mut c_uint, mod_: CUmodule) -> CUresult>,
+    /// Lists a module's kernels. It is in CUDA 12.4 and later.
+    pub cuModuleEnumerateFunctions: Option<
+        unsafe extern "C" fn(
+            functions: *mut CUfunction,
+            numFunctions: c_uint,
+            mod_: CUmodule,
+        ) -> CUresult,
+    >,
+    /// Gives the address and the size of a module's variable. It is in CUDA 11.8 and later.
+    pub cuModuleGetGlobal: Option<
+        unsafe extern "C" fn(
+            dptr: *mut CUdeviceptr,
+            bytes: *mut usize,
+            hmod: CUmodule,
+            name: *const c_char,
+        ) -> CUresult,
+    >,
     /// Starts a link in the current context. It is in CUDA 11.8 and later.
     pub cuLinkCreate: Option<
         unsafe extern "C" fn(
@@ -95,6 +151,346 @@ pub struct Functions {
     >,
     /// Frees a link state, with its cubin. It is in CUDA 11.8 and later.
     pub cuLinkDestroy: Option<unsafe extern "C" fn(state: CUlinkState) -> CUresult>,
+    /// Loads an image from memory for every context. It is in CUDA 12.0 and later.
+    pub cuLibraryLoadData: Option<
+        unsafe extern "C" fn(
+            library: *mut CUlibrary,
+            code: *const c_void,
+            jitOptions: *mut CUjit_option,
+            jitOptionsValues: *mut *mut c_void,
+            numJitOptions: c_uint,
+            libraryOptions: *mut CUlibraryOption,
+            libraryOptionValues: *mut *mut c_void,
+            numLibraryOptions: c_uint,
+        ) -> CUresult,
+    >,
+    /// Loads an image from a file for every context. It is in CUDA 12.0 and later.
+    pub cuLibraryLoadFromFile: Option<
+        unsafe extern "C" fn(
+            library: *mut CUlibrary,
+            fileName: *const c_char,
+            jitOptions: *mut CUjit_option,
+            jitOptionsValues: *mut *mut c_void,
+            numJitOptions: c_uint,
+            libraryOptions: *mut CUlibraryOption,
+            libraryOptionValues: *mut *mut c_void,
+            numLibraryOptions: c_uint,
+        ) -> CUresult,
+    >,
+    /// Unloads a library. It is in CUDA 12.0 and later.
+    pub cuLibraryUnload: Option<unsafe extern "C" fn(library: CUlibrary) -> CUresult>,
+    /// Finds a library's kernel by its symbol. It is in CUDA 12.0 and later.
+    pub cuLibraryGetKernel: Option<
+        unsafe extern "C" fn(
+            pKernel: *mut CUkernel,
+            library: CUlibrary,
+            name: *const c_char,
+        ) -> CUresult,
+    >,
+    /// Counts a library's kernels. It is in CUDA 12.4 and later.
+    pub cuLibraryGetKernelCount:
+        Option<unsafe extern "C" fn(count: *mut c_uint, lib: CUlibrary) -> CUresult>,
+    /// Lists a library's kernels. It is in CUDA 12.4 and later.
+    pub cuLibraryEnumerateKernels: Option<
+        unsafe extern "C" fn(
+            kernels: *mut CUkernel,
+            numKernels: c_uint,
+            lib: CUlibrary,
+        ) -> CUresult,
+    >,
+    /// Gives a library's module in the current context. It is in CUDA 12.0 and later.
+    pub cuLibraryGetModule:
+        Option<unsafe extern "C" fn(pMod: *mut CUmodule, library: CUlibrary) -> CUresult>,
+    /// Gives a library kernel's function in the current context. It is in CUDA 12.0 and later.
+    pub cuKernelGetFunction:
+        Option<unsafe extern "C" fn(pFunc: *mut CUfunction, kernel: CUkernel) -> CUresult>,
+    /// Gives the library that holds a kernel. It is in CUDA 12.5 and later.
+    pub cuKernelGetLibrary:
+        Option<unsafe extern "C" fn(pLib: *mut CUlibrary, kernel: CUkernel) -> CUresult>,
+    /// Gives the address and the size of a library's variable in the current context. It is in CUDA 12.0 and later.
+    pub cuLibraryGetGlobal: Option<
+        unsafe extern "C" fn(
+            dptr: *mut CUdeviceptr,
+            bytes: *mut usize,
+            library: CUlibrary,
+            name: *const c_char,
+        ) -> CUresult,
+    >,
+    /// Gives the address and the size of a library's managed variable. It is in CUDA 12.0 and later.
+    pub cuLibraryGetManaged: Option<
+        unsafe extern "C" fn(
+            dptr: *mut CUdeviceptr,
+            bytes: *mut usize,
+            library: CUlibrary,
+            name: *const c_char,
+        ) -> CUresult,
+    >,
+    /// Gives the address that a library's function has on every GPU. It is in CUDA 12.0 and later.
+    pub cuLibraryGetUnifiedFunction: Option<
+        unsafe extern "C" fn(
+            fptr: *mut *mut c_void,
+            library: CUlibrary,
+            symbol: *const c_char,
+        ) -> CUresult,
+    >,
+    /// Gives one property of a library's kernel on a GPU. It is in CUDA 12.0 and later.
+    pub cuKernelGetAttribute: Option<
+        unsafe extern "C" fn(
+            pi: *mut c_int,
+            attrib: CUfunction_attribute,
+            kernel: CUkernel,
+            dev: CUdevice,
+        ) -> CUresult,
+    >,
+    /// Sets one property of a library's kernel on a GPU. It is in CUDA 12.0 and later.
+    pub cuKernelSetAttribute: Option<
+        unsafe extern "C" fn(
+            attrib: CUfunction_attribute,
+            val: c_int,
+            kernel: CUkernel,
+            dev: CUdevice,
+        ) -> CUresult,
+    >,
+    /// Sets how a library's kernel would divide the L1 cache and shared memory. It is in CUDA 12.0 and later.
+    pub cuKernelSetCacheConfig: Option<
+        unsafe extern "C" fn(kernel: CUkernel, config: CUfunc_cache, dev: CUdevice) -> CUresult,
+    >,
+    /// Gives the symbol of a library's kernel. It is in CUDA 12.3 and later.
+    pub cuKernelGetName:
+        Option<unsafe extern "C" fn(name: *mut *const c_char, hfunc: CUkernel) -> CUresult>,
+    /// Gives the offset and the size of one parameter of a library's kernel. It is in CUDA 12.4 and later.
+    pub cuKernelGetParamInfo: Option<
+        unsafe extern "C" fn(
+            kernel: CUkernel,
+            paramIndex: usize,
+            paramOffset: *mut usize,
+            paramSize: *mut usize,
+        ) -> CUresult,
+    >,
+    /// Counts the parameters of a library's kernel. It is in CUDA 13.2 and later.
+    pub cuKernelGetParamCount:
+        Option<unsafe extern "C" fn(kernel: CUkernel, paramCount: *mut usize) -> CUresult>,
+    /// Gives the free and the total memory of the current context's GPU. It is in CUDA 11.8 and later.
+    pub cuMemGetInfo: Option<unsafe extern "C" fn(free: *mut usize, total: *mut usize) -> CUresult>,
+    /// Allocates memory on the GPU. It is in CUDA 11.8 and later.
+    pub cuMemAlloc:
+        Option<unsafe extern "C" fn(dptr: *mut CUdeviceptr, bytesize: usize) -> CUresult>,
+    /// Frees memory on the GPU. It is in CUDA 11.8 and later.
+    pub cuMemFree: Option<unsafe extern "C" fn(dptr: CUdeviceptr) -> CUresult>,
+    /// Allocates page-locked memory on the host. It is in CUDA 11.8 and later.
+    pub cuMemAllocHost:
+        Option<unsafe extern "C" fn(pp: *mut *mut c_void, bytesize: usize) -> CUresult>,
+    /// Frees page-locked memory on the host. It is in CUDA 11.8 and later.
+    pub cuMemFreeHost: Option<unsafe extern "C" fn(p: *mut c_void) -> CUresult>,
+    /// Copies bytes from the host to the GPU. It is in CUDA 11.8 and later.
+    pub cuMemcpyHtoD: Option<
+        unsafe extern "C" fn(
+            dstDevice: CUdeviceptr,
+            srcHost: *const c_void,
+            ByteCount: usize,
+        ) -> CUresult,
+    >,
+    /// Copies bytes from the GPU to the host. It is in CUDA 11.8 and later.
+    pub cuMemcpyDtoH: Option<
+        unsafe extern "C" fn(
+            dstHost: *mut c_void,
+            srcDevice: CUdeviceptr,
+            ByteCount: usize,
+        ) -> CUresult,
+    >,
+    /// Copies bytes within the GPU's memory. It is in CUDA 11.8 and later.
+    pub cuMemcpyDtoD: Option<
+        unsafe extern "C" fn(
+            dstDevice: CUdeviceptr,
+            srcDevice: CUdeviceptr,
+            ByteCount: usize,
+        ) -> CUresult,
+    >,
+    /// Queues a copy from the host to the GPU on a stream. It is in CUDA 11.8 and later.
+    pub cuMemcpyHtoDAsync: Option<
+        unsafe extern "C" fn(
+            dstDevice: CUdeviceptr,
+            srcHost: *const c_void,
+            ByteCount: usize,
+            hStream: CUstream,
+        ) -> CUresult,
+    >,
+    /// Queues a copy from the GPU to the host on a stream. It is in CUDA 11.8 and later.
+    pub cuMemcpyDtoHAsync: Option<
+        unsafe extern "C" fn(
+            dstHost: *mut c_void,
+            srcDevice: CUdeviceptr,
+            ByteCount: usize,
+            hStream: CUstream,
+        ) -> CUresult,
+    >,
+    /// Queues a copy within the GPU's memory on a stream. It is in CUDA 11.8 and later.
+    pub cuMemcpyDtoDAsync: Option<
+        unsafe extern "C" fn(
+            dstDevice: CUdeviceptr,
+            srcDevice: CUdeviceptr,
+            ByteCount: usize,
+            hStream: CUstream,
+        ) -> CUresult,
+    >,
+    /// Fills the GPU's memory with a byte. It is in CUDA 11.8 and later.
+    pub cuMemsetD8:
+        Option<unsafe extern "C" fn(dstDevice: CUdeviceptr, uc: c_uchar, N: usize) -> CUresult>,
+    /// Fills the GPU's memory with a value of 16 bits. It is in CUDA 11.8 and later.
+    pub cuMemsetD16:
+        Option<unsafe extern "C" fn(dstDevice: CUdeviceptr, us: c_ushort, N: usize) -> CUresult>,
+    /// Fills the GPU's memory with a value of 32 bits. It is in CUDA 11.8 and later.
+    pub cuMemsetD32:
+        Option<unsafe extern "C" fn(dstDevice: CUdeviceptr, ui: c_uint, N: usize) -> CUresult>,
+    /// Queues a fill with a byte on a stream. It is in CUDA 11.8 and later.
+    pub cuMemsetD8Async: Option<
+        unsafe extern "C" fn(
+            dstDevice: CUdeviceptr,
+            uc: c_uchar,
+            N: usize,
+            hStream: CUstream,
+        ) -> CUresult,
+    >,
+    /// Queues a fill with a value of 16 bits on a stream. It is in CUDA 11.8 and later.
+    pub cuMemsetD16Async: Option<
+        unsafe extern "C" fn(
+            dstDevice: CUdeviceptr,
+            us: c_ushort,
+            N: usize,
+            hStream: CUstream,
+        ) -> CUresult,
+    >,
+    /// Queues a fill with a value of 32 bits on a stream. It is in CUDA 11.8 and later.
+    pub cuMemsetD32Async: Option<
+        unsafe extern "C" fn(
+            dstDevice: CUdeviceptr,
+            ui: c_uint,
+            N: usize,
+            hStream: CUstream,
+        ) -> CUresult,
+    >,
+    /// Makes a stream in the current context. It is in CUDA 11.8 and later.
+    pub cuStreamCreate:
+        Option<unsafe extern "C" fn(phStream: *mut CUstream, Flags: c_uint) -> CUresult>,
+    /// Tells whether a stream's work is done. It is in CUDA 11.8 and later.
+    pub cuStreamQuery: Option<unsafe extern "C" fn(hStream: CUstream) -> CUresult>,
+    /// Waits for a stream's work. It is in CUDA 11.8 and later.
+    pub cuStreamSynchronize: Option<unsafe extern "C" fn(hStream: CUstream) -> CUresult>,
+    /// Frees a stream once its work is done. It is in CUDA 11.8 and later.
+    pub cuStreamDestroy: Option<unsafe extern "C" fn(hStream: CUstream) -> CUresult>,
+    /// Gives one property of a function, such as its registers. It is in CUDA 11.8 and later.
+    pub cuFuncGetAttribute: Option<
+        unsafe extern "C" fn(
+            pi: *mut c_int,
+            attrib: CUfunction_attribute,
+            hfunc: CUfunction,
+        ) -> CUresult,
+    >,
+    /// Sets one property of a function, such as its limit on dynamic shared memory. It is in CUDA 11.8 and later.
+    pub cuFuncSetAttribute: Option<
+        unsafe extern "C" fn(
+            hfunc: CUfunction,
+            attrib: CUfunction_attribute,
+            value: c_int,
+        ) -> CUresult,
+    >,
+    /// Sets how a function would divide the L1 cache and shared memory. It is in CUDA 11.8 and later.
+    pub cuFuncSetCacheConfig:
+        Option<unsafe extern "C" fn(hfunc: CUfunction, config: CUfunc_cache) -> CUresult>,
+    /// Gives the module that holds a function. It is in CUDA 11.8 and later.
+    pub cuFuncGetModule:
+        Option<unsafe extern "C" fn(hmod: *mut CUmodule, hfunc: CUfunction) -> CUresult>,
+    /// Gives a function's symbol. It is in CUDA 12.3 and later.
+    pub cuFuncGetName:
+        Option<unsafe extern "C" fn(name: *mut *const c_char, hfunc: CUfunction) -> CUresult>,
+    /// Gives the offset and the size of one parameter of a function. It is in CUDA 12.4 and later.
+    pub cuFuncGetParamInfo: Option<
+        unsafe extern "C" fn(
+            func: CUfunction,
+            paramIndex: usize,
+            paramOffset: *mut usize,
+            paramSize: *mut usize,
+        ) -> CUresult,
+    >,
+    /// Counts a function's parameters. It is in CUDA 13.2 and later.
+    pub cuFuncGetParamCount:
+        Option<unsafe extern "C" fn(func: CUfunction, paramCount: *mut usize) -> CUresult>,
+    /// Tells whether a function's code is on the GPU yet. It is in CUDA 12.4 and later.
+    pub cuFuncIsLoaded: Option<
+        unsafe extern "C" fn(state: *mut CUfunctionLoadingState, function: CUfunction) -> CUresult,
+    >,
+    /// Puts a function's code on the GPU now. It is in CUDA 12.4 and later.
+    pub cuFuncLoad: Option<unsafe extern "C" fn(function: CUfunction) -> CUresult>,
+    /// Launches a function on a stream. It is in CUDA 11.8 and later.
+    pub cuLaunchKernel: Option<
+        unsafe extern "C" fn(
+            f: CUfunction,
+            gridDimX: c_uint,
+            gridDimY: c_uint,
+            gridDimZ: c_uint,
+            blockDimX: c_uint,
+            blockDimY: c_uint,
+            blockDimZ: c_uint,
+            sharedMemBytes: c_uint,
+            hStream: CUstream,
+            kernelParams: *mut *mut c_void,
+            extra: *mut *mut c_void,
+        ) -> CUresult,
+    >,
+    /// Launches a function with attributes, such as the size of its clusters. It is in CUDA 11.8 and later.
+    pub cuLaunchKernelEx: Option<
+        unsafe extern "C" fn(
+            config: *const CUlaunchConfig,
+            f: CUfunction,
+            kernelParams: *mut *mut c_void,
+            extra: *mut *mut c_void,
+        ) -> CUresult,
+    >,
+    /// Launches a function whose blocks can wait for each other. It is in CUDA 11.8 and later.
+    pub cuLaunchCooperativeKernel: Option<
+        unsafe extern "C" fn(
+            f: CUfunction,
+            gridDimX: c_uint,
+            gridDimY: c_uint,
+            gridDimZ: c_uint,
+            blockDimX: c_uint,
+            blockDimY: c_uint,
+            blockDimZ: c_uint,
+            sharedMemBytes: c_uint,
+            hStream: CUstream,
+            kernelParams: *mut *mut c_void,
+        ) -> CUresult,
+    >,
+    /// Gives how many blocks of a function fit on one multiprocessor. It is in CUDA 11.8 and later.
+    pub cuOccupancyMaxActiveBlocksPerMultiprocessor: Option<
+        unsafe extern "C" fn(
+            numBlocks: *mut c_int,
+            func: CUfunction,
+            blockSize: c_int,
+            dynamicSMemSize: usize,
+        ) -> CUresult,
+    >,
+    /// Suggests the block size with which a function fills the GPU best. It is in CUDA 11.8 and later.
+    pub cuOccupancyMaxPotentialBlockSize: Option<
+        unsafe extern "C" fn(
+            minGridSize: *mut c_int,
+            blockSize: *mut c_int,
+            func: CUfunction,
+            blockSizeToDynamicSMemSize: CUoccupancyB2DSize,
+            dynamicSMemSize: usize,
+            blockSizeLimit: c_int,
+        ) -> CUresult,
+    >,
+    /// Gives the address of a driver function as a given CUDA release declares it. It is in CUDA 12.0 and later.
+    pub cuGetProcAddress: Option<
+        unsafe extern "C" fn(
+            symbol: *const c_char,
+            pfn: *mut *mut c_void,
+            cudaVersion: c_int,
+            flags: cuuint64_t,
+            symbolStatus: *mut CUdriverProcAddressQueryResult,
+        ) -> CUresult,
+    >,
 }
 
 impl Table for Functions {
@@ -118,14 +514,82 @@ impl Table for Functions {
                 cuDevicePrimaryCtxGetState: symbols.first_of(&["cuDevicePrimaryCtxGetState"]),
                 cuCtxPushCurrent: symbols.first_of(&["cuCtxPushCurrent_v2"]),
                 cuCtxPopCurrent: symbols.first_of(&["cuCtxPopCurrent_v2"]),
+                cuCtxSetCurrent: symbols.first_of(&["cuCtxSetCurrent"]),
                 cuCtxGetCurrent: symbols.first_of(&["cuCtxGetCurrent"]),
                 cuCtxGetDevice: symbols.first_of(&["cuCtxGetDevice"]),
                 cuCtxGetId: symbols.first_of(&["cuCtxGetId"]),
+                cuCtxSynchronize: symbols.first_of(&["cuCtxSynchronize"]),
+                cuModuleLoad: symbols.first_of(&["cuModuleLoad"]),
+                cuModuleLoadData: symbols.first_of(&["cuModuleLoadData"]),
+                cuModuleLoadDataEx: symbols.first_of(&["cuModuleLoadDataEx"]),
+                cuModuleLoadFatBinary: symbols.first_of(&["cuModuleLoadFatBinary"]),
+                cuModuleUnload: symbols.first_of(&["cuModuleUnload"]),
+                cuModuleGetLoadingMode: symbols.first_of(&["cuModuleGetLoadingMode"]),
+                cuModuleGetFunction: symbols.first_of(&["cuModuleGetFunction"]),
+                cuModuleGetFunctionCount: symbols.first_of(&["cuModuleGetFunctionCount"]),
+                cuModuleEnumerateFunctions: symbols.first_of(&["cuModuleEnumerateFunctions"]),
+                cuModuleGetGlobal: symbols.first_of(&["cuModuleGetGlobal_v2"]),
                 cuLinkCreate: symbols.first_of(&["cuLinkCreate_v2"]),
                 cuLinkAddData: symbols.first_of(&["cuLinkAddData_v2"]),
                 cuLinkAddFile: symbols.first_of(&["cuLinkAddFile_v2"]),
                 cuLinkComplete: symbols.first_of(&["cuLinkComplete"]),
                 cuLinkDestroy: symbols.first_of(&["cuLinkDestroy"]),
+                cuLibraryLoadData: symbols.first_of(&["cuLibraryLoadData"]),
+                cuLibraryLoadFromFile: symbols.first_of(&["cuLibraryLoadFromFile"]),
+                cuLibraryUnload: symbols.first_of(&["cuLibraryUnload"]),
+                cuLibraryGetKernel: symbols.first_of(&["cuLibraryGetKernel"]),
+                cuLibraryGetKernelCount: symbols.first_of(&["cuLibraryGetKernelCount"]),
+                cuLibraryEnumerateKernels: symbols.first_of(&["cuLibraryEnumerateKernels"]),
+                cuLibraryGetModule: symbols.first_of(&["cuLibraryGetModule"]),
+                cuKernelGetFunction: symbols.first_of(&["cuKernelGetFunction"]),
+                cuKernelGetLibrary: symbols.first_of(&["cuKernelGetLibrary"]),
+                cuLibraryGetGlobal: symbols.first_of(&["cuLibraryGetGlobal"]),
+                cuLibraryGetManaged: symbols.first_of(&["cuLibraryGetManaged"]),
+                cuLibraryGetUnifiedFunction: symbols.first_of(&["cuLibraryGetUnifiedFunction"]),
+                cuKernelGetAttribute: symbols.first_of(&["cuKernelGetAttribute"]),
+                cuKernelSetAttribute: symbols.first_of(&["cuKernelSetAttribute"]),
+                cuKernelSetCacheConfig: symbols.first_of(&["cuKernelSetCacheConfig"]),
+                cuKernelGetName: symbols.first_of(&["cuKernelGetName"]),
+                cuKernelGetParamInfo: symbols.first_of(&["cuKernelGetParamInfo"]),
+                cuKernelGetParamCount: symbols.first_of(&["cuKernelGetParamCount"]),
+                cuMemGetInfo: symbols.first_of(&["cuMemGetInfo_v2"]),
+                cuMemAlloc: symbols.first_of(&["cuMemAlloc_v2"]),
+                cuMemFree: symbols.first_of(&["cuMemFree_v2"]),
+                cuMemAllocHost: symbols.first_of(&["cuMemAllocHost_v2"]),
+                cuMemFreeHost: symbols.first_of(&["cuMemFreeHost"]),
+                cuMemcpyHtoD: symbols.first_of(&["cuMemcpyHtoD_v2"]),
+                cuMemcpyDtoH: symbols.first_of(&["cuMemcpyDtoH_v2"]),
+                cuMemcpyDtoD: symbols.first_of(&["cuMemcpyDtoD_v2"]),
+                cuMemcpyHtoDAsync: symbols.first_of(&["cuMemcpyHtoDAsync_v2"]),
+                cuMemcpyDtoHAsync: symbols.first_of(&["cuMemcpyDtoHAsync_v2"]),
+                cuMemcpyDtoDAsync: symbols.first_of(&["cuMemcpyDtoDAsync_v2"]),
+                cuMemsetD8: symbols.first_of(&["cuMemsetD8_v2"]),
+                cuMemsetD16: symbols.first_of(&["cuMemsetD16_v2"]),
+                cuMemsetD32: symbols.first_of(&["cuMemsetD32_v2"]),
+                cuMemsetD8Async: symbols.first_of(&["cuMemsetD8Async"]),
+                cuMemsetD16Async: symbols.first_of(&["cuMemsetD16Async"]),
+                cuMemsetD32Async: symbols.first_of(&["cuMemsetD32Async"]),
+                cuStreamCreate: symbols.first_of(&["cuStreamCreate"]),
+                cuStreamQuery: symbols.first_of(&["cuStreamQuery"]),
+                cuStreamSynchronize: symbols.first_of(&["cuStreamSynchronize"]),
+                cuStreamDestroy: symbols.first_of(&["cuStreamDestroy_v2"]),
+                cuFuncGetAttribute: symbols.first_of(&["cuFuncGetAttribute"]),
+                cuFuncSetAttribute: symbols.first_of(&["cuFuncSetAttribute"]),
+                cuFuncSetCacheConfig: symbols.first_of(&["cuFuncSetCacheConfig"]),
+                cuFuncGetModule: symbols.first_of(&["cuFuncGetModule"]),
+                cuFuncGetName: symbols.first_of(&["cuFuncGetName"]),
+                cuFuncGetParamInfo: symbols.first_of(&["cuFuncGetParamInfo"]),
+                cuFuncGetParamCount: symbols.first_of(&["cuFuncGetParamCount"]),
+                cuFuncIsLoaded: symbols.first_of(&["cuFuncIsLoaded"]),
+                cuFuncLoad: symbols.first_of(&["cuFuncLoad"]),
+                cuLaunchKernel: symbols.first_of(&["cuLaunchKernel"]),
+                cuLaunchKernelEx: symbols.first_of(&["cuLaunchKernelEx"]),
+                cuLaunchCooperativeKernel: symbols.first_of(&["cuLaunchCooperativeKernel"]),
+                cuOccupancyMaxActiveBlocksPerMultiprocessor: symbols
+                    .first_of(&["cuOccupancyMaxActiveBlocksPerMultiprocessor"]),
+                cuOccupancyMaxPotentialBlockSize: symbols
+                    .first_of(&["cuOccupancyMaxPotentialBlockSize"]),
+                cuGetProcAddress: symbols.first_of(&["cuGetProcAddress_v2"]),
             }
         }
     }
@@ -145,14 +609,80 @@ impl Table for Functions {
             "cuDevicePrimaryCtxGetState" => "CUDA 11.8 and later",
             "cuCtxPushCurrent" => "CUDA 11.8 and later",
             "cuCtxPopCurrent" => "CUDA 11.8 and later",
+            "cuCtxSetCurrent" => "CUDA 11.8 and later",
             "cuCtxGetCurrent" => "CUDA 11.8 and later",
             "cuCtxGetDevice" => "CUDA 11.8 and later",
             "cuCtxGetId" => "CUDA 12.0 and later",
+            "cuCtxSynchronize" => "CUDA 11.8 and later",
+            "cuModuleLoad" => "CUDA 11.8 and later",
+            "cuModuleLoadData" => "CUDA 11.8 and later",
+            "cuModuleLoadDataEx" => "CUDA 11.8 and later",
+            "cuModuleLoadFatBinary" => "CUDA 11.8 and later",
+            "cuModuleUnload" => "CUDA 11.8 and later",
+            "cuModuleGetLoadingMode" => "CUDA 11.8 and later",
+            "cuModuleGetFunction" => "CUDA 11.8 and later",
+            "cuModuleGetFunctionCount" => "CUDA 12.4 and later",
+            "cuModuleEnumerateFunctions" => "CUDA 12.4 and later",
+            "cuModuleGetGlobal" => "CUDA 11.8 and later",
             "cuLinkCreate" => "CUDA 11.8 and later",
             "cuLinkAddData" => "CUDA 11.8 and later",
             "cuLinkAddFile" => "CUDA 11.8 and later",
             "cuLinkComplete" => "CUDA 11.8 and later",
             "cuLinkDestroy" => "CUDA 11.8 and later",
+            "cuLibraryLoadData" => "CUDA 12.0 and later",
+            "cuLibraryLoadFromFile" => "CUDA 12.0 and later",
+            "cuLibraryUnload" => "CUDA 12.0 and later",
+            "cuLibraryGetKernel" => "CUDA 12.0 and later",
+            "cuLibraryGetKernelCount" => "CUDA 12.4 and later",
+            "cuLibraryEnumerateKernels" => "CUDA 12.4 and later",
+            "cuLibraryGetModule" => "CUDA 12.0 and later",
+            "cuKernelGetFunction" => "CUDA 12.0 and later",
+            "cuKernelGetLibrary" => "CUDA 12.5 and later",
+            "cuLibraryGetGlobal" => "CUDA 12.0 and later",
+            "cuLibraryGetManaged" => "CUDA 12.0 and later",
+            "cuLibraryGetUnifiedFunction" => "CUDA 12.0 and later",
+            "cuKernelGetAttribute" => "CUDA 12.0 and later",
+            "cuKernelSetAttribute" => "CUDA 12.0 and later",
+            "cuKernelSetCacheConfig" => "CUDA 12.0 and later",
+            "cuKernelGetName" => "CUDA 12.3 and later",
+            "cuKernelGetParamInfo" => "CUDA 12.4 and later",
+            "cuKernelGetParamCount" => "CUDA 13.2 and later",
+            "cuMemGetInfo" => "CUDA 11.8 and later",
+            "cuMemAlloc" => "CUDA 11.8 and later",
+            "cuMemFree" => "CUDA 11.8 and later",
+            "cuMemAllocHost" => "CUDA 11.8 and later",
+            "cuMemFreeHost" => "CUDA 11.8 and later",
+            "cuMemcpyHtoD" => "CUDA 11.8 and later",
+            "cuMemcpyDtoH" => "CUDA 11.8 and later",
+            "cuMemcpyDtoD" => "CUDA 11.8 and later",
+            "cuMemcpyHtoDAsync" => "CUDA 11.8 and later",
+            "cuMemcpyDtoHAsync" => "CUDA 11.8 and later",
+            "cuMemcpyDtoDAsync" => "CUDA 11.8 and later",
+            "cuMemsetD8" => "CUDA 11.8 and later",
+            "cuMemsetD16" => "CUDA 11.8 and later",
+            "cuMemsetD32" => "CUDA 11.8 and later",
+            "cuMemsetD8Async" => "CUDA 11.8 and later",
+            "cuMemsetD16Async" => "CUDA 11.8 and later",
+            "cuMemsetD32Async" => "CUDA 11.8 and later",
+            "cuStreamCreate" => "CUDA 11.8 and later",
+            "cuStreamQuery" => "CUDA 11.8 and later",
+            "cuStreamSynchronize" => "CUDA 11.8 and later",
+            "cuStreamDestroy" => "CUDA 11.8 and later",
+            "cuFuncGetAttribute" => "CUDA 11.8 and later",
+            "cuFuncSetAttribute" => "CUDA 11.8 and later",
+            "cuFuncSetCacheConfig" => "CUDA 11.8 and later",
+            "cuFuncGetModule" => "CUDA 11.8 and later",
+            "cuFuncGetName" => "CUDA 12.3 and later",
+            "cuFuncGetParamInfo" => "CUDA 12.4 and later",
+            "cuFuncGetParamCount" => "CUDA 13.2 and later",
+            "cuFuncIsLoaded" => "CUDA 12.4 and later",
+            "cuFuncLoad" => "CUDA 12.4 and later",
+            "cuLaunchKernel" => "CUDA 11.8 and later",
+            "cuLaunchKernelEx" => "CUDA 11.8 and later",
+            "cuLaunchCooperativeKernel" => "CUDA 11.8 and later",
+            "cuOccupancyMaxActiveBlocksPerMultiprocessor" => "CUDA 11.8 and later",
+            "cuOccupancyMaxPotentialBlockSize" => "CUDA 11.8 and later",
+            "cuGetProcAddress" => "CUDA 12.0 and later",
             _ => "no known release",
         }
     }

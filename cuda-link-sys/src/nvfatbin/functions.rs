@@ -2,7 +2,6 @@
 
 use core::ffi::*;
 
-use super::library;
 use super::types::*;
 
 /// Describes a status, or gives null for success. It is in CUDA 12.4 and later.
@@ -12,7 +11,7 @@ use super::types::*;
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvFatbinGetErrorString(result: nvFatbinResult) -> *const c_char {
-    let function = match library() {
+    let function = match super::library() {
         Ok(library) if result != nvFatbinResult::LIBRARY_NOT_FOUND => {
             library.functions().nvFatbinGetErrorString
         }
@@ -38,14 +37,14 @@ pub unsafe extern "C" fn nvFatbinCreate(
     options: *mut *const c_char,
     optionsCount: usize,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinCreate else {
+    let Some(call) = default.functions().nvFatbinCreate else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle_indirect, options, optionsCount) }
+    unsafe { call(handle_indirect, options, optionsCount) }
 }
 
 /// Frees a fatbin's handle. It is in CUDA 12.4 and later.
@@ -55,14 +54,14 @@ pub unsafe extern "C" fn nvFatbinCreate(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvFatbinDestroy(handle_indirect: *mut nvFatbinHandle) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinDestroy else {
+    let Some(call) = default.functions().nvFatbinDestroy else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle_indirect) }
+    unsafe { call(handle_indirect) }
 }
 
 /// Adds PTX for one arch. It is in CUDA 12.4 and later.
@@ -79,14 +78,14 @@ pub unsafe extern "C" fn nvFatbinAddPTX(
     identifier: *const c_char,
     optionsCmdLine: *const c_char,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinAddPTX else {
+    let Some(call) = default.functions().nvFatbinAddPTX else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, code, size, arch, identifier, optionsCmdLine) }
+    unsafe { call(handle, code, size, arch, identifier, optionsCmdLine) }
 }
 
 /// Adds a cubin for one arch. It is in CUDA 12.4 and later.
@@ -102,14 +101,14 @@ pub unsafe extern "C" fn nvFatbinAddCubin(
     arch: *const c_char,
     identifier: *const c_char,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinAddCubin else {
+    let Some(call) = default.functions().nvFatbinAddCubin else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, code, size, arch, identifier) }
+    unsafe { call(handle, code, size, arch, identifier) }
 }
 
 /// Adds LTO-IR for one arch. It is in CUDA 12.4 and later.
@@ -126,14 +125,14 @@ pub unsafe extern "C" fn nvFatbinAddLTOIR(
     identifier: *const c_char,
     optionsCmdLine: *const c_char,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinAddLTOIR else {
+    let Some(call) = default.functions().nvFatbinAddLTOIR else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, code, size, arch, identifier, optionsCmdLine) }
+    unsafe { call(handle, code, size, arch, identifier, optionsCmdLine) }
 }
 
 /// Adds an index file. It is in CUDA 12.5 and later.
@@ -148,14 +147,14 @@ pub unsafe extern "C" fn nvFatbinAddIndex(
     size: usize,
     identifier: *const c_char,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinAddIndex else {
+    let Some(call) = default.functions().nvFatbinAddIndex else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, code, size, identifier) }
+    unsafe { call(handle, code, size, identifier) }
 }
 
 /// Adds the relocatable PTX in a host object. It is in CUDA 12.5 and later.
@@ -169,14 +168,14 @@ pub unsafe extern "C" fn nvFatbinAddReloc(
     code: *const c_void,
     size: usize,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinAddReloc else {
+    let Some(call) = default.functions().nvFatbinAddReloc else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, code, size) }
+    unsafe { call(handle, code, size) }
 }
 
 /// Adds Tile IR. It is in CUDA 13.1 and later.
@@ -192,14 +191,14 @@ pub unsafe extern "C" fn nvFatbinAddTileIR(
     identifier: *const c_char,
     optionsCmdLine: *const c_char,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinAddTileIR else {
+    let Some(call) = default.functions().nvFatbinAddTileIR else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, code, size, identifier, optionsCmdLine) }
+    unsafe { call(handle, code, size, identifier, optionsCmdLine) }
 }
 
 /// Gives the size of the fatbin. It is in CUDA 12.4 and later.
@@ -209,14 +208,14 @@ pub unsafe extern "C" fn nvFatbinAddTileIR(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvFatbinSize(handle: nvFatbinHandle, size: *mut usize) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinSize else {
+    let Some(call) = default.functions().nvFatbinSize else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, size) }
+    unsafe { call(handle, size) }
 }
 
 /// Copies the fatbin into a buffer. It is in CUDA 12.4 and later.
@@ -229,14 +228,14 @@ pub unsafe extern "C" fn nvFatbinGet(
     handle: nvFatbinHandle,
     buffer: *mut c_void,
 ) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinGet else {
+    let Some(call) = default.functions().nvFatbinGet else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, buffer) }
+    unsafe { call(handle, buffer) }
 }
 
 /// Gives the CUDA release. It is in CUDA 12.4 and later.
@@ -246,12 +245,12 @@ pub unsafe extern "C" fn nvFatbinGet(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvFatbinVersion(major: *mut c_uint, minor: *mut c_uint) -> nvFatbinResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvFatbinResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvFatbinVersion else {
+    let Some(call) = default.functions().nvFatbinVersion else {
         return nvFatbinResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(major, minor) }
+    unsafe { call(major, minor) }
 }

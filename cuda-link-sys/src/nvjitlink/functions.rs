@@ -2,7 +2,6 @@
 
 use core::ffi::*;
 
-use super::library;
 use super::types::*;
 
 /// Starts a link with the given options. It is in CUDA 12.0 and later.
@@ -16,14 +15,14 @@ pub unsafe extern "C" fn nvJitLinkCreate(
     numOptions: u32,
     options: *mut *const c_char,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkCreate else {
+    let Some(call) = default.functions().nvJitLinkCreate else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, numOptions, options) }
+    unsafe { call(handle, numOptions, options) }
 }
 
 /// Frees a link. It is in CUDA 12.0 and later.
@@ -33,14 +32,14 @@ pub unsafe extern "C" fn nvJitLinkCreate(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvJitLinkDestroy(handle: *mut nvJitLinkHandle) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkDestroy else {
+    let Some(call) = default.functions().nvJitLinkDestroy else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle) }
+    unsafe { call(handle) }
 }
 
 /// Adds an input from memory. It is in CUDA 12.0 and later.
@@ -56,14 +55,14 @@ pub unsafe extern "C" fn nvJitLinkAddData(
     size: usize,
     name: *const c_char,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkAddData else {
+    let Some(call) = default.functions().nvJitLinkAddData else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, inputType, data, size, name) }
+    unsafe { call(handle, inputType, data, size, name) }
 }
 
 /// Adds an input from a file. It is in CUDA 12.0 and later.
@@ -77,14 +76,14 @@ pub unsafe extern "C" fn nvJitLinkAddFile(
     inputType: nvJitLinkInputType,
     fileName: *const c_char,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkAddFile else {
+    let Some(call) = default.functions().nvJitLinkAddFile else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, inputType, fileName) }
+    unsafe { call(handle, inputType, fileName) }
 }
 
 /// Links the inputs. It is in CUDA 12.0 and later.
@@ -94,14 +93,14 @@ pub unsafe extern "C" fn nvJitLinkAddFile(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvJitLinkComplete(handle: nvJitLinkHandle) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkComplete else {
+    let Some(call) = default.functions().nvJitLinkComplete else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle) }
+    unsafe { call(handle) }
 }
 
 /// Gives the size of the linked cubin. It is in CUDA 12.0 and later.
@@ -114,14 +113,14 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedCubinSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetLinkedCubinSize else {
+    let Some(call) = default.functions().nvJitLinkGetLinkedCubinSize else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, size) }
+    unsafe { call(handle, size) }
 }
 
 /// Copies the linked cubin into a buffer. It is in CUDA 12.0 and later.
@@ -134,14 +133,14 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedCubin(
     handle: nvJitLinkHandle,
     cubin: *mut c_void,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetLinkedCubin else {
+    let Some(call) = default.functions().nvJitLinkGetLinkedCubin else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, cubin) }
+    unsafe { call(handle, cubin) }
 }
 
 /// Gives the size of the linked PTX. It is in CUDA 12.0 and later.
@@ -154,14 +153,14 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedPtxSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetLinkedPtxSize else {
+    let Some(call) = default.functions().nvJitLinkGetLinkedPtxSize else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, size) }
+    unsafe { call(handle, size) }
 }
 
 /// Copies the linked PTX into a buffer. It is in CUDA 12.0 and later.
@@ -174,14 +173,14 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedPtx(
     handle: nvJitLinkHandle,
     ptx: *mut c_char,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetLinkedPtx else {
+    let Some(call) = default.functions().nvJitLinkGetLinkedPtx else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, ptx) }
+    unsafe { call(handle, ptx) }
 }
 
 /// Gives the size of the linked LTO-IR. It is in CUDA 13.3 and later.
@@ -194,14 +193,14 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedLTOIRSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetLinkedLTOIRSize else {
+    let Some(call) = default.functions().nvJitLinkGetLinkedLTOIRSize else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, size) }
+    unsafe { call(handle, size) }
 }
 
 /// Copies the linked LTO-IR into a buffer. It is in CUDA 13.3 and later.
@@ -214,14 +213,14 @@ pub unsafe extern "C" fn nvJitLinkGetLinkedLTOIR(
     handle: nvJitLinkHandle,
     ltoir: *mut c_void,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetLinkedLTOIR else {
+    let Some(call) = default.functions().nvJitLinkGetLinkedLTOIR else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, ltoir) }
+    unsafe { call(handle, ltoir) }
 }
 
 /// Gives the size of the error log. It is in CUDA 12.0 and later.
@@ -234,14 +233,14 @@ pub unsafe extern "C" fn nvJitLinkGetErrorLogSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetErrorLogSize else {
+    let Some(call) = default.functions().nvJitLinkGetErrorLogSize else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, size) }
+    unsafe { call(handle, size) }
 }
 
 /// Copies the error log into a buffer. It is in CUDA 12.0 and later.
@@ -254,14 +253,14 @@ pub unsafe extern "C" fn nvJitLinkGetErrorLog(
     handle: nvJitLinkHandle,
     log: *mut c_char,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetErrorLog else {
+    let Some(call) = default.functions().nvJitLinkGetErrorLog else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, log) }
+    unsafe { call(handle, log) }
 }
 
 /// Gives the size of the info log. It is in CUDA 12.0 and later.
@@ -274,14 +273,14 @@ pub unsafe extern "C" fn nvJitLinkGetInfoLogSize(
     handle: nvJitLinkHandle,
     size: *mut usize,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetInfoLogSize else {
+    let Some(call) = default.functions().nvJitLinkGetInfoLogSize else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, size) }
+    unsafe { call(handle, size) }
 }
 
 /// Copies the info log into a buffer. It is in CUDA 12.0 and later.
@@ -294,14 +293,14 @@ pub unsafe extern "C" fn nvJitLinkGetInfoLog(
     handle: nvJitLinkHandle,
     log: *mut c_char,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkGetInfoLog else {
+    let Some(call) = default.functions().nvJitLinkGetInfoLog else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(handle, log) }
+    unsafe { call(handle, log) }
 }
 
 /// Gives the CUDA release. It is in CUDA 12.3 and later.
@@ -314,12 +313,12 @@ pub unsafe extern "C" fn nvJitLinkVersion(
     major: *mut c_uint,
     minor: *mut c_uint,
 ) -> nvJitLinkResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvJitLinkResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvJitLinkVersion else {
+    let Some(call) = default.functions().nvJitLinkVersion else {
         return nvJitLinkResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(major, minor) }
+    unsafe { call(major, minor) }
 }

@@ -1,29 +1,61 @@
-//! Compiles the file that it is given, or a small kernel, to a cubin.
+//! Compiles two sources with NVRTC, links them with nvJitLink and, if there is a GPU, launches the
+//! kernel with the driver. It uses only the `-sys` crates.
 
-use std::ffi::CString;
-use std::ptr;
+mod compile;
+mod launch;
+mod link;
 
-use nvrtc_sys::*;
+const KERNEL: &std::ffi::CStr = cr#"
+extern __device__ float scaled(float);
+extern "C" __global__ void apply(float* v) { v[threadIdx.x] = scaled(v[threadIdx.x]); }
+"#;
+const HELPER: &std::ffi::CStr = cr#"
+__device__ float factor;
+__device__ float scaled(float x) { return factor * x; }
+"#;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+type Result<T> = std::result::Result<T, String>;
+
+/// Makes one C call, and returns an error that names it unless its status is zero.
+macro_rules! check {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        let status = $function($($argument),*);
+        if status.0 != 0 {
+            return Err(format!("{} failed with {status}", stringify!($function)));
+        }
+    }};
+}
+use check;
+
+fn main() -> std::process::ExitCode {
+    match run() {
+        Ok(()) => std::process::ExitCode::SUCCESS,
+        Err(message) => {
+            eprintln!("error: {message}");
+            std::process::ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<()> {
     // The C-named functions can only return a status; this says why a library is missing.
-    library().map_err(|error| error.to_string())?;
-    let source = match std::env::args_os().nth(1) {
-        Some(path) => CString::new(std::fs::read(path)?)?,
-        None => c"__global__ void clear(int* v) { *v = 0; }".to_owned(),
-    };
-    let options = [c"-arch=sm_80".as_ptr()];
-    let (mut program, mut size) = (ptr::null_mut(), 0);
-    // SAFETY: the strings end in NUL, and the program is live until it is destroyed.
-    let statuses = unsafe {
-        [
-            nvrtcCreateProgram(&mut program, source.as_ptr(), ptr::null(), 0, ptr::null(), ptr::null()),
-            nvrtcCompileProgram(program, 1, options.as_ptr()),
-            nvrtcGetCUBINSize(program, &mut size),
-            nvrtcDestroyProgram(&mut program),
-        ]
-    };
-    assert!(statuses == [nvrtcResult::NVRTC_SUCCESS; 4] && size > 0, "{statuses:?}");
-    println!("linkage {}, header {}, a cubin of {size} bytes", env!("LINKAGE"), env!("HAS_HEADER"));
+    nvrtc_sys::library().map_err(|error| error.to_string())?;
+    cuda_link_sys::nvjitlink::library().map_err(|error| error.to_string())?;
+
+    let gpu = launch::Gpu::first();
+    let arch = gpu.as_ref().map_or(80, |gpu| gpu.arch);
+    let parts = [compile::relocatable(KERNEL, arch)?, compile::relocatable(HELPER, arch)?];
+    let cubin = link::link(&parts, arch)?;
+    println!("linkage {}, header {}, a cubin of {} bytes", env!("LINKAGE"), env!("HAS_HEADER"), cubin.len());
+
+    match gpu {
+        Ok(gpu) => {
+            let mut values = [1.0, 2.0, 3.0, 4.0];
+            gpu.apply(&cubin, 2.5, &mut values)?;
+            println!("sm_{arch} computed {values:?}");
+            assert_eq!(values, [2.5, 5.0, 7.5, 10.0]);
+        }
+        Err(cause) => println!("there is no GPU to launch it on: {cause}"),
+    }
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use core::ffi::*;
 
-use super::library;
 use super::types::*;
 
 /// Gives the name of a status. It is in CUDA 11.8 and later.
@@ -12,7 +11,7 @@ use super::types::*;
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetErrorString(result: nvrtcResult) -> *const c_char {
-    let function = match library() {
+    let function = match super::library() {
         Ok(library) if result != nvrtcResult::LIBRARY_NOT_FOUND => {
             library.functions().nvrtcGetErrorString
         }
@@ -34,14 +33,14 @@ pub unsafe extern "C" fn nvrtcGetErrorString(result: nvrtcResult) -> *const c_ch
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcVersion(major: *mut c_int, minor: *mut c_int) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcVersion else {
+    let Some(call) = default.functions().nvrtcVersion else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(major, minor) }
+    unsafe { call(major, minor) }
 }
 
 /// Counts the archs that NVRTC compiles for. It is in CUDA 11.8 and later.
@@ -51,14 +50,14 @@ pub unsafe extern "C" fn nvrtcVersion(major: *mut c_int, minor: *mut c_int) -> n
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetNumSupportedArchs(numArchs: *mut c_int) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetNumSupportedArchs else {
+    let Some(call) = default.functions().nvrtcGetNumSupportedArchs else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(numArchs) }
+    unsafe { call(numArchs) }
 }
 
 /// Lists the archs that NVRTC compiles for, in rising order. It is in CUDA 11.8 and later.
@@ -68,14 +67,14 @@ pub unsafe extern "C" fn nvrtcGetNumSupportedArchs(numArchs: *mut c_int) -> nvrt
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetSupportedArchs(supportedArchs: *mut c_int) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetSupportedArchs else {
+    let Some(call) = default.functions().nvrtcGetSupportedArchs else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(supportedArchs) }
+    unsafe { call(supportedArchs) }
 }
 
 /// Makes a program from its source and its in-memory headers. It is in CUDA 11.8 and later.
@@ -92,14 +91,14 @@ pub unsafe extern "C" fn nvrtcCreateProgram(
     headers: *const *const c_char,
     includeNames: *const *const c_char,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcCreateProgram else {
+    let Some(call) = default.functions().nvrtcCreateProgram else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, src, name, numHeaders, headers, includeNames) }
+    unsafe { call(prog, src, name, numHeaders, headers, includeNames) }
 }
 
 /// Frees a program, with its outputs and lowered names. It is in CUDA 11.8 and later.
@@ -109,14 +108,14 @@ pub unsafe extern "C" fn nvrtcCreateProgram(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcDestroyProgram(prog: *mut nvrtcProgram) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcDestroyProgram else {
+    let Some(call) = default.functions().nvrtcDestroyProgram else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog) }
+    unsafe { call(prog) }
 }
 
 /// Compiles a program with the given options. It is in CUDA 11.8 and later.
@@ -130,14 +129,14 @@ pub unsafe extern "C" fn nvrtcCompileProgram(
     numOptions: c_int,
     options: *const *const c_char,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcCompileProgram else {
+    let Some(call) = default.functions().nvrtcCompileProgram else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, numOptions, options) }
+    unsafe { call(prog, numOptions, options) }
 }
 
 /// Gives the size of the PTX, with its closing NUL. It is in CUDA 11.8 and later.
@@ -150,14 +149,14 @@ pub unsafe extern "C" fn nvrtcGetPTXSize(
     prog: nvrtcProgram,
     ptxSizeRet: *mut usize,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetPTXSize else {
+    let Some(call) = default.functions().nvrtcGetPTXSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, ptxSizeRet) }
+    unsafe { call(prog, ptxSizeRet) }
 }
 
 /// Copies the PTX into a buffer. It is in CUDA 11.8 and later.
@@ -167,14 +166,14 @@ pub unsafe extern "C" fn nvrtcGetPTXSize(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetPTX(prog: nvrtcProgram, ptx: *mut c_char) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetPTX else {
+    let Some(call) = default.functions().nvrtcGetPTX else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, ptx) }
+    unsafe { call(prog, ptx) }
 }
 
 /// Gives the size of the cubin, which is 0 for a virtual arch. It is in CUDA 11.8 and later.
@@ -187,14 +186,14 @@ pub unsafe extern "C" fn nvrtcGetCUBINSize(
     prog: nvrtcProgram,
     cubinSizeRet: *mut usize,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetCUBINSize else {
+    let Some(call) = default.functions().nvrtcGetCUBINSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, cubinSizeRet) }
+    unsafe { call(prog, cubinSizeRet) }
 }
 
 /// Copies the cubin into a buffer. It is in CUDA 11.8 and later.
@@ -204,14 +203,14 @@ pub unsafe extern "C" fn nvrtcGetCUBINSize(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetCUBIN(prog: nvrtcProgram, cubin: *mut c_char) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetCUBIN else {
+    let Some(call) = default.functions().nvrtcGetCUBIN else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, cubin) }
+    unsafe { call(prog, cubin) }
 }
 
 /// Gives the size of the LTO-IR. It is in CUDA 12.0 and later.
@@ -224,14 +223,14 @@ pub unsafe extern "C" fn nvrtcGetLTOIRSize(
     prog: nvrtcProgram,
     LTOIRSizeRet: *mut usize,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetLTOIRSize else {
+    let Some(call) = default.functions().nvrtcGetLTOIRSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, LTOIRSizeRet) }
+    unsafe { call(prog, LTOIRSizeRet) }
 }
 
 /// Copies the LTO-IR into a buffer. It is in CUDA 12.0 and later.
@@ -241,14 +240,14 @@ pub unsafe extern "C" fn nvrtcGetLTOIRSize(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetLTOIR(prog: nvrtcProgram, LTOIR: *mut c_char) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetLTOIR else {
+    let Some(call) = default.functions().nvrtcGetLTOIR else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, LTOIR) }
+    unsafe { call(prog, LTOIR) }
 }
 
 /// Gives the size of the OptiX IR. It is in CUDA 12.0 and later.
@@ -261,14 +260,14 @@ pub unsafe extern "C" fn nvrtcGetOptiXIRSize(
     prog: nvrtcProgram,
     optixirSizeRet: *mut usize,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetOptiXIRSize else {
+    let Some(call) = default.functions().nvrtcGetOptiXIRSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, optixirSizeRet) }
+    unsafe { call(prog, optixirSizeRet) }
 }
 
 /// Copies the OptiX IR into a buffer. It is in CUDA 12.0 and later.
@@ -278,14 +277,14 @@ pub unsafe extern "C" fn nvrtcGetOptiXIRSize(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetOptiXIR(prog: nvrtcProgram, optixir: *mut c_char) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetOptiXIR else {
+    let Some(call) = default.functions().nvrtcGetOptiXIR else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, optixir) }
+    unsafe { call(prog, optixir) }
 }
 
 /// Gives the size of the log, with its closing NUL. It is in CUDA 11.8 and later.
@@ -298,14 +297,14 @@ pub unsafe extern "C" fn nvrtcGetProgramLogSize(
     prog: nvrtcProgram,
     logSizeRet: *mut usize,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetProgramLogSize else {
+    let Some(call) = default.functions().nvrtcGetProgramLogSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, logSizeRet) }
+    unsafe { call(prog, logSizeRet) }
 }
 
 /// Copies the log into a buffer. It is in CUDA 11.8 and later.
@@ -315,14 +314,14 @@ pub unsafe extern "C" fn nvrtcGetProgramLogSize(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetProgramLog(prog: nvrtcProgram, log: *mut c_char) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetProgramLog else {
+    let Some(call) = default.functions().nvrtcGetProgramLog else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, log) }
+    unsafe { call(prog, log) }
 }
 
 /// Asks for a kernel or a variable to be instantiated. It is in CUDA 11.8 and later.
@@ -335,14 +334,14 @@ pub unsafe extern "C" fn nvrtcAddNameExpression(
     prog: nvrtcProgram,
     name_expression: *const c_char,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcAddNameExpression else {
+    let Some(call) = default.functions().nvrtcAddNameExpression else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, name_expression) }
+    unsafe { call(prog, name_expression) }
 }
 
 /// Gives the symbol of an expression that was added. It is in CUDA 11.8 and later.
@@ -356,14 +355,14 @@ pub unsafe extern "C" fn nvrtcGetLoweredName(
     name_expression: *const c_char,
     lowered_name: *mut *const c_char,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetLoweredName else {
+    let Some(call) = default.functions().nvrtcGetLoweredName else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, name_expression, lowered_name) }
+    unsafe { call(prog, name_expression, lowered_name) }
 }
 
 /// Gives the size of the heap for precompiled headers. It is in CUDA 12.8 and later.
@@ -373,14 +372,14 @@ pub unsafe extern "C" fn nvrtcGetLoweredName(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetPCHHeapSize(ret: *mut usize) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetPCHHeapSize else {
+    let Some(call) = default.functions().nvrtcGetPCHHeapSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(ret) }
+    unsafe { call(ret) }
 }
 
 /// Resizes the heap for precompiled headers. It is in CUDA 12.8 and later.
@@ -390,14 +389,14 @@ pub unsafe extern "C" fn nvrtcGetPCHHeapSize(ret: *mut usize) -> nvrtcResult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcSetPCHHeapSize(size: usize) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcSetPCHHeapSize else {
+    let Some(call) = default.functions().nvrtcSetPCHHeapSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(size) }
+    unsafe { call(size) }
 }
 
 /// Tells whether a compile made a precompiled header. It is in CUDA 12.8 and later.
@@ -407,14 +406,14 @@ pub unsafe extern "C" fn nvrtcSetPCHHeapSize(size: usize) -> nvrtcResult {
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetPCHCreateStatus(prog: nvrtcProgram) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetPCHCreateStatus else {
+    let Some(call) = default.functions().nvrtcGetPCHCreateStatus else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog) }
+    unsafe { call(prog) }
 }
 
 /// Gives the heap size that a precompiled header needs. It is in CUDA 12.8 and later.
@@ -427,14 +426,14 @@ pub unsafe extern "C" fn nvrtcGetPCHHeapSizeRequired(
     prog: nvrtcProgram,
     size: *mut usize,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetPCHHeapSizeRequired else {
+    let Some(call) = default.functions().nvrtcGetPCHHeapSizeRequired else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, size) }
+    unsafe { call(prog, size) }
 }
 
 /// Sets a callback that can cancel the compile. It is in CUDA 12.8 and later.
@@ -448,14 +447,14 @@ pub unsafe extern "C" fn nvrtcSetFlowCallback(
     callback: Option<unsafe extern "C" fn(arg1: *mut c_void, arg2: *mut c_void) -> c_int>,
     payload: *mut c_void,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcSetFlowCallback else {
+    let Some(call) = default.functions().nvrtcSetFlowCallback else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, callback, payload) }
+    unsafe { call(prog, callback, payload) }
 }
 
 /// Gives the size of the Tile IR. It is in CUDA 13.2 and later.
@@ -468,14 +467,14 @@ pub unsafe extern "C" fn nvrtcGetTileIRSize(
     prog: nvrtcProgram,
     TileIRSizeRet: *mut usize,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetTileIRSize else {
+    let Some(call) = default.functions().nvrtcGetTileIRSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, TileIRSizeRet) }
+    unsafe { call(prog, TileIRSizeRet) }
 }
 
 /// Copies the Tile IR into a buffer. It is in CUDA 13.2 and later.
@@ -485,14 +484,14 @@ pub unsafe extern "C" fn nvrtcGetTileIRSize(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetTileIR(prog: nvrtcProgram, TileIR: *mut c_char) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetTileIR else {
+    let Some(call) = default.functions().nvrtcGetTileIR else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, TileIR) }
+    unsafe { call(prog, TileIR) }
 }
 
 /// Writes the headers that NVRTC carries into a folder. It is in CUDA 13.3 and later.
@@ -506,14 +505,14 @@ pub unsafe extern "C" fn nvrtcInstallBundledHeaders(
     flags: c_uint,
     errorLog: *mut *const c_char,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcInstallBundledHeaders else {
+    let Some(call) = default.functions().nvrtcInstallBundledHeaders else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(installPath, flags, errorLog) }
+    unsafe { call(installPath, flags, errorLog) }
 }
 
 /// Describes the headers that NVRTC carries. It is in CUDA 13.3 and later.
@@ -526,14 +525,14 @@ pub unsafe extern "C" fn nvrtcGetBundledHeadersInfo(
     info: *mut nvrtcBundledHeadersInfo,
     errorLog: *mut *const c_char,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetBundledHeadersInfo else {
+    let Some(call) = default.functions().nvrtcGetBundledHeadersInfo else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(info, errorLog) }
+    unsafe { call(info, errorLog) }
 }
 
 /// Deletes a folder of installed headers, with all else in it. It is in CUDA 13.3 and later.
@@ -546,14 +545,14 @@ pub unsafe extern "C" fn nvrtcRemoveBundledHeaders(
     installPath: *const c_char,
     errorLog: *mut *const c_char,
 ) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcRemoveBundledHeaders else {
+    let Some(call) = default.functions().nvrtcRemoveBundledHeaders else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(installPath, errorLog) }
+    unsafe { call(installPath, errorLog) }
 }
 
 /// Gives the size of the LTO-IR, under its older name. It is in CUDA 11 and 12.
@@ -563,14 +562,14 @@ pub unsafe extern "C" fn nvrtcRemoveBundledHeaders(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetNVVMSize(prog: nvrtcProgram, size: *mut usize) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetNVVMSize else {
+    let Some(call) = default.functions().nvrtcGetNVVMSize else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, size) }
+    unsafe { call(prog, size) }
 }
 
 /// Copies the LTO-IR into a buffer, under its older name. It is in CUDA 11 and 12.
@@ -580,12 +579,12 @@ pub unsafe extern "C" fn nvrtcGetNVVMSize(prog: nvrtcProgram, size: *mut usize) 
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvrtcGetNVVM(prog: nvrtcProgram, nvvm: *mut c_char) -> nvrtcResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvrtcResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvrtcGetNVVM else {
+    let Some(call) = default.functions().nvrtcGetNVVM else {
         return nvrtcResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, nvvm) }
+    unsafe { call(prog, nvvm) }
 }

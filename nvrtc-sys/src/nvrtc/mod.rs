@@ -5,12 +5,7 @@ mod functions;
 mod status;
 #[allow(non_snake_case, unused_imports, clippy::type_complexity)]
 mod table;
-#[allow(
-    missing_docs,
-    non_camel_case_types,
-    non_snake_case,
-    non_upper_case_globals
-)]
+#[allow(missing_docs, missing_debug_implementations, nonstandard_style)]
 mod types;
 
 use std::sync::OnceLock;

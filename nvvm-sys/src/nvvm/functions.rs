@@ -2,7 +2,6 @@
 
 use core::ffi::*;
 
-use super::library;
 use super::types::*;
 
 /// Gives the name of a status. It is in CUDA 11.8 and later.
@@ -12,7 +11,7 @@ use super::types::*;
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvvmGetErrorString(result: nvvmResult) -> *const c_char {
-    let function = match library() {
+    let function = match super::library() {
         Ok(library) if result != nvvmResult::LIBRARY_NOT_FOUND => {
             library.functions().nvvmGetErrorString
         }
@@ -34,14 +33,14 @@ pub unsafe extern "C" fn nvvmGetErrorString(result: nvvmResult) -> *const c_char
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvvmVersion(major: *mut c_int, minor: *mut c_int) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmVersion else {
+    let Some(call) = default.functions().nvvmVersion else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(major, minor) }
+    unsafe { call(major, minor) }
 }
 
 /// Gives the versions of IR and of debug metadata that it reads. It is in CUDA 11.8 and later.
@@ -56,14 +55,14 @@ pub unsafe extern "C" fn nvvmIRVersion(
     majorDbg: *mut c_int,
     minorDbg: *mut c_int,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmIRVersion else {
+    let Some(call) = default.functions().nvvmIRVersion else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(majorIR, minorIR, majorDbg, minorDbg) }
+    unsafe { call(majorIR, minorIR, majorDbg, minorDbg) }
 }
 
 /// Gives the version of LLVM whose IR it reads for an arch. It is in CUDA 13.1 and later.
@@ -73,14 +72,14 @@ pub unsafe extern "C" fn nvvmIRVersion(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvvmLLVMVersion(arch: *const c_char, major: *mut c_int) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmLLVMVersion else {
+    let Some(call) = default.functions().nvvmLLVMVersion else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(arch, major) }
+    unsafe { call(arch, major) }
 }
 
 /// Makes an empty program. It is in CUDA 11.8 and later.
@@ -90,14 +89,14 @@ pub unsafe extern "C" fn nvvmLLVMVersion(arch: *const c_char, major: *mut c_int)
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvvmCreateProgram(prog: *mut nvvmProgram) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmCreateProgram else {
+    let Some(call) = default.functions().nvvmCreateProgram else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog) }
+    unsafe { call(prog) }
 }
 
 /// Frees a program. It is in CUDA 11.8 and later.
@@ -107,14 +106,14 @@ pub unsafe extern "C" fn nvvmCreateProgram(prog: *mut nvvmProgram) -> nvvmResult
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvvmDestroyProgram(prog: *mut nvvmProgram) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmDestroyProgram else {
+    let Some(call) = default.functions().nvvmDestroyProgram else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog) }
+    unsafe { call(prog) }
 }
 
 /// Adds a module of IR, as text or bitcode. It is in CUDA 11.8 and later.
@@ -129,14 +128,14 @@ pub unsafe extern "C" fn nvvmAddModuleToProgram(
     size: usize,
     name: *const c_char,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmAddModuleToProgram else {
+    let Some(call) = default.functions().nvvmAddModuleToProgram else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, buffer, size, name) }
+    unsafe { call(prog, buffer, size, name) }
 }
 
 /// Adds a module from which only what is used is taken. It is in CUDA 11.8 and later.
@@ -151,14 +150,14 @@ pub unsafe extern "C" fn nvvmLazyAddModuleToProgram(
     size: usize,
     name: *const c_char,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmLazyAddModuleToProgram else {
+    let Some(call) = default.functions().nvvmLazyAddModuleToProgram else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, buffer, size, name) }
+    unsafe { call(prog, buffer, size, name) }
 }
 
 /// Links and compiles the modules. It is in CUDA 11.8 and later.
@@ -172,14 +171,14 @@ pub unsafe extern "C" fn nvvmCompileProgram(
     numOptions: c_int,
     options: *mut *const c_char,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmCompileProgram else {
+    let Some(call) = default.functions().nvvmCompileProgram else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, numOptions, options) }
+    unsafe { call(prog, numOptions, options) }
 }
 
 /// Checks the modules against the rules of NVVM IR. It is in CUDA 11.8 and later.
@@ -193,14 +192,14 @@ pub unsafe extern "C" fn nvvmVerifyProgram(
     numOptions: c_int,
     options: *mut *const c_char,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmVerifyProgram else {
+    let Some(call) = default.functions().nvvmVerifyProgram else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, numOptions, options) }
+    unsafe { call(prog, numOptions, options) }
 }
 
 /// Gives the size of the compiled result. It is in CUDA 11.8 and later.
@@ -213,14 +212,14 @@ pub unsafe extern "C" fn nvvmGetCompiledResultSize(
     prog: nvvmProgram,
     bufferSizeRet: *mut usize,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmGetCompiledResultSize else {
+    let Some(call) = default.functions().nvvmGetCompiledResultSize else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, bufferSizeRet) }
+    unsafe { call(prog, bufferSizeRet) }
 }
 
 /// Copies the compiled result into a buffer. It is in CUDA 11.8 and later.
@@ -233,14 +232,14 @@ pub unsafe extern "C" fn nvvmGetCompiledResult(
     prog: nvvmProgram,
     buffer: *mut c_char,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmGetCompiledResult else {
+    let Some(call) = default.functions().nvvmGetCompiledResult else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, buffer) }
+    unsafe { call(prog, buffer) }
 }
 
 /// Gives the size of the last call's log. It is in CUDA 11.8 and later.
@@ -253,14 +252,14 @@ pub unsafe extern "C" fn nvvmGetProgramLogSize(
     prog: nvvmProgram,
     bufferSizeRet: *mut usize,
 ) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmGetProgramLogSize else {
+    let Some(call) = default.functions().nvvmGetProgramLogSize else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, bufferSizeRet) }
+    unsafe { call(prog, bufferSizeRet) }
 }
 
 /// Copies the last call's log into a buffer. It is in CUDA 11.8 and later.
@@ -270,12 +269,12 @@ pub unsafe extern "C" fn nvvmGetProgramLogSize(
 /// The arguments must be as NVIDIA's manual requires.
 #[inline]
 pub unsafe extern "C" fn nvvmGetProgramLog(prog: nvvmProgram, buffer: *mut c_char) -> nvvmResult {
-    let Ok(library) = library() else {
+    let Ok(default) = super::library() else {
         return nvvmResult::LIBRARY_NOT_FOUND;
     };
-    let Some(function) = library.functions().nvvmGetProgramLog else {
+    let Some(call) = default.functions().nvvmGetProgramLog else {
         return nvvmResult::FUNCTION_NOT_FOUND;
     };
     // SAFETY: the caller keeps the C function's contract.
-    unsafe { function(prog, buffer) }
+    unsafe { call(prog, buffer) }
 }

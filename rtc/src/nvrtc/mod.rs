@@ -13,7 +13,6 @@
 
 mod bundled;
 mod compiled;
-mod flow;
 mod program;
 
 use std::sync::{Arc, PoisonError, RwLock};

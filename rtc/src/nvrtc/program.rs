@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use std::ptr;
 use std::sync::{Arc, PoisonError};
 
-use super::flow::FlowCallback;
 use super::{Compiled, Nvrtc, PCH_HEAP, sys};
 use crate::call::{c_count, call, fetch};
+use crate::flow::FlowCallback;
 use crate::strings::{c_string, c_strings, pointers_to, text};
 use crate::threads::on_large_stack;
 use crate::{Error, Result};

@@ -36,7 +36,7 @@ impl Function {
         for declaration in &header.functions {
             functions.push(Self::new(declaration.sig.clone(), notes)?);
         }
-        for name in notes.functions.keys() {
+        for (name, _) in notes.all_functions() {
             ensure!(
                 functions.iter().any(|function| function.name == *name),
                 "xtask/notes describes {name}, which the header does not declare"
@@ -49,9 +49,9 @@ impl Function {
         ShortenPaths.visit_signature_mut(&mut signature);
         let symbol = signature.ident.to_string();
         let name = c_name(&symbol).to_owned();
-        let notes = library_notes
-            .functions
-            .get(&name)
+        let (_, notes) = library_notes
+            .all_functions()
+            .find(|(described, _)| **described == name)
             .with_context(|| format!("{name} is new. Describe it in xtask/notes."))?;
         let ReturnType::Type(_, result) = &signature.output else {
             bail!("{name} returns nothing, so it could not report a missing library");

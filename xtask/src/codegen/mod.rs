@@ -23,12 +23,13 @@ use self::sys_module::SysModule;
 const NEWEST_RELEASE: Version = Version::new(13, 5);
 
 /// Each library, and the crate that holds its module.
-const LIBRARIES: [(&str, NativeLibrary); 5] = [
+const LIBRARIES: [(&str, NativeLibrary); 6] = [
     ("nvrtc-sys", libraries::NVRTC),
     ("nvvm-sys", libraries::NVVM),
     ("cuda-link-sys", libraries::DRIVER),
     ("cuda-link-sys", libraries::NVJITLINK),
     ("cuda-link-sys", libraries::NVFATBIN),
+    ("cuda-link-sys", libraries::NVPTXCOMPILER),
 ];
 
 pub(crate) struct GeneratedFile {
@@ -50,7 +51,7 @@ pub(crate) fn generate(repository: &Path) -> Result<Vec<GeneratedFile>> {
         let notes = Notes::read(repository, library)?;
         let header = read_header(library, &notes, &toolkit)?;
         let functions = Function::list(&header, &notes)?;
-        c_names.extend(functions.iter().map(|function| function.name.clone()));
+        c_names.extend(notes.functions.keys().cloned());
 
         let module = SysModule {
             library,

@@ -20,7 +20,11 @@ pub(super) struct Notes {
     /// C declarations of the functions that the newest header no longer has.
     #[serde(default)]
     pub(super) dropped_declarations: String,
+    /// The functions that have a safe method in `rtc`.
     pub(super) functions: BTreeMap<String, FunctionNotes>,
+    /// The functions that only the `-sys` crate has.
+    #[serde(default)]
+    raw_functions: BTreeMap<String, FunctionNotes>,
 }
 
 #[derive(Deserialize)]
@@ -49,10 +53,14 @@ impl Notes {
         toml::from_str(&text).with_context(|| format!("{file} is malformed"))
     }
 
+    pub(super) fn all_functions(&self) -> impl Iterator<Item = (&String, &FunctionNotes)> {
+        self.functions.iter().chain(&self.raw_functions)
+    }
+
     /// A regular expression for the names of all that is bound.
     pub(super) fn names_to_bind(&self) -> String {
         let mut names = vec![self.items.as_str()];
-        for (name, function) in &self.functions {
+        for (name, function) in self.all_functions() {
             names.push(function.symbol.as_ref().unwrap_or(name));
         }
         names.join("|")

@@ -1,4 +1,4 @@
-//! The callback through which a compile is cancelled.
+//! The callback through which a compile of NVRTC or nvPTXCompiler is cancelled.
 
 use std::any::Any;
 use std::ffi::{c_int, c_void};
@@ -12,16 +12,16 @@ use crate::call::IN_FLOW_CALLBACK;
 
 type PanicPayload = Box<dyn Any + Send>;
 
-pub(super) struct FlowCallback {
+pub(crate) struct FlowCallback {
     callback: Box<dyn Fn() -> ControlFlow<()> + Send + Sync>,
-    /// NVRTC requires that a callback which has cancelled goes on cancelling.
+    /// The compilers require that a callback which has cancelled goes on cancelling.
     has_cancelled: AtomicBool,
-    /// A panic must not unwind through NVRTC, so it waits here.
+    /// A panic must not unwind through C, so it waits here.
     panic: Mutex<Option<PanicPayload>>,
 }
 
 impl FlowCallback {
-    pub(super) fn new(callback: impl Fn() -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+    pub(crate) fn new(callback: impl Fn() -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self {
             callback: Box::new(callback),
             has_cancelled: AtomicBool::new(false),
@@ -29,13 +29,13 @@ impl FlowCallback {
         }
     }
 
-    /// The function that NVRTC calls. It gives 1 to cancel the compile, and 0 to go on.
+    /// The function that the compiler calls. It gives 1 to cancel the compile, and 0 to go on.
     ///
     /// # Safety
     ///
     /// `payload` must point to a live `FlowCallback`.
-    pub(super) unsafe extern "C" fn call(payload: *mut c_void, _reserved: *mut c_void) -> c_int {
-        // SAFETY: the caller promises a live one. It is `Sync`, so NVRTC may call from any thread.
+    pub(crate) unsafe extern "C" fn call(payload: *mut c_void, _reserved: *mut c_void) -> c_int {
+        // SAFETY: the caller promises a live one. It is `Sync`, so any thread may make this call.
         let this = unsafe { &*payload.cast::<Self>() };
         if !this.has_cancelled.load(Ordering::SeqCst) && this.ask().is_break() {
             this.has_cancelled.store(true, Ordering::SeqCst);
@@ -44,7 +44,7 @@ impl FlowCallback {
     }
 
     /// Carries on with the callback's panic, now that no C frame is in the way.
-    pub(super) fn resume_panic(&self) {
+    pub(crate) fn resume_panic(&self) {
         let payload = self.caught_panic().take();
         if let Some(payload) = payload {
             panic::resume_unwind(payload);
