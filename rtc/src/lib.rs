@@ -42,7 +42,16 @@
 //! - **It turns an empty output into [`Error::EmptyOutput`]**, and a link that goes on after a
 //!   refused input into [`Error::Finished`].
 //!
-//! What it cannot prevent is under `# Limits` in each method's docs.
+//! # When a function is `unsafe`
+//!
+//! A function is `unsafe` if, and only if, it takes a raw handle, whose life this crate cannot know.
+//! Every other way to break a C API's contract is ruled out by the types, or is an error.
+//!
+//! Code never makes a function `unsafe`, whether it is a source, IR, an image, an OpenCL binary or the
+//! path of a library. Trust it as you would a program that you run. The libraries are not hardened
+//! against damaged or hostile code, and no check can make them so. This crate refuses the damage that
+//! it can see, and a method's `# Limits` name what can still crash its library. The worker processes
+//! of `gpu-rtc-compiler` contain such crashes.
 //!
 //! # Calling C functions yourself
 //!

@@ -121,6 +121,10 @@ impl Linker {
     ///   empty log. Drivers for CUDA 12 and later refuse LTO-IR: link that with nvJitLink.
     /// - [`Error::NoContext`] if the link's context is [gone or not current](Self::new).
     /// - [`Error::Finished`] after a failure, or after the link's end.
+    ///
+    /// # Limits
+    ///
+    /// Damage that [the check](InputKind::check) cannot see can crash the library.
     #[doc(alias = "cuLinkAddData")]
     pub fn add_data(
         &mut self,
@@ -184,6 +188,10 @@ impl Linker {
     /// # Errors
     ///
     /// As for [`add_data`](Self::add_data), and [`Error::Read`] if the file cannot be read.
+    ///
+    /// # Limits
+    ///
+    /// Damage that [the check](InputKind::check) cannot see can crash the library.
     #[doc(alias = "cuLinkAddFile")]
     pub fn add_file(
         &mut self,

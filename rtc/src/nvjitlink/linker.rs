@@ -99,6 +99,10 @@ impl Linker {
     ///
     /// [`Error::InvalidInput`] if it fails [`InputKind::check`]. [`Error::Native`], with the error log,
     /// if nvJitLink refuses it. [`Error::Finished`] after an earlier failure.
+    ///
+    /// # Limits
+    ///
+    /// Damage that [the check](InputKind::check) cannot see can crash the library.
     #[doc(alias = "nvJitLinkAddData")]
     pub fn add_data(&mut self, kind: InputKind, data: impl AsRef<[u8]>, name: &str) -> Result<()> {
         let data = data.as_ref();
@@ -123,6 +127,10 @@ impl Linker {
     /// # Errors
     ///
     /// As for [`add_data`](Self::add_data), and [`Error::Read`] if the file cannot be read.
+    ///
+    /// # Limits
+    ///
+    /// Damage that [the check](InputKind::check) cannot see can crash the library.
     #[doc(alias = "nvJitLinkAddFile")]
     pub fn add_file(&mut self, kind: InputKind, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();

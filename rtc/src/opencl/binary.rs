@@ -1,23 +1,18 @@
 //! A built program's bytes.
 
-/// A program binary that can be trusted to be whole.
-///
-/// OpenCL drivers do not check binaries (PoCL crashes on one that is cut short), so safe code can
-/// get one only from [`Built::binaries`](super::Built::binaries):
-///
-/// ```compile_fail,E0133
-/// let binary = rtc::opencl::Binary::from_bytes(vec![1, 2, 3]);
-/// ```
+/// A program binary, from [`Built::binaries`](super::Built::binaries) or from storage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binary(pub(super) Vec<u8>);
 
 impl Binary {
-    /// Trusts bytes that were stored earlier.
+    /// Takes bytes that a driver wrote earlier. They hold code that the driver runs, so trust them as
+    /// you would a program.
     ///
-    /// # Safety
+    /// # Limits
     ///
-    /// `bytes` must be, unchanged, a binary that an OpenCL driver wrote. Keep a checksum with them.
-    pub unsafe fn from_bytes(bytes: Vec<u8>) -> Self {
+    /// Each driver has a format of its own, so nothing is checked. PoCL crashes on a binary that is cut
+    /// short, so keep a checksum with the bytes.
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
         Self(bytes)
     }
 

@@ -66,6 +66,10 @@ impl Program {
     ///
     /// [`Error::Native`], with each binary's status in its `devices`, if the driver refuses one.
     /// [`Error::InvalidInput`] if the counts differ, or a device is repeated or not the context's.
+    ///
+    /// # Limits
+    ///
+    /// A [damaged binary](Binary::from_bytes) can crash the driver.
     #[doc(alias = "clCreateProgramWithBinary")]
     pub fn from_binaries(
         context: &Context,
@@ -85,7 +89,7 @@ impl Program {
         let pointers: Vec<_> = binaries.iter().map(|binary| binary.0.as_ptr()).collect();
         let mut binary_statuses = vec![0; devices.len()];
         let mut status = 0;
-        // SAFETY: all four arrays have one entry for each device, and a `Binary` is whole.
+        // SAFETY: all four arrays have one entry for each device, and each binary has its length.
         let raw = unsafe {
             call_raw!(
                 context.opencl,
