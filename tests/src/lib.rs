@@ -34,7 +34,7 @@ pub fn rtc_program() -> PathBuf {
         .ancestors()
         .nth(2)
         .expect("it is in target/<profile>/deps");
-    profile.join(format!("rtc-under-test{}", env::consts::EXE_SUFFIX))
+    profile.join(format!("rtc{}", env::consts::EXE_SUFFIX))
 }
 
 /// The folder of a published crate's sources, which Cargo fetches if need be.
