@@ -145,6 +145,7 @@ fn a_slow_compile_is_waited_for_while_its_host_runs() {
     assert!(signal(worker, Signal::STOP));
     std::thread::scope(|scope| {
         let second = scope.spawn(|| output_record(compile()));
+        // The length of the wait is what is tested: a stalled process is given up after 10 s.
         std::thread::sleep(Duration::from_secs(13));
         assert!(signal(worker, Signal::CONT));
         assert_eq!(second.join().unwrap()["cached"], true);

@@ -106,7 +106,7 @@ fn compiling_changes_nothing_in_the_process_and_prints_nothing() {
 fn leave_main_during(request: fn() -> Cuda, rounds: u64) {
     if !is_child() {
         for round in 0..rounds {
-            let delay_ms = 300 / rounds + round * 17;
+            let delay_ms = round * 17;
             let ran = run(this_test_again().env("DELAY_MS", delay_ms.to_string()), 0);
             assert_has(ran.stdout, &["1 passed"]);
             assert_eq!(ran.stderr, "");
@@ -123,6 +123,8 @@ fn leave_main_during(request: fn() -> Cuda, rounds: u64) {
             assert_has(error, &["the process is exiting"]);
         });
     }
+    eventually("a compile begins", || is_compiling(std::process::id()));
+    // Each round leaves at another point of the compiles.
     let delay_ms = env::var("DELAY_MS").unwrap().parse().unwrap();
     thread::sleep(Duration::from_millis(delay_ms));
 }

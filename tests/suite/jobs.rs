@@ -172,8 +172,17 @@ fn equal_jobs_compile_once_and_those_that_wait_hold_no_worker() {
 
 #[test]
 fn a_job_holds_no_claim_while_it_waits_for_a_turn() {
-    let folder = Folder::new();
-    let compiler = one_worker(&folder);
+    alone(
+        |_| (),
+        || {
+            let folder = Folder::new();
+            trace(&folder, || wait_for_a_claim_and_then_a_turn(&folder));
+        },
+    );
+}
+
+fn wait_for_a_claim_and_then_a_turn(folder: &Folder) {
+    let compiler = one_worker(folder);
     let elsewhere = folder.cached();
     let holder = occupy(&elsewhere);
     // The first job finds its request claimed, and passes the only turn on to the second.
@@ -181,7 +190,9 @@ fn a_job_holds_no_claim_while_it_waits_for_a_turn() {
     let _running = compiler.submit(endless().define("OTHER", 1));
     eventually("the turn is passed on", || compiler.stats().compiles == 1);
     drop(holder);
-    thread::sleep(Duration::from_millis(300));
+    eventually("the wait for the claim ends", || {
+        folder.read("trace").contains(":claim")
+    });
     let _twin = occupy(&elsewhere);
 }
 

@@ -1,27 +1,11 @@
 //! What `tracing` and `Output::timings` tell of a request.
 
-use std::fs::File;
 use std::time::Duration;
-
-use tracing::Level;
-use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::support::*;
 
-/// A line for each span that `work` closes, with the fields of that span and of its parents.
-fn trace(folder: &Folder, work: impl FnOnce()) -> String {
-    let subscriber = tracing_subscriber::fmt()
-        .with_max_level(Level::DEBUG)
-        .with_span_events(FmtSpan::CLOSE)
-        .with_writer(File::create(folder.path("trace")).unwrap())
-        .finish();
-    tracing::subscriber::with_default(subscriber, work);
-    folder.read("trace")
-}
-
 #[test]
 fn each_stage_has_a_span_under_the_callers_with_the_reason_for_a_miss() {
-    // Whether a span is wanted is remembered for the whole process, and other tests want none.
     alone(|_| (), trace_misses);
 }
 

@@ -1,6 +1,10 @@
 //! Permissions, signals and what `/proc` says about a process.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rustix::process::{Resource, getrlimit, setrlimit};
 
 use super::{children_of, eventually, process_status};
 
@@ -33,14 +37,14 @@ pub fn busy_worker(parent: u32) -> u32 {
     found.unwrap()
 }
 
-/// Whether a worker has the thread named `rtc` on which NVRTC runs. The main thread is left out,
+/// Whether a process has the thread named `rtc` on which NVRTC runs. The main thread is left out,
 /// because it has the program's name, which can also be `rtc`.
-fn is_compiling(worker: u32) -> bool {
-    let Ok(threads) = fs::read_dir(format!("/proc/{worker}/task")) else {
+pub fn is_compiling(process: u32) -> bool {
+    let Ok(threads) = fs::read_dir(format!("/proc/{process}/task")) else {
         return false;
     };
     for thread in threads.flatten() {
-        if thread.file_name() == *worker.to_string() {
+        if thread.file_name() == *process.to_string() {
             continue;
         }
         if let Ok(name) = fs::read(thread.path().join("comm"))
@@ -50,4 +54,15 @@ fn is_compiling(worker: u32) -> bool {
         }
     }
     false
+}
+
+/// `command` with the stack limit that clusters set, and that bare NVRTC leaves behind.
+pub fn with_unlimited_stack(command: &mut Command) -> &mut Command {
+    let lift_limit = || {
+        let mut limit = getrlimit(Resource::Stack);
+        limit.current = limit.maximum;
+        Ok(setrlimit(Resource::Stack, limit)?)
+    };
+    // SAFETY: the closure makes two system calls, and takes no lock.
+    unsafe { command.pre_exec(lift_limit) }
 }

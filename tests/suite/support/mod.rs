@@ -10,6 +10,7 @@ mod folder;
 mod kernels;
 #[cfg(target_os = "linux")]
 mod linux;
+mod traces;
 
 pub use assertions::*;
 pub use commands::*;
@@ -19,3 +20,4 @@ pub use gpu_rtc_tests::*;
 pub use kernels::*;
 #[cfg(target_os = "linux")]
 pub use linux::*;
+pub use traces::*;
