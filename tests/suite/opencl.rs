@@ -251,10 +251,11 @@ fn the_command_lists_every_device() {
 fn a_recursive_function_costs_at_most_its_own_file() {
     let folder = Folder::with_samples(&["scale.cl"]);
     folder.write("loop.cl", "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n__kernel void k(__global int* v) { *v = f(*v); }");
-    let ran = folder
-        .command("compile loop.cl scale.cl --timeout 60 --out-dir out --message-format json")
-        .output()
-        .unwrap();
+    let mut command =
+        folder.command("compile loop.cl scale.cl --timeout 60 --out-dir out --message-format json");
+    #[cfg(target_os = "linux")]
+    with_unlimited_stack(&mut command);
+    let ran = command.output().unwrap();
     let records: Vec<Value> = serde_json::Deserializer::from_slice(&ran.stdout)
         .into_iter()
         .map(Result::unwrap)

@@ -224,3 +224,21 @@ fn a_worker_does_not_inherit_an_ignored_sigchld() {
         },
     );
 }
+
+#[test]
+fn runaway_recursion_ends_a_worker_even_with_no_limit_on_the_stack() {
+    // A worker enters its job's folder on the thread that runs the job. The recursion gives up at
+    // 1 GiB, so that a stack with no bound fails the test rather than the machine.
+    const RECURSES: &str = "
+        static int descend(int depth) {
+            volatile char frame[1024];
+            frame[0] = 0;
+            return depth == 0 ? 0 : descend(depth - 1) + frame[0];
+        }
+        int chdir(const char* path) { return descend(1 << 20); }";
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let mut command = folder.command("compile saxpy.cu --arch 80 --message-format json");
+    command.env("LD_PRELOAD", folder.shared_library("recurses.so", RECURSES));
+    let records = run(with_unlimited_stack(&mut command), 1).json_lines();
+    assert_eq!(records[0]["kind"], "crash");
+}

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -21,6 +21,9 @@ use crate::util::scratch;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// So does one that has grown past this.
 const RESIDENT_LIMIT_KIB: u64 = 1536 << 10;
+/// Jobs have a thread of their own, because the main thread's stack may have no limit. Runaway
+/// recursion in a library would then take all the memory there is.
+const STACK_BYTES: usize = 64 << 20;
 
 static CAN_SERVE: AtomicBool = AtomicBool::new(false);
 
@@ -63,48 +66,55 @@ pub(super) fn own_program() -> Option<PathBuf> {
 }
 
 fn serve(marker: &str, scratch: &Path) -> ! {
-    let send = |reply: &Reply| {
-        let mut stdout = io::stdout().lock();
-        if stdout.write_all(&protocol::frame(marker, reply)).is_err() || stdout.flush().is_err() {
-            leave(scratch);
-        }
-    };
     #[cfg(unix)]
     reset_inherited_settings();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     keep_freed_memory();
     let (sender, orders) = mpsc::channel();
     thread::scope(|scope| {
-        scope.spawn(|| read_orders(marker, sender, scratch));
         #[cfg(unix)]
         watch_parent(scope, scratch);
-
-        send(&greeting());
-        let session = Session::new(scratch.to_owned());
-        while let Ok(Order {
-            id,
-            job,
-            current_dir,
-        }) = orders.recv_timeout(IDLE_TIMEOUT)
-        {
-            send(&Reply::Taken);
-            if let Some(folder) = current_dir {
-                let _ = env::set_current_dir(folder);
-            }
-            // Unwinding would wait for the threads above for ever.
-            let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| backend::run(&job, &session)))
-            else {
-                break;
-            };
-            let outcome = Box::new(outcome.into());
-            send(&Reply::Finished { id, outcome });
-            let resident_kib = files::number_after("/proc/self/status".as_ref(), "VmRSS:");
-            if resident_kib.is_some_and(|size| size > RESIDENT_LIMIT_KIB) {
-                break;
-            }
+        let started = thread::Builder::new()
+            .name("rtc-jobs".into())
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || {
+                // A panic must end the process too, or the parent would wait for its answer.
+                let _ = catch_unwind(AssertUnwindSafe(|| run_jobs(marker, orders, scratch)));
+                leave(scratch)
+            });
+        match started {
+            Ok(_) => read_orders(marker, sender),
+            Err(error) => eprintln!("cannot start a thread to compile on: {error}"),
         }
         leave(scratch)
     })
+}
+
+/// Returns when the worker should end.
+fn run_jobs(marker: &str, orders: Receiver<Order>, scratch: &Path) -> io::Result<()> {
+    let send = |reply: &Reply| {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(&protocol::frame(marker, reply))?;
+        stdout.flush()
+    };
+    send(&greeting())?;
+    let session = Session::new(scratch.to_owned());
+    while let Ok(order) = orders.recv_timeout(IDLE_TIMEOUT) {
+        send(&Reply::Taken)?;
+        if let Some(folder) = order.current_dir {
+            let _ = env::set_current_dir(folder);
+        }
+        let outcome = Box::new(backend::run(&order.job, &session).into());
+        send(&Reply::Finished {
+            id: order.id,
+            outcome,
+        })?;
+        let resident_kib = files::number_after("/proc/self/status".as_ref(), "VmRSS:");
+        if resident_kib.is_some_and(|size| size > RESIDENT_LIMIT_KIB) {
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn greeting() -> Reply {
@@ -123,14 +133,13 @@ fn greeting() -> Reply {
 }
 
 /// Standard input ends when the parent does, however it ends, and even during a compile.
-fn read_orders(marker: &str, sender: Sender<Order>, scratch: &Path) {
+fn read_orders(marker: &str, sender: Sender<Order>) {
     let mut stdin = io::stdin().lock();
     while let Some(order) = protocol::read_frame(marker, &mut stdin).value {
         if sender.send(order).is_err() {
             break;
         }
     }
-    leave(scratch)
 }
 
 #[cfg(unix)]
