@@ -6,18 +6,32 @@ on:
 permissions:
   contents: read
 jobs:
-  ci:
+  plan:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    outputs:
+      parts: ${{ steps.list.outputs.parts }}
+    steps:
+      - uses: actions/checkout@v4
+      - id: list
+        run: echo "parts=$(cd .ci/parts && jq -cn '$ARGS.positional' --args -- *)" >> "$GITHUB_OUTPUT"
+
+  ci:
+    needs: plan
+    strategy:
+      fail-fast: false
+      matrix:
+        part: ${{ fromJSON(needs.plan.outputs.parts) }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
         with:
-          # The compatibility check compares with the commit of the last release.
+          # The compatibility check builds the commit of the last release.
           fetch-depth: 0
-      - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
+      - run: . scripts/lib/versions.sh && rustup toolchain install "$RUST" --profile default && rustup default "$RUST"
       # The runner's conda is not on PATH. Static test binaries need the room that these SDKs take.
       - run: echo "$CONDA/condabin" >> "$GITHUB_PATH" && sudo rm -rf /usr/local/lib/android /usr/share/dotnet
-      - run: bash .ci/run
+      - run: bash .ci/run ${{ matrix.part }}
 
   platforms:
     strategy:
@@ -31,12 +45,14 @@ jobs:
         shell: bash
     env:
       RTC_LINK: load
-      CUDA_HOME: ${{ github.workspace }}/.toolkits/wheels-12.9
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
-      - run: . scripts/lib/toolkits.sh && fetch_wheels 12.9
+      - run: . scripts/lib/versions.sh && rustup toolchain install "$RUST" --profile minimal && rustup default "$RUST"
+      - run: |
+          . scripts/lib/toolkits.sh
+          fetch_wheels "$LAST_CUDA_12"
+          echo "CUDA_HOME=$GITHUB_WORKSPACE/.toolkits/wheels-$LAST_CUDA_12" >> "$GITHUB_ENV"
       - run: cargo test --workspace

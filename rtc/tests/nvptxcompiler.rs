@@ -47,6 +47,8 @@ fn it_is_either_linked_or_unsupported_with_the_reason() {
     let build = NvPtxCompiler::BUILD_INFO;
     if build.linkage == Linkage::Static {
         assert_eq!(library().version().ok(), build.version);
+        // `scripts/test` reads this, to tell whether the tests below can run.
+        println!("nvPTXCompiler is linked");
     } else {
         assert_eq!(build.linkage, Linkage::Unavailable);
         assert_unsupported(NvPtxCompiler::new(), build.fallback_reason.unwrap());

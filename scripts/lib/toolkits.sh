@@ -1,8 +1,12 @@
 # Finds or fetches what the other scripts need. Source it from the repository's root.
 # Everything that is fetched goes into .toolkits/, which git ignores and which is safe to delete.
 
+. scripts/lib/versions.sh
+
 TOOLKITS=$PWD/.toolkits
-OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' Cargo.toml)
+STATIC_TOOLKIT=$TOOLKITS/conda-$STATIC_CUDA
+STATIC_NVFATBIN_TOOLKIT=$TOOLKITS/conda-$STATIC_NVFATBIN_CUDA
+CUOBJDUMP=$TOOLKITS/cuobjdump/nvidia/cu${NEWEST_CUDA%.*}/bin/cuobjdump
 OLDEST_RUST_HOME=$TOOLKITS/rust-$OLDEST_RUST
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -18,15 +22,17 @@ install_debian_packages() {
     $sudo apt-get install -y -qq --no-install-recommends "$@"
 }
 
-# fetch NAME WHAT COMMAND...: runs COMMAND to fill .toolkits/NAME, unless an earlier run finished.
+# fetch NAME WHAT COMMAND...: runs COMMAND to fill .toolkits/NAME, unless an earlier run did.
 fetch() {
     local name=$1 what=$2
     shift 2
-    [ -e "$TOOLKITS/$name/.complete" ] && return
+    local marker=$TOOLKITS/$name/.complete
+    # The marker holds the command's arguments, so that a change in versions.sh fetches again.
+    [ "$(cat "$marker" 2>/dev/null)" = "${*:2}" ] && return
     say "fetching $what into .toolkits/$name"
     rm -rf "${TOOLKITS:?}/$name"
     mkdir -p "$TOOLKITS"
-    "$@" >&2 && touch "$TOOLKITS/$name/.complete"
+    "$@" >&2 && echo "${*:2}" >"$marker"
 }
 
 fetch_conda() {
@@ -48,77 +54,80 @@ fetch_conda_toolkit() {
 }
 
 fetch_static_toolkit() {
-    fetch_conda_toolkit 12.8 "its static archives, and libclang (1.3 GB on disk)" cuda-nvrtc-static libclang
+    fetch_conda_toolkit "$STATIC_CUDA" "its static archives, and libclang (1.3 GB on disk)" cuda-nvrtc-static libclang
 }
 
 fetch_static_nvfatbin_toolkit() {
-    fetch_conda_toolkit 12.4 "a static nvFatbin (400 MB on disk)" libnvfatbin-static
+    fetch_conda_toolkit "$STATIC_NVFATBIN_CUDA" "a static nvFatbin (400 MB on disk)" libnvfatbin-static
 }
 
 fetch_pocl() { fetch_conda pocl "PoCL, an OpenCL for the CPU (440 MB on disk)" pocl ocl-icd; }
 
+# The loader looks for an ICD loader in the active conda environment too.
+use_pocl() { export CONDA_PREFIX=$TOOLKITS/pocl OCL_ICD_VENDORS=$TOOLKITS/pocl/etc/OpenCL/vendors; }
+
 fetch_minio() { fetch_conda minio "MinIO, a server for S3 (110 MB on disk)" minio-server; }
 
-WHEELS_12_9=(nvidia-{cuda-nvrtc,cuda-nvcc,cuda-runtime,cuda-cccl,nvjitlink,nvfatbin}-cu12'==12.9.*')
-WHEELS_13_5=(nvidia-{cuda-nvrtc,cuda-crt,nvvm,nvjitlink}==13.5.79 nvidia-{cuda-runtime,nvfatbin}==13.5.76
-    nvidia-cuda-cccl==13.3.5.0.6)
-
-# fetch_wheels RELEASE: 11.8, 12.9 or 13.5.
-fetch_wheels() {
-    local size wheels
-    case $1 in
-        11.8) size=110 wheels=(nvidia-cuda-{nvrtc,nvcc,runtime}-cu11==11.8.89) ;;
-        12.9) size=430 wheels=("${WHEELS_12_9[@]}") ;;
-        13.5) size=460 wheels=("${WHEELS_13_5[@]}") ;;
-    esac
-    fetch "wheels-$1" "NVIDIA's wheels of CUDA $1 ($size MB on disk)" \
-        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/wheels-$1" "${wheels[@]}"
-}
-
-# fetch_nvcc RELEASE: 12.9 or 13.5, as a toolkit with nvcc and cuBLAS's headers, in .toolkits/nvcc-RELEASE.
-fetch_nvcc() {
-    fetch "nvcc-$1" "nvcc $1, to compare with (600 MB on disk)" "install_nvcc_${1/./_}" "$TOOLKITS/nvcc-$1"
-}
-
-# The newest cuobjdump also reads what the older toolkits write, back to sm_50.
-fetch_cuobjdump() {
-    fetch cuobjdump "cuobjdump, to compare with (1 MB on disk)" \
-        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/cuobjdump" \
-        nvidia-cuda-cuobjdump==13.5.76
+# install_wheels NAME ARGUMENT...: has pip fill .toolkits/NAME.
+install_wheels() {
+    python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/$1" "${@:2}"
 }
 
 conda_packages_alone() {
     "$(conda_program)" create --yes --quiet --no-deps --override-channels --channel conda-forge --prefix "$@"
 }
 
-install_nvcc_12_9() {
-    conda_packages_alone "$1" {cuda-{nvcc-tools,crt-tools,nvvm-tools,nvvm-impl,nvrtc,nvrtc-dev},libcublas-dev}=12.9 \
-        cuda-{nvcc-dev,crt-dev,cudart-dev,cccl}_linux-64=12.9 &&
-        ln -s ../../nvvm "$1/targets/x86_64-linux/nvvm"
+# fetch_wheels RELEASE: one of the three in versions.sh.
+fetch_wheels() {
+    local size wheels
+    case $1 in
+        "$OLDEST_CUDA") size=110 wheels=("${OLDEST_WHEELS[@]}") ;;
+        "$LAST_CUDA_12") size=430 wheels=("${LAST_12_WHEELS[@]}") ;;
+        "$NEWEST_CUDA") size=540 wheels=("${NEWEST_WHEELS[@]}") ;;
+    esac
+    fetch "wheels-$1" "NVIDIA's wheels of CUDA $1 ($size MB on disk)" install_wheels "wheels-$1" "${wheels[@]}"
+}
+
+# The plain wheels of the oldest release stay without libcu++, since tests check what is said when that is missing.
+fetch_wheels_with_libraries() {
+    local name=wheels-$OLDEST_CUDA-libraries
+    fetch "$name" "NVIDIA's wheels of CUDA $OLDEST_CUDA with libcu++ and cuRAND (220 MB on disk)" \
+        install_wheels "$name" "${OLDEST_WHEELS[@]}" "${OLDEST_LIBRARY_WHEELS[@]}"
+}
+
+# fetch_wheels_for NAME TAG...: the last wheels of CUDA 12 for the platform that has one of pip's TAGs.
+fetch_wheels_for() {
+    local name=wheels-$1 tags=("${@:2}")
+    fetch "$name" "NVIDIA's wheels of CUDA $LAST_CUDA_12 for $1 (430 MB on disk)" \
+        install_wheels "$name" --only-binary=:all: "${tags[@]/#/--platform=}" "${LAST_12_WHEELS[@]}"
+}
+
+# fetch_nvcc RELEASE: the last of CUDA 12 or the newest, as a toolkit with nvcc and cuBLAS's headers,
+# in .toolkits/nvcc-RELEASE.
+fetch_nvcc() {
+    local install=install_nvcc_from_conda
+    [ "$1" != "$NEWEST_CUDA" ] || install=install_nvcc_from_wheels
+    fetch "nvcc-$1" "nvcc $1, to compare with (700 MB on disk)" "$install" "$1"
+}
+
+install_nvcc_from_conda() {
+    local folder=$TOOLKITS/nvcc-$1
+    conda_packages_alone "$folder" {cuda-{nvcc-tools,crt-tools,nvvm-tools,nvvm-impl,nvrtc,nvrtc-dev},libcublas-dev}"=$1" \
+        cuda-{nvcc-dev,crt-dev,cudart-dev,cccl}_linux-64"=$1" &&
+        ln -s ../../nvvm "$folder/targets/x86_64-linux/nvvm"
 }
 
 # cuBLAS's wheel has 400 MB of libraries, so its headers come from conda-forge.
-install_nvcc_13_5() {
-    python3 -m pip install --quiet --no-deps --no-compile --target "$1" "${WHEELS_13_5[@]}" nvidia-cuda-nvcc==13.5.37 &&
-        conda_packages_alone "$1/cublas" libcublas-dev=13.3 &&
-        cp "$1"/cublas/targets/*/include/*.h "$1/nvidia/cu13/include"
+install_nvcc_from_wheels() {
+    local folder=$TOOLKITS/nvcc-$1
+    install_wheels "nvcc-$1" "${NEWEST_WHEELS[@]}" "$NEWEST_NVCC_WHEEL" &&
+        conda_packages_alone "$folder/cublas" "libcublas-dev=$NEWEST_CUBLAS" &&
+        cp "$folder"/cublas/targets/*/include/*.h "$folder/nvidia/cu${1%.*}/include"
 }
 
-# wheels-11.8 has to stay without libcu++, since tests check what is said when that is missing.
-fetch_wheels_with_libraries() {
-    local name=wheels-11.8-libraries
-    fetch "$name" "NVIDIA's wheels of CUDA 11.8 with libcu++ and cuRAND (220 MB on disk)" \
-        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/$name" \
-        nvidia-cuda-{nvrtc,nvcc,runtime}-cu11==11.8.89 nvidia-cuda-cccl-cu11==11.8.89.post1 \
-        nvidia-curand-cu11==10.3.0.86
-}
-
-# fetch_wheels_for NAME TAG...: the wheels of 12.9 for the platform that has one of pip's TAGs.
-fetch_wheels_for() {
-    local name=wheels-$1 tags=("${@:2}")
-    fetch "$name" "NVIDIA's wheels of CUDA 12.9 for $1 (430 MB on disk)" \
-        python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/$name" \
-        --only-binary=:all: "${tags[@]/#/--platform=}" "${WHEELS_12_9[@]}"
+# The newest cuobjdump also reads what the older toolkits write, back to sm_50.
+fetch_cuobjdump() {
+    fetch cuobjdump "cuobjdump, to compare with (1 MB on disk)" install_wheels cuobjdump "$NEWEST_CUOBJDUMP_WHEEL"
 }
 
 # The oldest supported Rust, with what it takes to build for the other platforms.
@@ -138,10 +147,16 @@ use_a_toolkit() {
     esac
     if conda_program >/dev/null; then
         fetch_static_toolkit
-        export CUDA_HOME=$TOOLKITS/conda-12.8 LIBCLANG_PATH=${LIBCLANG_PATH:-$TOOLKITS/conda-12.8/lib}
+        export CUDA_HOME=$STATIC_TOOLKIT LIBCLANG_PATH=${LIBCLANG_PATH:-$STATIC_TOOLKIT/lib}
     else
         # Drivers for CUDA 12 run its code as well as newer ones do.
-        fetch_wheels 12.9
-        export CUDA_HOME=$TOOLKITS/wheels-12.9
+        fetch_wheels "$LAST_CUDA_12"
+        export CUDA_HOME=$TOOLKITS/wheels-$LAST_CUDA_12
     fi
+}
+
+# Builds the workspace's tests and the command that they run, and prints the path of each program.
+build_tests() {
+    cargo test --quiet --workspace --features remote --no-run --message-format json-render-diagnostics "$@" |
+        sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
 }

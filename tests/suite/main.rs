@@ -1,7 +1,7 @@
 //! The tests that run the real libraries.
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
-//! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released_cache`, `valgrind`,
+//! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released`, `valgrind`,
 //! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, `since_13_3`, and
 //! two in `driver`.
 
@@ -35,7 +35,6 @@ mod platforms;
 mod precompiled;
 mod readme;
 mod real_code;
-mod released_cache;
 mod relocation;
 mod remote;
 mod reports;
@@ -50,7 +49,7 @@ mod tile_ir;
 mod toolkits;
 mod traces;
 
-// These look at processes through /proc, and send them signals.
+// These look at processes through /proc, send them signals, or give them made-up libraries.
 #[cfg(target_os = "linux")]
 mod discovery;
 #[cfg(target_os = "linux")]
@@ -65,6 +64,8 @@ mod file_systems;
 mod forks;
 #[cfg(target_os = "linux")]
 mod host;
+#[cfg(target_os = "linux")]
+mod released;
 #[cfg(target_os = "linux")]
 mod valgrind;
 #[cfg(target_os = "linux")]

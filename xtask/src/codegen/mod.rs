@@ -13,14 +13,11 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Error, Result, ensure};
 use rtc_build_support::headers::{Header, Selection};
 use rtc_build_support::libraries::{self, NativeLibrary};
-use rtc_loader::{Toolkit, Version};
+use rtc_loader::Toolkit;
 
 use self::function::Function;
 use self::notes::Notes;
 use self::sys_module::SysModule;
-
-/// The release whose headers the committed files come from.
-const NEWEST_RELEASE: Version = Version::new(13, 5);
 
 /// Each library, and the crate that holds its module.
 const LIBRARIES: [(&str, NativeLibrary); 6] = [
@@ -40,9 +37,12 @@ pub(crate) struct GeneratedFile {
 
 pub(crate) fn generate(repository: &Path) -> Result<Vec<GeneratedFile>> {
     let toolkit = Toolkit::find()?;
+    let newest = newest_release(repository)?;
     ensure!(
-        toolkit.version() == Some(NEWEST_RELEASE),
-        "the files come from CUDA {NEWEST_RELEASE}, but this is {toolkit}. Run scripts/regenerate."
+        toolkit
+            .version()
+            .is_some_and(|release| release.to_string() == newest),
+        "the files come from CUDA {newest}, but this is {toolkit}. Run scripts/regenerate."
     );
 
     let mut files = Vec::new();
@@ -72,6 +72,17 @@ pub(crate) fn generate(repository: &Path) -> Result<Vec<GeneratedFile>> {
     }
     files.push(function_map::page(repository, c_names)?);
     Ok(files)
+}
+
+/// The release whose headers the committed files come from.
+fn newest_release(repository: &Path) -> Result<String> {
+    let versions = fs::read_to_string(repository.join("scripts/lib/versions.sh"))?;
+    let release = versions
+        .lines()
+        .find_map(|line| line.strip_prefix("NEWEST_CUDA="));
+    Ok(release
+        .context("versions.sh does not set NEWEST_CUDA")?
+        .to_owned())
 }
 
 /// Runs bindgen over the toolkit's header, followed by the declarations that it has dropped.
