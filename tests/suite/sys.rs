@@ -232,11 +232,8 @@ fn a_library_gives_any_symbol_however_it_is_linked() {
 
     for name in ["nvrtcNoSuchFunction", "nvrtcVersion\0and more", ""] {
         // SAFETY: any address is a valid raw pointer.
-        assert_eq!(
-            unsafe { library.symbol::<*const u8>(name) },
-            None,
-            "{name:?}"
-        );
+        let address = unsafe { library.symbol::<*const u8>(name) };
+        assert_eq!(address, None, "{name:?}");
     }
 }
 

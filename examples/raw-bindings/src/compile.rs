@@ -15,7 +15,14 @@ pub fn relocatable(source: &CStr, arch: i32) -> Result<Vec<u8>> {
     // SAFETY: the strings end in NUL, the buffer has the size that NVRTC gave, and the program is
     // live until it is destroyed.
     unsafe {
-        check!(nvrtcCreateProgram(&mut program, source.as_ptr(), ptr::null(), 0, ptr::null(), ptr::null()));
+        check!(nvrtcCreateProgram(
+            &mut program,
+            source.as_ptr(),
+            ptr::null(),
+            0,
+            ptr::null(),
+            ptr::null()
+        ));
         check!(nvrtcCompileProgram(program, 2, options.as_ptr()));
         check!(nvrtcGetCUBINSize(program, &mut size));
         let mut cubin = vec![0u8; size];

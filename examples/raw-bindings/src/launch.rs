@@ -22,10 +22,21 @@ impl Gpu {
         unsafe {
             check!(cuInit(0));
             check!(cuDeviceGet(&mut device, 0));
-            check!(cuDeviceGetAttribute(&mut major, CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
-            check!(cuDeviceGetAttribute(&mut minor, CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+            check!(cuDeviceGetAttribute(
+                &mut major,
+                CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                device
+            ));
+            check!(cuDeviceGetAttribute(
+                &mut minor,
+                CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                device
+            ));
         }
-        Ok(Self { device, arch: major * 10 + minor })
+        Ok(Self {
+            device,
+            arch: major * 10 + minor,
+        })
     }
 
     /// Sets the cubin's variable `factor`, and runs its kernel `apply` over `values`.
@@ -45,14 +56,38 @@ impl Gpu {
             check!(cuCtxSetCurrent(context));
             check!(cuModuleLoadData(&mut module, cubin.as_ptr().cast()));
             check!(cuModuleGetFunction(&mut kernel, module, c"apply".as_ptr()));
-            check!(cuModuleGetGlobal(&mut variable, ptr::null_mut(), module, c"factor".as_ptr()));
-            check!(cuMemcpyHtoD(variable, (&raw const factor).cast(), size_of::<f32>()));
+            check!(cuModuleGetGlobal(
+                &mut variable,
+                ptr::null_mut(),
+                module,
+                c"factor".as_ptr()
+            ));
+            check!(cuMemcpyHtoD(
+                variable,
+                (&raw const factor).cast(),
+                size_of::<f32>()
+            ));
 
             check!(cuMemAlloc(&mut array, bytes));
             check!(cuMemcpyHtoD(array, values.as_ptr().cast(), bytes));
-            check!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_DEFAULT.0 as _));
+            check!(cuStreamCreate(
+                &mut stream,
+                CUstream_flags::CU_STREAM_DEFAULT.0 as _
+            ));
             let mut arguments = [(&raw mut array).cast()];
-            check!(cuLaunchKernel(kernel, 1, 1, 1, threads, 1, 1, 0, stream, arguments.as_mut_ptr(), ptr::null_mut()));
+            check!(cuLaunchKernel(
+                kernel,
+                1,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                0,
+                stream,
+                arguments.as_mut_ptr(),
+                ptr::null_mut()
+            ));
             check!(cuStreamSynchronize(stream));
             check!(cuMemcpyDtoH(values.as_mut_ptr().cast(), array, bytes));
 

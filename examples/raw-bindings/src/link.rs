@@ -18,7 +18,13 @@ pub fn link(parts: &[Vec<u8>], arch: i32) -> Result<Vec<u8>> {
         check!(nvJitLinkCreate(&mut link, 1, options.as_mut_ptr()));
         for part in parts {
             let kind = nvJitLinkInputType::NVJITLINK_INPUT_CUBIN;
-            check!(nvJitLinkAddData(link, kind, part.as_ptr().cast(), part.len(), c"part".as_ptr()));
+            check!(nvJitLinkAddData(
+                link,
+                kind,
+                part.as_ptr().cast(),
+                part.len(),
+                c"part".as_ptr()
+            ));
         }
         check!(nvJitLinkComplete(link));
         check!(nvJitLinkGetLinkedCubinSize(link, &mut size));

@@ -44,9 +44,17 @@ fn run() -> Result<()> {
 
     let gpu = launch::Gpu::first();
     let arch = gpu.as_ref().map_or(80, |gpu| gpu.arch);
-    let parts = [compile::relocatable(KERNEL, arch)?, compile::relocatable(HELPER, arch)?];
+    let parts = [
+        compile::relocatable(KERNEL, arch)?,
+        compile::relocatable(HELPER, arch)?,
+    ];
     let cubin = link::link(&parts, arch)?;
-    println!("linkage {}, header {}, a cubin of {} bytes", env!("LINKAGE"), env!("HAS_HEADER"), cubin.len());
+    println!(
+        "linkage {}, header {}, a cubin of {} bytes",
+        env!("LINKAGE"),
+        env!("HAS_HEADER"),
+        cubin.len()
+    );
 
     match gpu {
         Ok(gpu) => {
