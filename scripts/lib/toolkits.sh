@@ -27,21 +27,20 @@ fetch() {
     local name=$1 what=$2
     shift 2
     local marker=$TOOLKITS/$name/.complete
-    # The marker holds the command's arguments, so that a change in versions.sh fetches again.
-    [ "$(cat "$marker" 2>/dev/null)" = "${*:2}" ] && return
+    # The marker holds the command, so that a change of a version fetches again.
+    local command=$*
+    [ "$(cat "$marker" 2>/dev/null)" = "$command" ] && return
     say "fetching $what into .toolkits/$name"
     rm -rf "${TOOLKITS:?}/$name"
     mkdir -p "$TOOLKITS"
-    "$@" >&2 && echo "${*:2}" >"$marker"
+    "$@" >&2 && echo "$command" >"$marker"
 }
 
-fetch_conda() {
-    local name=$1 what=$2
-    shift 2
-    fetch "$name" "$what from conda-forge" \
-        "$(conda_program)" create --yes --quiet --prefix "$TOOLKITS/$name" \
-        --override-channels --channel conda-forge "$@"
-}
+# conda_create FOLDER ARGUMENT...
+conda_create() { "$(conda_program)" create --yes --quiet --override-channels --channel conda-forge --prefix "$@"; }
+
+# fetch_conda NAME WHAT ARGUMENT...
+fetch_conda() { fetch "$1" "$2 from conda-forge" conda_create "$TOOLKITS/$1" "${@:3}"; }
 
 # fetch_conda_toolkit RELEASE WHAT PACKAGE...: a complete toolkit, and further packages.
 fetch_conda_toolkit() {
@@ -73,10 +72,6 @@ install_wheels() {
     python3 -m pip install --quiet --no-deps --no-compile --target "$TOOLKITS/$1" "${@:2}"
 }
 
-conda_packages_alone() {
-    "$(conda_program)" create --yes --quiet --no-deps --override-channels --channel conda-forge --prefix "$@"
-}
-
 # fetch_wheels RELEASE: one of the three in versions.sh.
 fetch_wheels() {
     local size wheels
@@ -105,23 +100,26 @@ fetch_wheels_for() {
 # fetch_nvcc RELEASE: the last of CUDA 12 or the newest, as a toolkit with nvcc and cuBLAS's headers,
 # in .toolkits/nvcc-RELEASE.
 fetch_nvcc() {
-    local install=install_nvcc_from_conda
-    [ "$1" != "$NEWEST_CUDA" ] || install=install_nvcc_from_wheels
-    fetch "nvcc-$1" "nvcc $1, to compare with (700 MB on disk)" "$install" "$1"
+    local install=(install_nvcc_from_conda "$1")
+    if [ "$1" = "$NEWEST_CUDA" ]; then
+        install=(install_nvcc_from_wheels "$1" "$NEWEST_CUBLAS" "$NEWEST_NVCC_WHEEL" "${NEWEST_WHEELS[@]}")
+    fi
+    fetch "nvcc-$1" "nvcc $1, to compare with (700 MB on disk)" "${install[@]}"
 }
 
 install_nvcc_from_conda() {
     local folder=$TOOLKITS/nvcc-$1
-    conda_packages_alone "$folder" {cuda-{nvcc-tools,crt-tools,nvvm-tools,nvvm-impl,nvrtc,nvrtc-dev},libcublas-dev}"=$1" \
+    conda_create "$folder" --no-deps {cuda-{nvcc-tools,crt-tools,nvvm-tools,nvvm-impl,nvrtc,nvrtc-dev},libcublas-dev}"=$1" \
         cuda-{nvcc-dev,crt-dev,cudart-dev,cccl}_linux-64"=$1" &&
         ln -s ../../nvvm "$folder/targets/x86_64-linux/nvvm"
 }
 
-# cuBLAS's wheel has 400 MB of libraries, so its headers come from conda-forge.
+# install_nvcc_from_wheels RELEASE CUBLAS WHEEL...: cuBLAS's wheel has 400 MB of libraries, so its headers
+# come from conda-forge.
 install_nvcc_from_wheels() {
     local folder=$TOOLKITS/nvcc-$1
-    install_wheels "nvcc-$1" "${NEWEST_WHEELS[@]}" "$NEWEST_NVCC_WHEEL" &&
-        conda_packages_alone "$folder/cublas" "libcublas-dev=$NEWEST_CUBLAS" &&
+    install_wheels "nvcc-$1" "${@:3}" &&
+        conda_create "$folder/cublas" --no-deps "libcublas-dev=$2" &&
         cp "$folder"/cublas/targets/*/include/*.h "$folder/nvidia/cu${1%.*}/include"
 }
 

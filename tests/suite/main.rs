@@ -1,4 +1,5 @@
-//! The tests that run the real libraries.
+//! The tests that run the real libraries. They are a target of the package in `cli`, since Cargo builds
+//! a command only for the tests of its own package.
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released`, `valgrind`,

@@ -266,3 +266,33 @@ fn channel() -> io::Result<(Channel, Stdio)> {
     let (theirs, ours) = io::pipe()?;
     Ok((ours, theirs.into()))
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_worker_of_another_release_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let greeting = Reply::Hello {
+            version: "0.0.0".to_owned(),
+            fingerprints: Vec::new(),
+        };
+        let program = folder.path().join("worker");
+        fs::write(
+            program.with_extension("frame"),
+            protocol::frame("", &greeting),
+        )
+        .unwrap();
+        let marker = protocol::MARKER_VARIABLE;
+        let script = format!("#!/bin/sh\nprintf %s \"${marker}\"\ncat \"$0.frame\" -\n");
+        fs::write(&program, script).unwrap();
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
+
+        let error = Worker::start(&program).unwrap_err();
+        assert!(error.message.contains("it is not release"), "{error}");
+    }
+}

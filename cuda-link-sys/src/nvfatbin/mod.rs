@@ -47,10 +47,11 @@ mod build {
     include!(concat!(env!("OUT_DIR"), "/nvfatbin_build.rs"));
 }
 
-/// The library as a table of [`Functions`]. Open several to use several toolkits at once.
+/// The library as a table of [`Functions`]. If it has a shared form, open several to use several
+/// toolkits at once.
 pub type Library = rtc_loader::Library<Functions>;
 
-/// The library that the C-named functions call: the linked one, or else the first found.
+/// The library that the C-named functions call: the linked one, or else the first shared one found.
 ///
 /// # Errors
 ///

@@ -7,5 +7,6 @@ include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 
 #[test]
 fn the_variable_chose_the_arch() {
-    assert!(CLEAR.contains(".target sm_86"), "{CLEAR}");
+    let target = std::env::var("RTC_TEST_TARGET").unwrap();
+    assert!(CLEAR.contains(&format!(".target {target}")), "{CLEAR}");
 }

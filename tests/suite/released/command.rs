@@ -242,17 +242,17 @@ fn each_flag_acts_as_it_did_and_each_json_field_remains() {
             &mut command_on(&new_machine, arguments),
             old.status.code().unwrap(),
         );
-        let mut printed = format!("{arguments} printed:\n");
+        let mut printed = format!("{}{}", new.stdout, new.stderr);
         if arguments.ends_with("json") {
             let old_records = records(&String::from_utf8(old.stdout).unwrap());
             let new_records = records(&new.stdout);
             assert_keeps(&old_records, &new_records, false, arguments);
-            printed += &new_records.to_string();
-        } else {
-            printed += &(new.stdout + &new.stderr);
+            printed = new_records.to_string();
         }
-        let (_, output) = printed.split_once('\n').unwrap();
-        assert!(output.contains(effect), "{effect:?} is missing. {printed}");
+        assert!(
+            printed.contains(effect),
+            "`{arguments}` printed no {effect:?} in:\n{printed}"
+        );
     }
 }
 
