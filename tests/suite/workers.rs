@@ -240,5 +240,5 @@ fn runaway_recursion_ends_a_worker_even_with_no_limit_on_the_stack() {
     let mut command = folder.command("compile saxpy.cu --arch 80 --message-format json");
     command.env("LD_PRELOAD", folder.shared_library("recurses.so", RECURSES));
     let records = run(with_unlimited_stack(&mut command), 1).json_lines();
-    assert_eq!(records[0]["kind"], "crash");
+    assert_eq!(records.last().unwrap()["kind"], "crash");
 }
