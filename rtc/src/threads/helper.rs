@@ -44,7 +44,7 @@ impl Helper {
     pub(super) fn start() -> Result<Self> {
         let (queue, jobs) = mpsc::channel();
         let thread = thread::Builder::new()
-            .name("rtc".to_owned())
+            .name("rtc-compile".to_owned())
             .stack_size(STACK_BYTES)
             .spawn(move || serve(jobs))
             .map_err(Error::Thread)?;

@@ -37,18 +37,14 @@ pub fn busy_worker(parent: u32) -> u32 {
     found.unwrap()
 }
 
-/// Whether a process has the thread named `rtc` on which NVRTC runs. The main thread is left out,
-/// because it has the program's name, which can also be `rtc`.
+/// Whether a process has the thread on which NVRTC runs.
 pub fn is_compiling(process: u32) -> bool {
     let Ok(threads) = fs::read_dir(format!("/proc/{process}/task")) else {
         return false;
     };
     for thread in threads.flatten() {
-        if thread.file_name() == *process.to_string() {
-            continue;
-        }
         if let Ok(name) = fs::read(thread.path().join("comm"))
-            && name == b"rtc\n"
+            && name == b"rtc-compile\n"
         {
             return true;
         }
