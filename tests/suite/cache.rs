@@ -162,7 +162,7 @@ fn clearing_deletes_only_what_the_cache_wrote() {
     fs::write(&beside_the_entry, "").unwrap();
     let mut others = vec![
         folder.write("cache/notes.txt", ""),
-        folder.write("cache/rtc-v2/notes.result", ""),
+        folder.write("cache/rtc-v3/notes.result", ""),
         beside_the_entry,
     ];
     others.sort();
@@ -224,7 +224,7 @@ fn the_default_folder_is_private_and_an_open_one_is_ignored() {
     assert_has(while_private.stderr, &["cached"]);
 
     let open_to_all = fs::Permissions::from_mode(0o777);
-    fs::set_permissions(folder.path("gpu-rtc/rtc-v2"), open_to_all).unwrap();
+    fs::set_permissions(folder.path("gpu-rtc/rtc-v3"), open_to_all).unwrap();
     let while_open = run(&mut compile, 0);
     assert_lacks(while_open.stderr, "cached");
 }

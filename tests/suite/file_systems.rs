@@ -178,7 +178,7 @@ fn an_abandoned_file_is_evicted_where_a_lock_needs_write_access() {
         }";
     let folder = Folder::with_samples(&["saxpy.cu"]);
     let abandoned = folder.write(
-        &format!("cache/rtc-v2/00/{}.part", "0".repeat(64)),
+        &format!("cache/rtc-v3/00/{}.part", "0".repeat(64)),
         vec![0; 1 << 20],
     );
     let mut command = folder.command("compile saxpy.cu --arch 80");
@@ -195,7 +195,7 @@ fn a_cache_that_is_ignored_says_why() {
     // To its owner, this is what the folder that root made is to any other user.
     for (mode, reason) in [(0o000, "ermission denied"), (0o777, "everyone can write")] {
         fs::set_permissions(
-            folder.path("cache/rtc-v2"),
+            folder.path("cache/rtc-v3"),
             fs::Permissions::from_mode(mode),
         )
         .unwrap();

@@ -142,16 +142,13 @@ fn plain_sources_ir_and_links_hit_from_another_folder() {
         assert!(after(&folder, first, second).is_cached());
     }
 
-    let with_include = seeded_source("#include <cstdint>");
-    let [first, second] = both("with_include.cu", with_include.as_bytes())
-        .map(|file| Cuda::file(file).arch(PTX_ARCH));
-    assert!(after(&folder, first, second).is_cached());
-
-    // Its symbol holds a seed that is made from its path.
-    let internal = seeded_source("");
-    let [first, second] =
-        both("own.cu", internal.as_bytes()).map(|file| Cuda::file(file).arch(PTX_ARCH));
-    assert_eq!(after(&folder, first, second).is_cached(), !since(12, 9));
+    // The seed in the symbols is made from no path.
+    for (name, before) in [("with_include.cu", "#include <cstdint>"), ("own.cu", "")] {
+        let source = seeded_source(before);
+        let [first, second] =
+            both(name, source.as_bytes()).map(|file| Cuda::file(file).arch(PTX_ARCH));
+        assert!(after(&folder, first, second).is_cached());
+    }
 }
 
 #[cfg(target_os = "linux")]

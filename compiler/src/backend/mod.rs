@@ -27,16 +27,15 @@ use crate::model::not_cached::NotCached;
 use crate::model::observed::Observed;
 use crate::source::record::Trace;
 use crate::source::roots::Roots;
-use crate::source::scan::host_macros;
 use crate::source::unit::Unit;
 use crate::toolkit::Machine;
 use crate::toolkit::libraries::Libraries;
 use crate::util::bytes::Bytes;
-use crate::{Diagnostic, Emit, Output, Request, Result, limits};
+use crate::{Diagnostic, Output, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RECIPE: u32 = 5;
+pub(crate) const RECIPE: u32 = 6;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
@@ -143,23 +142,6 @@ impl Task {
             Self::Link(task) => task.assembler_options(),
             Self::OpenCl(_) => Vec::new(),
         }
-    }
-
-    /// Whether the release that wrote cache format 1 gave another result for this task, in a way that
-    /// its key does not show.
-    pub(crate) fn differs_from_format_1(&self) -> bool {
-        let target = match self {
-            Self::Cuda(task) if task.keeps_ptx => return true,
-            Self::Cuda(task) if cuda::options::has_long_lines(&task.unit.text) => return true,
-            Self::Cuda(task) if host_macros::is_any_tested(&task.unit.text) => return true,
-            Self::Cuda(task) => &task.target,
-            Self::Nvvm(task) => &task.target,
-            Self::Link(task) => &task.target,
-            Self::OpenCl(_) => return false,
-        };
-        target.emit == Emit::Fatbin
-            && target.has_piece(Emit::Ptx)
-            && !self.assembler_options().is_empty()
     }
 
     /// Whether it may go through nvJitLink, which prints some of its errors and reports success.

@@ -1,4 +1,4 @@
-//! The cache on disk: `rtc-v2/ab/abcd….result` and its like, each a value with a checksum.
+//! The cache on disk: `rtc-v3/ab/abcd….result` and its like, each a value with a checksum.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -7,14 +7,15 @@ use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 
-use super::format1;
 use crate::util::checksum::{self, Magic};
 use crate::util::files::{self, is_trusted, or_existing};
 use crate::util::hash::{Digest, hex};
 
 /// A new format gets a new folder, so releases can share a cache.
-const FOLDER: &str = "rtc-v2";
-pub(crate) const MAGIC: Magic = *b"rtc2";
+const FOLDER: &str = "rtc-v3";
+/// These are never read, but their files are counted, evicted and cleared.
+const OLD_FOLDERS: [&str; 2] = ["rtc-v1", "rtc-v2"];
+pub(crate) const MAGIC: Magic = *b"rtc3";
 pub(super) const NOT_TRUSTED: &str = "another user owns it, or everyone can write to it";
 pub(super) const LARGEST_FILE: u64 = 2 << 30;
 
@@ -26,31 +27,23 @@ pub(super) enum Kind {
     Variant,
     /// The digests of a toolkit's files.
     Toolkit,
-    Format1Result,
 }
 
 #[derive(Debug)]
 pub(crate) struct Disk {
     pub(crate) root: PathBuf,
     pub(super) folder: PathBuf,
-    pub(super) format1_folder: PathBuf,
+    pub(super) old_folders: [PathBuf; 2],
     pub(super) limit: u64,
 }
 
 impl Kind {
     pub(super) const fn extension(self) -> &'static str {
         match self {
-            Self::Result | Self::Format1Result => "result",
+            Self::Result => "result",
             Self::Manifest => "manifest",
             Self::Variant => "variant",
             Self::Toolkit => "toolkit",
-        }
-    }
-
-    fn magic(self) -> &'static Magic {
-        match self {
-            Self::Format1Result => &format1::MAGIC,
-            _ => &MAGIC,
         }
     }
 }
@@ -59,18 +52,14 @@ impl Disk {
     pub(crate) fn new(root: PathBuf, limit: u64) -> Self {
         Self {
             folder: root.join(FOLDER),
-            format1_folder: root.join(format1::FOLDER),
+            old_folders: OLD_FOLDERS.map(|name| root.join(name)),
             root,
             limit,
         }
     }
 
-    pub(super) fn has_format1(&self) -> bool {
-        self.format1_folder.is_dir()
-    }
-
     pub(super) fn load<T: DeserializeOwned>(&self, kind: Kind, key: &Digest) -> Option<T> {
-        if !is_trusted(self.folder_of(kind)) {
+        if !is_trusted(&self.folder) {
             return None;
         }
         let file = File::open(self.path(kind, key)).ok()?;
@@ -80,7 +69,7 @@ impl Disk {
         }
         let mut bytes = Vec::with_capacity(size as usize + 1);
         (&file).take(LARGEST_FILE).read_to_end(&mut bytes).ok()?;
-        let value = checksum::decode(kind.magic(), key, &bytes)?;
+        let value = checksum::decode(&MAGIC, key, &bytes)?;
         // Windows sets the time only of a file that is open for writing.
         if file.set_modified(SystemTime::now()).is_err() {
             self.touch(kind, key);
@@ -120,16 +109,9 @@ impl Disk {
         }
     }
 
-    fn folder_of(&self, kind: Kind) -> &Path {
-        match kind {
-            Kind::Format1Result => &self.format1_folder,
-            _ => &self.folder,
-        }
-    }
-
     pub(super) fn path(&self, kind: Kind, key: &Digest) -> PathBuf {
         let name = hex(key);
-        let shard = self.folder_of(kind).join(&name[..2]);
+        let shard = self.folder.join(&name[..2]);
         shard.join(name).with_extension(kind.extension())
     }
 }

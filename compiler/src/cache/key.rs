@@ -9,7 +9,6 @@ use std::ffi::OsString;
 
 use serde::Serialize;
 
-use super::format1;
 use crate::Emit;
 use crate::backend::{Input, Job, RECIPE, Task};
 use crate::model::not_cached::NotCached;
@@ -20,9 +19,14 @@ use crate::toolkit::file_index::FileIndex;
 use crate::toolkit::libraries::Origin;
 use crate::util::hash::{Digest, digest_of};
 
-/// How the names start of the variables that NVRTC, libNVVM and nvJitLink read, besides
-/// [`format1::CUDA_VARIABLES`].
-const FURTHER_CUDA_VARIABLES: [&str; 6] = [
+/// How the names start of the variables that NVRTC, libNVVM and nvJitLink read.
+const CUDA_VARIABLES: &[&str] = &[
+    "NVRTC_",
+    "NVVM_",
+    "LIBNVVM_",
+    "PTXAS_",
+    "NVJITLINK_",
+    "EDG_",
     "NV_NVVM_",
     "LLVM_OVERRIDE_PRODUCER",
     "FINALIZER_",
@@ -30,27 +34,28 @@ const FURTHER_CUDA_VARIABLES: [&str; 6] = [
     "NVRTCWIZ",
     "DUMP_KNOBS_TO_FILE",
 ];
+/// Likewise for OpenCL's drivers.
+const OPENCL_VARIABLES: &[&str] = &[
+    "POCL_",
+    "AMD_OCL_",
+    "IGC_",
+    "RUSTICL_",
+    "CPATH",
+    "C_INCLUDE_PATH",
+];
 
 /// Digests of the variables that the compilers read.
 #[derive(Debug)]
 pub(super) struct Environment {
     cuda: Digest,
     opencl: Digest,
-    /// `None` if a variable is set that format 1's keys did not cover.
-    pub(super) in_format1: Option<format1::Environment>,
 }
 
 impl Environment {
     pub(super) fn read() -> Self {
-        let in_format1 = format1::Environment {
-            cuda: digest_of(&variables(&format1::CUDA_VARIABLES)),
-            opencl: digest_of(&variables(&format1::OPENCL_VARIABLES)),
-        };
-        let further = variables(&FURTHER_CUDA_VARIABLES);
         Self {
-            cuda: digest_of(&(in_format1.cuda, &further)),
-            opencl: in_format1.opencl,
-            in_format1: further.is_empty().then_some(in_format1),
+            cuda: digest_of(&variables(CUDA_VARIABLES)),
+            opencl: digest_of(&variables(OPENCL_VARIABLES)),
         }
     }
 }

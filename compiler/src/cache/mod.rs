@@ -8,7 +8,6 @@
 mod claim;
 mod disk;
 mod entry;
-mod format1;
 mod key;
 mod memory;
 mod miss;
@@ -165,12 +164,10 @@ impl Cache {
             Ok(hit) => return Ok(hit),
             Err(miss) => miss,
         };
-        let miss = match self.look_up_with(key, job, Self::on_disk, Self::on_disk) {
-            Ok(hit) => return Ok(hit),
-            Err(Miss::NewRequest) => in_memory,
-            Err(on_disk) => on_disk,
-        };
-        self.look_up_format1(job).ok_or(miss)
+        match self.look_up_with(key, job, Self::on_disk, Self::on_disk) {
+            Err(Miss::NewRequest) => Err(in_memory),
+            on_disk => on_disk,
+        }
     }
 
     /// Looks in one tier, through its ways to get an entry and a manifest.
@@ -217,24 +214,6 @@ impl Cache {
             first_miss.get_or_insert(miss);
         }
         Err(first_miss.unwrap_or(Miss::NewRequest))
-    }
-
-    fn look_up_format1(&self, job: &Job) -> Option<Hit> {
-        let disk = self.disk.as_ref().filter(|disk| disk.has_format1())?;
-        if job.task.differs_from_format_1() {
-            return None;
-        }
-        let key = format1::key(job, self.environment.in_format1.as_ref()?, self.index(job))?;
-        let stored: format1::Artifact = disk.load(Kind::Format1Result, &key)?;
-        let artifact = Artifact::from(stored);
-        if artifact.log.len() > crate::limits::LOG_BYTES {
-            return None;
-        }
-        Some(Hit {
-            artifact: Arc::new(artifact),
-            footprint: Arc::default(),
-            findings: Vec::new(),
-        })
     }
 
     fn in_memory<T: Stored>(&self, key: &Digest) -> Option<Arc<T>> {

@@ -54,14 +54,11 @@ impl Disk {
     pub(crate) fn usage(&self) -> CacheUsage {
         let mut usage = CacheUsage {
             dir: self.root.clone(),
-            problem: self.folders().into_iter().find_map(problem_with),
+            problem: problem_with(&self.folder),
             entries: 0,
             bytes: 0,
             limit: self.limit,
-            trusted: self
-                .folders()
-                .iter()
-                .all(|folder| is_trusted(folder) || !folder.exists()),
+            trusted: is_trusted(&self.folder) || !self.folder.exists(),
         };
         for file in self.files() {
             if has_extension(&file.path, Kind::Result.extension()) {
@@ -138,8 +135,8 @@ impl Disk {
         total
     }
 
-    fn folders(&self) -> [&Path; 2] {
-        [&self.folder, &self.format1_folder]
+    fn folders(&self) -> [&Path; 3] {
+        [&self.folder, &self.old_folders[0], &self.old_folders[1]]
     }
 
     fn files(&self) -> Vec<CacheFile> {

@@ -380,10 +380,6 @@ impl<'a> Record<'a> {
         names
     }
 
-    pub(crate) fn tie(&mut self, root: usize) {
-        self.tied_roots.insert(root);
-    }
-
     /// Ties the result to the root of each file that was compiled.
     pub(crate) fn tie_all(&mut self) {
         let roots: Vec<_> = self.opened_files().map(|file| file.root).collect();

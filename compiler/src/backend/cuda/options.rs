@@ -7,8 +7,6 @@ use crate::backend::options::{Options, for_assembler, has_named, with_werror_for
 use crate::model::target::Target;
 use crate::source::macros::Macro;
 use crate::source::record::Record;
-use crate::source::roots::RootKind;
-use crate::source::scan::Scan;
 use crate::util::hash::{Digest, digest_of};
 use crate::{Arch, Cuda, Dialect, Emit};
 
@@ -26,7 +24,7 @@ const DEFAULT_DEVICE: &[&str] = &["default-device", "device-as-default-execution
 pub(super) const BRIEF: &str = "--brief-diagnostics=true";
 const FIRST_THAT_QUOTES_LINES: Version = Version::new(12, 1);
 /// The first release with `-frandom-seed` and `-no-cache`.
-pub(super) const FIRST_WITH_SEED: Version = Version::new(12, 9);
+const FIRST_WITH_SEED: Version = Version::new(12, 9);
 
 /// A raw option wins over the typed one that it repeats, since NVRTC 11.8 would refuse both.
 pub(super) fn typed(request: &Cuda, target: &Target, raw: &Options) -> Vec<String> {
@@ -152,47 +150,16 @@ impl CudaTask {
     pub(in crate::backend) fn assembler_options(&self) -> Vec<String> {
         for_assembler(&self.options, None)
     }
-
-    /// Whether the source, of which `scan` is the scan, is all that NVRTC needs. Such a source is
-    /// compiled exactly as it was for cache format 1.
-    pub(crate) fn is_self_contained(&self, scan: &Scan) -> bool {
-        !scan.names_files()
-            && scan.tested_macros.is_empty()
-            && self.unit.macros.is_empty()
-            && self.unit.pre_includes.is_empty()
-    }
-
-    /// The options of a self-contained source, as cache format 1 hashed them.
-    pub(crate) fn options_in_format_1(&self) -> Vec<String> {
-        let mut options = self.options.clone();
-        for root in self.unit.roots.iter() {
-            if root.kind == RootKind::Toolkit {
-                let folder = root.prefix.trim_end_matches('/');
-                options.push(format!("--include-path={folder}"));
-            }
-        }
-        options
-    }
 }
 
 /// Internal symbols hold a random number, which must differ between the inputs of one link.
 pub(super) fn seed(task: &CudaTask, record: &mut Record<'_>) -> u32 {
-    let unit = &task.unit;
-    let digest = if task.is_self_contained(&record.survey.source.scan) {
-        let options = task.options_in_format_1();
-        digest_of(&(unit.source_name(), &unit.text, options, &task.expressions))
-    } else {
-        let mut files = Vec::new();
-        if task.target.relocatable {
-            files = digests_of_surveyed_files(record);
-        }
-        digest_of(&(
-            unit.without_paths(),
-            &task.options,
-            &task.expressions,
-            files,
-        ))
-    };
+    let mut files = Vec::new();
+    if task.target.relocatable {
+        files = digests_of_surveyed_files(record);
+    }
+    let source = task.unit.without_paths();
+    let digest = digest_of(&(source, &task.options, &task.expressions, files));
     let [a, b, c, d, ..] = digest;
     u32::from_le_bytes([a, b, c, d])
 }

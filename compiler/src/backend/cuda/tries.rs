@@ -30,15 +30,12 @@ use crate::model::not_cached::NotCached;
 use crate::source::header_set::HeaderSet;
 use crate::source::implicit::Additions;
 use crate::source::record::Record;
-use crate::source::roots::RootKind;
 use crate::source::scan::Scan;
 use crate::source::survey::Survey;
 use crate::util::{contains, lock};
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 const FIRST_WITH_PCH: Version = Version::new(12, 8);
-/// The parts of symbols that hold the random number.
-const SEEDED_SYMBOLS: [&str; 3] = ["_INTERNAL_", "_GLOBAL__N_", "__nv_static_"];
 
 pub(super) struct Tries<'a> {
     pub(super) task: &'a CudaTask,
@@ -294,18 +291,6 @@ impl<'a> Tries<'a> {
             _ if reports_on_optimisation => self.record.tie_all_and_working_dir(),
             Some(data) => self.record.tie_recorded_paths(data),
             None => self.record.tie_all(),
-        }
-        // The seed of a self-contained source is made from its path and the toolkit's.
-        if self.release >= options::FIRST_WITH_SEED
-            && self.task.is_self_contained(&self.record.survey.source.scan)
-            && (data.is_none() || SEEDED_SYMBOLS.iter().any(|part| contains(image, part)))
-        {
-            self.record.tie_all();
-            for (position, root) in self.task.unit.roots.iter().enumerate() {
-                if root.kind == RootKind::Toolkit {
-                    self.record.tie(position);
-                }
-            }
         }
     }
 }

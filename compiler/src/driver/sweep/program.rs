@@ -117,7 +117,7 @@ impl Program {
         let request = self.base_request();
         // Checking a program's files takes far longer than finding its key.
         let mut output_by_program = HashMap::new();
-        for ((member, output), program) in missing.into_iter().zip(programs) {
+        for ((_, output), program) in missing.into_iter().zip(programs) {
             let Some(key) = program else {
                 continue;
             };
@@ -127,7 +127,7 @@ impl Program {
                 bundling.record(&output);
                 Some(output)
             });
-            *output = known.clone().filter(|output| member.is_in(output));
+            *output = known.clone();
             if output.is_some() {
                 pipeline.hits.fetch_add(1, Relaxed);
             }
@@ -211,12 +211,6 @@ struct Keys<'a> {
 }
 
 impl Member {
-    /// The cache's format 1 is not looked up by the program's key, so it may answer with the source alone.
-    fn is_in(&self, output: &Output) -> bool {
-        let mut expression = self.expression.iter();
-        expression.all(|expression| output.symbol(expression).is_ok())
-    }
-
     fn name(&self) -> &str {
         self.expression.as_deref().unwrap_or_default()
     }

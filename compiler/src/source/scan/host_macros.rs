@@ -111,10 +111,6 @@ pub(crate) fn tested(text: &str, predefined: Predefined) -> Vec<(String, u32)> {
     tests
 }
 
-pub(crate) fn is_any_tested(text: &str) -> bool {
-    !tested(text, Predefined::Nvrtc).is_empty()
-}
-
 fn is_condition(keyword: Option<Token<'_>>) -> bool {
     matches!(
         keyword,
