@@ -12,6 +12,7 @@ mod session;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use self::cuda::CudaTask;
@@ -30,7 +31,6 @@ use crate::source::roots::Roots;
 use crate::source::unit::Unit;
 use crate::toolkit::Machine;
 use crate::toolkit::libraries::Libraries;
-use crate::util::bytes::Bytes;
 use crate::{Diagnostic, Output, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,

@@ -1,8 +1,8 @@
 //! What a compile or a link made.
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::util::bytes::Bytes;
 use crate::{Arch, Emit};
 
 /// The cache and bundles store this, so changing it changes both their formats.

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::macros::Macro;
@@ -16,7 +17,6 @@ use super::text::names::{folder_of, normalised, printable};
 use crate::formats::log::SourceFile;
 use crate::model::finding::Finding;
 use crate::model::request::Code;
-use crate::util::bytes::Bytes;
 use crate::util::files;
 use crate::{Error, Result, limits};
 

@@ -6,12 +6,12 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Mutex;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::libraries::Origin;
 use crate::model::not_cached::NotCached;
-use crate::util::bytes::Bytes;
-use crate::util::hash::Digest;
+use crate::util::hash::{Digest, digest_of_bytes};
 use crate::util::lock;
 use crate::util::metadata::FileMetadata;
 
@@ -67,20 +67,21 @@ impl FileIndex {
         let digest = hasher.finalize().into();
         if is_settled {
             let mut state = lock(&self.0);
-            state
-                .files
-                .insert(name.into(), IndexedFile { metadata, digest });
+            state.files.insert(
+                Bytes::copy_from_slice(name),
+                IndexedFile { metadata, digest },
+            );
             state.is_unsaved = true;
         }
         Some(digest)
     }
 
     /// What tells this build of a library from any other, wherever it is installed.
-    pub(crate) fn fingerprint(&self, library: &Origin) -> Result<Bytes, NotCached> {
+    pub(crate) fn fingerprint(&self, library: &Origin) -> Result<Digest, NotCached> {
         static FIRST_SEEN: Mutex<BTreeMap<OsString, Digest>> = Mutex::new(BTreeMap::new());
 
         let path = match library {
-            Origin::Linked(fingerprint) => return Ok(fingerprint.into()),
+            Origin::Linked(fingerprint) => return Ok(digest_of_bytes(fingerprint.as_bytes())),
             Origin::File(path) => path,
             Origin::Missing(_) => return Err(NotCached::UnknownLibrary),
         };
@@ -93,6 +94,6 @@ impl FileIndex {
             let file = path.display().to_string();
             return Err(NotCached::LibraryReplaced { file });
         }
-        Ok(digest.into())
+        Ok(digest)
     }
 }

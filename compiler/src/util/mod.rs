@@ -1,7 +1,6 @@
 //! Plumbing that knows nothing of compilers.
 
 pub(crate) mod ascii_paths;
-pub(crate) mod bytes;
 pub(crate) mod checksum;
 pub(crate) mod demangle;
 pub(crate) mod files;

@@ -4,6 +4,7 @@ mod checks;
 mod device_runtime;
 mod run;
 
+use bytes::Bytes;
 use rtc::InputKind;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +18,6 @@ use crate::source::roots::Roots;
 use crate::source::text::decode::decode;
 use crate::source::text::names::printable;
 use crate::toolkit::Machine;
-use crate::util::bytes::Bytes;
 use crate::{Arch, Emit, Error, Link, Output, Request, Result, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -108,7 +108,7 @@ fn read_module(source: &Source) -> Result<Module> {
             findings = guess.findings(&name, &decoded.text, CommentStyle::Llvm);
         }
         text = decoded.text.into_owned();
-        bytes = text.as_str().into();
+        bytes = text.clone().into();
     } else {
         ir::check_bitcode(&shown, &bytes)?;
     }

@@ -61,7 +61,7 @@ impl Link {
 
     /// Adds PTX, a cubin, LTO-IR, a fatbin, a host object or a library. The contents tell which.
     pub fn image(self, name: impl Into<String>, image: impl AsRef<[u8]>) -> Self {
-        self.input(LinkInput::Image(Source::Memory(name.into(), image.into())))
+        self.input(LinkInput::Image(Source::in_memory(name, image)))
     }
 
     /// Adds an [`image`](Self::image) from a file.

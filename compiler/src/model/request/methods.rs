@@ -108,7 +108,7 @@ macro_rules! code_methods {
         ///
         /// Source and headers may be UTF-8, UTF-16 or in a legacy code page, with any line ending.
         pub fn new(name: impl Into<String>, source: impl AsRef<[u8]>) -> Self {
-            Self::with_source(super::Source::Memory(name.into(), source.into()))
+            Self::with_source(super::Source::in_memory(name, source))
         }
 
         /// A request for a file, which is read each time the request is compiled.
@@ -118,7 +118,9 @@ macro_rules! code_methods {
 
         /// Adds a header from memory. It beats any file, and any earlier header, of that name.
         pub fn header(mut self, name: impl Into<String>, source: impl AsRef<[u8]>) -> Self {
-            self.code.headers.push((name.into(), source.into()));
+            self.code
+                .headers
+                .push((name.into(), bytes::Bytes::copy_from_slice(source.as_ref())));
             self
         }
 

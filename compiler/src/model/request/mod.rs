@@ -10,6 +10,8 @@ mod opencl;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
+
 pub use cuda::{Cuda, Dialect};
 pub use link::Link;
 pub(crate) use link::LinkInput;
@@ -18,7 +20,6 @@ pub use opencl::OpenCl;
 
 use super::limits;
 use super::target::Tuning;
-use crate::util::bytes::Bytes;
 use crate::{Emit, Result};
 
 /// Any request. [`Compiler`](crate::Compiler) takes whatever converts into one, references too.
@@ -90,6 +91,10 @@ pub(crate) enum Source {
 }
 
 impl Source {
+    fn in_memory(name: impl Into<String>, contents: impl AsRef<[u8]>) -> Self {
+        Self::Memory(name.into(), Bytes::copy_from_slice(contents.as_ref()))
+    }
+
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Memory(name, _) => name.clone(),

@@ -18,7 +18,7 @@ pub struct Nvvm {
 impl Nvvm {
     /// A request for a module in memory, under the name that diagnostics are to use.
     pub fn new(name: impl Into<String>, module: impl AsRef<[u8]>) -> Self {
-        Self::with_source(Source::Memory(name.into(), module.into()))
+        Self::with_source(Source::in_memory(name, module))
     }
 
     /// A request for a file, which is read each time the request is compiled.
@@ -28,8 +28,7 @@ impl Nvvm {
 
     /// Adds another module from memory.
     pub fn module(mut self, name: impl Into<String>, module: impl AsRef<[u8]>) -> Self {
-        self.modules
-            .push(Source::Memory(name.into(), module.into()));
+        self.modules.push(Source::in_memory(name, module));
         self
     }
 
