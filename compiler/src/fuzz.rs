@@ -3,20 +3,20 @@
 
 use rtc::InputKind;
 
-use crate::bundle::format;
+use crate::cache::bundle::format;
 use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant, SharedEntry};
-use crate::executor::protocol::{Order, Reply, frame, read_frame};
 use crate::formats::facts::spills::add_spills;
 use crate::formats::ir;
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
+use crate::includes::scan::{Scan, prefix, words};
+use crate::includes::slice::{Settings, slice};
+use crate::includes::text::code_page::CommentStyle;
+use crate::includes::text::decode::decode;
 use crate::remote::object::{Authenticator, ObjectName};
-use crate::source::scan::{Scan, prefix, words};
-use crate::source::slice::{Settings, slice};
-use crate::source::text::code_page::CommentStyle;
-use crate::source::text::decode::decode;
 use crate::util::checksum;
 use crate::util::hash::{Digest, random_word};
+use crate::workers::protocol::{Order, Reply, frame, read_frame};
 use crate::{Arch, Bundle};
 
 pub fn log(bytes: &[u8]) {
@@ -417,7 +417,7 @@ mod tests {
 
         #[test]
         fn an_altered_bundle_is_read_or_refused(edits in vec((any::<Index>(), any::<u8>()), 0..4)) {
-            let mut bytes = crate::bundle::tests::FORMAT_1.to_vec();
+            let mut bytes = crate::cache::bundle::tests::FORMAT_1.to_vec();
             for (position, byte) in edits {
                 *position.get_mut(&mut bytes) = byte;
             }

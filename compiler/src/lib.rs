@@ -27,30 +27,30 @@
 
 #![deny(unsafe_code)]
 
-mod backend;
+mod backends;
 pub mod build;
-mod bundle;
 mod cache;
-mod driver;
-mod executor;
 mod formats;
 #[doc(hidden)]
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod includes;
 mod model;
+mod pipeline;
 mod remote;
-mod source;
+mod request;
 mod toolkit;
 mod util;
+mod workers;
 
-pub use bundle::{Bundle, BundleEntry};
 pub use cache::CacheUsage;
-pub use driver::builder::CompilerBuilder;
-pub use driver::compiler::{Compiler, Stats};
-pub use driver::submit::JobHandle;
-pub use executor::init_workers;
+pub use cache::bundle::{Bundle, BundleEntry};
 pub use formats::facts::inspect;
 pub use model::arch::Arch;
+pub use pipeline::builder::CompilerBuilder;
+pub use pipeline::compiler::{Compiler, Stats};
+pub use pipeline::submit::JobHandle;
+pub use workers::init_workers;
 // The command checks `--arch` before it starts a job. This is no part of the interface.
 #[doc(hidden)]
 pub use model::arch_list::check_arch_list;
@@ -60,11 +60,11 @@ pub use model::error::{Error, ErrorKind, Result};
 pub use model::facts::{KernelFacts, KernelParameter};
 pub use model::limits;
 pub use model::output::Output;
-pub use model::request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 pub use model::sweep::Sweep;
 pub use model::timings::Timings;
 pub use model::variant::Variant;
 pub use remote::{RemoteCache, RemoteCacheStatus};
+pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
 // The command writes its depfile as an output is written. This is no part of the interface.

@@ -6,22 +6,22 @@ use std::path::Path;
 use crate::support::files_under;
 
 const LAYERS: [&str; 12] = [
-    "util", "model", "formats", "toolkit", "source", "backend", "remote", "cache", "bundle",
-    "executor", "driver", "build",
+    "util", "model", "request", "formats", "toolkit", "includes", "backends", "remote", "cache",
+    "workers", "pipeline", "build",
 ];
-/// The names that the crate's root exports from a layer other than `model`.
+/// The names that the crate's root exports from a layer above `request`.
 const EXPORTS: [(&str, &str); 11] = [
     ("inspect", "formats"),
     ("RemoteCache", "remote"),
     ("RemoteCacheStatus", "remote"),
     ("CacheUsage", "cache"),
-    ("Bundle", "bundle"),
-    ("BundleEntry", "bundle"),
-    ("init_workers", "executor"),
-    ("Compiler", "driver"),
-    ("CompilerBuilder", "driver"),
-    ("JobHandle", "driver"),
-    ("Stats", "driver"),
+    ("Bundle", "cache"),
+    ("BundleEntry", "cache"),
+    ("init_workers", "workers"),
+    ("Compiler", "pipeline"),
+    ("CompilerBuilder", "pipeline"),
+    ("JobHandle", "pipeline"),
+    ("Stats", "pipeline"),
 ];
 
 fn layer_of(name: &str) -> usize {
@@ -86,10 +86,11 @@ fn no_module_imports_from_a_later_layer() {
 
 #[test]
 fn an_import_from_a_later_layer_is_seen() {
-    let source = "use crate::{\n    Compiler,\n    cache::Disk,\n};\nfn f() { crate::driver::g() }";
+    let source =
+        "use crate::{\n    Compiler,\n    cache::Disk,\n};\nfn f() { crate::pipeline::g() }";
     let layers: Vec<_> = names_from_root(source)
         .iter()
         .map(|name| LAYERS[layer_of(name)])
         .collect();
-    assert_eq!(layers, ["driver", "cache", "driver"]);
+    assert_eq!(layers, ["pipeline", "cache", "pipeline"]);
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use rtc::loader::{Component, Search};
 
 use super::file::{ARCH_VARIABLES, ArchOrigin, KernelFile};
-use crate::model::request::Setting;
+use crate::request::Setting;
 use crate::{Compiler, Output, Severity};
 
 /// docs.rs sets this variable.

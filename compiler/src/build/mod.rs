@@ -61,7 +61,7 @@ use std::{fmt, slice};
 use self::file::KernelFile;
 use self::generate::{Contents, Mode};
 use self::sources::{Source, Sources};
-use crate::driver::batch::Owner;
+use crate::pipeline::batch::Owner;
 use crate::{Compiler, Cuda, Emit, Error, Output, Request, Result};
 
 type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Emit;
-use crate::backend::Task;
+use crate::backends::Task;
 use crate::formats::log::rename_files;
+use crate::includes::footprint::{Footprint, Tie};
+use crate::includes::roots::Roots;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
-use crate::source::footprint::{Footprint, Tie};
-use crate::source::roots::Roots;
 use crate::util::contains;
 use crate::util::hash::Digest;
 

@@ -10,11 +10,11 @@ use std::ffi::OsString;
 use serde::Serialize;
 
 use crate::Emit;
-use crate::backend::{Input, Job, RECIPE, Task};
+use crate::backends::{Input, Job, RECIPE, Task};
+use crate::includes::header_set;
+use crate::includes::text::names::folder_of;
 use crate::model::not_cached::NotCached;
 use crate::model::target::{Target, Tuning};
-use crate::source::header_set;
-use crate::source::text::names::folder_of;
 use crate::toolkit::file_index::FileIndex;
 use crate::toolkit::libraries::Origin;
 use crate::util::hash::{Digest, digest_of};

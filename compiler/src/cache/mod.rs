@@ -5,6 +5,7 @@
 //! that still holds leads to an [`Entry`]. A result with an empty footprint needs no manifest, and is
 //! stored under the request's key itself.
 
+pub(crate) mod bundle;
 mod claim;
 mod disk;
 mod entry;
@@ -36,12 +37,12 @@ pub(crate) use self::sharing::SharedEntry;
 pub use self::usage::CacheUsage;
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::variants::ProgramsByVariant;
-use crate::backend::{Job, Task};
+use crate::backends::{Job, Task};
+use crate::includes::footprint::Footprint;
+use crate::includes::record::Trace;
 use crate::model::artifact::Artifact;
 use crate::model::not_cached::NotCached;
 use crate::remote::Remote;
-use crate::source::footprint::Footprint;
-use crate::source::record::Trace;
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
 use crate::util::lock;

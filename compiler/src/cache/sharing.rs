@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::disk::Kind;
 use super::entry::{Entry, Hit, Manifest};
 use super::{Cache, Miss};
-use crate::backend::Job;
+use crate::backends::Job;
+use crate::includes::footprint::Footprint;
 use crate::remote::object::ObjectName;
-use crate::source::footprint::Footprint;
 use crate::util::hash::{Digest, digest_of};
 
 /// A result as the remote cache stores it. Changing this changes that cache's format.

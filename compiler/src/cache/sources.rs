@@ -7,7 +7,7 @@ use std::fs;
 use std::io;
 
 use super::Cache;
-use crate::source::text::names::{folder_of, printable};
+use crate::includes::text::names::{folder_of, printable};
 use crate::util::files;
 use crate::util::hash::{digest_of_bytes, hex};
 

@@ -13,7 +13,6 @@ pub(crate) mod not_cached;
 pub(crate) mod observed;
 pub(crate) mod output;
 mod render;
-pub(crate) mod request;
 pub(crate) mod sweep;
 pub(crate) mod target;
 pub(crate) mod timings;

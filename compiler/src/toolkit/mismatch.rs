@@ -5,7 +5,7 @@ use rtc::loader::driver_mismatch;
 
 use super::Machine;
 use super::libraries::Origin;
-use crate::model::request::Codegen;
+use crate::request::Codegen;
 use crate::{Diagnostic, Emit, Severity};
 
 impl Machine {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Machine;
 use crate::model::arch_list::{self, ArchChoice};
-use crate::model::request::Codegen;
 use crate::model::target::{PortableTarget, Target};
+use crate::request::Codegen;
 use crate::{Arch, Emit, Error, Result};
 
 impl Codegen {

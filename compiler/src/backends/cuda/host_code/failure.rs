@@ -1,0 +1,164 @@
+//! The errors of a compile whose host code was set aside, in terms that the user can act on.
+
+use std::collections::BTreeSet;
+
+use super::evidence::starts_with_thrusts_error;
+use crate::formats::log::error_messages;
+use crate::includes::record::Record;
+use crate::includes::slice::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, Summary};
+use crate::model::finding::{Finding, Place};
+use crate::util::demangle::demangle_all;
+use crate::{Error, ErrorKind, Result};
+
+pub(super) fn no_kernel(summary: Summary, record: &mut Record<'_>) -> Error {
+    let has_templates = !summary.kernel_templates.is_empty();
+    record.add_finding(Finding::NoKernelIsLeft {
+        templates: Vec::from_iter(summary.kernel_templates),
+        launches: Vec::from_iter(summary.launches),
+    });
+    if !has_templates && let Some(finding) = first_thrust_include(record) {
+        record.add_finding(finding);
+    }
+    Error::new(ErrorKind::Compile, "it has no kernel")
+}
+
+pub(super) fn too_large() -> Error {
+    let message = format!(
+        "with its headers it is past the limit of {} MiB for a file with host code. Move the \
+         kernels to a file of their own.",
+        SIZE_LIMIT >> 20
+    );
+    Error::new(ErrorKind::Limit, message)
+}
+
+pub(super) fn refused(refusal: Refusal, record: &mut Record<'_>) -> Error {
+    let (kind, cause) = match refusal.cause {
+        Cause::TooLarge => return too_large(),
+        Cause::TooDeep => (
+            ErrorKind::Limit,
+            format!("this is past the limit of {NESTING_LIMIT} nested namespaces and classes"),
+        ),
+        Cause::UnbalancedBracket => (ErrorKind::Compile, "this bracket has no match".to_owned()),
+        Cause::NamespaceInDeclaration => (
+            ErrorKind::Compile,
+            "this `namespace` is inside a declaration, which may lack its `;`".to_owned(),
+        ),
+        Cause::MisplacedKernelAttribute => (
+            ErrorKind::Compile,
+            "this has `__global__`, but does not look like a function".to_owned(),
+        ),
+    };
+    let place = Place {
+        file: refusal.file,
+        line: refusal.line,
+    };
+    record.add_finding(Finding::CannotSlice { place, cause });
+    Error::new(kind, "its host code could not be set aside")
+}
+
+/// Fails if one of an image's `undefined` symbols is a host function's.
+pub(super) fn check_calls(
+    undefined: &BTreeSet<String>,
+    summary: &Summary,
+    record: &mut Record<'_>,
+) -> Result<()> {
+    let signatures = undefined.iter().map(|symbol| demangle_all(symbol));
+    let calls: Vec<_> = signatures
+        .filter_map(|signature| host_call(&signature, summary))
+        .collect();
+    if calls.is_empty() {
+        return Ok(());
+    }
+    Err(calls_host_functions(calls, record))
+}
+
+/// Replaces the errors that are only the symptoms of a call to a host function, or of a use of Thrust.
+pub(super) fn explain(error: Error, summary: &Summary, record: &mut Record<'_>) -> Error {
+    let mut calls = Vec::new();
+    for message in error_messages(&error.log) {
+        let message = demangle_all(&message);
+        match undefined_function(&message).and_then(|signature| host_call(signature, summary)) {
+            Some(call) => calls.push(call),
+            None => return blame_thrust(error, record),
+        }
+    }
+    if calls.is_empty() {
+        return error;
+    }
+    calls_host_functions(calls, record)
+}
+
+fn calls_host_functions(calls: Vec<Finding>, record: &mut Record<'_>) -> Error {
+    for call in calls {
+        record.add_finding(call);
+    }
+    Error::new(ErrorKind::Compile, "device code calls a host function")
+}
+
+/// The text from the start of the function that `message` says has no definition.
+fn undefined_function(message: &str) -> Option<&str> {
+    match message.split_once("Unresolved extern function '") {
+        Some((_, rest)) => Some(rest),
+        None => message.strip_suffix("was referenced but not defined"),
+    }
+}
+
+/// The error for a call to `signature`, if that is a host function's.
+fn host_call(signature: &str, summary: &Summary) -> Option<Finding> {
+    let before_parameters = signature.split(['(', '[', '\'']).next()?;
+    // In `R n::f<A>`, the name is the last word outside the angle brackets.
+    let mut outside = String::new();
+    let mut depth = 0;
+    for character in before_parameters.chars() {
+        match character {
+            '<' => depth += 1,
+            '>' => depth -= 1,
+            _ if depth == 0 => outside.push(character),
+            _ => {}
+        }
+    }
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let mut words = outside
+        .rsplit(|c| !is_in_name(c))
+        .filter(|word| !word.is_empty());
+    let name = words.next()?;
+    let class = words.next();
+    let function = summary.host_functions.iter().find(|function| {
+        function.name == name && (function.class.is_none() || function.class.as_deref() == class)
+    })?;
+    Some(Finding::HostFunctionIsCalled {
+        place: Place {
+            file: function.file.clone(),
+            line: function.line,
+        },
+        name: name.to_owned(),
+    })
+}
+
+/// If the first error is about Thrust, the many that follow it say no more than the include does.
+pub(super) fn blame_thrust(error: Error, record: &mut Record<'_>) -> Error {
+    if starts_with_thrusts_error(&error.log)
+        && let Some(finding) = first_thrust_include(record)
+    {
+        record.add_finding(finding);
+        return Error::new(ErrorKind::Compile, "it needs Thrust");
+    }
+    error
+}
+
+fn first_thrust_include(record: &Record<'_>) -> Option<Finding> {
+    for file in record.users_files() {
+        for include in &file.scan.includes {
+            if include.header.name.starts_with("thrust/") {
+                let line = file.text[..include.span.start].matches('\n').count() + 1;
+                let place = Place {
+                    file: file.name,
+                    line: line as u32,
+                };
+                let header = include.header.name.clone();
+                return Some(Finding::ThrustNeedsNvcc { place, header });
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,101 @@
+//! Preprocessing a file with NVRTC, behind what nvcc would put before it.
+
+use super::repair;
+use crate::backends::cuda::tries::Tries;
+use crate::formats::log::error_messages;
+use crate::includes::host_headers;
+use crate::includes::scan::host_macros::{NVCC, NVRTC, OF_PLATFORM};
+use crate::includes::scan::words::mentions;
+use crate::includes::survey::Survey;
+use crate::util::scratch::TEMP_DIR_VARIABLE;
+use crate::{Error, ErrorKind, Result};
+
+/// The output also has NVRTC's built-in header. These words show where each part of the rest begins.
+const START: &str = "__rtc_start_of_program";
+const EXPRESSION: &str = "__rtc_start_of_expression";
+const END: &str = "__rtc_end_of_program";
+
+pub(super) struct Preprocessed {
+    pub(super) program_name: String,
+    pub(super) text: String,
+    /// The request's, with the program's macros expanded.
+    pub(super) expressions: Vec<String>,
+}
+
+pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preprocessed> {
+    let task = tries.task;
+    // The empty line ends a last line that has a backslash at its end.
+    let mut ending = "\n\n".to_owned();
+    for expression in &task.expressions {
+        ending += &format!("{EXPRESSION} {expression}\n");
+    }
+    ending += END;
+
+    let prelude = prelude(&tries.record.survey);
+    let (response, (program_name, output)) =
+        tries.with_right_layout(options, &prelude, |_, call| {
+            let (mut response, output) = call.preprocess(&ending);
+            // NVRTC reports a failure even when all went well, and its log is then empty.
+            response.is_success = error_messages(&response.log).is_empty()
+                && output.as_ref().is_ok_and(|text| text.contains(END));
+            Ok((response, (call.layout.program_name.clone(), output)))
+        })?;
+    let output = output.map_err(unreadable)?;
+    let (true, Some((text, expressions))) = (response.is_success, split(&output)) else {
+        let error = Error::new(ErrorKind::Compile, "NVRTC could not preprocess it");
+        return Err(error.with_log(response.log));
+    };
+    if expressions.len() != tries.task.expressions.len() {
+        return Err(Error::input(format!(
+            "names that start with `__rtc_`, such as {EXPRESSION}, are reserved"
+        )));
+    }
+    Ok(Preprocessed {
+        program_name,
+        text: repair::repaired(text, &tries.record),
+        expressions,
+    })
+}
+
+fn prelude(survey: &Survey<'_>) -> String {
+    let unit = survey.unit;
+    let mut prelude = String::new();
+    // Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
+    let mut files = survey.headers.iter().chain([&survey.source]);
+    if files.any(|file| mentions(&file.text, "FP_NAN") && mentions(&file.text, NVRTC)) {
+        prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
+    }
+    prelude += &format!("{START}\n#line 1\n{}", host_headers::PRELUDE);
+    // libcu++ has seen that this is NVRTC by now, so `__NVCC__` no longer misleads it.
+    for &name in OF_PLATFORM.iter().chain([&NVCC]) {
+        if !unit.macros.iter().any(|each| each.name() == name) {
+            prelude += &format!("#ifndef {name}\n#define {name} 1\n#endif\n");
+        }
+    }
+    // Under `_WIN32`, headers name calling conventions that NVRTC rejects and that 64-bit code ignores.
+    if cfg!(windows) {
+        prelude += "#define __cdecl\n#define __fastcall\n#define __stdcall\n";
+    }
+    prelude
+}
+
+/// The program's text, and the expressions.
+fn split(output: &str) -> Option<(&str, Vec<String>)> {
+    let (_, rest) = output.split_once(START)?;
+    let (rest, _) = rest.rsplit_once(END)?;
+    let mut parts = rest.split(EXPRESSION);
+    let text = parts.next()?;
+    let first_line = |part: &str| part.trim().lines().next().unwrap_or_default().to_owned();
+    Some((text, parts.map(first_line).collect()))
+}
+
+fn unreadable(cause: std::io::Error) -> Error {
+    if cause.kind() == std::io::ErrorKind::FileTooLarge {
+        return super::failure::too_large();
+    }
+    let message = format!(
+        "setting host code aside takes a temporary file: {cause}. Set {TEMP_DIR_VARIABLE} to a \
+         folder that can be written."
+    );
+    Error::new(ErrorKind::Io, message)
+}

@@ -1,0 +1,104 @@
+//! Undoing the two ways in which NVRTC's preprocessor garbles its output.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use crate::includes::record::Record;
+use crate::includes::text::lexer::{Lexer, Token};
+use crate::util::contains;
+
+/// Stands for a raw string whose text is uncertain, so that only device code that uses one fails.
+const UNCERTAIN: &str = "__rtc_raw_string_with_uncertain_line_breaks";
+
+pub(super) fn repaired(text: &str, record: &Record<'_>) -> String {
+    let mut text = with_raw_strings_restored(text, record);
+    for name in record.opened_file_names() {
+        if !name.is_ascii() {
+            let garbled = format!(" \"{}\"\n", as_cuda_13_spells(&name));
+            text = text.replace(&garbled, &format!(" \"{name}\"\n"));
+        }
+    }
+    text
+}
+
+/// In a `#line`, CUDA 13 writes each byte outside ASCII in octal, and forgets the backslash.
+fn as_cuda_13_spells(name: &str) -> String {
+    let mut spelling = String::new();
+    for byte in name.bytes() {
+        if byte.is_ascii() {
+            spelling.push(byte.into());
+        } else {
+            _ = write!(spelling, "{byte:o}");
+        }
+    }
+    spelling
+}
+
+/// A line break in a raw string comes out as `\n`, which such a string may also hold. So each string
+/// with a `\n` is looked up in the files, and written as an ordinary one.
+fn with_raw_strings_restored(text: &str, record: &Record<'_>) -> String {
+    let mut restored = String::with_capacity(text.len());
+    let mut copied = 0;
+    let mut originals = None;
+    for (start, literal) in raw_strings(text) {
+        if !literal.contains("\\n") {
+            continue;
+        }
+        let originals = originals.get_or_insert_with(|| originals_in(record));
+        restored += &text[copied..start];
+        match originals.get(literal) {
+            Some(Some(original)) => restored += &as_ordinary_string(original),
+            _ => restored += UNCERTAIN,
+        }
+        copied = start + literal.len();
+    }
+    restored + &text[copied..]
+}
+
+/// Each raw string and its offset.
+fn raw_strings(text: &str) -> Vec<(usize, &str)> {
+    let mut strings = Vec::new();
+    if !contains(text, "R\"") {
+        return strings;
+    }
+    let mut lexer = Lexer::new(text);
+    while let Some(token) = lexer.next() {
+        if token == Token::Literal && lexer.spelling().starts_with(char::is_alphabetic) {
+            strings.push((lexer.start(), lexer.spelling()));
+        }
+    }
+    strings
+}
+
+/// The raw strings of the opened files, by how they come out. `None` is for two that come out alike.
+fn originals_in(record: &Record<'_>) -> HashMap<String, Option<String>> {
+    let mut originals = HashMap::new();
+    let source = record.survey.source.text.clone();
+    for text in record.header_texts().chain([source]) {
+        for (_, literal) in raw_strings(&text) {
+            let known = originals
+                .entry(literal.replace('\n', "\\n"))
+                .or_insert_with(|| Some(literal.to_owned()));
+            if known.as_deref() != Some(literal) {
+                *known = None;
+            }
+        }
+    }
+    originals
+}
+
+/// `u8R"x(a)x"` as `u8"a"`, on one line.
+fn as_ordinary_string(raw: &str) -> String {
+    let (prefix, rest) = raw.split_once("R\"").unwrap_or_default();
+    let (delimiter, rest) = rest.split_once('(').unwrap_or_default();
+    let content = rest.strip_suffix(&format!("){delimiter}\""));
+    let mut string = format!("{prefix}\"");
+    for character in content.unwrap_or_default().chars() {
+        match character {
+            '\n' => string += "\\n",
+            '"' | '\\' | '?' => string.extend(['\\', character]),
+            _ => string.push(character),
+        }
+    }
+    string + "\""
+}

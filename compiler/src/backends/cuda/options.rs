@@ -1,0 +1,179 @@
+//! NVRTC's options, and the seed of the random number in its internal symbols.
+
+use rtc::Version;
+
+use super::CudaTask;
+use crate::backends::options::{Options, for_assembler, has_named, with_werror_for};
+use crate::includes::macros::Macro;
+use crate::includes::record::Record;
+use crate::model::target::Target;
+use crate::util::hash::{Digest, digest_of};
+use crate::{Arch, Cuda, Dialect, Emit};
+
+pub(super) const RELOCATABLE: &[&str] = &[
+    "rdc",
+    "relocatable-device-code",
+    "dc",
+    "device-c",
+    "ewp",
+    "extensible-whole-program",
+];
+pub(super) const LINE_INFO: &[&str] = &["G", "g", "device-debug", "lineinfo", "generate-line-info"];
+const DEFAULT_DEVICE: &[&str] = &["default-device", "device-as-default-execution-space"];
+/// Keeps NVRTC from quoting a source line with each diagnostic.
+pub(super) const BRIEF: &str = "--brief-diagnostics=true";
+const FIRST_THAT_QUOTES_LINES: Version = Version::new(12, 1);
+/// The first release with `-frandom-seed` and `-no-cache`.
+const FIRST_WITH_SEED: Version = Version::new(12, 9);
+
+/// A raw option wins over the typed one that it repeats, since NVRTC 11.8 would refuse both.
+pub(super) fn typed(request: &Cuda, target: &Target, raw: &Options) -> Vec<String> {
+    let tuning = request.codegen.tuning;
+    let mut options = Vec::new();
+    let mut add = |option: &str, raw_names: &[&str]| {
+        if !raw.has(raw_names) {
+            options.push(option.to_owned());
+        }
+    };
+    add(dialect_option(request.dialect), &["std"]);
+    if target.relocatable {
+        add("-rdc=true", RELOCATABLE);
+    }
+    if target.emit == Emit::TileIr {
+        add("-enable-tile", &["enable-tile", "tile-only"]);
+    }
+    if tuning.fast_math {
+        add("-use_fast_math", &["use_fast_math"]);
+    }
+    if tuning.debug {
+        add("-G", &["G", "device-debug"]);
+    } else if tuning.line_info {
+        add("-lineinfo", LINE_INFO);
+    }
+    if request.default_device {
+        add("-default-device", DEFAULT_DEVICE);
+    }
+    if let Some(count) = tuning.max_registers {
+        add(&format!("-maxrregcount={count}"), &["maxrregcount"]);
+    }
+    options
+}
+
+fn dialect_option(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::Cpp11 => "-std=c++11",
+        Dialect::Cpp14 => "-std=c++14",
+        Dialect::Cpp17 => "-std=c++17",
+        Dialect::Cpp20 => "-std=c++20",
+        Dialect::Cpp23 => "-std=c++23",
+    }
+}
+
+/// Every option for one arch, but those that say where files are.
+pub(super) fn for_piece(
+    task: &CudaTask,
+    arch: Arch,
+    kind: Emit,
+    release: Version,
+    seed: u32,
+) -> Vec<String> {
+    // A real arch would also run the assembler, for a cubin that nobody wants.
+    let arch = match kind {
+        Emit::Cubin => arch,
+        _ => arch.to_virtual(),
+    };
+    let mut options = vec![format!("-arch={arch}")];
+    match kind {
+        Emit::LtoIr => options.push("-dlto".to_owned()),
+        Emit::OptixIr => options.push("-optix-ir".to_owned()),
+        _ => {}
+    }
+    let mut add_default = |name: &str, value: &str| {
+        if !has_named(&task.options, name) {
+            options.push(format!("-{name}{value}"));
+        }
+    };
+    add_default("modify-stack-limit", "=false");
+    if release >= FIRST_WITH_SEED {
+        // NVIDIA's cache spares only the back end, and costs an initialised driver.
+        add_default("no-cache", "");
+        add_default("frandom-seed", &format!("={seed}"));
+    }
+    options.extend(with_werror_for(release, &task.options));
+    for each in &task.unit.macros {
+        if !is_late(each) {
+            options.push(each.as_option());
+        }
+    }
+    options
+}
+
+/// Whether a macro is defined after NVRTC's built-in header. A `-D` also rewrites that header, so
+/// that `T=float` breaks its templates. Only the macros that are meant for it go there.
+pub(super) fn is_late(each: &Macro) -> bool {
+    let name = each.name();
+    let steers_builtins = name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA");
+    matches!(each, Macro::Typed { .. }) && !steers_builtins
+}
+
+/// Whether `text` has enough in long lines for a log to become huge. NVRTC quotes the whole line with each
+/// diagnostic, so a table on one line makes its log grow with the square of the table's length.
+pub(crate) fn has_long_lines(text: &str) -> bool {
+    const LONG_LINE_BYTES: u64 = 1000;
+    const MOST_SQUARED_BYTES: u64 = 5000 * 5000;
+
+    let lengths = text.lines().map(|line| line.len() as u64);
+    let long_lengths = lengths.filter(|&length| length > LONG_LINE_BYTES);
+    long_lengths.map(|length| length * length).sum::<u64>() > MOST_SQUARED_BYTES
+}
+
+/// Whether [`BRIEF`] can be added to `options`.
+pub(super) fn can_be_brief(options: &[String], release: Version) -> bool {
+    release >= FIRST_THAT_QUOTES_LINES
+        && !has_named(options, "brief-diagnostics")
+        && !has_named(options, "brief-diag")
+}
+
+impl CudaTask {
+    pub(super) fn has_default_device(&self) -> bool {
+        let mut names = DEFAULT_DEVICE.iter();
+        names.any(|name| has_named(&self.options, name))
+    }
+
+    /// Whether tile kernels are compiled and then left out of the image, which nobody asked for.
+    pub(crate) fn drops_tile_kernels(&self) -> bool {
+        self.target.emit != Emit::TileIr
+            && has_named(&self.options, "enable-tile")
+            && !has_named(&self.options, "simt-only")
+    }
+
+    pub(in crate::backends) fn assembler_options(&self) -> Vec<String> {
+        for_assembler(&self.options, None)
+    }
+}
+
+/// Internal symbols hold a random number, which must differ between the inputs of one link.
+pub(super) fn seed(task: &CudaTask, record: &mut Record<'_>) -> u32 {
+    let mut files = Vec::new();
+    if task.target.relocatable {
+        files = digests_of_surveyed_files(record);
+    }
+    let source = task.unit.without_paths();
+    let digest = digest_of(&(source, &task.options, &task.expressions, files));
+    let [a, b, c, d, ..] = digest;
+    u32::from_le_bytes([a, b, c, d])
+}
+
+/// Two inputs of a link may differ in nothing but their headers.
+fn digests_of_surveyed_files(record: &mut Record<'_>) -> Vec<Digest> {
+    let mut digests = Vec::new();
+    for position in 0..record.survey.headers.len() {
+        let header = &record.survey.headers[position];
+        if let Some(digest) = header.digest {
+            let location = header.location.clone();
+            record.note_digest(&location, Some(digest));
+            digests.push(digest);
+        }
+    }
+    digests
+}

@@ -1,0 +1,319 @@
+//! Calling NVRTC until a compile stands.
+//!
+//! Most programs take one call. There is another one:
+//!
+//! - if the call showed that the files were not laid out as they need to be;
+//! - if the program lacks one of the implicit names;
+//! - without the precompiled header, if the call with it failed or was not exact;
+//! - without [`minimal`], likewise;
+//! - without the supplied headers, if everything else failed.
+//!
+//! Each try has more files or more names than the one before, so the tries end.
+
+use rtc::Version;
+use rtc::nvrtc::sys::nvrtcResult;
+use rtc::nvrtc::{Compiled, Nvrtc};
+
+use super::call::{Call, Response};
+use super::image::{calls_through_pointers, image};
+use super::layout::Layout;
+use super::pch::{NoPch, PchAttempt, PchPlan, PchUse};
+use super::plan::{Conditions, Plan};
+use super::{CudaTask, minimal, opened, options};
+use crate::backends::options::has_named;
+use crate::backends::pieces::Piece;
+use crate::backends::{Job, Outcome, Session};
+use crate::formats::constants::constants;
+use crate::formats::log::error_messages;
+use crate::includes::header_set::HeaderSet;
+use crate::includes::implicit::Additions;
+use crate::includes::record::Record;
+use crate::includes::scan::Scan;
+use crate::includes::survey::Survey;
+use crate::model::artifact::{Artifact, Instantiation};
+use crate::model::not_cached::NotCached;
+use crate::util::{contains, lock};
+use crate::{Arch, Emit, Error, ErrorKind, Result};
+
+const FIRST_WITH_PCH: Version = Version::new(12, 8);
+
+pub(super) struct Tries<'a> {
+    pub(super) task: &'a CudaTask,
+    session: &'a Session,
+    pub(super) nvrtc: Nvrtc,
+    pub(super) release: Version,
+    pub(super) record: Record<'a>,
+    seed: u32,
+    conditions: Conditions,
+    pch_plan: Result<&'a PchPlan, NoPch>,
+    pch_use: PchUse,
+}
+
+impl<'a> Tries<'a> {
+    pub(super) fn new(task: &'a CudaTask, job: &'a Job, session: &'a Session) -> Result<Self> {
+        let mut record = Record::start(&task.unit, &task.expressions)?;
+        let nvrtc = job.libraries.nvrtc()?;
+        let release = nvrtc.version()?;
+        let records_program_name = records_program_name(task, &record.survey);
+        let pch_plan = match &job.pch {
+            Ok(_) if release < FIRST_WITH_PCH => Err(NoPch::OldToolkit),
+            Ok(plan) => Ok(plan),
+            Err(reason) => Err(*reason),
+        };
+        Ok(Self {
+            task,
+            session,
+            nvrtc,
+            release,
+            seed: options::seed(task, &mut record),
+            record,
+            conditions: Conditions {
+                has_temp_dir: true,
+                has_supplied: true,
+                has_included_itself: false,
+                has_unknown_probe: false,
+                records_program_name,
+            },
+            pch_plan,
+            pch_use: PchUse::None(NoPch::NotCuda),
+        })
+    }
+
+    pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
+        let response = self.compile(&self.options_for(arch, kind))?;
+        let task = self.task;
+        self.piece_of(response.result, response.log, &task.expressions, kind)
+    }
+
+    pub(super) fn options_for(&self, arch: Arch, kind: Emit) -> Vec<String> {
+        options::for_piece(self.task, arch, kind, self.release, self.seed)
+    }
+
+    /// `expressions` are the task's, as NVRTC was given them.
+    pub(super) fn piece_of(
+        &mut self,
+        result: rtc::Result<Compiled>,
+        log: String,
+        expressions: &[String],
+        kind: Emit,
+    ) -> Result<Piece> {
+        let compiled = result.map_err(|error| explain(error).with_log(&log))?;
+        let mut symbols = Vec::new();
+        for (requested, given) in self.task.expressions.iter().zip(expressions) {
+            symbols.push(Instantiation {
+                expression: requested.clone(),
+                symbol: compiled.lowered_name(given)?.to_owned(),
+            });
+        }
+        let image = image(&compiled, kind)?;
+        self.tie_to_paths(&image, kind);
+        let mut ptx = None;
+        if self.task.keeps_ptx {
+            let text = compiled.ptx()?;
+            self.tie_to_paths(text.as_bytes(), Emit::Ptx);
+            ptx = Some(text);
+        }
+        Ok(Piece {
+            image,
+            ptx,
+            log,
+            has_entangled_kernels: symbols.len() > 1 && calls_through_pointers(&compiled),
+            symbols,
+        })
+    }
+
+    pub(super) fn start_again_with(&mut self, supplied: HeaderSet) -> Result<()> {
+        self.conditions.has_supplied = true;
+        self.pch_use = PchUse::None(NoPch::HostCode);
+        self.record.start_again_with(supplied)
+    }
+
+    pub(super) fn finish(self, result: Result<Artifact>) -> Outcome {
+        Outcome {
+            result,
+            trace: self.record.finish(),
+            pch_use: self.pch_use,
+        }
+    }
+
+    fn compile(&mut self, options: &[String]) -> Result<Response> {
+        self.conditions.has_supplied = true;
+        let response = self.compile_with_implicit_names(options)?;
+        if response.result.is_ok() || !self.record.has_found_supplied {
+            return Ok(response);
+        }
+        // Code that looks for a standard header may want more than the supplied one has, and yet
+        // compile where there is none, as under bare NVRTC.
+        self.conditions.has_supplied = false;
+        match self.compile_with_right_layout(options, &Additions::default()) {
+            Ok(bare) if bare.result.is_ok() => Ok(bare),
+            _ => Ok(response),
+        }
+    }
+
+    fn compile_with_implicit_names(&mut self, options: &[String]) -> Result<Response> {
+        let mut additions = Additions::default();
+        let mut earlier_success = None;
+        loop {
+            let response = self.compile_with_right_layout(options, &additions)?;
+            // A condition on a macro that nvcc has takes the wrong branch without any error.
+            let mut has_grown = additions.add(self.record.undefined_tested_macros());
+            if response.result.is_err() {
+                has_grown |= additions.add_missing(&error_messages(&response.log));
+            }
+            if !has_grown && response.result.is_ok() {
+                return Ok(response);
+            }
+            if !has_grown {
+                return Ok(earlier_success.unwrap_or(response));
+            }
+            if response.result.is_ok() {
+                earlier_success = Some(response);
+            }
+        }
+    }
+
+    fn compile_with_right_layout(
+        &mut self,
+        options: &[String],
+        additions: &Additions,
+    ) -> Result<Response> {
+        let mut options = options.to_vec();
+        if additions.has_int128() && cfg!(unix) && !has_named(&options, "device-int128") {
+            options.push("-device-int128".to_owned());
+        }
+        let (response, ()) =
+            self.with_right_layout(&options, &additions.source_text(), |tries, call| {
+                Ok((tries.call(call, additions)?, ()))
+            })?;
+        Ok(response)
+    }
+
+    /// Has `make_call` run NVRTC, with `added_text` before the source, until a run shows that its
+    /// files were laid out as they need to be. Gives what it gave for that run.
+    pub(super) fn with_right_layout<T>(
+        &mut self,
+        options: &[String],
+        added_text: &str,
+        mut make_call: impl FnMut(&mut Self, &Call<'_>) -> Result<(Response, T)>,
+    ) -> Result<(Response, T)> {
+        self.record.survey.add_text(&Scan::new(added_text).into())?;
+        let mut options = options.to_vec();
+        if self.should_be_brief(&options) {
+            options.push(options::BRIEF.to_owned());
+        }
+        let source = self.record.survey.source.text.clone();
+        let nvrtc = self.nvrtc.clone();
+        loop {
+            let plan = Plan::new(&mut self.record, self.conditions)?;
+            let layout = match Layout::new(&plan, &self.record.survey, self.session) {
+                Ok(layout) => layout,
+                Err(cause) => {
+                    self.do_without_temp_dir(cause.to_string())?;
+                    continue;
+                }
+            };
+            let call = Call {
+                nvrtc: &nvrtc,
+                task: self.task,
+                layout: &layout,
+                scratch: &self.session.scratch,
+                options: options.clone(),
+                source: &source,
+                additions: added_text.to_owned(),
+            };
+            let (mut response, extra) = make_call(self, &call)?;
+            let facts = opened::note(&mut self.record, &call, &response)?;
+            self.conditions.has_included_itself |= facts.has_included_itself;
+            self.conditions.has_unknown_probe |= facts.has_unknown_probe;
+            if Plan::new(&mut self.record, self.conditions)? == plan {
+                response.log = call.in_users_terms(&response.log);
+                return Ok((response, extra));
+            }
+        }
+    }
+
+    fn should_be_brief(&self, options: &[String]) -> bool {
+        let survey = &self.record.survey;
+        let mut files = survey.headers.iter().chain([&survey.source]);
+        options::can_be_brief(options, self.release)
+            && files.any(|file| options::has_long_lines(&file.text))
+    }
+
+    fn call(&mut self, call: &Call<'_>, additions: &Additions) -> Result<Response> {
+        let attempt = match self.pch_plan {
+            Ok(_) if call.layout.source_copy.is_some() => PchAttempt::NotUsed(NoPch::CopiedSource),
+            Ok(plan) => lock(&self.session.pchs).compile(call, plan, &mut self.record)?,
+            Err(reason) => PchAttempt::NotUsed(reason),
+        };
+        match attempt {
+            PchAttempt::Compiled(response, pch_use) => {
+                self.pch_use = pch_use;
+                return Ok(response);
+            }
+            PchAttempt::Failed(response) => {
+                self.pch_use = PchUse::None(NoPch::InexactLog);
+                if will_be_tried_again(&response, additions) {
+                    return Ok(response);
+                }
+            }
+            PchAttempt::NotUsed(reason) => self.pch_use = PchUse::None(reason),
+        }
+        if minimal::suits(call, self.release) {
+            let response = minimal::run(call);
+            if minimal::is_exact(&response) || will_be_tried_again(&response, additions) {
+                return Ok(response);
+            }
+        }
+        Ok(call.run())
+    }
+
+    fn do_without_temp_dir(&mut self, cause: String) -> Result<()> {
+        self.conditions.has_temp_dir = false;
+        self.record
+            .mark_not_cached(NotCached::NoTemporaryFolder { cause });
+        // A macro may name any of these.
+        for name in self.task.unit.headers.keys() {
+            self.record.survey.add_name(name, None)?;
+        }
+        Ok(())
+    }
+
+    /// Notes which folders' paths have got into the image.
+    fn tie_to_paths(&mut self, image: &[u8], kind: Emit) {
+        let data = constants(image, kind);
+        let options = &self.task.options;
+        let reports_on_optimisation =
+            has_named(options, "opt-info") || has_named(options, "optimization-info");
+        match &data {
+            _ if self.task.has_line_info => self.record.tie_all_and_working_dir(),
+            // This report names files in a form that cannot be told from the rest of the log.
+            _ if reports_on_optimisation => self.record.tie_all_and_working_dir(),
+            Some(data) => self.record.tie_recorded_paths(data),
+            None => self.record.tie_all(),
+        }
+    }
+}
+
+/// Only a plain compile gives an error's exact log, but nobody sees that of a compile which lacked a name.
+fn will_be_tried_again(response: &Response, additions: &Additions) -> bool {
+    response.result.is_err()
+        && additions
+            .clone()
+            .add_missing(&error_messages(&response.log))
+}
+
+fn records_program_name(task: &CudaTask, survey: &Survey<'_>) -> bool {
+    let is_ir = task.target.lto || task.target.emit == Emit::OptixIr;
+    let mut files = survey.headers.iter().chain([&survey.source]);
+    task.has_line_info || is_ir || files.any(|file| contains(&*file.text, "__BASE_FILE__"))
+}
+
+fn explain(error: rtc::Error) -> Error {
+    if error.code() != Some(nvrtcResult::NVRTC_ERROR_BUILTIN_OPERATION_FAILURE.0 as i32) {
+        return error.into();
+    }
+    let message = "NVRTC cannot open its builtins library. Put the nvrtc-builtins of the same release \
+                   in NVRTC's folder, or reinstall the toolkit.";
+    Error::from(error).reworded(ErrorKind::Unavailable, message)
+}

@@ -1,0 +1,181 @@
+//! Linking, with nvJitLink or else with the driver.
+
+use rtc::link::{Driver, JitOptions, Target};
+use rtc::nvjitlink::{Linker, NvJitLink};
+use rtc::{InputKind, Version};
+
+use super::LinkTask;
+use super::checks::{InputSymbols, check_kernels_are_kept};
+use crate::backends::Input;
+use crate::backends::options::{as_strs, has_named};
+use crate::backends::pieces::{Piece, assemble, with_nul};
+use crate::model::artifact::Artifact;
+use crate::model::target::Tuning;
+use crate::toolkit::libraries::Libraries;
+use crate::{Arch, Emit, Error, ErrorKind, Result};
+
+pub(in crate::backends) struct Linking<'a> {
+    pub(in crate::backends) inputs: &'a [Input],
+    pub(in crate::backends) lto: bool,
+    pub(in crate::backends) options: &'a [String],
+    pub(in crate::backends) tuning: Tuning,
+}
+
+pub(in crate::backends) fn run(task: &LinkTask, libraries: &Libraries) -> Result<Artifact> {
+    let linking = Linking {
+        inputs: &task.inputs,
+        lto: task.lto,
+        options: &task.options,
+        tuning: task.tuning,
+    };
+    assemble(
+        &task.target,
+        &task.assembler_options(),
+        libraries,
+        |arch, kind| linking.run(libraries, arch, kind),
+    )
+}
+
+impl Linking<'_> {
+    pub(in crate::backends) fn run(
+        &self,
+        libraries: &Libraries,
+        arch: Arch,
+        kind: Emit,
+    ) -> Result<Piece> {
+        let symbols = InputSymbols::of(self.inputs);
+        symbols.check_duplicates()?;
+        let linked = self.with_either_linker(libraries, arch, kind);
+        let piece = linked.map_err(|error| symbols.name_undefined(error))?;
+        if !has_named(self.options, "kernels-used")
+            && let Err(error) = check_kernels_are_kept(self.inputs, &piece.image, arch)
+        {
+            return Err(error.with_log(piece.log));
+        }
+        Ok(piece)
+    }
+
+    fn with_either_linker(&self, libraries: &Libraries, arch: Arch, kind: Emit) -> Result<Piece> {
+        let missing = match libraries.nvjitlink() {
+            Ok(library) => return self.with_nvjitlink(&library, arch, kind),
+            Err(missing) => missing,
+        };
+        if self.lto || !self.options.is_empty() {
+            return Err(missing);
+        }
+        match Driver::new() {
+            Ok(driver) => self.with_driver(&driver, arch),
+            Err(cause) => {
+                let message = format!(
+                    "linking needs nvJitLink or a GPU's driver, and has neither.\n{missing}\n{cause}"
+                );
+                Err(Error::new(ErrorKind::Unavailable, message).with_source(cause))
+            }
+        }
+    }
+
+    fn with_nvjitlink(&self, library: &NvJitLink, arch: Arch, kind: Emit) -> Result<Piece> {
+        let options = self.nvjitlink_options(library, arch, kind);
+        let mut linker = Linker::new(library, &as_strs(&options))?;
+        for input in self.inputs {
+            let added = linker.add_data(InputKind::Any, &*input.bytes, &input.name);
+            added.map_err(|error| refused(error, input, arch))?;
+        }
+        let linked = linker.complete()?;
+        let image = match kind {
+            Emit::Ptx => with_nul(linked.ptx()?),
+            _ => linked.cubin()?,
+        };
+        Ok(Piece {
+            image,
+            log: linked.error_log()? + &linked.info_log()?,
+            ..Piece::default()
+        })
+    }
+
+    fn nvjitlink_options(&self, library: &NvJitLink, arch: Arch, kind: Emit) -> Vec<String> {
+        let mut flags = Vec::new();
+        if self.lto {
+            flags.push("-lto");
+        }
+        if kind == Emit::Ptx {
+            flags.push("-ptx");
+        }
+        if self.tuning.debug {
+            flags.push("-g");
+        } else if self.tuning.line_info {
+            flags.push("-lineinfo");
+        }
+        if self.tuning.fast_math && self.lto {
+            flags.extend(["-ftz=1", "-prec-div=0", "-prec-sqrt=0"]);
+        }
+        if library
+            .version()
+            .is_ok_and(|release| release >= Version::new(12, 8))
+        {
+            flags.push("-no-cache");
+        }
+        let mut options = vec![format!("-arch={arch}")];
+        options.extend(flags.into_iter().map(str::to_owned));
+        if let Some(count) = self.tuning.max_registers {
+            options.push(format!("-maxrregcount={count}"));
+        }
+        options.extend_from_slice(self.options);
+        options
+    }
+
+    fn with_driver(&self, driver: &Driver, arch: Arch) -> Result<Piece> {
+        let number = arch.number as u16;
+        let target = match arch.suffix {
+            Some('a') => Target::Specific(number),
+            Some(_) => Target::Family(number),
+            None => Target::Sm(number),
+        };
+        let mut options = JitOptions::new()
+            .target(target)
+            .debug_info(self.tuning.debug)
+            .line_info(self.tuning.line_info);
+        if let Some(count) = self.tuning.max_registers {
+            options = options.max_registers(count);
+        }
+        let mut linker = rtc::link::Linker::on_device(&driver.device(0)?, &options)?;
+        for input in self.inputs {
+            let added = linker.add_data(
+                InputKind::Any,
+                &*input.bytes,
+                &input.name,
+                &JitOptions::new(),
+            );
+            added.map_err(|error| refused(error, input, arch))?;
+        }
+        Ok(Piece {
+            image: linker.complete()?,
+            log: linker.error_log(),
+            ..Piece::default()
+        })
+    }
+}
+
+fn refused(error: rtc::Error, input: &Input, arch: Arch) -> Error {
+    let error = Error::from(error);
+    if error.kind == ErrorKind::Unavailable {
+        return error;
+    }
+    let hint = match InputKind::detect(&input.bytes) {
+        Some(InputKind::LtoIr) => format!(
+            "LTO-IR must be whole, for {arch} or older, and from this toolkit or an older one of \
+             its major version."
+        ),
+        Some(InputKind::Ptx) => {
+            format!("PTX must be whole, for {arch} or older, and no newer than the toolkit.")
+        }
+        _ => format!(
+            "It must hold relocatable code for {arch}, from a toolkit no newer than this one."
+        ),
+    };
+    let message = format!(
+        "the linker refused {} ({}). {hint}",
+        input.name, error.message
+    );
+    error.reworded(ErrorKind::Input, message)
+}

@@ -1,0 +1,157 @@
+//! Calling libNVVM, and then a linker if a cubin is wanted.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rtc::nvvm::sys::nvvmResult;
+use rtc::nvvm::{Compiled, Nvvm, Program};
+
+use super::NvvmTask;
+use crate::backends::Input;
+use crate::backends::link::Linking;
+use crate::backends::options::as_strs;
+use crate::backends::pieces::{Piece, assemble, with_nul};
+use crate::formats::ir::{DATA_LAYOUT, declared_version};
+use crate::formats::symbols::Symbols;
+use crate::model::artifact::Artifact;
+use crate::toolkit::libraries::Libraries;
+use crate::{Arch, Emit, Error, ErrorKind, Result};
+
+struct Compilation<'a> {
+    task: &'a NvvmTask,
+    libraries: &'a Libraries,
+    nvvm: Nvvm,
+    libdevice: Option<&'a Path>,
+}
+
+pub(in crate::backends) fn run(task: &NvvmTask, libraries: &Libraries) -> Result<Artifact> {
+    let mut compilation = Compilation {
+        task,
+        libraries,
+        nvvm: libraries.nvvm()?,
+        libdevice: None,
+    };
+    if task.libdevice {
+        compilation.libdevice = Some(libraries.libdevice.path()?);
+    }
+    assemble(
+        &task.target,
+        &task.assembler_options(),
+        libraries,
+        |arch, kind| compilation.piece(arch, kind),
+    )
+}
+
+impl Compilation<'_> {
+    fn piece(&self, arch: Arch, kind: Emit) -> Result<Piece> {
+        let compiled = self
+            .program()
+            .and_then(|program| self.compile(program, arch, &[]));
+        let compiled = compiled.map_err(|error| self.explain(error))?;
+        let ptx = with_nul(compiled.ptx()?);
+        let mut log = compiled.log()?;
+        let image = match kind {
+            Emit::LtoIr => self.lto_ir(arch, &ptx)?,
+            Emit::Cubin => {
+                let linked = self.cubin(arch, ptx)?;
+                log += &linked.log;
+                linked.image
+            }
+            _ => ptx,
+        };
+        Ok(Piece {
+            image,
+            log,
+            ..Piece::default()
+        })
+    }
+
+    fn program(&self) -> rtc::Result<Program> {
+        let mut program = Program::new(&self.nvvm)?;
+        for module in &self.task.modules {
+            program.add_module(&*module.bytes, &module.name)?;
+        }
+        Ok(program)
+    }
+
+    fn compile(&self, mut program: Program, arch: Arch, extra: &[&str]) -> rtc::Result<Compiled> {
+        if let Some(path) = self.libdevice {
+            program.add_libdevice(path)?;
+        }
+        let arch = format!("-arch={}", arch.to_virtual());
+        let mut options = vec![arch.as_str()];
+        options.extend(extra);
+        options.extend(as_strs(&self.task.options));
+        program.compile(&options)
+    }
+
+    fn lto_ir(&self, arch: Arch, ptx: &[u8]) -> Result<Vec<u8>> {
+        let mut program = self.program()?;
+        let kernels = Symbols::of(ptx).unwrap_or_default().kernels;
+        if !kernels.is_empty() {
+            program.add_module(self.module_that_keeps(&kernels)?, "kept kernels")?;
+        }
+        Ok(self.compile(program, arch, &["-gen-lto"])?.result()?)
+    }
+
+    fn cubin(&self, arch: Arch, ptx: Vec<u8>) -> Result<Piece> {
+        let input = Input {
+            name: self.task.modules[0].name.clone(),
+            bytes: ptx.into(),
+        };
+        let linking = Linking {
+            inputs: &[input],
+            lto: false,
+            options: &[],
+            tuning: self.task.tuning,
+        };
+        linking.run(self.libraries, arch, Emit::Cubin)
+    }
+
+    /// A module that lists `kernels` in `@llvm.used`. Link-time optimisation drops any that is not.
+    fn module_that_keeps(&self, kernels: &BTreeSet<String>) -> Result<String> {
+        let version = self.nvvm.ir_version()?.ir;
+        let mut declarations = String::new();
+        let mut pointers = Vec::new();
+        for name in kernels {
+            declarations += &format!("declare void @\"{name}\"()\n");
+            pointers.push(format!("i8* bitcast (void ()* @\"{name}\" to i8*)"));
+        }
+        Ok(format!(
+            "target datalayout = \"{DATA_LAYOUT}\"\n\
+             target triple = \"nvptx64-nvidia-cuda\"\n\
+             {declarations}\
+             @llvm.used = appending global [{} x i8*] [{}], section \"llvm.metadata\"\n\
+             !nvvmir.version = !{{!0}}\n\
+             !0 = !{{i32 {}, i32 {}}}\n",
+            pointers.len(),
+            pointers.join(", "),
+            version.major,
+            version.minor,
+        ))
+    }
+
+    /// libNVVM's own words for the wrong version name neither the module nor both versions.
+    fn explain(&self, error: rtc::Error) -> Error {
+        if error.code() != Some(nvvmResult::NVVM_ERROR_IR_VERSION_MISMATCH.0 as i32) {
+            return error.into();
+        }
+        let Ok(supported) = self.nvvm.ir_version().map(|version| version.ir) else {
+            return error.into();
+        };
+        let mut culprit = "a module does not declare that version in `!nvvmir.version`".to_owned();
+        for module in &self.task.modules {
+            if let Some(version) = declared_version(&module.bytes)
+                && version != supported
+            {
+                culprit = format!("{} is NVVM IR {version}", module.name);
+                break;
+            }
+        }
+        let message = format!(
+            "this toolkit reads NVVM IR {supported}, but {culprit}. IR 1 needs CUDA 11, and IR 2 \
+             needs CUDA 12 or later."
+        );
+        Error::from(error).reworded(ErrorKind::Input, message)
+    }
+}

@@ -1,0 +1,241 @@
+//! Copies of the user's files in which each include names another copy.
+//!
+//! An OpenCL driver does not tell which files it read. So it is left nothing to search for, and what
+//! the survey found is what it compiles.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::includes::macros::Macro;
+use crate::includes::probes::note_probes;
+use crate::includes::record::Record;
+use crate::includes::roots::{Location, MEMORY};
+use crate::includes::scan::{Include, replace_includes};
+use crate::includes::text::names::{printable, under_name};
+use crate::model::not_cached::NotCached;
+use crate::util::files;
+use crate::util::hash::{digest_of, hex};
+use crate::util::scratch::Scratch;
+use crate::{Error, Result};
+
+pub(super) struct Copies {
+    pub(super) source: String,
+    /// Each file's text, by its name in the folder of copies.
+    headers: BTreeMap<String, String>,
+    /// The folders that the driver has to search itself, for a name that macros put together.
+    pub(super) include_dirs: Vec<PathBuf>,
+}
+
+impl Copies {
+    pub(super) fn new(record: &mut Record<'_>) -> Result<Self> {
+        let mut copies = Self {
+            source: String::new(),
+            headers: BTreeMap::new(),
+            include_dirs: Vec::new(),
+        };
+        let computing = files_that_compute_names(record);
+        if !computing.is_empty() {
+            copies.let_driver_search(&computing, record)?;
+        }
+
+        let unit = record.survey.unit;
+        let mut position = 0;
+        while let Some(header) = record.survey.headers.get(position) {
+            let location = header.location.clone();
+            let text = rewritten(record, &location, Some(position))?;
+            copies.headers.insert(copy_name(position), text);
+            position += 1;
+        }
+        // Drivers keep caches of their own, and NVIDIA's does not look at headers.
+        if !copies.headers.is_empty() {
+            copies.source = format!("// {}\n", hex(&digest_of(&copies.headers)));
+        }
+        for each in &unit.macros {
+            if matches!(each, Macro::Typed { .. }) {
+                copies.source += &each.as_directive();
+            }
+        }
+        copies.source += &rewritten(record, &unit.source_location(), None)?;
+        note_probes(record)?;
+        Ok(copies)
+    }
+
+    /// Makes the user's folders, and every name that has one meaning, reachable from the `computing`
+    /// files. A name has to lead to the copy where there is one, or `#pragma once` would fail.
+    fn let_driver_search(&mut self, computing: &[Location], record: &mut Record<'_>) -> Result<()> {
+        let unit = record.survey.unit;
+        let file = unit.header_name(&computing[0]);
+        record.mark_not_cached(NotCached::ComputedInclude { file });
+
+        let mut names: Vec<_> = record.survey.files_by_name.keys().cloned().collect();
+        names.extend(unit.headers.keys().cloned());
+        for includer in computing {
+            for name in &names {
+                record.survey.add_name(name, Some(includer))?;
+            }
+            if unit.roots[includer.root].is_users_folder() {
+                self.include_dirs
+                    .push(unit.roots.path(&includer.sibling(".")));
+            }
+        }
+        for root in unit.roots.iter() {
+            if root.is_searched() && root.is_users_folder() {
+                self.include_dirs.push(root.folder().to_owned());
+            }
+        }
+        for (name, meanings) in &record.survey.files_by_name {
+            let mut parts = Path::new(name).components();
+            if let [meaning] = Vec::from_iter(meanings)[..]
+                && parts.all(|part| matches!(part, Component::Normal(_)))
+            {
+                let copy = copy_name(record.survey.positions[meaning]);
+                self.headers
+                    .insert(name.clone(), format!("#include <{copy}>\n"));
+            }
+        }
+        Ok(())
+    }
+
+    /// `clBuildProgram` takes headers only as files.
+    pub(super) fn write_headers(&self, scratch: &Scratch) -> Result<Option<TempDir>> {
+        if self.headers.is_empty() {
+            return Ok(None);
+        }
+        let write = || -> io::Result<TempDir> {
+            let folder = tempfile::tempdir_in(scratch.folder()?)?;
+            for (name, text) in &self.headers {
+                files::write_new(&folder.path().join(name), text)?;
+            }
+            Ok(folder)
+        };
+        match write() {
+            Ok(folder) => Ok(Some(folder)),
+            Err(cause) => Err(Error::io("write headers to", &std::env::temp_dir(), cause)),
+        }
+    }
+
+    /// NVIDIA's compiler ignores `#line` in its log, so that is applied here.
+    pub(super) fn with_users_lines(&self, log: &str) -> String {
+        let mut translated = String::new();
+        for line in log.split_inclusive('\n') {
+            match self.with_users_line(line) {
+                Some(line) => translated += &line,
+                None => translated += line,
+            }
+        }
+        translated
+    }
+
+    fn with_users_line(&self, line: &str) -> Option<String> {
+        let (text, position) = match line.strip_prefix("<kernel>:") {
+            Some(position) => (&self.source, position),
+            None => {
+                let (path, position) = line.split_once(".h:")?;
+                let (_, number) = path.rsplit_once("rtc-")?;
+                (
+                    self.headers.get(&copy_name(number.parse().ok()?))?,
+                    position,
+                )
+            }
+        };
+        let (line_number, rest) = position.split_once(':')?;
+        for (index, line) in text.lines().enumerate() {
+            if let Some(name) = line.strip_prefix("#line 1 ") {
+                let users_number = line_number.parse::<usize>().ok()?.checked_sub(index + 1)?;
+                return Some(format!("{}:{users_number}:{rest}", name.trim_matches('"')));
+            }
+        }
+        None
+    }
+}
+
+fn copy_name(position: usize) -> String {
+    format!("rtc-{position}.h")
+}
+
+/// The files with an include or a probe that cannot be rewritten.
+fn files_that_compute_names(record: &Record<'_>) -> Vec<Location> {
+    let mut computing = Vec::new();
+    for file in [&record.survey.source]
+        .into_iter()
+        .chain(&record.survey.headers)
+    {
+        let has_wrapped_probe = file.scan.probes.iter().any(|probe| probe.is_wrapped);
+        if file.scan.has_computed_include || file.scan.has_computed_probe() || has_wrapped_probe {
+            computing.push(file.location.clone());
+        }
+    }
+    computing
+}
+
+/// The copy of the survey's header at `position`, or else of the source.
+fn rewritten(
+    record: &mut Record<'_>,
+    location: &Location,
+    position: Option<usize>,
+) -> Result<String> {
+    let file = match position {
+        Some(position) => &record.survey.headers[position],
+        None => &record.survey.source,
+    };
+    let text = file.text.clone();
+    let scan = file.scan.clone();
+    let mut replacements = BTreeMap::new();
+    for include in &scan.includes {
+        let replacement = match resolve(record, include, location)? {
+            Some(position) => format!("include \"{}\"", copy_name(position)),
+            None => format!(
+                "error cannot open source file \"{}\"",
+                printable(&include.header.name)
+            ),
+        };
+        replacements.insert(include.span.start, replacement);
+    }
+    for probe in scan.probes.iter().filter(|probe| !probe.is_wrapped) {
+        let is_found = resolve(record, probe, location)?.is_some();
+        replacements.insert(probe.span.start, format!("({})", u8::from(is_found)));
+    }
+    let includes = scan.includes.iter().chain(&scan.probes);
+    let text = replace_includes(&text, includes, |include| {
+        replacements.remove(&include.span.start)
+    });
+    Ok(under_name(&record.survey.unit.header_name(location), &text))
+}
+
+/// Searches for an include as a C preprocessor does, and gives the file's position in the survey.
+fn resolve(
+    record: &mut Record<'_>,
+    include: &Include,
+    includer: &Location,
+) -> Result<Option<usize>> {
+    let unit = record.survey.unit;
+    let name = &include.header.name;
+    let is_beside = include.header.is_quoted && !include.is_next;
+    let mut places = record
+        .survey
+        .finder
+        .places(name, is_beside.then_some(includer));
+    if include.is_next {
+        places.retain(|place| place.root > includer.root);
+    } else if unit.memory_header(name).is_some() && includer.root != MEMORY {
+        places = vec![Location::new(MEMORY, name)];
+    }
+    for place in &places {
+        if record.survey.finder.has_file(place) {
+            record.note_read(place)?;
+            let position = record.survey.positions[place];
+            // A link has a copy of its own, for the includes beside it, unless it is to be read once.
+            if record.survey.headers[position].text.contains("pragma once") {
+                let first = record.survey.first_of_same_file(position);
+                record.note_read(&record.survey.headers[first].location.clone())?;
+                return Ok(Some(first));
+            }
+            return Ok(Some(position));
+        }
+        record.note_searched(place)?;
+    }
+    Ok(None)
+}

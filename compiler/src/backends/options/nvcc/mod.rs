@@ -1,0 +1,314 @@
+//! nvcc's flags among the raw options.
+//!
+//! Each is translated, left out because it cannot change device code, or refused with what replaces
+//! it. An option that the library itself takes is passed on unchanged.
+
+mod flags;
+mod host;
+mod target;
+mod warnings;
+
+use std::path::PathBuf;
+
+use self::flags::{Flag, SourceFlag};
+use self::target::TargetFlags;
+pub(in crate::backends) use self::warnings::with_werror_for;
+use super::{Library, Options, Parts, check_characters, effects, split};
+use crate::includes::macros::{self, Macro};
+use crate::includes::unit::PreprocessorOptions;
+use crate::request::Codegen;
+use crate::{Error, Result};
+
+/// What the flags say that can be applied only once every option has been read.
+#[derive(Debug, Default)]
+pub(super) struct NvccFlags {
+    target: TargetFlags,
+    host_words: Vec<String>,
+    system_include_dirs: Vec<PathBuf>,
+    forwards_to_host_compiler: bool,
+}
+
+/// One raw option, whose value may be the word after it.
+struct Given<'a, 'next> {
+    option: &'a str,
+    attached: Option<&'a str>,
+    next_word: &'next mut dyn FnMut() -> Option<&'a str>,
+}
+
+impl NvccFlags {
+    pub(super) fn apply_target(&self, codegen: &mut Codegen) -> Result<()> {
+        self.target.apply(codegen)
+    }
+}
+
+impl Options {
+    /// Returns whether `option` was one of nvcc's flags, and so has been dealt with.
+    pub(super) fn add_if_nvcc_flag<'a>(
+        &mut self,
+        option: &'a str,
+        next_word: &mut dyn FnMut() -> Option<&'a str>,
+    ) -> Result<bool> {
+        let Parts { name, value } = split(option);
+        let mut given = Given {
+            option,
+            attached: value,
+            next_word,
+        };
+        // GCC's spelling, with nothing between the flag and the folder.
+        if let Some(folder) = option.strip_prefix("-isystem")
+            && folder.starts_with(|c| c != '=' && c != ' ')
+        {
+            given.attached = Some(folder);
+            self.add_flag(Flag::Source(SourceFlag::SystemInclude), given)?;
+        } else if let Some(flag) = self.find_flag(name) {
+            self.add_flag(flag, given)?;
+        } else if !self.is_for_host_compiler(option) {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Puts the preprocessor's options in nvcc's order: the host compiler's first, and system folders last.
+    pub(super) fn finish_nvcc_flags(&mut self) -> Result<()> {
+        let mut host = PreprocessorOptions::default();
+        host::read(&self.nvcc.host_words, &mut host)?;
+        if self.library != Library::Nvrtc
+            && !(host.macros.is_empty() && host.include_dirs.is_empty())
+        {
+            return Err(only_for_source("-Xcompiler with -D, -U or -I"));
+        }
+        let own = &mut self.preprocessor;
+        for later in own.macros.drain(..) {
+            macros::set(&mut host.macros, later);
+        }
+        own.macros = host.macros;
+        own.include_dirs.splice(..0, host.include_dirs);
+        let system_dirs = &mut self.nvcc.system_include_dirs;
+        own.include_dirs
+            .retain(|folder| !system_dirs.contains(folder));
+        own.include_dirs.append(system_dirs);
+        Ok(())
+    }
+
+    fn find_flag(&self, name: &str) -> Option<Flag> {
+        match self.library {
+            Library::Nvrtc => flags::find_for_nvrtc(name).or_else(|| flags::find(name)),
+            Library::Nvvm | Library::NvJitLink => flags::find(name),
+            Library::OpenCl => None,
+        }
+    }
+
+    /// CMake has nvcc forward what it does not know, and then writes `-fPIC` with no `-Xcompiler`.
+    fn is_for_host_compiler(&self, option: &str) -> bool {
+        self.nvcc.forwards_to_host_compiler
+            && option.starts_with('-')
+            && !option.contains(' ')
+            && !effects::is_listed(split(option).name)
+            && host::is_host_only(option)
+    }
+
+    fn add_flag(&mut self, flag: Flag, mut given: Given<'_, '_>) -> Result<()> {
+        let option = given.option;
+        let target = &mut self.nvcc.target;
+        match flag {
+            Flag::Arch => target.set_arch(given.value()?)?,
+            Flag::Code => target.add_codes(given.value()?),
+            Flag::GenerateCode => target.add_gencode(given.value()?)?,
+            Flag::Emit(emit) => {
+                given.check_has_no_value()?;
+                target.set_emit(emit)?;
+            }
+            Flag::Ignored => given.check_has_no_value()?,
+            Flag::IgnoredWithValue => check_ignored_value(option, given)?,
+            Flag::Refused(remedy) => return Err(refused(option, remedy)),
+            Flag::HostCompilerOptions => self.nvcc.host_words.extend(given.words()?),
+            Flag::ForwardToHostCompiler => {
+                given.check_has_no_value()?;
+                self.nvcc.forwards_to_host_compiler = true;
+            }
+            Flag::FatbinOptions => {
+                for word in given.words()? {
+                    if !word.trim_start_matches('-').starts_with("compress") {
+                        let remedy = "nvFatbin packs the images, always with its defaults.";
+                        return Err(refused(&format!("-Xfatbin {word}"), remedy));
+                    }
+                }
+            }
+            Flag::DeviceLink if self.library == Library::NvJitLink => given.check_has_no_value()?,
+            Flag::DeviceLink => return Err(refused(option, "Use a `Link` (`rtc link`).")),
+            Flag::Source(flag) if self.library == Library::Nvrtc => {
+                self.add_source_flag(flag, given)?;
+            }
+            Flag::Source(_) => return Err(only_for_source(option)),
+        }
+        Ok(())
+    }
+
+    fn add_source_flag(&mut self, flag: SourceFlag, mut given: Given<'_, '_>) -> Result<()> {
+        let option = given.option;
+        match flag {
+            SourceFlag::Joined if option.contains('=') => self.pass(option.to_owned()),
+            SourceFlag::Joined => {
+                let flag = option.split(' ').next().unwrap_or(option);
+                self.pass(format!("{flag}={}", given.value()?));
+            }
+            SourceFlag::Renamed(name) => {
+                given.check_has_no_value()?;
+                self.pass(name.to_owned());
+            }
+            SourceFlag::ExtendedLambda => {
+                given.check_has_no_value()?;
+                // The front end is nvcc's, and still has the option that NVRTC does not offer.
+                self.pass("-Xcudafe=--extended-lambda".to_owned());
+                self.define("__CUDACC_EXTENDED_LAMBDA__");
+            }
+            SourceFlag::RelaxedConstexpr => {
+                given.check_has_no_value()?;
+                self.define("__CUDACC_RELAXED_CONSTEXPR__");
+            }
+            SourceFlag::DefaultStream => match given.value()? {
+                "per-thread" => self.define("CUDA_API_PER_THREAD_DEFAULT_STREAM=1"),
+                "legacy" | "null" => {}
+                _ => return Err(refused(option, "Its value is legacy or per-thread.")),
+            },
+            SourceFlag::FrontEndOptions => {
+                // NVRTC takes one of the front end's options at a time, and their values have commas too.
+                let list = unquoted(given.raw_value()?).replace(",--", " --");
+                for word in super::split_option_string(&list) {
+                    self.pass(format!("-Xcudafe={}", word.trim()));
+                }
+            }
+            SourceFlag::Language => {
+                if given.value()? != "cu" {
+                    return Err(refused(option, "The only language here is `cu`."));
+                }
+            }
+            SourceFlag::SystemInclude => {
+                let folders = unquoted(given.value()?).split(',').map(PathBuf::from);
+                self.nvcc.system_include_dirs.extend(folders);
+            }
+            SourceFlag::TemplateDepth => {
+                let Ok(depth) = given.value()?.parse::<u32>() else {
+                    return Err(refused(option, "Its value is a number."));
+                };
+                self.pass(format!("-Xcudafe=--pending_instantiations={depth}"));
+            }
+            SourceFlag::WarningsAsErrors => {
+                let kinds = given.value()?;
+                warnings::check_kinds(kinds)?;
+                // The words stay as they were given, since they are a part of the cache's key.
+                if given.attached.is_some() {
+                    self.pass(format!("-Werror={kinds}"));
+                } else {
+                    self.pass("-Werror".to_owned());
+                    self.pass(kinds.to_owned());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, definition: &str) {
+        let definition = Macro::Raw(definition.to_owned());
+        macros::set(&mut self.preprocessor.macros, definition);
+    }
+}
+
+impl<'a> Given<'a, '_> {
+    /// A value that holds another tool's options.
+    fn raw_value(&mut self) -> Result<&'a str> {
+        let value = self.attached.or_else(&mut self.next_word);
+        let value = value.unwrap_or_default().trim();
+        if value.is_empty() {
+            return Err(self.needs_value());
+        }
+        check_characters(value)?;
+        Ok(value)
+    }
+
+    /// Those options, which nvcc divides at commas and a shell at spaces.
+    fn words(&mut self) -> Result<Vec<String>> {
+        let mut words = Vec::new();
+        for word in unquoted(self.raw_value()?).split([',', ' ', '\t']) {
+            if !word.is_empty() {
+                words.push(unquoted(word).to_owned());
+            }
+        }
+        Ok(words)
+    }
+
+    /// Any other value. An option that is mistaken for one would be lost.
+    fn value(&mut self) -> Result<&'a str> {
+        let value = self.raw_value()?;
+        if value.starts_with('-') {
+            return Err(self.needs_value());
+        }
+        if self.attached.is_some() {
+            check_is_one_option(self.option, value)?;
+        }
+        Ok(value)
+    }
+
+    fn check_has_no_value(&self) -> Result<()> {
+        match self.attached {
+            Some(_) => Err(Error::input(format!(
+                "{:?} starts with a flag that takes no value. Give each option by itself.",
+                self.option
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn needs_value(&self) -> Error {
+        Error::input(format!("the option {} needs a value", self.option))
+    }
+}
+
+fn check_ignored_value(option: &str, mut given: Given<'_, '_>) -> Result<()> {
+    match split(option).name {
+        "Xlinker" | "linker-options" | "Xarchive" | "archive-options" => {
+            check_is_one_option(option, given.raw_value()?)
+        }
+        "m" | "machine" => match given.value()? {
+            "64" => Ok(()),
+            _ => Err(refused(option, "Device code is always 64-bit.")),
+        },
+        _ => {
+            given.value()?;
+            Ok(())
+        }
+    }
+}
+
+fn check_is_one_option(option: &str, value: &str) -> Result<()> {
+    if super::split_option_string(value).len() > 1 {
+        return Err(Error::input(format!(
+            "the value of {option:?} holds further options. Give each option by itself."
+        )));
+    }
+    Ok(())
+}
+
+/// Build systems quote a value for the shell that nvcc runs its tools in.
+fn unquoted(text: &str) -> &str {
+    for quote in ['"', '\''] {
+        if let Some(rest) = text.strip_prefix(quote)
+            && let Some(inside) = rest.strip_suffix(quote)
+            && !inside.contains(quote)
+        {
+            return inside;
+        }
+    }
+    text
+}
+
+fn refused(option: &str, remedy: &str) -> Error {
+    Error::input(format!("nvcc's {option} cannot be used here. {remedy}"))
+}
+
+fn only_for_source(option: &str) -> Error {
+    Error::input(format!(
+        "{option} is for compiling CUDA C++, and not for IR or a link. Give it to the source's own \
+         request, or to `rtc compile --rdc` and link the result."
+    ))
+}

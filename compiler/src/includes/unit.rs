@@ -1,0 +1,261 @@
+//! A source, with all that the preprocessor is told about it.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::macros::Macro;
+use super::roots::{Location, MEMORY, RootKind, Roots, SOURCE};
+use super::text::code_page::CommentStyle;
+use super::text::decode::decode;
+use super::text::lexer::with_plain_spaces;
+use super::text::names::{folder_of, normalised, printable};
+use crate::formats::log::SourceFile;
+use crate::model::finding::Finding;
+use crate::request::Code;
+use crate::util::files;
+use crate::{Error, Result, limits};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Unit {
+    pub(crate) roots: Roots,
+    /// The source's name, as the request gave it.
+    pub(crate) shown_name: String,
+    /// The last part of that name, made printable.
+    pub(crate) file_name: String,
+    /// The path of a copy of the source, if it is from memory and line information is to name that.
+    pub(crate) saved_as: Option<String>,
+    /// The source, decoded.
+    pub(crate) text: Arc<str>,
+    /// By their [normalised] names.
+    pub(crate) headers: BTreeMap<String, MemoryHeader>,
+    /// Each macro is here once.
+    pub(crate) macros: Vec<Macro>,
+    pub(crate) pre_includes: Vec<PreInclude>,
+    /// The warnings from decoding the source.
+    pub(crate) findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct MemoryHeader {
+    pub(crate) name: String,
+    pub(crate) bytes: Bytes,
+    /// As for the source.
+    saved_as: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum PreInclude {
+    /// It is searched for in the working directory, and then as any include is.
+    Name(String),
+    /// It was given by an absolute path.
+    File(Location),
+}
+
+/// The preprocessor's options, typed and raw together, in the order given.
+#[derive(Debug, Default)]
+pub(crate) struct PreprocessorOptions {
+    pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) macros: Vec<Macro>,
+    pub(crate) pre_includes: Vec<String>,
+}
+
+impl MemoryHeader {
+    fn name_in_logs(&self) -> String {
+        match &self.saved_as {
+            Some(path) => path.clone(),
+            None => printable(&self.name),
+        }
+    }
+}
+
+impl PreInclude {
+    /// What the compiler is told to pre-include. For a file, that is a header in its memory which
+    /// includes the file.
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Name(name) => name.clone(),
+            Self::File(location) => format!("__rtc_pre_include_{}.h", location.root),
+        }
+    }
+}
+
+impl Unit {
+    /// Reads the source. OpenCL has no `toolkit_dirs`, and gets no supplied headers either.
+    pub(crate) fn read(
+        code: &Code,
+        options: PreprocessorOptions,
+        toolkit_dirs: Option<&[PathBuf]>,
+    ) -> Result<Self> {
+        let shown_name = code.source.name();
+        let name = printable(&shown_name);
+        let bytes = code.source.read(limits::SOURCE_BYTES)?;
+        let decoded = decode(&shown_name, &bytes)?;
+        if decoded.text.trim().is_empty() {
+            return Err(Error::input(format!("{shown_name} is empty")));
+        }
+        let findings = match &decoded.guess {
+            Some(guess) => guess.findings(&name, &decoded.text, CommentStyle::Cpp),
+            None => Vec::new(),
+        };
+
+        let mut roots = Roots::of_source(&code.source);
+        roots.add_include_dirs(&options.include_dirs, toolkit_dirs)?;
+        let mut pre_includes = Vec::new();
+        for name in options.pre_includes {
+            pre_includes.push(pre_include(name, &mut roots));
+        }
+        Ok(Self {
+            roots,
+            shown_name,
+            saved_as: None,
+            file_name: name[folder_of(&name).len()..].to_owned(),
+            text: with_plain_spaces(decoded.text).into(),
+            headers: memory_headers(code)?,
+            macros: options.macros,
+            pre_includes,
+            findings,
+        })
+    }
+
+    /// All that the request says about the source, but for where its folders are. Cache keys and
+    /// seeds are made from this, so changing it changes the cache's format.
+    pub(crate) fn without_paths(&self) -> impl Serialize {
+        let root_kinds: Vec<_> = self.roots.iter().map(|root| root.kind).collect();
+        // A source in memory has the headers in memory beside it, so there its folder matters.
+        let mut folder = "";
+        if self.roots[SOURCE].kind == RootKind::Name && !self.headers.is_empty() {
+            folder = &self.roots[SOURCE].prefix;
+        }
+        let source = (folder, &self.file_name, &self.saved_as, &self.text);
+        (
+            source,
+            root_kinds,
+            &self.headers,
+            &self.macros,
+            &self.pre_includes,
+        )
+    }
+
+    pub(crate) fn source_location(&self) -> Location {
+        Location::new(SOURCE, &self.file_name)
+    }
+
+    /// The source's name in logs and in `__FILE__`.
+    pub(crate) fn source_name(&self) -> String {
+        match &self.saved_as {
+            Some(path) => path.clone(),
+            None => self.roots.spelling(&self.source_location()),
+        }
+    }
+
+    /// Saves the source and the headers that are in memory, and renames each to the path that `save`
+    /// gives. A text is left alone if its name is already that of a file with the same contents.
+    pub(crate) fn save_texts(
+        &mut self,
+        save: impl Fn(&str, &[u8]) -> io::Result<String>,
+    ) -> io::Result<()> {
+        let save_if_absent = |name: &str, bytes: &[u8]| {
+            if files::read(name.as_ref(), limits::SOURCE_BYTES).is_ok_and(|held| held == bytes) {
+                return Ok(None);
+            }
+            save(&printable(name), bytes).map(Some)
+        };
+        if self.roots[SOURCE].kind == RootKind::Name {
+            self.saved_as = save_if_absent(&self.shown_name, self.text.as_bytes())?;
+        }
+        for header in self.headers.values_mut() {
+            header.saved_as = save_if_absent(&header.name, &header.bytes)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn memory_header(&self, path: &str) -> Option<&MemoryHeader> {
+        if self.headers.is_empty() {
+            return None;
+        }
+        self.headers.get(&normalised(path))
+    }
+
+    /// The name in logs and in `__FILE__` of a header that is there.
+    pub(crate) fn header_name(&self, location: &Location) -> String {
+        if location.root == MEMORY
+            && let Some(header) = self.memory_header(&location.path)
+        {
+            return header.name_in_logs();
+        }
+        self.roots.spelling(location)
+    }
+
+    /// The macros, as the directives that would have the same effect.
+    pub(crate) fn macro_directives(&self) -> String {
+        self.macros.iter().map(Macro::as_directive).collect()
+    }
+
+    /// The source, and those of the headers in memory and of `files` that `is_wanted` by their names.
+    pub(crate) fn source_files<'a>(
+        &self,
+        files: impl IntoIterator<Item = &'a Location>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<SourceFile> {
+        let mut sources = Vec::new();
+        for location in files {
+            let name = self.roots.spelling(location);
+            if is_wanted(&name) {
+                let path = self.roots.shown_path(location);
+                let bytes = limits::read_file(&path, limits::SOURCE_BYTES).unwrap_or_default();
+                sources.push(source_file(name, path.display().to_string(), &bytes));
+            }
+        }
+        for header in self.headers.values() {
+            let name = header.name_in_logs();
+            if is_wanted(&name) {
+                sources.push(source_file(name, header.name.clone(), &header.bytes));
+            }
+        }
+        sources.push(SourceFile {
+            name: self.source_name(),
+            shown: self.shown_name.clone(),
+            text: self.text.clone(),
+        });
+        sources
+    }
+}
+
+fn source_file(name: String, shown: String, bytes: &[u8]) -> SourceFile {
+    let text = match decode(&shown, bytes) {
+        Ok(decoded) => with_plain_spaces(decoded.text).into(),
+        Err(_) => Arc::default(),
+    };
+    SourceFile { name, shown, text }
+}
+
+fn memory_headers(code: &Code) -> Result<BTreeMap<String, MemoryHeader>> {
+    let mut headers = BTreeMap::new();
+    for (name, bytes) in &code.headers {
+        limits::check_size(name, bytes.len(), limits::SOURCE_BYTES)?;
+        let header = MemoryHeader {
+            name: name.clone(),
+            bytes: bytes.clone(),
+            saved_as: None,
+        };
+        headers.insert(normalised(name), header);
+    }
+    Ok(headers)
+}
+
+fn pre_include(name: String, roots: &mut Roots) -> PreInclude {
+    let path = Path::new(&name);
+    if path.is_absolute()
+        && let Some(folder) = path.parent()
+        && let Some(file_name) = path.file_name()
+    {
+        let root = roots.add_folder(folder);
+        return PreInclude::File(Location::new(root, &file_name.to_string_lossy()));
+    }
+    PreInclude::Name(name)
+}

@@ -1,0 +1,16 @@
+//! The `Compiler`, which takes a request through the layers.
+
+pub(crate) mod batch;
+pub(crate) mod builder;
+mod bundling;
+mod caching;
+pub(crate) mod compiler;
+mod context;
+mod jobs;
+mod pch_history;
+mod queues;
+mod report;
+mod stages;
+pub(crate) mod submit;
+mod sweep;
+mod window;

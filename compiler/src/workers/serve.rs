@@ -1,0 +1,198 @@
+//! The worker's side.
+
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+use std::{env, thread};
+
+use rtc::nvfatbin::NvFatbin;
+use rtc::nvjitlink::NvJitLink;
+use rtc::nvrtc::Nvrtc;
+
+use super::protocol::{self, Order, Reply};
+use crate::backends::{self, Session};
+use crate::util::files;
+use crate::util::scratch;
+
+/// An idle worker leaves, and gives its memory back. The next request starts another.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+/// So does one that has grown past this.
+const RESIDENT_LIMIT_KIB: u64 = 1536 << 10;
+/// Jobs have a thread of their own, because the main thread's stack may have no limit. Runaway
+/// recursion in a library would then take all the memory there is.
+const STACK_BYTES: usize = 64 << 20;
+
+static CAN_SERVE: AtomicBool = AtomicBool::new(false);
+
+/// Lets this program serve as its own worker. Call it first in `main`.
+///
+/// ```no_run
+/// fn main() -> rtc_compiler::Result<()> {
+///     rtc_compiler::init_workers();
+///     assert!(rtc_compiler::Compiler::new()?.uses_workers());
+///     Ok(())
+/// }
+/// ```
+///
+/// A [`Compiler`](crate::Compiler) then starts the program again, with the one argument
+/// `--rtc-worker`, and in that process this function does the compiling and never returns. Anything
+/// before it in `main` runs in each worker too.
+pub fn init_workers() {
+    if env::args_os()
+        .nth(1)
+        .is_some_and(|argument| argument == protocol::ARGUMENT)
+        && let Ok(marker) = env::var(protocol::MARKER_VARIABLE)
+        && let Some(scratch) = env::var_os(protocol::SCRATCH_VARIABLE)
+    {
+        serve(&marker, scratch.as_ref());
+    }
+    CAN_SERVE.store(true, Ordering::Relaxed);
+}
+
+pub(super) fn own_program() -> Option<PathBuf> {
+    if !CAN_SERVE.load(Ordering::Relaxed) {
+        return None;
+    }
+    // This path stays right when an upgrade replaces or removes the file. An emulator answers it with
+    // the emulated program, where the process's own number would give the emulator.
+    let running = Path::new("/proc/self/exe");
+    if cfg!(target_os = "linux") && running.exists() {
+        return Some(running.to_owned());
+    }
+    env::current_exe().ok()
+}
+
+fn serve(marker: &str, scratch: &Path) -> ! {
+    #[cfg(unix)]
+    reset_inherited_settings();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    keep_freed_memory();
+    let (sender, orders) = mpsc::channel();
+    thread::scope(|scope| {
+        #[cfg(unix)]
+        watch_parent(scope, scratch);
+        let started = thread::Builder::new()
+            .name("rtc-jobs".into())
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || {
+                // A panic must end the process too, or the parent would wait for its answer.
+                let _ = catch_unwind(AssertUnwindSafe(|| run_jobs(marker, orders, scratch)));
+                leave(scratch)
+            });
+        match started {
+            Ok(_) => read_orders(marker, sender),
+            Err(error) => eprintln!("cannot start a thread to compile on: {error}"),
+        }
+        leave(scratch)
+    })
+}
+
+/// Returns when the worker should end.
+fn run_jobs(marker: &str, orders: Receiver<Order>, scratch: &Path) -> io::Result<()> {
+    let send = |reply: &Reply| {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(&protocol::frame(marker, reply))?;
+        stdout.flush()
+    };
+    send(&greeting())?;
+    let session = Session::new(scratch.to_owned());
+    while let Ok(order) = orders.recv_timeout(IDLE_TIMEOUT) {
+        send(&Reply::Taken)?;
+        if let Some(folder) = order.current_dir {
+            let _ = env::set_current_dir(folder);
+        }
+        let outcome = Box::new(backends::run(&order.job, &session).into());
+        send(&Reply::Finished {
+            id: order.id,
+            outcome,
+        })?;
+        let resident_kib = files::number_after("/proc/self/status".as_ref(), "VmRSS:");
+        if resident_kib.is_some_and(|size| size > RESIDENT_LIMIT_KIB) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn greeting() -> Reply {
+    let mut fingerprints = Vec::new();
+    for build in [
+        Nvrtc::BUILD_INFO,
+        NvJitLink::BUILD_INFO,
+        NvFatbin::BUILD_INFO,
+    ] {
+        fingerprints.extend(build.fingerprint.map(str::to_owned));
+    }
+    Reply::Hello {
+        version: protocol::version(),
+        fingerprints,
+    }
+}
+
+/// Standard input ends when the parent does, however it ends, and even during a compile.
+fn read_orders(marker: &str, sender: Sender<Order>) {
+    let mut stdin = io::stdin().lock();
+    while let Some(order) = protocol::read_frame(marker, &mut stdin).value {
+        if sender.send(order).is_err() {
+            break;
+        }
+    }
+}
+
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn reset_inherited_settings() {
+    use rustix::process::{Resource, getrlimit, setrlimit};
+
+    // A crash is reported to the parent, and should leave no core file.
+    let mut core_limit = getrlimit(Resource::Core);
+    core_limit.current = Some(0);
+    let _ = setrlimit(Resource::Core, core_limit);
+
+    // An OpenCL driver waits for the linker that it starts, which fails while this signal is ignored.
+    // SAFETY: the default action runs none of this program's code.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
+/// glibc would give some 10 MB back to the system after each compile, and faulting those pages in again
+/// costs a small kernel a tenth of its time.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+fn keep_freed_memory() {
+    const KEPT_BYTES: i32 = 32 << 20;
+
+    for setting in [libc::M_TRIM_THRESHOLD, libc::M_MMAP_THRESHOLD] {
+        // SAFETY: these settings change only when memory is returned, and may be made at any time.
+        unsafe { libc::mallopt(setting, KEPT_BYTES) };
+    }
+}
+
+/// A child that the parent forked would hold standard input open, so watch for adoption as well.
+#[cfg(unix)]
+fn watch_parent<'scope>(scope: &'scope thread::Scope<'scope, '_>, scratch: &'scope Path) {
+    use rustix::process::getppid;
+
+    let parent = getppid();
+    scope.spawn(move || {
+        while getppid() == parent {
+            thread::sleep(Duration::from_secs(1));
+        }
+        leave(scratch)
+    });
+}
+
+/// Ends at once, since exit handlers would wait for a compile that may never end.
+fn leave(scratch: &Path) -> ! {
+    // A compile may be adding a file meanwhile.
+    for _ in 0..3 {
+        if scratch::remove(scratch).is_ok() || !scratch.exists() {
+            break;
+        }
+    }
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
+    std::process::exit(1)
+}

@@ -1,0 +1,298 @@
+//! One worker, as its parent sees it.
+
+use std::io::{self, BufReader, PipeReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use super::protocol::{self, Order, Received, Reply};
+use super::ticket::Ticket;
+use crate::backends::cuda::pch::PchUse;
+use crate::backends::{Job, Outcome};
+use crate::util::hash::{Digest, random_word};
+use crate::util::scratch::{self, Scratch};
+use crate::{Error, ErrorKind, Result};
+
+/// How long a worker has to greet, or to take a job.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
+/// A worker's pipe closes just before it can be waited for.
+const EXIT_TIMEOUT: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+
+#[cfg(unix)]
+type Channel = std::os::unix::net::UnixStream;
+#[cfg(not(unix))]
+type Channel = io::PipeWriter;
+
+#[derive(Debug)]
+pub(super) struct Worker {
+    child: Child,
+    orders: Channel,
+    replies: Receiver<Received<Reply>>,
+    marker: String,
+    scratch: PathBuf,
+    pub(super) fingerprints: Vec<String>,
+    pub(super) last_pch: Option<Digest>,
+    /// It lives, but must not take another job.
+    pub(super) is_poisoned: bool,
+}
+
+pub(super) enum Attempt {
+    Answered(Box<Outcome>),
+    /// It died or was stopped while it ran the job.
+    Lost(Error),
+    /// It was gone before it began, so the job is not to blame.
+    NotTaken(Error),
+}
+
+struct Answer {
+    printed: String,
+    reply: Reply,
+}
+
+impl Worker {
+    pub(super) fn start(program: &Path) -> Result<Self> {
+        let mut worker = match Self::spawn(program) {
+            Ok(worker) => worker,
+            Err(cause) => return Err(unusable(program, &cause.to_string()).with_source(cause)),
+        };
+        let greeting = match worker.receive(Some(HANDSHAKE_TIMEOUT), None) {
+            Ok(answer) => answer.reply,
+            // One that was killed may do better next time. One that left or kept silent will not.
+            Err(error) if worker.was_killed() => return Err(error),
+            Err(error) => return Err(unusable(program, &error.message)),
+        };
+        let wanted = protocol::version();
+        match greeting {
+            Reply::Hello {
+                version,
+                fingerprints,
+            } if version == wanted => {
+                worker.fingerprints = fingerprints;
+                Ok(worker)
+            }
+            _ => Err(unusable(program, &format!("it is not release {wanted}"))),
+        }
+    }
+
+    pub(super) fn run(&mut self, job: &Job, timeout: Option<Duration>, ticket: &Ticket) -> Attempt {
+        if !job.libraries.are_served_by(&self.fingerprints) {
+            let message = "the worker program lacks the CUDA libraries that are linked into this one. \
+                           Call `init_workers` first in `main` instead.";
+            let outcome = Outcome::of_error(Error::new(ErrorKind::Unavailable, message));
+            return Attempt::Answered(Box::new(outcome));
+        }
+        let order = Order {
+            id: random_word(),
+            job: job.clone(),
+            current_dir: env::current_dir().ok().map(Into::into),
+        };
+        // A failure shows below, as a worker that does not take the job.
+        let _ = self
+            .orders
+            .write_all(&protocol::frame(&self.marker, &order));
+        if let Err(error) = self.receive(Some(HANDSHAKE_TIMEOUT), Some(ticket)) {
+            return Attempt::NotTaken(error);
+        }
+        let Answer { printed, reply } = match self.receive(timeout, Some(ticket)) {
+            Ok(answer) => answer,
+            Err(error) => return Attempt::Lost(error),
+        };
+        let mut outcome = match reply {
+            Reply::Finished { id, outcome } if id == order.id => Outcome::from(*outcome),
+            _ => {
+                return Attempt::Lost(Error::new(
+                    ErrorKind::Crash,
+                    "the worker process answered out of turn",
+                ));
+            }
+        };
+        if matches!(outcome.pch_use, PchUse::Created | PchUse::Reused) {
+            self.last_pch = job.pch.as_ref().ok().map(|pch| pch.key);
+        }
+        // After an error, even one that it only printed, nvJitLink can crash in the next link, and
+        // libNVVM has leaked.
+        self.is_poisoned = job.task.may_link() && (outcome.result.is_err() || !printed.is_empty());
+        append(outcome.log_mut(), &printed);
+        outcome.limit_log();
+        Attempt::Answered(Box::new(outcome))
+    }
+
+    fn spawn(program: &Path) -> io::Result<Self> {
+        let marker = random_word();
+        let scratch = Scratch::unused_path();
+        let (orders, stdin) = channel()?;
+        let (output, stdout) = io::pipe()?;
+        let mut command = Command::new(program);
+        command
+            .arg(protocol::ARGUMENT)
+            .env(protocol::MARKER_VARIABLE, &marker)
+            .env(protocol::SCRATCH_VARIABLE, &scratch)
+            .stdin(stdin)
+            .stderr(stdout.try_clone()?)
+            .stdout(stdout);
+        // This process's own copy of the variable may have been cut short by an ICD loader.
+        if let Some(list) = rtc::opencl::OpenCl::icd_filenames() {
+            command.env("OCL_ICD_FILENAMES", list);
+        }
+        // Ctrl-C is for the parent, which may want its compiles to finish.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+
+        let replies = read_replies(output, marker.clone())?;
+        Ok(Self {
+            child: command.spawn()?,
+            orders,
+            replies,
+            marker,
+            scratch,
+            fingerprints: Vec::new(),
+            last_pch: None,
+            is_poisoned: false,
+        })
+    }
+
+    fn receive(&mut self, timeout: Option<Duration>, ticket: Option<&Ticket>) -> Result<Answer> {
+        let start = Instant::now();
+        let limit = timeout.unwrap_or(Duration::MAX);
+        loop {
+            let left = limit.saturating_sub(start.elapsed());
+            match self.replies.recv_timeout(left.min(POLL_INTERVAL)) {
+                Ok(Received { printed, value }) => {
+                    return match value {
+                        Some(reply) => Ok(Answer { printed, reply }),
+                        None => Err(self.cause_of_death().with_log(printed)),
+                    };
+                }
+                Err(RecvTimeoutError::Disconnected) => return Err(self.cause_of_death()),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            if let Some(ticket) = ticket {
+                ticket.check()?;
+            }
+            if left.is_zero() {
+                let message = format!("the time limit of {limit:?} passed");
+                return Err(Error::new(ErrorKind::Timeout, message));
+            }
+        }
+    }
+
+    fn cause_of_death(&mut self) -> Error {
+        let start = Instant::now();
+        while start.elapsed() < EXIT_TIMEOUT {
+            if let Ok(Some(status)) = self.child.try_wait() {
+                return Error::new(
+                    ErrorKind::Crash,
+                    format!("the worker process ended ({status})"),
+                );
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+        // It lives on, so it sent a damaged frame.
+        Error::new(ErrorKind::Crash, "the worker process stopped answering")
+    }
+
+    #[cfg(unix)]
+    pub(super) fn had_bus_error(&mut self) -> bool {
+        use std::os::unix::process::ExitStatusExt;
+
+        matches!(self.child.try_wait(), Ok(Some(status)) if status.signal() == Some(libc::SIGBUS))
+    }
+
+    #[cfg(not(unix))]
+    pub(super) fn had_bus_error(&mut self) -> bool {
+        false
+    }
+
+    fn was_killed(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(Some(status)) if status.code().is_none())
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        let _ = scratch::remove(&self.scratch);
+    }
+}
+
+/// Starts the thread that reads a worker's output, so that waiting for it can have a time limit.
+fn read_replies(output: PipeReader, marker: String) -> io::Result<Receiver<Received<Reply>>> {
+    let (sender, replies) = mpsc::sync_channel(2);
+    thread::Builder::new()
+        .name("rtc-worker".into())
+        .spawn(move || {
+            let mut output = BufReader::with_capacity(64 << 10, output);
+            loop {
+                let received = protocol::read_frame(&marker, &mut output);
+                let is_last = received.value.is_none();
+                if sender.send(received).is_err() || is_last {
+                    return;
+                }
+            }
+        })?;
+    Ok(replies)
+}
+
+fn unusable(program: &Path, cause: &str) -> Error {
+    let message = format!(
+        "cannot use {} as a worker: {cause}. It must be this release's `rtc`, or a program that calls \
+         `init_workers` first in `main`.",
+        program.display()
+    );
+    Error::new(ErrorKind::Unavailable, message)
+}
+
+fn append(log: &mut String, printed: &str) {
+    if !printed.is_empty() && !log.is_empty() && !log.ends_with('\n') {
+        log.push('\n');
+    }
+    log.push_str(printed);
+}
+
+/// A socket, because writing to a dead worker's pipe would raise SIGPIPE in the caller.
+#[cfg(unix)]
+fn channel() -> io::Result<(Channel, Stdio)> {
+    let (ours, theirs) = Channel::pair()?;
+    ours.set_write_timeout(Some(HANDSHAKE_TIMEOUT))?;
+    Ok((ours, std::os::fd::OwnedFd::from(theirs).into()))
+}
+
+#[cfg(not(unix))]
+fn channel() -> io::Result<(Channel, Stdio)> {
+    let (theirs, ours) = io::pipe()?;
+    Ok((ours, theirs.into()))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_worker_of_another_release_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let greeting = Reply::Hello {
+            version: "0.0.0".to_owned(),
+            fingerprints: Vec::new(),
+        };
+        let program = folder.path().join("worker");
+        fs::write(
+            program.with_extension("frame"),
+            protocol::frame("", &greeting),
+        )
+        .unwrap();
+        let marker = protocol::MARKER_VARIABLE;
+        let script = format!("#!/bin/sh\nprintf %s \"${marker}\"\ncat \"$0.frame\" -\n");
+        fs::write(&program, script).unwrap();
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
+
+        let error = Worker::start(&program).unwrap_err();
+        assert!(error.message.contains("it is not release"), "{error}");
+    }
+}
