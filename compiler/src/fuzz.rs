@@ -2,6 +2,7 @@
 //! tests both call these, and a panic is a failure.
 
 use rtc::InputKind;
+use rtc_store::remote::object::{Authenticator, ObjectName};
 
 use crate::cache::bundle::format;
 use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant, SharedEntry};
@@ -13,7 +14,6 @@ use crate::includes::scan::{Scan, prefix, words};
 use crate::includes::slice::{Settings, slice};
 use crate::includes::text::code_page::CommentStyle;
 use crate::includes::text::decode::decode;
-use crate::remote::object::{Authenticator, ObjectName};
 use crate::util::checksum;
 use crate::util::hash::{Digest, random_word};
 use crate::workers::protocol::{Order, Reply, frame, read_frame};

@@ -37,7 +37,6 @@ pub mod fuzz;
 mod includes;
 mod model;
 mod pipeline;
-mod remote;
 mod request;
 mod toolkit;
 mod util;
@@ -63,10 +62,10 @@ pub use model::output::Output;
 pub use model::sweep::Sweep;
 pub use model::timings::Timings;
 pub use model::variant::Variant;
-pub use remote::{RemoteCache, RemoteCacheStatus};
 pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
+pub use rtc_store::remote::{RemoteCache, RemoteCacheStatus};
 // The command writes its depfile as an output is written. This is no part of the interface.
 #[doc(hidden)]
 pub use util::files::write_whole;

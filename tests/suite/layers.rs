@@ -5,15 +5,13 @@ use std::path::Path;
 
 use crate::support::files_under;
 
-const LAYERS: [&str; 12] = [
-    "util", "model", "request", "formats", "toolkit", "includes", "backends", "remote", "cache",
-    "workers", "pipeline", "build",
+const LAYERS: [&str; 11] = [
+    "util", "model", "request", "formats", "toolkit", "includes", "backends", "cache", "workers",
+    "pipeline", "build",
 ];
 /// The names that the crate's root exports from a layer above `request`.
-const EXPORTS: [(&str, &str); 11] = [
+const EXPORTS: [(&str, &str); 9] = [
     ("inspect", "formats"),
-    ("RemoteCache", "remote"),
-    ("RemoteCacheStatus", "remote"),
     ("CacheUsage", "cache"),
     ("Bundle", "cache"),
     ("BundleEntry", "cache"),

@@ -22,6 +22,8 @@ use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use rtc_store::remote::Remote;
+
 pub(crate) use self::claim::Claim;
 use self::claim::Claims;
 pub(crate) use self::disk::Disk;
@@ -42,11 +44,11 @@ use crate::includes::footprint::Footprint;
 use crate::includes::record::Trace;
 use crate::model::artifact::Artifact;
 use crate::model::not_cached::NotCached;
-use crate::remote::Remote;
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
 use crate::util::lock;
 use crate::util::per_process::PerProcess;
+use crate::{Diagnostic, Severity};
 
 #[derive(Debug)]
 pub(crate) struct Cache {
@@ -154,6 +156,13 @@ impl Cache {
             }),
             _ => Ok(()),
         }
+    }
+
+    /// The one warning about the remote store, if there is cause for it and it has not been taken.
+    pub(crate) fn take_remote_warning(&self) -> Option<Diagnostic> {
+        let message = self.remote.as_ref()?.take_warning()?;
+        let hint = "no result is affected, but more may have to be compiled";
+        Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
     }
 
     pub(crate) fn forget_memory(&self) {

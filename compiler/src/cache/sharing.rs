@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rtc_store::remote::object::ObjectName;
 use serde::{Deserialize, Serialize};
 
 use super::disk::Kind;
@@ -10,7 +11,6 @@ use super::entry::{Entry, Hit, Manifest};
 use super::{Cache, Miss};
 use crate::backends::Job;
 use crate::includes::footprint::Footprint;
-use crate::remote::object::ObjectName;
 use crate::util::hash::{Digest, digest_of};
 
 /// A result as the remote cache stores it. Changing this changes that cache's format.

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
+use rtc_store::remote::Remote;
 
 use super::bundling::Bundles;
 use super::jobs::default_jobs;
 use super::stages::Pipeline;
 use crate::cache::bundle::Recorder;
 use crate::cache::{Cache, Disk};
-use crate::remote::Remote;
 use crate::toolkit::Machine;
 use crate::workers::Launcher;
 use crate::{Bundle, Compiler, Error, RemoteCache, Result};
@@ -147,7 +147,7 @@ impl CompilerBuilder {
     pub fn build(self) -> Result<Compiler> {
         let mut cache = None;
         if !self.no_cache {
-            let remote = RemoteCache::resolve(self.remote_cache.clone())?.map(Remote::new);
+            let remote = Remote::configured(self.remote_cache.clone()).map_err(Error::input)?;
             cache = Some(Cache::new(self.disk()?, remote));
         }
         let disk = cache.as_ref().and_then(|cache| cache.disk.as_ref());

@@ -136,9 +136,8 @@ impl Compiler {
     /// clone does. It gives the warning about that cache, if there is one that no output has carried.
     #[must_use = "the warning is given only once"]
     pub fn finish_uploads(&self) -> Option<Diagnostic> {
-        let remote = self.0.remote()?;
-        remote.finish_uploads();
-        remote.take_warning()
+        self.0.remote()?.finish_uploads();
+        self.0.cache.as_ref()?.take_remote_warning()
     }
 
     /// Empties the cache in memory and on disk. Any other file in its folder is left alone.

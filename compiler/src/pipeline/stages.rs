@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use rtc_store::remote::Remote;
 use tracing::debug_span;
 use tracing::field::{Empty, display};
 
@@ -22,7 +23,6 @@ use crate::backends::{self, Job, Outcome, Prepared, Session, Task};
 use crate::cache::{Cache, Claim, Hit};
 use crate::model::not_cached::NotCached;
 use crate::model::observed::Observed;
-use crate::remote::Remote;
 use crate::toolkit::Machine;
 use crate::util::lock;
 use crate::util::scratch::Scratch;
@@ -107,7 +107,7 @@ impl Pipeline {
     /// The warning tells of this machine, so it is added only after the output has been recorded.
     pub(super) fn with_remote_warning(&self, mut output: Output, context: &Context) -> Output {
         if !context.is_link_source
-            && let Some(warning) = self.remote().and_then(Remote::take_warning)
+            && let Some(warning) = self.cache.as_ref().and_then(Cache::take_remote_warning)
         {
             output.add_diagnostic(warning);
         }

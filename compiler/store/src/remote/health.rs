@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::TRACE_TARGET;
 use super::transfer::{Failure, Fetched, MOST_BYTES};
-use crate::util::lock;
+use crate::lock;
 
 /// How much time may be lost to slow look-ups, in all.
 pub(super) const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(3);
@@ -184,7 +185,7 @@ impl State {
     }
 
     fn warn(&mut self, problem: String) {
-        tracing::debug!("the remote cache {problem}");
+        tracing::debug!(target: TRACE_TARGET, "the remote cache {problem}");
         if let Warning::NoCause = self.warning {
             self.warning = Warning::Due(problem);
         }

@@ -2,8 +2,6 @@
 
 use std::{env, fmt};
 
-use crate::{Error, Result};
-
 const URL_VARIABLE: &str = "RTC_REMOTE_CACHE";
 const READ_ONLY_VARIABLE: &str = "RTC_REMOTE_CACHE_READ_ONLY";
 const SECRET_VARIABLE: &str = "RTC_REMOTE_CACHE_SECRET";
@@ -12,7 +10,7 @@ const SCHEMES: [&str; 11] = [
     "s3", "s3a", "gs", "az", "azure", "adl", "abfs", "abfss", "http", "https", "file",
 ];
 
-/// A cache that machines share, for [`CompilerBuilder::remote_cache`](crate::CompilerBuilder::remote_cache).
+/// A cache that machines share, for `CompilerBuilder::remote_cache`.
 /// Without the feature `remote`, it gives only a warning.
 ///
 /// Credentials and endpoints come from the provider's usual variables, such as `AWS_ACCESS_KEY_ID` and
@@ -65,7 +63,7 @@ impl RemoteCache {
     }
 
     /// The settings `in_code`, with those that they leave open taken from the environment.
-    pub(crate) fn resolve(in_code: Option<Self>) -> Result<Option<Self>> {
+    pub(super) fn resolve(in_code: Option<Self>) -> Result<Option<Self>, String> {
         let url = env::var_os(URL_VARIABLE).unwrap_or_default();
         let url = url.to_string_lossy();
         let mut settings = match in_code {
@@ -84,19 +82,19 @@ impl RemoteCache {
         Ok(Some(settings))
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self) -> Result<(), String> {
         let scheme = self.url.split_once("://").unwrap_or_default().0;
         if !SCHEMES.contains(&scheme.to_ascii_lowercase().as_str()) {
-            return Err(Error::input(format!(
+            return Err(format!(
                 "the remote cache's URL ({URL_VARIABLE}) must start with s3://, gs://, az://, \
                  https://, http:// or file://"
-            )));
+            ));
         }
         // A secret that failed to arrive must not turn the check off.
         if self.secret.as_ref().is_some_and(Vec::is_empty) {
-            return Err(Error::input(format!(
+            return Err(format!(
                 "the remote cache's secret ({SECRET_VARIABLE}) is empty. Give one, or leave it unset."
-            )));
+            ));
         }
         Ok(())
     }
@@ -125,10 +123,9 @@ pub(super) fn parse_switch(word: &str) -> Option<bool> {
     }
 }
 
-fn switch(variable: &str) -> Result<bool> {
+fn switch(variable: &str) -> Result<bool, String> {
     let value = env::var_os(variable).unwrap_or_default();
-    parse_switch(value.to_string_lossy().trim())
-        .ok_or_else(|| Error::input(format!("{variable} must be 1 or 0")))
+    parse_switch(value.to_string_lossy().trim()).ok_or_else(|| format!("{variable} must be 1 or 0"))
 }
 
 impl fmt::Debug for RemoteCache {

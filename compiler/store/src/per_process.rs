@@ -8,14 +8,16 @@ use std::{mem, process};
 ///
 /// The values form a chain rather than sit behind a lock, which another thread could hold at the fork.
 #[derive(Debug)]
-pub(crate) struct PerProcess<T: Default> {
+pub struct PerProcess<T: Default> {
     process: u32,
     value: T,
     of_child: OnceLock<Box<Self>>,
 }
 
 impl<T: Default> PerProcess<T> {
-    pub(crate) fn new() -> Self {
+    /// Starts with the default value.
+    #[expect(clippy::new_without_default)]
+    pub fn new() -> Self {
         Self {
             process: process::id(),
             value: T::default(),
@@ -23,7 +25,8 @@ impl<T: Default> PerProcess<T> {
         }
     }
 
-    pub(crate) fn get(&self) -> &T {
+    /// This process's own value.
+    pub fn get(&self) -> &T {
         // A descendant can get a dead ancestor's id, so only the last value of the chain may be ours.
         if self.of_child.get().is_none() && self.process == process::id() {
             return &self.value;

@@ -4,14 +4,16 @@ use std::io::BufWriter;
 
 use serde::Serialize;
 
-pub(crate) type Digest = [u8; 32];
+/// A BLAKE3 hash.
+pub type Digest = [u8; 32];
 
-pub(crate) fn digest_of_bytes(bytes: &[u8]) -> Digest {
+/// The hash of `bytes`.
+pub fn digest_of_bytes(bytes: &[u8]) -> Digest {
     blake3::hash(bytes).into()
 }
 
 /// The hash of a value's encoding, in which no two values of one type look alike.
-pub(crate) fn digest_of(value: &(impl Serialize + ?Sized)) -> Digest {
+pub fn digest_of(value: &(impl Serialize + ?Sized)) -> Digest {
     let mut hasher = blake3::Hasher::new();
     let mut buffered = BufWriter::with_capacity(4096, &mut hasher);
     postcard::to_io(value, &mut buffered).expect("hashing cannot fail");
@@ -19,12 +21,13 @@ pub(crate) fn digest_of(value: &(impl Serialize + ?Sized)) -> Digest {
     hasher.finalize().into()
 }
 
-pub(crate) fn hex(digest: &Digest) -> String {
+/// Sixty-four hex digits.
+pub fn hex(digest: &Digest) -> String {
     blake3::Hash::from(*digest).to_hex().to_string()
 }
 
 /// Thirty-two hex digits that no other process can predict.
-pub(crate) fn random_word() -> String {
+pub fn random_word() -> String {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the system has a source of random numbers");
     format!("{:032x}", u128::from_le_bytes(bytes))

@@ -3,11 +3,11 @@
 //! No failure here is an error. [`health`] limits what a bad store can cost, and [`object`] keeps a
 //! damaged or forged object from being used.
 
+#[cfg_attr(not(feature = "remote"), path = "no_client.rs")]
+mod client;
 mod health;
-pub(crate) mod object;
+pub mod object;
 mod settings;
-#[cfg_attr(not(feature = "remote"), path = "no_store.rs")]
-mod store;
 mod transfer;
 
 use std::fmt;
@@ -19,14 +19,15 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::client::Store;
 use self::health::{Access, Health, LOOK_UP_TIMEOUT};
 use self::object::{Authenticator, ObjectName};
 pub use self::settings::RemoteCache;
-use self::store::Store;
 use self::transfer::{Failure, Fetched, Upload};
-use crate::util::per_process::PerProcess;
-use crate::{Diagnostic, Severity};
+use crate::per_process::PerProcess;
 
+/// Users filter their traces by the name of the crate that they depend on.
+const TRACE_TARGET: &str = "rtc_compiler::remote";
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// An object that nobody writes. A store that says that it has none is in order.
 const PROBE: &str = "rtc-v2/probe";
@@ -46,7 +47,7 @@ pub struct RemoteCacheStatus {
 }
 
 /// Dropping it waits for the uploads.
-pub(crate) struct Remote {
+pub struct Remote {
     settings: RemoteCache,
     authenticator: Authenticator,
     /// A forked child has none of the threads behind its parent's.
@@ -60,16 +61,20 @@ struct Connection {
 }
 
 impl Remote {
-    pub(crate) fn new(settings: RemoteCache) -> Self {
-        Self {
+    /// The store that the settings `in_code` or the environment name. The error tells what is malformed.
+    pub fn configured(in_code: Option<RemoteCache>) -> Result<Option<Self>, String> {
+        let Some(settings) = RemoteCache::resolve(in_code)? else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
             authenticator: Authenticator::new(settings.secret.as_deref()),
             settings,
             connection: PerProcess::new(),
-        }
+        }))
     }
 
     /// `None` if there is no such object, it is not sound, or the store does not answer in time.
-    pub(crate) fn get<T: DeserializeOwned>(
+    pub fn get<T: DeserializeOwned>(
         &self,
         name: &ObjectName,
         give_up: &dyn Fn() -> bool,
@@ -104,13 +109,13 @@ impl Remote {
     }
 
     /// Tells how long a hit was waited for, and how long its compile had taken.
-    pub(crate) fn note_hit(&self, waited: Duration, compile_time: Duration) {
+    pub fn note_hit(&self, waited: Duration, compile_time: Duration) {
         self.health().note_hit(waited, compile_time);
     }
 
     /// Writes `value` and then [updates](Self::update) `index`, which thus never leads to an object that
     /// is not there yet.
-    pub(crate) fn put_and_update<Index: Serialize + DeserializeOwned>(
+    pub fn put_and_update<Index: Serialize + DeserializeOwned>(
         &self,
         name: ObjectName,
         value: &impl Serialize,
@@ -123,7 +128,7 @@ impl Remote {
 
     /// Replaces the object `index` with what `merge` makes of it, in the background. If two machines do
     /// so at once, what one of them adds is lost, which costs a compile.
-    pub(crate) fn update<Index: Serialize + DeserializeOwned>(
+    pub fn update<Index: Serialize + DeserializeOwned>(
         &self,
         index: ObjectName,
         merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
@@ -159,7 +164,7 @@ impl Remote {
     }
 
     /// Waits for the uploads, for what is left of the time that a slow store may cost.
-    pub(crate) fn finish_uploads(&self) {
+    pub fn finish_uploads(&self) {
         let health = self.health();
         let start = Instant::now();
         while health.should_wait_for_uploads(start) {
@@ -168,15 +173,15 @@ impl Remote {
     }
 
     /// The one warning, if there is cause for it and it has not been taken.
-    pub(crate) fn take_warning(&self) -> Option<Diagnostic> {
+    pub fn take_warning(&self) -> Option<String> {
         let problem = self.health().take_warning()?;
         let message = format!("the remote cache {} {problem}", self.settings.shown_url());
-        tracing::warn!("{message}");
-        let hint = "no result is affected, but more may have to be compiled";
-        Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
+        tracing::warn!(target: TRACE_TARGET, "{message}");
+        Some(message)
     }
 
-    pub(crate) fn status(&self) -> RemoteCacheStatus {
+    /// Asks the store whether it answers.
+    pub fn status(&self) -> RemoteCacheStatus {
         let problem = match self.store() {
             Ok(store) => match start_get(store, PROBE.to_owned()).recv_timeout(LOOK_UP_TIMEOUT) {
                 Ok(fetched) => fetched.err(),

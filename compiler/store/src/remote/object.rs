@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::util::checksum::{self, Magic};
-use crate::util::hash::{Digest, digest_of, hex};
+use crate::checksum::{self, Magic};
+use crate::hash::{Digest, digest_of, hex};
 
 /// Objects hold the values of the cache's format 2. A new format gets a new folder and a new magic.
 const FOLDER: &str = "rtc-v2";
@@ -14,26 +14,26 @@ const MAGIC: Magic = *b"rtr2";
 const KEY_CONTEXT: &str = "gpu-rtc remote cache, format 2";
 
 #[derive(Clone, Copy)]
-pub(crate) struct ObjectName {
-    pub(crate) key: Digest,
-    pub(crate) extension: &'static str,
+pub struct ObjectName {
+    pub key: Digest,
+    pub extension: &'static str,
 }
 
 /// The key that is derived from the secret. With no secret, anyone can derive it.
 #[derive(Clone, Copy)]
-pub(crate) struct Authenticator(Digest);
+pub struct Authenticator(Digest);
 
 impl Authenticator {
-    pub(crate) fn new(secret: Option<&[u8]>) -> Self {
+    pub fn new(secret: Option<&[u8]>) -> Self {
         Self(blake3::derive_key(KEY_CONTEXT, secret.unwrap_or_default()))
     }
 
-    pub(crate) fn encode(self, name: &ObjectName, value: &impl Serialize) -> Vec<u8> {
+    pub fn encode(self, name: &ObjectName, value: &impl Serialize) -> Vec<u8> {
         checksum::encode(&MAGIC, &self.key_for(name), value)
     }
 
     /// The value, if it was written under this name with this secret, and is unchanged.
-    pub(crate) fn decode<T: DeserializeOwned>(self, name: &ObjectName, bytes: &[u8]) -> Option<T> {
+    pub fn decode<T: DeserializeOwned>(self, name: &ObjectName, bytes: &[u8]) -> Option<T> {
         checksum::decode(&MAGIC, &self.key_for(name), bytes)
     }
 
