@@ -2,10 +2,12 @@
 //! tests both call these, and a panic is a failure.
 
 use rtc::InputKind;
+use rtc_store::Kind;
+use rtc_store::disk::MAGIC;
 use rtc_store::remote::object::{Authenticator, ObjectName};
 
 use crate::cache::bundle::format;
-use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant, SharedEntry};
+use crate::cache::{Entry, Manifest, ProgramsByVariant};
 use crate::formats::facts::spills::add_spills;
 use crate::formats::ir;
 use crate::formats::listing::Listing;
@@ -146,39 +148,36 @@ pub fn cache_entry(bytes: &[u8]) {
 }
 
 pub fn remote_object(bytes: &[u8]) {
-    let name = |extension| ObjectName {
-        key: [1; 32],
-        extension,
-    };
+    let name = |kind| ObjectName::new(kind, &[1; 32]);
     let authenticator = Authenticator::new(Some(b"secret"));
     assert!(
         authenticator
-            .decode::<SharedEntry>(&name("result"), bytes)
+            .decode::<Entry>(&name(Kind::Result), bytes)
             .is_none()
     );
     assert!(
         authenticator
-            .decode::<Manifest>(&name("manifest"), bytes)
+            .decode::<Manifest>(&name(Kind::Manifest), bytes)
             .is_none()
     );
     // No search finds a checksum, so also go to what is behind it.
-    let _ = postcard::from_bytes::<SharedEntry>(bytes);
+    let _ = postcard::from_bytes::<Entry>(bytes);
     let _ = postcard::from_bytes::<ProgramsByVariant>(bytes);
-    let encoded = authenticator.encode(&name("result"), &bytes);
+    let encoded = authenticator.encode(&name(Kind::Result), &bytes);
     assert_eq!(
         authenticator
-            .decode::<Vec<u8>>(&name("result"), &encoded)
+            .decode::<Vec<u8>>(&name(Kind::Result), &encoded)
             .as_deref(),
         Some(bytes)
     );
     assert!(
         authenticator
-            .decode::<Vec<u8>>(&name("manifest"), &encoded)
+            .decode::<Vec<u8>>(&name(Kind::Manifest), &encoded)
             .is_none()
     );
     assert!(
         Authenticator::new(None)
-            .decode::<Vec<u8>>(&name("result"), &encoded)
+            .decode::<Vec<u8>>(&name(Kind::Result), &encoded)
             .is_none()
     );
 }

@@ -42,7 +42,6 @@ mod toolkit;
 mod util;
 mod workers;
 
-pub use cache::CacheUsage;
 pub use cache::bundle::{Bundle, BundleEntry};
 pub use formats::facts::inspect;
 pub use model::arch::Arch;
@@ -65,6 +64,7 @@ pub use model::variant::Variant;
 pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
+pub use rtc_store::disk::CacheUsage;
 pub use rtc_store::remote::{RemoteCache, RemoteCacheStatus};
 // The command writes its depfile as an output is written. This is no part of the interface.
 #[doc(hidden)]

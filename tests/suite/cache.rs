@@ -4,7 +4,7 @@
 use std::process::Command;
 use std::{fs, thread};
 
-use rtc_compiler::{Compiler, Link, Nvvm, Request};
+use rtc_compiler::{Compiler, Cuda, Link, Nvvm, Request, Sweep};
 
 use crate::support::*;
 
@@ -163,6 +163,8 @@ fn clearing_deletes_only_what_the_cache_wrote() {
     let mut others = vec![
         folder.write("cache/notes.txt", ""),
         folder.write("cache/rtc-v3/notes.result", ""),
+        folder.write("cache/rtc-headers/my.cuh", ""),
+        folder.write("cache/rtc-headers/nvrtc-notes/my.cuh", ""),
         beside_the_entry,
     ];
     others.sort();
@@ -173,6 +175,21 @@ fn clearing_deletes_only_what_the_cache_wrote() {
     folder.rtc("compile saxpy.cu --arch 80 --no-cache", 0);
     let stats = folder.rtc("cache stats", 0);
     assert_has(stats.stdout, &["entries  0"]);
+}
+
+#[test]
+fn a_sweeps_variants_share_one_file() {
+    let folder = Folder::new();
+    let request = Cuda::new("k.cu", "template <int N> __global__ void k() {}").arch(PTX_ARCH);
+    let sweep = Sweep::new(request)
+        .instantiate("k<{N}>")
+        .parameter("N", 1..=100);
+    folder.cached().sweep(&sweep).unwrap();
+    assert_eq!(files_under(&folder.path("cache"), ".variant").len(), 1);
+
+    let later = folder.cached();
+    later.sweep(&sweep).unwrap();
+    assert_eq!(later.stats().hits, 100);
 }
 
 #[test]

@@ -113,6 +113,55 @@ mod since_13_3 {
 
     #[test]
     #[ignore = "needs CUDA 13.3 or later"]
+    fn a_damaged_header_is_unpacked_again() {
+        let folder = machine();
+        folder.rtc(COMPILE, 0);
+        let header = &files_under(&folder.path("cache"), "cuda_bf16.h")[0];
+        let sound = fs::read(header).unwrap();
+        fs::write(header, vec![b' '; sound.len()]).unwrap();
+        folder.rtc(COMPILE, 0);
+        assert!(fs::read(header).unwrap() == sound);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn a_later_run_removes_what_a_killed_one_had_unpacked() {
+        let folder = machine();
+        folder.kill_rtc_at_rename(COMPILE, "rtc-headers/nvrtc-");
+        assert_eq!(unpacked(&folder, "cache"), 1);
+        folder.rtc(COMPILE, 0);
+        assert_eq!(unpacked(&folder, "cache"), 1);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
+    fn clearing_the_cache_leaves_them_to_a_running_compile() {
+        use rustix::process::Signal;
+
+        let folder = machine();
+        let asks =
+            "#if __has_include(<cuda_bf16.h>)\n#define V 1111\n#else\n#define V 2222\n#endif";
+        folder.write("k.cu", slow_source(asks, "V"));
+        let mut command = folder.command("compile k.cu -q --arch compute_80 --toolkit bare");
+        let mut rtc = command.spawn().unwrap();
+        let worker = busy_worker(rtc.id());
+        assert!(signal(worker, Signal::STOP));
+        folder.rtc("cache clear", 0);
+        let during_the_compile = unpacked(&folder, "cache");
+        assert!(signal(worker, Signal::CONT));
+        assert!(rtc.wait().unwrap().success());
+        assert_eq!(during_the_compile, 1);
+        assert_has(folder.read("k.ptx"), &[" 1111;"]);
+
+        folder.rtc("cache clear", 0);
+        let left = files_under(&folder.path("cache"), "");
+        assert!(left.is_empty(), "{left:?}");
+    }
+
+    #[test]
+    #[ignore = "needs CUDA 13.3 or later"]
     fn processes_may_unpack_them_side_by_side() {
         let folder = machine();
         thread::scope(|scope| {

@@ -100,6 +100,33 @@ fn a_later_run_removes_what_a_killed_one_left_and_nothing_else() {
 }
 
 #[test]
+fn a_later_run_removes_what_a_killed_one_left_beside_an_output_or_a_bundle() {
+    for arguments in ["-o out/killed", "--save-bundle out/killed"] {
+        let folder = Folder::with_samples(&["saxpy.cu"]);
+        let users_own = folder.write("out/.rtc-config", "");
+        let compile = "compile saxpy.cu --arch 80";
+        folder.kill_rtc_at_rename(&format!("{compile} {arguments}"), "out/killed");
+        assert!(files_under(&folder.path("out"), "").len() > 1);
+
+        folder.rtc(&format!("{compile} -o out/later"), 0);
+        let left = files_under(&folder.path("out"), "");
+        assert_eq!(left, [users_own, folder.path("out/later")]);
+    }
+}
+
+#[test]
+fn a_later_run_removes_what_a_killed_one_left_in_the_cache() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let leftovers = || [".part", ".lock"].map(|ending| files_under(&folder.path("cache"), ending));
+    folder.kill_rtc_at_rename("compile saxpy.cu --arch 80", ".result");
+    assert!(!leftovers().concat().is_empty());
+
+    folder.rtc("compile saxpy.cu --arch 86", 0);
+    let left = leftovers().concat();
+    assert!(left.is_empty(), "{left:?}");
+}
+
+#[test]
 fn a_folder_whose_lock_cannot_be_tried_is_removed_after_a_day() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
     let scratch = |digit: &str| format!("tmp/rtc-{}", digit.repeat(32));

@@ -10,9 +10,8 @@ const LAYERS: [&str; 11] = [
     "pipeline", "build",
 ];
 /// The names that the crate's root exports from a layer above `request`.
-const EXPORTS: [(&str, &str); 9] = [
+const EXPORTS: [(&str, &str); 8] = [
     ("inspect", "formats"),
-    ("CacheUsage", "cache"),
     ("Bundle", "cache"),
     ("BundleEntry", "cache"),
     ("init_workers", "workers"),

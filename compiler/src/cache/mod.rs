@@ -3,72 +3,70 @@
 //!
 //! A request's [`key`] leads to a [`Manifest`] of the footprints that it has had. The first footprint
 //! that still holds leads to an [`Entry`]. A result with an empty footprint needs no manifest, and is
-//! stored under the request's key itself.
+//! stored under the request's key itself. In the remote store it has one all the same, so that a miss
+//! takes one request.
 
 pub(crate) mod bundle;
-mod claim;
-mod disk;
 mod entry;
 mod key;
-mod memory;
 mod miss;
-mod sharing;
-mod slot;
 mod sources;
-mod usage;
+mod values;
 mod variants;
 
 use std::io;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rtc_store::remote::Remote;
+pub(crate) use rtc_store::{Disk, KeyLock};
+use rtc_store::{KeyLocks, Memory, Store};
 
-pub(crate) use self::claim::Claim;
-use self::claim::Claims;
-pub(crate) use self::disk::Disk;
-use self::disk::Kind;
-#[cfg(any(test, fuzzing))]
-pub(crate) use self::disk::MAGIC;
 pub(crate) use self::entry::{Entry, Hit, Manifest};
 use self::key::Environment;
-use self::memory::{Memory, Stored};
 pub(crate) use self::miss::Miss;
 #[cfg(any(test, fuzzing))]
-pub(crate) use self::sharing::SharedEntry;
-pub use self::usage::CacheUsage;
-#[cfg(any(test, fuzzing))]
-pub(crate) use self::variants::ProgramsByVariant;
+pub(crate) use self::values::ProgramsByVariant;
+use self::values::SavedIndex;
+use self::variants::Groups;
 use crate::backends::{Job, Task};
 use crate::includes::footprint::Footprint;
 use crate::includes::record::Trace;
 use crate::model::artifact::Artifact;
 use crate::model::not_cached::NotCached;
+use crate::toolkit::carried;
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
-use crate::util::lock;
 use crate::util::per_process::PerProcess;
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, Error, Severity};
 
 #[derive(Debug)]
 pub(crate) struct Cache {
+    memory: Memory,
     pub(crate) disk: Option<Disk>,
     pub(crate) remote: Option<Remote>,
-    memory: Mutex<Memory>,
-    claims: PerProcess<Claims>,
+    locks: PerProcess<KeyLocks>,
+    groups: PerProcess<Groups>,
     environment: Environment,
     toolkit_index: OnceLock<FileIndex>,
     /// OpenCL reads none of a toolkit's files.
     empty_index: FileIndex,
 }
 
+/// A result, and the footprint under which it stands.
+struct Found {
+    entry: Arc<Entry>,
+    footprint: Arc<Footprint>,
+}
+
 impl Cache {
     pub(crate) fn new(disk: Option<Disk>, remote: Option<Remote>) -> Self {
         Self {
+            memory: Memory::new(disk.clone()),
             disk,
             remote,
-            memory: Mutex::new(Memory::new()),
-            claims: PerProcess::new(),
+            locks: PerProcess::new(),
+            groups: PerProcess::new(),
             environment: Environment::read(),
             toolkit_index: OnceLock::new(),
             empty_index: FileIndex::default(),
@@ -81,20 +79,49 @@ impl Cache {
 
     /// Asks memory and the disk.
     pub(crate) fn look_up(&self, key: &Digest, job: &Job) -> Result<Hit, Miss> {
-        let found = self.look_up_in_each_tier(key, job);
+        let mut found = self.find(&self.memory, key, job);
+        if found.is_err()
+            && let Some(disk) = &self.disk
+        {
+            match self.find(disk, key, job) {
+                Ok(on_disk) => {
+                    let _ = on_disk.keep_in(&self.memory, key);
+                    found = Ok(on_disk);
+                }
+                Err(Miss::NewRequest) => {}
+                Err(miss) => found = Err(miss),
+            }
+        }
         self.save_index(job);
-        found
+        let Found { entry, footprint } = found?;
+        Ok(entry.to_hit(footprint, &job.task))
+    }
+
+    /// A hit is also kept in memory and on disk.
+    pub(crate) fn look_up_remote(
+        &self,
+        key: &Digest,
+        job: &Job,
+        give_up: &dyn Fn() -> bool,
+    ) -> Result<Hit, Miss> {
+        let remote = self.remote.as_ref().ok_or(Miss::NewRequest)?;
+        let found = self.find(&remote.connect(give_up), key, job);
+        self.save_index(job);
+        let found = found?;
+        // If it cannot be written, the next process fetches it again.
+        let _ = self.keep_locally(key, &found);
+        Ok(found.entry.to_hit(found.footprint, &job.task))
     }
 
     /// Waits until no other thread or process is compiling `key`, or until `give_up`.
-    pub(crate) fn claim(&self, key: &Digest, give_up: &dyn Fn() -> bool) -> Claim<'_> {
-        self.claims.get().claim(key, self.disk.as_ref(), give_up)
+    pub(crate) fn lock(&self, key: &Digest, give_up: &dyn Fn() -> bool) -> KeyLock<'_> {
+        self.locks.get().lock(key, self.disk.as_ref(), give_up)
     }
 
     /// Stores what `job` gave, unless something that it depends on has changed meanwhile.
     pub(crate) fn store(
         &self,
-        claim: Claim<'_>,
+        lock: KeyLock<'_>,
         job: &Job,
         artifact: &Arc<Artifact>,
         trace: &Trace,
@@ -119,43 +146,13 @@ impl Cache {
             findings: trace.findings.clone(),
             prefixes: roots.prefixes(),
         });
-        self.upload(&claim.key, &entry, &footprint, compile_time);
-        self.keep(claim, &entry, footprint)
-    }
-
-    /// Puts `entry` in memory and on disk.
-    fn keep(
-        &self,
-        claim: Claim<'_>,
-        entry: &Arc<Entry>,
-        footprint: Footprint,
-    ) -> Result<(), NotCached> {
-        let key = claim.key;
-        let written = if footprint.is_empty() {
-            lock(&self.memory).insert(&key, entry.clone());
-            claim.fill(Kind::Result, entry)
-        } else {
-            let result_key = digest_of(&(key, &footprint));
-            let earlier = self
-                .on_disk::<Manifest>(&key)
-                .or_else(|| self.in_memory(&key));
-            let manifest = Arc::new(
-                earlier
-                    .unwrap_or_default()
-                    .with_first(footprint, result_key),
-            );
-            lock(&self.memory).insert(&result_key, entry.clone());
-            lock(&self.memory).insert(&key, manifest.clone());
-            self.write(Kind::Result, &result_key, entry)
-                .and_then(|()| claim.fill(Kind::Manifest, &manifest))
-        };
-        match (written, &self.disk) {
-            (Err(cause), Some(disk)) => Err(NotCached::DiskFailed {
-                folder: disk.root.display().to_string(),
-                cause: cause.to_string(),
-            }),
-            _ => Ok(()),
+        let footprint = Arc::new(footprint);
+        let found = Found { entry, footprint };
+        if let Some(remote) = &self.remote {
+            // An upload that fails gives the remote store's warning.
+            let _ = found.keep_in(&remote.upload(compile_time), &lock.key);
         }
+        self.keep_locally(&lock.key, &found)
     }
 
     /// The one warning about the remote store, if there is cause for it and it has not been taken.
@@ -165,49 +162,32 @@ impl Cache {
         Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
     }
 
-    pub(crate) fn forget_memory(&self) {
-        *lock(&self.memory) = Memory::new();
-    }
-
-    fn look_up_in_each_tier(&self, key: &Digest, job: &Job) -> Result<Hit, Miss> {
-        let in_memory = match self.look_up_with(key, job, Self::in_memory, Self::in_memory) {
-            Ok(hit) => return Ok(hit),
-            Err(miss) => miss,
+    /// Empties memory and the disk, and removes the carried headers that no program is using.
+    pub(crate) fn clear(&self) -> crate::Result<()> {
+        self.memory.clear();
+        let Some(disk) = &self.disk else {
+            return Ok(());
         };
-        match self.look_up_with(key, job, Self::on_disk, Self::on_disk) {
-            Err(Miss::NewRequest) => Err(in_memory),
-            on_disk => on_disk,
+        if let Err(failure) = disk.clear() {
+            return Err(Error::io("remove", &failure.path, failure.cause));
         }
+        carried::clear(&disk.root)
     }
 
-    /// Looks in one tier, through its ways to get an entry and a manifest.
-    fn look_up_with(
-        &self,
-        key: &Digest,
-        job: &Job,
-        get_entry: fn(&Self, &Digest) -> Option<Arc<Entry>>,
-        get_manifest: fn(&Self, &Digest) -> Option<Arc<Manifest>>,
-    ) -> Result<Hit, Miss> {
-        if let Some(entry) = get_entry(self, key) {
-            return Ok(entry.to_hit(Arc::default(), &job.task));
+    /// The first of the key's results in `store` whose footprint holds. A miss tells of the newest
+    /// footprint.
+    fn find<S: Store>(&self, store: &S, key: &Digest, job: &Job) -> Result<Found, Miss> {
+        if !S::IS_REMOTE
+            && let Some(entry) = store.get(key)
+        {
+            let footprint = Arc::default();
+            return Ok(Found { entry, footprint });
         }
-        let manifest = get_manifest(self, key).ok_or(Miss::NewRequest)?;
-        let (entry, footprint) =
-            self.first_that_holds(&manifest, job, |key| get_entry(self, key))?;
-        Ok(entry.to_hit(footprint, &job.task))
-    }
-
-    /// The first of the manifest's results whose footprint holds. A miss tells of the newest footprint.
-    fn first_that_holds(
-        &self,
-        manifest: &Manifest,
-        job: &Job,
-        get_entry: impl Fn(&Digest) -> Option<Arc<Entry>>,
-    ) -> Result<(Arc<Entry>, Arc<Footprint>), Miss> {
+        let manifest = store.get::<Manifest>(key).ok_or(Miss::NewRequest)?;
         let roots = job.task.roots();
         let mut first_miss = None;
         for candidate in &manifest.candidates {
-            let footprint = &candidate.footprint;
+            let footprint = candidate.footprint.clone();
             let miss = if !footprint.has_same_paths(roots) {
                 Miss::OtherPaths
             } else if let Some(location) = footprint.first_change(roots, self.index(job)) {
@@ -216,8 +196,8 @@ impl Cache {
                     None => location.path.clone(),
                 };
                 Miss::FileChanged { file }
-            } else if let Some(entry) = get_entry(&candidate.result_key) {
-                return Ok((entry, footprint.clone()));
+            } else if let Some(entry) = store.get(&candidate.result_key) {
+                return Ok(Found { entry, footprint });
             } else {
                 Miss::Evicted
             };
@@ -226,28 +206,17 @@ impl Cache {
         Err(first_miss.unwrap_or(Miss::NewRequest))
     }
 
-    fn in_memory<T: Stored>(&self, key: &Digest) -> Option<Arc<T>> {
-        let found = lock(&self.memory).get::<T>(key)?;
-        // Eviction on disk has to hear of uses that never get there.
-        if found.should_touch
-            && let Some(disk) = &self.disk
+    fn keep_locally(&self, key: &Digest, found: &Found) -> Result<(), NotCached> {
+        let _ = found.keep_in(&self.memory, key);
+        if let Some(disk) = &self.disk
+            && let Err(cause) = found.keep_in(disk, key)
         {
-            disk.touch(T::KIND, key);
+            return Err(NotCached::DiskFailed {
+                folder: disk.root.display().to_string(),
+                cause: cause.to_string(),
+            });
         }
-        Some(found.value)
-    }
-
-    fn on_disk<T: Stored>(&self, key: &Digest) -> Option<Arc<T>> {
-        let value: Arc<T> = self.disk.as_ref()?.load(T::KIND, key)?;
-        lock(&self.memory).insert(key, value.clone());
-        Some(value)
-    }
-
-    fn write(&self, kind: Kind, key: &Digest, value: &impl serde::Serialize) -> io::Result<()> {
-        match &self.disk {
-            Some(disk) => disk.reserve(key, &|| true)?.fill(kind, value),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     fn index(&self, job: &Job) -> &FileIndex {
@@ -255,19 +224,36 @@ impl Cache {
             return &self.empty_index;
         }
         self.toolkit_index.get_or_init(|| {
-            let saved = self
-                .disk
-                .as_ref()
-                .and_then(|disk| disk.load(Kind::Toolkit, &index_key(job)));
-            FileIndex::restored(saved.unwrap_or_default())
+            if let Some(disk) = &self.disk
+                && let Some(saved) = disk.get::<SavedIndex>(&index_key(job))
+            {
+                return FileIndex::restored(Arc::unwrap_or_clone(saved).0);
+            }
+            FileIndex::default()
         })
     }
 
     /// Without the saved index, the next process only has to hash the toolkit's files again.
     fn save_index(&self, job: &Job) {
-        if let Some(files) = self.index(job).take_unsaved() {
-            let _ = self.write(Kind::Toolkit, &index_key(job), &files);
+        if let Some(disk) = &self.disk
+            && let Some(files) = self.index(job).take_unsaved()
+        {
+            let _ = disk.put(&index_key(job), Arc::new(SavedIndex(files)));
         }
+    }
+}
+
+impl Found {
+    fn keep_in<S: Store>(&self, store: &S, key: &Digest) -> io::Result<()> {
+        if !S::IS_REMOTE && self.footprint.is_empty() {
+            return store.put(key, self.entry.clone());
+        }
+        let footprint = Footprint::clone(&self.footprint);
+        let result_key = digest_of(&(key, &footprint));
+        store.put(&result_key, self.entry.clone())?;
+        store.update(key, move |earlier: &Manifest| {
+            earlier.with_first(footprint, result_key)
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use tracing::{Span, debug_span};
 use super::context::{Context, stage};
 use crate::Request;
 use crate::backends::{Job, Prepared};
-use crate::cache::{Cache, Claim, Hit, Miss};
+use crate::cache::{Cache, Hit, KeyLock, Miss};
 use crate::model::not_cached::NotCached;
 use crate::util::hash::Digest;
 
@@ -63,12 +63,12 @@ impl<'a> Caching<'a> {
         stage(&span, &mut context.timings.look_up, look_up)
     }
 
-    /// Claims the key at once, even if that is [contested](Claim::is_contested).
-    pub(super) fn claim_now(&self) -> Option<Claim<'a>> {
+    /// Claims the key at once, even if that is [contested](KeyLock::is_contested).
+    pub(super) fn claim_now(&self) -> Option<KeyLock<'a>> {
         let Self::On { cache, key } = self else {
             return None;
         };
-        Some(cache.claim(key, &|| true))
+        Some(cache.lock(key, &|| true))
     }
 
     /// Waits until nobody else is compiling the request. Returns false if that takes too long.
@@ -79,7 +79,7 @@ impl<'a> Caching<'a> {
         let start = Instant::now();
         let timeout = request.common().timeout.unwrap_or(CLAIM_TIMEOUT);
         let give_up = || context.ticket.check().is_err() || start.elapsed() > timeout;
-        let wait = || !cache.claim(key, &give_up).is_contested();
+        let wait = || !cache.lock(key, &give_up).is_contested();
         stage(&debug_span!("claim"), &mut context.timings.queue, wait)
     }
 }

@@ -142,12 +142,8 @@ impl Compiler {
 
     /// Empties the cache in memory and on disk. Any other file in its folder is left alone.
     pub fn clear_cache(&self) -> Result<()> {
-        let Some(cache) = &self.0.cache else {
-            return Ok(());
-        };
-        cache.forget_memory();
-        match &cache.disk {
-            Some(disk) => disk.clear(),
+        match &self.0.cache {
+            Some(cache) => cache.clear(),
             None => Ok(()),
         }
     }

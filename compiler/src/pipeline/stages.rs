@@ -20,7 +20,7 @@ use super::queues::Queues;
 use super::report::Report;
 use crate::backends::cuda::pch::{NoPch, PchPlan, PchUse, Prefix};
 use crate::backends::{self, Job, Outcome, Prepared, Session, Task};
-use crate::cache::{Cache, Claim, Hit};
+use crate::cache::{Cache, Hit, KeyLock};
 use crate::model::not_cached::NotCached;
 use crate::model::observed::Observed;
 use crate::toolkit::Machine;
@@ -56,7 +56,7 @@ pub(super) enum Lookup {
 
 enum Admission<'a> {
     /// The job has a turn and, if it is to be cached, a claim on its key.
-    Compile(Option<Claim<'a>>),
+    Compile(Option<KeyLock<'a>>),
     CompiledByAnother(Output),
 }
 

@@ -3,11 +3,11 @@
 //! Its owner holds a lock on a file in it. The system frees that lock however the owner dies, so a
 //! later process can tell an abandoned folder from one that is in use.
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::Duration;
-use std::{env, io};
+use std::{env, fs, io};
+
+use rtc_store::file_lock::{FileLock, HOST, LockState, is_long_unchanged};
 
 use super::hash::random_word;
 use super::{ascii_paths, files, lock};
@@ -16,15 +16,13 @@ use super::{ascii_paths, files, lock};
 pub(crate) const TEMP_DIR_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
 const NAME_PREFIX: &str = "rtc-";
 const LOCK_PREFIX: &str = "rtc-lock";
-/// A folder whose lock cannot be tried counts as abandoned once it has been unchanged for this long.
-const MAX_AGE: Duration = Duration::from_secs(24 * 3600);
 
 /// Dropping it removes the folder.
 #[derive(Debug)]
 pub(crate) struct Scratch {
     folder: PathBuf,
     /// `None` until the folder has been created.
-    lock_file: Mutex<Option<File>>,
+    lock_file: Mutex<Option<FileLock>>,
 }
 
 impl Scratch {
@@ -38,8 +36,11 @@ impl Scratch {
 
     /// A path in the temporary folder that nobody can guess.
     pub(crate) fn unused_path() -> PathBuf {
-        let temp_dir = ascii_paths::alias(&env::temp_dir());
-        let folder = temp_dir.join(format!("{NAME_PREFIX}{}", random_word()));
+        Self::unused_path_in(&ascii_paths::alias(&env::temp_dir()))
+    }
+
+    pub(crate) fn unused_path_in(parent: &Path) -> PathBuf {
+        let folder = parent.join(format!("{NAME_PREFIX}{}", random_word()));
         std::path::absolute(&folder).unwrap_or(folder)
     }
 
@@ -60,12 +61,13 @@ impl Scratch {
         Ok(&self.folder)
     }
 
-    fn create(&self) -> io::Result<File> {
+    fn create(&self) -> io::Result<FileLock> {
         files::create_private_folder(&self.folder)?;
         let unlocked = self.folder.join(LOCK_PREFIX);
-        let file = File::create(&unlocked).inspect_err(|_| _ = fs::remove_dir(&self.folder))?;
+        let file = FileLock::exclusive(&unlocked, |_| true)
+            .inspect_err(|_| _ = fs::remove_dir(&self.folder))?;
         // The file gets its full name only once it is locked, so that it is never taken for abandoned.
-        if file.try_lock().is_ok() {
+        if file.state == LockState::Held {
             let _ = fs::rename(unlocked, self.folder.join(lock_name()));
         }
         Ok(file)
@@ -82,10 +84,11 @@ impl Drop for Scratch {
 
 /// Removes the folders of processes that died without removing their own.
 pub(crate) fn remove_abandoned() {
-    let Ok(entries) = fs::read_dir(env::temp_dir()) else {
-        return;
-    };
-    for entry in entries.flatten() {
+    remove_abandoned_in(&env::temp_dir());
+}
+
+pub(crate) fn remove_abandoned_in(parent: &Path) {
+    for entry in files::entries_of(parent) {
         if has_prefix(&entry, NAME_PREFIX)
             && let Ok(metadata) = entry.metadata()
             && is_own_folder(&metadata)
@@ -111,26 +114,20 @@ pub(crate) fn remove(folder: &Path) -> io::Result<()> {
 }
 
 fn is_abandoned(folder: &Path, metadata: &fs::Metadata) -> bool {
-    if let Ok(file) = File::options().write(true).open(folder.join(lock_name())) {
-        return file.try_lock().is_ok();
+    if let Ok(file) = FileLock::existing(&folder.join(lock_name())) {
+        return file.state == LockState::Held;
     }
     // The folder is from another machine or container, or the file system has no locks.
-    let age = metadata
-        .modified()
-        .ok()
-        .and_then(|time| time.elapsed().ok());
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    age > Some(MAX_AGE) && entries.any(|entry| has_prefix(&entry, LOCK_PREFIX))
+    is_long_unchanged(metadata)
+        && files::entries_of(folder).any(|entry| has_prefix(&entry, LOCK_PREFIX))
 }
 
 fn has_prefix(entry: &fs::DirEntry, prefix: &str) -> bool {
     entry.file_name().to_string_lossy().starts_with(prefix)
 }
 
-/// Some shared file systems keep a lock on one machine only, so each machine sees to its own folders.
 fn lock_name() -> String {
-    let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
-    format!("{LOCK_PREFIX}-{}", host.trim().replace('/', "_"))
+    format!("{LOCK_PREFIX}-{}", *HOST)
 }
 
 fn is_own_folder(metadata: &fs::Metadata) -> bool {

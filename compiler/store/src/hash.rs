@@ -32,3 +32,8 @@ pub fn random_word() -> String {
     getrandom::fill(&mut bytes).expect("the system has a source of random numbers");
     format!("{:032x}", u128::from_le_bytes(bytes))
 }
+
+/// Whether `text` is just `length` hex digits.
+pub fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

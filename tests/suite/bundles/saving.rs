@@ -40,6 +40,32 @@ fn saves_at_the_same_time_lose_no_entry() {
 }
 
 #[test]
+fn saving_spares_a_file_that_is_named_like_a_lock() {
+    let folder = Folder::new();
+    let users_own = folder.write("k.rtcb.lock", "mine");
+    record(&folder, storing("", 1));
+    assert_eq!(fs::read_to_string(users_own).unwrap(), "mine");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_replaced_keeps_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    let compile = "compile saxpy.cu --arch 80 -o out --save-bundle k.rtcb";
+    folder.rtc(compile, 0);
+    for mode in [0o600, 0o664] {
+        for name in ["k.rtcb", "out"] {
+            fs::set_permissions(folder.path(name), fs::Permissions::from_mode(mode)).unwrap();
+            folder.rtc(&format!("{compile} -D MODE={mode}"), 0);
+            let metadata = fs::metadata(folder.path(name)).unwrap();
+            assert_eq!(metadata.permissions().mode() & 0o777, mode, "{name}");
+        }
+    }
+}
+
+#[test]
 fn the_bytes_do_not_depend_on_the_order_of_recording() {
     let bytes = [[1, 2, 1], [2, 1, 2]].map(|values| {
         let folder = Folder::new();

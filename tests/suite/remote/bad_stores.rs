@@ -49,7 +49,7 @@ fn a_store_that_never_answers_is_asked_once() {
 
 #[test]
 fn the_waits_for_a_slow_store_are_added_up() {
-    for delay in [200, 1300].map(Duration::from_millis) {
+    for delay in [600, 1300].map(Duration::from_millis) {
         let server = assert_costs_one_warning(Manner::AnswersAfter(delay), "too slow");
         // The last one was not waited for to its end.
         let waited = delay * (first_look_ups(&server) as u32 - 1);
@@ -61,6 +61,50 @@ fn the_waits_for_a_slow_store_are_added_up() {
                 .any(|request| request.starts_with("PUT"))
         );
     }
+}
+
+#[test]
+fn a_store_of_ordinary_speed_gives_every_hit() {
+    let server = HttpServer::start(Manner::AnswersAfter(Duration::from_millis(150)));
+    for hits in [0, SOURCES as usize] {
+        let node = Folder::new();
+        let mut command =
+            command_with_remote(&node, "compile --arch compute_80 -j 1", &server.url());
+        for value in 1..=SOURCES {
+            command.arg(node.write(&format!("{value}.cu"), storing_source("", value)));
+        }
+        let records = run(command.arg("--message-format=json"), 0).json_lines();
+        let cached = records.iter().filter(|record| record["cached"] == true);
+        assert_eq!(cached.count(), hits);
+    }
+}
+
+#[test]
+fn a_sweep_writes_each_object_once() {
+    let server = HttpServer::start(Manner::Sound);
+    let node = Folder::new();
+    node.write("k.cu", "template <int N> __global__ void k() {}");
+    let values: Vec<_> = (0..200).map(|value| value.to_string()).collect();
+    let arguments = format!(
+        "sweep k.cu -j 2 --arch compute_80 --instantiate k<{{N}}> --param N={} --out-dir out",
+        values.join(",")
+    );
+    run(
+        &mut command_with_remote(&node, &arguments, &server.url()),
+        0,
+    );
+    let requests = server.requests();
+    let uploads = |kind| {
+        let is_upload = |request: &&String| request.starts_with("PUT") && request.contains(kind);
+        requests.iter().filter(is_upload).count()
+    };
+    assert!(uploads(".result") > 1, "the sweep has several programs");
+    assert_eq!(uploads(".variant"), 1);
+}
+
+#[test]
+fn an_answer_in_chunks_is_named() {
+    assert_costs_one_warning(Manner::AnswersInChunks, "chunked");
 }
 
 #[test]

@@ -113,6 +113,41 @@ fn an_entry_without_the_nodes_secret_is_a_miss() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_folder_that_anyone_can_write_is_used_only_with_a_secret() {
+    use std::os::unix::fs::PermissionsExt;
+
+    for open_folder in ["parent", "parent/store", "parent/store/rtc-v3"] {
+        let root = Folder::new();
+        let store = || RemoteCache::new(format!("{}/parent/store", url_of(&root)));
+        on_new_node(store(), &storing("", 1));
+        let before = objects(&root, "");
+        fs::set_permissions(root.path(open_folder), fs::Permissions::from_mode(0o777)).unwrap();
+
+        let output = on_new_node(store(), &storing("", 1));
+        assert!(!output.is_cached(), "{open_folder}");
+        let causes = ["anyone can write", "RTC_REMOTE_CACHE_SECRET"];
+        assert_has(&output.diagnostics()[0], &causes);
+        on_new_node(store(), &storing("", 2));
+        assert_eq!(objects(&root, ""), before);
+
+        on_new_node(store().secret("shared"), &storing("", 2));
+        assert!(on_new_node(store().secret("shared"), &storing("", 2)).is_cached());
+    }
+}
+
+#[test]
+fn a_query_or_a_fragment_that_would_be_dropped_is_refused() {
+    for (ending, cause) in [("?a=b", "query"), ("#a", "fragment")] {
+        let store = Folder::new();
+        let url = format!("{}/store{ending}", url_of(&store));
+        let output = on_new_node(RemoteCache::new(url), &storing("", 1));
+        assert!(!store.path("store").exists());
+        assert_has(&output.diagnostics()[0], &[cause]);
+    }
+}
+
 #[test]
 fn a_sound_object_under_another_name_is_a_miss() {
     for kind in [".manifest", ".result"] {

@@ -19,6 +19,8 @@ pub enum Manner {
     AnswersAfter(Duration),
     /// It promises a body, and sends only the start of it.
     StallsInBody,
+    /// It does not tell the length of a body beforehand.
+    AnswersInChunks,
     NeverTakesUploads,
     RefusesUploads,
     /// It answers with this status, and quotes the request.
@@ -89,8 +91,12 @@ fn answer(mut stream: &TcpStream, manner: Manner, state: &Mutex<State>) -> io::R
         Manner::NeverAnswers => return stall(),
         Manner::NeverTakesUploads if is_upload => return stall(),
         Manner::StallsInBody => {
-            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\nrtr2")?;
+            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\nrtr3")?;
             return stall();
+        }
+        Manner::AnswersInChunks => {
+            let head = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nConnection: close";
+            return write!(stream, "{head}\r\n\r\n4\r\nrtr3\r\n0\r\n\r\n");
         }
         Manner::RefusesUploads if is_upload => return reply(stream, 403, head.as_bytes()),
         Manner::Fails(status) => return reply(stream, status, head.as_bytes()),

@@ -73,7 +73,7 @@ fn objects_lie_under_the_prefix_and_are_there_when_the_command_ends() {
     assert!(
         objects
             .iter()
-            .all(|name| name.starts_with("team/cache/rtc-v2/"))
+            .all(|name| name.starts_with("team/cache/rtc-v3/"))
     );
 }
 

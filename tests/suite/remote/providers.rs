@@ -36,7 +36,7 @@ fn each_provider_shares_results_with_its_own_credentials() {
         (
             "s3://bucket/p",
             &[("AWS_SKIP_SIGNATURE", "true")],
-            "/bucket/p/rtc-v2/",
+            "/bucket/p/rtc-v3/",
         ),
         (
             "gs://bucket/p",
@@ -56,7 +56,7 @@ fn each_provider_shares_results_with_its_own_credentials() {
         (
             "az://container/p",
             &[("AZURE_SKIP_SIGNATURE", "true")],
-            "/container/p/rtc-v2/",
+            "/container/p/rtc-v3/",
         ),
         ("http://user:hunter2@STORE/p", &[], "Basic dXNlcjpodW50ZXIy"),
     ];
@@ -122,7 +122,6 @@ fn a_wrong_variable_is_named() {
             store.address.as_str(),
             "AWS_ENDPOINT_URL",
         ),
-        ("AWS_ENDPOINT_URL", "", "AWS_ENDPOINT_URL"),
         (
             "AWS_ENDPOINT_URL",
             "http://127.0.0.1/<bucket>",
@@ -140,5 +139,80 @@ fn a_wrong_variable_is_named() {
         let stderr = run(command.env(name, value), 0).stderr;
         assert_has(&stderr, &[cause]);
         assert_lacks(&stderr, "panicked");
+    }
+}
+
+/// Compiles with an S3 stand-in and these further variables, and checks that the result gets there.
+#[track_caller]
+fn assert_uploads(url: &str, variables: Variables) -> Vec<String> {
+    let store = HttpServer::start(Manner::Sound);
+    let node = Folder::with_samples(&["saxpy.cu"]);
+    let url = url.replace("STORE", &store.address);
+    let mut command = command(&node, &url, &store, &store);
+    command
+        .env("AWS_ACCESS_KEY_ID", "id")
+        .env("AWS_SECRET_ACCESS_KEY", "key");
+    let stderr = run(command.envs(variables.iter().copied()), 0).stderr;
+    assert_lacks(&stderr, "warning");
+    let requests = store.requests();
+    assert!(requests.iter().any(|request| request.starts_with("PUT")));
+    requests
+}
+
+#[test]
+fn a_servers_query_goes_with_every_request() {
+    for request in assert_uploads("http://STORE/p?token=a%20b", &[]) {
+        assert_has(request, &[" /p/rtc-v3/", "?token=a%20b "]);
+    }
+}
+
+#[test]
+fn an_empty_variable_is_unset() {
+    let empty = ["AWS_ENDPOINT", "AWS_REGION", "AWS_SESSION_TOKEN"].map(|name| (name, ""));
+    let requests = assert_uploads("s3://bucket", &empty);
+    assert_has(&requests[0], &["/us-east-1/"]);
+    assert_lacks(&requests[0], "security-token");
+}
+
+#[test]
+fn a_proxys_certificate_may_have_several_lines() {
+    let pem = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    assert_uploads("s3://bucket", &[("AWS_PROXY_CA_CERTIFICATE", pem)]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn plain_http_needs_no_certificates() {
+    let empty = Folder::new();
+    let no_certificates = [
+        ("SSL_CERT_FILE", "/dev/null"),
+        ("SSL_CERT_DIR", empty.root().to_str().unwrap()),
+    ];
+    for url in ["http://STORE/p", "s3://bucket"] {
+        assert_uploads(url, &no_certificates);
+    }
+}
+
+#[test]
+fn credentials_that_are_not_supported_are_named() {
+    let store = HttpServer::start(Manner::Sound);
+    for (url, name, cause) in [
+        ("s3://bucket", "AWS_PROFILE", "AWS_PROFILE"),
+        (
+            "gs://bucket",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+            "external_account",
+        ),
+        (
+            "az://container",
+            "AZURE_STORAGE_CONNECTION_STRING",
+            "CONNECTION_STRING",
+        ),
+    ] {
+        let node = Folder::with_samples(&["saxpy.cu"]);
+        node.write("login", r#"{"type": "external_account"}"#);
+        let mut command = command(&node, url, &store, &store);
+        let stderr = run(command.env(name, "login"), 0).stderr;
+        assert_has(stderr, &[cause, "not supported"]);
     }
 }

@@ -129,6 +129,29 @@ impl Folder {
         }
     }
 
+    /// Runs the `rtc` command, and kills it just as it is to give a file a name that contains `part`.
+    #[cfg(target_os = "linux")]
+    #[track_caller]
+    pub fn kill_rtc_at_rename(&self, arguments: &str, part: &str) {
+        use std::os::unix::process::ExitStatusExt;
+
+        let c_source = format!(
+            "#include <fcntl.h>\n#include <signal.h>\n#include <stdio.h>\n#include <string.h>\n\
+             int rename(const char* from, const char* to) {{\n\
+                 if (strstr(to, {part:?})) raise(SIGKILL);\n\
+                 return renameat(AT_FDCWD, from, AT_FDCWD, to);\n\
+             }}"
+        );
+        let mut command = self.command(arguments);
+        command.env("LD_PRELOAD", self.shared_library("kill.so", &c_source));
+        let status = command.output().unwrap().status;
+        assert_eq!(
+            status.signal(),
+            Some(rustix::process::Signal::KILL.as_raw()),
+            "{status}"
+        );
+    }
+
     /// Builds a shared library from C.
     #[cfg(target_os = "linux")]
     pub fn shared_library(&self, name: &str, c_source: &str) -> PathBuf {

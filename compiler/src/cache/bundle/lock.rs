@@ -1,56 +1,28 @@
 //! Letting one process at a time add to a bundle, so that none loses another's entries.
 
-use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::{self, Path};
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
-use crate::util::files::is_at;
+use rtc_store::file_lock::{FileLock, LockState};
+
+use crate::util::hash::digest_of;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// A lock on a file beside the bundle, which itself is replaced on every save.
-pub(super) struct BundleLock {
-    path: PathBuf,
-    file: File,
-}
-
-impl BundleLock {
-    pub(super) fn acquire(bundle: &Path) -> io::Result<Self> {
-        let mut path = OsString::from(bundle.canonicalize().unwrap_or_else(|_| bundle.to_owned()));
-        path.push(".lock");
-        let path = PathBuf::from(path);
-        let start = Instant::now();
-        while start.elapsed() < TIMEOUT {
-            let file = File::options()
-                .append(true)
-                .read(true)
-                .create(true)
-                .open(&path)?;
-            match file.try_lock() {
-                Ok(()) if is_at(&file, &path) => return Ok(Self { path, file }),
-                // The last holder has removed the file since it was opened.
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => thread::sleep(POLL_INTERVAL),
-                // The file system has no locks.
-                Err(TryLockError::Error(_)) => return Ok(Self { path, file }),
-            }
-        }
-        Err(io::Error::other(format!(
-            "another process has held {} for a minute",
-            path.display()
-        )))
+/// The lock is a file beside the bundle, because the bundle itself is replaced on every save.
+pub(super) fn acquire(bundle: &Path) -> io::Result<FileLock> {
+    let bundle = bundle.canonicalize().or_else(|_| path::absolute(bundle))?;
+    let folder = bundle.parent().unwrap_or(&bundle);
+    // Some file systems ignore the case of a name.
+    let name = bundle.file_name().unwrap_or_default().to_string_lossy();
+    let name = digest_of(&name.to_lowercase());
+    let start = Instant::now();
+    let lock = FileLock::named(folder, &name, |_| start.elapsed() > TIMEOUT)?;
+    if lock.state == LockState::Busy {
+        return Err(io::Error::other(
+            "another process has been adding to it for a minute",
+        ));
     }
-}
-
-impl Drop for BundleLock {
-    fn drop(&mut self) {
-        // Only on Unix can a waiter tell that the file which it has locked was removed.
-        if cfg!(unix) {
-            let _ = fs::remove_file(&self.path);
-        }
-        let _ = self.file.unlock();
-    }
+    Ok(lock)
 }

@@ -24,7 +24,6 @@ use self::contents::Contents;
 pub(crate) use self::description::Description;
 pub(crate) use self::files::LocalFiles;
 pub use self::listing::BundleEntry;
-use self::lock::BundleLock;
 pub(crate) use self::look_up::{Hit, Search};
 pub(crate) use self::recorder::Recorder;
 use crate::util::files::{read, write_durably};
@@ -100,7 +99,7 @@ impl Bundle {
     /// Those of [`open`](Self::open) and [`write_to`](Self::write_to), which leave the file as it was.
     pub fn add_to(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let _lock = BundleLock::acquire(path).map_err(|cause| Error::io("write", path, cause))?;
+        let _lock = lock::acquire(path).map_err(|cause| Error::io("write", path, cause))?;
         let mut bundle = match fs::metadata(path) {
             // An empty file is what `mktemp` leaves, and holds nothing that could be lost.
             Ok(metadata) if metadata.len() > 0 || !metadata.is_file() => Self::open(path)?,

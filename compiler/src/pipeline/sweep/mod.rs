@@ -73,6 +73,9 @@ impl Compiler {
         let misses = run.look_up();
         let attempts = run.first_attempts(misses);
         run.compile(attempts);
+        if let Some(cache) = &self.0.cache {
+            cache.finish_sweep();
+        }
         Ok(())
     }
 }

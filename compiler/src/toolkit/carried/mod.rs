@@ -3,29 +3,30 @@
 //! They are unpacked into a folder, and are from then on the toolkit's headers like any others.
 
 mod embedded;
+mod unpacked;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use rtc::Version;
 use rtc::nvrtc::{BundledHeaders, InstallOptions, Nvrtc};
 
 use self::embedded::Embedded;
+use self::unpacked::Unpacked;
 use super::setup::Setup;
-use crate::util::files::{all_under, create_private_folder, is_trusted, or_existing};
-use crate::util::hash::random_word;
+use crate::util::files::ensure_trusted_folder;
 use crate::util::per_process::PerProcess;
 use crate::util::scratch::{Scratch, TEMP_DIR_VARIABLE};
 use crate::util::{ascii_paths, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// The folder, within the cache's, that they are unpacked under.
-pub(crate) const FOLDER: &str = "rtc-headers";
+const FOLDER: &str = "rtc-headers";
 /// One header from each package that a toolkit's headers come in.
 const LANDMARKS: [&str; 3] = ["cuda_fp16.h", "crt/host_defines.h", "cuda/std/type_traits"];
-/// It holds the number of the other files in its folder.
-const COUNT_FILE: &str = ".rtc-file-count";
+/// It keeps the folder apart from those of earlier releases, which take no lock on theirs.
+const FORMAT: &str = "v3";
 const FIRST_NVRTC_WITH_HEADERS: Version = Version::new(13, 3);
 /// From CUDA 13 on, CUB and libcu++ have an include folder of their own.
 const CCCL_FOLDER: &str = "cccl";
@@ -45,7 +46,7 @@ enum Carrier {
 #[derive(Default)]
 struct Unpacking {
     /// The folder that holds them, once there is one.
-    folder: Mutex<Option<PathBuf>>,
+    folder: Mutex<Option<Unpacked>>,
     /// It stands in for a cache that is off, or cannot be written.
     scratch: OnceLock<Scratch>,
 }
@@ -87,14 +88,15 @@ impl Carried {
         }
     }
 
-    /// Unpacks them if need be: the cache may have been cleared since the last call.
+    /// Unpacks them if need be: the cache's folder may have been deleted since the last call.
     pub(super) fn include_dirs(&self, cache_dir: Option<&Path>) -> Result<Vec<PathBuf>> {
         let mut known = lock(&self.unpacking.get().folder);
-        let folder = match known.take() {
-            Some(folder) if folder.join(COUNT_FILE).is_file() => folder,
-            _ => self.unpack(cache_dir)?,
+        let unpacked = match known.take().filter(Unpacked::is_in_place) {
+            Some(unpacked) => unpacked,
+            None => self.unpack(cache_dir)?,
         };
-        *known = Some(folder.clone());
+        let folder = unpacked.folder.clone();
+        *known = Some(unpacked);
         let cccl = Some(folder.join(CCCL_FOLDER)).filter(|cccl| cccl.is_dir());
         Ok([folder].into_iter().chain(cccl).collect())
     }
@@ -107,7 +109,7 @@ impl Carried {
         }
     }
 
-    fn unpack(&self, cache_dir: Option<&Path>) -> Result<PathBuf> {
+    fn unpack(&self, cache_dir: Option<&Path>) -> Result<Unpacked> {
         if let Some(cache_dir) = cache_dir {
             match self.unpack_into_cache(cache_dir) {
                 Ok(folder) => return Ok(folder),
@@ -130,61 +132,26 @@ impl Carried {
         })
     }
 
-    fn unpack_into_cache(&self, cache_dir: &Path) -> io::Result<PathBuf> {
+    fn unpack_into_cache(&self, cache_dir: &Path) -> io::Result<Unpacked> {
         let parent = cache_dir.join(FOLDER);
-        if !parent.exists() {
-            fs::create_dir_all(cache_dir.parent().unwrap_or(cache_dir))?;
-            or_existing(create_private_folder(cache_dir))?;
-            or_existing(create_private_folder(&parent))?;
-        }
-        if !is_trusted(&parent) {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
+        ensure_trusted_folder(&parent)?;
         self.unpack_under(&parent)
     }
 
-    /// The folder gets its name only when it is whole, so processes may do this side by side.
-    fn unpack_under(&self, parent: &Path) -> io::Result<PathBuf> {
-        let folder = parent.join(&self.folder_name);
-        if is_whole(&folder) {
-            return Ok(folder);
-        }
-        let partial = parent.join(format!("{}.part", random_word()));
-        let result = self.write_files(&partial).and_then(|()| {
-            let count = all_under(&partial)?.len();
-            fs::write(partial.join(COUNT_FILE), count.to_string())?;
-            if folder.exists() && !is_whole(&folder) {
-                fs::remove_dir_all(&folder)?;
-            }
-            fs::rename(&partial, &folder)
-        });
-        let _ = fs::remove_dir_all(&partial);
-        match result {
-            Err(cause) if !is_whole(&folder) => Err(cause),
-            _ => Ok(folder),
-        }
-    }
-
-    fn write_files(&self, folder: &Path) -> io::Result<()> {
-        fs::create_dir(folder)?;
-        match &self.carrier {
+    fn unpack_under(&self, parent: &Path) -> io::Result<Unpacked> {
+        let name = format!("{}-{FORMAT}", self.folder_name);
+        Unpacked::open_or_make(parent, &name, |folder| match &self.carrier {
             Carrier::Program(embedded) => embedded.unpack(folder),
             Carrier::Nvrtc(nvrtc) => nvrtc
                 .install_bundled_headers(ascii_paths::alias(folder), InstallOptions::default())
                 .map_err(io::Error::other),
-        }
+        })
     }
 }
 
-/// A cleaner of old files may have removed some.
-fn is_whole(folder: &Path) -> bool {
-    match (
-        fs::read_to_string(folder.join(COUNT_FILE)),
-        all_under(folder),
-    ) {
-        (Ok(count), Ok(files)) => count.parse() == Ok(files.len().saturating_sub(1)),
-        _ => false,
-    }
+/// Removes the headers that were unpacked into `cache_dir`, but for those that a program is using.
+pub(crate) fn clear(cache_dir: &Path) -> Result<()> {
+    unpacked::remove_unused(&cache_dir.join(FOLDER))
 }
 
 impl fmt::Debug for Carried {

@@ -11,8 +11,9 @@ use crate::lock;
 pub(super) const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(3);
 /// The same, together with the wait for the last uploads. The manual promises 5 s.
 const TOTAL_TIMEOUT: Duration = Duration::from_millis(4500);
-/// A quicker answer is the normal price of asking, and does not count as lost time.
-const SLOW_ANSWER: Duration = Duration::from_millis(50);
+/// A quicker answer is the normal price of asking, and does not count as lost time. S3 ordinarily
+/// takes 100 to 200 ms.
+const SLOW_ANSWER: Duration = Duration::from_millis(300);
 /// Lost time is forgotten after this long with no slow answer, so that a server's rare ones do not add up.
 const RECOVERY_INTERVAL: Duration = Duration::from_secs(600);
 const RETRY_INTERVAL: Duration = Duration::from_secs(30);

@@ -1,10 +1,11 @@
 //! The cache that machines share: named objects in a store, which may be slow, down or wrong.
 //!
-//! No failure here is an error. [`health`] limits what a bad store can cost, and [`object`] keeps a
+//! No failure here is an error. `health` limits what a bad store can cost, and [`object`] keeps a
 //! damaged or forged object from being used.
 
 #[cfg_attr(not(feature = "remote"), path = "no_client.rs")]
 mod client;
+mod connection;
 mod health;
 pub mod object;
 mod settings;
@@ -16,21 +17,19 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use self::client::Store;
+use self::client::Client;
+pub use self::connection::Connection;
 use self::health::{Access, Health, LOOK_UP_TIMEOUT};
 use self::object::{Authenticator, ObjectName};
 pub use self::settings::RemoteCache;
-use self::transfer::{Failure, Fetched, Upload};
+use self::transfer::{Failure, Fetched, Write};
 use crate::per_process::PerProcess;
 
 /// Users filter their traces by the name of the crate that they depend on.
 const TRACE_TARGET: &str = "rtc_compiler::remote";
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// An object that nobody writes. A store that says that it has none is in order.
-const PROBE: &str = "rtc-v2/probe";
+const PROBE: &str = "rtc-v3/probe";
 
 /// What a [`RemoteCache`] is, and whether it answers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,12 +50,12 @@ pub struct Remote {
     settings: RemoteCache,
     authenticator: Authenticator,
     /// A forked child has none of the threads behind its parent's.
-    connection: PerProcess<Connection>,
+    state: PerProcess<State>,
 }
 
 #[derive(Default)]
-struct Connection {
-    store: OnceLock<Result<Store, Failure>>,
+struct State {
+    client: OnceLock<Result<Client, Failure>>,
     health: Arc<Health>,
 }
 
@@ -69,97 +68,40 @@ impl Remote {
         Ok(Some(Self {
             authenticator: Authenticator::new(settings.secret.as_deref()),
             settings,
-            connection: PerProcess::new(),
+            state: PerProcess::new(),
         }))
     }
 
-    /// `None` if there is no such object, it is not sound, or the store does not answer in time.
-    pub fn get<T: DeserializeOwned>(
-        &self,
-        name: &ObjectName,
-        give_up: &dyn Fn() -> bool,
-    ) -> Option<T> {
+    /// `None` if there is no such object, or the store does not answer in time.
+    fn fetch(&self, name: &ObjectName, give_up: &dyn Fn() -> bool) -> Option<Vec<u8>> {
         let health = self.health();
-        let store = self.store_for_look_up()?;
+        let client = self.client_for_look_up()?;
         let start = Instant::now();
-        let answer = start_get(store, name.to_string());
-        let fetched = loop {
+        let answer = start_get(client, name.to_string());
+        let failure = loop {
             match answer.recv_timeout(POLL_INTERVAL) {
-                Ok(fetched) => break fetched,
+                Ok(Ok(bytes)) => return bytes,
+                Ok(Err(failure)) => break failure,
                 Err(RecvTimeoutError::Timeout)
                     if health.may_wait_for_look_up(start) && !give_up() => {}
                 Err(RecvTimeoutError::Timeout) => return None,
-                Err(RecvTimeoutError::Disconnected) => break Err(client_failed()),
+                Err(RecvTimeoutError::Disconnected) => break client_failed(),
             }
         };
-        let bytes = match fetched {
-            Ok(bytes) => bytes?,
-            Err(failure) => {
-                health.note_failure(&failure);
-                return None;
-            }
-        };
-        let value = self.authenticator.decode(name, &bytes);
-        if value.is_none() {
-            health.warn(
-                "has an entry that is damaged or was written with another secret, which was ignored",
-            );
-        }
-        value
+        health.note_failure(&failure);
+        None
     }
 
-    /// Tells how long a hit was waited for, and how long its compile had taken.
-    pub fn note_hit(&self, waited: Duration, compile_time: Duration) {
-        self.health().note_hit(waited, compile_time);
-    }
-
-    /// Writes `value` and then [updates](Self::update) `index`, which thus never leads to an object that
-    /// is not there yet.
-    pub fn put_and_update<Index: Serialize + DeserializeOwned>(
-        &self,
-        name: ObjectName,
-        value: &impl Serialize,
-        index: ObjectName,
-        merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
-    ) {
-        let object = (name.to_string(), self.authenticator.encode(&name, value));
-        self.upload(Some(object), index, merge);
-    }
-
-    /// Replaces the object `index` with what `merge` makes of it, in the background. If two machines do
-    /// so at once, what one of them adds is lost, which costs a compile.
-    pub fn update<Index: Serialize + DeserializeOwned>(
-        &self,
-        index: ObjectName,
-        merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
-    ) {
-        self.upload(None, index, merge);
-    }
-
-    fn upload<Index: Serialize + DeserializeOwned>(
-        &self,
-        object: Option<(String, Vec<u8>)>,
-        index: ObjectName,
-        merge: impl FnOnce(Option<Index>) -> Index + Send + 'static,
-    ) {
-        if self.settings.read_only {
-            return;
-        }
-        let Ok(store) = self.store() else {
-            return;
-        };
-        let authenticator = self.authenticator;
-        let upload = Upload {
-            object,
-            index: index.to_string(),
-            merge: Box::new(move |stored| {
-                let earlier = stored.and_then(|bytes| authenticator.decode(&index, bytes));
-                authenticator.encode(&index, &merge(earlier))
-            }),
-        };
-        let bytes = upload.object.as_ref().map_or(0, |(_, bytes)| bytes.len());
-        if let Some(pending) = self.health().begin_upload(bytes) {
-            store.upload(upload, move |result| pending.finish(result));
+    /// Makes the `writes` in the background, in their order, and stops at the first that fails.
+    fn send(&self, writes: Vec<Write>) {
+        if !self.settings.read_only
+            && !writes.is_empty()
+            && let Ok(client) = self.client()
+            && let Some(pending) = self
+                .health()
+                .begin_upload(writes.iter().map(Write::size).sum())
+        {
+            client.upload(writes, move |result| pending.finish(result));
         }
     }
 
@@ -182,8 +124,8 @@ impl Remote {
 
     /// Asks the store whether it answers.
     pub fn status(&self) -> RemoteCacheStatus {
-        let problem = match self.store() {
-            Ok(store) => match start_get(store, PROBE.to_owned()).recv_timeout(LOOK_UP_TIMEOUT) {
+        let problem = match self.client() {
+            Ok(client) => match start_get(client, PROBE.to_owned()).recv_timeout(LOOK_UP_TIMEOUT) {
                 Ok(fetched) => fetched.err(),
                 Err(RecvTimeoutError::Timeout) => Some(Failure::TooSlow),
                 Err(RecvTimeoutError::Disconnected) => Some(client_failed()),
@@ -198,23 +140,23 @@ impl Remote {
         }
     }
 
-    /// The store, unless it has failed. Then it is now and again probed in the background.
-    fn store_for_look_up(&self) -> Option<&Store> {
+    /// The client, unless the store has failed. Then it is now and again probed in the background.
+    fn client_for_look_up(&self) -> Option<&Client> {
         let health = self.health();
-        let store = match self.store() {
-            Ok(store) => store,
+        let client = match self.client() {
+            Ok(client) => client,
             Err(failure) => {
                 health.note_failure(failure);
                 return None;
             }
         };
         match health.access_for_look_up() {
-            Access::Open => return Some(store),
+            Access::Open => return Some(client),
             Access::Closed => {}
             Access::DueForProbe => {
                 let health = health.clone();
                 let start = Instant::now();
-                store.get(PROBE.to_owned(), move |fetched| {
+                client.get(PROBE.to_owned(), move |fetched| {
                     health.note_probe(&fetched, start.elapsed())
                 });
             }
@@ -222,20 +164,20 @@ impl Remote {
         None
     }
 
-    fn store(&self) -> &Result<Store, Failure> {
-        let connection = self.connection.get();
-        connection.store.get_or_init(|| Store::open(&self.settings))
+    fn client(&self) -> &Result<Client, Failure> {
+        let state = self.state.get();
+        state.client.get_or_init(|| Client::open(&self.settings))
     }
 
     fn health(&self) -> &Arc<Health> {
-        &self.connection.get().health
+        &self.state.get().health
     }
 }
 
-fn start_get(store: &Store, name: String) -> Receiver<Fetched> {
+fn start_get(client: &Client, name: String) -> Receiver<Fetched> {
     let (sender, receiver) = mpsc::channel();
     // The receiver may have stopped waiting.
-    store.get(name, move |fetched| _ = sender.send(fetched));
+    client.get(name, move |fetched| _ = sender.send(fetched));
     receiver
 }
 

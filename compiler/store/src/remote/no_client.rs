@@ -1,11 +1,11 @@
-//! What takes the store's place without the feature `remote`.
+//! What takes the client's place without the feature `remote`.
 
 use super::RemoteCache;
-use super::transfer::{Failure, Fetched, Upload};
+use super::transfer::{Failure, Fetched, Write};
 
-pub(super) enum Store {}
+pub(super) enum Client {}
 
-impl Store {
+impl Client {
     pub(super) fn open(_: &RemoteCache) -> Result<Self, Failure> {
         Err(Failure::Unusable(
             "this program was built without the feature `remote`".to_owned(),
@@ -16,7 +16,7 @@ impl Store {
         match *self {}
     }
 
-    pub(super) fn upload(&self, _: Upload, _: impl FnOnce(Result<(), Failure>)) {
+    pub(super) fn upload(&self, _: Vec<Write>, _: impl FnOnce(Result<(), Failure>)) {
         match *self {}
     }
 }

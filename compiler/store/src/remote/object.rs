@@ -5,29 +5,47 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Kind;
 use crate::checksum::{self, Magic};
 use crate::hash::{Digest, digest_of, hex};
 
-/// Objects hold the values of the cache's format 2. A new format gets a new folder and a new magic.
-const FOLDER: &str = "rtc-v2";
-const MAGIC: Magic = *b"rtr2";
-const KEY_CONTEXT: &str = "gpu-rtc remote cache, format 2";
+/// A new format gets a new folder and a new magic, so releases can share a store.
+const FOLDER: &str = "rtc-v3";
+const MAGIC: Magic = *b"rtr3";
+const KEY_CONTEXT: &str = "gpu-rtc remote cache, format 3";
 
-#[derive(Clone, Copy)]
+/// It is shown as the object's path in the store.
+#[derive(Clone, Copy, Debug)]
 pub struct ObjectName {
-    pub key: Digest,
-    pub extension: &'static str,
+    key: Digest,
+    extension: &'static str,
 }
 
 /// The key that is derived from the secret. With no secret, anyone can derive it.
 #[derive(Clone, Copy)]
+#[expect(
+    missing_debug_implementations,
+    reason = "the key must never be printed"
+)]
 pub struct Authenticator(Digest);
 
+impl ObjectName {
+    /// The name of the value of this kind under `key`.
+    pub fn new(kind: Kind, key: &Digest) -> Self {
+        Self {
+            key: *key,
+            extension: kind.extension(),
+        }
+    }
+}
+
 impl Authenticator {
+    /// Derives the key from `secret`.
     pub fn new(secret: Option<&[u8]>) -> Self {
         Self(blake3::derive_key(KEY_CONTEXT, secret.unwrap_or_default()))
     }
 
+    /// The bytes of the object `name` that holds `value`.
     pub fn encode(self, name: &ObjectName, value: &impl Serialize) -> Vec<u8> {
         checksum::encode(&MAGIC, &self.key_for(name), value)
     }

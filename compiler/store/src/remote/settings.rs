@@ -4,7 +4,7 @@ use std::{env, fmt};
 
 const URL_VARIABLE: &str = "RTC_REMOTE_CACHE";
 const READ_ONLY_VARIABLE: &str = "RTC_REMOTE_CACHE_READ_ONLY";
-const SECRET_VARIABLE: &str = "RTC_REMOTE_CACHE_SECRET";
+pub(super) const SECRET_VARIABLE: &str = "RTC_REMOTE_CACHE_SECRET";
 pub(super) const METADATA_SERVICE_VARIABLE: &str = "RTC_REMOTE_CACHE_METADATA_SERVICE";
 const SCHEMES: [&str; 11] = [
     "s3", "s3a", "gs", "az", "azure", "adl", "abfs", "abfss", "http", "https", "file",
@@ -46,6 +46,8 @@ impl RemoteCache {
 
     /// Authenticates each entry with `secret`, and ignores one that fails. The default is
     /// `RTC_REMOTE_CACHE_SECRET`. White space around it does not count.
+    ///
+    /// A folder that anyone can write to, or an `http://` URL of another machine, is used only with one.
     pub fn secret(self, secret: impl AsRef<[u8]>) -> Self {
         Self {
             secret: Some(secret.as_ref().trim_ascii().to_vec()),

@@ -10,14 +10,22 @@ pub(super) const MOST_BYTES: usize = 256 << 20;
 /// An object's bytes, or `None` if there is no such object.
 pub(super) type Fetched = Result<Option<Vec<u8>>, Failure>;
 
-/// Makes an index's new bytes from those in the store.
-pub(super) type Merge = Box<dyn FnOnce(Option<&[u8]>) -> Vec<u8> + Send>;
+/// Makes an object's new bytes from those in the store, which are empty if it has none.
+type Change = Box<dyn FnOnce(&[u8]) -> Vec<u8> + Send>;
 
-pub(super) struct Upload {
-    /// A name and its bytes, which are written first.
-    pub(super) object: Option<(String, Vec<u8>)>,
-    pub(super) index: String,
-    pub(super) merge: Merge,
+pub(super) enum Write {
+    Put { name: String, bytes: Vec<u8> },
+    Update { name: String, change: Change },
+}
+
+impl Write {
+    /// How many bytes it holds while it waits.
+    pub(super) fn size(&self) -> usize {
+        match self {
+            Self::Put { bytes, .. } => bytes.len(),
+            Self::Update { .. } => 0,
+        }
+    }
 }
 
 /// Its text is this crate's own, and never quotes a server or a setting, which could hold a secret.

@@ -19,6 +19,14 @@ use crate::remote::transfer::Failure;
 
 /// Stands in for the credentials of a client that is not to sign. Google's asks for some all the same.
 const ANONYMOUS: &str = "anonymous";
+/// The providers' own tools take credentials from these variables, and `object_store` does not.
+const NOT_SUPPORTED: [&str; 5] = [
+    "AWS_PROFILE",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_CONFIG_FILE",
+    "AZURE_STORAGE_CONNECTION_STRING",
+    "AZURE_CLIENT_CERTIFICATE_PATH",
+];
 
 pub(super) fn for_aws(builder: AmazonS3Builder) -> Result<AmazonS3Builder, Failure> {
     let has = |key| builder.get_config_value(&key).is_some();
@@ -107,13 +115,20 @@ fn has_gcloud_login() -> bool {
     })
 }
 
-fn is_on(value: Option<String>) -> bool {
+pub(super) fn is_on(value: Option<String>) -> bool {
     parse_switch(&value.unwrap_or_default()) == Some(true)
 }
 
 fn no_credentials(usual: &str, anonymous: &str) -> Failure {
+    let mut cause = "there are no credentials".to_owned();
+    let (provider, _) = usual.split_once('_').unwrap_or_default();
+    for name in NOT_SUPPORTED {
+        if name.starts_with(provider) && env::var_os(name).is_some_and(|value| !value.is_empty()) {
+            cause += &format!(", and {name} is not supported");
+        }
+    }
     Failure::Unusable(format!(
-        "there are no credentials. Set {usual}; or {METADATA_SERVICE_VARIABLE}=1, to ask the cloud's \
+        "{cause}. Set {usual}; or {METADATA_SERVICE_VARIABLE}=1, to ask the cloud's \
          metadata service; or {anonymous}=true, for a public store"
     ))
 }

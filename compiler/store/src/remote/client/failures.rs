@@ -13,7 +13,7 @@ const ABSENT_STORES: [(&str, &str); 2] = [
     ("NoSuchBucket", "the bucket does not exist"),
     ("ContainerNotFound", "the container does not exist"),
 ];
-const KNOWN_CAUSES: [(&str, &str); 12] = [
+const KNOWN_CAUSES: [(&str, &str); 15] = [
     ("InvalidAccessKeyId", "the access key is not known"),
     ("SignatureDoesNotMatch", "the secret access key is wrong"),
     ("ExpiredToken", "the credentials have expired"),
@@ -38,6 +38,18 @@ const KNOWN_CAUSES: [(&str, &str); 12] = [
     ("dns error", "its host name is not known"),
     ("invalid peer certificate", "its certificate is not trusted"),
     ("No CA certificates", "this machine has no CA certificates"),
+    (
+        "Content-Length Header missing",
+        "its answers are chunked, and need a Content-Length. Turn off its compression or its proxy's",
+    ),
+    (
+        "unknown variant `external_account",
+        "Google's credentials of the type external_account are not supported. Use a service account's key or your own login",
+    ),
+    (
+        "unknown variant `impersonated_service_account",
+        "Google's credentials that impersonate an account are not supported. Use a service account's key or your own login",
+    ),
 ];
 const BEFORE_STATUS: &str = "status code: ";
 

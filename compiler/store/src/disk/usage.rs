@@ -1,30 +1,24 @@
 //! How much the cache on disk holds in all formats, keeping that under its limit, and emptying it.
 
-use std::ffi::OsStr;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::disk::{Disk, Kind, NOT_TRUSTED};
-use super::slot::{TEMPORARY_EXTENSION, is_in_use};
-use crate::toolkit::carried;
-use crate::util::files::is_trusted;
-use crate::{Error, Result};
+use super::{Disk, FOLDER};
+use crate::Kind;
+use crate::file_lock::{FileLock, LockState, remove_abandoned};
+use crate::files::{NOT_TRUSTED, entries_of, is_trusted};
+use crate::hash::is_hex;
 
+/// The older formats are never read, but their files are counted, evicted and cleared.
+const FOLDERS: [&str; 3] = [FOLDER, "rtc-v1", "rtc-v2"];
+/// In the older formats, a file that is being written lies among the others, and is locked.
+const TEMPORARY_EXTENSION: &str = "part";
 /// The file with a running total of the sizes, so that a store need not list the cache.
 const TOTAL_FILE: &str = "total";
 const BLOCK_BYTES: u64 = 4096;
 const TOTAL_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
-const TOTAL_POLL_INTERVAL: Duration = Duration::from_micros(100);
-const OWN_EXTENSIONS: [&str; 5] = [
-    Kind::Result.extension(),
-    Kind::Manifest.extension(),
-    Kind::Variant.extension(),
-    Kind::Toolkit.extension(),
-    TEMPORARY_EXTENSION,
-];
 
 /// What the cache on disk holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +38,15 @@ pub struct CacheUsage {
     pub problem: Option<String>,
 }
 
+/// A file that could not be removed.
+#[derive(Debug)]
+pub struct NotRemoved {
+    /// The file.
+    pub path: PathBuf,
+    /// What the system said.
+    pub cause: io::Error,
+}
+
 struct CacheFile {
     path: PathBuf,
     used: SystemTime,
@@ -51,7 +54,8 @@ struct CacheFile {
 }
 
 impl Disk {
-    pub(crate) fn usage(&self) -> CacheUsage {
+    /// Lists the whole store.
+    pub fn usage(&self) -> CacheUsage {
         let mut usage = CacheUsage {
             dir: self.root.clone(),
             problem: problem_with(&self.folder),
@@ -69,39 +73,29 @@ impl Disk {
         usage
     }
 
-    /// Removes only files with the cache's own names, the folders that this leaves empty, and the
-    /// unpacked headers.
-    pub(crate) fn clear(&self) -> Result<()> {
+    /// Removes only files with the cache's own names, and the folders that this leaves empty.
+    pub fn clear(&self) -> Result<(), NotRemoved> {
         for file in self.files() {
-            remove(&file.path)?;
+            remove(file.path)?;
         }
+        remove_abandoned(&self.folder);
         for folder in self.folders() {
-            remove(&folder.join(TOTAL_FILE))?;
-            for shard in shards(folder) {
+            remove(folder.join(TOTAL_FILE))?;
+            for shard in shards(&folder) {
                 let _ = fs::remove_dir(shard);
             }
             let _ = fs::remove_dir(folder);
         }
-        let headers = self.root.join(carried::FOLDER);
-        match fs::remove_dir_all(&headers) {
-            Err(cause) if headers.exists() => Err(Error::io("remove", &headers, cause)),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Counts a new file, evicting others if it does not fit.
     pub(super) fn make_room(&self, bytes: u64) -> io::Result<()> {
-        let mut file = self.open_for_writing(&self.folder.join(TOTAL_FILE))?;
         let start = Instant::now();
         // Without the lock a count may be lost, and the next eviction counts afresh.
-        while matches!(file.try_lock(), Err(TryLockError::WouldBlock))
-            && start.elapsed() < TOTAL_LOCK_TIMEOUT
-        {
-            thread::sleep(TOTAL_POLL_INTERVAL);
-        }
-        let counted = self.add_to_total(&mut file, bytes.next_multiple_of(BLOCK_BYTES));
-        let _ = file.unlock();
-        counted
+        let give_up = |_: &File| start.elapsed() > TOTAL_LOCK_TIMEOUT;
+        let mut total = FileLock::exclusive(&self.folder.join(TOTAL_FILE), give_up)?;
+        self.add_to_total(&mut total.file, bytes.next_multiple_of(BLOCK_BYTES))
     }
 
     fn add_to_total(&self, file: &mut File, incoming: u64) -> io::Result<()> {
@@ -135,13 +129,13 @@ impl Disk {
         total
     }
 
-    fn folders(&self) -> [&Path; 3] {
-        [&self.folder, &self.old_folders[0], &self.old_folders[1]]
+    fn folders(&self) -> [PathBuf; 3] {
+        FOLDERS.map(|name| self.root.join(name))
     }
 
     fn files(&self) -> Vec<CacheFile> {
         let mut files = Vec::new();
-        for shard in self.folders().into_iter().flat_map(shards) {
+        for shard in self.folders().iter().flat_map(|folder| shards(folder)) {
             for entry in entries_of(&shard) {
                 let path = entry.path();
                 if has_own_name(&path)
@@ -162,23 +156,18 @@ impl Disk {
 fn shards(folder: &Path) -> Vec<PathBuf> {
     let mut shards = Vec::new();
     for entry in entries_of(folder) {
-        if is_hex(&entry.file_name(), 2) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+        if is_hex(&entry.file_name().to_string_lossy(), 2)
+            && entry.file_type().is_ok_and(|kind| kind.is_dir())
+        {
             shards.push(entry.path());
         }
     }
     shards
 }
 
-/// What cannot be listed is taken to be absent.
-fn entries_of(folder: &Path) -> impl Iterator<Item = fs::DirEntry> {
-    fs::read_dir(folder).into_iter().flatten().flatten()
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-            Err(Error::io("remove", path, cause))
-        }
+fn remove(path: PathBuf) -> Result<(), NotRemoved> {
+    match fs::remove_file(&path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(NotRemoved { path, cause }),
         _ => Ok(()),
     }
 }
@@ -193,7 +182,8 @@ fn problem_with(folder: &Path) -> Option<String> {
 }
 
 fn is_being_written(path: &Path) -> bool {
-    has_extension(path, TEMPORARY_EXTENSION) && is_in_use(path)
+    has_extension(path, TEMPORARY_EXTENSION)
+        && FileLock::existing(path).is_ok_and(|lock| lock.state == LockState::Busy)
 }
 
 /// A key and one of the cache's extensions, or a digest and the name of a source.
@@ -202,14 +192,12 @@ fn has_own_name(path: &Path) -> bool {
     let Some((digest, rest)) = name.split_at_checked(64) else {
         return false;
     };
-    let has_own_extension = rest
-        .strip_prefix('.')
-        .is_some_and(|extension| OWN_EXTENSIONS.contains(&extension));
-    is_hex(digest.as_ref(), 64) && (has_own_extension || rest.starts_with('-'))
-}
-
-fn is_hex(name: &OsStr, length: usize) -> bool {
-    name.len() == length && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
+    let has_own_ending = match rest.strip_prefix('.') {
+        Some(TEMPORARY_EXTENSION) => true,
+        Some(extension) => Kind::ALL.map(Kind::extension).contains(&extension),
+        None => rest.starts_with('-'),
+    };
+    is_hex(digest, 64) && has_own_ending
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
