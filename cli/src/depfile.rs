@@ -49,8 +49,7 @@ impl Depfile {
             ));
         }
         let text = self.render()?;
-        rtc_compiler::write_whole(path, &text)
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
+        rtc_compiler::write_whole(path, text).map_err(|error| error.to_string())
     }
 
     fn render(&self) -> Result<Vec<u8>, String> {

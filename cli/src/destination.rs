@@ -83,8 +83,8 @@ fn write_kept_ptx(path: &Path, image: &Path, output: &Output) -> Result<(), Stri
         ));
     }
     check_is_not_an_input(path, output)?;
-    rtc_compiler::write_whole(path, output.ptx().unwrap_or_default().as_bytes())
-        .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
+    rtc_compiler::write_whole(path, output.ptx().unwrap_or_default())
+        .map_err(|error| error.to_string())
 }
 
 /// `Path::with_extension` would replace the `v2` of a stem such as `kernel.v2`.

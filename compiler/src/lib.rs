@@ -47,12 +47,6 @@ pub use cache::CacheUsage;
 pub use cache::bundle::{Bundle, BundleEntry};
 pub use formats::facts::inspect;
 pub use model::arch::Arch;
-pub use pipeline::builder::CompilerBuilder;
-pub use pipeline::compiler::{Compiler, Stats};
-pub use pipeline::submit::JobHandle;
-pub use workers::init_workers;
-// The command checks `--arch` before it starts a job. This is no part of the interface.
-#[doc(hidden)]
 pub use model::arch_list::check_arch_list;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
@@ -63,10 +57,12 @@ pub use model::output::Output;
 pub use model::sweep::Sweep;
 pub use model::timings::Timings;
 pub use model::variant::Variant;
+pub use model::write::write_whole;
+pub use pipeline::builder::CompilerBuilder;
+pub use pipeline::compiler::{Compiler, Stats};
+pub use pipeline::submit::JobHandle;
 pub use remote::{RemoteCache, RemoteCacheStatus};
 pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
-// The command writes its depfile as an output is written. This is no part of the interface.
-#[doc(hidden)]
-pub use util::files::write_whole;
+pub use workers::init_workers;

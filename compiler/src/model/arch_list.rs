@@ -36,7 +36,13 @@ pub(crate) fn parse(lists: &[String]) -> Result<BTreeSet<ArchChoice>> {
     Ok(choices)
 }
 
-/// Checks the spelling of what [`Cuda::arch`](crate::Cuda::arch) is to be given.
+/// Checks the spelling of what [`Cuda::arch`](crate::Cuda::arch) is to be given, so that a program can
+/// refuse a wrong setting before it compiles. It needs no toolkit, and so cannot tell what one supports.
+///
+/// ```
+/// assert!(rtc_compiler::check_arch_list("8.0;8.6+PTX").is_ok());
+/// assert!(rtc_compiler::check_arch_list("hopper").is_err());
+/// ```
 ///
 /// # Errors
 ///

@@ -17,3 +17,4 @@ pub(crate) mod sweep;
 pub(crate) mod target;
 pub(crate) mod timings;
 pub(crate) mod variant;
+pub(crate) mod write;

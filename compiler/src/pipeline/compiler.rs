@@ -75,9 +75,8 @@ impl Compiler {
         }
     }
 
-    /// What carries the headers that the toolkit lacks, for `rtc info`: `embedded` or `nvrtc`. This is no
-    /// part of the interface.
-    #[doc(hidden)]
+    /// What supplies the CUDA headers that the [toolkit](Self::toolkit) lacks: `embedded` for those in
+    /// this program, or `nvrtc` for those in NVRTC. It is `None` if no such headers are in use.
     pub fn header_carrier(&self) -> Option<&'static str> {
         self.0.machine.header_carrier()
     }
