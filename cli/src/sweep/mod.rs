@@ -69,8 +69,8 @@ fn check_usage(args: &SweepArgs) -> Result<(), Failure> {
 }
 
 fn sweep_of(args: &SweepArgs, stdin: &[u8]) -> Sweep {
-    let source = requests::cuda_source(&args.job, Source::new(&args.file, stdin), &[]);
-    let mut sweep = Sweep::new(requests::with_codegen(source, &args.job, None));
+    let source = Source::new(&args.file, stdin);
+    let mut sweep = Sweep::new(requests::cuda_for_sweep(&args.job, source));
     for expression in &args.job.instantiate {
         sweep = sweep.instantiate(expression);
     }
