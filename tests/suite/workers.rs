@@ -1,9 +1,9 @@
 //! Worker processes.
 
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::{self, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use rtc_compiler::{Compiler, Emit, ErrorKind, Link, Nvvm};
@@ -241,4 +241,91 @@ fn runaway_recursion_ends_a_worker_even_with_no_limit_on_the_stack() {
     command.env("LD_PRELOAD", folder.shared_library("recurses.so", RECURSES));
     let records = run(with_unlimited_stack(&mut command), 1).json_lines();
     assert_eq!(records.last().unwrap()["kind"], "crash");
+}
+
+/// A made-up worker that creates `stalled` once it has stopped cooperating. If it is still alive long
+/// after that, it creates `not-stopped` and ends, so that a failing test does not hang.
+fn stalling_worker(folder: &Folder, before_stalling: &str) -> PathBuf {
+    let script = format!(
+        "#!/bin/sh\n\
+         PATH=/usr/bin:/bin\n\
+         cd '{}'\n\
+         {before_stalling}\n\
+         touch stalled\n\
+         for _ in $(seq 200); do sleep 0.1; done\n\
+         touch not-stopped\n",
+        folder.root().display()
+    );
+    let program = folder.write("rtc", script);
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
+    program
+}
+
+/// Checks that a deadline, and then a cancellation, each stop the [`stalling_worker`] in `folder`.
+fn assert_stalled_worker_is_stopped(folder: &Folder, compiler: &Compiler) {
+    // The order has to be larger than a socket's buffer.
+    let request = storing(&format!("// {}", "x".repeat(1 << 20)), 1);
+    let stalled = folder.path("stalled");
+
+    // On a busy machine, a deadline may pass before the worker has stalled.
+    let mut allowed = Duration::from_millis(200);
+    while !stalled.exists() {
+        let result = compiler.compile(request.clone().deadline(Instant::now() + allowed));
+        let error = fails_with(result, &["the deadline passed"]);
+        assert_eq!(error.kind(), ErrorKind::Timeout);
+        allowed *= 2;
+    }
+    assert!(!folder.path("not-stopped").exists(), "by the deadline");
+
+    fs::remove_file(&stalled).unwrap();
+    let result = thread::scope(|scope| {
+        let compiling = scope.spawn(|| compiler.compile(&request));
+        eventually("the worker stalls", || stalled.exists());
+        compiler.cancel();
+        compiling.join().unwrap()
+    });
+    assert_eq!(result.unwrap_err().kind(), ErrorKind::Cancelled);
+    assert!(!folder.path("not-stopped").exists(), "by the cancellation");
+}
+
+/// It runs alone, because a script cannot be started while another test's fork holds it open.
+fn assert_named_worker_is_stopped(before_stalling: &str) {
+    alone(
+        |_| (),
+        || {
+            let folder = Folder::new();
+            let program = stalling_worker(&folder, before_stalling);
+            let builder = Compiler::builder().no_cache().worker_program(program);
+            assert_stalled_worker_is_stopped(&folder, &builder.build().unwrap());
+        },
+    );
+}
+
+#[test]
+fn a_worker_that_never_greets_is_stopped() {
+    assert_named_worker_is_stopped("");
+}
+
+#[test]
+fn a_worker_that_never_reads_its_order_is_stopped() {
+    // A real worker greets for it, but gets no order. The one byte shows that the write has begun.
+    assert_named_worker_is_stopped(&format!(
+        "mkfifo silent.$$\n'{}' \"$@\" <>silent.$$ &\nhead -c 1 >/dev/null",
+        rtc_program().display()
+    ));
+}
+
+#[test]
+fn an_installed_rtc_that_never_greets_is_stopped() {
+    let bin = Folder::new();
+    let with_empty_path = |command: &mut Command| {
+        command.env("PATH", bin.root()).env_remove("RTC_WORKER");
+    };
+    alone(with_empty_path, || {
+        let folder = Folder::new();
+        let installed = PathBuf::from(env::var_os("PATH").unwrap()).join("rtc");
+        symlink(stalling_worker(&folder, ""), installed).unwrap();
+        let compiler = Compiler::builder().no_cache().build().unwrap();
+        assert_stalled_worker_is_stopped(&folder, &compiler);
+    });
 }

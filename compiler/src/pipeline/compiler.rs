@@ -102,7 +102,7 @@ impl Compiler {
             Ok(setup) => setup.libraries.clone(),
             Err(_) => Arc::default(),
         };
-        self.0.pool.program(&libraries).is_some()
+        matches!(self.0.pool.program(&libraries, None), Ok(Some(_)))
     }
 
     /// How many requests may compile at once.

@@ -155,7 +155,9 @@ impl Pipeline {
             return Err(refusal_to_compile(request));
         }
 
-        let worker = self.pool.program(&prepared.job.libraries);
+        let worker = self
+            .pool
+            .program(&prepared.job.libraries, Some(&context.ticket))?;
         prepared.job.pch = self.pch_plan(&prepared, context, worker.as_deref());
         let outcome = self.run(request, &prepared.job, worker.as_deref(), context);
         context.turn = None;

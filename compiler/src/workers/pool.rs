@@ -57,13 +57,19 @@ impl Pool {
     }
 
     /// The program to start for jobs that use `libraries`, or `None` if they run in this process.
-    pub(crate) fn program(&self, libraries: &Libraries) -> Option<PathBuf> {
+    /// Finding out may start a worker. It fails only if `ticket` is stopped meanwhile.
+    pub(crate) fn program(
+        &self,
+        libraries: &Libraries,
+        ticket: Option<&Ticket>,
+    ) -> Result<Option<PathBuf>> {
         match &self.launcher {
-            Launcher::InProcess => None,
-            Launcher::Program(program) => Some(program.clone()),
-            Launcher::Automatic => {
-                serve::own_program().or_else(|| self.installed_program(libraries))
-            }
+            Launcher::InProcess => Ok(None),
+            Launcher::Program(program) => Ok(Some(program.clone())),
+            Launcher::Automatic => match serve::own_program() {
+                Some(program) => Ok(Some(program)),
+                None => self.installed_program(libraries, ticket),
+            },
         }
     }
 
@@ -82,7 +88,7 @@ impl Pool {
             ticket.check()?;
             let started = match idle_worker.take() {
                 Some(worker) => Ok(worker),
-                None => self.start(program),
+                None => self.start(program, Some(ticket)),
             };
             let mut worker = match started {
                 Ok(worker) => worker,
@@ -115,31 +121,43 @@ impl Pool {
         lock(self.idle.get()).clear();
     }
 
-    fn installed_program(&self, libraries: &Libraries) -> Option<PathBuf> {
-        let installed = self
-            .installed
-            .get_or_init(|| self.find_installed())
-            .as_ref()?;
-        if !libraries.are_served_by(&installed.fingerprints) {
-            return None;
+    fn installed_program(
+        &self,
+        libraries: &Libraries,
+        ticket: Option<&Ticket>,
+    ) -> Result<Option<PathBuf>> {
+        // No job waits for another's search, since its own ticket could not stop that.
+        if self.installed.get().is_none() {
+            let found = self.find_installed(ticket);
+            if found.is_none()
+                && let Some(ticket) = ticket
+            {
+                ticket.check()?;
+            }
+            let _ = self.installed.set(found);
         }
-        Some(installed.path.clone())
+        match self.installed.get() {
+            Some(Some(installed)) if libraries.are_served_by(&installed.fingerprints) => {
+                Ok(Some(installed.path.clone()))
+            }
+            _ => Ok(None),
+        }
     }
 
-    fn find_installed(&self) -> Option<InstalledProgram> {
+    fn find_installed(&self, ticket: Option<&Ticket>) -> Option<InstalledProgram> {
         // A relative folder on `PATH` would run whatever the working directory holds.
         let path = which::which_all_global("rtc")
             .ok()?
             .find(|path| path.is_absolute())?;
-        let worker = self.start(&path).ok()?;
+        let worker = self.start(&path, ticket).ok()?;
         let fingerprints = worker.fingerprints.clone();
         lock(self.idle.get()).push(worker);
         Some(InstalledProgram { path, fingerprints })
     }
 
-    fn start(&self, program: &Path) -> Result<Worker> {
+    fn start(&self, program: &Path, ticket: Option<&Ticket>) -> Result<Worker> {
         self.started.fetch_add(1, Ordering::Relaxed);
-        Worker::start(program)
+        Worker::start(program, ticket)
     }
 
     /// Prefers a worker that may have the job's precompiled header, and then the last one used.

@@ -3,7 +3,7 @@
 use std::io::{self, BufReader, PipeReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -29,7 +29,7 @@ type Channel = io::PipeWriter;
 #[derive(Debug)]
 pub(super) struct Worker {
     child: Child,
-    orders: Channel,
+    orders: Sender<Vec<u8>>,
     replies: Receiver<Received<Reply>>,
     marker: String,
     scratch: PathBuf,
@@ -53,13 +53,16 @@ struct Answer {
 }
 
 impl Worker {
-    pub(super) fn start(program: &Path) -> Result<Self> {
+    pub(super) fn start(program: &Path, ticket: Option<&Ticket>) -> Result<Self> {
         let mut worker = match Self::spawn(program) {
             Ok(worker) => worker,
             Err(cause) => return Err(unusable(program, &cause.to_string()).with_source(cause)),
         };
-        let greeting = match worker.receive(Some(HANDSHAKE_TIMEOUT), None) {
+        let greeting = match worker.receive(Some(HANDSHAKE_TIMEOUT), ticket) {
             Ok(answer) => answer.reply,
+            Err(error) if ticket.is_some_and(|ticket| ticket.check().is_err()) => {
+                return Err(error);
+            }
             // One that was killed may do better next time. One that left or kept silent will not.
             Err(error) if worker.was_killed() => return Err(error),
             Err(error) => return Err(unusable(program, &error.message)),
@@ -90,9 +93,7 @@ impl Worker {
             current_dir: env::current_dir().ok().map(Into::into),
         };
         // A failure shows below, as a worker that does not take the job.
-        let _ = self
-            .orders
-            .write_all(&protocol::frame(&self.marker, &order));
+        let _ = self.orders.send(protocol::frame(&self.marker, &order));
         if let Err(error) = self.receive(Some(HANDSHAKE_TIMEOUT), Some(ticket)) {
             return Attempt::NotTaken(error);
         }
@@ -123,7 +124,7 @@ impl Worker {
     fn spawn(program: &Path) -> io::Result<Self> {
         let marker = random_word();
         let scratch = Scratch::unused_path();
-        let (orders, stdin) = channel()?;
+        let (input, stdin) = channel()?;
         let (output, stdout) = io::pipe()?;
         let mut command = Command::new(program);
         command
@@ -141,6 +142,7 @@ impl Worker {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
 
+        let orders = write_orders(input)?;
         let replies = read_replies(output, marker.clone())?;
         Ok(Self {
             child: command.spawn()?,
@@ -219,6 +221,21 @@ impl Drop for Worker {
     }
 }
 
+/// Starts the thread that writes to a worker, so that one that does not read cannot hold up its job.
+fn write_orders(mut input: Channel) -> io::Result<Sender<Vec<u8>>> {
+    let (orders, frames) = mpsc::channel::<Vec<u8>>();
+    thread::Builder::new()
+        .name("rtc-orders".into())
+        .spawn(move || {
+            for frame in frames {
+                if input.write_all(&frame).is_err() {
+                    return;
+                }
+            }
+        })?;
+    Ok(orders)
+}
+
 /// Starts the thread that reads a worker's output, so that waiting for it can have a time limit.
 fn read_replies(output: PipeReader, marker: String) -> io::Result<Receiver<Received<Reply>>> {
     let (sender, replies) = mpsc::sync_channel(2);
@@ -292,7 +309,7 @@ mod tests {
         fs::write(&program, script).unwrap();
         fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
 
-        let error = Worker::start(&program).unwrap_err();
+        let error = Worker::start(&program, None).unwrap_err();
         assert!(error.message.contains("it is not release"), "{error}");
     }
 }
