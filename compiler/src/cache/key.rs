@@ -4,11 +4,9 @@
 //! key of a request that does not use it. No absolute path is among the inputs, except that of a
 //! source's saved copy, which line information names.
 
-use std::env;
-use std::ffi::OsString;
-
 use serde::Serialize;
 
+use super::variables::{CUDA_VARIABLES, OPENCL_VARIABLES, variables};
 use crate::Emit;
 use crate::backends::{Input, Job, RECIPE, Task};
 use crate::includes::header_set;
@@ -18,31 +16,6 @@ use crate::model::target::{Target, Tuning};
 use crate::toolkit::file_index::FileIndex;
 use crate::toolkit::libraries::Origin;
 use crate::util::hash::{Digest, digest_of};
-
-/// How the names start of the variables that NVRTC, libNVVM and nvJitLink read.
-const CUDA_VARIABLES: &[&str] = &[
-    "NVRTC_",
-    "NVVM_",
-    "LIBNVVM_",
-    "PTXAS_",
-    "NVJITLINK_",
-    "EDG_",
-    "NV_NVVM_",
-    "LLVM_OVERRIDE_PRODUCER",
-    "FINALIZER_",
-    "CAN_FINALIZE_DEBUG",
-    "NVRTCWIZ",
-    "DUMP_KNOBS_TO_FILE",
-];
-/// Likewise for OpenCL's drivers.
-const OPENCL_VARIABLES: &[&str] = &[
-    "POCL_",
-    "AMD_OCL_",
-    "IGC_",
-    "RUSTICL_",
-    "CPATH",
-    "C_INCLUDE_PATH",
-];
 
 /// Digests of the variables that the compilers read.
 #[derive(Debug)]
@@ -58,22 +31,6 @@ impl Environment {
             opencl: digest_of(&variables(OPENCL_VARIABLES)),
         }
     }
-}
-
-/// The variables whose names start with one of `prefixes`, sorted.
-fn variables(prefixes: &[&str]) -> Vec<(OsString, OsString)> {
-    let mut variables = Vec::new();
-    for (name, value) in env::vars_os() {
-        let bytes = name.as_encoded_bytes();
-        if prefixes
-            .iter()
-            .any(|prefix| bytes.starts_with(prefix.as_bytes()))
-        {
-            variables.push((name, value));
-        }
-    }
-    variables.sort();
-    variables
 }
 
 pub(super) fn of(

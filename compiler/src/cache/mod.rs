@@ -16,6 +16,7 @@ mod sharing;
 mod slot;
 mod sources;
 mod usage;
+pub(crate) mod variables;
 mod variants;
 
 use std::io;
