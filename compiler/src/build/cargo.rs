@@ -6,7 +6,8 @@ use std::path::Path;
 use rtc::loader::{Component, Search};
 
 use super::file::{ARCH_VARIABLES, ArchOrigin, KernelFile};
-use crate::request::Setting;
+use crate::backends::options::Options;
+use crate::cache::variables;
 use crate::{Compiler, Output, Severity};
 
 /// docs.rs sets this variable.
@@ -17,16 +18,20 @@ pub(super) fn is_docs_rs() -> bool {
 }
 
 pub(super) fn watch_variables(files: &[KernelFile]) {
-    let mut variables = vec![DOCS_RS];
-    variables.extend(Search::VARIABLES);
+    let in_key = variables::cuda_names();
+    let mut names = vec![DOCS_RS];
+    names.extend(Search::VARIABLES);
+    names.extend(in_key.iter().map(String::as_str));
     if files
         .iter()
         .any(|file| file.arch_origin != ArchOrigin::Script)
     {
-        variables.extend(ARCH_VARIABLES);
+        names.extend(ARCH_VARIABLES);
     }
-    for variable in variables {
-        println!("cargo::rerun-if-env-changed={variable}");
+    for name in names {
+        if fits_on_a_line(name) {
+            println!("cargo::rerun-if-env-changed={name}");
+        }
     }
 }
 
@@ -37,19 +42,16 @@ pub(super) fn watch_folders(
     compiler: &Compiler,
     out_dir: &Path,
 ) {
-    let mut paths = BTreeSet::from([kernels]);
-    for file in files {
-        for option in &file.request.code.typed_options {
-            if let Setting::IncludeDir(folder) = &option.setting {
-                paths.insert(folder);
-            }
+    let mut paths = BTreeSet::from([kernels.to_owned()]);
+    for KernelFile { request, .. } in files {
+        // Options that cannot be read fail the compile, which reports them.
+        if let Ok(options) = Options::read(&request.common.options, &request.code.typed_options) {
+            paths.extend(options.preprocessor.include_dirs);
         }
     }
     if let Ok(toolkit) = compiler.toolkit() {
-        for folder in toolkit.include_dirs() {
-            paths.insert(folder);
-        }
-        paths.extend(toolkit.library(Component::Nvrtc).ok());
+        paths.extend(toolkit.include_dirs().iter().cloned());
+        paths.extend(toolkit.library(Component::Nvrtc).map(Path::to_owned));
     }
     // One that is missing, or holds the build's own output, would rerun the script every time.
     let out_dir = out_dir.canonicalize().unwrap_or_default();
@@ -58,7 +60,7 @@ pub(super) fn watch_folders(
             .canonicalize()
             .is_ok_and(|real_path| !out_dir.starts_with(real_path))
         {
-            watch(path);
+            watch(&path);
         }
     }
 }
@@ -92,11 +94,15 @@ pub(super) fn warn(text: &str) {
 
 /// Cargo has no escapes, so for a path that cannot stand on its line, the folder above is watched.
 fn watch(path: &Path) {
-    let fits = |text: &&str| !text.contains(['\n', '\r']) && text.trim() == *text;
-    match path.ancestors().filter_map(Path::to_str).find(fits) {
+    let mut ancestors = path.ancestors().filter_map(Path::to_str);
+    match ancestors.find(|text| fits_on_a_line(text)) {
         Some(text) if !text.is_empty() => println!("cargo::rerun-if-changed={text}"),
         _ => println!("cargo::rerun-if-changed=."),
     }
+}
+
+fn fits_on_a_line(text: &str) -> bool {
+    !text.contains(['\n', '\r']) && text.trim() == text
 }
 
 #[allow(unsafe_code)]

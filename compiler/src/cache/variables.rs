@@ -1,5 +1,6 @@
 //! The environment variables that the compilers read, which are part of the key.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 
@@ -27,6 +28,33 @@ pub(super) const OPENCL_VARIABLES: &[&str] = &[
     "CPATH",
     "C_INCLUDE_PATH",
 ];
+
+/// The whole names that the libraries are known to hold, of those that [`CUDA_VARIABLES`] only begins.
+const KNOWN_CUDA_NAMES: &[&str] = &[
+    "NVRTC_APPEND_FLAGS",
+    "NVRTC_DISABLE_CONCURRENT_NVVM",
+    "NVRTC_DISABLE_PCH",
+    "NVRTC_PCH_HEAP_SIZE",
+    "NVVM_IR_VER_CHK",
+    "LIBNVVM_DISABLE_CONCURRENT_API",
+    "NVJITLINK_TRACE_MESSAGES",
+    "EDG_MODULES_PATH",
+    "NV_NVVM_VERSION",
+];
+
+/// The variables in a CUDA key that are set or known by name, for a tool that cannot watch a prefix.
+pub(crate) fn cuda_names() -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for &name in CUDA_VARIABLES.iter().chain(KNOWN_CUDA_NAMES) {
+        if !name.ends_with('_') {
+            names.insert(name.to_owned());
+        }
+    }
+    for (name, _) in variables(CUDA_VARIABLES) {
+        names.extend(name.into_string());
+    }
+    names
+}
 
 /// The variables whose names start with one of `prefixes`, sorted.
 pub(super) fn variables(prefixes: &[&str]) -> Vec<(OsString, OsString)> {

@@ -197,6 +197,38 @@ fn a_file_with_no_arch_takes_it_from_the_environment() {
 }
 
 #[test]
+fn the_folders_of_raw_options_and_the_compilers_variables_are_watched() {
+    if is_child() {
+        let with_folders = |_: &str, request: Cuda| {
+            let request = request.option("-Ijoined").option("-I").option("apart");
+            request.option("--include-path=long")
+        };
+        let kernels = kernels(&uncached()).configure(with_folders);
+        kernels.build().unwrap();
+        return;
+    }
+    let folder = folder_with(&["a.cu"]);
+    for name in ["joined", "apart", "long"] {
+        folder.write(&format!("{name}/unused.h"), "");
+    }
+    let mut command = build_script(&folder);
+    command.env("PTXAS_MADE_UP", "1").env("POCL_MADE_UP", "1");
+    let printed = run(command.env_remove("NVRTC_APPEND_FLAGS"), 0).stdout;
+    assert_has(
+        &printed,
+        &[
+            "cargo::rerun-if-changed=joined\n",
+            "cargo::rerun-if-changed=apart\n",
+            "cargo::rerun-if-changed=long\n",
+            "cargo::rerun-if-env-changed=PTXAS_MADE_UP\n",
+            "cargo::rerun-if-env-changed=NVRTC_APPEND_FLAGS\n",
+            "cargo::rerun-if-env-changed=LLVM_OVERRIDE_PRODUCER\n",
+        ],
+    );
+    assert_lacks(&printed, "POCL_MADE_UP");
+}
+
+#[test]
 fn an_error_says_where_the_arch_came_from() {
     if is_child() {
         let kernels = Kernels::new("kernels").compiler(&uncached());
