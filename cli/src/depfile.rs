@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-#[derive(Default)]
+use crate::roles::{Role, Roles};
+
 pub(crate) struct Depfile {
+    path: PathBuf,
     inputs_by_output: BTreeMap<PathBuf, Vec<PathBuf>>,
     headers: BTreeSet<PathBuf>,
 }
@@ -17,6 +19,14 @@ enum Position {
 }
 
 impl Depfile {
+    pub(crate) fn new(path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            inputs_by_output: BTreeMap::new(),
+            headers: BTreeSet::new(),
+        }
+    }
+
     /// Each of `inputs` that the command line did not name is taken to be a header.
     pub(crate) fn add_rule(
         &mut self,
@@ -32,24 +42,10 @@ impl Depfile {
         self.inputs_by_output.insert(output, inputs.to_vec());
     }
 
-    pub(crate) fn write(&self, path: &Path) -> Result<(), String> {
-        let depfile = resolved(path);
-        // An output that is named after its input has no full name until it has been compiled.
-        for (output, inputs) in &self.inputs_by_output {
-            let role = if resolved(output) == depfile {
-                "outputs"
-            } else if inputs.iter().any(|input| resolved(input) == depfile) {
-                "inputs"
-            } else {
-                continue;
-            };
-            return Err(format!(
-                "{} is one of the {role}. Give --depfile another path.",
-                path.display()
-            ));
-        }
+    pub(crate) fn write(&self, roles: &mut Roles) -> Result<(), String> {
+        roles.claim(&self.path, &Role::Depfile)?;
         let text = self.render()?;
-        rtc_compiler::write_whole(path, text).map_err(|error| error.to_string())
+        rtc_compiler::write_whole(&self.path, text).map_err(|error| error.to_string())
     }
 
     fn render(&self) -> Result<Vec<u8>, String> {
@@ -70,26 +66,6 @@ impl Depfile {
         }
         Ok(text)
     }
-}
-
-/// Whether writing a depfile to `depfile` would replace `file`. Neither has to exist yet.
-pub(crate) fn would_replace(depfile: &Path, file: &Path) -> bool {
-    resolved(depfile) == resolved(file)
-}
-
-/// `path` with no link in it, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    if let Ok(target) = path.canonicalize() {
-        return target;
-    }
-    if let Ok(absolute) = std::path::absolute(path)
-        && let Some(name) = absolute.file_name()
-        && let Some(folder) = absolute.parent()
-        && let Ok(canonical_folder) = folder.canonicalize()
-    {
-        return canonical_folder.join(name);
-    }
-    path.to_owned()
 }
 
 fn escape(path: &Path, position: Position) -> Result<Vec<u8>, String> {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rtc_compiler::{Emit, Output};
 
+use crate::existing::Existing;
+use crate::roles::{Role, Roles};
 use crate::stdio::{self, is_standard_stream};
 
 #[derive(PartialEq)]
@@ -24,25 +26,49 @@ impl Destination {
         }
     }
 
+    /// Whether `output` has to wait until every job has ended, and their headers are known. Only text
+    /// can be a header, so a rebuild over earlier outputs keeps none of them in memory.
+    pub(crate) fn may_replace_header(&self, output: &Output) -> bool {
+        let Some(path) = self.path(output) else {
+            return false;
+        };
+        let holds_text = |path: &Path| Existing::at(path) == Existing::Text;
+        holds_text(&path) || kept_ptx_path(&path, output).is_some_and(|ptx| holds_text(&ptx))
+    }
+
     /// Returns the path that was written, which is `-` for standard output.
-    pub(crate) fn write(&self, output: &Output) -> Result<PathBuf, String> {
+    pub(crate) fn write(
+        &self,
+        job: &str,
+        output: &Output,
+        roles: &mut Roles,
+    ) -> Result<PathBuf, String> {
+        let Some(path) = self.path(output) else {
+            write_to_stdout(output)?;
+            return Ok(PathBuf::from("-"));
+        };
+        roles.claim(&path, &Role::Output(job.to_owned()))?;
+        if let Some(ptx_path) = kept_ptx_path(&path, output) {
+            roles.claim(&ptx_path, &Role::KeptPtx(job.to_owned()))?;
+            rtc_compiler::write_whole(&ptx_path, output.ptx().unwrap_or_default())
+                .map_err(|error| error.to_string())?;
+        }
+        output.write_to(&path).map_err(|error| error.to_string())?;
+        Ok(path)
+    }
+
+    /// The file for `output`. The folder of a derived name is made here, since only then can the system
+    /// tell what a path such as `new/../k.ptx` holds.
+    fn path(&self, output: &Output) -> Option<PathBuf> {
         match self {
-            Self::Stdout => {
-                write_to_stdout(output)?;
-                Ok(PathBuf::from("-"))
-            }
-            Self::File(path) => {
-                write_to_file(path, output)?;
-                Ok(path.clone())
-            }
+            Self::Stdout => None,
+            Self::File(path) => Some(path.clone()),
             Self::WithoutExtension(stem) => {
                 if let Some(folder) = stem.parent() {
                     // If the folder cannot be created, the write fails with a better message.
                     let _ = std::fs::create_dir_all(folder);
                 }
-                let path = append_extension(stem, output.emit().extension());
-                write_to_file(&path, output)?;
-                Ok(path)
+                Some(append_extension(stem, output.emit().extension()))
             }
         }
     }
@@ -60,31 +86,10 @@ fn write_to_stdout(output: &Output) -> Result<(), String> {
         .map_err(|cause| format!("cannot write to standard output: {cause}"))
 }
 
-fn write_to_file(path: &Path, output: &Output) -> Result<(), String> {
-    check_is_not_an_input(path, output)?;
-    if let Some(ptx_path) = kept_ptx_path(path, output) {
-        write_kept_ptx(&ptx_path, path, output)?;
-    }
-    output.write_to(path).map_err(|error| error.to_string())
-}
-
 /// Where the PTX goes that an output keeps beside its `image`, if it keeps any.
 pub(crate) fn kept_ptx_path(image: &Path, output: &Output) -> Option<PathBuf> {
     let keeps_ptx = output.emit() != Emit::Ptx && output.ptx().is_some();
     keeps_ptx.then(|| image.with_extension("ptx"))
-}
-
-fn write_kept_ptx(path: &Path, image: &Path, output: &Output) -> Result<(), String> {
-    if path == image {
-        return Err(format!(
-            "{} would hold both the {} and its PTX. Give it another extension.",
-            path.display(),
-            output.emit()
-        ));
-    }
-    check_is_not_an_input(path, output)?;
-    rtc_compiler::write_whole(path, output.ptx().unwrap_or_default())
-        .map_err(|error| error.to_string())
 }
 
 /// `Path::with_extension` would replace the `v2` of a stem such as `kernel.v2`.
@@ -93,22 +98,4 @@ fn append_extension(stem: &Path, extension: &str) -> PathBuf {
     path.push(".");
     path.push(extension);
     PathBuf::from(path)
-}
-
-/// Fails if writing to `path` would overwrite a file that `output` was made from.
-pub(crate) fn check_is_not_an_input(path: &Path, output: &Output) -> Result<(), String> {
-    let Ok(canonical_path) = path.canonicalize() else {
-        return Ok(());
-    };
-    for input in output.dependencies() {
-        if let Ok(canonical_input) = input.canonicalize()
-            && canonical_input == canonical_path
-        {
-            return Err(format!(
-                "{} is one of the inputs. Write to another file.",
-                path.display()
-            ));
-        }
-    }
-    Ok(())
 }

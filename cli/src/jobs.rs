@@ -1,15 +1,16 @@
 //! Running the jobs of `rtc compile` and `rtc link`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rtc_compiler::{Bundle, Compiler, Output, Request};
 
 use crate::args::JobArgs;
-use crate::depfile::{self, Depfile};
-use crate::destination::{Destination, check_is_not_an_input};
+use crate::depfile::Depfile;
+use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::interrupt;
 use crate::report::Reporter;
+use crate::roles::{Role, Roles};
 
 pub(crate) struct Job {
     pub(crate) name: String,
@@ -19,39 +20,44 @@ pub(crate) struct Job {
     pub(crate) destination: Destination,
 }
 
-enum Outcome {
-    Written { path: PathBuf, output: Output },
-    Failed,
+/// What has become of the jobs so far.
+struct Progress<'a> {
+    reporter: &'a Reporter,
+    roles: Roles,
+    /// `None` unless one was asked for.
+    depfile: Option<Depfile>,
+    /// The outputs that would replace what may be a header of a job that has not ended.
+    waiting: Vec<(&'a Job, Output)>,
+    any_failed: bool,
 }
 
 pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
-    if let Some(path) = &args.depfile {
-        check_depfile_suits_destinations(path, jobs)?;
-    }
-    check_spares_bundles(args, jobs)?;
+    check_given_names(args, jobs).map_err(Failure::Usage)?;
     let reporter = Reporter::new(args, jobs);
     let compiler = start_compiler(args, &reporter)?;
 
-    let mut depfile = Depfile::default();
-    let mut any_failed = false;
+    let mut progress = Progress {
+        reporter: &reporter,
+        roles: Roles::new(args, jobs.iter().flat_map(|job| &job.inputs)),
+        depfile: args.depfile.as_deref().map(Depfile::new),
+        waiting: Vec::new(),
+        any_failed: false,
+    };
     let requests = jobs.iter().map(|job| &job.request);
     compiler.compile_each(requests, |index, result| {
-        let job = &jobs[index];
-        match finish_job(args, &reporter, job, result) {
-            Outcome::Written { path, output } => {
-                depfile.add_rule(path, output.dependencies(), &job.inputs)
-            }
-            Outcome::Failed => any_failed = true,
-        }
+        progress.finish(&jobs[index], result);
         reporter.advance_progress();
     });
+    for (job, output) in std::mem::take(&mut progress.waiting) {
+        progress.write(job, &output);
+    }
 
-    finish_compiler(args, &compiler, &reporter)?;
-    if any_failed {
+    finish_compiler(args, &compiler, &reporter, &mut progress.roles)?;
+    if progress.any_failed {
         return Err(Failure::AlreadyReported);
     }
-    if let Some(path) = &args.depfile
-        && let Err(message) = depfile.write(path)
+    if let Some(depfile) = &progress.depfile
+        && let Err(message) = depfile.write(&mut progress.roles)
     {
         reporter.write_failed(None, &message);
         return Err(Failure::AlreadyReported);
@@ -59,43 +65,56 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn check_depfile_suits_destinations(depfile: &Path, jobs: &[Job]) -> Result<(), Failure> {
-    if any_writes_to_stdout(jobs) {
-        return Err(Failure::Usage(
-            "--depfile needs an output file for its rule. Use -o.".into(),
-        ));
-    }
-    for job in jobs {
-        if let Destination::File(output) = &job.destination
-            && depfile::would_replace(depfile, output)
-        {
-            return Err(Failure::Usage(format!(
-                "-o {} and --depfile {} are the same file. Give each its own.",
-                output.display(),
-                depfile.display()
-            )));
+impl<'a> Progress<'a> {
+    fn finish(&mut self, job: &'a Job, result: rtc_compiler::Result<Output>) {
+        match result {
+            Ok(output) => {
+                self.reporter
+                    .diagnostics(Some(&job.name), output.diagnostics());
+                self.roles.add_headers(&job.name, &output);
+                if job.destination.may_replace_header(&output) {
+                    self.waiting.push((job, output));
+                } else {
+                    self.write(job, &output);
+                }
+            }
+            Err(error) => {
+                self.reporter.job_failed(&job.name, &error);
+                self.roles.add_failure(&job.name);
+                self.any_failed = true;
+            }
         }
     }
-    Ok(())
+
+    fn write(&mut self, job: &Job, output: &Output) {
+        match job.destination.write(&job.name, output, &mut self.roles) {
+            Ok(path) => {
+                self.reporter.output_written(&job.name, &path, output);
+                if let Some(depfile) = &mut self.depfile {
+                    depfile.add_rule(path, output.dependencies(), &job.inputs);
+                }
+            }
+            Err(message) => {
+                self.reporter.write_failed(Some(&job.name), &message);
+                self.any_failed = true;
+            }
+        }
+    }
 }
 
-fn check_spares_bundles(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
-    let mut written = Vec::from_iter(&args.depfile);
+/// Fails if the options name one file for two of the output, the depfile and a bundle.
+fn check_given_names(args: &JobArgs, jobs: &[Job]) -> Result<(), String> {
+    let mut roles = Roles::new(args, []);
     for job in jobs {
-        if let Destination::File(output) = &job.destination {
-            written.push(output);
+        if let Destination::File(path) = &job.destination {
+            roles.assign(path, &Role::Output(job.name.clone()))?;
         }
     }
-    for bundle in args.bundles.iter().chain(&args.save_bundle) {
-        if written
-            .iter()
-            .any(|path| depfile::would_replace(path, bundle))
-        {
-            return Err(Failure::Usage(format!(
-                "{} is named both as a bundle and as an output. Give each its own file.",
-                bundle.display()
-            )));
+    if let Some(path) = &args.depfile {
+        if any_writes_to_stdout(jobs) {
+            return Err("--depfile needs an output file for its rule. Use -o.".into());
         }
+        roles.assign(path, &Role::Depfile)?;
     }
     Ok(())
 }
@@ -124,11 +143,17 @@ pub(crate) fn finish_compiler(
     args: &JobArgs,
     compiler: &Compiler,
     reporter: &Reporter,
+    roles: &mut Roles,
 ) -> Result<(), Failure> {
     reporter.diagnostics(None, compiler.finish_uploads().as_slice());
-    if let Some(path) = &args.save_bundle
-        && let Err(error) = compiler.save_bundle(path)
-    {
+    let Some(path) = &args.save_bundle else {
+        return Ok(());
+    };
+    if let Err(message) = roles.claim(path, &Role::Bundle) {
+        reporter.write_failed(None, &message);
+        return Err(Failure::AlreadyReported);
+    }
+    if let Err(error) = compiler.save_bundle(path) {
         reporter.setup_failed(&error);
         return Err(Failure::AlreadyReported);
     }
@@ -154,38 +179,4 @@ fn build_compiler(args: &JobArgs) -> rtc_compiler::Result<Compiler> {
         builder = builder.no_compile();
     }
     builder.build()
-}
-
-/// Writes a job's output, if it has one, and tells the user what happened.
-fn finish_job(
-    args: &JobArgs,
-    reporter: &Reporter,
-    job: &Job,
-    result: rtc_compiler::Result<Output>,
-) -> Outcome {
-    let output = match result {
-        Ok(output) => output,
-        Err(error) => {
-            reporter.job_failed(&job.name, &error);
-            return Outcome::Failed;
-        }
-    };
-    reporter.diagnostics(Some(&job.name), output.diagnostics());
-    match write_output(args, job, &output) {
-        Ok(path) => {
-            reporter.output_written(&job.name, &path, &output);
-            Outcome::Written { path, output }
-        }
-        Err(message) => {
-            reporter.write_failed(Some(&job.name), &message);
-            Outcome::Failed
-        }
-    }
-}
-
-fn write_output(args: &JobArgs, job: &Job, output: &Output) -> Result<PathBuf, String> {
-    if let Some(depfile) = &args.depfile {
-        check_is_not_an_input(depfile, output)?;
-    }
-    job.destination.write(output)
 }

@@ -14,6 +14,7 @@ use crate::args::{Language, MessageFormat};
 use crate::failure::Failure;
 use crate::inputs::{self, Source};
 use crate::report::Reporter;
+use crate::roles::Roles;
 use crate::{jobs, requests, stdio};
 
 pub(crate) fn run(args: &SweepArgs) -> Result<(), Failure> {
@@ -28,19 +29,28 @@ pub(crate) fn run(args: &SweepArgs) -> Result<(), Failure> {
         input: inputs::shown_name(&args.file),
         reporter: &reporter,
         images: Images::new(&args.out_dir, &args.file),
+        roles: Roles::new(&args.job, [&args.file]),
+        waiting: Vec::new(),
         shown: HashSet::new(),
         shown_messages: HashSet::new(),
         rows: Vec::new(),
         any_failed: false,
     };
-    let result = compiler.sweep_each(&sweep, |variant| progress.finish(&variant));
+    let result = compiler.sweep_each(&sweep, |variant| progress.finish(variant));
+    progress.images.are_headers_known = true;
+    for variant in std::mem::take(&mut progress.waiting) {
+        progress.finish(variant);
+    }
     let Progress {
-        rows, any_failed, ..
+        mut roles,
+        rows,
+        any_failed,
+        ..
     } = progress;
     if let Err(error) = result {
         return Err(Failure::Usage(error.to_string()));
     }
-    let finished = jobs::finish_compiler(&args.job, &compiler, &reporter);
+    let finished = jobs::finish_compiler(&args.job, &compiler, &reporter, &mut roles);
     // This clears the progress bar.
     drop(reporter);
     if !rows.is_empty() && !args.job.quiet {
@@ -89,6 +99,9 @@ struct Progress<'a> {
     input: String,
     reporter: &'a Reporter,
     images: Images<'a>,
+    roles: Roles,
+    /// Those whose images would replace what may be a header of a variant that has not ended.
+    waiting: Vec<Variant>,
     /// Many variants have the same diagnostics and errors, and each is shown once.
     shown: HashSet<Diagnostic>,
     shown_messages: HashSet<String>,
@@ -97,21 +110,29 @@ struct Progress<'a> {
 }
 
 impl Progress<'_> {
-    fn finish(&mut self, variant: &Variant) {
+    fn finish(&mut self, variant: Variant) {
         let outcome = match variant.output() {
             Ok(output) => {
                 self.show(output.diagnostics());
-                self.images.write(output).map_err(Failed::of_write)
+                self.roles.add_headers(&self.input, output);
+                match self.images.write(&self.input, output, &mut self.roles) {
+                    Ok(Some(path)) => Ok(path),
+                    Ok(None) => return self.waiting.push(variant),
+                    Err(message) => Err(Failed::of_write(message)),
+                }
             }
-            // Only an interrupt cancels variants, so the user already knows why they stopped.
-            Err(error) if error.kind() == ErrorKind::Cancelled => return,
             Err(error) => {
+                self.roles.add_failure(&self.input);
+                // Only an interrupt cancels variants, so the user already knows why they stopped.
+                if error.kind() == ErrorKind::Cancelled {
+                    return;
+                }
                 self.show(error.diagnostics());
                 Err(Failed::of_compile(&error))
             }
         };
         self.any_failed |= outcome.is_err();
-        let record = VariantRecord::new(variant, outcome);
+        let record = VariantRecord::new(&variant, outcome);
         if self.args.job.message_format == MessageFormat::Json {
             self.reporter.print_json(&record);
         } else {

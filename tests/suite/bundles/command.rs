@@ -107,10 +107,12 @@ fn bundles_are_merged_and_listed() {
 #[test]
 fn a_bundle_that_cannot_be_used_is_an_error_even_with_a_toolkit() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
+    folder.write("notes.txt", "notes");
     for (arguments, status, cause) in [
         ("--bundle absent.rtcb", 1, "cannot read absent.rtcb"),
         ("--bundle saxpy.cu", 1, "saxpy.cu is not a bundle"),
-        ("--save-bundle saxpy.cu", 1, "saxpy.cu is not a bundle"),
+        ("--save-bundle saxpy.cu", 1, "saxpy.cu is one of the inputs"),
+        ("--save-bundle notes.txt", 1, "is not a bundle"),
         (
             "--save-bundle absent/k.rtcb",
             1,
@@ -119,7 +121,7 @@ fn a_bundle_that_cannot_be_used_is_an_error_even_with_a_toolkit() {
         (
             "--save-bundle k.rtcb -o k.rtcb",
             2,
-            "both as a bundle and as an output",
+            "k.rtcb is a bundle, so the output of saxpy.cu",
         ),
     ] {
         let ran = folder.rtc(&format!("compile saxpy.cu --arch 80 {arguments}"), status);
