@@ -1,14 +1,23 @@
-//! Make rules that list what each output was made from.
+//! Rules for Make or Ninja that list what each output was made from.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::build_tool::is_run_by_make;
 use crate::roles::{Role, Roles};
 
 pub(crate) struct Depfile {
     path: PathBuf,
     inputs_by_output: BTreeMap<PathBuf, Vec<PathBuf>>,
     headers: BTreeSet<PathBuf>,
+}
+
+/// Ninja keeps the escapes that only Make needs, so no one spelling suits both.
+#[derive(Clone, Copy, PartialEq)]
+enum Spelling {
+    /// Ninja reads this. So does Make, unless it takes a path for a pattern or an assignment.
+    Gcc,
+    Make,
 }
 
 /// Where a path stands in a rule. Make reads `%` as a pattern only in a target.
@@ -49,28 +58,36 @@ impl Depfile {
     }
 
     fn render(&self) -> Result<Vec<u8>, String> {
+        let spelling = if is_run_by_make() {
+            Spelling::Make
+        } else {
+            Spelling::Gcc
+        };
         let mut text = Vec::new();
         for (output, inputs) in &self.inputs_by_output {
-            text.extend(escape(output, Position::Target)?);
+            text.extend(escape(output, Position::Target, spelling)?);
             text.push(b':');
             for input in inputs {
                 text.push(b' ');
-                text.extend(escape(input, Position::Prerequisite)?);
+                text.extend(escape(input, Position::Prerequisite, spelling)?);
             }
             text.push(b'\n');
         }
         // An empty rule for each header keeps Make going after one is deleted.
         for header in &self.headers {
-            text.extend(escape(header, Position::Target)?);
+            text.extend(escape(header, Position::Target, spelling)?);
             text.extend(b":\n");
         }
         Ok(text)
     }
 }
 
-fn escape(path: &Path, position: Position) -> Result<Vec<u8>, String> {
+fn escape(path: &Path, position: Position, spelling: Spelling) -> Result<Vec<u8>, String> {
     let bytes = path.as_os_str().as_encoded_bytes();
-    if !can_be_escaped(bytes) {
+    let is_for_make = spelling == Spelling::Make;
+    // Make reads `~name` as a home folder, and `name(member)` as a member of an archive.
+    let is_special_to_make = bytes.starts_with(b"~") || bytes.ends_with(b")");
+    if bytes.iter().copied().any(has_no_escape) || (is_for_make && is_special_to_make) {
         return Err(format!(
             "Make has no way to spell {path:?}, so no depfile was written. Rename it."
         ));
@@ -78,33 +95,22 @@ fn escape(path: &Path, position: Position) -> Result<Vec<u8>, String> {
     let mut escaped = Vec::new();
     for &byte in bytes {
         match byte {
-            b'$' => escaped.push(b'$'),
-            b' ' | b'#' | b'*' | b'?' | b'[' => escaped.push(b'\\'),
-            b':' if cfg!(unix) => escaped.push(b'\\'),
-            b'%' if position == Position::Target && is_run_by_make() => escaped.push(b'\\'),
-            _ => {}
+            b'$' => escaped.extend(b"$$"),
+            b' ' | b'#' => escaped.extend([b'\\', byte]),
+            b':' if cfg!(unix) => escaped.extend(b"\\:"),
+            b'*' | b'?' | b'[' if is_for_make => escaped.extend([b'\\', byte]),
+            b'%' if is_for_make && position == Position::Target => escaped.extend(b"\\%"),
+            // Make looks for an assignment before it expands functions.
+            b'=' if is_for_make => escaped.extend(b"$(strip =)"),
+            _ => escaped.push(byte),
         }
-        escaped.push(byte);
     }
     Ok(escaped)
 }
 
-/// No spelling of `%` in a target suits both tools: Make needs `\%`, and Ninja keeps the backslash.
-fn is_run_by_make() -> bool {
-    std::env::var_os("MAKELEVEL").is_some()
-}
-
-fn can_be_escaped(path: &[u8]) -> bool {
-    // Make reads `~name` as a home folder, and `name(member)` as a member of an archive.
-    if path.starts_with(b"~") || path.ends_with(b")") {
-        return false;
-    }
-    !path.iter().copied().any(has_no_escape)
-}
-
 fn has_no_escape(byte: u8) -> bool {
     match byte {
-        b';' | b'=' | b'|' => true,
+        b';' | b'|' => true,
         b'\\' => cfg!(unix),
         _ => byte.is_ascii_control(),
     }

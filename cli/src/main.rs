@@ -1,6 +1,7 @@
 //! The `rtc` command.
 
 mod args;
+mod build_tool;
 mod bundle;
 mod cache;
 mod compile;

@@ -3,8 +3,8 @@
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released`, `valgrind`,
-//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, `since_13_3`, and
-//! two in `driver`.
+//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, `since_13_3`,
+//! `make`, `ninja`, and two in `driver`.
 
 mod against_gcc;
 mod against_nvcc;

@@ -1,5 +1,9 @@
 //! The `rtc` command.
 
+#[cfg(unix)]
+mod build_tools;
+mod overwriting;
+
 use std::fs::{self, File};
 
 use serde_json::Value;
@@ -142,7 +146,10 @@ fn a_depfile_that_is_the_output_is_wrong_usage() {
             let arguments =
                 format!("{subcommand} saxpy.cu --arch 80 -o k.cubin --depfile {depfile}");
             let ran = folder.rtc(&arguments, 2);
-            assert_has(ran.stderr, &["-o k.cubin", &format!("--depfile {depfile}")]);
+            assert_has(
+                ran.stderr,
+                &[depfile, "the output of saxpy.cu", "the depfile"],
+            );
             assert!(!folder.path("k.cubin").exists());
         }
     }
@@ -152,7 +159,7 @@ fn a_depfile_that_is_the_output_is_wrong_usage() {
 fn a_depfile_never_replaces_an_output_named_after_its_input() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
     let ran = folder.rtc("compile saxpy.cu --arch compute_80 --depfile saxpy.ptx", 1);
-    assert_has(ran.stderr, &["saxpy.ptx is one of the outputs"]);
+    assert_has(ran.stderr, &["saxpy.ptx is the output of saxpy.cu"]);
     assert_has(folder.read("saxpy.ptx"), &[".entry saxpy"]);
 }
 
@@ -349,6 +356,6 @@ fn the_ptx_can_be_kept_beside_the_cubin() {
         "compile saxpy.cu --arch sm_80 --keep-ptx --emit cubin -o k.ptx",
         1,
     );
-    assert_has(one_name.stderr, &["both the cubin and its PTX"]);
+    assert_has(one_name.stderr, &["k.ptx is the output of", "the kept PTX"]);
     folder.rtc("compile saxpy.cu --arch sm_80 --keep-ptx -o -", 2);
 }
