@@ -28,6 +28,8 @@ pub(crate) enum Existing {
 
 impl Existing {
     pub(crate) fn at(path: &Path) -> Self {
+        // The system finds nothing at `k.cu/.`, but a write there replaces `k.cu`.
+        let path = path.components().as_path();
         // Opening a pipe can wait for ever.
         if !path.is_file() {
             return Self::Replaceable;

@@ -82,8 +82,10 @@ impl Roles {
         if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             return Ok(());
         }
-        let id = FileId::Path(resolved(path));
-        for known in [&FileId::of_read(path), &id] {
+        let real = resolved(path);
+        let id_if_read = FileId::of_read(&real);
+        let id = FileId::Path(real);
+        for known in [&id_if_read, &id] {
             if let Some(other) = self.by_file.get(known)
                 && other != role
             {

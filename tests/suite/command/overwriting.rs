@@ -90,6 +90,16 @@ fn a_source_that_the_command_does_not_name_is_kept() {
 }
 
 #[test]
+fn a_source_is_kept_although_its_path_ends_in_a_dot() {
+    let folder = Folder::with_samples(&["saxpy.cu", "callee.cu"]);
+    for (name, role) in [("saxpy.cu", "one of the inputs"), ("callee.cu", "a source")] {
+        let ran = folder.rtc(&format!("compile saxpy.cu --arch 80 -o {name}/."), 1);
+        assert_has(ran.stderr, &[role]);
+        assert_eq!(folder.read(name), source(name));
+    }
+}
+
+#[test]
 fn an_output_with_a_sources_extension_can_be_made_again() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
     for options in ["--lto -o k.bc", "--emit ptx -o k.h"] {
