@@ -1,11 +1,13 @@
 //! The `rtc` command.
 
 mod args;
+mod build_tool;
 mod bundle;
 mod cache;
 mod compile;
 mod depfile;
 mod destination;
+mod existing;
 mod failure;
 mod info;
 mod inputs;
@@ -16,6 +18,7 @@ mod json;
 mod link;
 mod report;
 mod requests;
+mod roles;
 mod stdio;
 mod sweep;
 mod table;

@@ -12,6 +12,7 @@ mod key;
 mod miss;
 mod sources;
 mod values;
+pub(crate) mod variables;
 mod variants;
 
 use std::io;

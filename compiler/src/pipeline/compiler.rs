@@ -75,9 +75,8 @@ impl Compiler {
         }
     }
 
-    /// What carries the headers that the toolkit lacks, for `rtc info`: `embedded` or `nvrtc`. This is no
-    /// part of the interface.
-    #[doc(hidden)]
+    /// What supplies the CUDA headers that the [toolkit](Self::toolkit) lacks: `embedded` for those in
+    /// this program, or `nvrtc` for those in NVRTC. It is `None` if no such headers are in use.
     pub fn header_carrier(&self) -> Option<&'static str> {
         self.0.machine.header_carrier()
     }
@@ -103,7 +102,7 @@ impl Compiler {
             Ok(setup) => setup.libraries.clone(),
             Err(_) => Arc::default(),
         };
-        self.0.pool.program(&libraries).is_some()
+        matches!(self.0.pool.program(&libraries, None), Ok(Some(_)))
     }
 
     /// How many requests may compile at once.
