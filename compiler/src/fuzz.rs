@@ -2,11 +2,10 @@
 //! tests both call these, and a panic is a failure.
 
 use rtc::InputKind;
+use rtc_image::{add_spills, ir};
 
 use crate::cache::bundle::format;
 use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant, SharedEntry};
-use crate::formats::facts::spills::add_spills;
-use crate::formats::ir;
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
 use crate::includes::scan::{Scan, prefix, words};
@@ -99,10 +98,9 @@ pub fn image(bytes: &[u8]) {
         assert_eq!(InputKind::detect(bytes), Some(kind));
     }
     kernel_facts(bytes);
-    crate::formats::symbols::Symbols::of(bytes);
-    crate::formats::constants::constants(bytes, crate::Emit::Cubin);
-    crate::formats::constants::constants(bytes, crate::Emit::Ptx);
-    crate::formats::tile_ir::has_kernel(&[b"\x7fTileIR\0", bytes].concat());
+    rtc_image::Symbols::of(bytes);
+    rtc_image::constants(bytes);
+    rtc_image::tile_ir::has_kernel(&[b"\x7fTileIR\0", bytes].concat());
     ir::declared_version(bytes);
     let _ = match ir::is_text("input", bytes) {
         Ok(false) => ir::check_bitcode("input", bytes),

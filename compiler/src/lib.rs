@@ -45,7 +45,6 @@ mod workers;
 
 pub use cache::CacheUsage;
 pub use cache::bundle::{Bundle, BundleEntry};
-pub use formats::facts::inspect;
 pub use model::arch::Arch;
 pub use pipeline::builder::CompilerBuilder;
 pub use pipeline::compiler::{Compiler, Stats};
@@ -57,7 +56,7 @@ pub use model::arch_list::check_arch_list;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
-pub use model::facts::{KernelFacts, KernelParameter};
+pub use model::facts::{KernelFacts, inspect};
 pub use model::limits;
 pub use model::output::Output;
 pub use model::sweep::Sweep;
@@ -67,6 +66,7 @@ pub use remote::{RemoteCache, RemoteCacheStatus};
 pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
+pub use rtc_image::KernelParameter;
 // The command writes its depfile as an output is written. This is no part of the interface.
 #[doc(hidden)]
 pub use util::files::write_whole;

@@ -10,8 +10,7 @@ const LAYERS: [&str; 12] = [
     "workers", "pipeline", "build",
 ];
 /// The names that the crate's root exports from a layer above `request`.
-const EXPORTS: [(&str, &str); 11] = [
-    ("inspect", "formats"),
+const EXPORTS: [(&str, &str); 10] = [
     ("RemoteCache", "remote"),
     ("RemoteCacheStatus", "remote"),
     ("CacheUsage", "cache"),

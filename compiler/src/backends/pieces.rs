@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use rtc::nvfatbin::Fatbin;
+use rtc_image::Symbols;
 
-use crate::formats::symbols::Symbols;
 use crate::model::artifact::{Artifact, Instantiation};
 use crate::model::finding::Finding;
 use crate::model::target::Target;

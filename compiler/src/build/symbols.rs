@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::Output;
 use crate::model::output::without_spaces;
-use crate::util::demangle;
 
 /// Each name that [`Output::symbol`] accepts, without its white space, and the symbol that it gives.
 /// That method is not asked, because each call of it demangles every kernel.
@@ -16,7 +15,7 @@ pub(super) fn by_name(output: &Output) -> Vec<(String, &str)> {
     let mut kernels_by_name: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for kernel in output.kernels() {
         let mut names = vec![kernel.clone()];
-        if let Some(plain_name) = demangle::plain_name(kernel) {
+        if let Some(plain_name) = rtc_image::plain_name(kernel) {
             names.push(without_spaces(&plain_name));
         }
         for name in names {

@@ -28,6 +28,14 @@ impl Arch {
         }
     }
 
+    pub(crate) fn from_image(arch: rtc_image::Arch) -> Self {
+        Self {
+            number: arch.number,
+            suffix: arch.suffix,
+            is_virtual: arch.is_virtual,
+        }
+    }
+
     /// The 90 of `sm_90a`.
     pub fn number(self) -> u32 {
         self.number
@@ -69,53 +77,13 @@ impl FromStr for Arch {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let lower = text.trim().to_ascii_lowercase();
-        let (digits, suffix) = split_suffix(without_prefix(&lower));
-        let Some(number) = parse_number(digits) else {
+        let Some(arch) = rtc_image::Arch::parse(text) else {
             let message = format!(
                 "{text:?} is not an arch. Write sm_90, sm_90a, compute_80, 90, 9.0 or native."
             );
             return Err(Error::new(ErrorKind::Arch, message));
         };
-        Ok(Self {
-            number,
-            suffix,
-            is_virtual: lower.starts_with("compute"),
-        })
-    }
-}
-
-fn without_prefix(text: &str) -> &str {
-    for prefix in ["compute_", "compute", "sm_", "sm"] {
-        if let Some(rest) = text.strip_prefix(prefix) {
-            return rest;
-        }
-    }
-    text
-}
-
-fn split_suffix(text: &str) -> (&str, Option<char>) {
-    for suffix in ['a', 'f'] {
-        if let Some(digits) = text.strip_suffix(suffix) {
-            return (digits, Some(suffix));
-        }
-    }
-    (text, None)
-}
-
-/// Reads `90` or `9.0` as 90.
-fn parse_number(text: &str) -> Option<u32> {
-    let digits = match text.split_once('.') {
-        Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
-        _ => text.to_owned(),
-    };
-    // `str::parse` alone would accept `+90` and `090`.
-    if digits.starts_with(['+', '0']) {
-        return None;
-    }
-    match digits.parse() {
-        Ok(number @ 20..=9999) => Some(number),
-        _ => None,
+        Ok(Self::from_image(arch))
     }
 }
 

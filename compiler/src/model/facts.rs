@@ -1,9 +1,41 @@
 //! What an image tells about each of its kernels.
 
-use crate::util::demangle;
-use crate::{Arch, Error, Result};
+use rtc_image::{Kernel, KernelParameter};
 
-/// What an image tells about one kernel on one arch. It comes from [`inspect`](crate::inspect) or
+use crate::{Arch, Error, ErrorKind, Result};
+
+/// Reads the facts about the kernels of a cubin, a fatbin or PTX. It needs no GPU and no toolkit.
+///
+/// There is one entry for each kernel and arch. The archs are in the fatbin's order, and the kernels of
+/// each are sorted by symbol. A fatbin's LTO-IR and Tile IR are left out.
+///
+/// ```
+/// let ptx = ".version 8.0
+///     .target sm_80
+///     .visible .entry scale(.param .f32 factor, .param .u64 values) { ret; }";
+/// let kernels = rtc_compiler::inspect(ptx.as_bytes())?;
+/// assert_eq!(kernels[0].name, "scale");
+/// assert!(kernels[0].check_arguments(&[size_of::<f32>(), 8]).is_ok());
+/// assert!(kernels[0].check_arguments(&[size_of::<f64>(), 8]).is_err());
+/// # Ok::<(), rtc_compiler::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::Input`](crate::ErrorKind::Input) if the image is cut short, is damaged, or is of a
+/// kind that tells nothing about its kernels. [`ErrorKind::Limit`](crate::ErrorKind::Limit) if a fatbin
+/// would unpack to more than [`LINK_INPUT_BYTES`](crate::limits::LINK_INPUT_BYTES).
+///
+/// # Limits
+///
+/// Images have no checksum, so damage is found only where it breaks their structure. PTX that was cut
+/// between two declarations is still valid PTX.
+pub fn inspect(image: &[u8]) -> Result<Vec<KernelFacts>> {
+    let kernels = rtc_image::inspect(image)?;
+    Ok(kernels.into_iter().map(KernelFacts::new).collect())
+}
+
+/// What an image tells about one kernel on one arch. It comes from [`inspect`] or
 /// from [`Output::facts`](crate::Output::facts), and needs no GPU.
 ///
 /// A fact that the image does not tell is `None`. PTX has no registers or memory sizes until it is
@@ -43,35 +75,21 @@ pub struct KernelFacts {
     pub spill_load_bytes: Option<u64>,
 }
 
-/// One parameter of a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct KernelParameter {
-    /// Where it starts among the kernel's parameters, in bytes.
-    ///
-    /// In PTX it is `None` from the first parameter that is aligned to more than 16 bytes, because the
-    /// padding before that one depends on the GPU. It is also `None` for a texture reference.
-    pub offset: Option<usize>,
-    /// Its size in bytes.
-    pub size: usize,
-}
-
 impl KernelFacts {
-    /// A kernel with no parameters, of which nothing else is known yet.
-    pub(crate) fn new(symbol: &str, arch: Arch) -> Self {
+    pub(super) fn new(kernel: Kernel) -> Self {
         Self {
-            symbol: symbol.to_owned(),
-            name: demangle::plain_name(symbol).unwrap_or_else(|| symbol.to_owned()),
-            arch,
-            registers: None,
-            shared_bytes: None,
-            local_bytes: None,
-            parameters: Vec::new(),
-            max_threads_per_block: None,
-            min_blocks_per_sm: None,
-            required_block_size: None,
-            spill_store_bytes: None,
-            spill_load_bytes: None,
+            symbol: kernel.symbol,
+            name: kernel.name,
+            arch: Arch::from_image(kernel.arch),
+            registers: kernel.registers,
+            shared_bytes: kernel.shared_bytes,
+            local_bytes: kernel.local_bytes,
+            parameters: kernel.parameters,
+            max_threads_per_block: kernel.max_threads_per_block,
+            min_blocks_per_sm: kernel.min_blocks_per_sm,
+            required_block_size: kernel.required_block_size,
+            spill_store_bytes: kernel.spill_store_bytes,
+            spill_load_bytes: kernel.spill_load_bytes,
         }
     }
 
@@ -109,6 +127,15 @@ impl KernelFacts {
             }
         }
         Ok(())
+    }
+}
+
+impl From<rtc_image::Error> for Error {
+    fn from(error: rtc_image::Error) -> Self {
+        match error {
+            rtc_image::Error::Input(message) => Self::input(message),
+            rtc_image::Error::Limit(message) => Self::new(ErrorKind::Limit, message),
+        }
     }
 }
 

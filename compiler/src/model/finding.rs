@@ -1,8 +1,8 @@
 //! Faults that this crate finds itself, and that are therefore in no library's log.
 
+use rtc_image::{demangle_all, marks_unsupported};
 use serde::{Deserialize, Serialize};
 
-use crate::util::demangle::demangle_all;
 use crate::{Diagnostic, Severity};
 
 pub(crate) const DUPLICATE_HINT: &str = "keep one definition, or make it `static` or `inline`";
@@ -233,10 +233,4 @@ pub(crate) fn unresolved_hint(message: &str) -> &'static str {
     } else {
         "define it here, or compile as relocatable code (`--rdc`) and link its definition in"
     }
-}
-
-/// Whether `text` names one of the functions that libcu++ declares and never defines, so that a use of
-/// something unsupported fails to link.
-pub(crate) fn marks_unsupported(text: &str) -> bool {
-    text.contains("supported_before_SM_")
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::artifact::Artifact;
 use super::observed::Observed;
-use crate::util::{demangle, files};
+use crate::util::files;
 use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Result, Timings};
 
 /// What a request produced. It is cheap to clone.
@@ -86,7 +86,7 @@ impl Output {
         }
         let mut matches = Vec::new();
         for kernel in self.kernels() {
-            let plain_name = demangle::plain_name(kernel).map(|name| without_spaces(&name));
+            let plain_name = rtc_image::plain_name(kernel).map(|name| without_spaces(&name));
             if kernel == expression || plain_name.as_ref() == Some(&wanted) {
                 matches.push(kernel);
             }
@@ -114,6 +114,54 @@ impl Output {
     /// Tile IR.
     pub fn kernels(&self) -> &[String] {
         &self.artifact.kernels
+    }
+
+    /// The facts about each of the [`kernels`](Self::kernels) on each arch, as [`inspect`](crate::inspect) gives them,
+    /// and with the spills that the log reports. The image is read at the first call, and clones share
+    /// the answer.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Input`](crate::ErrorKind::Input) for LTO-IR, OptiX IR, Tile IR and OpenCL's
+    /// binaries, which tell nothing about their kernels. The errors of [`inspect`](crate::inspect) apply too.
+    pub fn facts(&self) -> Result<&[KernelFacts]> {
+        match self.facts.get_or_init(|| self.read_facts()) {
+            Ok(kernels) => Ok(kernels),
+            Err(error) => Err(error.clone()),
+        }
+    }
+
+    /// The facts about one kernel, which is named by its symbol or as for [`symbol`](Self::symbol). In a
+    /// fatbin they are those of the first arch with machine code, or else of the first PTX.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`facts`](Self::facts) and of [`symbol`](Self::symbol), and
+    /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the name is a variable's.
+    pub fn facts_of(&self, kernel: &str) -> Result<&KernelFacts> {
+        let kernels = self.facts()?;
+        // Looking for a symbol first saves demangling every kernel's name.
+        if let Some(facts) = with_symbol(kernels, kernel) {
+            return Ok(facts);
+        }
+        with_symbol(kernels, self.symbol(kernel)?)
+            .ok_or_else(|| Error::input(format!("`{kernel}` is not one of the image's kernels")))
+    }
+
+    fn read_facts(&self) -> Result<Vec<KernelFacts>> {
+        let mut kernels = match self.emit() {
+            Emit::Cubin | Emit::Fatbin | Emit::Ptx => rtc_image::inspect(self.image())?,
+            Emit::LtoIr => return Err(rtc_image::Error::tells_nothing("LTO-IR").into()),
+            Emit::OptixIr => return Err(rtc_image::Error::tells_nothing("OptiX IR").into()),
+            Emit::TileIr => return Err(rtc_image::Error::tells_nothing("Tile IR").into()),
+            Emit::OpenClBinary => {
+                return Err(rtc_image::Error::tells_nothing("an OpenCL binary").into());
+            }
+        };
+        // A link's image can also hold the device runtime's own kernels, which `kernels` leaves out.
+        kernels.retain(|kernel| self.kernels().binary_search(&kernel.symbol).is_ok());
+        rtc_image::add_spills(self.log(), &mut kernels);
+        Ok(kernels.into_iter().map(KernelFacts::new).collect())
     }
 
     /// The warnings and notes. A cached output has the same ones.
@@ -155,6 +203,12 @@ impl Output {
             self.diagnostics = [&self.diagnostics[..], &[diagnostic]].concat().into();
         }
     }
+}
+
+fn with_symbol<'a>(kernels: &'a [KernelFacts], symbol: &str) -> Option<&'a KernelFacts> {
+    // `min_by_key` gives the first of equals, and `false` sorts before `true`.
+    let on_each_arch = kernels.iter().filter(|kernel| kernel.symbol == symbol);
+    on_each_arch.min_by_key(|kernel| kernel.arch.is_virtual())
 }
 
 pub(crate) fn without_spaces(text: &str) -> String {

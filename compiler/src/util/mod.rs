@@ -2,7 +2,6 @@
 
 pub(crate) mod ascii_paths;
 pub(crate) mod checksum;
-pub(crate) mod demangle;
 pub(crate) mod files;
 pub(crate) mod hash;
 pub(crate) mod metadata;

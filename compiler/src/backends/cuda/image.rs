@@ -4,11 +4,10 @@
 //! of them is taken.
 
 use rtc::nvrtc::Compiled;
+use rtc_image::{Symbols, tile_ir};
 
 use crate::backends::pieces::with_nul;
 use crate::formats::log::ignores_tile_code;
-use crate::formats::symbols::Symbols;
-use crate::formats::tile_ir;
 use crate::{Emit, Error, Result};
 
 pub(super) fn image(compiled: &Compiled, kind: Emit) -> Result<Vec<u8>> {

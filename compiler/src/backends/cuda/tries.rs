@@ -13,6 +13,7 @@
 use rtc::Version;
 use rtc::nvrtc::sys::nvrtcResult;
 use rtc::nvrtc::{Compiled, Nvrtc};
+use rtc_image::constants;
 
 use super::call::{Call, Response};
 use super::image::{calls_through_pointers, image};
@@ -23,7 +24,6 @@ use super::{CudaTask, minimal, opened, options};
 use crate::backends::options::has_named;
 use crate::backends::pieces::Piece;
 use crate::backends::{Job, Outcome, Session};
-use crate::formats::constants::constants;
 use crate::formats::log::error_messages;
 use crate::includes::header_set::HeaderSet;
 use crate::includes::implicit::Additions;
@@ -106,11 +106,11 @@ impl<'a> Tries<'a> {
             });
         }
         let image = image(&compiled, kind)?;
-        self.tie_to_paths(&image, kind);
+        self.tie_to_paths(&image);
         let mut ptx = None;
         if self.task.keeps_ptx {
             let text = compiled.ptx()?;
-            self.tie_to_paths(text.as_bytes(), Emit::Ptx);
+            self.tie_to_paths(text.as_bytes());
             ptx = Some(text);
         }
         Ok(Piece {
@@ -280,8 +280,8 @@ impl<'a> Tries<'a> {
     }
 
     /// Notes which folders' paths have got into the image.
-    fn tie_to_paths(&mut self, image: &[u8], kind: Emit) {
-        let data = constants(image, kind);
+    fn tie_to_paths(&mut self, image: &[u8]) {
+        let data = constants(image);
         let options = &self.task.options;
         let reports_on_optimisation =
             has_named(options, "opt-info") || has_named(options, "optimization-info");

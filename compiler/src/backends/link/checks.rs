@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use rtc::InputKind;
+use rtc_image::{Symbols, visible_kernels};
 
 use super::LinkTask;
 use crate::backends::Input;
-use crate::formats::symbols::{Symbols, visible_kernels};
 use crate::model::finding::Finding;
 use crate::{Arch, Error, ErrorKind, Result};
 

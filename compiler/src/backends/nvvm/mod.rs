@@ -2,12 +2,12 @@
 
 mod run;
 
+use rtc_image::ir;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::run::run;
 use super::options::{Library, Options, for_assembler};
 use super::{Input, Prepared, Task, roots_of};
-use crate::formats::ir;
 use crate::formats::log::SourceFile;
 use crate::includes::roots::Roots;
 use crate::includes::text::code_page::CommentStyle;

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use rtc::nvvm::sys::nvvmResult;
 use rtc::nvvm::{Compiled, Nvvm, Program};
+use rtc_image::Symbols;
+use rtc_image::ir::{DATA_LAYOUT, declared_version};
 
 use super::NvvmTask;
 use crate::backends::Input;
 use crate::backends::link::Linking;
 use crate::backends::options::as_strs;
 use crate::backends::pieces::{Piece, assemble, with_nul};
-use crate::formats::ir::{DATA_LAYOUT, declared_version};
-use crate::formats::symbols::Symbols;
 use crate::model::artifact::Artifact;
 use crate::toolkit::libraries::Libraries;
 use crate::{Arch, Emit, Error, ErrorKind, Result};

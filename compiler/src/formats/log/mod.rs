@@ -8,12 +8,13 @@ mod rename;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use rtc_image::demangle_all;
+
 pub(crate) use self::hints::{
     HOST_CODE_HINT, ignores_tile_code, lacks_device_runtime, missing_header,
 };
 pub(crate) use self::limit::cut;
 pub(crate) use self::rename::rename_files;
-use crate::util::demangle::demangle_all;
 use crate::{Diagnostic, Severity};
 
 /// One of the user's files, for turning a log back into the user's terms.

@@ -12,13 +12,14 @@ mod repair;
 
 use std::collections::HashSet;
 
+use rtc_image::Symbols;
+
 pub(super) use self::evidence::Obstacle;
 use self::preprocess::Preprocessed;
 use super::tries::Tries;
 use super::{call, options};
 use crate::backends::options::has_named;
 use crate::backends::pieces::Piece;
-use crate::formats::symbols::Symbols;
 use crate::includes::header_set::HeaderSet;
 use crate::includes::roots::RootKind;
 use crate::includes::scan::words::mentions;

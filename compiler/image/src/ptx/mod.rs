@@ -2,12 +2,14 @@
 //!
 //! Of the rest, only as much is read as it takes to find where each declaration ends.
 
+mod tokens;
+
 use encoding_rs::{Encoding, UTF_8};
 
-use super::ptx_tokens::{Tokens, is_name, misplaced};
-use super::refusal::Refusal;
-use super::threads_in;
-use crate::{Arch, KernelFacts, KernelParameter};
+use self::tokens::{Tokens, is_name, misplaced};
+use crate::error::Refusal;
+use crate::kernel::threads_in;
+use crate::{Arch, Kernel, KernelParameter};
 
 /// Every arch starts the parameters at a multiple of this. ptxas aligns a parameter's address and not its
 /// offset, so a larger alignment gives other offsets on other archs.
@@ -21,11 +23,11 @@ struct Shape {
     alignment: usize,
 }
 
-pub(super) fn has_byte_order_mark(bytes: &[u8]) -> bool {
+pub(crate) fn has_byte_order_mark(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_some()
 }
 
-pub(super) fn kernels(bytes: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
+pub(crate) fn kernels(bytes: &[u8]) -> Result<Vec<Kernel>, Refusal> {
     // This follows a byte order mark, so it also reads the UTF-16 that PowerShell saves.
     let (text, _, _) = UTF_8.decode(bytes);
     let text = text.trim_end_matches('\0');
@@ -57,8 +59,11 @@ pub(super) fn kernels(bytes: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
 fn read_target(tokens: &mut Tokens<'_>) -> Result<Arch, Refusal> {
     let mut arch = None;
     loop {
-        if let Ok(named) = tokens.require()?.parse::<Arch>() {
-            arch = Some(named.to_virtual());
+        if let Some(named) = Arch::parse(tokens.require()?) {
+            arch = Some(Arch {
+                is_virtual: true,
+                ..named
+            });
         }
         if !tokens.accept(",")? {
             return arch.ok_or_else(|| Refusal::damaged("its `.target` names no arch"));
@@ -79,7 +84,7 @@ fn read_declaration<'a>(
     first: &'a str,
     tokens: &mut Tokens<'a>,
     arch: Arch,
-) -> Result<Option<KernelFacts>, Refusal> {
+) -> Result<Option<Kernel>, Refusal> {
     if !first.starts_with('.') && first != ";" {
         return Err(misplaced(first, "a directive"));
     }
@@ -118,19 +123,19 @@ fn skip_block(tokens: &mut Tokens<'_>) -> Result<(), Refusal> {
 }
 
 /// Reads what follows `.entry`. It gives `None` for a kernel that is declared with no body.
-fn read_kernel(tokens: &mut Tokens<'_>, arch: Arch) -> Result<Option<KernelFacts>, Refusal> {
+fn read_kernel(tokens: &mut Tokens<'_>, arch: Arch) -> Result<Option<Kernel>, Refusal> {
     let symbol = tokens.require()?;
     if !is_name(symbol) {
         return Err(misplaced(symbol, "a kernel's name"));
     }
-    read_named_kernel(tokens, KernelFacts::new(symbol, arch))
+    read_named_kernel(tokens, Kernel::new(symbol, arch))
         .map_err(|refusal| refusal.within(&format!("the kernel `{symbol}`")))
 }
 
 fn read_named_kernel(
     tokens: &mut Tokens<'_>,
-    mut facts: KernelFacts,
-) -> Result<Option<KernelFacts>, Refusal> {
+    mut facts: Kernel,
+) -> Result<Option<Kernel>, Refusal> {
     if tokens.accept("(")? && !tokens.accept(")")? {
         facts.parameters = read_parameters(tokens)?;
     }

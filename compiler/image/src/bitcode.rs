@@ -20,17 +20,17 @@ const MODULE_CODE_TRIPLE: u64 = 2;
 const MODULE_CODE_DATALAYOUT: u64 = 3;
 
 #[derive(Debug, Default)]
-pub(super) struct Header {
-    pub(super) triple: Option<String>,
-    pub(super) layout: Option<String>,
+pub(crate) struct Header {
+    pub(crate) triple: Option<String>,
+    pub(crate) layout: Option<String>,
 }
 
-pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
+pub(crate) fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
 }
 
 /// Returns `None` if a block runs past the end, or there is no module.
-pub(super) fn header(bytes: &[u8]) -> Option<Header> {
+pub(crate) fn header(bytes: &[u8]) -> Option<Header> {
     let stream = strip_wrapper(bytes)?.strip_prefix(MAGIC)?;
     let mut reader = BitReader::new(stream);
     let mut header = None;

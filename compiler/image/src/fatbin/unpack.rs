@@ -4,8 +4,8 @@ use std::io::Read;
 
 use ruzstd::decoding::StreamingDecoder;
 
-use super::refusal::Refusal;
-use crate::limits::LINK_INPUT_BYTES;
+use super::UNPACKED_BYTES;
+use crate::error::Refusal;
 
 /// One byte of LZ4 can add at most this many to the length of a match.
 const LZ4_MAX_RATIO: u64 = 255;
@@ -28,7 +28,7 @@ pub(super) struct Unpacker {
 impl Unpacker {
     pub(super) fn new() -> Self {
         Self {
-            bytes_left: LINK_INPUT_BYTES,
+            bytes_left: UNPACKED_BYTES,
         }
     }
 

@@ -21,20 +21,22 @@ const DECLARATION_KINDS: &[&str] = &[".entry", ".func", ".global", ".const", ".s
 /// parentheses.
 const MAX_GROUPS_BEFORE_NAME: usize = 3;
 
+/// The names that an image defines and needs.
 #[derive(Debug, Default)]
-pub(crate) struct Symbols {
-    pub(crate) kernels: BTreeSet<String>,
+pub struct Symbols {
+    /// The kernels that it defines.
+    pub kernels: BTreeSet<String>,
     /// Definitions that no other input may repeat.
-    pub(crate) strong: BTreeSet<String>,
+    pub strong: BTreeSet<String>,
     /// Definitions that another input may repeat.
-    pub(crate) weak: BTreeSet<String>,
+    pub weak: BTreeSet<String>,
     /// What another input has to define.
-    pub(crate) undefined: BTreeSet<String>,
+    pub undefined: BTreeSet<String>,
 }
 
 impl Symbols {
     /// Returns `None` unless the image is PTX or a readable cubin.
-    pub(crate) fn of(image: &[u8]) -> Option<Self> {
+    pub fn of(image: &[u8]) -> Option<Self> {
         let mut symbols = match InputKind::detect(image)? {
             InputKind::Cubin => Self::of_cubin(image)?,
             InputKind::Ptx => Self::of_ptx(&String::from_utf8_lossy(image)),
@@ -105,7 +107,7 @@ impl Symbols {
 }
 
 /// Whether a cubin's symbol is a kernel that the cubin defines.
-pub(super) fn is_kernel<'a>(symbol: &impl ObjectSymbol<'a>) -> bool {
+pub(crate) fn is_kernel<'a>(symbol: &impl ObjectSymbol<'a>) -> bool {
     let SymbolFlags::Elf { st_other, .. } = symbol.flags() else {
         return false;
     };
@@ -210,7 +212,7 @@ fn opens_block_comment(line: &str) -> bool {
 }
 
 /// The kernels of an image's cubins, as far as they can be seen: a fatbin may compress them.
-pub(crate) fn visible_kernels(image: &[u8]) -> BTreeSet<String> {
+pub fn visible_kernels(image: &[u8]) -> BTreeSet<String> {
     let mut starts = vec![0];
     if InputKind::detect(image) == Some(InputKind::Fatbin) {
         starts.extend(memchr::memmem::find_iter(image, ELF_MAGIC));
@@ -236,7 +238,7 @@ fn is_provided_at_load(name: &str) -> bool {
     ];
     const PREFIXES: &[&str] = &["__cuda", "__nv_aligned_device_malloc", "_optix_", ".nv."];
 
-    if crate::model::finding::marks_unsupported(name) {
+    if marks_unsupported(name) {
         return false;
     }
     NAMES.contains(&name)
@@ -252,4 +254,10 @@ fn is_device_runtime_function(name: &str) -> bool {
         }
     }
     false
+}
+
+/// Whether `text` names one of the functions that libcu++ declares and never defines, so that a use of
+/// something unsupported fails to link.
+pub fn marks_unsupported(text: &str) -> bool {
+    text.contains("supported_before_SM_")
 }

@@ -3,8 +3,8 @@
 //! A record starts with four bytes: its format, its id, and a 16-bit number. The number is the value
 //! itself, or else the length of the value that follows. `cuobjdump -elf` prints each id's name.
 
-use super::number_at;
-use super::refusal::Refusal;
+use crate::error::Refusal;
+use crate::number_at;
 
 const FORMAT_NO_VALUE: u8 = 1;
 const FORMAT_8_BITS: u8 = 2;

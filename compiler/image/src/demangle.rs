@@ -8,12 +8,12 @@ use cpp_demangle::{DemangleOptions, Symbol};
 const MAX_DEMANGLED_BYTES: usize = 64 << 10;
 
 /// `geo::fill` for `_ZN3geo4fillEPi`.
-pub(crate) fn plain_name(symbol: &str) -> Option<String> {
+pub fn plain_name(symbol: &str) -> Option<String> {
     demangle(symbol, &DemangleOptions::new().no_params().no_return_type())
 }
 
 /// `message` with each mangled symbol in it replaced by its signature.
-pub(crate) fn demangle_all(message: &str) -> String {
+pub fn demangle_all(message: &str) -> String {
     let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
     let mut demangled = String::new();
     for part in message.split_inclusive(is_separator) {

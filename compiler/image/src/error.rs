@@ -1,12 +1,37 @@
-//! Why an image of a known kind gave no facts.
+//! Why an image gave no facts.
 
 use rtc::InputKind;
 
-use crate::limits::LINK_INPUT_BYTES;
-use crate::{Error, ErrorKind};
+use crate::fatbin::UNPACKED_BYTES;
 
+/// Why an image was refused, as a whole sentence for the user.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The image is damaged, or is of the wrong kind.
+    #[error("{0}")]
+    Input(String),
+    /// Reading the image would pass a limit.
+    #[error("{0}")]
+    Limit(String),
+}
+
+impl Error {
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self::Input(message.into())
+    }
+
+    /// The error for an image of a `kind` that records nothing about its kernels.
+    pub fn tells_nothing(kind: &str) -> Self {
+        Self::Input(format!(
+            "the image is {kind}, from which no facts about kernels can be read. They need a cubin, a \
+         fatbin or PTX."
+        ))
+    }
+}
+
+/// What a parser found wrong with an image, or with a part of one.
 #[derive(Debug)]
-pub(super) enum Refusal {
+pub(crate) enum Refusal {
     /// The image contradicts itself or its length, in the way that the text says.
     Damaged(String),
     /// A fatbin would unpack to more than the limit.
@@ -18,32 +43,32 @@ pub(super) enum Refusal {
 }
 
 impl Refusal {
-    pub(super) fn damaged(problem: impl Into<String>) -> Self {
+    pub(crate) fn damaged(problem: impl Into<String>) -> Self {
         Self::Damaged(problem.into())
     }
 
     /// Says in which `part` of the image the damage is.
-    pub(super) fn within(self, part: &str) -> Self {
+    pub(crate) fn within(self, part: &str) -> Self {
         match self {
             Self::Damaged(problem) => Self::Damaged(format!("in {part}, {problem}")),
             other => other,
         }
     }
 
-    pub(super) fn into_error(self, kind: InputKind) -> Error {
+    pub(crate) fn into_error(self, kind: InputKind) -> Error {
         match self {
             Self::Damaged(problem) => Error::input(format!(
                 "the image is {kind} that is cut short or damaged: {problem}. Build or copy it again."
             )),
             Self::TooLarge => {
-                let mebibytes = LINK_INPUT_BYTES >> 20;
+                let mebibytes = UNPACKED_BYTES >> 20;
                 let message = format!(
                     "the image is a fatbin that is damaged, or that unpacks to more than the limit of \
                      {mebibytes} MiB"
                 );
-                Error::new(ErrorKind::Limit, message)
+                Error::Limit(message)
             }
-            Self::OnlyIr => super::tells_nothing("a fatbin that holds only IR"),
+            Self::OnlyIr => Error::tells_nothing("a fatbin that holds only IR"),
             Self::UnknownEntry(number) => Error::input(format!(
                 "the image is a fatbin with an entry of the unknown kind {number:#x}. It is damaged, \
                  or newer than this release."

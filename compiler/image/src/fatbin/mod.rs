@@ -4,15 +4,19 @@
 //! `-concat`, one entry is a group of images that were compressed together, and its header goes on with a
 //! header for each member.
 
+mod unpack;
+
 use std::borrow::Cow;
 use std::collections::HashSet;
 
 use rtc::InputKind;
 
-use super::refusal::Refusal;
-use super::unpack::{Compression, Unpacker};
-use super::{cubin, number_at, ptx};
-use crate::KernelFacts;
+use self::unpack::{Compression, Unpacker};
+use crate::error::Refusal;
+use crate::{Kernel, cubin, number_at, ptx};
+
+/// The bytes that all the entries of an image may unpack to.
+pub(crate) const UNPACKED_BYTES: u64 = 1 << 30;
 
 const FATBIN_HEADER_BYTES: u64 = 16;
 const FATBIN_HEADER_SIZE_FIELD: usize = 6;
@@ -47,12 +51,12 @@ const FLAG_ZSTD: u64 = 0x8000;
 
 struct Reader {
     unpacker: Unpacker,
-    kernels: Vec<KernelFacts>,
+    kernels: Vec<Kernel>,
     images_read: usize,
     images_skipped: usize,
 }
 
-pub(super) fn kernels(image: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
+pub(crate) fn kernels(image: &[u8]) -> Result<Vec<Kernel>, Refusal> {
     let mut reader = Reader {
         unpacker: Unpacker::new(),
         kernels: Vec::new(),

@@ -2,13 +2,13 @@
 
 use rtc::{InputKind, Version};
 
-use super::bitcode;
-use crate::{Error, Result};
+use crate::{Error, bitcode};
 
-pub(crate) const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
+/// NVVM's data layout for 64-bit code.
+pub const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
 
 /// Whether `bytes` are text, rather than bitcode. An image of any kind is refused.
-pub(crate) fn is_text(name: &str, bytes: &[u8]) -> Result<bool> {
+pub fn is_text(name: &str, bytes: &[u8]) -> Result<bool, Error> {
     match InputKind::detect(bytes) {
         None | Some(InputKind::Ptx) => Ok(!bitcode::is_bitcode(bytes)),
         Some(kind) => Err(Error::input(format!(
@@ -17,7 +17,8 @@ pub(crate) fn is_text(name: &str, bytes: &[u8]) -> Result<bool> {
     }
 }
 
-pub(crate) fn check_bitcode(name: &str, bytes: &[u8]) -> Result<()> {
+/// Checks that the bitcode is whole, and is for a GPU.
+pub fn check_bitcode(name: &str, bytes: &[u8]) -> Result<(), Error> {
     let Some(header) = bitcode::header(bytes) else {
         return Err(Error::input(format!(
             "{name} is bitcode that is cut short or damaged. Build or copy it again."
@@ -26,7 +27,8 @@ pub(crate) fn check_bitcode(name: &str, bytes: &[u8]) -> Result<()> {
     check_target(name, header.triple.as_deref(), header.layout.as_deref())
 }
 
-pub(crate) fn check_text(name: &str, text: &str) -> Result<()> {
+/// Checks that the text is not empty, and is for a GPU.
+pub fn check_text(name: &str, text: &str) -> Result<(), Error> {
     if text.trim().is_empty() {
         return Err(Error::input(format!("{name} is empty")));
     }
@@ -35,7 +37,7 @@ pub(crate) fn check_text(name: &str, text: &str) -> Result<()> {
     check_target(name, triple, layout)
 }
 
-fn check_target(name: &str, triple: Option<&str>, layout: Option<&str>) -> Result<()> {
+fn check_target(name: &str, triple: Option<&str>, layout: Option<&str>) -> Result<(), Error> {
     if let Some(triple) = triple
         && !triple.starts_with("nvptx64")
     {
@@ -72,7 +74,7 @@ fn target_string<'a>(text: &'a str, what: &str) -> Option<&'a str> {
 }
 
 /// The version in a text module's `!nvvmir.version`.
-pub(crate) fn declared_version(module: &[u8]) -> Option<Version> {
+pub fn declared_version(module: &[u8]) -> Option<Version> {
     let text = str::from_utf8(module).ok()?;
     let node = *metadata_items(text, "!nvvmir.version")?.first()?;
     let mut numbers = Vec::new();

@@ -2,14 +2,13 @@
 
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection};
-
-use crate::Emit;
+use rtc::InputKind;
 
 /// All of the image's data, one piece after another. `None` for a kind that cannot be read.
-pub(crate) fn constants(image: &[u8], kind: Emit) -> Option<Vec<u8>> {
-    match kind {
-        Emit::Cubin => of_cubin(image),
-        Emit::Ptx => Some(of_ptx(str::from_utf8(image).ok()?)),
+pub fn constants(image: &[u8]) -> Option<Vec<u8>> {
+    match InputKind::detect(image)? {
+        InputKind::Cubin => of_cubin(image),
+        InputKind::Ptx => Some(of_ptx(str::from_utf8(image).ok()?)),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 //! Its sections are the same in every release, but the fields of a function are not. So only the
 //! number of functions and the name of the first are read.
 
-pub(super) const MAGIC: &[u8] = b"\x7fTileIR\0";
+pub(crate) const MAGIC: &[u8] = b"\x7fTileIR\0";
 const VERSION_BYTES: usize = 4;
 const END_OF_SECTIONS: u8 = 0;
 const STRINGS: u8 = 1;
@@ -14,7 +14,7 @@ const IS_ALIGNED: u8 = 0x80;
 const PLACEHOLDER: &[u8] = b"__$dummy_kernel";
 
 /// IR that cannot be read counts as having a kernel, so that none is ever dropped in silence.
-pub(crate) fn has_kernel(ir: &[u8]) -> bool {
+pub fn has_kernel(ir: &[u8]) -> bool {
     is_empty(ir) != Some(true)
 }
 

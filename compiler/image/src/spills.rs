@@ -8,7 +8,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Arch, KernelFacts};
+use crate::{Arch, Kernel};
 
 #[derive(Clone, Copy)]
 struct Spills {
@@ -17,7 +17,7 @@ struct Spills {
 }
 
 /// Gives each of `kernels` the spills that `log` reports for it.
-pub(crate) fn add_spills(log: &str, kernels: &mut [KernelFacts]) {
+pub fn add_spills(log: &str, kernels: &mut [Kernel]) {
     let lines: Vec<&str> = log.lines().collect();
     let mut reported = HashMap::new();
     for report in lines.windows(3) {
@@ -39,7 +39,7 @@ pub(crate) fn add_spills(log: &str, kernels: &mut [KernelFacts]) {
 fn compiled_kernel(line: &str) -> Option<(&str, Arch)> {
     let (_, rest) = line.split_once("Compiling entry function '")?;
     let (symbol, arch) = rest.strip_suffix('\'')?.split_once("' for '")?;
-    Some((symbol, arch.parse().ok()?))
+    Some((symbol, Arch::parse(arch)?))
 }
 
 fn spills_in(line: &str) -> Option<Spills> {

@@ -1,9 +1,9 @@
 //! A kernel's parameters, from the attributes in a cubin.
 
 use super::attributes::Attribute;
-use super::number_at;
-use super::refusal::Refusal;
 use crate::KernelParameter;
+use crate::error::Refusal;
+use crate::number_at;
 
 const EIATTR_KPARAM_INFO: u8 = 0x17;
 /// The size of all the parameters together.

@@ -3,9 +3,9 @@
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection};
 
-use super::refusal::Refusal;
-use super::{attributes, number_at};
-use crate::Arch;
+use super::attributes;
+use crate::error::Refusal;
+use crate::{Arch, number_at};
 
 const ABI_VERSION_FIELD: usize = 8;
 const FLAGS_FIELD: usize = 48;
@@ -28,7 +28,7 @@ pub(super) fn arch(elf: &ElfFile64<'_, Endianness>) -> Result<Arch, Refusal> {
     } else {
         (flags & 0xFF, OLD_ABI_IS_SPECIFIC)
     };
-    let Ok(mut arch) = number.to_string().parse::<Arch>() else {
+    let Some(mut arch) = Arch::parse(&number.to_string()) else {
         return Err(Refusal::damaged("its header names no arch"));
     };
     if flags & specific_flag != 0 || has_specific_attribute(elf)? {
@@ -58,7 +58,7 @@ fn was_built_for_family(elf: &ElfFile64<'_, Endianness>, arch: Arch) -> Result<b
         return Ok(false);
     };
     let notes = section.data()?;
-    let option = format!("-arch {arch}");
+    let option = format!("-arch sm_{}", arch.number);
     let Some(start) = memchr::memmem::find(notes, option.as_bytes()) else {
         return Ok(false);
     };

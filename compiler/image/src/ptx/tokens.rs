@@ -1,6 +1,6 @@
 //! The tokens of PTX, without its comments.
 
-use super::refusal::Refusal;
+use crate::error::Refusal;
 
 #[derive(Clone, Copy)]
 pub(super) struct Tokens<'a> {

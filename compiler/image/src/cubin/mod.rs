@@ -4,17 +4,21 @@
 //! Each kernel also has sections of its own, whose `sh_info` is the index of its code's section. From
 //! `sm_100` on, a second copy of all this has names that start with `.nv.merc`, and is not read.
 
+mod arch;
+mod attributes;
+mod parameters;
+
 use std::collections::{HashMap, HashSet};
 
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol};
 use rtc::InputKind;
 
-use super::parameters::parameters;
-use super::refusal::Refusal;
-use super::{attributes, cubin_arch, number_at, threads_in};
-use crate::formats::symbols::is_kernel;
-use crate::{Arch, KernelFacts};
+use self::parameters::parameters;
+use crate::error::Refusal;
+use crate::kernel::threads_in;
+use crate::symbols::is_kernel;
+use crate::{Arch, Kernel, number_at};
 
 const EIATTR_MAX_THREADS: u8 = 0x05;
 const EIATTR_REQNTID: u8 = 0x10;
@@ -53,7 +57,7 @@ struct OwnSections<'a> {
 }
 
 /// A kernel in the symbol table.
-struct Kernel<'a> {
+struct KernelSymbol<'a> {
     symbol: &'a str,
     symbol_index: usize,
     sections: OwnSections<'a>,
@@ -69,7 +73,7 @@ struct Module {
     callers: Option<HashSet<usize>>,
 }
 
-pub(super) fn kernels(image: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
+pub(crate) fn kernels(image: &[u8]) -> Result<Vec<Kernel>, Refusal> {
     if InputKind::detect(image) != Some(InputKind::Cubin) {
         return Err(Refusal::damaged("it does not start as a cubin does"));
     }
@@ -79,7 +83,7 @@ pub(super) fn kernels(image: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
     }
     let elf = Elf::parse(image)?;
     let module = Module {
-        arch: cubin_arch::arch(&elf)?,
+        arch: arch::arch(&elf)?,
         is_relocatable: elf.kind() == ObjectKind::Relocatable,
         usage: read_usage(&elf)?,
         callers: read_callers(&elf)?,
@@ -147,7 +151,7 @@ fn read_own_sections<'a>(elf: &Elf<'a>) -> Result<HashMap<usize, OwnSections<'a>
     Ok(by_code)
 }
 
-fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<Kernel<'a>>, Refusal> {
+fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<KernelSymbol<'a>>, Refusal> {
     if elf.section_by_name(".symtab").is_none() {
         return Err(Refusal::damaged("it has no symbol table"));
     }
@@ -170,7 +174,7 @@ fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<Kernel<'a>>, Refusal> {
         if bytes_claimed > elf.data().len() {
             return Err(Refusal::damaged("its kernels overlap"));
         }
-        kernels.push(Kernel {
+        kernels.push(KernelSymbol {
             symbol: name,
             symbol_index: symbol.index().0,
             sections,
@@ -185,12 +189,12 @@ fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<Kernel<'a>>, Refusal> {
 }
 
 impl Module {
-    fn facts_of(&self, kernel: &Kernel<'_>) -> Result<KernelFacts, Refusal> {
+    fn facts_of(&self, kernel: &KernelSymbol<'_>) -> Result<Kernel, Refusal> {
         let Some(section) = kernel.sections.attributes else {
             return Err(Refusal::damaged("the attributes are missing"));
         };
         let attributes = attributes::parse(section)?;
-        let mut facts = KernelFacts::new(kernel.symbol, self.arch);
+        let mut facts = Kernel::new(kernel.symbol, self.arch);
         facts.parameters = parameters(&attributes)?;
         for attribute in &attributes {
             match attribute.id {
@@ -205,7 +209,7 @@ impl Module {
         Ok(facts)
     }
 
-    fn add_resources(&self, kernel: &Kernel<'_>, facts: &mut KernelFacts) -> Result<(), Refusal> {
+    fn add_resources(&self, kernel: &KernelSymbol<'_>, facts: &mut Kernel) -> Result<(), Refusal> {
         let usage = self.usage.get(&kernel.symbol_index);
         let usage = usage.copied().unwrap_or_default();
         if usage.registers.is_none() {
@@ -233,16 +237,16 @@ impl Module {
         Ok(())
     }
 
-    fn calls_nothing(&self, kernel: &Kernel<'_>) -> bool {
+    fn calls_nothing(&self, kernel: &KernelSymbol<'_>) -> bool {
         match &self.callers {
             Some(callers) => !callers.contains(&kernel.symbol_index),
             None => false,
         }
     }
 
-    fn static_shared_bytes(&self, kernel: &Kernel<'_>) -> Result<u64, Refusal> {
+    fn static_shared_bytes(&self, kernel: &KernelSymbol<'_>) -> Result<u64, Refusal> {
         let bytes = kernel.sections.shared_bytes.unwrap_or(0);
-        if bytes == 0 || self.arch.number() < FIRST_ARCH_WITH_RESERVED_SHARED {
+        if bytes == 0 || self.arch.number < FIRST_ARCH_WITH_RESERVED_SHARED {
             return Ok(bytes);
         }
         bytes
