@@ -1,5 +1,8 @@
 //! Text in columns.
 
+/// A wider cell only pushes the rest of its own row to the right. Otherwise it would lengthen every row.
+const WIDEST_COLUMN: usize = 120;
+
 /// The rows, with each column but the last padded to its widest cell.
 pub(crate) fn render<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     let mut widths = Vec::new();
@@ -7,15 +10,17 @@ pub(crate) fn render<Row: AsRef<[String]>>(rows: &[Row]) -> String {
         let cells = row.as_ref();
         widths.resize(widths.len().max(cells.len()), 0);
         for (width, cell) in widths.iter_mut().zip(cells) {
-            *width = cell.chars().count().max(*width);
+            let length = cell.chars().count();
+            if length <= WIDEST_COLUMN {
+                *width = length.max(*width);
+            }
         }
     }
     let mut text = String::new();
     for row in rows {
         let mut line = String::new();
-        for (cell, width) in row.as_ref().iter().zip(&widths) {
-            line += cell;
-            line += &" ".repeat(width - cell.chars().count() + 2);
+        for (cell, &width) in row.as_ref().iter().zip(&widths) {
+            line += &format!("{cell:width$}  ");
         }
         text += line.trim_end();
         text.push('\n');

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::file::KernelFile;
-use super::symbols;
 use crate::util::files;
 use crate::{Error, Output, Result};
 
@@ -29,7 +28,7 @@ impl<'a> Contents<'a> {
             ptx: output.ptx(),
             kernels: output.kernels(),
             instantiations: output.symbols().collect(),
-            symbols_by_name: symbols::by_name(output),
+            symbols_by_name: output.symbols_by_name(),
         }
     }
 

@@ -52,7 +52,6 @@ mod failure;
 mod file;
 mod generate;
 mod sources;
-mod symbols;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -1,9 +1,10 @@
 //! What a request produced.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::artifact::Artifact;
+use super::artifact::{Artifact, Instantiation};
 use super::observed::Observed;
 use crate::util::files;
 use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Result, Timings};
@@ -19,7 +20,29 @@ pub struct Output {
     pub(crate) not_cached: Option<String>,
     /// Set while a bundle is being recorded.
     pub(crate) observed: Option<Arc<Observed>>,
-    pub(crate) facts: Arc<OnceLock<Result<Vec<KernelFacts>>>>,
+    pub(crate) facts: Arc<Tables>,
+}
+
+/// What is worked out from the artifact when it is first asked for. Clones of an output share it.
+#[derive(Debug, Default)]
+pub(crate) struct Tables {
+    names: OnceLock<Names>,
+    facts: OnceLock<Result<Facts>>,
+}
+
+#[derive(Debug, Default)]
+struct Names {
+    /// The symbol of each instantiated expression.
+    as_written: HashMap<String, String>,
+    /// The symbols that each expression, kernel's symbol and plain name can mean.
+    without_spaces: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Debug)]
+struct Facts {
+    kernels: Vec<KernelFacts>,
+    /// The position among `kernels` that `facts_of` gives for each symbol.
+    by_symbol: HashMap<String, usize>,
 }
 
 impl Output {
@@ -75,23 +98,13 @@ impl Output {
     /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the image has no such name, or several
     /// kernels have it.
     pub fn symbol(&self, expression: &str) -> Result<&str> {
-        if let Some((_, symbol)) = self.symbols().find(|(known, _)| *known == expression) {
+        let names = self.names();
+        if let Some(symbol) = names.as_written.get(expression) {
             return Ok(symbol);
         }
-        let wanted = without_spaces(expression);
-        for (known, symbol) in self.symbols() {
-            if without_spaces(known) == wanted {
-                return Ok(symbol);
-            }
-        }
-        let mut matches = Vec::new();
-        for kernel in self.kernels() {
-            let plain_name = rtc_image::plain_name(kernel).map(|name| without_spaces(&name));
-            if kernel == expression || plain_name.as_ref() == Some(&wanted) {
-                matches.push(kernel);
-            }
-        }
-        match matches[..] {
+        let matches = names.without_spaces.get(&without_spaces(expression));
+        let matches = matches.map(Vec::as_slice).unwrap_or_default();
+        match matches {
             [kernel] => Ok(kernel),
             [] => Err(Error::input(format!(
                 "the image has no `{expression}`. Pass a template or a variable to `instantiate`. \
@@ -102,6 +115,21 @@ impl Output {
                 "`{expression}` is overloaded. Use one of {matches:?}."
             ))),
         }
+    }
+
+    /// Each name that [`symbol`](Self::symbol) accepts, without its white space, and its symbol.
+    pub(crate) fn symbols_by_name(&self) -> Vec<(String, &str)> {
+        let mut table = Vec::new();
+        for (name, symbols) in &self.names().without_spaces {
+            if let [symbol] = &symbols[..] {
+                table.push((name.clone(), symbol.as_str()));
+            }
+        }
+        table
+    }
+
+    fn names(&self) -> &Names {
+        self.facts.names.get_or_init(|| Names::of(&self.artifact))
     }
 
     /// Each instantiated expression, with its symbol.
@@ -125,10 +153,7 @@ impl Output {
     /// [`ErrorKind::Input`](crate::ErrorKind::Input) for LTO-IR, OptiX IR, Tile IR and OpenCL's
     /// binaries, which tell nothing about their kernels. The errors of [`inspect`](crate::inspect) apply too.
     pub fn facts(&self) -> Result<&[KernelFacts]> {
-        match self.facts.get_or_init(|| self.read_facts()) {
-            Ok(kernels) => Ok(kernels),
-            Err(error) => Err(error.clone()),
-        }
+        Ok(&self.indexed_facts()?.kernels)
     }
 
     /// The facts about one kernel, which is named by its symbol or as for [`symbol`](Self::symbol). In a
@@ -139,16 +164,26 @@ impl Output {
     /// Those of [`facts`](Self::facts) and of [`symbol`](Self::symbol), and
     /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the name is a variable's.
     pub fn facts_of(&self, kernel: &str) -> Result<&KernelFacts> {
-        let kernels = self.facts()?;
+        let facts = self.indexed_facts()?;
         // Looking for a symbol first saves demangling every kernel's name.
-        if let Some(facts) = with_symbol(kernels, kernel) {
-            return Ok(facts);
+        let mut position = facts.by_symbol.get(kernel);
+        if position.is_none() {
+            position = facts.by_symbol.get(self.symbol(kernel)?);
         }
-        with_symbol(kernels, self.symbol(kernel)?)
-            .ok_or_else(|| Error::input(format!("`{kernel}` is not one of the image's kernels")))
+        match position {
+            Some(&position) => Ok(&facts.kernels[position]),
+            None => Err(Error::input(format!(
+                "`{kernel}` is not one of the image's kernels"
+            ))),
+        }
     }
 
-    fn read_facts(&self) -> Result<Vec<KernelFacts>> {
+    fn indexed_facts(&self) -> Result<&Facts> {
+        let facts = self.facts.facts.get_or_init(|| self.read_facts());
+        facts.as_ref().map_err(Clone::clone)
+    }
+
+    fn read_facts(&self) -> Result<Facts> {
         let mut kernels = match self.emit() {
             Emit::Cubin | Emit::Fatbin | Emit::Ptx => rtc_image::inspect(self.image())?,
             Emit::LtoIr => return Err(rtc_image::Error::tells_nothing("LTO-IR").into()),
@@ -161,7 +196,17 @@ impl Output {
         // A link's image can also hold the device runtime's own kernels, which `kernels` leaves out.
         kernels.retain(|kernel| self.kernels().binary_search(&kernel.symbol).is_ok());
         rtc_image::add_spills(self.log(), &mut kernels);
-        Ok(kernels.into_iter().map(KernelFacts::new).collect())
+        let mut by_symbol = HashMap::new();
+        for (position, kernel) in kernels.iter().enumerate() {
+            let chosen = by_symbol.entry(kernel.symbol.clone()).or_insert(position);
+            if kernels[*chosen].arch.is_virtual && !kernel.arch.is_virtual {
+                *chosen = position;
+            }
+        }
+        Ok(Facts {
+            kernels: kernels.into_iter().map(KernelFacts::new).collect(),
+            by_symbol,
+        })
     }
 
     /// The warnings and notes. A cached output has the same ones.
@@ -205,10 +250,27 @@ impl Output {
     }
 }
 
-fn with_symbol<'a>(kernels: &'a [KernelFacts], symbol: &str) -> Option<&'a KernelFacts> {
-    // `min_by_key` gives the first of equals, and `false` sorts before `true`.
-    let on_each_arch = kernels.iter().filter(|kernel| kernel.symbol == symbol);
-    on_each_arch.min_by_key(|kernel| kernel.arch.is_virtual())
+impl Names {
+    fn of(artifact: &Artifact) -> Self {
+        let mut names = Self::default();
+        for kernel in &artifact.kernels {
+            let mut spellings = vec![kernel.clone()];
+            if let Some(plain_name) = rtc_image::plain_name(kernel) {
+                spellings.push(without_spaces(&plain_name));
+            }
+            for spelling in spellings {
+                let symbols = names.without_spaces.entry(spelling).or_default();
+                symbols.push(kernel.clone());
+            }
+        }
+        // An instantiated expression hides a kernel's name, and the first of two equal ones wins.
+        for Instantiation { expression, symbol } in artifact.symbols.iter().rev() {
+            names.as_written.insert(expression.clone(), symbol.clone());
+            let spelling = without_spaces(expression);
+            names.without_spaces.insert(spelling, vec![symbol.clone()]);
+        }
+        names
+    }
 }
 
 pub(crate) fn without_spaces(text: &str) -> String {
