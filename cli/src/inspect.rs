@@ -1,7 +1,7 @@
 //! `rtc inspect`.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
 use rtc_compiler::KernelFacts;
@@ -11,8 +11,8 @@ use serde::Serialize;
 use crate::args::InspectArgs;
 use crate::failure::Failure;
 use crate::inputs::shown_name;
+use crate::stdio;
 use crate::table::{self, or_unknown};
-use crate::{json, stdio};
 
 const NONE: &str = "-";
 
@@ -30,7 +30,8 @@ const HEADINGS: [&str; 8] = [
 
 type Row = [String; HEADINGS.len()];
 
-/// The field names here and below are the keys of `rtc inspect --json`.
+/// The field names here and below are the keys of `rtc inspect --json`. They are in alphabetical order,
+/// because `json::pretty` would sort them in a tree that takes kilobytes for each kernel.
 #[derive(Serialize)]
 struct Report<'a> {
     kernels: Vec<KernelRecord<'a>>,
@@ -38,18 +39,18 @@ struct Report<'a> {
 
 #[derive(Serialize)]
 struct KernelRecord<'a> {
-    symbol: &'a str,
-    name: &'a str,
     arch: String,
-    registers: Option<u32>,
-    shared_bytes: Option<u64>,
     local_bytes: Option<u64>,
-    parameters: Vec<ParameterRecord>,
     max_threads_per_block: Option<u32>,
     min_blocks_per_sm: Option<u32>,
+    name: &'a str,
+    parameters: Vec<ParameterRecord>,
+    registers: Option<u32>,
     required_block_size: Option<[u32; 3]>,
-    spill_store_bytes: Option<u64>,
+    shared_bytes: Option<u64>,
     spill_load_bytes: Option<u64>,
+    spill_store_bytes: Option<u64>,
+    symbol: &'a str,
 }
 
 #[derive(Serialize)]
@@ -68,12 +69,20 @@ pub(crate) fn run(args: &InspectArgs) -> Result<(), Failure> {
         let report = Report {
             kernels: kernels.iter().map(record).collect(),
         };
-        stdio::print(&format!("{}\n", json::pretty(&report)))
+        print_json(&report)
+            .map_err(|cause| Failure::Runtime(format!("cannot write to standard output: {cause}")))
     } else if kernels.is_empty() {
         stdio::print(&format!("{name} has no kernels\n"))
     } else {
         stdio::print(&table(&kernels))
     }
+}
+
+fn print_json(report: &Report<'_>) -> std::io::Result<()> {
+    let mut stdout = BufWriter::new(std::io::stdout().lock());
+    serde_json::to_writer_pretty(&mut stdout, report)?;
+    writeln!(stdout)?;
+    stdout.flush()
 }
 
 fn read_image(path: &Path) -> std::io::Result<Vec<u8>> {

@@ -1,5 +1,7 @@
 //! The arch that an image is for, and the spellings of archs.
 
+const LONGEST_SPELLING: usize = "compute_999.9a".len();
+
 /// A GPU architecture: real (`sm_90`, machine code) or virtual (`compute_90`, PTX).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Arch {
@@ -14,6 +16,10 @@ pub struct Arch {
 impl Arch {
     /// Reads `sm_90`, `sm_90a`, `sm_100f`, `compute_80`, `90` or `9.0`, in any letter case.
     pub fn parse(text: &str) -> Option<Self> {
+        // A token of PTX can be as long as its image, and is copied below.
+        if text.trim().len() > LONGEST_SPELLING {
+            return None;
+        }
         let lower = text.trim().to_ascii_lowercase();
         let (digits, suffix) = split_suffix(without_prefix(&lower));
         Some(Self {
@@ -21,6 +27,14 @@ impl Arch {
             suffix,
             is_virtual: lower.starts_with("compute"),
         })
+    }
+
+    /// Whether machine code for this arch can be a part of a cubin for `target`.
+    pub(crate) fn links_into(self, target: Self) -> bool {
+        if self.suffix == Some('a') {
+            return self == target;
+        }
+        self.number / 10 == target.number / 10 && self.number <= target.number
     }
 }
 

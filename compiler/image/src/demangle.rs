@@ -7,6 +7,9 @@ use cpp_demangle::{DemangleOptions, Symbol};
 /// A symbol can refer to its own earlier parts, so a few hundred bytes of it can spell gigabytes.
 const MAX_DEMANGLED_BYTES: usize = 64 << 10;
 
+/// The demangler's tree takes dozens of bytes for each byte of a symbol.
+const MAX_SYMBOL_BYTES: usize = 1 << 20;
+
 /// `geo::fill` for `_ZN3geo4fillEPi`.
 pub fn plain_name(symbol: &str) -> Option<String> {
     demangle(symbol, &DemangleOptions::new().no_params().no_return_type())
@@ -29,7 +32,7 @@ pub fn demangle_all(message: &str) -> String {
 
 fn demangle(symbol: &str, options: &DemangleOptions) -> Option<String> {
     // The demangler would also read `f` as the type `float`.
-    if !symbol.starts_with("_Z") {
+    if !symbol.starts_with("_Z") || symbol.len() > MAX_SYMBOL_BYTES {
         return None;
     }
     let mut text = LimitedText(String::new());

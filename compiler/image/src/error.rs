@@ -2,7 +2,7 @@
 
 use rtc::InputKind;
 
-use crate::fatbin::UNPACKED_BYTES;
+use crate::budget::{FACT_BYTES, KERNELS, UNPACKED_BYTES};
 
 /// Why an image was refused, as a whole sentence for the user.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +13,9 @@ pub enum Error {
     /// Reading the image would pass a limit.
     #[error("{0}")]
     Limit(String),
+    /// The image is within the limits, but the system has no memory for it.
+    #[error("memory ran out while a fatbin's entry of {0} bytes was unpacked")]
+    OutOfMemory(u64),
 }
 
 impl Error {
@@ -36,6 +39,10 @@ pub(crate) enum Refusal {
     Damaged(String),
     /// A fatbin would unpack to more than the limit.
     TooLarge,
+    /// The kernels, or a cubin's tables about them, are past the limits.
+    TooManyFacts,
+    /// There is no memory for an entry that unpacks to this many bytes.
+    OutOfMemory(u64),
     /// A fatbin has entries, and none of them is a cubin or PTX.
     OnlyIr,
     /// A fatbin has an entry of this kind, which no known toolkit writes.
@@ -55,6 +62,10 @@ impl Refusal {
         }
     }
 
+    pub(crate) fn within_kernel(self, symbol: &str) -> Self {
+        self.within(&format!("the kernel `{symbol:.1000}`"))
+    }
+
     pub(crate) fn into_error(self, kind: InputKind) -> Error {
         match self {
             Self::Damaged(problem) => Error::input(format!(
@@ -68,6 +79,11 @@ impl Refusal {
                 );
                 Error::Limit(message)
             }
+            Self::TooManyFacts => Error::Limit(format!(
+                "the image is past the limit of {KERNELS} kernels, or of {} MiB of facts about them",
+                FACT_BYTES >> 20
+            )),
+            Self::OutOfMemory(bytes) => Error::OutOfMemory(bytes),
             Self::OnlyIr => Error::tells_nothing("a fatbin that holds only IR"),
             Self::UnknownEntry(number) => Error::input(format!(
                 "the image is a fatbin with an entry of the unknown kind {number:#x}. It is damaged, \

@@ -9,6 +9,7 @@
 
 mod arch;
 mod bitcode;
+mod budget;
 mod constants;
 mod cubin;
 mod demangle;
@@ -28,8 +29,9 @@ pub use demangle::{demangle_all, plain_name};
 pub use error::Error;
 pub use inspect::inspect;
 pub use kernel::{Kernel, KernelParameter};
+pub use ptx::calls_through_pointers;
 pub use spills::add_spills;
-pub use symbols::{Symbols, marks_unsupported, visible_kernels};
+pub use symbols::{Symbols, kernels_to_keep, marks_unsupported};
 
 use error::Refusal;
 

@@ -6,20 +6,11 @@ use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSymbol, SymbolFlags, SymbolKind};
 use rtc::InputKind;
 
+use crate::ptx::{Kind, Linkage, Parser};
+use crate::{Arch, cubin, fatbin};
+
 /// The bit in a cubin symbol's `st_other` that marks a kernel.
 const STO_CUDA_ENTRY: u8 = 0x10;
-
-const ELF_MAGIC: &[u8] = b"\x7fELF";
-
-/// The directives that start a PTX declaration of a kernel, or of a symbol that other inputs see.
-const DECLARATION_STARTS: &[&str] = &[".visible", ".extern", ".weak", ".common", ".entry"];
-
-/// The directives that say what a PTX declaration declares.
-const DECLARATION_KINDS: &[&str] = &[".entry", ".func", ".global", ".const", ".shared"];
-
-/// A name comes early in its declaration, so it is searched for only up to this many groups in
-/// parentheses.
-const MAX_GROUPS_BEFORE_NAME: usize = 3;
 
 /// The names that an image defines and needs.
 #[derive(Debug, Default)]
@@ -39,7 +30,7 @@ impl Symbols {
     pub fn of(image: &[u8]) -> Option<Self> {
         let mut symbols = match InputKind::detect(image)? {
             InputKind::Cubin => Self::of_cubin(image)?,
-            InputKind::Ptx => Self::of_ptx(&String::from_utf8_lossy(image)),
+            InputKind::Ptx => Self::of_ptx(image),
             _ => return None,
         };
         symbols.undefined.retain(|name| {
@@ -74,36 +65,55 @@ impl Symbols {
         Some(symbols)
     }
 
-    fn of_ptx(text: &str) -> Self {
+    fn of_ptx(text: &[u8]) -> Self {
         let mut symbols = Self::default();
-        let mut rest = text;
-        while !rest.is_empty() {
-            if let Some(declaration) = Declaration::parse(rest) {
-                symbols.add_declaration(&declaration);
+        let mut parser = Parser::new(text);
+        while let Some(declaration) = parser.next_readable() {
+            let name = declaration.name;
+            let is_function = matches!(declaration.kind, Kind::Kernel | Kind::Function);
+            let is_defined = declaration.has_block || !is_function;
+            if declaration.kind == Kind::Kernel && is_defined {
+                symbols.kernels.insert(name.to_owned());
             }
-            rest = skip_line(rest);
+            let set = match declaration.linkage {
+                Linkage::Extern if declaration.kind != Kind::Shared => &mut symbols.undefined,
+                Linkage::Visible if is_defined => &mut symbols.strong,
+                Linkage::Weak => &mut symbols.weak,
+                _ => continue,
+            };
+            set.insert(name.to_owned());
         }
         symbols
     }
+}
 
-    fn add_declaration(&mut self, declaration: &Declaration<'_>) {
-        let name = declaration.name.to_owned();
-        if declaration.kind == ".entry" && declaration.linkage != ".extern" {
-            self.kernels.insert(name.clone());
-        }
-        match declaration.linkage {
-            ".extern" if declaration.kind != ".shared" => {
-                self.undefined.insert(name);
-            }
-            ".visible" if !declaration.is_prototype => {
-                self.strong.insert(name);
-            }
-            ".weak" | ".common" => {
-                self.weak.insert(name);
-            }
-            _ => {}
-        }
+/// The kernels that a link for `target` has to keep from `input`. Of a fatbin they are those of each
+/// cubin that is not compressed, and those of the cubin that suits `target` best.
+pub fn kernels_to_keep(input: &[u8], target: Arch) -> BTreeSet<String> {
+    let kernels_of = |image: &[u8]| Symbols::of(image).unwrap_or_default().kernels;
+    if InputKind::detect(input) != Some(InputKind::Fatbin) {
+        return kernels_of(input);
     }
+    let mut kernels = BTreeSet::new();
+    let mut best_rank = None;
+    let mut best_kernels = BTreeSet::new();
+    // The linker judges whether its input is whole, so a fault only ends the search.
+    let _ = fatbin::for_each_image(input, |image| {
+        let Some(arch) = cubin::arch_of(image.bytes) else {
+            return Ok(());
+        };
+        if !image.was_compressed {
+            kernels.extend(kernels_of(image.bytes));
+        }
+        let rank = Some((arch.number, arch.suffix == target.suffix));
+        if arch.links_into(target) && rank > best_rank {
+            best_rank = rank;
+            best_kernels = kernels_of(image.bytes);
+        }
+        Ok(())
+    });
+    kernels.extend(best_kernels);
+    kernels
 }
 
 /// Whether a cubin's symbol is a kernel that the cubin defines.
@@ -112,118 +122,6 @@ pub(crate) fn is_kernel<'a>(symbol: &impl ObjectSymbol<'a>) -> bool {
         return false;
     };
     st_other.0 & STO_CUDA_ENTRY != 0 && !symbol.is_undefined()
-}
-
-/// A declaration in PTX.
-struct Declaration<'a> {
-    /// The first directive, which is `.entry` for a kernel that states no linkage.
-    linkage: &'a str,
-    kind: &'a str,
-    name: &'a str,
-    /// Whether it declares a function and gives it no body.
-    is_prototype: bool,
-}
-
-impl<'a> Declaration<'a> {
-    /// Reads the declaration that `text` starts with, which may span several lines.
-    fn parse(text: &'a str) -> Option<Self> {
-        if !starts_declaration(text) {
-            return None;
-        }
-        let (head, rest) = text.split_at(declaration_end(text)?);
-        let words = words_outside_parentheses(head);
-        let kind = *words.iter().find(|word| DECLARATION_KINDS.contains(word))?;
-        let name = *words.iter().find(|word| !is_directive_or_number(word))?;
-        let is_function = matches!(kind, ".func" | ".entry");
-        Some(Self {
-            linkage: words[0],
-            kind,
-            name,
-            is_prototype: is_function && rest.starts_with(';'),
-        })
-    }
-}
-
-fn starts_declaration(text: &str) -> bool {
-    let text = text.trim_start_matches([' ', '\t']);
-    DECLARATION_STARTS
-        .iter()
-        .any(|start| text.starts_with(start))
-}
-
-/// The offset of the `{`, `;` or `=` that ends the declaration at the start of `text`.
-fn declaration_end(text: &str) -> Option<usize> {
-    for (offset, delimiter) in text.match_indices(['{', ';', '=', '\n']) {
-        if delimiter != "\n" {
-            return Some(offset);
-        }
-        // Giving up at the next declaration keeps the scan of the whole text linear.
-        if starts_declaration(&text[offset + 1..]) {
-            return None;
-        }
-    }
-    None
-}
-
-fn words_outside_parentheses(text: &str) -> Vec<&str> {
-    let mut outside = Vec::new();
-    for (index, part) in text.split('(').enumerate() {
-        if let Some((_, after_group)) = part.rsplit_once(')') {
-            outside.push(after_group);
-        } else if index == 0 {
-            outside.push(part);
-        }
-        if outside.len() > MAX_GROUPS_BEFORE_NAME {
-            break;
-        }
-    }
-    outside
-        .into_iter()
-        .flat_map(|part| part.split(|c: char| c.is_whitespace() || c == '['))
-        .filter(|word| !word.is_empty())
-        .collect()
-}
-
-fn is_directive_or_number(word: &str) -> bool {
-    word.starts_with(|c: char| c == '.' || c.is_ascii_digit())
-}
-
-/// The text after the first line, and after any block comment that the line leaves open.
-fn skip_line(text: &str) -> &str {
-    let Some((line, rest)) = text.split_once('\n') else {
-        return "";
-    };
-    if !opens_block_comment(line) {
-        return rest;
-    }
-    match rest.split_once("*/") {
-        Some((_, after_comment)) => after_comment,
-        None => "",
-    }
-}
-
-fn opens_block_comment(line: &str) -> bool {
-    let code = line.split("//").next().unwrap_or(line);
-    let Some(start) = code.rfind("/*") else {
-        return false;
-    };
-    // On a line with a string, the `/*` may be a part of the string.
-    !code[start..].contains("*/") && !code.contains('"')
-}
-
-/// The kernels of an image's cubins, as far as they can be seen: a fatbin may compress them.
-pub fn visible_kernels(image: &[u8]) -> BTreeSet<String> {
-    let mut starts = vec![0];
-    if InputKind::detect(image) == Some(InputKind::Fatbin) {
-        starts.extend(memchr::memmem::find_iter(image, ELF_MAGIC));
-    }
-    let mut kernels = BTreeSet::new();
-    for start in starts {
-        if let Some(symbols) = Symbols::of(&image[start..]) {
-            kernels.extend(symbols.kernels);
-        }
-    }
-    kernels
 }
 
 /// Whether the driver, or OptiX, supplies the symbol when the image is loaded.

@@ -36,6 +36,14 @@ impl Arch {
         }
     }
 
+    pub(crate) fn to_image(self) -> rtc_image::Arch {
+        rtc_image::Arch {
+            number: self.number,
+            suffix: self.suffix,
+            is_virtual: self.is_virtual,
+        }
+    }
+
     /// The 90 of `sm_90a`.
     pub fn number(self) -> u32 {
         self.number

@@ -22,9 +22,10 @@ use crate::{Arch, Error, ErrorKind, Result};
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Input`](crate::ErrorKind::Input) if the image is cut short, is damaged, or is of a
-/// kind that tells nothing about its kernels. [`ErrorKind::Limit`](crate::ErrorKind::Limit) if a fatbin
-/// would unpack to more than [`LINK_INPUT_BYTES`](crate::limits::LINK_INPUT_BYTES).
+/// [`ErrorKind::Input`] if the image is cut short, is damaged, or is of a
+/// kind that tells nothing about its kernels. [`ErrorKind::Limit`] if a fatbin
+/// would unpack to more than 1 GiB, if the image has more than 500,000 kernels, or if their names and
+/// parameters take more than 256 MiB. [`ErrorKind::Unavailable`] if there is no memory to unpack a fatbin.
 ///
 /// # Limits
 ///
@@ -98,7 +99,7 @@ impl KernelFacts {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the number of arguments or the size of one is
+    /// [`ErrorKind::Input`] if the number of arguments or the size of one is
     /// wrong. The message names the kernel, the first such parameter and both sizes.
     ///
     /// # Limits
@@ -135,6 +136,9 @@ impl From<rtc_image::Error> for Error {
         match error {
             rtc_image::Error::Input(message) => Self::input(message),
             rtc_image::Error::Limit(message) => Self::new(ErrorKind::Limit, message),
+            rtc_image::Error::OutOfMemory(_) => {
+                Self::new(ErrorKind::Unavailable, error.to_string())
+            }
         }
     }
 }

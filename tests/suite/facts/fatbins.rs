@@ -1,7 +1,7 @@
 //! What a fatbin tells, however it stores its images.
 
 use rtc::nvfatbin::Fatbin;
-use rtc_compiler::{Emit, KernelFacts, inspect};
+use rtc_compiler::{Emit, KernelFacts, Link, inspect};
 
 use super::*;
 use crate::linkers::nvfatbin;
@@ -90,4 +90,38 @@ fn images_that_were_compressed_together_are_each_read() {
     assert_eq!(is_group, since(13, 5));
     let expected = facts_of_each(&[&CUBIN, &on_sm_86]);
     assert_eq!(inspect(&fatbin).unwrap(), expected);
+}
+
+#[test]
+fn a_link_that_loses_a_fatbins_kernels_fails_however_they_are_stored() {
+    let Some(library) = nvfatbin() else { return };
+    let not_relocatable = compile(sample("saxpy.cu"));
+    for options in packings() {
+        let mut fatbin = Fatbin::new(&library, options).unwrap();
+        fatbin.add_cubin(not_relocatable.image(), "80", "").unwrap();
+        let link = Link::new()
+            .source(sample("caller.cu"))
+            .source(sample("callee.cu"))
+            .image("passed over", fatbin.finish().unwrap());
+        for arch in [ARCH, "sm_86"] {
+            let linked = in_process().compile(link.clone().arch(arch));
+            let kernels = linked.map(|output| output.kernels().to_vec());
+            fails_with(kernels, &["none of the kernels of passed over"]);
+        }
+    }
+}
+
+#[test]
+fn a_link_does_not_need_the_compressed_kernels_of_other_archs() {
+    let Some(library) = nvfatbin() else { return };
+    let mut fatbin = Fatbin::new(&library, &["-compress-all"]).unwrap();
+    for number in ["80", "86", "90"] {
+        let source = format!("extern \"C\" __global__ void on_{number}() {{}}");
+        let cubin = compile(Cuda::new("k.cu", source).arch(number).relocatable(true));
+        fatbin.add_cubin(cubin.image(), number, "").unwrap();
+    }
+    let link = Link::new().image("three archs", fatbin.finish().unwrap());
+    for (arch, kernel) in [("80", "on_80"), ("89", "on_86"), ("90", "on_90")] {
+        assert_eq!(compile(link.clone().arch(arch)).kernels(), [kernel]);
+    }
 }

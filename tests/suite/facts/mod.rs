@@ -7,6 +7,7 @@ mod cubins;
 mod damage;
 mod fatbins;
 mod gpu;
+mod growth;
 mod outputs;
 mod ptx;
 

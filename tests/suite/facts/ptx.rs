@@ -99,3 +99,21 @@ fn the_way_a_file_was_saved_changes_nothing() {
         assert_eq!(inspect(&saved).unwrap(), expected);
     }
 }
+
+#[test]
+fn an_output_lists_its_kernels_whatever_its_inline_assembly_holds() {
+    for assembly in ["{", "}", r#"\""#, "é", "// }", "/* { */", ".entry"] {
+        let source = format!(
+            r#"extern "C" __global__ void a() {{ asm("{assembly}"); }}
+               extern "C" __global__ void b() {{ asm("{assembly}"); }}"#
+        );
+        let request = Cuda::new("k.cu", source).arch(PTX_ARCH);
+        for request in [
+            request.clone(),
+            request.clone().line_info(true),
+            request.debug(true),
+        ] {
+            assert_eq!(compile(request).kernels(), ["a", "b"], "{assembly}");
+        }
+    }
+}

@@ -3,6 +3,7 @@
 //! A record starts with four bytes: its format, its id, and a 16-bit number. The number is the value
 //! itself, or else the length of the value that follows. `cuobjdump -elf` prints each id's name.
 
+use super::MOST_TABLE_BYTES;
 use crate::error::Refusal;
 use crate::number_at;
 
@@ -28,6 +29,9 @@ impl Attribute<'_> {
 }
 
 pub(super) fn parse(section: &[u8]) -> Result<Vec<Attribute<'_>>, Refusal> {
+    if section.len() > MOST_TABLE_BYTES {
+        return Err(Refusal::TooManyFacts);
+    }
     let overrun = || Refusal::damaged("an attribute runs past the end of its section");
     let mut attributes = Vec::new();
     let mut rest = section;

@@ -15,6 +15,7 @@ use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol};
 use rtc::InputKind;
 
 use self::parameters::parameters;
+use crate::budget::{Budget, KERNELS};
 use crate::error::Refusal;
 use crate::kernel::threads_in;
 use crate::symbols::is_kernel;
@@ -35,6 +36,10 @@ const FIRST_ARCH_WITH_RESERVED_SHARED: u32 = 90;
 const RESERVED_SHARED_BYTES: u64 = 1024;
 
 const CALL_GRAPH_EDGE_BYTES: usize = 8;
+
+/// Sections, attributes and calls take more memory when they are read than they do in the cubin.
+const MOST_SECTIONS: usize = 2_000_000;
+const MOST_TABLE_BYTES: usize = 32 << 20;
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
 
@@ -73,7 +78,7 @@ struct Module {
     callers: Option<HashSet<usize>>,
 }
 
-pub(crate) fn kernels(image: &[u8]) -> Result<Vec<Kernel>, Refusal> {
+pub(crate) fn kernels(image: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, Refusal> {
     if InputKind::detect(image) != Some(InputKind::Cubin) {
         return Err(Refusal::damaged("it does not start as a cubin does"));
     }
@@ -82,6 +87,9 @@ pub(crate) fn kernels(image: &[u8]) -> Result<Vec<Kernel>, Refusal> {
         return Err(Refusal::Damaged(problem));
     }
     let elf = Elf::parse(image)?;
+    if elf.elf_section_table().len() > MOST_SECTIONS {
+        return Err(Refusal::TooManyFacts);
+    }
     let module = Module {
         arch: arch::arch(&elf)?,
         is_relocatable: elf.kind() == ObjectKind::Relocatable,
@@ -90,13 +98,20 @@ pub(crate) fn kernels(image: &[u8]) -> Result<Vec<Kernel>, Refusal> {
     };
     let mut kernels = Vec::new();
     for kernel in find_kernels(&elf)? {
-        match module.facts_of(&kernel) {
-            Ok(facts) => kernels.push(facts),
-            Err(refusal) => return Err(refusal.within(&format!("the kernel `{}`", kernel.symbol))),
-        }
+        let mut facts = budget.new_kernel(kernel.symbol, module.arch)?;
+        module
+            .add_facts(&kernel, &mut facts)
+            .map_err(|refusal| refusal.within_kernel(kernel.symbol))?;
+        budget.count_parameters(&facts)?;
+        kernels.push(facts);
     }
     kernels.sort_by(|a, b| a.symbol.cmp(&b.symbol));
     Ok(kernels)
+}
+
+/// The arch of a cubin, if it can be read.
+pub(crate) fn arch_of(image: &[u8]) -> Option<Arch> {
+    arch::arch(&Elf::parse(image).ok()?).ok()
 }
 
 fn read_usage(elf: &Elf<'_>) -> Result<HashMap<usize, Usage>, Refusal> {
@@ -124,6 +139,9 @@ fn read_callers(elf: &Elf<'_>) -> Result<Option<HashSet<usize>>, Refusal> {
     let Some(section) = elf.section_by_name(".nv.callgraph") else {
         return Ok(None);
     };
+    if section.size() > MOST_TABLE_BYTES as u64 {
+        return Err(Refusal::TooManyFacts);
+    }
     let mut callers = HashSet::new();
     for edge in section.data()?.chunks(CALL_GRAPH_EDGE_BYTES) {
         callers.insert(number_at::<4>(edge, 0)? as usize);
@@ -174,6 +192,9 @@ fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<KernelSymbol<'a>>, Refusal> {
         if bytes_claimed > elf.data().len() {
             return Err(Refusal::damaged("its kernels overlap"));
         }
+        if kernels.len() == KERNELS {
+            return Err(Refusal::TooManyFacts);
+        }
         kernels.push(KernelSymbol {
             symbol: name,
             symbol_index: symbol.index().0,
@@ -189,12 +210,11 @@ fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<KernelSymbol<'a>>, Refusal> {
 }
 
 impl Module {
-    fn facts_of(&self, kernel: &KernelSymbol<'_>) -> Result<Kernel, Refusal> {
+    fn add_facts(&self, kernel: &KernelSymbol<'_>, facts: &mut Kernel) -> Result<(), Refusal> {
         let Some(section) = kernel.sections.attributes else {
             return Err(Refusal::damaged("the attributes are missing"));
         };
         let attributes = attributes::parse(section)?;
-        let mut facts = Kernel::new(kernel.symbol, self.arch);
         facts.parameters = parameters(&attributes)?;
         for attribute in &attributes {
             match attribute.id {
@@ -205,8 +225,7 @@ impl Module {
                 _ => {}
             }
         }
-        self.add_resources(kernel, &mut facts)?;
-        Ok(facts)
+        self.add_resources(kernel, facts)
     }
 
     fn add_resources(&self, kernel: &KernelSymbol<'_>, facts: &mut Kernel) -> Result<(), Refusal> {

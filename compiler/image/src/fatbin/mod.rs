@@ -1,4 +1,4 @@
-//! The kernels of a fatbin.
+//! The images in a fatbin, and their kernels.
 //!
 //! A fatbin is a header and then entries, each of which is a header and an image. With the option
 //! `-concat`, one entry is a group of images that were compressed together, and its header goes on with a
@@ -6,17 +6,14 @@
 
 mod unpack;
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use rtc::InputKind;
 
 use self::unpack::{Compression, Unpacker};
+use crate::budget::Budget;
 use crate::error::Refusal;
 use crate::{Kernel, cubin, number_at, ptx};
-
-/// The bytes that all the entries of an image may unpack to.
-pub(crate) const UNPACKED_BYTES: u64 = 1 << 30;
 
 const FATBIN_HEADER_BYTES: u64 = 16;
 const FATBIN_HEADER_SIZE_FIELD: usize = 6;
@@ -49,22 +46,57 @@ const KINDS_WITHOUT_FACTS: [u64; 4] = [0x8, 0x20, 0x40, 0x80];
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
 
-struct Reader {
-    unpacker: Unpacker,
-    kernels: Vec<Kernel>,
-    images_read: usize,
-    images_skipped: usize,
+/// One image in a fatbin. It is unpacked, unless it is of a kind that has no facts.
+pub(crate) struct Image<'a> {
+    kind: u64,
+    pub(crate) bytes: &'a [u8],
+    pub(crate) was_compressed: bool,
 }
 
-pub(crate) fn kernels(image: &[u8]) -> Result<Vec<Kernel>, Refusal> {
+struct Reader<Visit> {
+    unpacker: Unpacker,
+    visit: Visit,
+}
+
+pub(crate) fn kernels(fatbin: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, Refusal> {
+    let mut kernels = Vec::new();
+    let mut has_code = false;
+    let mut has_ir = false;
+    for_each_image(fatbin, |image| {
+        if KINDS_WITHOUT_FACTS.contains(&image.kind) {
+            has_ir = true;
+            return Ok(());
+        }
+        has_code = true;
+        kernels.extend(match image.kind {
+            KIND_PTX => ptx::kernels(image.bytes, budget)?,
+            KIND_CUBIN => cubin::kernels(image.bytes, budget)?,
+            unknown => return Err(Refusal::UnknownEntry(unknown)),
+        });
+        Ok(())
+    })?;
+    if has_ir && !has_code {
+        return Err(Refusal::OnlyIr);
+    }
+    // Two images for one arch can both hold the instantiation of a template.
+    let mut seen = HashSet::new();
+    kernels.retain(|kernel| seen.insert((kernel.arch, kernel.symbol.clone())));
+    Ok(kernels)
+}
+
+/// Calls `visit` with each image in turn, so that only one entry is unpacked at a time.
+pub(crate) fn for_each_image(
+    fatbin: &[u8],
+    visit: impl FnMut(Image<'_>) -> Result<(), Refusal>,
+) -> Result<(), Refusal> {
     let mut reader = Reader {
         unpacker: Unpacker::new(),
-        kernels: Vec::new(),
-        images_read: 0,
-        images_skipped: 0,
+        visit,
     };
     let mut entry_number = 0;
-    for mut entries in bodies(image)? {
+    let mut rest = fatbin;
+    while !rest.is_empty() {
+        let mut entries = take_body(&mut rest)?;
         while !entries.is_empty() {
             entry_number += 1;
             if let Err(refusal) = reader.read_entry(&mut entries) {
@@ -72,106 +104,90 @@ pub(crate) fn kernels(image: &[u8]) -> Result<Vec<Kernel>, Refusal> {
             }
         }
     }
-    if reader.images_read == 0 && reader.images_skipped > 0 {
-        return Err(Refusal::OnlyIr);
-    }
-    // Two images for one arch can both hold the instantiation of a template.
-    let mut seen = HashSet::new();
-    let mut kernels = reader.kernels;
-    kernels.retain(|kernel| seen.insert((kernel.arch, kernel.symbol.clone())));
-    Ok(kernels)
+    Ok(())
 }
 
-/// The entries of each fatbin in `image`. A program's `.nv_fatbin` section has one fatbin for each of its
-/// source files, with zeros between them.
-fn bodies(image: &[u8]) -> Result<Vec<&[u8]>, Refusal> {
-    let mut bodies = Vec::new();
-    let mut rest = image;
-    while !rest.is_empty() {
-        if InputKind::detect(rest) != Some(InputKind::Fatbin) {
-            return Err(Refusal::damaged("other bytes follow its last entry"));
-        }
-        let header_bytes = number_at::<2>(rest, FATBIN_HEADER_SIZE_FIELD)?;
-        let body_bytes = number_at::<8>(rest, FATBIN_BODY_SIZE_FIELD)?;
-        take_header(&mut rest, header_bytes, FATBIN_HEADER_BYTES)?;
-        bodies.push(take(&mut rest, body_bytes)?);
-        while let [0, after_padding @ ..] = rest {
-            rest = after_padding;
-        }
+/// Removes the first fatbin from `bytes`, and returns its entries. A program's `.nv_fatbin` section has one
+/// fatbin for each of its source files, with zeros between them.
+fn take_body<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8], Refusal> {
+    if InputKind::detect(bytes) != Some(InputKind::Fatbin) {
+        return Err(Refusal::damaged("other bytes follow its last entry"));
     }
-    Ok(bodies)
+    let header_bytes = number_at::<2>(bytes, FATBIN_HEADER_SIZE_FIELD)?;
+    let body_bytes = number_at::<8>(bytes, FATBIN_BODY_SIZE_FIELD)?;
+    take_header(bytes, header_bytes, FATBIN_HEADER_BYTES)?;
+    let body = take(bytes, body_bytes)?;
+    while let [0, after_padding @ ..] = *bytes {
+        *bytes = after_padding;
+    }
+    Ok(body)
 }
 
-impl Reader {
+impl<Visit: FnMut(Image<'_>) -> Result<(), Refusal>> Reader<Visit> {
     /// Reads the first of `entries`, and moves past it.
     fn read_entry(&mut self, entries: &mut &[u8]) -> Result<(), Refusal> {
         let header_bytes = number_at::<4>(entries, HEADER_SIZE_FIELD)?;
         let header = take_header(entries, header_bytes, ENTRY_HEADER_BYTES)?;
         let stored = take(entries, number_at::<8>(header, IMAGE_SIZE_FIELD)?)?;
         let kind = number_at::<2>(header, KIND_FIELD)?;
-        // LTO-IR is scrambled as well as compressed, so it cannot even be unpacked.
-        if KINDS_WITHOUT_FACTS.contains(&kind) {
-            return self.read_image(kind, stored);
-        }
-        let image = self.unpack(header, stored)?;
+        let unpacked = self.unpack(header, kind, stored)?;
+        let image = Image {
+            kind,
+            bytes: unpacked.as_deref().unwrap_or(stored),
+            was_compressed: unpacked.is_some(),
+        };
         match kind {
             KIND_GROUP => self.read_group(header, &image),
-            _ => self.read_image(kind, &image),
+            _ => (self.visit)(image),
         }
     }
 
-    fn unpack<'a>(&mut self, header: &[u8], stored: &'a [u8]) -> Result<Cow<'a, [u8]>, Refusal> {
+    /// Gives `None` for an entry that is read as it is stored.
+    fn unpack(
+        &mut self,
+        header: &[u8],
+        kind: u64,
+        mut stored: &[u8],
+    ) -> Result<Option<Vec<u8>>, Refusal> {
+        // LTO-IR is scrambled as well as compressed, so it cannot even be unpacked.
+        if KINDS_WITHOUT_FACTS.contains(&kind) {
+            return Ok(None);
+        }
         let flags = number_at::<8>(header, FLAGS_FIELD)?;
         let compression = if flags & FLAG_LZ4 != 0 {
             Compression::Lz4
         } else if flags & FLAG_ZSTD != 0 {
             Compression::Zstd
         } else {
-            return Ok(Cow::Borrowed(stored));
+            return Ok(None);
         };
-        let packed = take(&mut &*stored, number_at::<4>(header, PACKED_SIZE_FIELD)?)?;
+        let packed = take(&mut stored, number_at::<4>(header, PACKED_SIZE_FIELD)?)?;
         let size = number_at::<8>(header, UNPACKED_SIZE_FIELD)?;
-        Ok(Cow::Owned(self.unpacker.unpack(
-            compression,
-            packed,
-            size,
-        )?))
+        Ok(Some(self.unpacker.unpack(compression, packed, size)?))
     }
 
-    fn read_group(&mut self, header: &[u8], images: &[u8]) -> Result<(), Refusal> {
+    fn read_group(&mut self, header: &[u8], group: &Image<'_>) -> Result<(), Refusal> {
         let count = number_at::<4>(header, GROUP_COUNT_FIELD)?;
         let mut members = header.get(GROUP_MEMBERS_START..).unwrap_or_default();
-        let mut unread = images;
+        let mut unread = group.bytes;
         for _ in 0..count {
             let header_bytes = member_header_bytes(members)?;
             let member = take(&mut members, header_bytes)?;
-            let position = (images.len() - unread.len()) as u64;
+            let position = (group.bytes.len() - unread.len()) as u64;
             let offset = number_at::<4>(member, MEMBER_OFFSET_FIELD)?;
             let Some(padding) = offset.checked_sub(position) else {
                 return Err(Refusal::damaged("two images overlap"));
             };
             take(&mut unread, padding)?;
-            let image = take(&mut unread, number_at::<4>(member, IMAGE_SIZE_FIELD)?)?;
-            self.read_image(number_at::<2>(member, KIND_FIELD)?, image)?;
+            (self.visit)(Image {
+                kind: number_at::<2>(member, KIND_FIELD)?,
+                bytes: take(&mut unread, number_at::<4>(member, IMAGE_SIZE_FIELD)?)?,
+                was_compressed: group.was_compressed,
+            })?;
         }
         if unread.iter().any(|&byte| byte != 0) {
             return Err(Refusal::damaged("an image has no header"));
         }
-        Ok(())
-    }
-
-    fn read_image(&mut self, kind: u64, image: &[u8]) -> Result<(), Refusal> {
-        let kernels = match kind {
-            KIND_PTX => ptx::kernels(image)?,
-            KIND_CUBIN => cubin::kernels(image)?,
-            _ if KINDS_WITHOUT_FACTS.contains(&kind) => {
-                self.images_skipped += 1;
-                return Ok(());
-            }
-            _ => return Err(Refusal::UnknownEntry(kind)),
-        };
-        self.images_read += 1;
-        self.kernels.extend(kernels);
         Ok(())
     }
 }

@@ -1,246 +1,264 @@
-//! The kernels of PTX: their parameters and their launch bounds.
-//!
-//! Of the rest, only as much is read as it takes to find where each declaration ends.
+//! The declarations of PTX, from which its kernels, its symbols and its constants are all read.
 
+mod kernels;
 mod tokens;
 
-use encoding_rs::{Encoding, UTF_8};
-
+pub(crate) use self::kernels::kernels;
 use self::tokens::{Tokens, is_name, misplaced};
+use crate::Arch;
 use crate::error::Refusal;
-use crate::kernel::threads_in;
-use crate::{Arch, Kernel, KernelParameter};
 
-/// Every arch starts the parameters at a multiple of this. ptxas aligns a parameter's address and not its
-/// offset, so a larger alignment gives other offsets on other archs.
-const PORTABLE_ALIGNMENT: usize = 16;
+/// The directives that start the declaration of a kernel, or of a symbol that other images see.
+const SYMBOL_STARTS: [&str; 5] = [".visible", ".extern", ".weak", ".common", ".entry"];
 
-const STATE_SPACES: [&str; 4] = [".const", ".global", ".local", ".shared"];
-
-/// The room that a parameter takes.
-struct Shape {
-    size: usize,
-    alignment: usize,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Linkage {
+    Internal,
+    Visible,
+    Weak,
+    Extern,
 }
 
-pub(crate) fn has_byte_order_mark(bytes: &[u8]) -> bool {
-    Encoding::for_bom(bytes).is_some()
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Kernel,
+    Function,
+    /// A variable in global or constant memory.
+    Variable,
+    Shared,
 }
 
-pub(crate) fn kernels(bytes: &[u8]) -> Result<Vec<Kernel>, Refusal> {
-    // This follows a byte order mark, so it also reads the UTF-16 that PowerShell saves.
-    let (text, _, _) = UTF_8.decode(bytes);
-    let text = text.trim_end_matches('\0');
-    if text.contains('\0') {
-        return Err(Refusal::damaged("the text has a NUL before its end"));
+/// A function or a variable outside any function.
+pub(crate) struct Declaration<'a> {
+    pub(crate) linkage: Linkage,
+    pub(crate) kind: Kind,
+    pub(crate) name: &'a str,
+    /// Whether a function has a body, or a variable a list of values.
+    pub(crate) has_block: bool,
+    after_name: Tokens<'a>,
+}
+
+/// Reads only as much of each declaration as it takes to name it and to find its end.
+pub(crate) struct Parser<'a> {
+    tokens: Tokens<'a>,
+    /// A declaration is given before its block is passed over, so a fault there does not hide it.
+    is_in_block: bool,
+}
+
+impl<'a> Parser<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Self {
+        let end = memchr::memchr(0, text).unwrap_or(text.len());
+        Self {
+            tokens: Tokens::new(&text[..end]),
+            is_in_block: false,
+        }
     }
-    let mut tokens = Tokens::new(text);
-    tokens.expect(".version")?;
-    tokens.require()?;
-    tokens.expect(".target")?;
-    let arch = read_target(&mut tokens)?;
 
-    let mut kernels = Vec::new();
-    while let Some(first) = tokens.next()? {
-        // These three directives are the only ones here that end with no `;` or `}`.
-        match first {
-            ".address_size" | ".target" => skip_list(&mut tokens)?,
-            ".file" => {
-                tokens.number()?;
-                skip_list(&mut tokens)?;
+    /// Reads `.version` and `.target`, and gives the arch. A caller that needs no arch may leave this out.
+    fn read_header(&mut self) -> Result<Arch, Refusal> {
+        self.tokens.expect(".version")?;
+        self.tokens.require()?;
+        self.tokens.expect(".target")?;
+        let mut target = None;
+        loop {
+            if let Some(mut arch) = Arch::parse(self.tokens.require()?) {
+                arch.is_virtual = true;
+                target = Some(arch);
             }
-            _ => kernels.extend(read_declaration(first, &mut tokens, arch)?),
-        }
-    }
-    kernels.sort_by(|a, b| a.symbol.cmp(&b.symbol));
-    Ok(kernels)
-}
-
-fn read_target(tokens: &mut Tokens<'_>) -> Result<Arch, Refusal> {
-    let mut arch = None;
-    loop {
-        if let Some(named) = Arch::parse(tokens.require()?) {
-            arch = Some(Arch {
-                is_virtual: true,
-                ..named
-            });
-        }
-        if !tokens.accept(",")? {
-            return arch.ok_or_else(|| Refusal::damaged("its `.target` names no arch"));
-        }
-    }
-}
-
-fn skip_list(tokens: &mut Tokens<'_>) -> Result<(), Refusal> {
-    tokens.require()?;
-    while tokens.accept(",")? {
-        tokens.require()?;
-    }
-    Ok(())
-}
-
-/// Reads the declaration that starts with `first`, and gives the kernel that it defines, if any.
-fn read_declaration<'a>(
-    first: &'a str,
-    tokens: &mut Tokens<'a>,
-    arch: Arch,
-) -> Result<Option<Kernel>, Refusal> {
-    if !first.starts_with('.') && first != ";" {
-        return Err(misplaced(first, "a directive"));
-    }
-    let mut token = first;
-    loop {
-        match token {
-            ".entry" => return read_kernel(tokens, arch),
-            ";" => return Ok(None),
-            "{" => {
-                skip_block(tokens)?;
-                return Ok(None);
+            if !self.tokens.accept(",")? {
+                return target.ok_or_else(|| Refusal::damaged("its `.target` names no arch"));
             }
-            "}" => return Err(misplaced(token, "`;`")),
-            // A function can have a `.pragma`, with its own `;`, before its body.
-            ".pragma" if token != first => {
-                skip_list(tokens)?;
-                tokens.expect(";")?;
+        }
+    }
+
+    /// The next declaration, or `None` at the end of the text.
+    pub(crate) fn next(&mut self) -> Result<Option<Declaration<'a>>, Refusal> {
+        loop {
+            if self.is_in_block {
+                self.is_in_block = false;
+                self.tokens.skip_block()?;
             }
-            _ => {}
-        }
-        token = tokens.require()?;
-    }
-}
-
-/// Moves past the `}` that matches a `{` which was just read.
-fn skip_block(tokens: &mut Tokens<'_>) -> Result<(), Refusal> {
-    let mut depth = 1_usize;
-    while depth > 0 {
-        match tokens.require()? {
-            "{" => depth += 1,
-            "}" => depth -= 1,
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-/// Reads what follows `.entry`. It gives `None` for a kernel that is declared with no body.
-fn read_kernel(tokens: &mut Tokens<'_>, arch: Arch) -> Result<Option<Kernel>, Refusal> {
-    let symbol = tokens.require()?;
-    if !is_name(symbol) {
-        return Err(misplaced(symbol, "a kernel's name"));
-    }
-    read_named_kernel(tokens, Kernel::new(symbol, arch))
-        .map_err(|refusal| refusal.within(&format!("the kernel `{symbol}`")))
-}
-
-fn read_named_kernel(
-    tokens: &mut Tokens<'_>,
-    mut facts: Kernel,
-) -> Result<Option<Kernel>, Refusal> {
-    if tokens.accept("(")? && !tokens.accept(")")? {
-        facts.parameters = read_parameters(tokens)?;
-    }
-    loop {
-        match tokens.require()? {
-            ".maxntid" => facts.max_threads_per_block = Some(threads_in(read_extents(tokens)?)),
-            ".reqntid" => facts.required_block_size = Some(read_extents(tokens)?),
-            ".minnctapersm" => facts.min_blocks_per_sm = Some(tokens.number()?),
-            ".pragma" => {
-                skip_list(tokens)?;
-                tokens.expect(";")?;
+            match self.tokens.next()? {
+                None => return Ok(None),
+                // These directives are the only ones here that end with no `;` or `}`.
+                Some(".version" | ".target" | ".address_size") => self.tokens.skip_list()?,
+                Some(".file") => {
+                    self.tokens.number()?;
+                    self.tokens.skip_list()?;
+                }
+                Some(first) => {
+                    if let Some(declaration) = self.read_statement(first)? {
+                        return Ok(Some(declaration));
+                    }
+                }
             }
-            ";" => return Ok(None),
-            "{" => {
-                skip_block(tokens)?;
-                return Ok(Some(facts));
+        }
+    }
+
+    /// Like `next`, but it goes on at the next symbol after a fault. Compilers copy inline assembly into
+    /// PTX unread, and it is for ptxas to report what is wrong there.
+    pub(crate) fn next_readable(&mut self) -> Option<Declaration<'a>> {
+        loop {
+            match self.next() {
+                Ok(declaration) => return declaration,
+                Err(_) => self.tokens.skip_to(&SYMBOL_STARTS),
             }
-            token @ ("}" | ".entry" | ".func") => return Err(misplaced(token, "the body")),
-            _ => {}
         }
     }
-}
 
-/// Reads `x`, `x, y` or `x, y, z`.
-fn read_extents(tokens: &mut Tokens<'_>) -> Result<[u32; 3], Refusal> {
-    let mut extents = [1; 3];
-    for extent in &mut extents {
-        *extent = tokens.number()?;
-        if !tokens.accept(",")? {
-            break;
+    /// Reads from `first` to a `;` or a `{`. It gives `None` for what declares nothing, such as a section.
+    fn read_statement(&mut self, first: &'a str) -> Result<Option<Declaration<'a>>, Refusal> {
+        if !first.starts_with('.') && first != ";" {
+            return Err(misplaced(first, "a directive"));
         }
-    }
-    Ok(extents)
-}
-
-/// Reads one or more parameters, and the `)` after them.
-fn read_parameters(tokens: &mut Tokens<'_>) -> Result<Vec<KernelParameter>, Refusal> {
-    let mut parameters = Vec::new();
-    let mut end = 0_usize;
-    let mut offsets_are_known = true;
-    loop {
-        let Shape { size, alignment } = read_shape(tokens)?;
-        if alignment > PORTABLE_ALIGNMENT {
-            offsets_are_known = false;
-        }
-        let start = end.checked_next_multiple_of(alignment);
-        let next_end = start.and_then(|start| start.checked_add(size));
-        end = next_end.ok_or_else(too_large)?;
-        let offset = if offsets_are_known && size > 0 {
-            start
-        } else {
-            None
+        let mut linkage = Linkage::Internal;
+        let mut token = first;
+        let kind = loop {
+            match token {
+                ".visible" => linkage = Linkage::Visible,
+                ".weak" | ".common" => linkage = Linkage::Weak,
+                ".extern" => linkage = Linkage::Extern,
+                ".entry" => break Kind::Kernel,
+                ".func" => break Kind::Function,
+                ".global" | ".const" => break Kind::Variable,
+                ".shared" => break Kind::Shared,
+                ";" | "{" => {
+                    self.is_in_block = token == "{";
+                    return Ok(None);
+                }
+                "}" => return Err(misplaced(token, "`;`")),
+                _ => {}
+            }
+            token = self.tokens.require()?;
         };
-        parameters.push(KernelParameter { offset, size });
-        if !tokens.accept(",")? {
-            tokens.expect(")")?;
-            return Ok(parameters);
-        }
+        let name = self.read_name()?;
+        let after_name = self.tokens;
+        self.skip_to_end_or_block()?;
+        Ok(Some(Declaration {
+            linkage,
+            kind,
+            name,
+            has_block: self.is_in_block,
+            after_name,
+        }))
     }
-}
 
-/// Reads a parameter such as `.param .align 8 .b8 name[24]` or `.param .u64 .ptr .align 1 name`.
-fn read_shape(tokens: &mut Tokens<'_>) -> Result<Shape, Refusal> {
-    tokens.expect(".param")?;
-    let mut element_size = None;
-    let mut alignment = 1;
-    let mut is_pointer = false;
-    loop {
-        match tokens.require()? {
-            ".ptr" => is_pointer = true,
-            // After `.ptr`, the alignment is that of the memory which the parameter points to.
-            ".align" if is_pointer => {
-                tokens.number()?;
+    /// The name follows a variable's type and attributes, and a function's result in parentheses.
+    fn read_name(&mut self) -> Result<&'a str, Refusal> {
+        let mut depth = 0_usize;
+        loop {
+            match self.tokens.require()? {
+                "(" => depth += 1,
+                ")" if depth > 0 => depth -= 1,
+                token @ (";" | "{" | "}") => return Err(misplaced(token, "a name")),
+                token if depth == 0 && is_name(token) => return Ok(token),
+                _ => {}
             }
-            ".align" => alignment = tokens.number()? as usize,
-            token if STATE_SPACES.contains(&token) => {}
-            token if is_name(token) => break,
-            token => element_size = Some(size_of_type(token)?),
         }
     }
-    let element_size = element_size.ok_or_else(|| Refusal::damaged("a parameter has no type"))?;
-    let mut size = element_size;
-    while tokens.accept("[")? {
-        let count = tokens.number()? as usize;
-        size = size.checked_mul(count).ok_or_else(too_large)?;
-        tokens.expect("]")?;
-    }
-    Ok(Shape {
-        size,
-        alignment: alignment.max(element_size).max(1),
-    })
-}
 
-fn size_of_type(name: &str) -> Result<usize, Refusal> {
-    match name {
-        ".texref" | ".samplerref" | ".surfref" => Ok(0),
-        ".b8" | ".s8" | ".u8" => Ok(1),
-        ".b16" | ".s16" | ".u16" | ".f16" => Ok(2),
-        ".b32" | ".s32" | ".u32" | ".f32" | ".f16x2" => Ok(4),
-        ".b64" | ".s64" | ".u64" | ".f64" => Ok(8),
-        ".b128" => Ok(16),
-        _ => Err(misplaced(name, "a parameter's type")),
+    fn skip_to_end_or_block(&mut self) -> Result<(), Refusal> {
+        loop {
+            match self.tokens.require()? {
+                ";" => return Ok(()),
+                "{" => {
+                    self.is_in_block = true;
+                    return Ok(());
+                }
+                // A function can have a `.pragma`, with its own `;`, before its body.
+                ".pragma" => {
+                    self.tokens.skip_list()?;
+                    self.tokens.expect(";")?;
+                }
+                token @ ("}" | ".entry" | ".func") => return Err(misplaced(token, "`;` or `{`")),
+                _ => {}
+            }
+        }
     }
 }
 
-fn too_large() -> Refusal {
-    Refusal::damaged("the parameters are larger than memory")
+/// The values of all the variables. PTX writes a string as numbers: `.b8 $str[3] = {104, 105};`.
+pub(crate) fn constants(text: &[u8]) -> Result<Vec<u8>, Refusal> {
+    let mut data = Vec::new();
+    let mut parser = Parser::new(text);
+    while let Some(declaration) = parser.next()? {
+        if declaration.kind != Kind::Variable || !declaration.has_block {
+            continue;
+        }
+        let mut tokens = declaration.after_name;
+        tokens.skip_to(&["{"]);
+        loop {
+            match tokens.require()? {
+                ";" => break,
+                "," => {}
+                // A struct that holds a string and a pointer is written in words of eight bytes.
+                token => match token.parse::<u64>() {
+                    Ok(byte @ 0..=255) => data.push(byte as u8),
+                    Ok(word) => data.extend(word.to_le_bytes()),
+                    Err(_) => data.push(0),
+                },
+            }
+        }
+    }
+    Ok(data)
+}
+
+/// Whether any function of the PTX calls another through a pointer.
+pub fn calls_through_pointers(text: &[u8]) -> bool {
+    let mut tokens = Tokens::new(text);
+    tokens.skip_to(&[".callprototype"]);
+    matches!(tokens.next(), Ok(Some(_)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Symbols, calls_through_pointers, constants};
+
+    const PTX: &[u8] = br#".version 8.8
+.target sm_90, debug
+.visible .func (.param .b32 result) prototype(.param .b32 a);
+.extern .func (.param .b32 result) vprintf(.param .b64 a, .param .b64 b);
+.extern .func needed();
+.extern .global .align 4 .b8 table[];
+.extern .shared .align 4 .b8 dynamic[];
+.global .align 1 .b8 $str[3] = {104, 105};
+.visible .global .align 8 .u64 mixed[2] = {generic($str), 7523094288207667809};
+.visible .global .attribute(.managed) .align 4 .u32 managed = 3;
+.common .global .u32 common;
+.weak .entry inline() { // } .callprototype
+} .visible .entry on_one_line(.param .newer a) { { ret; } }
+.file 1 "a \" { /* .cu"
+.section .debug_info { .b8 1 }
+.entry last() { }
+"#;
+
+    #[test]
+    fn each_symbol_has_its_linkage() {
+        let symbols = Symbols::of(PTX).unwrap();
+        assert_eq!(
+            Vec::from_iter(symbols.kernels),
+            ["inline", "last", "on_one_line"]
+        );
+        assert_eq!(
+            Vec::from_iter(symbols.strong),
+            ["managed", "mixed", "on_one_line"]
+        );
+        assert_eq!(Vec::from_iter(symbols.weak), ["common", "inline"]);
+        assert_eq!(Vec::from_iter(symbols.undefined), ["needed", "table"]);
+    }
+
+    #[test]
+    fn strings_are_found_in_bytes_and_in_words() {
+        let data = String::from_utf8(constants(PTX).unwrap()).unwrap();
+        let strings: Vec<_> = data.split('\0').filter(|text| !text.is_empty()).collect();
+        assert_eq!(strings, ["hi", "abcdefgh"]);
+    }
+
+    #[test]
+    fn a_comment_is_no_call_through_a_pointer() {
+        assert!(!calls_through_pointers(PTX));
+        assert!(calls_through_pointers(
+            b".func f() { p: .callprototype ()_ (); }"
+        ));
+    }
 }

@@ -33,7 +33,7 @@ pub(super) fn image(compiled: &Compiled, kind: Emit) -> Result<Vec<u8>> {
 pub(super) fn calls_through_pointers(compiled: &Compiled) -> bool {
     compiled
         .ptx()
-        .is_ok_and(|ptx| ptx.contains(".callprototype"))
+        .is_ok_and(|ptx| rtc_image::calls_through_pointers(ptx.as_bytes()))
 }
 
 fn has_tile_code(compiled: &Compiled) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rtc::InputKind;
-use rtc_image::{Symbols, visible_kernels};
+use rtc_image::{Symbols, kernels_to_keep};
 
 use super::LinkTask;
 use crate::backends::Input;
@@ -99,7 +99,7 @@ pub(super) fn check_kernels_are_kept(inputs: &[Input], image: &[u8], arch: Arch)
     let kept = Symbols::of(image).unwrap_or_default().kernels;
     let lost = inputs
         .iter()
-        .find(|input| !visible_kernels(&input.bytes).is_subset(&kept));
+        .find(|input| !kernels_to_keep(&input.bytes, arch.to_image()).is_subset(&kept));
     let what = match lost {
         Some(input) => format!("none of the kernels of {}", input.name),
         None if kept.is_empty() => "no kernel".to_owned(),
