@@ -43,13 +43,12 @@ mod util;
 mod workers;
 
 pub use cache::bundle::{Bundle, BundleEntry};
-pub use formats::facts::inspect;
 pub use model::arch::Arch;
 pub use model::arch_list::check_arch_list;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
-pub use model::facts::{KernelFacts, KernelParameter};
+pub use model::facts::{KernelFacts, inspect};
 pub use model::limits;
 pub use model::output::Output;
 pub use model::sweep::Sweep;
@@ -62,6 +61,7 @@ pub use pipeline::submit::JobHandle;
 pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
+pub use rtc_image::KernelParameter;
 pub use rtc_store::disk::CacheUsage;
 pub use rtc_store::remote::{RemoteCache, RemoteCacheStatus};
 pub use workers::init_workers;

@@ -10,8 +10,7 @@ const LAYERS: [&str; 11] = [
     "pipeline", "build",
 ];
 /// The names that the crate's root exports from a layer above `request`.
-const EXPORTS: [(&str, &str); 8] = [
-    ("inspect", "formats"),
+const EXPORTS: [(&str, &str); 7] = [
     ("Bundle", "cache"),
     ("BundleEntry", "cache"),
     ("init_workers", "workers"),

@@ -4,17 +4,22 @@
 //! Each kernel also has sections of its own, whose `sh_info` is the index of its code's section. From
 //! `sm_100` on, a second copy of all this has names that start with `.nv.merc`, and is not read.
 
+mod arch;
+mod attributes;
+mod parameters;
+
 use std::collections::{HashMap, HashSet};
 
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol};
 use rtc::InputKind;
 
-use super::parameters::parameters;
-use super::refusal::Refusal;
-use super::{attributes, cubin_arch, number_at, threads_in};
-use crate::formats::symbols::is_kernel;
-use crate::{Arch, KernelFacts};
+use self::parameters::parameters;
+use crate::budget::{Budget, KERNELS};
+use crate::error::Refusal;
+use crate::kernel::threads_in;
+use crate::symbols::is_kernel;
+use crate::{Arch, Kernel, number_at};
 
 const EIATTR_MAX_THREADS: u8 = 0x05;
 const EIATTR_REQNTID: u8 = 0x10;
@@ -31,6 +36,10 @@ const FIRST_ARCH_WITH_RESERVED_SHARED: u32 = 90;
 const RESERVED_SHARED_BYTES: u64 = 1024;
 
 const CALL_GRAPH_EDGE_BYTES: usize = 8;
+
+/// Sections, attributes and calls take more memory when they are read than they do in the cubin.
+const MOST_SECTIONS: usize = 2_000_000;
+const MOST_TABLE_BYTES: usize = 32 << 20;
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
 
@@ -53,7 +62,7 @@ struct OwnSections<'a> {
 }
 
 /// A kernel in the symbol table.
-struct Kernel<'a> {
+struct KernelSymbol<'a> {
     symbol: &'a str,
     symbol_index: usize,
     sections: OwnSections<'a>,
@@ -69,7 +78,7 @@ struct Module {
     callers: Option<HashSet<usize>>,
 }
 
-pub(super) fn kernels(image: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
+pub(crate) fn kernels(image: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, Refusal> {
     if InputKind::detect(image) != Some(InputKind::Cubin) {
         return Err(Refusal::damaged("it does not start as a cubin does"));
     }
@@ -78,21 +87,31 @@ pub(super) fn kernels(image: &[u8]) -> Result<Vec<KernelFacts>, Refusal> {
         return Err(Refusal::Damaged(problem));
     }
     let elf = Elf::parse(image)?;
+    if elf.elf_section_table().len() > MOST_SECTIONS {
+        return Err(Refusal::TooManyFacts);
+    }
     let module = Module {
-        arch: cubin_arch::arch(&elf)?,
+        arch: arch::arch(&elf)?,
         is_relocatable: elf.kind() == ObjectKind::Relocatable,
         usage: read_usage(&elf)?,
         callers: read_callers(&elf)?,
     };
     let mut kernels = Vec::new();
     for kernel in find_kernels(&elf)? {
-        match module.facts_of(&kernel) {
-            Ok(facts) => kernels.push(facts),
-            Err(refusal) => return Err(refusal.within(&format!("the kernel `{}`", kernel.symbol))),
-        }
+        let mut facts = budget.new_kernel(kernel.symbol, module.arch)?;
+        module
+            .add_facts(&kernel, &mut facts)
+            .map_err(|refusal| refusal.within_kernel(kernel.symbol))?;
+        budget.count_parameters(&facts)?;
+        kernels.push(facts);
     }
     kernels.sort_by(|a, b| a.symbol.cmp(&b.symbol));
     Ok(kernels)
+}
+
+/// The arch of a cubin, if it can be read.
+pub(crate) fn arch_of(image: &[u8]) -> Option<Arch> {
+    arch::arch(&Elf::parse(image).ok()?).ok()
 }
 
 fn read_usage(elf: &Elf<'_>) -> Result<HashMap<usize, Usage>, Refusal> {
@@ -120,6 +139,9 @@ fn read_callers(elf: &Elf<'_>) -> Result<Option<HashSet<usize>>, Refusal> {
     let Some(section) = elf.section_by_name(".nv.callgraph") else {
         return Ok(None);
     };
+    if section.size() > MOST_TABLE_BYTES as u64 {
+        return Err(Refusal::TooManyFacts);
+    }
     let mut callers = HashSet::new();
     for edge in section.data()?.chunks(CALL_GRAPH_EDGE_BYTES) {
         callers.insert(number_at::<4>(edge, 0)? as usize);
@@ -147,7 +169,7 @@ fn read_own_sections<'a>(elf: &Elf<'a>) -> Result<HashMap<usize, OwnSections<'a>
     Ok(by_code)
 }
 
-fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<Kernel<'a>>, Refusal> {
+fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<KernelSymbol<'a>>, Refusal> {
     if elf.section_by_name(".symtab").is_none() {
         return Err(Refusal::damaged("it has no symbol table"));
     }
@@ -170,7 +192,10 @@ fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<Kernel<'a>>, Refusal> {
         if bytes_claimed > elf.data().len() {
             return Err(Refusal::damaged("its kernels overlap"));
         }
-        kernels.push(Kernel {
+        if kernels.len() == KERNELS {
+            return Err(Refusal::TooManyFacts);
+        }
+        kernels.push(KernelSymbol {
             symbol: name,
             symbol_index: symbol.index().0,
             sections,
@@ -185,12 +210,11 @@ fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<Kernel<'a>>, Refusal> {
 }
 
 impl Module {
-    fn facts_of(&self, kernel: &Kernel<'_>) -> Result<KernelFacts, Refusal> {
+    fn add_facts(&self, kernel: &KernelSymbol<'_>, facts: &mut Kernel) -> Result<(), Refusal> {
         let Some(section) = kernel.sections.attributes else {
             return Err(Refusal::damaged("the attributes are missing"));
         };
         let attributes = attributes::parse(section)?;
-        let mut facts = KernelFacts::new(kernel.symbol, self.arch);
         facts.parameters = parameters(&attributes)?;
         for attribute in &attributes {
             match attribute.id {
@@ -201,11 +225,10 @@ impl Module {
                 _ => {}
             }
         }
-        self.add_resources(kernel, &mut facts)?;
-        Ok(facts)
+        self.add_resources(kernel, facts)
     }
 
-    fn add_resources(&self, kernel: &Kernel<'_>, facts: &mut KernelFacts) -> Result<(), Refusal> {
+    fn add_resources(&self, kernel: &KernelSymbol<'_>, facts: &mut Kernel) -> Result<(), Refusal> {
         let usage = self.usage.get(&kernel.symbol_index);
         let usage = usage.copied().unwrap_or_default();
         if usage.registers.is_none() {
@@ -233,16 +256,16 @@ impl Module {
         Ok(())
     }
 
-    fn calls_nothing(&self, kernel: &Kernel<'_>) -> bool {
+    fn calls_nothing(&self, kernel: &KernelSymbol<'_>) -> bool {
         match &self.callers {
             Some(callers) => !callers.contains(&kernel.symbol_index),
             None => false,
         }
     }
 
-    fn static_shared_bytes(&self, kernel: &Kernel<'_>) -> Result<u64, Refusal> {
+    fn static_shared_bytes(&self, kernel: &KernelSymbol<'_>) -> Result<u64, Refusal> {
         let bytes = kernel.sections.shared_bytes.unwrap_or(0);
-        if bytes == 0 || self.arch.number() < FIRST_ARCH_WITH_RESERVED_SHARED {
+        if bytes == 0 || self.arch.number < FIRST_ARCH_WITH_RESERVED_SHARED {
             return Ok(bytes);
         }
         bytes

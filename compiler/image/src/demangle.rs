@@ -7,13 +7,16 @@ use cpp_demangle::{DemangleOptions, Symbol};
 /// A symbol can refer to its own earlier parts, so a few hundred bytes of it can spell gigabytes.
 const MAX_DEMANGLED_BYTES: usize = 64 << 10;
 
+/// The demangler's tree takes dozens of bytes for each byte of a symbol.
+const MAX_SYMBOL_BYTES: usize = 1 << 20;
+
 /// `geo::fill` for `_ZN3geo4fillEPi`.
-pub(crate) fn plain_name(symbol: &str) -> Option<String> {
+pub fn plain_name(symbol: &str) -> Option<String> {
     demangle(symbol, &DemangleOptions::new().no_params().no_return_type())
 }
 
 /// `message` with each mangled symbol in it replaced by its signature.
-pub(crate) fn demangle_all(message: &str) -> String {
+pub fn demangle_all(message: &str) -> String {
     let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
     let mut demangled = String::new();
     for part in message.split_inclusive(is_separator) {
@@ -29,7 +32,7 @@ pub(crate) fn demangle_all(message: &str) -> String {
 
 fn demangle(symbol: &str, options: &DemangleOptions) -> Option<String> {
     // The demangler would also read `f` as the type `float`.
-    if !symbol.starts_with("_Z") {
+    if !symbol.starts_with("_Z") || symbol.len() > MAX_SYMBOL_BYTES {
         return None;
     }
     let mut text = LimitedText(String::new());
