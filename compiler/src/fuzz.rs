@@ -2,6 +2,7 @@
 //! tests both call these, and a panic is a failure.
 
 use rtc::InputKind;
+use rtc_slicer::{Settings, slice};
 
 use crate::cache::bundle::format;
 use crate::cache::{Entry, MAGIC, Manifest, ProgramsByVariant, SharedEntry};
@@ -10,7 +11,6 @@ use crate::formats::ir;
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
 use crate::includes::scan::{Scan, prefix, words};
-use crate::includes::slice::{Settings, slice};
 use crate::includes::text::code_page::CommentStyle;
 use crate::includes::text::decode::decode;
 use crate::remote::object::{Authenticator, ObjectName};

@@ -15,7 +15,6 @@ pub(crate) mod probes;
 pub(crate) mod record;
 pub(crate) mod roots;
 pub(crate) mod scan;
-pub(crate) mod slice;
 pub(crate) mod supplied;
 pub(crate) mod survey;
 pub(crate) mod text;

@@ -7,6 +7,7 @@ use std::io;
 use std::path::PathBuf;
 
 use rtc::nvrtc::{Compiled, Header, Nvrtc, Program};
+use rtc_slicer::SIZE_LIMIT;
 use tempfile::TempPath;
 
 use super::CudaTask;
@@ -16,7 +17,6 @@ use super::staging::folder_for_nvrtc;
 use crate::backends::options::as_strs;
 use crate::formats::log::rename_files;
 use crate::includes::macros::Macro;
-use crate::includes::slice::SIZE_LIMIT;
 use crate::includes::text::names::under_name;
 use crate::limits;
 use crate::util::files;

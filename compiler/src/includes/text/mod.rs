@@ -2,6 +2,6 @@
 
 pub(crate) mod code_page;
 pub(crate) mod decode;
-pub(crate) mod lexer;
 pub(crate) mod names;
-pub(crate) mod splices;
+
+pub(crate) use rtc_slicer::{lexer, splices};

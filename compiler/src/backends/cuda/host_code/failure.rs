@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use rtc_slicer::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, Summary};
+
 use super::evidence::starts_with_thrusts_error;
 use crate::formats::log::error_messages;
 use crate::includes::record::Record;
-use crate::includes::slice::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, Summary};
 use crate::model::finding::{Finding, Place};
 use crate::util::demangle::demangle_all;
 use crate::{Error, ErrorKind, Result};

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use rtc_slicer::lexer::{Lexer, Token};
+
 use crate::includes::record::Record;
 use crate::includes::scan::host_macros::NVRTC;
-use crate::includes::text::lexer::{Lexer, Token};
 use crate::model::finding::{Finding, Place};
 use crate::util::contains;
 

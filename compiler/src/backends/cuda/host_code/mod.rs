@@ -1,6 +1,6 @@
 //! Compiling the kernels of a file that NVRTC refuses for its host code.
 //!
-//! NVRTC [preprocesses](preprocess) the file as nvcc would, the [slicer](crate::includes::slice) keeps
+//! NVRTC [preprocesses](preprocess) the file as nvcc would, the [slicer](rtc_slicer) keeps
 //! what the kernels reach, and NVRTC compiles that with all unmarked code taken for device code.
 
 mod attributes;
@@ -12,6 +12,8 @@ mod repair;
 
 use std::collections::HashSet;
 
+use rtc_slicer::{Settings, Slice, Summary, slice};
+
 pub(super) use self::evidence::Obstacle;
 use self::preprocess::Preprocessed;
 use super::tries::Tries;
@@ -22,7 +24,6 @@ use crate::formats::symbols::Symbols;
 use crate::includes::header_set::HeaderSet;
 use crate::includes::roots::RootKind;
 use crate::includes::scan::words::mentions;
-use crate::includes::slice::{Settings, Slice, Summary, slice};
 use crate::model::finding::Finding;
 use crate::{Arch, Emit, Result};
 

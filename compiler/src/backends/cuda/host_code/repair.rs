@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use rtc_slicer::lexer::{Lexer, Token};
+
 use crate::includes::record::Record;
-use crate::includes::text::lexer::{Lexer, Token};
 use crate::util::contains;
 
 /// Stands for a raw string whose text is uncertain, so that only device code that uses one fails.

@@ -1,17 +1,25 @@
-//! The slicer, which cuts preprocessed CUDA C++ down to what its kernels reach.
+//! Cuts preprocessed CUDA C++ down to what its kernels reach, so that NVRTC can compile a file that
+//! has host code. It is text in and text out, and needs no toolkit.
 //!
-//! It is text in and text out, in four steps:
+//! This crate serves `gpu-rtc-compiler`, which pins its exact version. It has no stable interface.
 //!
-//! 1. [`tokens`] splits the text, and matches its brackets.
-//! 2. [`outline`] splits it into declarations. It goes into namespaces and classes, but never into the
+//! Call [`slice()`] to cut a text. Whatever else reads C++ does so with the same [`lexer`], after
+//! taking out the [`splices`].
+//!
+//! Slicing has four steps, and each takes time in proportion to the text:
+//!
+//! 1. `tokens` lists the lexer's tokens, and matches their brackets.
+//! 2. `outline` splits them into declarations. It goes into namespaces and classes, but never into the
 //!    body of a function.
-//! 3. [`treatment`] says what each declaration waits for and what becomes of it, and [`reach`] keeps
+//! 3. `treatment` says what each declaration waits for and what becomes of it, and `reach` keeps
 //!    those whose names the kept text mentions, in whatever scope.
-//! 4. [`edits`] drops the rest, [`respell`] adapts a few words to NVRTC, and [`write`] gives the kept
+//! 4. `edits` drops the rest, `respell` adapts a few words to NVRTC, and `write` gives the kept
 //!    text on its original lines.
 //!
 //! Keeping too much costs an error from the compiler. Keeping too little could give another program
 //! in silence, for instance by losing an overload. So whatever is not understood is kept.
+
+#![forbid(unsafe_code)]
 
 mod context;
 mod declaration;
@@ -20,6 +28,7 @@ mod edits;
 mod extent;
 mod function;
 mod launches;
+pub mod lexer;
 mod names;
 mod outline;
 mod parse;
@@ -27,6 +36,7 @@ mod places;
 mod reach;
 mod respell;
 mod specifiers;
+pub mod splices;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -34,58 +44,79 @@ mod tokens;
 mod treatment;
 mod write;
 
+use std::fmt;
+
 use self::context::Context;
 use self::edits::Edits;
 use self::outline::Outline;
-pub(crate) use self::summary::Summary;
+pub use self::summary::{HostFunction, Summary};
 use self::tokens::Tokens;
 
 /// How deeply namespaces, classes and declarators may nest.
-pub(crate) const NESTING_LIMIT: usize = 200;
+pub const NESTING_LIMIT: usize = 200;
 
 /// The bytes of text that can be sliced. Each token takes 16 bytes of memory.
-pub(crate) const SIZE_LIMIT: usize = 64 << 20;
+pub const SIZE_LIMIT: usize = 64 << 20;
 
 /// What the slicer must know besides the text.
-pub(crate) struct Settings<'a> {
+pub struct Settings<'a> {
     /// The expressions to instantiate, preprocessed.
-    pub(crate) expressions: &'a [String],
+    pub expressions: &'a [String],
     /// Whether another input of a link may call the device functions.
-    pub(crate) is_relocatable: bool,
+    pub is_relocatable: bool,
     /// Whether code with no annotation is device code.
-    pub(crate) default_device: bool,
+    pub default_device: bool,
     /// Whether all of the user's own declarations are kept, so that their mistakes are reported.
-    pub(crate) keeps_users_code: bool,
+    pub keeps_users_code: bool,
     /// Whether `int64_t` is `long`, as it is under nvcc everywhere but on Windows.
-    pub(crate) has_long_int64: bool,
+    pub has_long_int64: bool,
     /// Whether a file that a `#line` names is the toolkit's or a supplied one.
-    pub(crate) is_system_file: &'a dyn Fn(&str) -> bool,
+    pub is_system_file: &'a dyn Fn(&str) -> bool,
 }
 
+impl fmt::Debug for Settings<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Settings").finish_non_exhaustive()
+    }
+}
+
+/// What is left of a text.
 #[derive(Debug)]
-pub(crate) struct Slice {
-    pub(crate) text: String,
-    pub(crate) summary: Summary,
+pub struct Slice {
+    /// The kept code, with `#line` directives that lead to the original files.
+    pub text: String,
+    /// What the original text held.
+    pub summary: Summary,
 }
 
 /// Why a text cannot be sliced safely.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Refusal {
-    pub(crate) cause: Cause,
-    pub(crate) file: String,
-    pub(crate) line: u32,
+pub struct Refusal {
+    /// What is wrong.
+    pub cause: Cause,
+    /// The file, as a `#line` spells it.
+    pub file: String,
+    /// The line in that file.
+    pub line: u32,
 }
 
+/// The kinds of [`Refusal`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Cause {
+pub enum Cause {
+    /// The text is past [`SIZE_LIMIT`].
     TooLarge,
+    /// A scope is past [`NESTING_LIMIT`].
     TooDeep,
+    /// A bracket has no match.
     UnbalancedBracket,
+    /// A `namespace` is inside a declaration, which may lack its `;`.
     NamespaceInDeclaration,
+    /// Something that is no function has `__global__`.
     MisplacedKernelAttribute,
 }
 
-pub(crate) fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
+/// Keeps what the kernels of the preprocessed `text` reach, or refuses a text in which one might be lost.
+pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     let tokens = Tokens::new(text)?;
     let declarations = Outline::read(&tokens, settings.is_system_file)?;
     let context = Context::new(&tokens, &declarations, settings);

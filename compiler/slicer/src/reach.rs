@@ -9,7 +9,7 @@ use super::declaration::{Declaration, Kind};
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, STREAMS, Treatment};
-use crate::includes::text::lexer::{Lexer, Token};
+use crate::lexer::{Lexer, Token};
 
 /// The language looks these up by itself, for a range-based `for`, a structured binding or a braced list.
 const IMPLICIT_FUNCTIONS: [&str; 3] = ["begin", "end", "get"];

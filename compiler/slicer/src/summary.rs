@@ -8,32 +8,39 @@ use super::places::Place;
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, Treatment};
 
-/// The names are from the user's files.
+/// What a text holds. The names are from the user's files.
 #[derive(Debug, Default)]
-pub(crate) struct Summary {
+pub struct Summary {
     /// Whether it defines a plain kernel, or instantiates or specialises a kernel template.
-    pub(crate) has_kernel: bool,
-    pub(crate) has_unparsed_declarations: bool,
-    pub(crate) kernel_templates: BTreeSet<String>,
-    pub(crate) variable_templates: BTreeSet<String>,
-    /// Such as `fill<float>`.
-    pub(crate) launches: BTreeSet<String>,
+    pub has_kernel: bool,
+    /// Whether the user's files have a declaration that was not understood.
+    pub has_unparsed_declarations: bool,
+    /// The kernel templates that it defines.
+    pub kernel_templates: BTreeSet<String>,
+    /// The templates of device variables.
+    pub variable_templates: BTreeSet<String>,
+    /// The kernels that it launches, such as `fill<float>`.
+    pub launches: BTreeSet<String>,
     /// The host functions that have no definition left, unless one could be taken for a device function.
-    pub(crate) host_functions: Vec<HostFunction>,
+    pub host_functions: Vec<HostFunction>,
 }
 
+/// A function that device code cannot call.
 #[derive(Debug)]
-pub(crate) struct HostFunction {
+pub struct HostFunction {
     /// The class of a member, if the name alone does not show that it is a host function.
-    pub(crate) class: Option<String>,
-    pub(crate) name: String,
-    pub(crate) file: String,
-    pub(crate) line: u32,
+    pub class: Option<String>,
+    /// Its name, with no qualifier.
+    pub name: String,
+    /// The file that declares it.
+    pub file: String,
+    /// The line in that file.
+    pub line: u32,
 }
 
 impl Summary {
     /// Adds what the same file gave for another arch.
-    pub(crate) fn merge(&mut self, other: Self) {
+    pub fn merge(&mut self, other: Self) {
         self.has_kernel |= other.has_kernel;
         self.has_unparsed_declarations |= other.has_unparsed_declarations;
         self.kernel_templates.extend(other.kernel_templates);

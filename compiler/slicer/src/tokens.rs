@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::places::{Place, Places};
 use super::{Cause, Refusal, SIZE_LIMIT};
-use crate::includes::text::lexer::{self, Lexer};
+use crate::lexer::{self, Lexer};
 
 /// The marks of several characters that the slicer must not take apart, the longest first. `>>` is
 /// not one, since it may close two lists of template arguments.

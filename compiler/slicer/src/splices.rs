@@ -7,14 +7,16 @@ use memchr::memmem;
 const SPLICE: &str = "\\\n";
 
 /// Text without its splices, as the lexer needs it.
-pub(crate) struct Joined<'a> {
+#[derive(Debug)]
+pub struct Joined<'a> {
     text: Cow<'a, str>,
     /// The offset in `text` at which each splice was.
     splices: Vec<usize>,
 }
 
 impl<'a> Joined<'a> {
-    pub(crate) fn new(original: &'a str) -> Self {
+    /// Takes each backslash that ends a line out of `original`, with its line break.
+    pub fn new(original: &'a str) -> Self {
         let mut splices = Vec::new();
         for at in memmem::find_iter(original.as_bytes(), SPLICE) {
             splices.push(at - splices.len() * SPLICE.len());
@@ -27,12 +29,13 @@ impl<'a> Joined<'a> {
         Self { text, splices }
     }
 
-    pub(crate) fn text(&self) -> &str {
+    /// The joined text.
+    pub fn text(&self) -> &str {
         &self.text
     }
 
     /// The offset in the original text. One that is at a splice comes before it.
-    pub(crate) fn original_offset(&self, offset: usize) -> usize {
+    pub fn original_offset(&self, offset: usize) -> usize {
         offset + SPLICE.len() * self.splices.partition_point(|&splice| splice < offset)
     }
 }

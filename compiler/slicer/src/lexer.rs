@@ -7,25 +7,31 @@ use memchr::memmem;
 /// The delimiter of a raw string has at most 16 characters.
 const LONGEST_DELIMITER: usize = 16;
 
+/// A token. Blanks and comments make none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Token<'a> {
+pub enum Token<'a> {
+    /// A line break outside a comment or a raw string.
     Newline,
+    /// An identifier or a keyword.
     Word(&'a str),
     /// A number, a character or a string.
     Literal,
+    /// One character of punctuation. The digraph `%:` is a `#`.
     Mark(u8),
 }
 
 /// What an `#include` names.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct HeaderName {
-    pub(crate) name: String,
-    pub(crate) is_quoted: bool,
+pub struct HeaderName {
+    /// The text between the quotes or the angle brackets.
+    pub name: String,
+    /// Whether it is in quotes.
+    pub is_quoted: bool,
 }
 
 /// Reads text whose splices are [already gone](super::splices).
-#[derive(Clone)]
-pub(crate) struct Lexer<'a> {
+#[derive(Clone, Debug)]
+pub struct Lexer<'a> {
     text: &'a str,
     /// Where the last token began.
     start: usize,
@@ -34,7 +40,8 @@ pub(crate) struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
+    /// Starts before the first token of `text`.
+    pub fn new(text: &'a str) -> Self {
         Self {
             text,
             start: 0,
@@ -44,37 +51,37 @@ impl<'a> Lexer<'a> {
     }
 
     /// Where the last token began.
-    pub(crate) fn start(&self) -> usize {
+    pub fn start(&self) -> usize {
         self.start
     }
 
     /// Where the last token ended.
-    pub(crate) fn end(&self) -> usize {
+    pub fn end(&self) -> usize {
         self.position
     }
 
     /// Makes the last token run on to `end`, which is at the start of a character.
-    pub(crate) fn skip_to(&mut self, end: usize) {
+    pub fn skip_to(&mut self, end: usize) {
         self.position = end;
     }
 
     /// The text of the last token.
-    pub(crate) fn spelling(&self) -> &'a str {
+    pub fn spelling(&self) -> &'a str {
         &self.text[self.start..self.position]
     }
 
     /// Whether it has passed a place where compilers may disagree on what is a comment.
-    pub(crate) fn is_unsure(&self) -> bool {
+    pub fn is_unsure(&self) -> bool {
         self.is_unsure
     }
 
     /// Whether `byte` follows the last token with nothing between.
-    pub(crate) fn touches(&self, byte: u8) -> bool {
+    pub fn touches(&self, byte: u8) -> bool {
         self.rest().first() == Some(&byte)
     }
 
     /// The next token, unless the line ends first. The end of the line stays unread.
-    pub(crate) fn next_on_line(&mut self) -> Option<Token<'a>> {
+    pub fn next_on_line(&mut self) -> Option<Token<'a>> {
         self.skip_blanks();
         if self.touches(b'\n') {
             return None;
@@ -83,13 +90,13 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads the next token if it is `mark`.
-    pub(crate) fn accept(&mut self, mark: u8) -> bool {
+    pub fn accept(&mut self, mark: u8) -> bool {
         self.skip_blanks();
         self.touches(mark) && self.next().is_some()
     }
 
     /// Reads `"name"` or `<name>`, in which nothing is an escape or a comment.
-    pub(crate) fn header_name(&mut self) -> Option<HeaderName> {
+    pub fn header_name(&mut self) -> Option<HeaderName> {
         self.skip_blanks();
         let (opening, rest) = self.rest().split_first()?;
         let closing = match opening {
@@ -213,7 +220,7 @@ fn is_in_word(byte: u8) -> bool {
 
 /// Code pasted from a web page has no-break spaces. Outside comments and literals they become plain
 /// ones.
-pub(crate) fn with_plain_spaces(text: Cow<'_, str>) -> Cow<'_, str> {
+pub fn with_plain_spaces(text: Cow<'_, str>) -> Cow<'_, str> {
     const NO_BREAK_SPACE: char = '\u{a0}';
     if !text.contains(NO_BREAK_SPACE) {
         return text;
