@@ -4,6 +4,8 @@ mod gpu;
 mod samples;
 pub mod traps;
 
+use std::time::Duration;
+
 use rtc_compiler::{Cuda, ErrorKind, Link, Output, Severity};
 
 use crate::support::*;
@@ -328,4 +330,35 @@ fn nesting_past_the_limit_is_refused() {
     let nested = "namespace n {".repeat(300) + &"}".repeat(300);
     let error = fails_with(uncached().compile(program(&nested, "1")), &["limit of 200"]);
     assert_eq!(error.kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn the_preprocessor_is_stopped_once_its_text_is_past_the_limit() {
+    let folder = Folder::new();
+    folder.write("h0.h", format!("int {};\n", "v".repeat(10_000)));
+    for level in 1..=8 {
+        let include = format!("#include \"h{}.h\"\n", level - 1);
+        folder.write(&format!("h{level}.h"), include.repeat(10));
+    }
+    // These expand to 100 MB and to 1 TB. Wine has no way to stop a writer.
+    let header = if cfg!(windows) { "h4.h" } else { "h8.h" };
+    let source = storing_source(&format!("{MAIN}\n#include \"{header}\""), 1);
+    let request = Cuda::file(folder.write("k.cu", source)).arch(PTX_ARCH);
+    // The time limit keeps a preprocessor that runs on from taking all of the machine's memory.
+    let with_time_limit = request.clone().timeout(Duration::from_secs(60));
+    for (compiler, request) in [(uncached(), with_time_limit), (in_process(), request)] {
+        let result = compiler.compile(request);
+        let error = fails_with(result, &["limit of 64 MiB", "a file of their own"]);
+        assert_eq!(error.kind(), ErrorKind::Limit);
+        assert_eq!(value_of(&compiler, program("", "1")), 1);
+    }
+}
+
+#[test]
+fn pragmas_around_host_code_keep_their_effect_and_cause_no_warning() {
+    let before = "#pragma pack(push,2)\nvoid f() {}\n#pragma pack(push,1)\nvoid g() {}\n#pragma pack(pop)\n\
+                  struct A { char c;\n#pragma nv_diag_suppress 177\nvoid h() {}\nint i; };";
+    let output = uncached().compile(program(before, "sizeof(A)")).unwrap();
+    assert_eq!(stored(&output), 6);
+    assert_eq!(output.diagnostics().len(), 1, "{:?}", output.diagnostics());
 }

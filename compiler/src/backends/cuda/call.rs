@@ -2,24 +2,20 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fs::File;
 use std::io;
-use std::path::PathBuf;
 
 use rtc::nvrtc::{Compiled, Header, Nvrtc, Program};
 use rtc_slicer::SIZE_LIMIT;
-use tempfile::TempPath;
 
 use super::CudaTask;
 use super::layout::Layout;
 use super::options::is_late;
-use super::staging::folder_for_nvrtc;
+use super::output_file::{OutputFile, Written};
 use crate::backends::options::as_strs;
 use crate::formats::log::rename_files;
 use crate::includes::macros::Macro;
 use crate::includes::text::names::under_name;
 use crate::limits;
-use crate::util::files;
 use crate::util::scratch::Scratch;
 
 /// The header, in NVRTC's memory, that holds the implicit names and the request's macros.
@@ -56,17 +52,6 @@ pub(super) struct Source<'a> {
     pub(super) expressions: &'a [String],
 }
 
-/// Somewhere for NVRTC to write its listing, or its preprocessed text.
-enum OutputFile {
-    /// It needs no temporary folder, and is reached through `/proc`.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-    InMemory {
-        path: PathBuf,
-        _open: File,
-    },
-    OnDisk(TempPath),
-}
-
 impl Call<'_> {
     pub(super) fn late_macros(&self) -> impl Iterator<Item = &Macro> {
         self.task.unit.macros.iter().filter(|each| is_late(each))
@@ -78,22 +63,16 @@ impl Call<'_> {
     }
 
     /// Only preprocesses the source, with `ending` after it, and gives the output too.
-    pub(super) fn preprocess(&self, ending: &str) -> (Response, io::Result<String>) {
-        let file = OutputFile::new(self.scratch);
-        let mut options = self.options.clone();
-        if let Ok(file) = &file {
-            // These are options of NVRTC's front end, which NVIDIA does not document.
-            options.push("-Xcudafe=-E".to_owned());
-            options.push(format!("-Xcudafe=--output={}", file.path().display()));
-        }
-        let call = Call {
-            options,
-            additions: self.additions.clone(),
-            ..*self
-        };
+    pub(super) fn preprocess(&self, ending: &str) -> io::Result<(Response, Written)> {
+        let file = OutputFile::new(self.scratch)?;
+        let mut call = self.clone();
+        // These are options of NVRTC's front end, which NVIDIA does not document.
+        let output = format!("-Xcudafe=--output={}", file.path().display());
+        call.options.extend(["-Xcudafe=-E".to_owned(), output]);
         let text = self.program_text().into_owned() + ending;
-        let response = call.run_with(&text, &self.late_directives(), None);
-        (response, file.and_then(|file| file.read(SIZE_LIMIT as u64)))
+        file.capture(SIZE_LIMIT as u64, || {
+            call.run_with(&text, &self.late_directives(), None)
+        })
     }
 
     fn late_directives(&self) -> String {
@@ -179,43 +158,5 @@ pub(super) fn log_of(result: &rtc::Result<Compiled>) -> String {
     match result {
         Ok(compiled) => compiled.log().unwrap_or_default(),
         Err(error) => error.log().to_owned(),
-    }
-}
-
-impl OutputFile {
-    fn new(scratch: &Scratch) -> io::Result<Self> {
-        if let Some(file) = Self::in_memory() {
-            return Ok(file);
-        }
-        let file = tempfile::NamedTempFile::new_in(folder_for_nvrtc(scratch)?)?;
-        Ok(Self::OnDisk(file.into_temp_path()))
-    }
-
-    #[cfg(target_os = "linux")]
-    fn in_memory() -> Option<Self> {
-        use rustix::fs::{MemfdFlags, memfd_create};
-
-        let file = File::from(memfd_create("rtc-listing", MemfdFlags::CLOEXEC).ok()?);
-        let path = files::path_of_open(&file)?;
-        // A file that NVRTC cannot open fails the compile.
-        File::options().write(true).open(&path).ok()?;
-        Some(Self::InMemory { path, _open: file })
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    fn in_memory() -> Option<Self> {
-        None
-    }
-
-    fn read(&self, limit: u64) -> io::Result<String> {
-        let bytes = files::read(self.path(), limit)?;
-        Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
-    }
-
-    fn path(&self) -> &std::path::Path {
-        match self {
-            Self::InMemory { path, .. } => path,
-            Self::OnDisk(path) => path,
-        }
     }
 }

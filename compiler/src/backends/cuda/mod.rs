@@ -13,6 +13,7 @@ mod minimal;
 mod mirror;
 mod opened;
 pub(crate) mod options;
+mod output_file;
 pub(crate) mod pch;
 mod plan;
 pub(super) mod staging;

@@ -1,6 +1,7 @@
 //! Preprocessing a file with NVRTC, behind what nvcc would put before it.
 
-use super::repair;
+use super::{failure, repair};
+use crate::backends::cuda::output_file::Written;
 use crate::backends::cuda::tries::Tries;
 use crate::formats::log::error_messages;
 use crate::includes::host_headers;
@@ -34,13 +35,15 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
     let prelude = prelude(&tries.record.survey);
     let (response, (program_name, output)) =
         tries.with_right_layout(options, &prelude, |_, call| {
-            let (mut response, output) = call.preprocess(&ending);
+            let (mut response, output) = call.preprocess(&ending).map_err(cannot_capture)?;
             // NVRTC reports a failure even when all went well, and its log is then empty.
             response.is_success = error_messages(&response.log).is_empty()
-                && output.as_ref().is_ok_and(|text| text.contains(END));
+                && matches!(&output, Written::Text(text) if text.contains(END));
             Ok((response, (call.layout.program_name.clone(), output)))
         })?;
-    let output = output.map_err(unreadable)?;
+    let Written::Text(output) = output else {
+        return Err(failure::too_large());
+    };
     let (true, Some((text, expressions))) = (response.is_success, split(&output)) else {
         let error = Error::new(ErrorKind::Compile, "NVRTC could not preprocess it");
         return Err(error.with_log(response.log));
@@ -89,10 +92,7 @@ fn split(output: &str) -> Option<(&str, Vec<String>)> {
     Some((text, parts.map(first_line).collect()))
 }
 
-fn unreadable(cause: std::io::Error) -> Error {
-    if cause.kind() == std::io::ErrorKind::FileTooLarge {
-        return super::failure::too_large();
-    }
+fn cannot_capture(cause: std::io::Error) -> Error {
     let message = format!(
         "setting host code aside takes a temporary file: {cause}. Set {TEMP_DIR_VARIABLE} to a \
          folder that can be written."
