@@ -19,6 +19,8 @@ pub(super) struct Context<'a> {
     /// The aliases that may stand for a function's type.
     pub(super) function_types: Names<'a>,
     pub(super) classes_with_device_functions: Names<'a>,
+    /// The first token of each class whose names are among those already.
+    classes_around_device_members: HashSet<usize>,
     pub(super) instantiated_classes: Names<'a>,
     pub(super) device_variables: Names<'a>,
     pub(super) kernels: Names<'a>,
@@ -202,7 +204,8 @@ impl<'a> Context<'a> {
                 is_awaited
             }
             Kind::Doubtful if has_word("friend") && has_word("{") => {
-                self.awaited_functions.iter().any(|&name| has_word(name))
+                let mut indexes = member.own_tokens();
+                indexes.any(|index| self.awaited_functions.contains(tokens.text(index)))
             }
             _ => return,
         };
@@ -273,6 +276,12 @@ impl<'a> Context<'a> {
 
     fn add_classes_around(&mut self, device_member: &Declaration<'a>, all: &[Declaration<'a>]) {
         for class in device_member.enclosing_classes(all) {
+            if !self
+                .classes_around_device_members
+                .insert(class.tokens.start)
+            {
+                break;
+            }
             self.classes_with_device_functions.extend(&class.names);
             self.classes_with_device_functions.extend(class.qualifier);
         }

@@ -7,6 +7,13 @@ use memchr::memmem;
 /// The delimiter of a raw string has at most 16 characters.
 const LONGEST_DELIMITER: usize = 16;
 
+/// The marks of several characters that the slicer must not take apart, the longest first. `>>` is
+/// not one, since it may close two lists of template arguments.
+const LONG_MARKS: [&str; 16] = [
+    "<<<", "<<=", "<=>", "...", "::", "->", "<<", "<=", ">=", "==", "!=", "&&", "<%", "%>", "<:",
+    ":>",
+];
+
 /// A token. Blanks and comments make none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -60,9 +67,21 @@ impl<'a> Lexer<'a> {
         self.position
     }
 
-    /// Makes the last token run on to `end`, which is at the start of a character.
-    pub fn skip_to(&mut self, end: usize) {
-        self.position = end;
+    /// Makes the last token, which is a mark, take in the rest of one of the [`LONG_MARKS`].
+    pub(crate) fn finish_mark(&mut self) {
+        let text = &self.text[self.start..];
+        // In `a<::b>` the `<:` is no digraph.
+        if text.starts_with("<::") && !text.starts_with("<:::") && !text.starts_with("<::>") {
+            return;
+        }
+        if let Some(mark) = LONG_MARKS.iter().find(|&mark| text.starts_with(mark)) {
+            self.position = self.start + mark.len();
+        }
+    }
+
+    /// Makes the last token take in the rest of its line.
+    pub(crate) fn finish_line(&mut self) {
+        self.position += self.rest_of_line().len();
     }
 
     /// The text of the last token.

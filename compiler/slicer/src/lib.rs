@@ -49,7 +49,7 @@ use std::fmt;
 use self::context::Context;
 use self::edits::Edits;
 use self::outline::Outline;
-pub use self::summary::{HostFunction, Summary};
+pub use self::summary::Summary;
 use self::tokens::Tokens;
 
 /// How deeply namespaces, classes and declarators may nest.
@@ -94,9 +94,16 @@ pub struct Slice {
 pub struct Refusal {
     /// What is wrong.
     pub cause: Cause,
+    /// Where it is wrong.
+    pub at: SourceLine,
+}
+
+/// A line of one of the files that were preprocessed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SourceLine {
     /// The file, as a `#line` spells it.
     pub file: String,
-    /// The line in that file.
+    /// The first line is 1.
     pub line: u32,
 }
 

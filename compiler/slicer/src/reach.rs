@@ -124,9 +124,17 @@ impl<'r, 'a> Reach<'r, 'a> {
                 reach.is_named[position] |= IMPLICIT_FUNCTIONS.contains(name)
                     && matches!(declaration.kind, Kind::Function(_) | Kind::UsingDeclaration);
             }
+            // The name of a nested class or of a friend hides nothing outside its class.
+            let mut own_types = HashSet::new();
+            if declaration.defines_type || declaration.kind == Kind::Type {
+                own_types.extend(declaration.names.iter().copied());
+            }
             for tag in tags_in(declaration, tokens) {
                 if !global_tags.contains(tag) {
-                    reach.add_tag(tag, position);
+                    reach.declaring.entry(tag).or_default().push(position);
+                    if !own_types.contains(tag) {
+                        reach.add_classes_around(tag, declaration);
+                    }
                 }
                 // A lambda in an initialiser has a scope of its own.
                 if declaration.is_global
@@ -150,16 +158,9 @@ impl<'r, 'a> Reach<'r, 'a> {
         reach
     }
 
-    /// Makes a mention of `tag` keep the declaration at `position`, and the classes around that.
-    fn add_tag(&mut self, tag: &'r str, position: usize) {
+    /// Makes a mention of `tag` keep the classes that `declaration` is in.
+    fn add_classes_around(&mut self, tag: &'r str, declaration: &Declaration<'_>) {
         let declaring = self.declaring.entry(tag).or_default();
-        declaring.push(position);
-        let declaration = &self.declarations[position];
-        // The name of a nested class or of a friend hides nothing outside its class.
-        let is_type = declaration.defines_type || declaration.kind == Kind::Type;
-        if is_type && declaration.names.contains(&tag) {
-            return;
-        }
         let mut enclosing = declaration.parent;
         while let Some(class) = enclosing {
             declaring.push(class);

@@ -1,5 +1,7 @@
 //! The few changes to kept text that make NVRTC read it as nvcc does.
 
+use std::ops::Range;
+
 use super::declaration::{Declaration, Kind};
 use super::edits::Edits;
 use super::tokens::Tokens;
@@ -99,37 +101,42 @@ pub(super) fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
             }
             _ => {}
         }
-        for name in tokens.attribute_names(index) {
+        let names = tokens.attribute_names(index);
+        let is_passed_over = !names.is_empty() && follows_type_definition(tokens, index);
+        for name in names {
             match tokens.attribute_name(name) {
                 "host" => edits.is_dropped[name] = true,
                 "device" if index < end_of_lambda_attributes => edits.is_dropped[name] = true,
                 _ => {}
             }
-            if tokens.text(index) == "[" {
-                respell_gnu_attribute(tokens, index, name, edits);
+            let has_effect = ATTRIBUTES_WITH_EFFECT.contains(&tokens.attribute_name(name));
+            if tokens.text(index) == "[" && has_effect {
+                if is_passed_over {
+                    edits.is_dropped[attribute_at(tokens, name)].fill(true);
+                } else {
+                    respell_gnu_attribute(tokens, index, name, edits);
+                }
             }
         }
+    }
+}
+
+/// The tokens of the attribute whose name is at `name`, with its namespace and its arguments.
+fn attribute_at(tokens: &Tokens<'_>, name: usize) -> Range<usize> {
+    let start = match tokens.previous(name) {
+        "::" => name - 2,
+        _ => name,
+    };
+    match tokens.text(name + 1) {
+        "(" => start..tokens.after(name + 1),
+        _ => start..name + 1,
     }
 }
 
 /// NVRTC passes over `[[gnu::packed]]` and its kin with a warning, but knows them in `__attribute__`.
 /// So the list that starts at `list` is closed before the attribute at `name`, and opened again after it.
 fn respell_gnu_attribute(tokens: &Tokens<'_>, list: usize, name: usize, edits: &mut Edits) {
-    if !ATTRIBUTES_WITH_EFFECT.contains(&tokens.attribute_name(name)) {
-        return;
-    }
-    let start = match tokens.previous(name) {
-        "::" => name - 2,
-        _ => name,
-    };
-    let end = match tokens.text(name + 1) {
-        "(" => tokens.after(name + 1),
-        _ => name + 1,
-    };
-    if follows_type_definition(tokens, list) {
-        edits.is_dropped[start..end].fill(true);
-        return;
-    }
+    let Range { start, end } = attribute_at(tokens, name);
     edits.replace(start..name, "]] __attribute__((".to_owned());
     let reopening = if tokens.is_using_gnu(list) {
         ")) [[using gnu:"
@@ -142,8 +149,9 @@ fn respell_gnu_attribute(tokens: &Tokens<'_>, list: usize, name: usize, edits: &
 /// In `struct A {…} [[gnu::packed]] a;` nvcc passes over the attribute, although it would heed an
 /// `__attribute__` there. After any other `}`, attributes start a declaration, which has more words.
 fn follows_type_definition(tokens: &Tokens<'_>, list: usize) -> bool {
+    if tokens.previous(list) != "}" {
+        return false;
+    }
     let next = tokens.skip_attributes(list);
-    tokens.previous(list) == "}"
-        && (matches!(tokens.text(next), ";" | "*")
-            || matches!(tokens.text(next + 1), ";" | "," | "[" | "="))
+    matches!(tokens.text(next), ";" | "*") || matches!(tokens.text(next + 1), ";" | "," | "[" | "=")
 }

@@ -1,10 +1,10 @@
 //! What the user may need to be told about a sliced text.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
+use super::SourceLine;
 use super::context::Context;
 use super::declaration::{Declaration, Kind, Template};
-use super::places::Place;
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, Treatment};
 
@@ -22,20 +22,8 @@ pub struct Summary {
     /// The kernels that it launches, such as `fill<float>`.
     pub launches: BTreeSet<String>,
     /// The host functions that have no definition left, unless one could be taken for a device function.
-    pub host_functions: Vec<HostFunction>,
-}
-
-/// A function that device code cannot call.
-#[derive(Debug)]
-pub struct HostFunction {
-    /// The class of a member, if the name alone does not show that it is a host function.
-    pub class: Option<String>,
-    /// Its name, with no qualifier.
-    pub name: String,
-    /// The file that declares it.
-    pub file: String,
-    /// The line in that file.
-    pub line: u32,
+    /// Each is under its name. If that alone does not show that it is a host function, it is `CLASS::NAME`.
+    pub(super) host_functions: HashMap<String, SourceLine>,
 }
 
 impl Summary {
@@ -46,7 +34,15 @@ impl Summary {
         self.kernel_templates.extend(other.kernel_templates);
         self.variable_templates.extend(other.variable_templates);
         self.launches.extend(other.launches);
-        self.host_functions.extend(other.host_functions);
+        for (name, line) in other.host_functions {
+            self.host_functions.entry(name).or_insert(line);
+        }
+    }
+
+    /// Where the host function `name` is declared, if there is one. `scope` stands before its `::`.
+    pub fn host_function(&self, scope: &str, name: &str) -> Option<&SourceLine> {
+        let member = self.host_functions.get(&format!("{scope}::{name}"));
+        member.or_else(|| self.host_functions.get(name))
     }
 
     pub(super) fn add(
@@ -69,6 +65,7 @@ impl Summary {
             return;
         }
         let is_template = declaration.template == Template::Generic;
+        let line = || tokens.source_line(declaration.tokens.start);
         match (declaration.kind, treatment.form) {
             _ if is_template && declaration.is_kernel() && declaration.is_function_definition() => {
                 self.kernel_templates.insert(name.to_owned());
@@ -77,30 +74,20 @@ impl Summary {
                 self.variable_templates.insert(name.to_owned());
             }
             (_, Form::Prototype(_)) if !context.users_device_functions.contains(name) => {
-                self.add_host_function(None, name, tokens.place(declaration.tokens.start));
+                self.host_functions
+                    .entry(name.to_owned())
+                    .or_insert_with(line);
             }
             // A virtual table refers to members that nothing calls.
             (Kind::Function(_), _) if !declaration.specifiers.is_friend => {
                 if let Some(class) = declaration.class_name(all)
                     && !context.is_device_member(class, name)
                 {
-                    self.add_host_function(
-                        Some(class),
-                        name,
-                        tokens.place(declaration.tokens.start),
-                    );
+                    let member = format!("{class}::{name}");
+                    self.host_functions.entry(member).or_insert_with(line);
                 }
             }
             _ => {}
         }
-    }
-
-    fn add_host_function(&mut self, class: Option<&str>, name: &str, place: Place<'_>) {
-        self.host_functions.push(HostFunction {
-            class: class.map(str::to_owned),
-            name: name.to_owned(),
-            file: place.file.to_owned(),
-            line: place.line,
-        });
     }
 }

@@ -123,6 +123,15 @@ fn kept_text_stays_on_its_lines() {
 }
 
 #[test]
+fn pragmas_that_dropped_code_kept_apart_stay_apart() {
+    assert_keeps(
+        "#pragma pack(push,1)\nstruct A { int a; };\n#pragma pack(pop)\nvoid f() {}\nvoid g() {}
+         #pragma pack(2)\nGLOBAL void k() {}",
+        "#pragma pack(push,1) ; #pragma pack(pop) ; #pragma pack(2) GLOBAL void k() {}",
+    );
+}
+
+#[test]
 fn kernel_templates_and_launches_are_listed() {
     let text = "template <class T> GLOBAL void k(T) {} void f() { n::k<A<int>><<<1, 1>>>(); k<<<1, 1>>>(1); }";
     let summary = try_slice(text).unwrap().summary;
@@ -140,7 +149,7 @@ fn what_may_hide_a_kernel_is_refused_with_its_line() {
         ("\nGLOBAL int k;", Cause::MisplacedKernelAttribute),
     ] {
         let refusal = try_slice(text).unwrap_err();
-        assert_eq!((refusal.cause, refusal.line), (cause, 2), "{text}");
+        assert_eq!((refusal.cause, refusal.at.line), (cause, 2), "{text}");
     }
 }
 
@@ -161,6 +170,38 @@ fn size_and_nesting_have_limits() {
     );
     let huge = slice(&" ".repeat(SIZE_LIMIT + 1), &SETTINGS);
     assert_eq!(huge.unwrap_err().cause, Cause::TooLarge);
+}
+
+/// `template` with each `<<…>>` repeated 30,000 times. In that, `@` is the count and `^` the next one.
+fn large(template: &str) -> String {
+    let mut text = String::new();
+    for part in template.split(">>") {
+        let (once, repeated) = part.split_once("<<").unwrap_or((part, ""));
+        text += once;
+        for count in 0..30_000 {
+            let numbered = repeated.replace('@', &count.to_string());
+            text += &numbered.replace('^', &(count + 1).to_string());
+        }
+    }
+    text
+}
+
+/// A pass whose time grew as a square would take minutes on one of these.
+#[test]
+fn large_texts_keep_what_is_reached() {
+    for template in [
+        "<<namespace n@ { int v@; void f@() {} }>> struct A { int reached; };",
+        "typedef B0 A; <<typedef B^ B@;>> struct B30000 { int reached; };",
+        "struct A { int reached; <<DEVICE void f@() {}>> } <<a@,>> a;",
+        "template struct T<int>; struct A { int reached; <<struct B@;>> } <<a@,>> a;",
+        "enum { <<e@ = sizeof(struct S@),>> A, reached };",
+        "<<constexpr int f@();>> struct A { friend int reached() MACRO { <<a@;>> } };",
+        "struct A { <<[[gnu::packed]]>> int reached; };",
+        "struct A { int reached; } [[<<gnu::packed,>>]] <<[[]]>>;",
+    ] {
+        let kept = kept_with(&(large(template) + " GLOBAL void k(A) {}"), &SETTINGS);
+        assert!(kept.contains("reached"), "{template}");
+    }
 }
 
 /// Ways to declare `NAME` so that it mentions `USED`. Each has `TAG`, by which it can be found.

@@ -3,15 +3,8 @@
 use std::ops::Range;
 
 use super::places::{Place, Places};
-use super::{Cause, Refusal, SIZE_LIMIT};
+use super::{Cause, Refusal, SIZE_LIMIT, SourceLine};
 use crate::lexer::{self, Lexer};
-
-/// The marks of several characters that the slicer must not take apart, the longest first. `>>` is
-/// not one, since it may close two lists of template arguments.
-const LONG_MARKS: [&str; 16] = [
-    "<<<", "<<=", "<=>", "...", "::", "->", "<<", "<=", ">=", "==", "!=", "&&", "<%", "%>", "<:",
-    ":>",
-];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -157,13 +150,15 @@ impl<'a> Tokens<'a> {
         self.places.at(self.span(index).start)
     }
 
+    pub(super) fn source_line(&self, index: usize) -> SourceLine {
+        let Place { file, line } = self.place(index);
+        let file = file.to_owned();
+        SourceLine { file, line }
+    }
+
     pub(super) fn refusal(&self, cause: Cause, index: usize) -> Refusal {
-        let place = self.place(index);
-        Refusal {
-            cause,
-            file: place.file.to_owned(),
-            line: place.line,
-        }
+        let at = self.source_line(index);
+        Refusal { cause, at }
     }
 
     fn kind(&self, index: usize) -> Kind {
@@ -187,9 +182,8 @@ impl<'a> Tokens<'a> {
                 lexer::Token::Word(_) => self.add(Kind::Word, start..lexer.end()),
                 lexer::Token::Literal => self.add(Kind::Literal, start..lexer.end()),
                 lexer::Token::Mark(_) => {
-                    let end = lexer.end().max(start + mark_length(&self.source[start..]));
-                    lexer.skip_to(end);
-                    self.add(Kind::Mark, start..end);
+                    lexer.finish_mark();
+                    self.add(Kind::Mark, start..lexer.end());
                 }
             }
             is_line_start = token == lexer::Token::Newline;
@@ -197,16 +191,13 @@ impl<'a> Tokens<'a> {
     }
 
     fn read_directive(&mut self, lexer: &mut Lexer<'a>) {
-        let start = lexer.start();
-        let rest = &self.source[start..];
-        let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
-        lexer.skip_to(start + line.len());
-        if let Some(arguments) = line.strip_prefix("#line")
+        lexer.finish_line();
+        if let Some(arguments) = lexer.spelling().strip_prefix("#line")
             && self.places.note_line_directive(arguments)
         {
             return;
         }
-        self.add_pragma(start..start + line.len());
+        self.add_pragma(lexer.start()..lexer.end());
     }
 
     fn add_pragma(&mut self, span: Range<usize>) {
@@ -267,17 +258,4 @@ fn skip_pragma_operand(lexer: &mut Lexer<'_>) -> bool {
         *lexer = ahead;
     }
     is_operand
-}
-
-fn mark_length(text: &str) -> usize {
-    // In `a<::b>` the `<:` is no digraph.
-    if text.starts_with("<::") && !text.starts_with("<:::") && !text.starts_with("<::>") {
-        return 1;
-    }
-    for mark in LONG_MARKS {
-        if text.starts_with(mark) {
-            return mark.len();
-        }
-    }
-    1
 }

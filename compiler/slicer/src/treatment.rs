@@ -63,9 +63,10 @@ pub(super) enum Form {
 
 struct Rules<'r, 'a> {
     tokens: &'r Tokens<'a>,
-    declarations: &'r [Declaration<'a>],
     settings: &'r Settings<'r>,
     context: &'r Context<'a>,
+    /// For each declaration so far, whether it is, or is in, a class that is instantiated explicitly.
+    is_instantiated: Vec<bool>,
 }
 
 pub(super) fn of_all<'a>(
@@ -74,13 +75,19 @@ pub(super) fn of_all<'a>(
     context: &Context<'a>,
     settings: &Settings<'_>,
 ) -> Vec<Treatment<'a>> {
-    let rules = Rules {
+    let mut rules = Rules {
         tokens,
-        declarations,
         settings,
         context,
+        is_instantiated: Vec::new(),
     };
-    declarations.iter().map(|each| rules.treat(each)).collect()
+    let mut treatments = Vec::new();
+    for declaration in declarations {
+        treatments.push(rules.treat(declaration));
+        let is_instantiated = rules.is_in_instantiated_class(declaration);
+        rules.is_instantiated.push(is_instantiated);
+    }
+    treatments
 }
 
 impl<'a> Rules<'_, 'a> {
@@ -407,16 +414,19 @@ impl<'a> Rules<'_, 'a> {
     }
 
     fn is_in_exported_class(&self, member: &Declaration<'_>) -> bool {
-        let instantiated = &self.context.instantiated_classes;
-        let mut nest = member.enclosing_classes(self.declarations).chain([member]);
-        (self.settings.is_relocatable || member.is_users)
-            && nest.any(|each| {
-                let is_instantiated = each.class.is_some() && each.has_name_in(instantiated);
-                is_instantiated
-                    || each
-                        .qualifier
-                        .is_some_and(|outer| instantiated.contains(outer))
-            })
+        (self.settings.is_relocatable || member.is_users) && self.is_in_instantiated_class(member)
+    }
+
+    /// A class counts as being in itself.
+    fn is_in_instantiated_class(&self, member: &Declaration<'_>) -> bool {
+        let classes = &self.context.instantiated_classes;
+        (member.class.is_some() && member.has_name_in(classes))
+            || member
+                .qualifier
+                .is_some_and(|outer| classes.contains(outer))
+            || member
+                .parent
+                .is_some_and(|parent| self.is_instantiated[parent])
     }
 
     /// Whether this class is instantiated explicitly, and has device code to put in the image.

@@ -17,6 +17,8 @@ struct Writer<'t, 'a> {
     place: Option<Place<'a>>,
     /// The offset in the source after what was written last.
     source_end: usize,
+    /// Whether what was written last is a pragma.
+    is_after_pragma: bool,
 }
 
 pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
@@ -25,6 +27,7 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
         text: String::new(),
         place: None,
         source_end: 0,
+        is_after_pragma: false,
     };
     let mut pragmas = tokens.pragmas.iter().peekable();
     for index in 0..tokens.len() {
@@ -32,6 +35,7 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
         while let Some(pragma) = pragmas.next_if(|pragma| pragma.before == index) {
             if is_wanted(pragma, is_dropped) {
                 writer.write(pragma.offset, pragma.text);
+                writer.is_after_pragma = true;
             }
         }
         let span = tokens.span(index);
@@ -41,6 +45,10 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
         }
         if !is_dropped {
             writer.write(span.start, &tokens.source[span]);
+        } else if writer.is_after_pragma && matches!(tokens.text(index), ";" | "}") {
+            // NVRTC takes quadratic time over pragmas that have no declaration between them, so an
+            // empty one stands in for the one that is dropped.
+            writer.write(span.start, ";");
         }
     }
     // Templates are instantiated at the end of the text, under the packing that holds there.
@@ -97,6 +105,7 @@ impl Writer<'_, '_> {
             self.text += " ";
         }
         self.text += blanks;
+        self.is_after_pragma = false;
         self.source_end = offset;
     }
 }

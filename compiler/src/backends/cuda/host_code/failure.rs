@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rtc_slicer::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, Summary};
+use rtc_slicer::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, SourceLine, Summary};
 
 use super::evidence::starts_with_thrusts_error;
 use crate::formats::log::error_messages;
@@ -49,12 +49,13 @@ pub(super) fn refused(refusal: Refusal, record: &mut Record<'_>) -> Error {
             "this has `__global__`, but does not look like a function".to_owned(),
         ),
     };
-    let place = Place {
-        file: refusal.file,
-        line: refusal.line,
-    };
+    let place = place_of(refusal.at);
     record.add_finding(Finding::CannotSlice { place, cause });
     Error::new(kind, "its host code could not be set aside")
+}
+
+fn place_of(SourceLine { file, line }: SourceLine) -> Place {
+    Place { file, line }
 }
 
 /// Fails if one of an image's `undefined` symbols is a host function's.
@@ -123,15 +124,9 @@ fn host_call(signature: &str, summary: &Summary) -> Option<Finding> {
         .rsplit(|c| !is_in_name(c))
         .filter(|word| !word.is_empty());
     let name = words.next()?;
-    let class = words.next();
-    let function = summary.host_functions.iter().find(|function| {
-        function.name == name && (function.class.is_none() || function.class.as_deref() == class)
-    })?;
+    let line = summary.host_function(words.next().unwrap_or_default(), name)?;
     Some(Finding::HostFunctionIsCalled {
-        place: Place {
-            file: function.file.clone(),
-            line: function.line,
-        },
+        place: place_of(line.clone()),
         name: name.to_owned(),
     })
 }

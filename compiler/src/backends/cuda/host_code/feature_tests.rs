@@ -1,6 +1,7 @@
 //! Warning of what nvcc leaves to its host compiler's preprocessor, and what NVRTC's does otherwise.
 
 use std::collections::BTreeMap;
+use std::str::SplitInclusive;
 
 use rtc_slicer::lexer::{Lexer, Token};
 
@@ -51,9 +52,10 @@ fn note_words(record: &mut Record<'_>, words: &[&str]) {
 fn note_absent_headers(record: &mut Record<'_>) {
     let mut places = BTreeMap::new();
     for file in record.users_files() {
+        let mut lines = Lines::new(file.text);
         for probe in &file.scan.probes {
             if !probe.header.is_quoted
-                && let Some(line) = line_unless_for_nvrtc(file.text, probe.span.start)
+                && let Some(line) = lines.unless_for_nvrtc(probe.span.start)
             {
                 let file = file.name.clone();
                 let header = probe.header.name.clone();
@@ -102,12 +104,13 @@ fn first_line_with(text: &str, word: &str) -> Option<u32> {
     if !contains(text, word) {
         return None;
     }
+    let mut lines = Lines::new(text);
     let mut lexer = Lexer::new(text);
     while let Some(token) = lexer.next() {
         // `_Pragma` takes its pragma as a string.
         let is_in_pragma = word == POP_MACRO && contains(lexer.spelling(), "pop_macro(");
         if (token == Token::Word(word) || is_in_pragma)
-            && let Some(line) = line_unless_for_nvrtc(text, lexer.start())
+            && let Some(line) = lines.unless_for_nvrtc(lexer.start())
         {
             return Some(line);
         }
@@ -115,13 +118,34 @@ fn first_line_with(text: &str, word: &str) -> Option<u32> {
     None
 }
 
-/// A line that also tests for NVRTC does not count, since its author has chosen the branch.
-fn line_unless_for_nvrtc(text: &str, offset: usize) -> Option<u32> {
-    let (before, after) = text.split_at_checked(offset)?;
-    let start_of_line = before.rsplit('\n').next()?;
-    let end_of_line = after.lines().next()?;
-    if start_of_line.contains(NVRTC) || end_of_line.contains(NVRTC) {
-        return None;
+/// Walks a text's lines once, for offsets that come in the order of the text.
+struct Lines<'a> {
+    rest: SplitInclusive<'a, char>,
+    /// The number of the current line, and the offset after it.
+    number: u32,
+    end: usize,
+    tests_for_nvrtc: bool,
+}
+
+impl<'a> Lines<'a> {
+    fn new(text: &'a str) -> Self {
+        Self {
+            rest: text.split_inclusive('\n'),
+            number: 0,
+            end: 0,
+            tests_for_nvrtc: false,
+        }
     }
-    Some(before.matches('\n').count() as u32 + 1)
+
+    /// The line of `offset`. One that also tests for NVRTC does not count, since its author has chosen
+    /// the branch.
+    fn unless_for_nvrtc(&mut self, offset: usize) -> Option<u32> {
+        while self.end <= offset {
+            let line = self.rest.next()?;
+            self.number += 1;
+            self.end += line.len();
+            self.tests_for_nvrtc = line.contains(NVRTC);
+        }
+        (!self.tests_for_nvrtc).then_some(self.number)
+    }
 }

@@ -12,14 +12,31 @@ use crate::util::contains;
 const UNCERTAIN: &str = "__rtc_raw_string_with_uncertain_line_breaks";
 
 pub(super) fn repaired(text: &str, record: &Record<'_>) -> String {
-    let mut text = with_raw_strings_restored(text, record);
+    with_file_names_restored(with_raw_strings_restored(text, record), record)
+}
+
+fn with_file_names_restored(text: String, record: &Record<'_>) -> String {
+    let mut names = HashMap::new();
     for name in record.opened_file_names() {
         if !name.is_ascii() {
-            let garbled = format!(" \"{}\"\n", as_cuda_13_spells(&name));
-            text = text.replace(&garbled, &format!(" \"{name}\"\n"));
+            names.insert(as_cuda_13_spells(&name), name);
         }
     }
-    text
+    if names.is_empty() {
+        return text;
+    }
+    let mut restored = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if let Some((start, quoted)) = line.split_once(" \"")
+            && let Some(garbled) = quoted.strip_suffix("\"\n")
+            && let Some(name) = names.get(garbled)
+        {
+            restored += &format!("{start} \"{name}\"\n");
+        } else {
+            restored += line;
+        }
+    }
+    restored
 }
 
 /// In a `#line`, CUDA 13 writes each byte outside ASCII in octal, and forgets the backslash.
