@@ -98,7 +98,9 @@ fn outcome_of(result: &rtc_compiler::Result<Output>) -> Outcome {
 fn each_trap_has_the_outcome_in_its_heading() {
     let mut traps = all();
     traps.retain(|trap| !trap.is_cpp20 || since(12, 4));
-    let results = uncached().compile_all(traps.iter().map(Trap::request));
+    // Each trap takes several runs of NVRTC, so this has a worker for each core.
+    let compiler = with_workers().jobs(0).no_cache().build().unwrap();
+    let results = compiler.compile_all(traps.iter().map(Trap::request));
     let mut faults = Vec::new();
     for (trap, result) in traps.iter().zip(results) {
         let outcome = outcome_of(&result);
