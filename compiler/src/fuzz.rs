@@ -3,6 +3,7 @@
 
 use rtc::InputKind;
 use rtc_image::{add_spills, ir};
+use rtc_slicer::{Settings, slice};
 use rtc_store::Kind;
 use rtc_store::disk::MAGIC;
 use rtc_store::remote::object::{Authenticator, ObjectName};
@@ -12,7 +13,6 @@ use crate::cache::{Entry, Manifest, ProgramsByVariant};
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
 use crate::includes::scan::{Scan, prefix, words};
-use crate::includes::slice::{Settings, slice};
 use crate::includes::text::code_page::CommentStyle;
 use crate::includes::text::decode::decode;
 use crate::util::checksum;

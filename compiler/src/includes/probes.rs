@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::record::{OpenedText, Record};
 use super::roots::Location;
 use super::scan::{Scan, UncacheableUse, words};
-use super::text::lexer::{HeaderName, Lexer, Token};
 use crate::Result;
 use crate::model::not_cached::NotCached;
+use rtc_slicer::lexer::{HeaderName, Lexer, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Probes {

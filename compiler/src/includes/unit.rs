@@ -12,13 +12,13 @@ use super::macros::Macro;
 use super::roots::{Location, MEMORY, RootKind, Roots, SOURCE};
 use super::text::code_page::CommentStyle;
 use super::text::decode::decode;
-use super::text::lexer::with_plain_spaces;
 use super::text::names::{folder_of, normalised, printable};
 use crate::formats::log::SourceFile;
 use crate::model::finding::Finding;
 use crate::request::Code;
 use crate::util::files;
 use crate::{Error, Result, limits};
+use rtc_slicer::lexer::with_plain_spaces;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Unit {

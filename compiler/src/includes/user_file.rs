@@ -6,13 +6,13 @@ use super::roots::{Location, MEMORY, RootKind, SOURCE};
 use super::scan::{Include, Scan, replace_includes};
 use super::text::code_page::CommentStyle;
 use super::text::decode::decode;
-use super::text::lexer::with_plain_spaces;
 use super::text::names::{normalised, printable};
 use super::unit::{MemoryHeader, Unit};
 use crate::model::finding::Finding;
 use crate::util::hash::{Digest, digest_of_bytes};
 use crate::util::metadata::FileIdentity;
 use crate::{Error, ErrorKind, Result, limits};
+use rtc_slicer::lexer::with_plain_spaces;
 
 #[derive(Debug)]
 pub(crate) struct UserFile {

@@ -8,8 +8,8 @@ use rtc::Version;
 
 use super::call::{Call, Response};
 use crate::backends::options::has_named;
-use crate::includes::text::lexer::{Lexer, Token};
-use crate::includes::text::splices::Joined;
+use rtc_slicer::lexer::{Lexer, Token};
+use rtc_slicer::splices::Joined;
 
 const OPTION: &str = "--minimal";
 const FIRST_RELEASE: Version = Version::new(12, 4);

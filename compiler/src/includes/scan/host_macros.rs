@@ -2,9 +2,9 @@
 
 use std::iter;
 
-use crate::includes::text::lexer::{Lexer, Token};
-use crate::includes::text::splices::Joined;
 use crate::util::contains;
+use rtc_slicer::lexer::{Lexer, Token};
+use rtc_slicer::splices::Joined;
 
 /// How the macros start that nvcc's host compiler or its library defines, and that NVRTC lacks.
 const OF_HOST_COMPILER: [&str; 30] = [

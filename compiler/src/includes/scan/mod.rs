@@ -14,8 +14,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use self::scanner::Scanner;
-use super::text::lexer::HeaderName;
-use super::text::splices::Joined;
+use rtc_slicer::lexer::HeaderName;
+use rtc_slicer::splices::Joined;
 
 #[derive(Debug, Default)]
 pub(crate) struct Scan {

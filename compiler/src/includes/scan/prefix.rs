@@ -1,7 +1,7 @@
 //! The includes that a source starts with, which are what a precompiled header holds.
 
-use crate::includes::text::lexer::{Lexer, Token};
-use crate::includes::text::splices::Joined;
+use rtc_slicer::lexer::{Lexer, Token};
+use rtc_slicer::splices::Joined;
 
 /// The offset after the last include among the leading directives, outside any conditional.
 pub(crate) fn end(text: &str) -> Option<usize> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Include, Scan, UncacheableUse};
 use crate::includes::implicit;
-use crate::includes::text::lexer::{HeaderName, Lexer, Token};
+use rtc_slicer::lexer::{HeaderName, Lexer, Token};
 
 const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 const BUILTIN_PROBE: &str = "__has_include";

@@ -1,8 +1,8 @@
 //! Questions about single words of a text. Each is answered at once if the text lacks the word.
 
-use crate::includes::text::lexer::{HeaderName, Lexer, Token};
-use crate::includes::text::splices::Joined;
 use crate::util::contains;
+use rtc_slicer::lexer::{HeaderName, Lexer, Token};
+use rtc_slicer::splices::Joined;
 
 /// How the pragmas start that a precompiled header keeps, or that affect only what follows at once.
 const HARMLESS_PRAGMAS: [&str; 15] = [

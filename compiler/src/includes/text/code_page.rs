@@ -7,9 +7,9 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 
 use super::decode::with_line_feeds;
-use super::lexer::Lexer;
-use super::splices::Joined;
 use crate::model::finding::Finding;
+use rtc_slicer::lexer::Lexer;
+use rtc_slicer::splices::Joined;
 
 /// Enough to tell a code page by.
 const SAMPLE_BYTES: usize = 64 << 10;
