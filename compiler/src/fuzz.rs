@@ -9,7 +9,7 @@ use rtc_store::disk::MAGIC;
 use rtc_store::remote::object::{Authenticator, ObjectName};
 
 use crate::cache::bundle::format;
-use crate::cache::{Entry, Manifest, ProgramsByVariant};
+use crate::cache::{Candidates, Entry, ProgramsByVariant};
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
 use crate::includes::scan::{Scan, prefix, words};
@@ -136,7 +136,7 @@ pub fn cache_entry(bytes: &[u8]) {
     const KEY: [u8; 32] = [1; 32];
     assert!(checksum::decode::<Entry>(&MAGIC, &KEY, bytes).is_none());
     // No search finds a checksum, so also go to what is behind it.
-    let _ = postcard::from_bytes::<Manifest>(bytes);
+    let _ = postcard::from_bytes::<Candidates>(bytes);
     let Ok(entry) = postcard::from_bytes::<Entry>(bytes) else {
         return;
     };
@@ -157,7 +157,7 @@ pub fn remote_object(bytes: &[u8]) {
     );
     assert!(
         authenticator
-            .decode::<Manifest>(&name(Kind::Manifest), bytes)
+            .decode::<Candidates>(&name(Kind::Manifest), bytes)
             .is_none()
     );
     // No search finds a checksum, so also go to what is behind it.

@@ -22,8 +22,8 @@ use self::nvvm::NvvmTask;
 use self::opencl::OpenClTask;
 pub(crate) use self::session::Session;
 use crate::formats::log::{self, SourceFile};
-use crate::includes::record::Trace;
 use crate::includes::roots::Roots;
+use crate::includes::tracker::Tracked;
 use crate::includes::unit::Unit;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
@@ -35,7 +35,7 @@ use crate::{Diagnostic, Output, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RECIPE: u32 = 6;
+pub(crate) const RESULT_VERSION: u32 = 6;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
@@ -85,7 +85,7 @@ pub(crate) struct Prepared {
 #[derive(Debug)]
 pub(crate) struct Outcome {
     pub(crate) result: Result<Artifact>,
-    pub(crate) trace: Trace,
+    pub(crate) tracked: Tracked,
     pub(crate) pch_use: PchUse,
 }
 
@@ -184,23 +184,23 @@ impl Outcome {
             return;
         }
         *log = log::cut(log);
-        if !self.trace.findings.contains(&Finding::LogWasCut) {
-            self.trace.findings.push(Finding::LogWasCut);
+        if !self.tracked.findings.contains(&Finding::LogWasCut) {
+            self.tracked.findings.push(Finding::LogWasCut);
         }
     }
 
     fn of_artifact(artifact: Artifact) -> Self {
-        Self::traced(Ok(artifact), Trace::default())
+        Self::tracked(Ok(artifact), Tracked::default())
     }
 
     pub(crate) fn of_error(error: crate::Error) -> Self {
-        Self::traced(Err(error), Trace::default())
+        Self::tracked(Err(error), Tracked::default())
     }
 
-    fn traced(result: Result<Artifact>, trace: Trace) -> Self {
+    fn tracked(result: Result<Artifact>, tracked: Tracked) -> Self {
         Self {
             result,
-            trace,
+            tracked,
             pch_use: PchUse::None(NoPch::NotCuda),
         }
     }

@@ -21,7 +21,7 @@ pub(super) struct Piece {
     pub(super) ptx: Option<String>,
     pub(super) log: String,
     pub(super) symbols: Vec<Instantiation>,
-    pub(super) has_entangled_kernels: bool,
+    pub(super) kernels_share_resources: bool,
 }
 
 pub(super) fn with_nul(ptx: String) -> Vec<u8> {
@@ -63,7 +63,7 @@ pub(super) fn assemble(
         whole.image = piece.image;
         whole.ptx = piece.ptx.or(whole.ptx);
         whole.symbols = piece.symbols;
-        whole.has_entangled_kernels |= piece.has_entangled_kernels;
+        whole.kernels_share_resources |= piece.kernels_share_resources;
         whole.log += &piece.log;
     }
     if let Some(fatbin) = fatbin {
@@ -82,7 +82,7 @@ pub(super) fn assemble(
         log: whole.log,
         symbols: whole.symbols,
         kernels: kernels.into_iter().collect(),
-        has_entangled_kernels: whole.has_entangled_kernels,
+        kernels_share_resources: whole.kernels_share_resources,
     })
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Emit;
 use crate::backends::Task;
 use crate::formats::log::rename_files;
-use crate::includes::footprint::{Footprint, Tie};
+use crate::includes::manifest::{EmbeddedPath, Manifest};
 use crate::includes::roots::Roots;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
@@ -28,32 +28,32 @@ pub(crate) struct Entry {
 
 /// The results that one request has given, the newest first.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Manifest {
+pub(crate) struct Candidates {
     pub(super) candidates: Vec<Candidate>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Candidate {
-    pub(super) footprint: Arc<Footprint>,
+    pub(super) manifest: Arc<Manifest>,
     pub(super) result_key: Digest,
 }
 
 /// A stored result, in the terms of the request that found it.
 pub(crate) struct Hit {
     pub(crate) artifact: Arc<Artifact>,
-    pub(crate) footprint: Arc<Footprint>,
+    pub(crate) manifest: Arc<Manifest>,
     pub(crate) findings: Vec<Finding>,
 }
 
-impl Manifest {
-    pub(super) fn with_first(&self, footprint: Footprint, result_key: Digest) -> Self {
+impl Candidates {
+    pub(super) fn with_first(&self, manifest: Manifest, result_key: Digest) -> Self {
         let mut candidates = self.candidates.clone();
         candidates.retain(|candidate| candidate.result_key != result_key);
-        let footprint = Arc::new(footprint);
+        let manifest = Arc::new(manifest);
         candidates.insert(
             0,
             Candidate {
-                footprint,
+                manifest,
                 result_key,
             },
         );
@@ -63,16 +63,16 @@ impl Manifest {
 }
 
 impl Entry {
-    pub(super) fn to_hit(&self, footprint: Arc<Footprint>, task: &Task) -> Hit {
+    pub(super) fn to_hit(&self, manifest: Arc<Manifest>, task: &Task) -> Hit {
         let mut hit = Hit {
             artifact: self.artifact.clone(),
-            footprint,
+            manifest,
             findings: self.findings.clone(),
         };
         if self.artifact.log.is_empty() && self.findings.is_empty() {
             return hit;
         }
-        let names = self.new_names(&hit.footprint, task);
+        let names = self.new_names(&hit.manifest, task);
         if !names.is_empty() {
             Arc::make_mut(&mut hit.artifact).log = rename_files(&self.artifact.log, &names);
             for finding in &mut hit.findings {
@@ -87,12 +87,12 @@ impl Entry {
     }
 
     /// The files that `task` has in other folders than the stored compile had, by their old names.
-    fn new_names(&self, footprint: &Footprint, task: &Task) -> HashMap<String, String> {
+    fn new_names(&self, manifest: &Manifest, task: &Task) -> HashMap<String, String> {
         let mut names = HashMap::new();
         let Some(unit) = task.unit() else {
             return names;
         };
-        for location in footprint.files().chain([&unit.source_location()]) {
+        for location in manifest.files().chain([&unit.source_location()]) {
             if let Some(old_prefix) = self.prefixes.get(location.root)
                 && *old_prefix != unit.roots[location.root].prefix
             {
@@ -107,17 +107,17 @@ impl Entry {
 }
 
 /// The names of a link's inputs, or of modules of IR, that have got into the result.
-pub(super) fn ties_to_names(artifact: &Artifact, roots: &Roots) -> Vec<Tie> {
+pub(super) fn embedded_names(artifact: &Artifact, roots: &Roots) -> Vec<EmbeddedPath> {
     let can_be_searched = matches!(artifact.emit, Emit::Cubin | Emit::Ptx);
-    let mut ties = Vec::new();
+    let mut embedded_paths = Vec::new();
     for (position, root) in roots.iter().enumerate() {
         let name = &root.prefix;
         if !can_be_searched || artifact.log.contains(name) || contains(&*artifact.image, name) {
-            ties.push(Tie {
+            embedded_paths.push(EmbeddedPath {
                 root: position,
                 prefix: name.clone(),
             });
         }
     }
-    ties
+    embedded_paths
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::variables::{CUDA_VARIABLES, OPENCL_VARIABLES, variables};
 use crate::Emit;
-use crate::backends::{Input, Job, RECIPE, Task};
+use crate::backends::{Input, Job, RESULT_VERSION, Task};
 use crate::includes::header_set;
 use crate::includes::text::names::folder_of;
 use crate::model::not_cached::NotCached;
@@ -97,7 +97,7 @@ impl<'a> KeyBuilder<'a> {
             hasher: blake3::Hasher::new(),
             index,
         };
-        key.add("recipe", &RECIPE);
+        key.add("recipe", &RESULT_VERSION);
         key
     }
 

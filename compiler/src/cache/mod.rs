@@ -1,8 +1,8 @@
 //! Results by key: in memory, on disk and in a remote store. No failure here is an error: it only
 //! costs a compile.
 //!
-//! A request's [`key`] leads to a [`Manifest`] of the footprints that it has had. The first footprint
-//! that still holds leads to an [`Entry`]. A result with an empty footprint needs no manifest, and is
+//! A request's [`key`] leads to a [`Candidates`] of the manifests that it has had. The first manifest
+//! that still holds leads to an [`Entry`]. A result with an empty manifest needs no manifest, and is
 //! stored under the request's key itself. In the remote store it has one all the same, so that a miss
 //! takes one request.
 
@@ -23,7 +23,7 @@ use rtc_store::remote::Remote;
 pub(crate) use rtc_store::{Disk, KeyLock};
 use rtc_store::{KeyLocks, Memory, Store};
 
-pub(crate) use self::entry::{Entry, Hit, Manifest};
+pub(crate) use self::entry::{Candidates, Entry, Hit};
 use self::key::Environment;
 pub(crate) use self::miss::Miss;
 #[cfg(any(test, fuzzing))]
@@ -31,8 +31,8 @@ pub(crate) use self::values::ProgramsByVariant;
 use self::values::SavedIndex;
 use self::variants::Groups;
 use crate::backends::{Job, Task};
-use crate::includes::footprint::Footprint;
-use crate::includes::record::Trace;
+use crate::includes::manifest::Manifest;
+use crate::includes::tracker::Tracked;
 use crate::model::artifact::Artifact;
 use crate::model::not_cached::NotCached;
 use crate::toolkit::carried;
@@ -54,10 +54,10 @@ pub(crate) struct Cache {
     empty_index: FileIndex,
 }
 
-/// A result, and the footprint under which it stands.
+/// A result, and the manifest under which it stands.
 struct Found {
     entry: Arc<Entry>,
-    footprint: Arc<Footprint>,
+    manifest: Arc<Manifest>,
 }
 
 impl Cache {
@@ -94,8 +94,8 @@ impl Cache {
             }
         }
         self.save_index(job);
-        let Found { entry, footprint } = found?;
-        Ok(entry.to_hit(footprint, &job.task))
+        let Found { entry, manifest } = found?;
+        Ok(entry.to_hit(manifest, &job.task))
     }
 
     /// A hit is also kept in memory and on disk.
@@ -111,7 +111,7 @@ impl Cache {
         let found = found?;
         // If it cannot be written, the next process fetches it again.
         let _ = self.keep_locally(key, &found);
-        Ok(found.entry.to_hit(found.footprint, &job.task))
+        Ok(found.entry.to_hit(found.manifest, &job.task))
     }
 
     /// Waits until no other thread or process is compiling `key`, or until `give_up`.
@@ -125,17 +125,17 @@ impl Cache {
         lock: KeyLock<'_>,
         job: &Job,
         artifact: &Arc<Artifact>,
-        trace: &Trace,
+        tracked: &Tracked,
         compile_time: Duration,
     ) -> Result<(), NotCached> {
         let roots = job.task.roots();
-        let mut footprint = trace.footprint.clone();
+        let mut manifest = tracked.manifest.clone();
         if job.task.unit().is_none() {
-            footprint.ties = entry::ties_to_names(artifact, roots);
+            manifest.embedded_paths = entry::embedded_names(artifact, roots);
         }
         // This fails if a library has been replaced.
         self.key(job)?;
-        let changed = footprint.first_change(roots, self.index(job));
+        let changed = manifest.first_change(roots, self.index(job));
         self.save_index(job);
         if let Some(location) = changed {
             let file = roots.spelling(location);
@@ -144,11 +144,11 @@ impl Cache {
 
         let entry = Arc::new(Entry {
             artifact: artifact.clone(),
-            findings: trace.findings.clone(),
+            findings: tracked.findings.clone(),
             prefixes: roots.prefixes(),
         });
-        let footprint = Arc::new(footprint);
-        let found = Found { entry, footprint };
+        let manifest = Arc::new(manifest);
+        let found = Found { entry, manifest };
         if let Some(remote) = &self.remote {
             // An upload that fails gives the remote store's warning.
             let _ = found.keep_in(&remote.upload(compile_time), &lock.key);
@@ -175,30 +175,30 @@ impl Cache {
         carried::clear(&disk.root)
     }
 
-    /// The first of the key's results in `store` whose footprint holds. A miss tells of the newest
-    /// footprint.
+    /// The first of the key's results in `store` whose manifest holds. A miss tells of the newest
+    /// manifest.
     fn find<S: Store>(&self, store: &S, key: &Digest, job: &Job) -> Result<Found, Miss> {
         if !S::IS_REMOTE
             && let Some(entry) = store.get(key)
         {
-            let footprint = Arc::default();
-            return Ok(Found { entry, footprint });
+            let manifest = Arc::default();
+            return Ok(Found { entry, manifest });
         }
-        let manifest = store.get::<Manifest>(key).ok_or(Miss::NewRequest)?;
+        let candidates = store.get::<Candidates>(key).ok_or(Miss::NewRequest)?;
         let roots = job.task.roots();
         let mut first_miss = None;
-        for candidate in &manifest.candidates {
-            let footprint = candidate.footprint.clone();
-            let miss = if !footprint.has_same_paths(roots) {
+        for candidate in &candidates.candidates {
+            let manifest = candidate.manifest.clone();
+            let miss = if !manifest.has_same_paths(roots) {
                 Miss::OtherPaths
-            } else if let Some(location) = footprint.first_change(roots, self.index(job)) {
+            } else if let Some(location) = manifest.first_change(roots, self.index(job)) {
                 let file = match roots.get(location.root) {
                     Some(_) => roots.spelling(location),
                     None => location.path.clone(),
                 };
                 Miss::FileChanged { file }
             } else if let Some(entry) = store.get(&candidate.result_key) {
-                return Ok(Found { entry, footprint });
+                return Ok(Found { entry, manifest });
             } else {
                 Miss::Evicted
             };
@@ -246,14 +246,14 @@ impl Cache {
 
 impl Found {
     fn keep_in<S: Store>(&self, store: &S, key: &Digest) -> io::Result<()> {
-        if !S::IS_REMOTE && self.footprint.is_empty() {
+        if !S::IS_REMOTE && self.manifest.is_empty() {
             return store.put(key, self.entry.clone());
         }
-        let footprint = Footprint::clone(&self.footprint);
-        let result_key = digest_of(&(key, &footprint));
+        let manifest = Manifest::clone(&self.manifest);
+        let result_key = digest_of(&(key, &manifest));
         store.put(&result_key, self.entry.clone())?;
-        store.update(key, move |earlier: &Manifest| {
-            earlier.with_first(footprint, result_key)
+        store.update(key, move |earlier: &Candidates| {
+            earlier.with_first(manifest, result_key)
         })
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rtc_store::{Kind, Value};
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Entry, Manifest};
+use super::entry::{Candidates, Entry};
 use crate::toolkit::file_index::IndexedFiles;
 use crate::util::hash::Digest;
 
-/// Roughly what one file of a footprint or an index takes in memory, and likewise one variant.
+/// Roughly what one file of a manifest or an index takes in memory, and likewise one variant.
 const ITEM_BYTES: usize = 128;
 
 /// The key of the program that holds each variant, by the digest of the variant's expression.
@@ -28,14 +28,14 @@ impl Value for Entry {
     }
 }
 
-impl Value for Manifest {
+impl Value for Candidates {
     const KIND: Kind = Kind::Manifest;
 
     fn bytes_in_memory(&self) -> usize {
         let counts = self
             .candidates
             .iter()
-            .map(|candidate| candidate.footprint.observations.len());
+            .map(|candidate| candidate.manifest.observations.len());
         counts.sum::<usize>() * ITEM_BYTES
     }
 }

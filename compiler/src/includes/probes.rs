@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::record::{OpenedText, Record};
 use super::roots::Location;
 use super::scan::{Scan, UncacheableUse, words};
+use super::tracker::{OpenedText, Tracker};
 use crate::Result;
 use crate::model::not_cached::NotCached;
 use rtc_slicer::lexer::{HeaderName, Lexer, Token};
@@ -18,20 +18,20 @@ pub(crate) enum Probes {
     SomeUnknown,
 }
 
-/// Adds to `record` each place that the opened files may have probed.
-pub(crate) fn note_probes(record: &mut Record<'_>) -> Result<Probes> {
-    let texts = with_wrappers_followed(record.texts().cloned().collect());
+/// Adds to `tracker` each place that the opened files may have probed.
+pub(crate) fn note_probes(tracker: &mut Tracker<'_>) -> Result<Probes> {
+    let texts = with_wrappers_followed(tracker.texts().cloned().collect());
     // A probe in a macro looks beside the file that expands it, which may be any of them.
-    let folders = record.opened_folders();
+    let folders = tracker.opened_folders();
     let mut probes = Probes::AllKnown;
     for opened in &texts {
         let mut uncacheable = opened.scan.uncacheable;
         let mut is_computed = uncacheable == Some(UncacheableUse::ComputedProbe);
         for probe in &opened.scan.probes {
             if probe.is_in_macro {
-                note_probe(record, &probe.header, &folders)?;
+                note_probe(tracker, &probe.header, &folders)?;
             } else {
-                note_probe(record, &probe.header, &opened.location)?;
+                note_probe(tracker, &probe.header, &opened.location)?;
             }
             is_computed |=
                 (probe.is_in_macro || probe.is_wrapped) && may_expand(&probe.header, &texts);
@@ -42,7 +42,7 @@ pub(crate) fn note_probes(record: &mut Record<'_>) -> Result<Probes> {
                 continue;
             };
             for header in &headers {
-                note_probe(record, header, &folders)?;
+                note_probe(tracker, header, &folders)?;
                 is_computed |= may_expand(header, &texts);
             }
         }
@@ -53,18 +53,18 @@ pub(crate) fn note_probes(record: &mut Record<'_>) -> Result<Probes> {
             }
         }
         if let Some(uncacheable) = uncacheable {
-            record.mark_not_cached(reason(uncacheable, opened, record));
+            tracker.mark_not_cached(reason(uncacheable, opened, tracker));
         }
     }
     Ok(probes)
 }
 
 fn note_probe<'a>(
-    record: &mut Record<'_>,
+    tracker: &mut Tracker<'_>,
     header: &HeaderName,
     includers: impl IntoIterator<Item = &'a Location>,
 ) -> Result<()> {
-    let finder = &record.survey.finder;
+    let finder = &tracker.dependencies.finder;
     let mut places = finder.places(&header.name, None);
     if header.is_quoted {
         for includer in includers {
@@ -73,14 +73,14 @@ fn note_probe<'a>(
         }
     }
     for place in &places {
-        record.note_searched(place)?;
+        tracker.note_searched(place)?;
     }
     Ok(())
 }
 
-fn reason(uncacheable: UncacheableUse, opened: &OpenedText, record: &Record<'_>) -> NotCached {
+fn reason(uncacheable: UncacheableUse, opened: &OpenedText, tracker: &Tracker<'_>) -> NotCached {
     let file = match &opened.location {
-        Some(location) => record.survey.unit.header_name(location),
+        Some(location) => tracker.dependencies.unit.header_name(location),
         None => "a macro or an expression of the request".to_owned(),
     };
     match uncacheable {

@@ -18,7 +18,7 @@ pub(crate) struct Artifact {
     pub(crate) kernels: Vec<String>,
     /// Several expressions were instantiated, and the code calls through a pointer. Each kernel that
     /// does so then gets the registers and the memory of every function that it could be calling.
-    pub(crate) has_entangled_kernels: bool,
+    pub(crate) kernels_share_resources: bool,
 }
 
 /// An expression that was instantiated, and the symbol that it got.

@@ -7,8 +7,8 @@ use std::time::Instant;
 use tracing::Span;
 
 use super::context::{Context, request_span};
+use super::feeder::{Feeder, Submission};
 use super::stages::{Lookup, Pipeline};
-use super::window::{Submission, Window};
 use crate::backends::Session;
 use crate::backends::cuda::pch::{self, Prefix};
 use crate::util::scratch::Scratch;
@@ -109,7 +109,7 @@ impl Batch<'_> {
         let pipeline = self.pipeline;
         let spans = self.requests.iter().map(request_span).enumerate();
         let queue = pipeline.queues.look_ups();
-        let mut window = Window::new(queue, pipeline.jobs, self.jobserver(), spans);
+        let mut feeder = Feeder::new(queue, pipeline.jobs, self.jobserver(), spans);
         let submission_for = |(position, span): &(usize, Span)| {
             let request = self.requests[*position].clone();
             let mut context = self.context(&request);
@@ -118,14 +118,14 @@ impl Batch<'_> {
             Submission {
                 ticket: context.ticket.clone(),
                 span: span.clone(),
-                work: move |turn| {
-                    context.begin(turn, start);
+                work: move |permit| {
+                    context.begin(permit, start);
                     pipeline.look_up_early(&request, &mut context)
                 },
             }
         };
         let mut misses = Vec::new();
-        while let Some(((position, span), lookup)) = window.next(submission_for) {
+        while let Some(((position, span), lookup)) = feeder.next(submission_for) {
             match lookup {
                 Ok(Lookup::Hit(output)) => finished(position, Ok(output)),
                 Ok(Lookup::Miss { prefix, timings }) => misses.push(Miss {
@@ -154,7 +154,7 @@ impl Batch<'_> {
         let session = Arc::new(Session::new(Scratch::unused_path()));
         let queue = pipeline.queues.compiles();
         let planned = misses.into_iter().zip(plans);
-        let mut window = Window::new(queue, pipeline.jobs, self.jobserver(), planned);
+        let mut feeder = Feeder::new(queue, pipeline.jobs, self.jobserver(), planned);
         let submission_for = |(miss, plan): &(Miss, Option<pch::PchPlan>)| {
             let request = self.requests[miss.position].clone();
             let mut context = self.context(&request);
@@ -166,13 +166,13 @@ impl Batch<'_> {
             Submission {
                 ticket: context.ticket.clone(),
                 span: miss.span.clone(),
-                work: move |turn| {
-                    context.begin(turn, start);
+                work: move |permit| {
+                    context.begin(permit, start);
                     pipeline.compile(&request, &mut context)
                 },
             }
         };
-        while let Some(((miss, _), result)) = window.next(submission_for) {
+        while let Some(((miss, _), result)) = feeder.next(submission_for) {
             finished(miss.position, result);
         }
     }

@@ -8,13 +8,13 @@ use tracing::{Span, info_span};
 use crate::backends::Session;
 use crate::backends::cuda::pch::PchPlan;
 use crate::util::hash::Digest;
-use crate::workers::{Ticket, Turn};
+use crate::workers::{Permit, Ticket};
 use crate::{Request, Timings};
 
 pub(super) struct Context {
     pub(super) ticket: Ticket,
-    /// A job that the queue has started already has its turn.
-    pub(super) turn: Option<Turn>,
+    /// A job that the queue has started already has its permit.
+    pub(super) permit: Option<Permit>,
     pub(super) timings: Timings,
     /// What a batch knows in advance. Its counts are for the whole batch, however many workers share that.
     pub(super) pch: Option<PchPlan>,
@@ -29,7 +29,7 @@ impl Context {
     pub(super) fn new(ticket: Ticket) -> Self {
         Self {
             ticket,
-            turn: None,
+            permit: None,
             timings: Timings::default(),
             pch: None,
             session: None,
@@ -38,9 +38,9 @@ impl Context {
         }
     }
 
-    /// Takes the turn that the queue gave to a job which was submitted at `start`.
-    pub(super) fn begin(&mut self, turn: Turn, start: Instant) {
-        self.turn = Some(turn);
+    /// Takes the permit that the queue gave to a job which was submitted at `start`.
+    pub(super) fn begin(&mut self, permit: Permit, start: Instant) {
+        self.permit = Some(permit);
         let worked = self.timings.prepare + self.timings.look_up;
         self.timings.queue = start.elapsed().saturating_sub(worked);
     }

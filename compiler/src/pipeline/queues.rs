@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use crate::util::per_process::PerProcess;
 use crate::workers::{Queue, Ticket};
 
-/// Every compile takes a turn from one queue. Look-ups that need a thread have a queue of their own,
+/// Every compile takes a permit from one queue. Look-ups that need a thread have a queue of their own,
 /// so that a hit never waits for a compile.
 #[derive(Debug)]
 pub(super) struct Queues {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::backends::{Prepared, Task};
 use crate::formats::log::{self, HOST_CODE_HINT, SourceFile, missing_header};
-use crate::includes::footprint::Footprint;
 use crate::includes::host_headers;
+use crate::includes::manifest::Manifest;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::model::not_cached::NotCached;
@@ -19,7 +19,7 @@ const DEVICE_RUNTIME_KERNEL: &str = "_cuda_device_runtime_cu_";
 pub(super) struct Report<'a> {
     request: &'a Request,
     prepared: &'a Prepared,
-    footprint: &'a Footprint,
+    manifest: &'a Manifest,
     /// What the run found itself, such as the warnings from decoding the headers.
     run_findings: &'a [Finding],
 }
@@ -28,13 +28,13 @@ impl<'a> Report<'a> {
     pub(super) fn new(
         request: &'a Request,
         prepared: &'a Prepared,
-        footprint: &'a Footprint,
+        manifest: &'a Manifest,
         run_findings: &'a [Finding],
     ) -> Self {
         Self {
             request,
             prepared,
-            footprint,
+            manifest,
             run_findings,
         }
     }
@@ -81,7 +81,7 @@ impl<'a> Report<'a> {
         Err(error)
     }
 
-    /// `not_cached` is set if the run found that its footprint is not all that it depends on.
+    /// `not_cached` is set if the run found that its manifest is not all that it depends on.
     pub(super) fn output(
         &self,
         mut artifact: Arc<Artifact>,
@@ -108,7 +108,7 @@ impl<'a> Report<'a> {
         diagnostics.extend(self.warning_of_no_kernel(&artifact));
         diagnostics.extend(self.warning_of_unused_options(&artifact));
         dependencies.extend_from_slice(&prepared.files);
-        for header in self.footprint.dependencies(prepared.job.task.roots()) {
+        for header in self.manifest.dependencies(prepared.job.task.roots()) {
             if !prepared.files.contains(&header) {
                 dependencies.push(header);
             }
@@ -128,9 +128,7 @@ impl<'a> Report<'a> {
     fn observed(&self, not_cached: Option<&NotCached>) -> Option<Observed> {
         let mut observed = self.prepared.observed.clone()?;
         observed.extend(&Observed {
-            files: self
-                .footprint
-                .observed_files(self.prepared.job.task.roots()),
+            files: self.manifest.observed_files(self.prepared.job.task.roots()),
             not_cached: self.prepared.not_cached.as_ref().or(not_cached).cloned(),
         });
         Some(observed)
@@ -167,7 +165,7 @@ impl<'a> Report<'a> {
 
     fn sources(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<SourceFile> {
         match self.prepared.job.task.unit() {
-            Some(unit) => unit.source_files(self.footprint.users_files(&unit.roots), is_wanted),
+            Some(unit) => unit.source_files(self.manifest.users_files(&unit.roots), is_wanted),
             None => self.prepared.modules.clone(),
         }
     }

@@ -55,7 +55,7 @@ pub(super) enum Lookup {
 }
 
 enum Admission<'a> {
-    /// The job has a turn and, if it is to be cached, a claim on its key.
+    /// The job has a permit and, if it is to be cached, a claim on its key.
     Compile(Option<KeyLock<'a>>),
     CompiledByAnother(Output),
 }
@@ -142,7 +142,7 @@ impl Pipeline {
     ) -> Result<Output> {
         let caching = Caching::of(self.cache.as_ref(), &prepared, context);
         // A job that the queue has started was looked up before it entered.
-        if context.turn.is_none()
+        if context.permit.is_none()
             && let Some(output) = self.look_up(request, &prepared, &caching, context)
         {
             return Ok(output);
@@ -160,15 +160,17 @@ impl Pipeline {
             .program(&prepared.job.libraries, Some(&context.ticket))?;
         prepared.job.pch = self.pch_plan(&prepared, context, worker.as_deref());
         let outcome = self.run(request, &prepared.job, worker.as_deref(), context);
-        context.turn = None;
-        let Outcome { result, trace, .. } = outcome.unwrap_or_else(Outcome::of_error);
-        let report = Report::new(request, &prepared, &trace.footprint, &trace.findings);
+        context.permit = None;
+        let Outcome {
+            result, tracked, ..
+        } = outcome.unwrap_or_else(Outcome::of_error);
+        let report = Report::new(request, &prepared, &tracked.manifest, &tracked.findings);
         let artifact = Arc::new(report.check(result, self.machine.setup_in_use())?);
 
         let span = debug_span!("store", not_cached = Empty);
         let store = || match (caching, claim) {
             (Caching::Refused(reason), _) => Some(reason),
-            (Caching::On { cache, .. }, Some(claim)) => match &trace.not_cached {
+            (Caching::On { cache, .. }, Some(claim)) => match &tracked.not_cached {
                 Some(reason) => Some(reason.clone()),
                 None if worker.is_none() && may_hide_errors(&prepared.job.task) => {
                     Some(NotCached::UncheckedLink)
@@ -178,7 +180,7 @@ impl Pipeline {
                         claim,
                         &prepared.job,
                         &artifact,
-                        &trace,
+                        &tracked,
                         context.timings.compile,
                     )
                     .err(),
@@ -186,7 +188,7 @@ impl Pipeline {
             _ => None,
         };
         let not_cached = stage(&span, &mut context.timings.store, store);
-        let mut output = report.output(artifact, trace.not_cached.as_ref());
+        let mut output = report.output(artifact, tracked.not_cached.as_ref());
         output.timings = context.timings;
         if let Some(reason) = not_cached {
             span.record("not_cached", display(&reason));
@@ -241,8 +243,8 @@ impl Pipeline {
                 let mut compiled_sources = Vec::new();
                 if let Request::Link(link) = request {
                     let sources = backends::link::sources(link, &self.machine)?;
-                    // The sources need turns, and this may be the only one.
-                    context.turn = None;
+                    // The sources need permits, and this may be the only one.
+                    context.permit = None;
                     for result in self.compile_all(&sources, Owner::Link(&context.ticket)) {
                         compiled_sources.push(result?);
                     }
@@ -302,7 +304,7 @@ impl Pipeline {
         Some(cached_output(request, prepared, hit, context))
     }
 
-    /// Gets a turn and a claim. It never holds one while it waits for the other, since whoever has that
+    /// Gets a permit and a claim. It never holds one while it waits for the other, since whoever has that
     /// may need the first, or be more urgent.
     fn admit<'a>(
         &self,
@@ -313,14 +315,14 @@ impl Pipeline {
     ) -> Result<Admission<'a>> {
         let mut should_wait = true;
         loop {
-            self.wait_for_turn(context)?;
+            self.wait_for_permit(context)?;
             let Some(claim) = caching.claim_now() else {
                 return Ok(Admission::Compile(None));
             };
             let mut own_claim = None;
             if should_wait && claim.is_contested() {
                 drop(claim);
-                context.turn = None;
+                context.permit = None;
                 should_wait = caching.wait_for_others(request, context);
             } else {
                 own_claim = Some(claim);
@@ -334,10 +336,10 @@ impl Pipeline {
         }
     }
 
-    fn wait_for_turn(&self, context: &mut Context) -> Result<()> {
-        if context.turn.is_none() {
+    fn wait_for_permit(&self, context: &mut Context) -> Result<()> {
+        if context.permit.is_none() {
             let start = Instant::now();
-            context.turn = Some(self.queues.compiles().wait(&context.ticket)?);
+            context.permit = Some(self.queues.compiles().wait(&context.ticket)?);
             context.timings.queue += start.elapsed();
         }
         Ok(())
@@ -418,7 +420,7 @@ pub(super) fn cached_output(
     hit: Hit,
     context: &Context,
 ) -> Output {
-    let report = Report::new(request, prepared, &hit.footprint, &hit.findings);
+    let report = Report::new(request, prepared, &hit.manifest, &hit.findings);
     let mut output = report.output(hit.artifact, None);
     output.is_cached = true;
     output.timings = context.timings;

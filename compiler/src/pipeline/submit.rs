@@ -86,8 +86,8 @@ impl Submitted {
         let mut context = Context::new(self.ticket.clone());
         let ticket = self.ticket.clone();
         let slot = self.slot.clone();
-        let look_up = move |turn| {
-            context.begin(turn, self.start);
+        let look_up = move |permit| {
+            context.begin(permit, self.start);
             match self.pipeline.look_up_early(&self.request, &mut context)? {
                 Lookup::Hit(output) => Ok(Some(output)),
                 Lookup::Miss { timings, .. } => {
@@ -107,8 +107,8 @@ impl Submitted {
         let queue = self.pipeline.queues.compiles().clone();
         let mut context = Context::new(self.ticket.clone());
         context.timings = timings;
-        let compile = move |turn| {
-            context.begin(turn, self.start);
+        let compile = move |permit| {
+            context.begin(permit, self.start);
             self.pipeline.compile(&self.request, &mut context)
         };
         queue.spawn(&self.ticket, compile, move |result| self.slot.fill(result));

@@ -8,6 +8,6 @@ mod ticket;
 mod worker;
 
 pub(crate) use self::pool::{Launcher, Pool};
-pub(crate) use self::queue::{Queue, Turn};
+pub(crate) use self::queue::{Permit, Queue};
 pub use self::serve::init_workers;
 pub(crate) use self::ticket::{Ticket, Tickets};

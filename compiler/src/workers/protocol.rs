@@ -12,9 +12,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::backends::cuda::pch::PchUse;
-use crate::backends::{Job, Outcome, RECIPE};
+use crate::backends::{Job, Outcome, RESULT_VERSION};
 use crate::includes::header_set;
-use crate::includes::record::Trace;
+use crate::includes::tracker::Tracked;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::util::checksum::{self, Magic};
@@ -58,7 +58,7 @@ pub(crate) enum Reply {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct SentOutcome {
     result: Result<Artifact, SentError>,
-    trace: Trace,
+    tracked: Tracked,
     pch_use: PchUse,
 }
 
@@ -82,7 +82,7 @@ pub(crate) struct Received<T> {
 pub(super) fn version() -> String {
     let release = env!("CARGO_PKG_VERSION");
     let headers = &hex(header_set::digest())[..8];
-    format!("{release}+{PROTOCOL}.{RECIPE}.{headers}")
+    format!("{release}+{PROTOCOL}.{RESULT_VERSION}.{headers}")
 }
 
 pub(crate) fn frame(marker: &str, value: &impl Serialize) -> Vec<u8> {
@@ -155,7 +155,7 @@ impl From<Outcome> for SentOutcome {
         });
         Self {
             result,
-            trace: outcome.trace,
+            tracked: outcome.tracked,
             pch_use: outcome.pch_use,
         }
     }
@@ -174,7 +174,7 @@ impl From<SentOutcome> for Outcome {
         });
         Self {
             result,
-            trace: sent.trace,
+            tracked: sent.tracked,
             pch_use: sent.pch_use,
         }
     }

@@ -1,6 +1,6 @@
 //! The queue that decides which job runs next.
 //!
-//! A job that waits takes no thread. Whoever ends a turn starts the next one.
+//! A job that waits takes no thread. Whoever gives a permit back starts the next one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
@@ -13,26 +13,26 @@ use super::ticket::{Rank, Ticket};
 use crate::util::lock;
 use crate::{Error, ErrorKind, Result};
 
-/// Gives out a limited number of turns at once, in the order of the tickets' ranks.
+/// Gives out a limited number of permits at once, in the order of the tickets' ranks.
 pub(crate) struct Queue {
-    /// What the turns are for, as traces show it.
+    /// What the permits are for, as traces show it.
     stage: &'static str,
-    turns: usize,
+    permits: usize,
     state: Mutex<State>,
     deadlines_changed: Condvar,
 }
 
 /// The right to run. Dropping it lets the next job start.
 #[derive(Debug)]
-pub(crate) struct Turn(Arc<Queue>);
+pub(crate) struct Permit(Arc<Queue>);
 
 #[derive(Default)]
 struct State {
     waiting: BTreeMap<Position, Waiter>,
     deadlines: BTreeSet<(Instant, Position)>,
     arrivals: u64,
-    turns_taken: usize,
-    /// A thread is in [`Queue::give_out_turns`], and will see any turn that becomes free.
+    permits_taken: usize,
+    /// A thread is in [`Queue::give_out_permits`], and will see any permit that becomes free.
     is_giving_out: bool,
     has_timer: bool,
 }
@@ -46,7 +46,7 @@ struct Position {
 struct Waiter {
     ticket: Ticket,
     /// It is called without the lock, and does not block.
-    wake: Box<dyn FnOnce(Result<Turn>) + Send>,
+    wake: Box<dyn FnOnce(Result<Permit>) + Send>,
     span: Span,
 }
 
@@ -54,43 +54,44 @@ struct Waiter {
 struct Delivery<T>(Option<Box<dyn FnOnce(Result<T>) + Send>>);
 
 impl Queue {
-    pub(crate) fn new(stage: &'static str, turns: usize) -> Arc<Self> {
+    pub(crate) fn new(stage: &'static str, permits: usize) -> Arc<Self> {
         Arc::new(Self {
             stage,
-            turns,
+            permits,
             state: Mutex::default(),
             deadlines_changed: Condvar::new(),
         })
     }
 
-    /// Blocks until the ticket's turn, or until the ticket is stopped.
-    pub(crate) fn wait(self: &Arc<Self>, ticket: &Ticket) -> Result<Turn> {
+    /// Blocks until the ticket gets a permit, or is stopped.
+    pub(crate) fn wait(self: &Arc<Self>, ticket: &Ticket) -> Result<Permit> {
         let (sender, receiver) = mpsc::channel();
-        self.enter(ticket, move |turn| drop(sender.send(turn)));
+        self.enter(ticket, move |permit| drop(sender.send(permit)));
         receiver.recv().expect("every waiter is woken")
     }
 
-    /// Runs `work` on a new thread in the ticket's turn, within the caller's trace. Then `finished`
+    /// Runs `work` on a new thread once the ticket has a permit, within the caller's trace. Then `finished`
     /// gets its result, or the reason why it did not run.
     pub(crate) fn spawn<T: 'static>(
         self: &Arc<Self>,
         ticket: &Ticket,
-        work: impl FnOnce(Turn) -> Result<T> + Send + 'static,
+        work: impl FnOnce(Permit) -> Result<T> + Send + 'static,
         finished: impl FnOnce(Result<T>) + Send + 'static,
     ) {
         let delivery = Delivery(Some(Box::new(finished)));
         let subscriber = dispatcher::get_default(Dispatch::clone);
         let span = Span::current();
-        self.enter(ticket, move |turn| {
-            let turn = match turn {
-                Ok(turn) => turn,
+        self.enter(ticket, move |permit| {
+            let permit = match permit {
+                Ok(permit) => permit,
                 Err(error) => {
                     drop(work);
                     return delivery.deliver(Err(error));
                 }
             };
             let run = move || {
-                let result = dispatcher::with_default(&subscriber, || span.in_scope(|| work(turn)));
+                let result =
+                    dispatcher::with_default(&subscriber, || span.in_scope(|| work(permit)));
                 drop(span);
                 delivery.deliver(result);
             };
@@ -130,7 +131,11 @@ impl Queue {
         }
     }
 
-    fn enter(self: &Arc<Self>, ticket: &Ticket, wake: impl FnOnce(Result<Turn>) + Send + 'static) {
+    fn enter(
+        self: &Arc<Self>,
+        ticket: &Ticket,
+        wake: impl FnOnce(Result<Permit>) + Send + 'static,
+    ) {
         let waiter = Waiter {
             ticket: ticket.clone(),
             wake: Box::new(wake),
@@ -154,7 +159,7 @@ impl Queue {
             self.start_timer(&mut state);
         }
         drop(state);
-        self.give_out_turns();
+        self.give_out_permits();
     }
 
     fn remove(&self, state: &mut State, position: Position) -> Option<Waiter> {
@@ -166,26 +171,26 @@ impl Queue {
         Some(waiter)
     }
 
-    fn give_out_turns(self: &Arc<Self>) {
+    fn give_out_permits(self: &Arc<Self>) {
         let mut state = lock(&self.state);
-        // A waiter may drop its turn at once, which would otherwise recurse through the whole queue.
+        // A waiter may drop its permit at once, which would otherwise recurse through the whole queue.
         if state.is_giving_out {
             return;
         }
         state.is_giving_out = true;
-        while state.turns_taken < self.turns
+        while state.permits_taken < self.permits
             && let Some(&first) = state.waiting.keys().next()
             && let Some(waiter) = self.remove(&mut state, first)
         {
-            state.turns_taken += 1;
+            state.permits_taken += 1;
             drop(state);
-            waiter.wake(Ok(Turn(self.clone())));
+            waiter.wake(Ok(Permit(self.clone())));
             state = lock(&self.state);
         }
         state.is_giving_out = false;
     }
 
-    /// Without the timer's thread, a deadline is still noticed when its turn comes.
+    /// Without the timer's thread, a deadline is still noticed when the job gets its permit.
     fn start_timer(self: &Arc<Self>, state: &mut State) {
         if state.has_timer {
             return;
@@ -217,22 +222,22 @@ impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Queue")
             .field("stage", &self.stage)
-            .field("turns", &self.turns)
+            .field("permits", &self.permits)
             .finish_non_exhaustive()
     }
 }
 
-impl Drop for Turn {
+impl Drop for Permit {
     fn drop(&mut self) {
-        lock(&self.0.state).turns_taken -= 1;
-        self.0.give_out_turns();
+        lock(&self.0.state).permits_taken -= 1;
+        self.0.give_out_permits();
     }
 }
 
 impl Waiter {
-    fn wake(self, turn: Result<Turn>) {
+    fn wake(self, permit: Result<Permit>) {
         drop(self.span);
-        (self.wake)(turn);
+        (self.wake)(permit);
     }
 
     /// Wakes it with the reason why its ticket was stopped.

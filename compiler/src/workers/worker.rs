@@ -106,7 +106,7 @@ impl Worker {
             _ => {
                 return Attempt::Lost(Error::new(
                     ErrorKind::Crash,
-                    "the worker process answered out of turn",
+                    "the worker process answered out of permit",
                 ));
             }
         };

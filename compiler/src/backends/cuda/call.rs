@@ -9,7 +9,7 @@ use rtc_slicer::SIZE_LIMIT;
 
 use super::CudaTask;
 use super::layout::Layout;
-use super::options::is_late;
+use super::options::follows_builtins;
 use super::output_file::{OutputFile, Written};
 use crate::backends::options::as_strs;
 use crate::formats::log::rename_files;
@@ -53,13 +53,21 @@ pub(super) struct Source<'a> {
 }
 
 impl Call<'_> {
-    pub(super) fn late_macros(&self) -> impl Iterator<Item = &Macro> {
-        self.task.unit.macros.iter().filter(|each| is_late(each))
+    pub(super) fn macros_after_builtins(&self) -> impl Iterator<Item = &Macro> {
+        self.task
+            .unit
+            .macros
+            .iter()
+            .filter(|each| follows_builtins(each))
     }
 
     /// Compiles the source as it is.
     pub(super) fn run(&self) -> Response {
-        self.run_with(&self.program_text(), &self.late_directives(), None)
+        self.run_with(
+            &self.program_text(),
+            &self.directives_after_builtins(),
+            None,
+        )
     }
 
     /// Only preprocesses the source, with `ending` after it, and gives the output too.
@@ -71,12 +79,14 @@ impl Call<'_> {
         call.options.extend(["-Xcudafe=-E".to_owned(), output]);
         let text = self.program_text().into_owned() + ending;
         file.capture(SIZE_LIMIT as u64, || {
-            call.run_with(&text, &self.late_directives(), None)
+            call.run_with(&text, &self.directives_after_builtins(), None)
         })
     }
 
-    fn late_directives(&self) -> String {
-        self.late_macros().map(Macro::as_directive).collect()
+    fn directives_after_builtins(&self) -> String {
+        self.macros_after_builtins()
+            .map(Macro::as_directive)
+            .collect()
     }
 
     fn program_text(&self) -> Cow<'_, str> {

@@ -9,9 +9,9 @@ use super::mirror::{self, Mirror};
 use super::plan::{Plan, STAGING_DEPTH, Storage, can_be_staged};
 use super::staging::{Item, Staged};
 use crate::backends::Session;
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::header_set::HeaderSet;
 use crate::includes::roots::{Location, MEMORY, RootKind, SOURCE};
-use crate::includes::survey::Survey;
 use crate::includes::text::names::under_name;
 use crate::includes::unit::Unit;
 use crate::includes::user_file::UserFile;
@@ -44,8 +44,12 @@ pub(super) struct InMemory {
 
 impl Layout {
     /// Fails only if the temporary folder cannot be written.
-    pub(super) fn new(plan: &Plan, survey: &Survey<'_>, session: &Session) -> io::Result<Self> {
-        let unit = survey.unit;
+    pub(super) fn new(
+        plan: &Plan,
+        dependencies: &DependencyScan<'_>,
+        session: &Session,
+    ) -> io::Result<Self> {
+        let unit = dependencies.unit;
         let mut layout = Self {
             program_name: ascii_paths::escaped(&unit.roots.spelling(&unit.source_location())),
             source_copy: None,
@@ -59,9 +63,9 @@ impl Layout {
             return Ok(layout);
         }
         if let Storage::Mirror(wanted) = plan.storage {
-            let mut mirror = Mirror::of(survey)?;
+            let mut mirror = Mirror::of(dependencies)?;
             if wanted.has_source {
-                mirror.add_source(survey);
+                mirror.add_source(dependencies);
             }
             if wanted.links_the_rest {
                 mirror.link_the_rest();
@@ -73,7 +77,7 @@ impl Layout {
             layout.staged.push(staged);
         }
         for (position, root) in unit.roots.iter().enumerate() {
-            let prefix = layout.prefix_of(position, plan, survey, session)?;
+            let prefix = layout.prefix_of(position, plan, dependencies, session)?;
             if root.is_searched()
                 && let Some(prefix) = &prefix
             {
@@ -86,7 +90,7 @@ impl Layout {
             layout.options.push(format!("--pre-include={name}"));
         }
         for (name, file) in &plan.forwarded {
-            layout.forward(name, file, plan, survey);
+            layout.forward(name, file, plan, dependencies);
         }
         layout.name_program(plan, unit);
         Ok(layout)
@@ -112,10 +116,10 @@ impl Layout {
         &mut self,
         position: usize,
         plan: &Plan,
-        survey: &Survey<'_>,
+        dependencies: &DependencyScan<'_>,
         session: &Session,
     ) -> io::Result<Option<String>> {
-        let unit = survey.unit;
+        let unit = dependencies.unit;
         let root = &unit.roots[position];
         let has_temp_dir = plan.storage != Storage::NoTempDir;
         let staged = match root.kind {
@@ -134,7 +138,7 @@ impl Layout {
                     .stage(&session.scratch, key, || memory_items(unit))?
             }
             RootKind::Supplied if has_temp_dir && plan.has_supplied => {
-                let set = survey.finder.supplied;
+                let set = dependencies.finder.supplied;
                 let key = digest_of(&format!("{set:?}"));
                 session
                     .staging
@@ -149,9 +153,15 @@ impl Layout {
 
     /// Makes an include of `name` lead to `file`. Several names may lead to one file, which
     /// `#pragma once` must still know for one, so the header of that name only includes it.
-    fn forward(&mut self, name: &str, file: &Location, plan: &Plan, survey: &Survey<'_>) {
-        let path = if plan.is_in_memory(survey, file) {
-            self.add_copy(file, survey)
+    fn forward(
+        &mut self,
+        name: &str,
+        file: &Location,
+        plan: &Plan,
+        dependencies: &DependencyScan<'_>,
+    ) {
+        let path = if plan.is_in_memory(dependencies, file) {
+            self.add_copy(file, dependencies)
         } else {
             self.path_of(file)
         };
@@ -169,14 +179,18 @@ impl Layout {
     }
 
     /// Puts a copy of `file` in NVRTC's memory, and gives its name there.
-    fn add_copy(&mut self, file: &Location, survey: &Survey<'_>) -> String {
-        let (name, text) = match survey.positions.get(file) {
+    fn add_copy(&mut self, file: &Location, dependencies: &DependencyScan<'_>) -> String {
+        let (name, text) = match dependencies.positions.get(file) {
             Some(&position) => {
-                let text = named_text(survey.unit, &survey.headers[position]);
+                let text = named_text(dependencies.unit, &dependencies.headers[position]);
                 (format!("{VIRTUAL_DIR}{position}"), text)
             }
             None => {
-                let text = survey.finder.supplied.text(&file.path).unwrap_or_default();
+                let text = dependencies
+                    .finder
+                    .supplied
+                    .text(&file.path)
+                    .unwrap_or_default();
                 (
                     format!("{VIRTUAL_DIR}supplied/{}", file.path),
                     under_name(&file.path, text),

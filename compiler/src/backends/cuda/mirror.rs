@@ -8,8 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use super::staging::Item;
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::roots::{Location, Roots, SOURCE};
-use crate::includes::survey::Survey;
 use crate::includes::text::names::under_name;
 use crate::includes::user_file::UserFile;
 use crate::util::ascii_paths;
@@ -26,8 +26,8 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
-    pub(super) fn of(survey: &Survey<'_>) -> io::Result<Self> {
-        let roots = &survey.unit.roots;
+    pub(super) fn of(dependencies: &DependencyScan<'_>) -> io::Result<Self> {
+        let roots = &dependencies.unit.roots;
         let mut mirror = Self::default();
         for (position, root) in roots.iter().enumerate() {
             // An include folder need not exist.
@@ -38,10 +38,10 @@ impl Mirror {
                 mirror.add_link(entrance(roots, position), copy);
             }
         }
-        for (location, &position) in &survey.positions {
+        for (location, &position) in &dependencies.positions {
             if roots[location.root].is_users_folder() {
-                let file = &survey.headers[survey.first_of_same_file(position)];
-                mirror.add_file(survey, location, file)?;
+                let file = &dependencies.headers[dependencies.first_of_same_file(position)];
+                mirror.add_file(dependencies, location, file)?;
             }
         }
         Ok(mirror)
@@ -66,22 +66,22 @@ impl Mirror {
     }
 
     /// Adds a copy of the source, in its own folder, under the name `SOURCE_COPY`.
-    pub(super) fn add_source(&mut self, survey: &Survey<'_>) {
-        let unit = survey.unit;
+    pub(super) fn add_source(&mut self, dependencies: &DependencyScan<'_>) {
+        let unit = dependencies.unit;
         self.items.push(Item::File {
             path: entrance(&unit.roots, SOURCE).join(SOURCE_COPY),
-            text: under_name(&unit.source_name(), &survey.source.text),
+            text: under_name(&unit.source_name(), &dependencies.source.text),
         });
     }
 
     fn add_file(
         &mut self,
-        survey: &Survey<'_>,
+        dependencies: &DependencyScan<'_>,
         location: &Location,
         file: &UserFile,
     ) -> io::Result<()> {
         let spelled = Path::new(&location.path);
-        let mut folder = real_path(survey.unit.roots[location.root].folder())?;
+        let mut folder = real_path(dependencies.unit.roots[location.root].folder())?;
         for part in spelled.parent().unwrap_or(spelled).components() {
             let entered = folder.join(part);
             folder = real_path(&entered)?;
@@ -101,7 +101,7 @@ impl Mirror {
             }
             self.copies.insert(identity.clone(), path.clone());
         }
-        let text = under_name(&survey.unit.header_name(&file.location), &file.text);
+        let text = under_name(&dependencies.unit.header_name(&file.location), &file.text);
         self.items.push(Item::File { path, text });
         Ok(())
     }

@@ -108,7 +108,8 @@ pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outco
     let mut predefined = Predefined::Nvrtc;
     if let Err(error) = &result
         && !task.denies_host_code
-        && let Some(obstacle) = Obstacle::find(&error.log, &tries.record, task.has_default_device())
+        && let Some(obstacle) =
+            Obstacle::find(&error.log, &tries.tracker, task.has_default_device())
     {
         // Every arch is compiled this way, since symbols with an `int64_t` differ between the two.
         let mut kernels = KernelsOnly::new(&mut tries, obstacle)?;
@@ -118,6 +119,6 @@ pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outco
         result = kernels.finish(result);
         predefined = Predefined::NvrtcAndPlatform;
     }
-    tries.record.note_host_macros(predefined);
+    tries.tracker.note_host_macros(predefined);
     Ok(tries.finish(result))
 }

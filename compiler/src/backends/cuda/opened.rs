@@ -19,14 +19,14 @@ use super::layout::{Layout, is_copy};
 use crate::formats::listing::{Listing, as_listed};
 use crate::formats::log::{error_messages, missing_header};
 use crate::includes::probes::{Probes, note_probes};
-use crate::includes::record::Record;
 use crate::includes::roots::{Location, RootKind, WORKING_DIR};
 use crate::includes::scan::Scan;
 use crate::includes::text::names::folder_of;
+use crate::includes::tracker::Tracker;
 use crate::model::not_cached::NotCached;
 use crate::{Error, Result};
 
-/// What a compile showed, besides what went into the record.
+/// What a compile showed, besides what went into the tracker.
 #[derive(Default)]
 pub(super) struct ListingFacts {
     pub(super) has_included_itself: bool,
@@ -58,27 +58,27 @@ struct Reading<'a> {
 }
 
 struct Reader<'a, 'unit> {
-    record: &'a mut Record<'unit>,
+    tracker: &'a mut Tracker<'unit>,
     layout: &'a Layout,
     source: Text,
     prelude: Text,
     facts: ListingFacts,
 }
 
-/// Adds to `record` all that NVRTC read or looked for.
+/// Adds to `tracker` all that NVRTC read or looked for.
 pub(super) fn note(
-    record: &mut Record<'_>,
+    tracker: &mut Tracker<'_>,
     call: &Call<'_>,
     response: &Response,
 ) -> Result<ListingFacts> {
-    record.begin_try();
+    tracker.begin_try();
     let listing = match &response.listing {
         Ok(text) => Listing::parse(text),
         Err(_) => Listing::default(),
     };
     // A fatal error ends the listing early, and a program that names no file needs none.
     if !listing.is_whole && response.is_success && call.layout.names_files() {
-        record.mark_not_cached(match &response.listing {
+        tracker.mark_not_cached(match &response.listing {
             Ok(_) => NotCached::IncompleteListing,
             Err(cause) => NotCached::NoTemporaryFolder {
                 cause: cause.to_string(),
@@ -93,10 +93,10 @@ pub(super) fn note(
     let source = Text {
         location: Some(call.task.unit.source_location()),
         folder: folder_of(source_path).to_owned(),
-        scan: record.survey.source.scan.clone(),
+        scan: tracker.dependencies.source.scan.clone(),
     };
     let mut reader = Reader {
-        record,
+        tracker,
         layout: call.layout,
         source,
         prelude: Text::in_memory(Arc::new(Scan::new(&call.additions))),
@@ -107,11 +107,11 @@ pub(super) fn note(
     if !response.is_success {
         for message in error_messages(&response.log) {
             if let Some(name) = missing_header(&message) {
-                record.note_missing(name)?;
+                tracker.note_missing(name)?;
             }
         }
     }
-    facts.has_unknown_probe = note_probes(record)? == Probes::SomeUnknown;
+    facts.has_unknown_probe = note_probes(tracker)? == Probes::SomeUnknown;
     Ok(facts)
 }
 
@@ -172,7 +172,7 @@ impl Reader<'_, '_> {
 
     /// The pre-includes, as if a file in the working directory had them.
     fn command_line(&self) -> Includer {
-        let unit = self.record.survey.unit;
+        let unit = self.tracker.dependencies.unit;
         let mut text = format!("#include <{PRELUDE}>\n#include <{PCH_END}>\n");
         for pre_include in &unit.pre_includes {
             text += &format!("#include \"{}\"\n", pre_include.name());
@@ -204,7 +204,7 @@ impl Reader<'_, '_> {
             });
         }
         for reading in readings {
-            if self.record.survey.finder.has_file(&reading.place) {
+            if self.tracker.dependencies.finder.has_file(&reading.place) {
                 self.note_search(&reading, includer)?;
                 self.open(path, &reading.place, opened)?;
             }
@@ -215,18 +215,18 @@ impl Reader<'_, '_> {
     /// Notes the places that NVRTC passed over on its way to the reading's file.
     fn note_search(&mut self, reading: &Reading<'_>, includer: &Text) -> Result<()> {
         let beside = includer.beside(reading.name);
-        let survey = &mut self.record.survey;
-        // The survey has yet to learn of a name that came from a macro.
+        let dependencies = &mut self.tracker.dependencies;
+        // The dependency scan has yet to learn of a name that came from a macro.
         if !includer.spells(reading)
-            && survey.unit.roots[reading.place.root].kind != RootKind::Toolkit
+            && dependencies.unit.roots[reading.place.root].kind != RootKind::Toolkit
         {
-            survey.add_name(reading.name, beside)?;
+            dependencies.add_name(reading.name, beside)?;
         }
-        for place in survey.finder.places(reading.name, beside) {
+        for place in dependencies.finder.places(reading.name, beside) {
             if place == reading.place {
                 break;
             }
-            self.record.note_searched(&place)?;
+            self.tracker.note_searched(&place)?;
         }
         Ok(())
     }
@@ -244,14 +244,14 @@ impl Reader<'_, '_> {
             return Ok(None);
         };
         // A header from memory beats every file. Any other choice depended on what the folders hold.
-        if self.record.survey.unit.memory_header(name).is_none() {
+        if self.tracker.dependencies.unit.memory_header(name).is_none() {
             for place in self
-                .record
-                .survey
+                .tracker
+                .dependencies
                 .finder
                 .places(&name.replace('\\', "/"), includer.beside(name))
             {
-                self.record.note_searched(&place)?;
+                self.tracker.note_searched(&place)?;
             }
         }
         Ok(Some(found))
@@ -270,7 +270,7 @@ impl Reader<'_, '_> {
                 is_beside: true,
             });
         }
-        for (position, root) in self.record.survey.unit.roots.iter().enumerate() {
+        for (position, root) in self.tracker.dependencies.unit.roots.iter().enumerate() {
             if root.is_searched()
                 && let Some(prefix) = &self.layout.prefixes[position]
                 && let Some(name) = path.strip_prefix(prefix)
@@ -303,22 +303,22 @@ impl Reader<'_, '_> {
             return true;
         };
         let folder = path[..path.len() - longest_name].trim_end_matches('/');
-        self.record
+        self.tracker
             .users_texts()
             .any(|text| as_listed(text).contains(folder))
     }
 
     fn open(&mut self, path: &str, file: &Location, opened: &mut Vec<Includer>) -> Result<()> {
-        let scan = self.record.note_read(file)?;
-        // A copy is named by the place where the survey first met its file, so that place counts too.
-        let survey = &self.record.survey;
+        let scan = self.tracker.note_read(file)?;
+        // A copy is named by the place where the dependency scan first met its file, so that place counts too.
+        let dependencies = &self.tracker.dependencies;
         if self.layout.is_mirrored()
-            && let Some(&position) = survey.positions.get(file)
+            && let Some(&position) = dependencies.positions.get(file)
         {
-            let named_by = survey.headers[survey.first_of_same_file(position)]
+            let named_by = dependencies.headers[dependencies.first_of_same_file(position)]
                 .location
                 .clone();
-            self.record.note_read(&named_by)?;
+            self.tracker.note_read(&named_by)?;
         }
         let is_known = |other: &Includer| matches!(other, Includer::Text(text) if text.location.as_ref() == Some(file));
         if is_copy(path) {
@@ -344,7 +344,7 @@ impl Reader<'_, '_> {
             )));
         }
         let file = path.to_owned();
-        self.record
+        self.tracker
             .mark_not_cached(NotCached::UnexplainedFile { file });
         Ok(())
     }

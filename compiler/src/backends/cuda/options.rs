@@ -5,7 +5,7 @@ use rtc::Version;
 use super::CudaTask;
 use crate::backends::options::{Options, for_assembler, has_named, with_werror_for};
 use crate::includes::macros::Macro;
-use crate::includes::record::Record;
+use crate::includes::tracker::Tracker;
 use crate::model::target::Target;
 use crate::util::hash::{Digest, digest_of};
 use crate::{Arch, Cuda, Dialect, Emit};
@@ -101,7 +101,7 @@ pub(super) fn for_piece(
     }
     options.extend(with_werror_for(release, &task.options));
     for each in &task.unit.macros {
-        if !is_late(each) {
+        if !follows_builtins(each) {
             options.push(each.as_option());
         }
     }
@@ -110,7 +110,7 @@ pub(super) fn for_piece(
 
 /// Whether a macro is defined after NVRTC's built-in header. A `-D` also rewrites that header, so
 /// that `T=float` breaks its templates. Only the macros that are meant for it go there.
-pub(super) fn is_late(each: &Macro) -> bool {
+pub(super) fn follows_builtins(each: &Macro) -> bool {
     let name = each.name();
     let steers_builtins = name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA");
     matches!(each, Macro::Typed { .. }) && !steers_builtins
@@ -153,10 +153,10 @@ impl CudaTask {
 }
 
 /// Internal symbols hold a random number, which must differ between the inputs of one link.
-pub(super) fn seed(task: &CudaTask, record: &mut Record<'_>) -> u32 {
+pub(super) fn seed(task: &CudaTask, tracker: &mut Tracker<'_>) -> u32 {
     let mut files = Vec::new();
     if task.target.relocatable {
-        files = digests_of_surveyed_files(record);
+        files = digests_of_scanned_files(tracker);
     }
     let source = task.unit.without_paths();
     let digest = digest_of(&(source, &task.options, &task.expressions, files));
@@ -165,13 +165,13 @@ pub(super) fn seed(task: &CudaTask, record: &mut Record<'_>) -> u32 {
 }
 
 /// Two inputs of a link may differ in nothing but their headers.
-fn digests_of_surveyed_files(record: &mut Record<'_>) -> Vec<Digest> {
+fn digests_of_scanned_files(tracker: &mut Tracker<'_>) -> Vec<Digest> {
     let mut digests = Vec::new();
-    for position in 0..record.survey.headers.len() {
-        let header = &record.survey.headers[position];
+    for position in 0..tracker.dependencies.headers.len() {
+        let header = &tracker.dependencies.headers[position];
         if let Some(digest) = header.digest {
             let location = header.location.clone();
-            record.note_digest(&location, Some(digest));
+            tracker.note_digest(&location, Some(digest));
             digests.push(digest);
         }
     }

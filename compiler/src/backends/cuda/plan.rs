@@ -1,15 +1,15 @@
 //! Deciding where NVRTC is to find each file.
 //!
-//! A plan follows from the survey, and a compile can add to the survey. So a compile counts only if
+//! A plan follows from the dependency scan, which a compile can add to. So a compile counts only if
 //! the plan is the same after it as before.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::includes::record::Record;
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::roots::{Location, MEMORY, RootKind, SOURCE, WORKING_DIR};
-use crate::includes::survey::Survey;
 use crate::includes::text::names::normalised;
+use crate::includes::tracker::Tracker;
 use crate::includes::unit::{PreInclude, Unit};
 use crate::util::metadata::FileIdentity;
 use crate::util::scratch::TEMP_DIR_VARIABLE;
@@ -43,13 +43,13 @@ pub(super) enum Storage {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct MirrorPlan {
     /// A compile that makes this grow wanted a file that the mirror lacked, and is made again.
-    surveyed_file_count: usize,
+    scanned_file_count: usize,
     pub(super) links_the_rest: bool,
     /// NVRTC includes a copy of the source, so that the program can keep the user's name for it.
     pub(super) has_source: bool,
 }
 
-/// What a plan depends on besides the survey.
+/// What a plan depends on besides the dependency scan.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Conditions {
     pub(super) has_temp_dir: bool,
@@ -61,17 +61,17 @@ pub(super) struct Conditions {
 }
 
 impl Plan {
-    pub(super) fn new(record: &mut Record<'_>, conditions: Conditions) -> Result<Self> {
-        let names_files = record.names_files() || !record.survey.files_by_name.is_empty();
-        let survey = &mut record.survey;
+    pub(super) fn new(tracker: &mut Tracker<'_>, conditions: Conditions) -> Result<Self> {
+        let names_files = tracker.names_files() || !tracker.dependencies.files_by_name.is_empty();
+        let dependencies = &mut tracker.dependencies;
         let storage = if !names_files {
             Storage::Nothing
         } else if !conditions.has_temp_dir {
             Storage::NoTempDir
-        } else if needs_mirror(survey) {
-            let is_file = survey.unit.roots[SOURCE].is_users_folder();
+        } else if needs_mirror(dependencies) {
+            let is_file = dependencies.unit.roots[SOURCE].is_users_folder();
             Storage::Mirror(MirrorPlan {
-                surveyed_file_count: survey.positions.len(),
+                scanned_file_count: dependencies.positions.len(),
                 links_the_rest: conditions.has_unknown_probe,
                 has_source: is_file && conditions.records_program_name,
             })
@@ -84,55 +84,62 @@ impl Plan {
             forwarded: BTreeMap::new(),
             source_hides_header: false,
         };
-        plan.forward_unreachable_files(survey)?;
-        plan.forward_cuda_h(survey);
-        for name in &survey.shadowed {
+        plan.forward_unreachable_files(dependencies)?;
+        plan.forward_cuda_h(dependencies);
+        for name in &dependencies.shadowed {
             plan.forwarded
                 .insert(name.clone(), Location::new(MEMORY, name));
         }
-        for pre_include in &survey.unit.pre_includes {
+        for pre_include in &dependencies.unit.pre_includes {
             if let PreInclude::File(location) = pre_include {
                 plan.forwarded.insert(pre_include.name(), location.clone());
             }
         }
-        plan.source_hides_header = plan.forwarded.contains_key(&survey.unit.source_name())
-            || (conditions.has_included_itself && has_namesake(survey));
+        plan.source_hides_header = plan
+            .forwarded
+            .contains_key(&dependencies.unit.source_name())
+            || (conditions.has_included_itself && has_namesake(dependencies));
         Ok(plan)
     }
 
     /// Whether NVRTC gets the file in its memory, rather than from a folder.
-    pub(super) fn is_in_memory(&self, survey: &Survey<'_>, location: &Location) -> bool {
-        let root = &survey.unit.roots[location.root];
+    pub(super) fn is_in_memory(
+        &self,
+        dependencies: &DependencyScan<'_>,
+        location: &Location,
+    ) -> bool {
+        let root = &dependencies.unit.roots[location.root];
         let has_no_temp_dir = self.storage == Storage::NoTempDir;
         match root.kind {
             RootKind::Memory => {
-                has_no_temp_dir || !can_be_staged(survey.unit, &normalised(&location.path))
+                has_no_temp_dir || !can_be_staged(dependencies.unit, &normalised(&location.path))
             }
             RootKind::Supplied => has_no_temp_dir && self.has_supplied,
             RootKind::Folder | RootKind::IncludeDir if has_no_temp_dir => {
-                !root.is_spellable() || survey.headers[survey.positions[location]].needs_copy
+                !root.is_spellable()
+                    || dependencies.headers[dependencies.positions[location]].needs_copy
             }
             _ => false,
         }
     }
 
-    fn forward_unreachable_files(&mut self, survey: &Survey<'_>) -> Result<()> {
+    fn forward_unreachable_files(&mut self, dependencies: &DependencyScan<'_>) -> Result<()> {
         // A file in NVRTC's memory has no folder to look beside.
         let mut included_from_memory = BTreeSet::new();
-        for header in &survey.headers {
-            if self.is_in_memory(survey, &header.location) {
+        for header in &dependencies.headers {
+            if self.is_in_memory(dependencies, &header.location) {
                 let includes = header.scan.includes.iter().chain(&header.scan.probes);
                 included_from_memory.extend(includes.map(|include| &include.header.name));
             }
         }
-        for (name, files) in &survey.files_by_name {
+        for (name, files) in &dependencies.files_by_name {
             let mut must_forward = included_from_memory.contains(name);
             // NVRTC says so itself if it then lacks a supplied header.
             let mut should_forward = false;
             for file in files {
-                if self.is_unreachable(survey, name, file) {
+                if self.is_unreachable(dependencies, name, file) {
                     should_forward = true;
-                    must_forward |= survey.unit.roots[file.root].kind != RootKind::Supplied;
+                    must_forward |= dependencies.unit.roots[file.root].kind != RootKind::Supplied;
                 }
             }
             if files.len() > 1 {
@@ -149,13 +156,18 @@ impl Plan {
     }
 
     /// Whether NVRTC's search for `name` cannot lead to `file`.
-    fn is_unreachable(&self, survey: &Survey<'_>, name: &str, file: &Location) -> bool {
+    fn is_unreachable(
+        &self,
+        dependencies: &DependencyScan<'_>,
+        name: &str,
+        file: &Location,
+    ) -> bool {
         // An absolute path, or a pre-include from the working directory, would lead to the original.
         let leaves_mirror = matches!(self.storage, Storage::Mirror(_))
             && file.root == WORKING_DIR
             && file.path == name;
         let has_foreign_separator = !cfg!(windows) && name.contains('\\');
-        leaves_mirror || has_foreign_separator || self.is_in_memory(survey, file)
+        leaves_mirror || has_foreign_separator || self.is_in_memory(dependencies, file)
     }
 
     fn ambiguous(&self, name: &str) -> Error {
@@ -174,23 +186,23 @@ impl Plan {
 
     /// NVRTC rejects the toolkit's `cuda.h`, so that name means the supplied one even if the toolkit's
     /// folder was put first. `./cuda.h` is the documented way to the real one.
-    fn forward_cuda_h(&mut self, survey: &mut Survey<'_>) {
+    fn forward_cuda_h(&mut self, dependencies: &mut DependencyScan<'_>) {
         if !self.has_supplied {
             return;
         }
-        let roots = &survey.unit.roots;
+        let roots = &dependencies.unit.roots;
         for (name, found, wanted) in [
             ("cuda.h", RootKind::Toolkit, RootKind::Supplied),
             ("./cuda.h", RootKind::Supplied, RootKind::Toolkit),
         ] {
-            let Some(meanings) = survey.files_by_name.get(name) else {
+            let Some(meanings) = dependencies.files_by_name.get(name) else {
                 continue;
             };
             if meanings.iter().any(|file| roots[file.root].kind != found) {
                 continue;
             }
-            for place in survey.finder.places("cuda.h", None) {
-                if roots[place.root].kind == wanted && survey.finder.has_file(&place) {
+            for place in dependencies.finder.places("cuda.h", None) {
+                if roots[place.root].kind == wanted && dependencies.finder.has_file(&place) {
                     self.forwarded.insert(name.to_owned(), place);
                     break;
                 }
@@ -214,9 +226,9 @@ pub(super) fn can_be_staged(unit: &Unit, name: &str) -> bool {
         && steps_up < STAGING_DEPTH
 }
 
-fn needs_mirror(survey: &Survey<'_>) -> bool {
-    let roots = &survey.unit.roots;
-    let mut on_disk = survey
+fn needs_mirror(dependencies: &DependencyScan<'_>) -> bool {
+    let roots = &dependencies.unit.roots;
+    let mut on_disk = dependencies
         .headers
         .iter()
         .filter(|header| header.location.root != MEMORY);
@@ -227,11 +239,11 @@ fn needs_mirror(survey: &Survey<'_>) -> bool {
 }
 
 /// Whether a search for the source's name would find another file.
-fn has_namesake(survey: &mut Survey<'_>) -> bool {
-    let unit = survey.unit;
+fn has_namesake(dependencies: &mut DependencyScan<'_>) -> bool {
+    let unit = dependencies.unit;
     let source = FileIdentity::of(&unit.roots.path(&unit.source_location()));
-    for place in survey.finder.places(&unit.source_name(), None) {
-        if survey.finder.has_file(&place) {
+    for place in dependencies.finder.places(&unit.source_name(), None) {
+        if dependencies.finder.has_file(&place) {
             let is_on_disk = unit.roots[place.root].is_users_folder();
             return !is_on_disk || FileIdentity::of(&unit.roots.path(&place)) != source;
         }

@@ -25,11 +25,11 @@ use crate::backends::options::has_named;
 use crate::backends::pieces::Piece;
 use crate::backends::{Job, Outcome, Session};
 use crate::formats::log::error_messages;
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::header_set::HeaderSet;
 use crate::includes::implicit::Additions;
-use crate::includes::record::Record;
 use crate::includes::scan::Scan;
-use crate::includes::survey::Survey;
+use crate::includes::tracker::Tracker;
 use crate::model::artifact::{Artifact, Instantiation};
 use crate::model::not_cached::NotCached;
 use crate::util::{contains, lock};
@@ -42,7 +42,7 @@ pub(super) struct Tries<'a> {
     session: &'a Session,
     pub(super) nvrtc: Nvrtc,
     pub(super) release: Version,
-    pub(super) record: Record<'a>,
+    pub(super) tracker: Tracker<'a>,
     seed: u32,
     conditions: Conditions,
     pch_plan: Result<&'a PchPlan, NoPch>,
@@ -51,10 +51,10 @@ pub(super) struct Tries<'a> {
 
 impl<'a> Tries<'a> {
     pub(super) fn new(task: &'a CudaTask, job: &'a Job, session: &'a Session) -> Result<Self> {
-        let mut record = Record::start(&task.unit, &task.expressions)?;
+        let mut tracker = Tracker::start(&task.unit, &task.expressions)?;
         let nvrtc = job.libraries.nvrtc()?;
         let release = nvrtc.version()?;
-        let records_program_name = records_program_name(task, &record.survey);
+        let records_program_name = records_program_name(task, &tracker.dependencies);
         let pch_plan = match &job.pch {
             Ok(_) if release < FIRST_WITH_PCH => Err(NoPch::OldToolkit),
             Ok(plan) => Ok(plan),
@@ -65,8 +65,8 @@ impl<'a> Tries<'a> {
             session,
             nvrtc,
             release,
-            seed: options::seed(task, &mut record),
-            record,
+            seed: options::seed(task, &mut tracker),
+            tracker,
             conditions: Conditions {
                 has_temp_dir: true,
                 has_supplied: true,
@@ -106,18 +106,18 @@ impl<'a> Tries<'a> {
             });
         }
         let image = image(&compiled, kind)?;
-        self.tie_to_paths(&image);
+        self.note_embedded_paths(&image);
         let mut ptx = None;
         if self.task.keeps_ptx {
             let text = compiled.ptx()?;
-            self.tie_to_paths(text.as_bytes());
+            self.note_embedded_paths(text.as_bytes());
             ptx = Some(text);
         }
         Ok(Piece {
             image,
             ptx,
             log,
-            has_entangled_kernels: symbols.len() > 1 && calls_through_pointers(&compiled),
+            kernels_share_resources: symbols.len() > 1 && calls_through_pointers(&compiled),
             symbols,
         })
     }
@@ -125,13 +125,13 @@ impl<'a> Tries<'a> {
     pub(super) fn start_again_with(&mut self, supplied: HeaderSet) -> Result<()> {
         self.conditions.has_supplied = true;
         self.pch_use = PchUse::None(NoPch::HostCode);
-        self.record.start_again_with(supplied)
+        self.tracker.start_again_with(supplied)
     }
 
     pub(super) fn finish(self, result: Result<Artifact>) -> Outcome {
         Outcome {
             result,
-            trace: self.record.finish(),
+            tracked: self.tracker.finish(),
             pch_use: self.pch_use,
         }
     }
@@ -139,7 +139,7 @@ impl<'a> Tries<'a> {
     fn compile(&mut self, options: &[String]) -> Result<Response> {
         self.conditions.has_supplied = true;
         let response = self.compile_with_implicit_names(options)?;
-        if response.result.is_ok() || !self.record.has_found_supplied {
+        if response.result.is_ok() || !self.tracker.has_found_supplied {
             return Ok(response);
         }
         // Code that looks for a standard header may want more than the supplied one has, and yet
@@ -157,7 +157,7 @@ impl<'a> Tries<'a> {
         loop {
             let response = self.compile_with_right_layout(options, &additions)?;
             // A condition on a macro that nvcc has takes the wrong branch without any error.
-            let mut has_grown = additions.add(self.record.undefined_tested_macros());
+            let mut has_grown = additions.add(self.tracker.undefined_tested_macros());
             if response.result.is_err() {
                 has_grown |= additions.add_missing(&error_messages(&response.log));
             }
@@ -197,16 +197,18 @@ impl<'a> Tries<'a> {
         added_text: &str,
         mut make_call: impl FnMut(&mut Self, &Call<'_>) -> Result<(Response, T)>,
     ) -> Result<(Response, T)> {
-        self.record.survey.add_text(&Scan::new(added_text).into())?;
+        self.tracker
+            .dependencies
+            .add_text(&Scan::new(added_text).into())?;
         let mut options = options.to_vec();
         if self.should_be_brief(&options) {
             options.push(options::BRIEF.to_owned());
         }
-        let source = self.record.survey.source.text.clone();
+        let source = self.tracker.dependencies.source.text.clone();
         let nvrtc = self.nvrtc.clone();
         loop {
-            let plan = Plan::new(&mut self.record, self.conditions)?;
-            let layout = match Layout::new(&plan, &self.record.survey, self.session) {
+            let plan = Plan::new(&mut self.tracker, self.conditions)?;
+            let layout = match Layout::new(&plan, &self.tracker.dependencies, self.session) {
                 Ok(layout) => layout,
                 Err(cause) => {
                     self.do_without_temp_dir(cause.to_string())?;
@@ -223,10 +225,10 @@ impl<'a> Tries<'a> {
                 additions: added_text.to_owned(),
             };
             let (mut response, extra) = make_call(self, &call)?;
-            let facts = opened::note(&mut self.record, &call, &response)?;
+            let facts = opened::note(&mut self.tracker, &call, &response)?;
             self.conditions.has_included_itself |= facts.has_included_itself;
             self.conditions.has_unknown_probe |= facts.has_unknown_probe;
-            if Plan::new(&mut self.record, self.conditions)? == plan {
+            if Plan::new(&mut self.tracker, self.conditions)? == plan {
                 response.log = call.in_users_terms(&response.log);
                 return Ok((response, extra));
             }
@@ -234,8 +236,8 @@ impl<'a> Tries<'a> {
     }
 
     fn should_be_brief(&self, options: &[String]) -> bool {
-        let survey = &self.record.survey;
-        let mut files = survey.headers.iter().chain([&survey.source]);
+        let dependencies = &self.tracker.dependencies;
+        let mut files = dependencies.headers.iter().chain([&dependencies.source]);
         options::can_be_brief(options, self.release)
             && files.any(|file| options::has_long_lines(&file.text))
     }
@@ -243,7 +245,7 @@ impl<'a> Tries<'a> {
     fn call(&mut self, call: &Call<'_>, additions: &Additions) -> Result<Response> {
         let attempt = match self.pch_plan {
             Ok(_) if call.layout.source_copy.is_some() => PchAttempt::NotUsed(NoPch::CopiedSource),
-            Ok(plan) => lock(&self.session.pchs).compile(call, plan, &mut self.record)?,
+            Ok(plan) => lock(&self.session.pchs).compile(call, plan, &mut self.tracker)?,
             Err(reason) => PchAttempt::NotUsed(reason),
         };
         match attempt {
@@ -270,27 +272,27 @@ impl<'a> Tries<'a> {
 
     fn do_without_temp_dir(&mut self, cause: String) -> Result<()> {
         self.conditions.has_temp_dir = false;
-        self.record
+        self.tracker
             .mark_not_cached(NotCached::NoTemporaryFolder { cause });
         // A macro may name any of these.
         for name in self.task.unit.headers.keys() {
-            self.record.survey.add_name(name, None)?;
+            self.tracker.dependencies.add_name(name, None)?;
         }
         Ok(())
     }
 
     /// Notes which folders' paths have got into the image.
-    fn tie_to_paths(&mut self, image: &[u8]) {
+    fn note_embedded_paths(&mut self, image: &[u8]) {
         let data = constants(image);
         let options = &self.task.options;
         let reports_on_optimisation =
             has_named(options, "opt-info") || has_named(options, "optimization-info");
         match &data {
-            _ if self.task.has_line_info => self.record.tie_all_and_working_dir(),
+            _ if self.task.has_line_info => self.tracker.note_absolute_paths_embedded(),
             // This report names files in a form that cannot be told from the rest of the log.
-            _ if reports_on_optimisation => self.record.tie_all_and_working_dir(),
-            Some(data) => self.record.tie_recorded_paths(data),
-            None => self.record.tie_all(),
+            _ if reports_on_optimisation => self.tracker.note_absolute_paths_embedded(),
+            Some(data) => self.tracker.note_paths_among(data),
+            None => self.tracker.note_all_paths_embedded(),
         }
     }
 }
@@ -303,9 +305,9 @@ fn will_be_tried_again(response: &Response, additions: &Additions) -> bool {
             .add_missing(&error_messages(&response.log))
 }
 
-fn records_program_name(task: &CudaTask, survey: &Survey<'_>) -> bool {
+fn records_program_name(task: &CudaTask, dependencies: &DependencyScan<'_>) -> bool {
     let is_ir = task.target.lto || task.target.emit == Emit::OptixIr;
-    let mut files = survey.headers.iter().chain([&survey.source]);
+    let mut files = dependencies.headers.iter().chain([&dependencies.source]);
     task.has_line_info || is_ir || files.any(|file| contains(&*file.text, "__BASE_FILE__"))
 }
 

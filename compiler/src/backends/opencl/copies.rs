@@ -1,7 +1,7 @@
 //! Copies of the user's files in which each include names another copy.
 //!
 //! An OpenCL driver does not tell which files it read. So it is left nothing to search for, and what
-//! the survey found is what it compiles.
+//! the dependency scan found is what it compiles.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -11,10 +11,10 @@ use tempfile::TempDir;
 
 use crate::includes::macros::Macro;
 use crate::includes::probes::note_probes;
-use crate::includes::record::Record;
 use crate::includes::roots::{Location, MEMORY};
 use crate::includes::scan::{Include, replace_includes};
 use crate::includes::text::names::{printable, under_name};
+use crate::includes::tracker::Tracker;
 use crate::model::not_cached::NotCached;
 use crate::util::files;
 use crate::util::hash::{digest_of, hex};
@@ -30,22 +30,22 @@ pub(super) struct Copies {
 }
 
 impl Copies {
-    pub(super) fn new(record: &mut Record<'_>) -> Result<Self> {
+    pub(super) fn new(tracker: &mut Tracker<'_>) -> Result<Self> {
         let mut copies = Self {
             source: String::new(),
             headers: BTreeMap::new(),
             include_dirs: Vec::new(),
         };
-        let computing = files_that_compute_names(record);
+        let computing = files_that_compute_names(tracker);
         if !computing.is_empty() {
-            copies.let_driver_search(&computing, record)?;
+            copies.let_driver_search(&computing, tracker)?;
         }
 
-        let unit = record.survey.unit;
+        let unit = tracker.dependencies.unit;
         let mut position = 0;
-        while let Some(header) = record.survey.headers.get(position) {
+        while let Some(header) = tracker.dependencies.headers.get(position) {
             let location = header.location.clone();
-            let text = rewritten(record, &location, Some(position))?;
+            let text = rewritten(tracker, &location, Some(position))?;
             copies.headers.insert(copy_name(position), text);
             position += 1;
         }
@@ -58,23 +58,27 @@ impl Copies {
                 copies.source += &each.as_directive();
             }
         }
-        copies.source += &rewritten(record, &unit.source_location(), None)?;
-        note_probes(record)?;
+        copies.source += &rewritten(tracker, &unit.source_location(), None)?;
+        note_probes(tracker)?;
         Ok(copies)
     }
 
     /// Makes the user's folders, and every name that has one meaning, reachable from the `computing`
     /// files. A name has to lead to the copy where there is one, or `#pragma once` would fail.
-    fn let_driver_search(&mut self, computing: &[Location], record: &mut Record<'_>) -> Result<()> {
-        let unit = record.survey.unit;
+    fn let_driver_search(
+        &mut self,
+        computing: &[Location],
+        tracker: &mut Tracker<'_>,
+    ) -> Result<()> {
+        let unit = tracker.dependencies.unit;
         let file = unit.header_name(&computing[0]);
-        record.mark_not_cached(NotCached::ComputedInclude { file });
+        tracker.mark_not_cached(NotCached::ComputedInclude { file });
 
-        let mut names: Vec<_> = record.survey.files_by_name.keys().cloned().collect();
+        let mut names: Vec<_> = tracker.dependencies.files_by_name.keys().cloned().collect();
         names.extend(unit.headers.keys().cloned());
         for includer in computing {
             for name in &names {
-                record.survey.add_name(name, Some(includer))?;
+                tracker.dependencies.add_name(name, Some(includer))?;
             }
             if unit.roots[includer.root].is_users_folder() {
                 self.include_dirs
@@ -86,12 +90,12 @@ impl Copies {
                 self.include_dirs.push(root.folder().to_owned());
             }
         }
-        for (name, meanings) in &record.survey.files_by_name {
+        for (name, meanings) in &tracker.dependencies.files_by_name {
             let mut parts = Path::new(name).components();
             if let [meaning] = Vec::from_iter(meanings)[..]
                 && parts.all(|part| matches!(part, Component::Normal(_)))
             {
-                let copy = copy_name(record.survey.positions[meaning]);
+                let copy = copy_name(tracker.dependencies.positions[meaning]);
                 self.headers
                     .insert(name.clone(), format!("#include <{copy}>\n"));
             }
@@ -157,11 +161,11 @@ fn copy_name(position: usize) -> String {
 }
 
 /// The files with an include or a probe that cannot be rewritten.
-fn files_that_compute_names(record: &Record<'_>) -> Vec<Location> {
+fn files_that_compute_names(tracker: &Tracker<'_>) -> Vec<Location> {
     let mut computing = Vec::new();
-    for file in [&record.survey.source]
+    for file in [&tracker.dependencies.source]
         .into_iter()
-        .chain(&record.survey.headers)
+        .chain(&tracker.dependencies.headers)
     {
         let has_wrapped_probe = file.scan.probes.iter().any(|probe| probe.is_wrapped);
         if file.scan.has_computed_include || file.scan.has_computed_probe() || has_wrapped_probe {
@@ -171,21 +175,21 @@ fn files_that_compute_names(record: &Record<'_>) -> Vec<Location> {
     computing
 }
 
-/// The copy of the survey's header at `position`, or else of the source.
+/// The copy of the dependency scan's header at `position`, or else of the source.
 fn rewritten(
-    record: &mut Record<'_>,
+    tracker: &mut Tracker<'_>,
     location: &Location,
     position: Option<usize>,
 ) -> Result<String> {
     let file = match position {
-        Some(position) => &record.survey.headers[position],
-        None => &record.survey.source,
+        Some(position) => &tracker.dependencies.headers[position],
+        None => &tracker.dependencies.source,
     };
     let text = file.text.clone();
     let scan = file.scan.clone();
     let mut replacements = BTreeMap::new();
     for include in &scan.includes {
-        let replacement = match resolve(record, include, location)? {
+        let replacement = match resolve(tracker, include, location)? {
             Some(position) => format!("include \"{}\"", copy_name(position)),
             None => format!(
                 "error cannot open source file \"{}\"",
@@ -195,27 +199,30 @@ fn rewritten(
         replacements.insert(include.span.start, replacement);
     }
     for probe in scan.probes.iter().filter(|probe| !probe.is_wrapped) {
-        let is_found = resolve(record, probe, location)?.is_some();
+        let is_found = resolve(tracker, probe, location)?.is_some();
         replacements.insert(probe.span.start, format!("({})", u8::from(is_found)));
     }
     let includes = scan.includes.iter().chain(&scan.probes);
     let text = replace_includes(&text, includes, |include| {
         replacements.remove(&include.span.start)
     });
-    Ok(under_name(&record.survey.unit.header_name(location), &text))
+    Ok(under_name(
+        &tracker.dependencies.unit.header_name(location),
+        &text,
+    ))
 }
 
-/// Searches for an include as a C preprocessor does, and gives the file's position in the survey.
+/// Searches for an include as a C preprocessor does, and gives the file's position in the dependency scan.
 fn resolve(
-    record: &mut Record<'_>,
+    tracker: &mut Tracker<'_>,
     include: &Include,
     includer: &Location,
 ) -> Result<Option<usize>> {
-    let unit = record.survey.unit;
+    let unit = tracker.dependencies.unit;
     let name = &include.header.name;
     let is_beside = include.header.is_quoted && !include.is_next;
-    let mut places = record
-        .survey
+    let mut places = tracker
+        .dependencies
         .finder
         .places(name, is_beside.then_some(includer));
     if include.is_next {
@@ -224,18 +231,21 @@ fn resolve(
         places = vec![Location::new(MEMORY, name)];
     }
     for place in &places {
-        if record.survey.finder.has_file(place) {
-            record.note_read(place)?;
-            let position = record.survey.positions[place];
+        if tracker.dependencies.finder.has_file(place) {
+            tracker.note_read(place)?;
+            let position = tracker.dependencies.positions[place];
             // A link has a copy of its own, for the includes beside it, unless it is to be read once.
-            if record.survey.headers[position].text.contains("pragma once") {
-                let first = record.survey.first_of_same_file(position);
-                record.note_read(&record.survey.headers[first].location.clone())?;
+            if tracker.dependencies.headers[position]
+                .text
+                .contains("pragma once")
+            {
+                let first = tracker.dependencies.first_of_same_file(position);
+                tracker.note_read(&tracker.dependencies.headers[first].location.clone())?;
                 return Ok(Some(first));
             }
             return Ok(Some(position));
         }
-        record.note_searched(place)?;
+        tracker.note_searched(place)?;
     }
     Ok(None)
 }

@@ -13,7 +13,7 @@ use self::copies::Copies;
 use super::options::{Options, has_named};
 use super::{Outcome, Prepared, Session, Task};
 use crate::includes::macros::Macro;
-use crate::includes::record::Record;
+use crate::includes::tracker::Tracker;
 use crate::includes::unit::Unit;
 use crate::model::artifact::Artifact;
 use crate::toolkit::opencl::choose_device;
@@ -66,15 +66,15 @@ pub(super) fn prepare(request: &OpenCl) -> Result<Prepared> {
 }
 
 pub(super) fn run(task: &OpenClTask, session: &Session) -> Result<Outcome> {
-    let mut record = Record::start(&task.unit, &[])?;
-    let copies = Copies::new(&mut record)?;
+    let mut tracker = Tracker::start(&task.unit, &[])?;
+    let copies = Copies::new(&mut tracker)?;
     // A driver's binary cannot be searched for paths, so any way for one to get in counts.
-    let has_file_macro = record.users_texts().any(|text| text.contains("_FILE"));
+    let has_file_macro = tracker.users_texts().any(|text| text.contains("_FILE"));
     if has_file_macro || has_named(&task.options, "g") {
-        record.tie_all();
+        tracker.note_all_paths_embedded();
     }
     let result = build(task, &copies, session);
-    Ok(Outcome::traced(result, record.finish()))
+    Ok(Outcome::tracked(result, tracker.finish()))
 }
 
 fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifact> {
@@ -125,7 +125,7 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
         archs: Vec::new(),
         image: built.binaries()?.swap_remove(0).into_bytes().into(),
         ptx: None,
-        has_entangled_kernels: false,
+        kernels_share_resources: false,
         log,
         symbols: Vec::new(),
         kernels,

@@ -63,7 +63,7 @@ impl<'a> Search<'a> {
         let holds_variants = |entry: &Entry| {
             let is_alone = entry.expressions.len() <= shared.len() + 1;
             entry.expressions.is_superset(shared)
-                && (is_alone || !entry.artifact.has_entangled_kernels)
+                && (is_alone || !entry.artifact.kernels_share_resources)
         };
         let mut variants = HashMap::new();
         for bundle in self.bundles {

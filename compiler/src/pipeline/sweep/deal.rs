@@ -9,18 +9,18 @@ const MOST_IN_A_PROGRAM: usize = 128;
 /// Divides one group's `members` among programs. `all_members` counts those of every group, since
 /// they all share the `jobs`.
 pub(super) fn deal<T>(members: Vec<T>, all_members: usize, jobs: usize) -> Vec<Vec<T>> {
-    let hands = (jobs.min(all_members) * members.len()).div_ceil(all_members);
-    let rounds = members.len().div_ceil(hands * MOST_IN_A_PROGRAM);
+    let own_jobs = (jobs.min(all_members) * members.len()).div_ceil(all_members);
+    let rounds = members.len().div_ceil(own_jobs * MOST_IN_A_PROGRAM);
     let in_a_round = members.len().div_ceil(rounds);
     let mut programs: Vec<Vec<T>> = Vec::new();
-    programs.resize_with(rounds * hands, Vec::new);
+    programs.resize_with(rounds * own_jobs, Vec::new);
     for (index, member) in members.into_iter().enumerate() {
         let round = index / in_a_round;
-        // Each pass starts one hand further on. Otherwise a hand could get one value of a parameter
+        // Each pass starts one job further on. Otherwise a job could get one value of a parameter
         // only, and with it all the slow variants.
         let within = index % in_a_round;
-        let hand = (within + within / hands) % hands;
-        programs[round * hands + hand].push(member);
+        let job = (within + within / own_jobs) % own_jobs;
+        programs[round * own_jobs + job].push(member);
     }
     programs.retain(|program| !program.is_empty());
     programs

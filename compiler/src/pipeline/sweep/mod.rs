@@ -18,7 +18,7 @@ use self::attempt::{Attempt, Verdict};
 use self::program::{Member, Program};
 use self::space::Space;
 use super::context::{Context, request_span};
-use super::window::{Submission, Window};
+use super::feeder::{Feeder, Submission};
 use crate::backends::Session;
 use crate::backends::cuda::pch::{self, Prefix};
 use crate::model::variant::CompiledVariant;
@@ -114,7 +114,7 @@ impl Run<'_> {
 
         let pipeline = &self.compiler.0;
         let start = self.start;
-        let mut window = Window::new(pipeline.queues.look_ups(), pipeline.jobs, None, parts);
+        let mut feeder = Feeder::new(pipeline.queues.look_ups(), pipeline.jobs, None, parts);
         let submission_for = |(_, program): &(usize, Program)| {
             let request = program.base_request();
             let mut context = Context::new(pipeline.tickets.issue(&request));
@@ -123,13 +123,13 @@ impl Run<'_> {
             Submission {
                 ticket: context.ticket.clone(),
                 span: request_span(&request),
-                work: move |turn| {
-                    context.begin(turn, start);
+                work: move |permit| {
+                    context.begin(permit, start);
                     program.look_up(&pipeline, &mut context)
                 },
             }
         };
-        while let Some(((index, program), result)) = window.next(submission_for) {
+        while let Some(((index, program), result)) = feeder.next(submission_for) {
             let found = match result {
                 Ok(found) => found,
                 Err(error) => {
@@ -202,7 +202,7 @@ impl Run<'_> {
         let pipeline = &self.compiler.0;
         let start = self.start;
         let session = Arc::new(Session::new(Scratch::unused_path()));
-        let mut window = Window::new(pipeline.queues.compiles(), pipeline.jobs, None, attempts);
+        let mut feeder = Feeder::new(pipeline.queues.compiles(), pipeline.jobs, None, attempts);
         let submission_for = |attempt: &Attempt| {
             let request = attempt.program.base_request();
             let mut context = Context::new(pipeline.tickets.issue(&request));
@@ -213,20 +213,20 @@ impl Run<'_> {
             Submission {
                 ticket: context.ticket.clone(),
                 span: request_span(&request),
-                work: move |turn| {
-                    context.begin(turn, start);
+                work: move |permit| {
+                    context.begin(permit, start);
                     Ok(attempt.run(&pipeline, &mut context))
                 },
             }
         };
-        while let Some((attempt, verdict)) = window.next(submission_for) {
+        while let Some((attempt, verdict)) = feeder.next(submission_for) {
             match verdict.unwrap_or_else(Verdict::Failed) {
                 Verdict::Compiled(output) => self.report_all(&attempt.program, &Ok(output)),
                 Verdict::Failed(error) => self.report_all(&attempt.program, &Err(error)),
                 // The parts go first, so that the caller soon learns of an error that all variants have.
                 Verdict::Split(parts) => {
                     for part in parts.into_iter().rev() {
-                        window.pending.push_front(part);
+                        feeder.pending.push_front(part);
                     }
                 }
             }

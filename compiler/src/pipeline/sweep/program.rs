@@ -180,7 +180,7 @@ impl Program {
 
     /// Whether each member's kernel has the facts in `output` that it would have alone.
     pub(super) fn can_share(&self, output: &Output) -> bool {
-        self.members.len() == 1 || !output.artifact.has_entangled_kernels
+        self.members.len() == 1 || !output.artifact.kernels_share_resources
     }
 
     fn keys<'a>(

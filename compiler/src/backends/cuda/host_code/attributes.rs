@@ -1,7 +1,7 @@
 //! Refusing a program in which NVRTC passes over an attribute that nvcc may heed.
 
 use crate::formats::log::diagnostics;
-use crate::includes::record::Record;
+use crate::includes::tracker::Tracker;
 use crate::model::finding::{Finding, Place};
 use crate::{Error, ErrorKind, Result};
 
@@ -17,7 +17,7 @@ const HARMLESS: &str = "\
     warn_unused warn_unused_result warning";
 
 /// Fails if `log`, which is that of the sliced text, warns of an unknown attribute that matters.
-pub(super) fn check(log: &str, record: &mut Record<'_>) -> Result<()> {
+pub(super) fn check(log: &str, tracker: &mut Tracker<'_>) -> Result<()> {
     let mut result = Ok(());
     for diagnostic in diagnostics(log, &[]) {
         let Some(quoted) = diagnostic.message.strip_prefix("unknown attribute ") else {
@@ -33,7 +33,7 @@ pub(super) fn check(log: &str, record: &mut Record<'_>) -> Result<()> {
         let cause = format!(
             "NVRTC passes over the attribute {quoted}, which may change a layout or the code under nvcc"
         );
-        record.add_finding(Finding::CannotSlice { place, cause });
+        tracker.add_finding(Finding::CannotSlice { place, cause });
         result = Err(Error::new(
             ErrorKind::Compile,
             "it needs an attribute that NVRTC lacks",

@@ -4,8 +4,8 @@
 
 use crate::formats::log::{error_messages, missing_header};
 use crate::includes::host_headers;
-use crate::includes::record::Record;
 use crate::includes::scan::words::mentions;
+use crate::includes::tracker::Tracker;
 
 /// Parts of NVRTC's errors about what only nvcc takes in device code.
 const DIALECT_MESSAGES: [&str; 2] = ["annotation on lambda", "\"register\" storage class"];
@@ -22,10 +22,10 @@ pub(in crate::backends::cuda) enum Obstacle {
 }
 
 impl Obstacle {
-    /// What the compile that left `log` and `record` may have failed for.
+    /// What the compile that left `log` and `tracker` may have failed for.
     pub(in crate::backends::cuda) fn find(
         log: &str,
-        record: &Record<'_>,
+        tracker: &Tracker<'_>,
         default_device: bool,
     ) -> Option<Self> {
         let errors = error_messages(log);
@@ -35,14 +35,14 @@ impl Obstacle {
         if errors
             .iter()
             .any(|error| is_about_host_code(error, default_device))
-            || record
+            || tracker
                 .toolkit_header_names()
                 .any(host_headers::is_only_for_host_code)
             || starts_with_thrusts_error(log)
         {
             Some(Self::HostCode)
         } else if errors.iter().any(|error| is_about_dialect(error))
-            || record.users_texts().any(has_gnu_word)
+            || tracker.users_texts().any(has_gnu_word)
         {
             Some(Self::Dialect)
         } else {

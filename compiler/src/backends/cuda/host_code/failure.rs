@@ -7,18 +7,18 @@ use rtc_slicer::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, SourceLine, Summary}
 
 use super::evidence::starts_with_thrusts_error;
 use crate::formats::log::error_messages;
-use crate::includes::record::Record;
+use crate::includes::tracker::Tracker;
 use crate::model::finding::{Finding, Place};
 use crate::{Error, ErrorKind, Result};
 
-pub(super) fn no_kernel(summary: Summary, record: &mut Record<'_>) -> Error {
+pub(super) fn no_kernel(summary: Summary, tracker: &mut Tracker<'_>) -> Error {
     let has_templates = !summary.kernel_templates.is_empty();
-    record.add_finding(Finding::NoKernelIsLeft {
+    tracker.add_finding(Finding::NoKernelIsLeft {
         templates: Vec::from_iter(summary.kernel_templates),
         launches: Vec::from_iter(summary.launches),
     });
-    if !has_templates && let Some(finding) = first_thrust_include(record) {
-        record.add_finding(finding);
+    if !has_templates && let Some(finding) = first_thrust_include(tracker) {
+        tracker.add_finding(finding);
     }
     Error::new(ErrorKind::Compile, "it has no kernel")
 }
@@ -32,7 +32,7 @@ pub(super) fn too_large() -> Error {
     Error::new(ErrorKind::Limit, message)
 }
 
-pub(super) fn refused(refusal: Refusal, record: &mut Record<'_>) -> Error {
+pub(super) fn refused(refusal: Refusal, tracker: &mut Tracker<'_>) -> Error {
     let (kind, cause) = match refusal.cause {
         Cause::TooLarge => return too_large(),
         Cause::TooDeep => (
@@ -50,7 +50,7 @@ pub(super) fn refused(refusal: Refusal, record: &mut Record<'_>) -> Error {
         ),
     };
     let place = place_of(refusal.at);
-    record.add_finding(Finding::CannotSlice { place, cause });
+    tracker.add_finding(Finding::CannotSlice { place, cause });
     Error::new(kind, "its host code could not be set aside")
 }
 
@@ -62,7 +62,7 @@ fn place_of(SourceLine { file, line }: SourceLine) -> Place {
 pub(super) fn check_calls(
     undefined: &BTreeSet<String>,
     summary: &Summary,
-    record: &mut Record<'_>,
+    tracker: &mut Tracker<'_>,
 ) -> Result<()> {
     let signatures = undefined.iter().map(|symbol| demangle_all(symbol));
     let calls: Vec<_> = signatures
@@ -71,28 +71,28 @@ pub(super) fn check_calls(
     if calls.is_empty() {
         return Ok(());
     }
-    Err(calls_host_functions(calls, record))
+    Err(calls_host_functions(calls, tracker))
 }
 
 /// Replaces the errors that are only the symptoms of a call to a host function, or of a use of Thrust.
-pub(super) fn explain(error: Error, summary: &Summary, record: &mut Record<'_>) -> Error {
+pub(super) fn explain(error: Error, summary: &Summary, tracker: &mut Tracker<'_>) -> Error {
     let mut calls = Vec::new();
     for message in error_messages(&error.log) {
         let message = demangle_all(&message);
         match undefined_function(&message).and_then(|signature| host_call(signature, summary)) {
             Some(call) => calls.push(call),
-            None => return blame_thrust(error, record),
+            None => return blame_thrust(error, tracker),
         }
     }
     if calls.is_empty() {
         return error;
     }
-    calls_host_functions(calls, record)
+    calls_host_functions(calls, tracker)
 }
 
-fn calls_host_functions(calls: Vec<Finding>, record: &mut Record<'_>) -> Error {
+fn calls_host_functions(calls: Vec<Finding>, tracker: &mut Tracker<'_>) -> Error {
     for call in calls {
-        record.add_finding(call);
+        tracker.add_finding(call);
     }
     Error::new(ErrorKind::Compile, "device code calls a host function")
 }
@@ -132,18 +132,18 @@ fn host_call(signature: &str, summary: &Summary) -> Option<Finding> {
 }
 
 /// If the first error is about Thrust, the many that follow it say no more than the include does.
-pub(super) fn blame_thrust(error: Error, record: &mut Record<'_>) -> Error {
+pub(super) fn blame_thrust(error: Error, tracker: &mut Tracker<'_>) -> Error {
     if starts_with_thrusts_error(&error.log)
-        && let Some(finding) = first_thrust_include(record)
+        && let Some(finding) = first_thrust_include(tracker)
     {
-        record.add_finding(finding);
+        tracker.add_finding(finding);
         return Error::new(ErrorKind::Compile, "it needs Thrust");
     }
     error
 }
 
-fn first_thrust_include(record: &Record<'_>) -> Option<Finding> {
-    for file in record.users_files() {
+fn first_thrust_include(tracker: &Tracker<'_>) -> Option<Finding> {
+    for file in tracker.users_files() {
         for include in &file.scan.includes {
             if include.header.name.starts_with("thrust/") {
                 let line = file.text[..include.span.start].matches('\n').count() + 1;

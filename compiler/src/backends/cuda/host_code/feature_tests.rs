@@ -5,8 +5,8 @@ use std::str::SplitInclusive;
 
 use rtc_slicer::lexer::{Lexer, Token};
 
-use crate::includes::record::Record;
 use crate::includes::scan::host_macros::NVRTC;
+use crate::includes::tracker::Tracker;
 use crate::model::finding::{Finding, Place};
 use crate::util::contains;
 
@@ -19,21 +19,21 @@ const POP_MACRO: &str = "pop_macro";
 const VA_OPT: &str = "__VA_OPT__";
 
 /// `options` are those that the files were preprocessed with.
-pub(super) fn note(record: &mut Record<'_>, options: &[String]) {
+pub(super) fn note(tracker: &mut Tracker<'_>, options: &[String]) {
     let mut words = FEATURE_TESTS.to_vec();
     words.push(POP_MACRO);
     if !options.iter().any(|option| option.contains("std=c++2")) {
         words.push(VA_OPT);
     }
-    note_words(record, &words);
-    note_absent_headers(record);
-    note_continued_comments(record);
+    note_words(tracker, &words);
+    note_absent_headers(tracker);
+    note_continued_comments(tracker);
 }
 
 /// Warns once of each of `words` that the user's files have. A macro may wrap one, so any use counts.
-fn note_words(record: &mut Record<'_>, words: &[&str]) {
+fn note_words(tracker: &mut Tracker<'_>, words: &[&str]) {
     let mut places = BTreeMap::new();
-    for file in record.users_files() {
+    for file in tracker.users_files() {
         for &name in words {
             if let Some(line) = first_line_with(file.text, name) {
                 let file = file.name.clone();
@@ -43,15 +43,15 @@ fn note_words(record: &mut Record<'_>, words: &[&str]) {
     }
     for (name, place) in places {
         let feature = name.to_owned();
-        record.add_finding(Finding::PreprocessorDiffers { place, feature });
+        tracker.add_finding(Finding::PreprocessorDiffers { place, feature });
     }
 }
 
 /// Warns once of each `__has_include(<…>)` that finds nothing, because the host compiler would also look
 /// among the system's headers.
-fn note_absent_headers(record: &mut Record<'_>) {
+fn note_absent_headers(tracker: &mut Tracker<'_>) {
     let mut places = BTreeMap::new();
-    for file in record.users_files() {
+    for file in tracker.users_files() {
         let mut lines = Lines::new(file.text);
         for probe in &file.scan.probes {
             if !probe.header.is_quoted
@@ -64,20 +64,20 @@ fn note_absent_headers(record: &mut Record<'_>) {
         }
     }
     for (header, place) in places {
-        let finder = &mut record.survey.finder;
+        let finder = &mut tracker.dependencies.finder;
         let locations = finder.places(&header, None);
         if !locations.iter().any(|location| finder.has_file(location)) {
             let feature = format!("__has_include(<{header}>)");
-            record.add_finding(Finding::PreprocessorDiffers { place, feature });
+            tracker.add_finding(Finding::PreprocessorDiffers { place, feature });
         }
     }
 }
 
 /// Warns of the first `//` comment in each file that has blanks after a closing backslash, and code on
 /// the next line. The host compiler takes that code for more of the comment, and NVRTC compiles it.
-fn note_continued_comments(record: &mut Record<'_>) {
+fn note_continued_comments(tracker: &mut Tracker<'_>) {
     let mut places = Vec::new();
-    for file in record.users_files() {
+    for file in tracker.users_files() {
         if let Some(line) = first_continued_comment(file.text) {
             let file = file.name.clone();
             places.push(Place { file, line });
@@ -85,7 +85,7 @@ fn note_continued_comments(record: &mut Record<'_>) {
     }
     for place in places {
         let feature = "a comment that ends in a backslash and blanks".to_owned();
-        record.add_finding(Finding::PreprocessorDiffers { place, feature });
+        tracker.add_finding(Finding::PreprocessorDiffers { place, feature });
     }
 }
 

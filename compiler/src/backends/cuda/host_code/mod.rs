@@ -51,7 +51,7 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
     pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
         let options = self.preprocessor_options(arch, kind);
         let preprocessed = preprocess::run(self.tries, &options)?;
-        feature_tests::note(&mut self.tries.record, &options);
+        feature_tests::note(&mut self.tries.tracker, &options);
         let slice = self.slice(&preprocessed)?;
         let options = self.compiler_options(options);
         let summary = self.summary.get_or_insert_default();
@@ -68,32 +68,32 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
         let piece = self
             .tries
             .piece_of(result, log, &preprocessed.expressions, kind)?;
-        attributes::check(&piece.log, &mut self.tries.record)?;
+        attributes::check(&piece.log, &mut self.tries.tracker)?;
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
-        failure::check_calls(&undefined, summary, &mut self.tries.record)?;
+        failure::check_calls(&undefined, summary, &mut self.tries.tracker)?;
         Ok(piece)
     }
 
     /// Notes that the host code was set aside, and says of a failure what the user can do about it.
     pub(super) fn finish<T>(self, result: Result<T>) -> Result<T> {
         let task = self.tries.task;
-        let record = &mut self.tries.record;
+        let tracker = &mut self.tries.tracker;
         let Some(summary) = self.summary else {
-            return result.map_err(|error| failure::blame_thrust(error, record));
+            return result.map_err(|error| failure::blame_thrust(error, tracker));
         };
         if self.obstacle == Obstacle::Dialect {
             let value = result?;
-            record.add_finding(Finding::NeedsNvccsDialect);
+            tracker.add_finding(Finding::NeedsNvccsDialect);
             return Ok(value);
         }
         let is_empty =
             !summary.has_kernel && task.expressions.is_empty() && !task.target.relocatable;
         // What the slicer did not understand may be a kernel with a mistake, which the errors name.
         if is_empty && (result.is_ok() || !summary.has_unparsed_declarations) {
-            return Err(failure::no_kernel(summary, record));
+            return Err(failure::no_kernel(summary, tracker));
         }
-        let value = result.map_err(|error| failure::explain(error, &summary, record))?;
+        let value = result.map_err(|error| failure::explain(error, &summary, tracker))?;
         let mut templates = Vec::new();
         for name in summary.kernel_templates.union(&summary.variable_templates) {
             if !task
@@ -104,7 +104,7 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
                 templates.push(name.clone());
             }
         }
-        record.add_finding(Finding::HostCodeWasSetAside { templates });
+        tracker.add_finding(Finding::HostCodeWasSetAside { templates });
         Ok(value)
     }
 
@@ -131,8 +131,8 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
 
     fn slice(&mut self, preprocessed: &Preprocessed) -> Result<Slice> {
         let task = self.tries.task;
-        let record = &mut self.tries.record;
-        let users_files: HashSet<_> = record.users_files().map(|file| file.name).collect();
+        let tracker = &mut self.tries.tracker;
+        let users_files: HashSet<_> = tracker.users_files().map(|file| file.name).collect();
         let is_system_file = |name: &str| {
             let mut roots = task.unit.roots.iter();
             let is_in_toolkit =
@@ -148,6 +148,6 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
             has_long_int64: !cfg!(windows),
             is_system_file: &is_system_file,
         };
-        slice(&preprocessed.text, &settings).map_err(|refusal| failure::refused(refusal, record))
+        slice(&preprocessed.text, &settings).map_err(|refusal| failure::refused(refusal, tracker))
     }
 }

@@ -4,10 +4,10 @@ use super::{failure, repair};
 use crate::backends::cuda::output_file::Written;
 use crate::backends::cuda::tries::Tries;
 use crate::formats::log::error_messages;
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::host_headers;
 use crate::includes::scan::host_macros::{NVCC, NVRTC, OF_PLATFORM};
 use crate::includes::scan::words::mentions;
-use crate::includes::survey::Survey;
 use crate::util::scratch::TEMP_DIR_VARIABLE;
 use crate::{Error, ErrorKind, Result};
 
@@ -32,7 +32,7 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
     }
     ending += END;
 
-    let prelude = prelude(&tries.record.survey);
+    let prelude = prelude(&tries.tracker.dependencies);
     let (response, (program_name, output)) =
         tries.with_right_layout(options, &prelude, |_, call| {
             let (mut response, output) = call.preprocess(&ending).map_err(cannot_capture)?;
@@ -55,16 +55,16 @@ pub(super) fn run(tries: &mut Tries<'_>, options: &[String]) -> Result<Preproces
     }
     Ok(Preprocessed {
         program_name,
-        text: repair::repaired(text, &tries.record),
+        text: repair::repaired(text, &tries.tracker),
         expressions,
     })
 }
 
-fn prelude(survey: &Survey<'_>) -> String {
-    let unit = survey.unit;
+fn prelude(dependencies: &DependencyScan<'_>) -> String {
+    let unit = dependencies.unit;
     let mut prelude = String::new();
     // Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
-    let mut files = survey.headers.iter().chain([&survey.source]);
+    let mut files = dependencies.headers.iter().chain([&dependencies.source]);
     if files.any(|file| mentions(&file.text, "FP_NAN") && mentions(&file.text, NVRTC)) {
         prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
     }

@@ -5,19 +5,19 @@ use std::fmt::Write;
 
 use rtc_slicer::lexer::{Lexer, Token};
 
-use crate::includes::record::Record;
+use crate::includes::tracker::Tracker;
 use crate::util::contains;
 
 /// Stands for a raw string whose text is uncertain, so that only device code that uses one fails.
 const UNCERTAIN: &str = "__rtc_raw_string_with_uncertain_line_breaks";
 
-pub(super) fn repaired(text: &str, record: &Record<'_>) -> String {
-    with_file_names_restored(with_raw_strings_restored(text, record), record)
+pub(super) fn repaired(text: &str, tracker: &Tracker<'_>) -> String {
+    with_file_names_restored(with_raw_strings_restored(text, tracker), tracker)
 }
 
-fn with_file_names_restored(text: String, record: &Record<'_>) -> String {
+fn with_file_names_restored(text: String, tracker: &Tracker<'_>) -> String {
     let mut names = HashMap::new();
-    for name in record.opened_file_names() {
+    for name in tracker.opened_file_names() {
         if !name.is_ascii() {
             names.insert(as_cuda_13_spells(&name), name);
         }
@@ -54,7 +54,7 @@ fn as_cuda_13_spells(name: &str) -> String {
 
 /// A line break in a raw string comes out as `\n`, which such a string may also hold. So each string
 /// with a `\n` is looked up in the files, and written as an ordinary one.
-fn with_raw_strings_restored(text: &str, record: &Record<'_>) -> String {
+fn with_raw_strings_restored(text: &str, tracker: &Tracker<'_>) -> String {
     let mut restored = String::with_capacity(text.len());
     let mut copied = 0;
     let mut originals = None;
@@ -62,7 +62,7 @@ fn with_raw_strings_restored(text: &str, record: &Record<'_>) -> String {
         if !literal.contains("\\n") {
             continue;
         }
-        let originals = originals.get_or_insert_with(|| originals_in(record));
+        let originals = originals.get_or_insert_with(|| originals_in(tracker));
         restored += &text[copied..start];
         match originals.get(literal) {
             Some(Some(original)) => restored += &as_ordinary_string(original),
@@ -89,10 +89,10 @@ fn raw_strings(text: &str) -> Vec<(usize, &str)> {
 }
 
 /// The raw strings of the opened files, by how they come out. `None` is for two that come out alike.
-fn originals_in(record: &Record<'_>) -> HashMap<String, Option<String>> {
+fn originals_in(tracker: &Tracker<'_>) -> HashMap<String, Option<String>> {
     let mut originals = HashMap::new();
-    let source = record.survey.source.text.clone();
-    for text in record.header_texts().chain([source]) {
+    let source = tracker.dependencies.source.text.clone();
+    for text in tracker.header_texts().chain([source]) {
         for (_, literal) in raw_strings(&text) {
             let known = originals
                 .entry(literal.replace('\n', "\\n"))

@@ -15,7 +15,7 @@ pub(super) use self::store::PchAttempt;
 pub(in crate::backends) use self::store::PchStore;
 pub(crate) use self::usage::{NoPch, PchUse};
 use super::CudaTask;
-use super::options::is_late;
+use super::options::follows_builtins;
 use crate::includes::macros::Macro;
 use crate::includes::scan::prefix;
 use crate::util::hash::{Digest, digest_of};
@@ -54,7 +54,7 @@ impl Prefix {
         let mut defines = Vec::new();
         let mut macros = Vec::new();
         for each in &unit.macros {
-            if is_late(each) {
+            if follows_builtins(each) {
                 defines.push(each.clone());
                 macros.push(each.name().to_owned());
             } else {

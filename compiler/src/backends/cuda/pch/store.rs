@@ -1,6 +1,6 @@
 //! Making and reusing precompiled headers.
 //!
-//! NVRTC reuses one even after its headers changed, so each is kept with its footprint, and is used
+//! NVRTC reuses one even after its headers changed, so each is kept with its manifest, and is used
 //! only while that holds. It works only in the process that made it. Anything unexpected in the log
 //! means a plain compile.
 
@@ -21,11 +21,11 @@ use crate::backends::cuda::call::{Call, PCH_END, Response};
 use crate::backends::cuda::opened;
 use crate::backends::cuda::staging::folder_for_nvrtc;
 use crate::formats::listing::Listing;
-use crate::includes::footprint::Footprint;
 use crate::includes::macros::Macro;
-use crate::includes::record::Record;
+use crate::includes::manifest::Manifest;
 use crate::includes::scan::prefix;
 use crate::includes::text::names::folder_of;
+use crate::includes::tracker::Tracker;
 use crate::toolkit::file_index::FileIndex;
 use crate::util::files;
 use crate::util::hash::{Digest, digest_of, random_word};
@@ -42,13 +42,13 @@ const REMARK: &str =
 pub(in crate::backends) struct PchStore {
     made: LruCache<Digest, Pch>,
     /// The headers that proved unfit, for as long as their files stay as they were.
-    unfit: LruCache<Digest, Footprint>,
+    unfit: LruCache<Digest, Manifest>,
     index: FileIndex,
 }
 
 struct Pch {
     path: TempPath,
-    footprint: Footprint,
+    manifest: Manifest,
     /// A reuse lists only what follows the header.
     listing: String,
     /// A reuse drops the warnings that the headers raised.
@@ -89,9 +89,9 @@ impl PchStore {
         &mut self,
         call: &Call<'_>,
         plan: &PchPlan,
-        record: &mut Record<'_>,
+        tracker: &mut Tracker<'_>,
     ) -> Result<PchAttempt> {
-        let attempt = self.attempt(call, plan, &plan.varying, plan.reuses, record)?;
+        let attempt = self.attempt(call, plan, &plan.varying, plan.reuses, tracker)?;
         if plan.varying.is_empty() || !matches!(attempt, PchAttempt::NotUsed(_)) {
             return Ok(attempt);
         }
@@ -100,7 +100,7 @@ impl PchStore {
             plan,
             &BTreeSet::new(),
             plan.reuses_with_same_defines,
-            record,
+            tracker,
         )
     }
 
@@ -110,14 +110,14 @@ impl PchStore {
         plan: &PchPlan,
         deferred: &BTreeSet<String>,
         reuses: usize,
-        record: &mut Record<'_>,
+        tracker: &mut Tracker<'_>,
     ) -> Result<PchAttempt> {
         let Some(divided) = Divided::new(call, deferred) else {
             return Ok(PchAttempt::NotUsed(NoPch::NoLeadingInclude));
         };
         let key = divided.key(plan);
-        let holds = |footprint: &Footprint| {
-            footprint
+        let holds = |manifest: &Manifest| {
+            manifest
                 .first_change(&call.task.unit.roots, &self.index)
                 .is_none()
         };
@@ -125,33 +125,33 @@ impl PchStore {
             return Ok(PchAttempt::NotUsed(NoPch::Unfit));
         }
         if let Some(pch) = self.made.pop(&key)
-            && holds(&pch.footprint)
+            && holds(&pch.manifest)
         {
             let Some(response) = pch.reuse(&divided) else {
-                self.unfit.put(key, pch.footprint);
+                self.unfit.put(key, pch.manifest);
                 return Ok(PchAttempt::NotUsed(NoPch::Unfit));
             };
             self.made.put(key, pch);
             return Ok(divided.attempt_of(response, PchUse::Reused));
         }
-        if !should_create_pch(&mut record.survey, reuses) {
+        if !should_create_pch(&mut tracker.dependencies, reuses) {
             return Ok(PchAttempt::NotUsed(NoPch::TooFewReuses));
         }
-        self.create(key, &divided, record)
+        self.create(key, &divided, tracker)
     }
 
     fn create(
         &mut self,
         key: Digest,
         divided: &Divided<'_>,
-        record: &mut Record<'_>,
+        tracker: &mut Tracker<'_>,
     ) -> Result<PchAttempt> {
         let call = divided.call;
         let Some(path) = new_pch_path(call) else {
             return Ok(PchAttempt::NotUsed(NoPch::NoRoom));
         };
         let mut response = divided.run(format!("--create-pch={}", path.display()));
-        let facts = opened::note(record, call, &response)?;
+        let facts = opened::note(tracker, call, &response)?;
         if let Ok(compiled) = &response.result
             && grow_exhausted_heap(call.nvrtc, compiled)
         {
@@ -161,7 +161,7 @@ impl PchStore {
             "{}{}{}",
             call.additions, divided.fixed_macros, divided.prefix
         );
-        let is_same_program = !uses_any(record, &before_headers, divided.deferred);
+        let is_same_program = !uses_any(tracker, &before_headers, divided.deferred);
 
         let announcement = divided.announcement("creating", &path);
         let mut is_kept = false;
@@ -169,15 +169,15 @@ impl PchStore {
             if is_same_program
                 && mentions_no_pch(rest)
                 && !facts.has_included_itself
-                && can_be_shared(record, divided.prefix)
+                && can_be_shared(tracker, divided.prefix)
                 && can_repeat_log(header_log, &call.layout.program_name)
-                && record.is_cacheable()
-                && record.changed_file().is_none()
+                && tracker.is_cacheable()
+                && tracker.changed_file().is_none()
                 && let Ok(listing) = &response.listing
             {
                 let pch = Pch {
                     path,
-                    footprint: record.footprint(),
+                    manifest: tracker.manifest(),
                     listing: listing.clone(),
                     header_log: header_log.to_owned(),
                 };
@@ -187,7 +187,7 @@ impl PchStore {
             response.log = format!("{header_log}{rest}");
         }
         if !is_kept {
-            self.unfit.put(key, record.footprint());
+            self.unfit.put(key, tracker.manifest());
         }
         // The compile that made the header is a whole one, whether or not the header is kept.
         if !is_same_program || !mentions_no_pch(&response.log) {
@@ -233,7 +233,7 @@ impl<'a> Divided<'a> {
         let fixed_macros = fixed.map(Macro::as_directive).collect();
         let mut macros = String::new();
         let mut redefinitions = String::new();
-        for each in call.late_macros() {
+        for each in call.macros_after_builtins() {
             let name = each.name();
             if deferred.contains(name) {
                 // Token pasting can make a name that no text mentions. `@` is an error in any code.

@@ -6,11 +6,11 @@ use std::path::Path;
 use crate::backends::cuda::call::PCH_END;
 use crate::formats::listing::Listing;
 use crate::formats::log::diagnostics;
-use crate::includes::record::Record;
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::roots::{Location, RootKind};
 use crate::includes::scan::words;
-use crate::includes::survey::Survey;
 use crate::includes::toolkit_headers::ToolkitHeader;
+use crate::includes::tracker::Tracker;
 use crate::util::files::with_real_folder;
 use crate::util::metadata::FileIdentity;
 
@@ -22,11 +22,11 @@ const REUSES_FOR_LIGHT_HEADERS: usize = 8;
 /// NVRTC's warnings about a pragma that it ignores. They are the same whatever follows the headers.
 const REPEATABLE_WARNINGS: [&str; 2] = ["161", "20236"];
 
-pub(super) fn should_create_pch(survey: &mut Survey<'_>, reuses: usize) -> bool {
+pub(super) fn should_create_pch(dependencies: &mut DependencyScan<'_>, reuses: usize) -> bool {
     if reuses == 0 {
         return false;
     }
-    match header_bytes(survey) {
+    match header_bytes(dependencies) {
         HEAVY_BYTES.. => true,
         LIGHT_BYTES.. => reuses >= REUSES_FOR_LIGHT_HEADERS,
         _ => false,
@@ -34,14 +34,19 @@ pub(super) fn should_create_pch(survey: &mut Survey<'_>, reuses: usize) -> bool 
 }
 
 /// An estimate of how much text the source includes. It stops counting at `HEAVY_BYTES`.
-fn header_bytes(survey: &mut Survey<'_>) -> u64 {
-    let roots = &survey.unit.roots;
-    let mut bytes: u64 = survey
+fn header_bytes(dependencies: &mut DependencyScan<'_>) -> u64 {
+    let roots = &dependencies.unit.roots;
+    let mut bytes: u64 = dependencies
         .headers
         .iter()
         .map(|header| header.text.len() as u64)
         .sum();
-    let mut pending: Vec<Location> = survey.files_by_name.values().flatten().cloned().collect();
+    let mut pending: Vec<Location> = dependencies
+        .files_by_name
+        .values()
+        .flatten()
+        .cloned()
+        .collect();
     let mut seen = HashSet::new();
     while bytes < HEAVY_BYTES
         && let Some(location) = pending.pop()
@@ -58,11 +63,11 @@ fn header_bytes(survey: &mut Survey<'_>) -> u64 {
         bytes += header.metadata.size;
         for include in &header.scan.includes {
             let beside = include.header.is_quoted.then_some(&location);
-            let places = survey.finder.places(&include.header.name, beside);
+            let places = dependencies.finder.places(&include.header.name, beside);
             pending.extend(
                 places
                     .into_iter()
-                    .find(|place| survey.finder.has_file(place)),
+                    .find(|place| dependencies.finder.has_file(place)),
             );
         }
     }
@@ -70,17 +75,17 @@ fn header_bytes(survey: &mut Survey<'_>) -> u64 {
 }
 
 /// Whether the headers that were opened, or the text `before` them, use one of the macros `names`.
-pub(super) fn uses_any(record: &Record<'_>, before: &str, names: &BTreeSet<String>) -> bool {
+pub(super) fn uses_any(tracker: &Tracker<'_>, before: &str, names: &BTreeSet<String>) -> bool {
     if names.is_empty() {
         return false;
     }
     let uses_one = |text: &str| names.iter().any(|name| words::mentions(text, name));
-    uses_one(before) || record.header_texts().any(|text| uses_one(&text))
+    uses_one(before) || tracker.header_texts().any(|text| uses_one(&text))
 }
 
 /// Whether another source that starts like `prefix` would get the same from these headers.
-pub(super) fn can_be_shared(record: &Record<'_>, prefix: &str) -> bool {
-    let mut texts = record.users_header_texts().chain([prefix]);
+pub(super) fn can_be_shared(tracker: &Tracker<'_>, prefix: &str) -> bool {
+    let mut texts = tracker.users_header_texts().chain([prefix]);
     !texts.any(|text| words::has_lasting_pragma(text) || words::mentions(text, "__BASE_FILE__"))
 }
 

@@ -18,10 +18,10 @@ use crate::util::hash::{Digest, digest_of_bytes};
 use crate::util::metadata::FileIdentity;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Footprint {
+pub(crate) struct Manifest {
     /// In the order in which the compile came to them.
     pub(crate) observations: Vec<Observation>,
-    pub(crate) ties: Vec<Tie>,
+    pub(crate) embedded_paths: Vec<EmbeddedPath>,
     /// Line information records it.
     pub(crate) working_dir: Option<OsString>,
 }
@@ -46,7 +46,7 @@ pub(crate) enum State {
 
 /// The result holds paths from under a root, so it is right only while that is spelled the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Tie {
+pub(crate) struct EmbeddedPath {
     pub(crate) root: usize,
     pub(crate) prefix: String,
 }
@@ -71,17 +71,17 @@ impl FirstSeen {
     }
 }
 
-impl Footprint {
+impl Manifest {
     pub(crate) fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
     /// Whether the paths that the result records are those of a compile with these roots.
     pub(crate) fn has_same_paths(&self, roots: &Roots) -> bool {
-        for tie in &self.ties {
+        for embedded in &self.embedded_paths {
             if roots
-                .get(tie.root)
-                .is_none_or(|root| root.prefix != tie.prefix)
+                .get(embedded.root)
+                .is_none_or(|root| root.prefix != embedded.prefix)
             {
                 return false;
             }

@@ -1,6 +1,6 @@
 //! Reading the user's headers that a source plainly names, before a compiler does.
 //!
-//! The survey enforces the limits, and finds the files that a compiler would misread. It does not
+//! The dependency scan enforces the limits, and finds the files that a compiler would misread. It does not
 //! decide which file an include means to NVRTC. What it overlooks, such as a header that is named
 //! through a macro, is added once NVRTC has listed it.
 
@@ -18,7 +18,7 @@ use super::user_file::UserFile;
 use crate::util::files::with_real_folder;
 use crate::{Error, ErrorKind, Result, limits};
 
-pub(crate) struct Survey<'a> {
+pub(crate) struct DependencyScan<'a> {
     pub(crate) unit: &'a Unit,
     pub(crate) finder: Finder<'a>,
     pub(crate) source: UserFile,
@@ -50,7 +50,7 @@ struct Includer {
     depth: usize,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> DependencyScan<'a> {
     pub(crate) fn new(unit: &'a Unit, supplied: HeaderSet) -> Result<Self> {
         let source = UserFile::source(unit);
         let first = Includer {
@@ -58,7 +58,7 @@ impl<'a> Survey<'a> {
             scan: source.scan.clone(),
             depth: 0,
         };
-        let mut survey = Self {
+        let mut dependencies = Self {
             unit,
             finder: Finder::new(unit, supplied),
             bytes: source.text.len(),
@@ -72,10 +72,10 @@ impl<'a> Survey<'a> {
             unfollowed: VecDeque::from([first]),
         };
         for pre_include in &unit.pre_includes {
-            survey.add_pre_include(pre_include)?;
+            dependencies.add_pre_include(pre_include)?;
         }
-        survey.follow()?;
-        Ok(survey)
+        dependencies.follow()?;
+        Ok(dependencies)
     }
 
     /// Adds one of the user's files, and what it includes. Gives its position in `headers`.

@@ -1,4 +1,4 @@
-//! Keeping track of what a compile reads and looks for, to make its [`Footprint`].
+//! Keeping track of what a compile reads and looks for, to make its [`Manifest`].
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -7,12 +7,12 @@ use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
-use super::footprint::{FirstSeen, Footprint, Observation, State, Tie};
+use super::dependency_scan::DependencyScan;
 use super::header_set::HeaderSet;
+use super::manifest::{EmbeddedPath, FirstSeen, Manifest, Observation, State};
 use super::roots::{Location, RootKind};
 use super::scan::host_macros::{self, Predefined};
 use super::scan::{Scan, words};
-use super::survey::Survey;
 use super::text::names::normalised;
 use super::toolkit_headers::ToolkitHeader;
 use super::unit::Unit;
@@ -23,8 +23,8 @@ use crate::util::contains;
 use crate::util::hash::Digest;
 use crate::util::metadata::FileMetadata;
 
-pub(crate) struct Record<'a> {
-    pub(crate) survey: Survey<'a>,
+pub(crate) struct Tracker<'a> {
+    pub(crate) dependencies: DependencyScan<'a>,
     started: SystemTime,
     /// The request's own macros and expressions.
     from_request: OpenedText,
@@ -36,8 +36,8 @@ pub(crate) struct Record<'a> {
     opened_in_this_try: BTreeSet<usize>,
     observations: Vec<Observation>,
     positions: HashMap<Location, usize>,
-    tied_roots: BTreeSet<usize>,
-    is_tied_to_working_dir: bool,
+    embedded_roots: BTreeSet<usize>,
+    embeds_working_dir: bool,
     /// Whether an include or a probe found one of the supplied headers.
     pub(crate) has_found_supplied: bool,
     findings: Vec<Finding>,
@@ -63,18 +63,18 @@ pub(crate) struct OpenedFile<'a> {
 
 /// What is known of a run besides its result, whether or not it succeeded.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Trace {
-    pub(crate) footprint: Footprint,
+pub(crate) struct Tracked {
+    pub(crate) manifest: Manifest,
     /// What this crate found itself, such as the warnings from decoding the headers that were opened.
     pub(crate) findings: Vec<Finding>,
     pub(crate) not_cached: Option<NotCached>,
 }
 
-impl<'a> Record<'a> {
-    /// Surveys the unit. `expressions` are compiled along with it.
+impl<'a> Tracker<'a> {
+    /// Scans the unit. `expressions` are compiled along with it.
     pub(crate) fn start(unit: &'a Unit, expressions: &[String]) -> Result<Self> {
         let started = SystemTime::now();
-        let survey = Survey::new(unit, HeaderSet::ForDeviceCode)?;
+        let dependencies = DependencyScan::new(unit, HeaderSet::ForDeviceCode)?;
         let mut from_request = unit.macro_directives();
         for expression in expressions {
             from_request += &format!("({expression})\n");
@@ -86,11 +86,11 @@ impl<'a> Record<'a> {
         };
         let source = OpenedText {
             location: Some(unit.source_location()),
-            scan: survey.source.scan.clone(),
-            users_text: Some(survey.source.text.clone()),
+            scan: dependencies.source.scan.clone(),
+            users_text: Some(dependencies.source.text.clone()),
         };
         Ok(Self {
-            survey,
+            dependencies,
             started,
             from_request,
             source,
@@ -99,18 +99,18 @@ impl<'a> Record<'a> {
             opened_in_this_try: BTreeSet::new(),
             observations: Vec::new(),
             positions: HashMap::new(),
-            tied_roots: BTreeSet::new(),
-            is_tied_to_working_dir: false,
+            embedded_roots: BTreeSet::new(),
+            embeds_working_dir: false,
             has_found_supplied: false,
             findings: Vec::new(),
             not_cached: None,
         })
     }
 
-    /// Forgets which files were opened, for a compile with other supplied headers. The footprint keeps
+    /// Forgets which files were opened, for a compile with other supplied headers. The manifest keeps
     /// what the earlier compiles met, since their failure led to this one.
     pub(crate) fn start_again_with(&mut self, supplied: HeaderSet) -> Result<()> {
-        self.survey = Survey::new(self.survey.unit, supplied)?;
+        self.dependencies = DependencyScan::new(self.dependencies.unit, supplied)?;
         self.headers.clear();
         self.header_positions.clear();
         self.opened_in_this_try.clear();
@@ -119,11 +119,11 @@ impl<'a> Record<'a> {
 
     /// Whether the preprocessor may look for any file at all.
     pub(crate) fn names_files(&self) -> bool {
-        !self.survey.unit.pre_includes.is_empty()
+        !self.dependencies.unit.pre_includes.is_empty()
             || self.texts().any(|text| text.scan.names_files())
     }
 
-    /// Begins the notes of one run of the compiler. The footprint keeps what earlier runs met, since
+    /// Begins the notes of one run of the compiler. The manifest keeps what earlier runs met, since
     /// their outcomes led to this one.
     pub(crate) fn begin_try(&mut self) {
         self.opened_in_this_try.clear();
@@ -149,13 +149,17 @@ impl<'a> Record<'a> {
             self.opened_in_this_try.insert(position);
             return Ok(self.headers[position].scan.clone());
         }
-        let roots = &self.survey.unit.roots;
+        let roots = &self.dependencies.unit.roots;
         let mut users_text = None;
         let scan = match roots[location.root].kind {
             RootKind::Supplied => {
                 self.has_found_supplied = true;
                 let name = normalised(&location.path);
-                self.survey.finder.supplied.scan(&name).unwrap_or_default()
+                self.dependencies
+                    .finder
+                    .supplied
+                    .scan(&name)
+                    .unwrap_or_default()
             }
             RootKind::Toolkit => {
                 let header = ToolkitHeader::at(&roots.path(location));
@@ -163,11 +167,11 @@ impl<'a> Record<'a> {
                 header.map(|header| header.scan).unwrap_or_default()
             }
             kind => {
-                let position = self.survey.add_file(location)?;
+                let position = self.dependencies.add_file(location)?;
                 if kind != RootKind::Memory {
-                    self.note_digest(location, self.survey.headers[position].digest);
+                    self.note_digest(location, self.dependencies.headers[position].digest);
                 }
-                let file = &self.survey.headers[position];
+                let file = &self.dependencies.headers[position];
                 for finding in &file.findings {
                     if !self.findings.contains(finding) {
                         self.findings.push(finding.clone());
@@ -191,7 +195,7 @@ impl<'a> Record<'a> {
     /// Notes that the result depends on the contents of a file. With no `digest` it has gone.
     pub(crate) fn note_digest(&mut self, location: &Location, digest: Option<Digest>) {
         let Some(digest) = digest else {
-            let file = self.survey.unit.roots.spelling(location);
+            let file = self.dependencies.unit.roots.spelling(location);
             return self.mark_not_cached(NotCached::FileChanged { file });
         };
         let state = State::Read {
@@ -204,19 +208,19 @@ impl<'a> Record<'a> {
 
     /// Notes that the compiler may have looked for a file at `location`.
     pub(crate) fn note_searched(&mut self, location: &Location) -> Result<()> {
-        let has_file = self.survey.finder.has_file(location);
-        let root = &self.survey.unit.roots[location.root];
+        let has_file = self.dependencies.finder.has_file(location);
+        let root = &self.dependencies.unit.roots[location.root];
         match root.kind {
             // The key covers these.
             RootKind::Memory | RootKind::Name => {}
             RootKind::Supplied => self.has_found_supplied |= has_file,
             RootKind::Folder | RootKind::IncludeDir | RootKind::Toolkit => {
-                let (place, presence) = self.survey.finder.deciding_place(location);
+                let (place, presence) = self.dependencies.finder.deciding_place(location);
                 self.observe(&place, State::Searched(presence));
             }
         }
         if has_file && root.is_users_folder() {
-            self.survey.add_file(location)?;
+            self.dependencies.add_file(location)?;
         }
         Ok(())
     }
@@ -226,15 +230,15 @@ impl<'a> Record<'a> {
     pub(crate) fn note_missing(&mut self, name: &str) -> Result<()> {
         // Looking beside every includer could count a header in memory as shadowed when it is not, and
         // then `#include_next` could not get past it.
-        let is_in_memory = self.survey.unit.memory_header(name).is_some();
+        let is_in_memory = self.dependencies.unit.memory_header(name).is_some();
         for folder in &self.opened_folders() {
-            for place in self.survey.finder.places(name, Some(folder)) {
+            for place in self.dependencies.finder.places(name, Some(folder)) {
                 self.note_searched(&place)?;
             }
             if is_in_memory {
-                self.survey.add_name(name, None)?;
-            } else if self.survey.unit.roots[folder.root].kind != RootKind::Toolkit {
-                self.survey.add_name(name, Some(folder))?;
+                self.dependencies.add_name(name, None)?;
+            } else if self.dependencies.unit.roots[folder.root].kind != RootKind::Toolkit {
+                self.dependencies.add_name(name, Some(folder))?;
             }
         }
         Ok(())
@@ -282,7 +286,7 @@ impl<'a> Record<'a> {
 
     /// The path of each of the toolkit's opened headers from its include folder, such as `cub/cub.cuh`.
     pub(crate) fn toolkit_header_names(&self) -> impl Iterator<Item = &str> {
-        let roots = &self.survey.unit.roots;
+        let roots = &self.dependencies.unit.roots;
         let files = self.opened_files();
         let in_toolkit = files.filter(|file| roots[file.root].kind == RootKind::Toolkit);
         in_toolkit.map(|file| file.path.as_str())
@@ -294,7 +298,7 @@ impl<'a> Record<'a> {
     }
 
     fn name_of(&self, file: &Location) -> String {
-        let unit = self.survey.unit;
+        let unit = self.dependencies.unit;
         if *file == unit.source_location() {
             unit.source_name()
         } else {
@@ -319,7 +323,7 @@ impl<'a> Record<'a> {
         }
         for (name, place) in tests {
             if !self
-                .survey
+                .dependencies
                 .unit
                 .macros
                 .iter()
@@ -339,12 +343,12 @@ impl<'a> Record<'a> {
 
     /// Every header that was opened. The toolkit's are read again.
     pub(crate) fn header_texts(&self) -> impl Iterator<Item = Arc<str>> {
-        let roots = &self.survey.unit.roots;
+        let roots = &self.dependencies.unit.roots;
         self.headers.iter().filter_map(|opened| {
             let location = opened.location.as_ref()?;
             match roots[location.root].kind {
                 RootKind::Supplied => Some(
-                    self.survey
+                    self.dependencies
                         .finder
                         .supplied
                         .text(&normalised(&location.path))?
@@ -380,24 +384,24 @@ impl<'a> Record<'a> {
         names
     }
 
-    /// Ties the result to the root of each file that was compiled.
-    pub(crate) fn tie_all(&mut self) {
+    /// Notes that the image may hold the path of any file that was compiled.
+    pub(crate) fn note_all_paths_embedded(&mut self) {
         let roots: Vec<_> = self.opened_files().map(|file| file.root).collect();
-        self.tied_roots.extend(roots);
+        self.embedded_roots.extend(roots);
     }
 
     /// Line information holds each file's absolute path.
-    pub(crate) fn tie_all_and_working_dir(&mut self) {
-        self.tie_all();
-        self.is_tied_to_working_dir = true;
+    pub(crate) fn note_absolute_paths_embedded(&mut self) {
+        self.note_all_paths_embedded();
+        self.embeds_working_dir = true;
     }
 
-    /// Ties the result to the root of each file whose path is among the image's `constants`.
-    pub(crate) fn tie_recorded_paths(&mut self, constants: &[u8]) {
+    /// Notes which files have their paths among the image's `constants`.
+    pub(crate) fn note_paths_among(&mut self, constants: &[u8]) {
         if self.users_texts().any(words::may_compute_with_path) {
-            return self.tie_all();
+            return self.note_all_paths_embedded();
         }
-        let roots = &self.survey.unit.roots;
+        let roots = &self.dependencies.unit.roots;
         let mut recorded = Vec::new();
         for location in self.opened_files() {
             let is_in_key = matches!(
@@ -408,37 +412,37 @@ impl<'a> Record<'a> {
                 recorded.push(location.root);
             }
         }
-        self.tied_roots.extend(recorded);
+        self.embedded_roots.extend(recorded);
     }
 
-    /// The footprint so far.
-    pub(crate) fn footprint(&self) -> Footprint {
-        let roots = &self.survey.unit.roots;
-        let mut footprint = Footprint {
+    /// The manifest so far.
+    pub(crate) fn manifest(&self) -> Manifest {
+        let roots = &self.dependencies.unit.roots;
+        let mut manifest = Manifest {
             observations: self.observations.clone(),
-            ties: Vec::new(),
+            embedded_paths: Vec::new(),
             working_dir: None,
         };
         let mut first_seen = FirstSeen::default();
-        for (position, observation) in footprint.observations.iter_mut().enumerate() {
+        for (position, observation) in manifest.observations.iter_mut().enumerate() {
             if let State::Read { same_file_as, .. } = &mut observation.state
-                && let Some(&header) = self.survey.positions.get(&observation.location)
+                && let Some(&header) = self.dependencies.positions.get(&observation.location)
             {
-                let identity = self.survey.headers[header].identity.clone();
+                let identity = self.dependencies.headers[header].identity.clone();
                 *same_file_as = first_seen.earlier(identity, position);
             }
         }
-        for &root in &self.tied_roots {
+        for &root in &self.embedded_roots {
             let prefix = roots[root].prefix.clone();
-            footprint.ties.push(Tie { root, prefix });
+            manifest.embedded_paths.push(EmbeddedPath { root, prefix });
         }
-        footprint
+        manifest
     }
 
-    /// The name of a file that may have been written since the record began. Some files are hashed
+    /// The name of a file that may have been written since the tracker began. Some files are hashed
     /// only after the compiler has read them, so their digests would not show that.
     pub(crate) fn changed_file(&self) -> Option<String> {
-        let roots = &self.survey.unit.roots;
+        let roots = &self.dependencies.unit.roots;
         for observation in &self.observations {
             if observation.is_file()
                 && let Some(metadata) = FileMetadata::of(&roots.path(&observation.location))
@@ -450,19 +454,19 @@ impl<'a> Record<'a> {
         None
     }
 
-    pub(crate) fn finish(mut self) -> Trace {
-        let mut footprint = self.footprint();
-        if self.is_tied_to_working_dir {
+    pub(crate) fn finish(mut self) -> Tracked {
+        let mut manifest = self.manifest();
+        if self.embeds_working_dir {
             match env::current_dir() {
-                Ok(folder) => footprint.working_dir = Some(folder.into()),
+                Ok(folder) => manifest.working_dir = Some(folder.into()),
                 Err(_) => self.mark_not_cached(NotCached::NoWorkingDirectory),
             }
         }
         if let Some(file) = self.changed_file() {
             self.mark_not_cached(NotCached::FileChanged { file });
         }
-        Trace {
-            footprint,
+        Tracked {
+            manifest,
             findings: self.findings,
             not_cached: self.not_cached,
         }

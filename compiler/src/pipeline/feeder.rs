@@ -11,10 +11,10 @@ use jobserver::{Acquired, Client, HelperThread};
 use tracing::Span;
 
 use crate::Result;
-use crate::workers::{Queue, Ticket, Turn};
+use crate::workers::{Permit, Queue, Ticket};
 
 /// The jobs for `Item`s, of which each gives a `T`.
-pub(super) struct Window<'a, Item, T> {
+pub(super) struct Feeder<'a, Item, T> {
     queue: &'a Arc<Queue>,
     jobs: usize,
     /// Items may be added at any time.
@@ -44,7 +44,7 @@ struct Tokens {
     awaited: usize,
 }
 
-impl<'a, Item: Send + 'static, T: Send + 'static> Window<'a, Item, T> {
+impl<'a, Item: Send + 'static, T: Send + 'static> Feeder<'a, Item, T> {
     pub(super) fn new(
         queue: &'a Arc<Queue>,
         jobs: usize,
@@ -69,7 +69,7 @@ impl<'a, Item: Send + 'static, T: Send + 'static> Window<'a, Item, T> {
         mut submission_for: impl FnMut(&Item) -> Submission<Work>,
     ) -> Option<(Item, Result<T>)>
     where
-        Work: FnOnce(Turn) -> Result<T> + Send + 'static,
+        Work: FnOnce(Permit) -> Result<T> + Send + 'static,
     {
         loop {
             while self.submitted < self.width()
@@ -88,7 +88,7 @@ impl<'a, Item: Send + 'static, T: Send + 'static> Window<'a, Item, T> {
                 let unfinished = self.submitted + self.pending.len();
                 tokens.aim_for(unfinished.min(self.jobs) - 1);
             }
-            match self.events.recv().expect("the window holds a sender") {
+            match self.events.recv().expect("the feeder holds a sender") {
                 Event::Finished(item, result) => {
                     self.submitted -= 1;
                     return Some((item, result));
@@ -103,7 +103,7 @@ impl<'a, Item: Send + 'static, T: Send + 'static> Window<'a, Item, T> {
         }
     }
 
-    /// With a job waiting for each that runs, no turn goes to a lower priority in between.
+    /// With a job waiting for each that runs, no permit goes to a lower priority in between.
     fn width(&self) -> usize {
         match &self.tokens {
             Some(tokens) => 1 + tokens.held.len(),
