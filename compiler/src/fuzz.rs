@@ -16,7 +16,7 @@ use crate::includes::scan::{Scan, prefix, words};
 use crate::includes::text::code_page::CommentStyle;
 use crate::includes::text::decode::decode;
 use crate::util::checksum;
-use crate::util::hash::{Digest, random_word};
+use crate::util::hash::random_word;
 use crate::workers::protocol::{Order, Reply, frame, read_frame};
 use crate::{Arch, Bundle};
 
@@ -185,12 +185,9 @@ pub fn remote_object(bytes: &[u8]) {
 pub fn bundle(bytes: &[u8]) {
     let _ = Bundle::from_bytes(bytes);
     // No search finds a checksum, so the bytes that follow a header are given a right one.
-    let header = [format::SIGNATURE, &format::VERSION.to_le_bytes()].concat();
-    let body = bytes
-        .get(header.len() + size_of::<Digest>()..)
-        .unwrap_or_default();
-    let checksum = blake3::keyed_hash(&format::CHECKSUM_KEY, body);
-    let Ok(bundle) = Bundle::from_bytes([&header[..], checksum.as_bytes(), body].concat()) else {
+    let body = bytes.get(format::HEADER_BYTES..).unwrap_or_default();
+    let in_format = |version| Bundle::from_bytes(format::with_header(version, body));
+    let Ok(bundle) = in_format(2).or_else(|_| in_format(1)) else {
         return;
     };
     let encoded = format::encode(&bundle);

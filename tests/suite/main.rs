@@ -22,6 +22,7 @@ mod facts;
 mod gpu;
 mod headers;
 mod host_code;
+mod identity;
 mod includes;
 mod jobs;
 mod layers;
@@ -67,6 +68,8 @@ mod forks;
 mod host;
 #[cfg(target_os = "linux")]
 mod released;
+#[cfg(target_os = "linux")]
+mod standing_still;
 #[cfg(target_os = "linux")]
 mod valgrind;
 #[cfg(target_os = "linux")]

@@ -294,3 +294,51 @@ fn the_toolkits_own_files_count() {
     pad(&kit.libdevice);
     assert!(!is_hit("sine.ll"), "a changed libdevice must be a miss");
 }
+
+const PASTE: &str = "#define PASTE(a, b) a##b\n";
+
+#[test]
+fn a_probe_that_macros_paste_together_is_never_stale() {
+    let folder = Folder::new();
+    let probe = "#if PASTE(__has_, include)(<a.h>)\n#define N 2\n#else\n#define N 1\n#endif";
+    let request = storing(&format!("{PASTE}{probe}"), "N").include_dir(folder.root());
+    assert_eq!(value_of(&folder.cached(), request.clone()), 1);
+    folder.write("a.h", "");
+    assert_eq!(value_of(&folder.cached(), request), 2);
+}
+
+#[test]
+fn a_date_that_macros_paste_together_is_not_cached() {
+    let folder = Folder::new();
+    let request = storing(PASTE, "sizeof(PASTE(__DA, TE__))");
+    let output = folder.cached().compile(request).unwrap();
+    assert_has(output.not_cached().unwrap(), &["__DATE__"]);
+
+    let letters = "template <int _, int D, int A, int T, int E> struct S {};";
+    let request = storing(&format!("{PASTE}{letters}"), "PASTE(1, 2)");
+    folder.assert_misses_then_hits(&request, 12);
+}
+
+#[test]
+fn a_path_that_macros_paste_together_is_a_miss_in_another_folder() {
+    let folder = Folder::new();
+    let source = storing_source(PASTE, "sizeof(PASTE(__FI, LE__))");
+    let [short, long] = ["a/k.cu", "abc/k.cu"].map(|name| {
+        let request = Cuda::file(folder.write(name, &source)).arch(PTX_ARCH);
+        value_of(&folder.cached(), request)
+    });
+    assert_eq!(long, short + 2);
+}
+
+#[test]
+fn headers_in_memory_count_towards_the_limits_although_nothing_includes_them() {
+    let mut request = storing("", 1);
+    for number in 0..=rtc_compiler::limits::HEADERS {
+        request = request.header(format!("{number}.h"), "");
+    }
+    fails_with(uncached().compile(request), &["limit of 10000 headers"]);
+
+    let half = vec![b' '; rtc_compiler::limits::SOURCE_BYTES as usize / 2];
+    let request = storing("", 1).header("a.h", &half).header("b.h", &half);
+    fails_with(uncached().compile(request), &["b.h", "limit of 256 MiB"]);
+}

@@ -54,3 +54,26 @@ fn an_output_has_the_timings_of_the_stages_that_it_went_through() {
     assert!(!hit.look_up.is_zero());
     assert_eq!([hit.queue, hit.compile, hit.store], [Duration::ZERO; 3]);
 }
+
+#[test]
+fn equal_jobs_that_fail_are_each_looked_up_a_few_times() {
+    const JOBS: usize = 40;
+
+    alone(
+        |_| (),
+        || {
+            let folder = Folder::new();
+            let builder = with_workers().cache_dir(folder.path("cache"));
+            let compiler = builder.jobs(4).build().unwrap();
+            let failing = storing("", "undeclared");
+            let traced = trace(&folder, || {
+                let jobs: Vec<_> = (0..JOBS).map(|_| compiler.submit(&failing)).collect();
+                for job in jobs {
+                    fails_with(job.wait(), &["undeclared"]);
+                }
+            });
+            let look_ups = traced.matches("miss=nothing is stored").count();
+            assert!((JOBS..=4 * JOBS).contains(&look_ups), "{look_ups}");
+        },
+    );
+}

@@ -1,41 +1,109 @@
-//! The four kinds of work. Each has a task, which is prepared from a request without loading a
-//! compiler, and which is then run in the caller's process or in a worker.
+//! The four kinds of work. Each is a folder whose task implements [`Backend`], and only this file
+//! names them all.
 
-pub(crate) mod cuda;
-pub(crate) mod link;
-pub(crate) mod nvvm;
-pub(crate) mod opencl;
+mod cuda;
+pub(crate) mod identity;
+mod link;
+mod nvvm;
+mod opencl;
 pub(crate) mod options;
 mod pieces;
+mod prepared;
 mod session;
+pub(crate) mod variables;
+mod warnings;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use self::cuda::CudaTask;
-use self::cuda::pch::{NoPch, PchPlan, PchUse};
+pub(crate) use self::cuda::pch;
+use self::identity::Describer;
 use self::link::LinkTask;
+pub(crate) use self::link::{second_try, sources};
 use self::nvvm::NvvmTask;
 use self::opencl::OpenClTask;
+use self::pch::{NoPch, PchPlan, PchUse, Prefix};
+pub(crate) use self::prepared::{FileRead, Inputs, Preparation, Prepared};
 pub(crate) use self::session::Session;
-use crate::formats::log::{self, SourceFile};
+use crate::formats::log;
 use crate::includes::roots::Roots;
 use crate::includes::tracker::Tracked;
 use crate::includes::unit::Unit;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
-use crate::model::not_cached::NotCached;
-use crate::model::observed::Observed;
-use crate::toolkit::Machine;
+use crate::request::Codegen;
 use crate::toolkit::libraries::Libraries;
-use crate::{Diagnostic, Output, Request, Result, limits};
+use crate::{Diagnostic, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
 pub(crate) const RESULT_VERSION: u32 = 6;
+
+/// A task is prepared from a request without loading a compiler, and is then run in the caller's process
+/// or in a worker.
+pub(crate) trait Backend {
+    type Request
+    where
+        Self: Sized;
+
+    /// Tells all that the request says. Gives what it says of its target, if it is for an NVIDIA GPU.
+    fn describe(request: &Self::Request, describer: &mut Describer) -> Result<Option<Codegen>>
+    where
+        Self: Sized;
+
+    fn prepare(request: &Self::Request, preparation: Preparation<'_>) -> Result<Prepared>
+    where
+        Self: Sized;
+
+    fn run(&self, job: &Job, session: &Session) -> Result<Outcome>;
+
+    fn roots(&self) -> &Roots;
+
+    /// What is amiss with the image of the request `name`, although no compiler says so.
+    fn warnings(&self, name: &str, artifact: &Artifact) -> Vec<Diagnostic>;
+
+    /// What an error says could not be done.
+    fn verb(&self) -> &'static str {
+        "compile"
+    }
+
+    /// How the names start of the environment variables that its compiler reads.
+    fn variables(&self) -> &'static [&'static str] {
+        variables::CUDA_VARIABLES
+    }
+
+    fn uses_toolkit(&self) -> bool {
+        true
+    }
+
+    /// The source, if a preprocessor reads it.
+    fn unit(&self) -> Option<&Unit> {
+        None
+    }
+
+    /// What it could share with other tasks through a precompiled header.
+    fn prefix(&self) -> Result<Prefix, NoPch> {
+        Err(NoPch::NotCuda)
+    }
+
+    /// The way out, if the task's own settings are why `header` was not found.
+    fn hint_for_missing(&self, _header: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether its library may print an error and yet report success.
+    fn may_print_errors(&self) -> bool {
+        false
+    }
+
+    /// Whether such an error could go unnoticed, since only a worker sees what is printed.
+    fn may_hide_errors(&self) -> bool {
+        false
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Task {
@@ -60,27 +128,6 @@ pub(crate) struct Input {
     pub(crate) bytes: Bytes,
 }
 
-/// A request's job, and what the report needs to know besides the job's outcome.
-pub(crate) struct Prepared {
-    pub(crate) job: Job,
-    /// Why the result cannot be cached, if the request alone shows that.
-    pub(crate) not_cached: Option<NotCached>,
-    /// The files that the request names.
-    pub(crate) files: Vec<PathBuf>,
-    /// The warnings from decoding them.
-    pub(crate) findings: Vec<Finding>,
-    /// The modules of IR, for their diagnostics.
-    pub(crate) modules: Vec<SourceFile>,
-    /// The outputs that a link takes symbols and warnings from.
-    pub(crate) linked_outputs: Vec<Output>,
-    /// Why one of a link's sources was not stored, if one was not.
-    pub(crate) source_not_cached: Option<String>,
-    /// What is amiss with this machine, whatever comes of the job.
-    pub(crate) warnings: Vec<Diagnostic>,
-    /// Set while a bundle is being recorded. It starts with what a link's sources saw.
-    pub(crate) observed: Option<Observed>,
-}
-
 /// What came of a job.
 #[derive(Debug)]
 pub(crate) struct Outcome {
@@ -89,84 +136,39 @@ pub(crate) struct Outcome {
     pub(crate) pch_use: PchUse,
 }
 
-/// A link's [sources](link::sources) must have been compiled into `compiled_sources`.
-pub(crate) fn prepare(
-    request: &Request,
-    compiled_sources: Vec<Output>,
-    machine: &Machine,
-) -> Result<Prepared> {
+fn describe(request: &Request, describer: &mut Describer) -> Result<Option<Codegen>> {
     match request {
-        Request::Cuda(request) => cuda::prepare(request, machine),
-        Request::Nvvm(request) => nvvm::prepare(request, machine),
-        Request::Link(request) => link::prepare(request, compiled_sources, machine),
-        Request::OpenCl(request) => opencl::prepare(request),
+        Request::Cuda(request) => CudaTask::describe(request, describer),
+        Request::Nvvm(request) => NvvmTask::describe(request, describer),
+        Request::Link(request) => LinkTask::describe(request, describer),
+        Request::OpenCl(request) => OpenClTask::describe(request, describer),
     }
 }
 
-pub(crate) fn run(job: &Job, session: &Session) -> Outcome {
-    let outcome = match &job.task {
-        Task::Cuda(task) => cuda::run(task, job, session),
-        Task::Nvvm(task) => nvvm::run(task, &job.libraries).map(Outcome::of_artifact),
-        Task::Link(task) => link::run(task, &job.libraries).map(Outcome::of_artifact),
-        Task::OpenCl(task) => opencl::run(task, session),
-    };
-    let mut outcome = outcome.unwrap_or_else(Outcome::of_error);
-    outcome.limit_log();
-    outcome
-}
-
-impl Task {
-    /// The source, if the task is one that a preprocessor reads.
-    pub(crate) fn unit(&self) -> Option<&Unit> {
-        match self {
-            Self::Cuda(task) => Some(&task.unit),
-            Self::OpenCl(task) => Some(&task.unit),
-            Self::Nvvm(_) | Self::Link(_) => None,
-        }
-    }
-
-    pub(crate) fn roots(&self) -> &Roots {
-        match self {
-            Self::Cuda(task) => &task.unit.roots,
-            Self::OpenCl(task) => &task.unit.roots,
-            Self::Nvvm(task) => &task.roots,
-            Self::Link(task) => &task.roots,
-        }
-    }
-
-    /// The options that act only when PTX is assembled, as ptxas spells them.
-    pub(crate) fn assembler_options(&self) -> Vec<String> {
-        match self {
-            Self::Cuda(task) => task.assembler_options(),
-            Self::Nvvm(task) => task.assembler_options(),
-            Self::Link(task) => task.assembler_options(),
-            Self::OpenCl(_) => Vec::new(),
-        }
-    }
-
-    /// Whether it may go through nvJitLink, which prints some of its errors and reports success.
-    pub(crate) fn may_link(&self) -> bool {
-        matches!(self, Self::Nvvm(_) | Self::Link(_))
+pub(crate) fn prepare(request: &Request, preparation: Preparation<'_>) -> Result<Prepared> {
+    match request {
+        Request::Cuda(request) => CudaTask::prepare(request, preparation),
+        Request::Nvvm(request) => NvvmTask::prepare(request, preparation),
+        Request::Link(request) => LinkTask::prepare(request, preparation),
+        Request::OpenCl(request) => OpenClTask::prepare(request, preparation),
     }
 }
 
-impl Prepared {
-    fn new(task: Task, libraries: Arc<Libraries>, not_cached: Option<NotCached>) -> Self {
-        Self {
-            job: Job {
-                task,
-                libraries,
-                pch: Err(NoPch::NotCuda),
-            },
-            not_cached,
-            files: Vec::new(),
-            findings: Vec::new(),
-            modules: Vec::new(),
-            linked_outputs: Vec::new(),
-            source_not_cached: None,
-            warnings: Vec::new(),
-            observed: None,
+impl Job {
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        match &self.task {
+            Task::Cuda(task) => task,
+            Task::Nvvm(task) => task,
+            Task::Link(task) => task,
+            Task::OpenCl(task) => task,
         }
+    }
+
+    pub(crate) fn run(&self, session: &Session) -> Outcome {
+        let outcome = self.backend().run(self, session);
+        let mut outcome = outcome.unwrap_or_else(Outcome::of_error);
+        outcome.limit_log();
+        outcome
     }
 }
 

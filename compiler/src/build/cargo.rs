@@ -7,7 +7,7 @@ use rtc::loader::{Component, Search};
 
 use super::file::{ARCH_VARIABLES, ArchOrigin, KernelFile};
 use crate::backends::options::Options;
-use crate::cache::variables;
+use crate::backends::variables;
 use crate::{Compiler, Output, Severity};
 
 /// docs.rs sets this variable.

@@ -277,7 +277,7 @@ impl<'a> Kernels<'a> {
         let jobserver = cargo::jobserver();
         let results = compiler
             .0
-            .compile_all(&requests, Owner::BuildScript(jobserver.as_ref()));
+            .compile_all(requests, Owner::BuildScript(jobserver.as_ref()));
         cargo::report(results.iter().flatten());
         failure::outputs_or_error(files, results)
     }

@@ -1,4 +1,4 @@
-//! What format 2 stores. Changing one of these types, or a type within them, changes the format.
+//! What the cache stores. Changing one of these types, or a type within them, changes its format.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Emit;
-use crate::backends::Task;
+use crate::backends::Backend;
 use crate::formats::log::rename_files;
 use crate::includes::manifest::{EmbeddedPath, Manifest};
 use crate::includes::roots::Roots;
@@ -18,7 +18,7 @@ use crate::util::hash::Digest;
 /// A miss checks every candidate, so their number has to stay small.
 const KEPT_CANDIDATES: usize = 8;
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub(super) artifact: Arc<Artifact>,
     pub(super) findings: Vec<Finding>,
@@ -63,7 +63,7 @@ impl Candidates {
 }
 
 impl Entry {
-    pub(super) fn to_hit(&self, manifest: Arc<Manifest>, task: &Task) -> Hit {
+    pub(super) fn to_hit(&self, manifest: Arc<Manifest>, task: &dyn Backend) -> Hit {
         let mut hit = Hit {
             artifact: self.artifact.clone(),
             manifest,
@@ -87,7 +87,7 @@ impl Entry {
     }
 
     /// The files that `task` has in other folders than the stored compile had, by their old names.
-    fn new_names(&self, manifest: &Manifest, task: &Task) -> HashMap<String, String> {
+    fn new_names(&self, manifest: &Manifest, task: &dyn Backend) -> HashMap<String, String> {
         let mut names = HashMap::new();
         let Some(unit) = task.unit() else {
             return names;

@@ -1,10 +1,9 @@
 //! Results by key: in memory, on disk and in a remote store. No failure here is an error: it only
 //! costs a compile.
 //!
-//! A request's [`key`] leads to a [`Candidates`] of the manifests that it has had. The first manifest
-//! that still holds leads to an [`Entry`]. A result with an empty manifest needs no manifest, and is
-//! stored under the request's key itself. In the remote store it has one all the same, so that a miss
-//! takes one request.
+//! A request's [`key`] leads to its [`Candidates`]: the manifests that it has had. The first manifest
+//! that still holds leads to an [`Entry`]. A result with an empty manifest is stored under the request's
+//! key itself. In the remote store it has candidates all the same, so that a miss takes one request.
 
 pub(crate) mod bundle;
 mod entry;
@@ -12,7 +11,6 @@ mod key;
 mod miss;
 mod sources;
 mod values;
-pub(crate) mod variables;
 mod variants;
 
 use std::io;
@@ -24,13 +22,16 @@ pub(crate) use rtc_store::{Disk, KeyLock};
 use rtc_store::{KeyLocks, Memory, Store};
 
 pub(crate) use self::entry::{Candidates, Entry, Hit};
-use self::key::Environment;
+pub(crate) use self::key::KeyBase;
 pub(crate) use self::miss::Miss;
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::values::ProgramsByVariant;
 use self::values::SavedIndex;
 use self::variants::Groups;
-use crate::backends::{Job, Task};
+use crate::backends::identity::Identity;
+use crate::backends::variables::Environment;
+use crate::backends::{Job, Prepared};
+use crate::formats::log;
 use crate::includes::manifest::Manifest;
 use crate::includes::tracker::Tracked;
 use crate::model::artifact::Artifact;
@@ -50,7 +51,7 @@ pub(crate) struct Cache {
     groups: PerProcess<Groups>,
     environment: Environment,
     toolkit_index: OnceLock<FileIndex>,
-    /// OpenCL reads none of a toolkit's files.
+    /// For the jobs that read none of a toolkit's files.
     empty_index: FileIndex,
 }
 
@@ -74,8 +75,17 @@ impl Cache {
         }
     }
 
-    pub(crate) fn key(&self, job: &Job) -> Result<Digest, NotCached> {
-        key::of(job, &self.environment, self.index(job))
+    pub(crate) fn key(
+        &self,
+        identity: &Identity,
+        prepared: &Prepared,
+    ) -> Result<KeyBase, NotCached> {
+        KeyBase::of(
+            identity,
+            prepared,
+            &self.environment,
+            self.index(&prepared.job),
+        )
     }
 
     /// Asks memory and the disk.
@@ -95,7 +105,7 @@ impl Cache {
         }
         self.save_index(job);
         let Found { entry, manifest } = found?;
-        Ok(entry.to_hit(manifest, &job.task))
+        Ok(entry.to_hit(manifest, job.backend()))
     }
 
     /// A hit is also kept in memory and on disk.
@@ -111,7 +121,7 @@ impl Cache {
         let found = found?;
         // If it cannot be written, the next process fetches it again.
         let _ = self.keep_locally(key, &found);
-        Ok(found.entry.to_hit(found.manifest, &job.task))
+        Ok(found.entry.to_hit(found.manifest, job.backend()))
     }
 
     /// Waits until no other thread or process is compiling `key`, or until `give_up`.
@@ -119,23 +129,24 @@ impl Cache {
         self.locks.get().lock(key, self.disk.as_ref(), give_up)
     }
 
-    /// Stores what `job` gave, unless something that it depends on has changed meanwhile.
+    /// Stores what `job` gave, unless something that it depends on has changed meanwhile. Call it
+    /// with the key locked.
     pub(crate) fn store(
         &self,
-        lock: KeyLock<'_>,
-        job: &Job,
+        key: &Digest,
+        prepared: &Prepared,
         artifact: &Arc<Artifact>,
         tracked: &Tracked,
         compile_time: Duration,
     ) -> Result<(), NotCached> {
-        let roots = job.task.roots();
+        let job = &prepared.job;
+        let roots = job.backend().roots();
         let mut manifest = tracked.manifest.clone();
-        if job.task.unit().is_none() {
+        if job.backend().unit().is_none() {
             manifest.embedded_paths = entry::embedded_names(artifact, roots);
         }
-        // This fails if a library has been replaced.
-        self.key(job)?;
-        let changed = manifest.first_change(roots, self.index(job));
+        key::fingerprints(&prepared.inputs, self.index(job))?;
+        let changed = manifest.first_change_under(roots, self.index(job));
         self.save_index(job);
         if let Some(location) = changed {
             let file = roots.spelling(location);
@@ -151,9 +162,11 @@ impl Cache {
         let found = Found { entry, manifest };
         if let Some(remote) = &self.remote {
             // An upload that fails gives the remote store's warning.
-            let _ = found.keep_in(&remote.upload(compile_time), &lock.key);
+            let _ = found
+                .without_quotes()
+                .keep_in(&remote.upload(compile_time), key);
         }
-        self.keep_locally(&lock.key, &found)
+        self.keep_locally(key, &found)
     }
 
     /// The one warning about the remote store, if there is cause for it and it has not been taken.
@@ -185,17 +198,14 @@ impl Cache {
             return Ok(Found { entry, manifest });
         }
         let candidates = store.get::<Candidates>(key).ok_or(Miss::NewRequest)?;
-        let roots = job.task.roots();
+        let roots = job.backend().roots();
         let mut first_miss = None;
         for candidate in &candidates.candidates {
             let manifest = candidate.manifest.clone();
-            let miss = if !manifest.has_same_paths(roots) {
+            let miss = if !manifest.fits_roots(roots.count()) || !manifest.has_same_paths(roots) {
                 Miss::OtherPaths
-            } else if let Some(location) = manifest.first_change(roots, self.index(job)) {
-                let file = match roots.get(location.root) {
-                    Some(_) => roots.spelling(location),
-                    None => location.path.clone(),
-                };
+            } else if let Some(location) = manifest.first_change_under(roots, self.index(job)) {
+                let file = roots.spelling(location);
                 Miss::FileChanged { file }
             } else if let Some(entry) = store.get(&candidate.result_key) {
                 return Ok(Found { entry, manifest });
@@ -221,7 +231,7 @@ impl Cache {
     }
 
     fn index(&self, job: &Job) -> &FileIndex {
-        if let Task::OpenCl(_) = job.task {
+        if !job.backend().uses_toolkit() {
             return &self.empty_index;
         }
         self.toolkit_index.get_or_init(|| {
@@ -245,6 +255,17 @@ impl Cache {
 }
 
 impl Found {
+    /// Others can read the remote store, who may not be meant to read the source.
+    fn without_quotes(&self) -> Self {
+        let mut entry = self.entry.clone();
+        if !entry.artifact.log.is_empty() {
+            let artifact = Arc::make_mut(&mut Arc::make_mut(&mut entry).artifact);
+            artifact.log = log::without_quotes(&artifact.log);
+        }
+        let manifest = self.manifest.clone();
+        Self { entry, manifest }
+    }
+
     fn keep_in<S: Store>(&self, store: &S, key: &Digest) -> io::Result<()> {
         if !S::IS_REMOTE && self.manifest.is_empty() {
             return store.put(key, self.entry.clone());

@@ -12,11 +12,12 @@ use super::finder::Finder;
 use super::header_set::HeaderSet;
 use super::roots::{Location, MEMORY, RootKind, WORKING_DIR};
 use super::scan::{Include, Scan};
+use super::stamps::Stamps;
 use super::text::names::normalised;
 use super::unit::{PreInclude, Unit};
 use super::user_file::UserFile;
 use crate::util::files::with_real_folder;
-use crate::{Error, ErrorKind, Result, limits};
+use crate::{Error, Result, limits};
 
 pub(crate) struct DependencyScan<'a> {
     pub(crate) unit: &'a Unit,
@@ -51,7 +52,7 @@ struct Includer {
 }
 
 impl<'a> DependencyScan<'a> {
-    pub(crate) fn new(unit: &'a Unit, supplied: HeaderSet) -> Result<Self> {
+    pub(super) fn new(unit: &'a Unit, supplied: HeaderSet, stamps: Stamps) -> Result<Self> {
         let source = UserFile::source(unit);
         let first = Includer {
             location: Some(source.location.clone()),
@@ -60,7 +61,7 @@ impl<'a> DependencyScan<'a> {
         };
         let mut dependencies = Self {
             unit,
-            finder: Finder::new(unit, supplied),
+            finder: Finder::new(unit, supplied, stamps),
             bytes: source.text.len(),
             source,
             headers: Vec::new(),
@@ -76,6 +77,11 @@ impl<'a> DependencyScan<'a> {
         }
         dependencies.follow()?;
         Ok(dependencies)
+    }
+
+    /// The source and the headers.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &UserFile> {
+        [&self.source].into_iter().chain(&self.headers)
     }
 
     /// Adds one of the user's files, and what it includes. Gives its position in `headers`.
@@ -238,10 +244,14 @@ impl<'a> DependencyScan<'a> {
     fn read(&mut self, location: &Location, depth: usize) -> Result<usize> {
         let name = self.unit.header_name(location);
         if self.headers.len() >= limits::HEADERS {
-            return Err(past_limit(&name, limits::HEADERS, "headers"));
+            return Err(limits::too_many(&name, limits::HEADERS, "headers"));
         }
         if depth > limits::INCLUDE_DEPTH {
-            return Err(past_limit(&name, limits::INCLUDE_DEPTH, "nested includes"));
+            return Err(limits::too_many(
+                &name,
+                limits::INCLUDE_DEPTH,
+                "nested includes",
+            ));
         }
         let file = UserFile::header(self.unit, location)?;
         self.bytes += file.text.len();
@@ -258,9 +268,4 @@ impl<'a> DependencyScan<'a> {
         self.headers.push(file);
         Ok(self.headers.len() - 1)
     }
-}
-
-fn past_limit(name: &str, limit: usize, what: &str) -> Error {
-    let message = format!("{name} is past the limit of {limit} {what}. Merge some headers.");
-    Error::new(ErrorKind::Limit, message)
 }

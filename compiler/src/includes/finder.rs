@@ -1,49 +1,31 @@
 //! The places where an include is looked for, and what is at each.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
-
-use serde::{Deserialize, Serialize};
 
 use super::header_set::HeaderSet;
 use super::roots::{Location, RootKind, WORKING_DIR};
+use super::stamps::Stamps;
 use super::text::names::normalised;
 use super::unit::Unit;
-
-// Manifests hold each variant's position, so add new ones at the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Presence {
-    Absent,
-    Folder,
-    /// Anything else, since a compiler would try to read it.
-    File,
-}
-
-impl Presence {
-    pub(crate) fn on_disk(path: &Path) -> Self {
-        match fs::metadata(path) {
-            Ok(metadata) if metadata.is_dir() => Self::Folder,
-            Ok(_) => Self::File,
-            Err(_) => Self::Absent,
-        }
-    }
-}
 
 /// Looks at each place once, so its answers never contradict one another.
 pub(crate) struct Finder<'a> {
     unit: &'a Unit,
     /// What lies under the root of the supplied headers.
     pub(crate) supplied: HeaderSet,
-    known: HashMap<Location, Presence>,
+    known: HashMap<Location, bool>,
+    /// Of each place in the user's folders, from before it was looked at.
+    pub(super) stamps: Stamps,
 }
 
 impl<'a> Finder<'a> {
-    pub(super) fn new(unit: &'a Unit, supplied: HeaderSet) -> Self {
+    pub(super) fn new(unit: &'a Unit, supplied: HeaderSet, stamps: Stamps) -> Self {
         Self {
             unit,
             supplied,
             known: HashMap::new(),
+            stamps,
         }
     }
 
@@ -73,33 +55,38 @@ impl<'a> Finder<'a> {
             RootKind::Supplied => self.supplied.text(&normalised(&location.path)).is_some(),
             RootKind::Name => false,
             _ => {
-                let (deciding, presence) = self.deciding_place(location);
-                presence == Presence::File && deciding == *location
+                let deciding = self.deciding_place(location);
+                !deciding.is_folder() && self.exists(&deciding)
             }
         }
     }
 
-    /// The place on disk that decides what is at `location`, and what is there. If the folder `cub`
-    /// is absent, that one fact covers every `cub/…`.
-    pub(super) fn deciding_place(&mut self, location: &Location) -> (Location, Presence) {
+    /// The place on disk that decides what is at `location`. If the folder `cub` is absent, that one
+    /// fact covers every `cub/…`.
+    pub(super) fn deciding_place(&mut self, location: &Location) -> Location {
         // Windows takes `absent/../a.h` for `a.h`.
         if !location.path.contains("..") && location.root != WORKING_DIR {
             for (slash, _) in location.path.match_indices('/') {
-                let folder = Location::new(location.root, &location.path[..slash]);
-                if self.presence(&folder) == Presence::Absent {
-                    return (folder, Presence::Absent);
+                let folder = Location::new(location.root, &location.path[..=slash]);
+                if !self.exists(&folder) {
+                    return folder;
                 }
             }
         }
-        (location.clone(), self.presence(location))
+        location.clone()
     }
 
-    fn presence(&mut self, location: &Location) -> Presence {
-        if let Some(&presence) = self.known.get(location) {
-            return presence;
+    fn exists(&mut self, location: &Location) -> bool {
+        if let Some(&exists) = self.known.get(location) {
+            return exists;
         }
-        let presence = Presence::on_disk(&self.unit.roots.path(location));
-        self.known.insert(location.clone(), presence);
-        presence
+        let roots = &self.unit.roots;
+        let path = roots.path(location);
+        if roots[location.root].is_users_folder() {
+            self.stamps.watch(&path);
+        }
+        let exists = location.exists_at(&path);
+        self.known.insert(location.clone(), exists);
+        exists
     }
 }

@@ -1,11 +1,12 @@
 //! The macros that a request defines and undefines.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::scan::Scan;
 use crate::{Error, Result};
 
-// Keys hold each variant's position, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Macro {
     /// From `define`. The name may end in a list of parameters.
@@ -53,11 +54,24 @@ impl Macro {
     }
 }
 
-/// Adds `new` in place of whatever was said of that macro before. Compilers apply every `-U` after
-/// every `-D`, so only this makes options act in the order given.
-pub(crate) fn set(macros: &mut Vec<Macro>, new: Macro) {
-    macros.retain(|old| old.name() != new.name());
-    macros.push(new);
+/// The last that was said of each macro, by its name. Compilers apply every `-U` after every `-D`, so
+/// only this makes options act in the order given.
+#[derive(Debug, Default)]
+pub(crate) struct Macros(BTreeMap<String, Macro>);
+
+impl Macros {
+    pub(crate) fn set(&mut self, new: Macro) {
+        self.0.insert(new.name().to_owned(), new);
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// They are sorted by name, since the order of different macros' definitions has no effect.
+    pub(crate) fn into_list(self) -> Vec<Macro> {
+        self.0.into_values().collect()
+    }
 }
 
 fn is_macro_name(text: &str) -> bool {

@@ -1,23 +1,22 @@
-//! All that a result depends on besides its request. The cache stores this, so changing these types
-//! changes the cache's format.
+//! All that a result depends on besides its request: the files that were read, and the places that must
+//! stay empty. The cache and bundles store this, so changing these types changes both their formats.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::finder::Presence;
-use super::roots::{Location, RootKind, Roots, WORKING_DIR};
+use super::roots::{Location, RootKind, Roots};
 use crate::limits;
-use crate::model::observed::{FileState, ObservedFile};
 use crate::toolkit::file_index::FileIndex;
 use crate::util::files;
 use crate::util::hash::{Digest, digest_of_bytes};
 use crate::util::metadata::FileIdentity;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Manifest {
     /// In the order in which the compile came to them.
     pub(crate) observations: Vec<Observation>,
@@ -26,22 +25,22 @@ pub(crate) struct Manifest {
     pub(crate) working_dir: Option<OsString>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Observation {
     pub(crate) location: Location,
     pub(crate) state: State,
+    /// Observations of one file have the same number here. Under `#pragma once`, a link and a copy give
+    /// different programs.
+    pub(crate) file_number: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+// Format 1 of bundles holds each variant's position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum State {
-    /// The compiler looked here, but read nothing.
-    Searched(Presence),
-    Read {
-        digest: Digest,
-        /// The first observation of the same file, if that is another. Under `#pragma once`, a link
-        /// and a copy give different programs.
-        same_file_as: Option<usize>,
-    },
+    Absent,
+    /// It was found, but not read.
+    Found,
+    Read(Digest),
 }
 
 /// The result holds paths from under a root, so it is right only while that is spelled the same.
@@ -51,23 +50,30 @@ pub(crate) struct EmbeddedPath {
     pub(crate) prefix: String,
 }
 
-/// Tells which of the user's files have been seen before, under any name.
-#[derive(Default)]
-pub(super) struct FirstSeen(HashMap<FileIdentity, usize>);
-
-impl Observation {
-    pub(super) fn is_file(&self) -> bool {
-        matches!(
-            self.state,
-            State::Read { .. } | State::Searched(Presence::File)
-        )
-    }
+/// A place that is no longer as it was observed.
+pub(crate) struct Change<'a> {
+    pub(crate) location: &'a Location,
+    pub(crate) kind: ChangeKind,
 }
 
-impl FirstSeen {
-    pub(super) fn earlier(&mut self, file: Option<FileIdentity>, position: usize) -> Option<usize> {
-        let first = *self.0.entry(file?).or_insert(position);
-        (first != position).then_some(first)
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ChangeKind {
+    Appeared,
+    Gone,
+    Unreadable,
+    Edited,
+    /// A link has become a copy, or a copy a link.
+    Relinked,
+}
+
+/// Gives equal numbers to the names of one file.
+#[derive(Default)]
+pub(crate) struct FileNumbers(HashMap<FileIdentity, usize>);
+
+impl FileNumbers {
+    pub(crate) fn of(&mut self, file: FileIdentity) -> usize {
+        let next = self.0.len();
+        *self.0.entry(file).or_insert(next)
     }
 }
 
@@ -92,42 +98,76 @@ impl Manifest {
         }
     }
 
-    /// The first place that is no longer as it was observed.
-    pub(crate) fn first_change(&self, roots: &Roots, index: &FileIndex) -> Option<&Location> {
-        let mut first_seen = FirstSeen::default();
-        for (position, Observation { location, state }) in self.observations.iter().enumerate() {
-            let Some(root) = roots.get(location.root) else {
-                return Some(location);
+    /// Whether each location is under one of `count` roots, as it is unless the manifest was forged.
+    pub(crate) fn fits_roots(&self, count: usize) -> bool {
+        let mut observations = self.observations.iter();
+        observations.all(|observation| observation.location.root < count)
+    }
+
+    /// The first place that is no longer as it was observed. One for which `path_of` gives nothing is
+    /// not compared. `digest_of` must hash a file in the way that the manifest's maker did.
+    pub(crate) fn first_change(
+        &self,
+        path_of: impl Fn(&Observation) -> Option<PathBuf>,
+        mut digest_of: impl FnMut(&Location, &Path) -> Option<Digest>,
+    ) -> Option<Change<'_>> {
+        let mut file_by_number = HashMap::new();
+        let mut number_by_file = HashMap::new();
+        for observation in &self.observations {
+            let Some(path) = path_of(observation) else {
+                continue;
             };
-            let path = roots.path(location);
-            let is_unchanged = match *state {
-                State::Searched(presence) => Presence::on_disk(&path) == presence,
-                State::Read { digest, .. } if root.kind == RootKind::Toolkit => {
-                    index.digest(&path) == Some(digest)
+            let location = &observation.location;
+            let change = |kind| Some(Change { location, kind });
+            match observation.state {
+                State::Absent if location.exists_at(&path) => return change(ChangeKind::Appeared),
+                State::Found if !location.exists_at(&path) => return change(ChangeKind::Gone),
+                State::Absent | State::Found => {}
+                State::Read(observed) => match digest_of(location, &path) {
+                    Some(digest) if digest == observed => {}
+                    Some(_) => return change(ChangeKind::Edited),
+                    None if location.exists_at(&path) => return change(ChangeKind::Unreadable),
+                    None => return change(ChangeKind::Gone),
+                },
+            }
+            if let Some(number) = observation.file_number {
+                let file = FileIdentity::of(&path);
+                if *file_by_number.entry(number).or_insert(file.clone()) != file
+                    || *number_by_file.entry(file).or_insert(number) != number
+                {
+                    return change(ChangeKind::Relinked);
                 }
-                // The user's files are read each time, since a network file system may report old
-                // times for a file that has just been edited.
-                State::Read {
-                    digest,
-                    same_file_as,
-                } => {
-                    read_digest(&path) == Some(digest)
-                        && first_seen.earlier(FileIdentity::of(&path), position) == same_file_as
-                }
-            };
-            if !is_unchanged {
-                return Some(location);
             }
         }
         None
     }
 
+    /// The [first change](Self::first_change) for a compile with these roots.
+    pub(crate) fn first_change_under(&self, roots: &Roots, index: &FileIndex) -> Option<&Location> {
+        let digest_of = |location: &Location, path: &Path| {
+            if roots[location.root].kind == RootKind::Toolkit {
+                return index.digest(path);
+            }
+            // The user's files are read each time, since a network file system may report old times
+            // for a file that has just been edited.
+            let bytes = files::read(path, limits::SOURCE_BYTES).ok()?;
+            Some(digest_of_bytes(&bytes))
+        };
+        let change = self.first_change(|each| Some(roots.path(&each.location)), digest_of)?;
+        Some(change.location)
+    }
+
+    /// The files that were there, whatever else was looked for.
+    pub(crate) fn contents(&self) -> BTreeSet<(&Location, State)> {
+        let observations = self.observations.iter();
+        let there = observations.filter(|each| each.state != State::Absent);
+        there.map(|each| (&each.location, each.state)).collect()
+    }
+
     /// The files on disk that were read, or were found.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Location> {
-        let files = self
-            .observations
-            .iter()
-            .filter(|observation| observation.is_file());
+        let observations = self.observations.iter();
+        let files = observations.filter(|observation| observation.state != State::Absent);
         files.map(|observation| &observation.location)
     }
 
@@ -135,44 +175,16 @@ impl Manifest {
         self.files()
             .filter(|file| roots[file.root].is_users_folder())
     }
-
-    /// Every observation, with its folder in place of its root.
-    pub(crate) fn observed_files(&self, roots: &Roots) -> Vec<ObservedFile> {
-        let mut files = Vec::new();
-        for Observation { location, state } in &self.observations {
-            let root = &roots[location.root];
-            if !root.is_users_folder() && root.kind != RootKind::Toolkit {
-                continue;
-            }
-            let state = match *state {
-                State::Searched(Presence::Absent | Presence::Folder) => FileState::Absent,
-                State::Searched(Presence::File) => FileState::Found,
-                State::Read { digest, .. } => FileState::Read(digest),
-            };
-            files.push(ObservedFile {
-                folder: (location.root != WORKING_DIR).then(|| root.folder().to_owned()),
-                path: location.path.clone(),
-                state,
-            });
-        }
-        files
-    }
-
-    /// The paths of the user's files, each once.
-    pub(crate) fn dependencies(&self, roots: &Roots) -> Vec<PathBuf> {
-        let mut seen = HashSet::new();
-        let mut paths = Vec::new();
-        for location in self.users_files(roots) {
-            let path = roots.shown_path(location);
-            if seen.insert(path.clone().into_os_string()) {
-                paths.push(path);
-            }
-        }
-        paths
-    }
 }
 
-fn read_digest(path: &Path) -> Option<Digest> {
-    let bytes = files::read(path, limits::SOURCE_BYTES).ok()?;
-    Some(digest_of_bytes(&bytes))
+/// `paths` with each one once, where it first stands.
+pub(crate) fn each_once(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    let mut unique = Vec::new();
+    for path in paths {
+        if seen.insert(path.clone().into_os_string()) {
+            unique.push(path);
+        }
+    }
+    unique
 }

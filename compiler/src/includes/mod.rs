@@ -15,6 +15,7 @@ pub(crate) mod manifest;
 pub(crate) mod probes;
 pub(crate) mod roots;
 pub(crate) mod scan;
+mod stamps;
 pub(crate) mod supplied;
 pub(crate) mod text;
 pub(crate) mod toolkit_headers;

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::roots::Location;
-use super::scan::{Scan, UncacheableUse, words};
+use super::scan::pasting::PROBE_WORDS;
+use super::scan::{CLOCK_MACROS, Scan, UncacheableUse, words};
 use super::tracker::{OpenedText, Tracker};
 use crate::Result;
 use crate::model::not_cached::NotCached;
@@ -55,6 +56,13 @@ pub(crate) fn note_probes(tracker: &mut Tracker<'_>) -> Result<Probes> {
         if let Some(uncacheable) = uncacheable {
             tracker.mark_not_cached(reason(uncacheable, opened, tracker));
         }
+    }
+    let file = tracker.dependencies.unit.shown_name.clone();
+    if tracker.may_paste(&PROBE_WORDS) {
+        tracker.mark_not_cached(NotCached::ComputedProbe { file });
+        probes = Probes::SomeUnknown;
+    } else if tracker.may_paste(&CLOCK_MACROS) {
+        tracker.mark_not_cached(NotCached::UsesClock { file });
     }
     Ok(probes)
 }

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::fs;
 use std::ops::Index;
 use std::path::{Component, Path, PathBuf};
 
@@ -21,7 +22,6 @@ pub(crate) const WORKING_DIR: usize = 0;
 pub(crate) const SOURCE: usize = 1;
 pub(crate) const MEMORY: usize = 2;
 
-// Keys hold each variant's position, so add new ones at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum RootKind {
     /// A folder of the user's that is not searched for includes, such as the source's own.
@@ -45,7 +45,7 @@ pub(crate) struct Root {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Location {
     pub(crate) root: usize,
-    /// As the includes spelled it. Only the file system can tell what `..` means.
+    /// As the includes spelled it. Only the file system can tell what `..` means. A folder's ends in `/`.
     pub(crate) path: String,
 }
 
@@ -120,6 +120,16 @@ impl Location {
             root,
             path: path.to_owned(),
         }
+    }
+
+    pub(crate) fn is_folder(&self) -> bool {
+        self.path.ends_with('/')
+    }
+
+    /// Whether `path`, which this location leads to, has what it names. Anything but a folder counts as
+    /// a file, since a compiler would try to read it.
+    pub(crate) fn exists_at(&self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|metadata| metadata.is_dir() == self.is_folder())
     }
 
     /// The file `name` in the same folder.
@@ -212,6 +222,10 @@ impl Roots {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Root> {
         self.0.iter()
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub(crate) fn prefixes(&self) -> Vec<String> {

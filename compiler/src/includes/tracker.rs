@@ -1,18 +1,20 @@
 //! Keeping track of what a compile reads and looks for, to make its [`Manifest`].
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::SystemTime;
-use std::{env, fs};
+use std::{env, fs, mem};
 
 use serde::{Deserialize, Serialize};
 
 use super::dependency_scan::DependencyScan;
 use super::header_set::HeaderSet;
-use super::manifest::{EmbeddedPath, FirstSeen, Manifest, Observation, State};
-use super::roots::{Location, RootKind};
+use super::manifest::{EmbeddedPath, FileNumbers, Manifest, Observation, State};
+use super::roots::{Location, RootKind, tidy};
 use super::scan::host_macros::{self, Predefined};
+use super::scan::pasting::{PROBE_WORDS, Pieces, may_have_operator};
 use super::scan::{Scan, words};
+use super::stamps::Stamps;
 use super::text::names::normalised;
 use super::toolkit_headers::ToolkitHeader;
 use super::unit::Unit;
@@ -20,7 +22,7 @@ use crate::Result;
 use crate::model::finding::{Finding, Place};
 use crate::model::not_cached::NotCached;
 use crate::util::contains;
-use crate::util::hash::Digest;
+use crate::util::hash::{Digest, digest_of};
 use crate::util::metadata::FileMetadata;
 
 pub(crate) struct Tracker<'a> {
@@ -41,6 +43,7 @@ pub(crate) struct Tracker<'a> {
     /// Whether an include or a probe found one of the supplied headers.
     pub(crate) has_found_supplied: bool,
     findings: Vec<Finding>,
+    finding_digests: HashSet<Digest>,
     not_cached: Option<NotCached>,
 }
 
@@ -74,7 +77,13 @@ impl<'a> Tracker<'a> {
     /// Scans the unit. `expressions` are compiled along with it.
     pub(crate) fn start(unit: &'a Unit, expressions: &[String]) -> Result<Self> {
         let started = SystemTime::now();
-        let dependencies = DependencyScan::new(unit, HeaderSet::ForDeviceCode)?;
+        let mut stamps = Stamps::default();
+        for root in unit.roots.iter() {
+            if root.kind == RootKind::Toolkit {
+                stamps.watch(root.folder());
+            }
+        }
+        let dependencies = DependencyScan::new(unit, HeaderSet::ForDeviceCode, stamps)?;
         let mut from_request = unit.macro_directives();
         for expression in expressions {
             from_request += &format!("({expression})\n");
@@ -103,6 +112,7 @@ impl<'a> Tracker<'a> {
             embeds_working_dir: false,
             has_found_supplied: false,
             findings: Vec::new(),
+            finding_digests: HashSet::new(),
             not_cached: None,
         })
     }
@@ -110,7 +120,8 @@ impl<'a> Tracker<'a> {
     /// Forgets which files were opened, for a compile with other supplied headers. The manifest keeps
     /// what the earlier compiles met, since their failure led to this one.
     pub(crate) fn start_again_with(&mut self, supplied: HeaderSet) -> Result<()> {
-        self.dependencies = DependencyScan::new(self.dependencies.unit, supplied)?;
+        let stamps = mem::take(&mut self.dependencies.finder.stamps);
+        self.dependencies = DependencyScan::new(self.dependencies.unit, supplied, stamps)?;
         self.headers.clear();
         self.header_positions.clear();
         self.opened_in_this_try.clear();
@@ -121,6 +132,34 @@ impl<'a> Tracker<'a> {
     pub(crate) fn names_files(&self) -> bool {
         !self.dependencies.unit.pre_includes.is_empty()
             || self.texts().any(|text| text.scan.names_files())
+            || self.may_paste(&PROBE_WORDS)
+    }
+
+    /// Whether an include in the user's files, other than in the toolkit's, gets its name from a macro.
+    pub(crate) fn has_computed_include(&self) -> bool {
+        let mut files = self.dependencies.files();
+        files.any(|file| file.scan.has_computed_include)
+    }
+
+    /// Whether macros may paste one of `words` together from the user's texts.
+    pub(crate) fn may_paste(&self, words: &[&str]) -> bool {
+        let mut texts = Vec::new();
+        if let Some(text) = &self.from_request.users_text {
+            texts.push((text, &self.from_request.scan));
+        }
+        for file in self.dependencies.files() {
+            texts.push((&file.text, &file.scan));
+        }
+        // The toolkit's headers have macros that paste their arguments.
+        let has_toolkit_header = self.toolkit_header_names().next().is_some();
+        if !has_toolkit_header && !texts.iter().any(|(text, _)| may_have_operator(text)) {
+            return false;
+        }
+        let mut pieces = Pieces::default();
+        for (text, scan) in texts {
+            pieces.extend(scan.pieces(text));
+        }
+        pieces.make_any_of(words)
     }
 
     /// Begins the notes of one run of the compiler. The manifest keeps what earlier runs met, since
@@ -172,13 +211,12 @@ impl<'a> Tracker<'a> {
                     self.note_digest(location, self.dependencies.headers[position].digest);
                 }
                 let file = &self.dependencies.headers[position];
-                for finding in &file.findings {
-                    if !self.findings.contains(finding) {
-                        self.findings.push(finding.clone());
-                    }
-                }
+                let scan = file.scan.clone();
                 users_text = Some(file.text.clone());
-                file.scan.clone()
+                for finding in file.findings.clone() {
+                    self.add_finding(finding);
+                }
+                scan
             }
         };
         self.opened_in_this_try.insert(self.headers.len());
@@ -198,10 +236,7 @@ impl<'a> Tracker<'a> {
             let file = self.dependencies.unit.roots.spelling(location);
             return self.mark_not_cached(NotCached::FileChanged { file });
         };
-        let state = State::Read {
-            digest,
-            same_file_as: None,
-        };
+        let state = State::Read(digest);
         let position = self.observe(location, state);
         self.observations[position].state = state;
     }
@@ -215,8 +250,13 @@ impl<'a> Tracker<'a> {
             RootKind::Memory | RootKind::Name => {}
             RootKind::Supplied => self.has_found_supplied |= has_file,
             RootKind::Folder | RootKind::IncludeDir | RootKind::Toolkit => {
-                let (place, presence) = self.dependencies.finder.deciding_place(location);
-                self.observe(&place, State::Searched(presence));
+                let place = self.dependencies.finder.deciding_place(location);
+                let state = if has_file {
+                    State::Found
+                } else {
+                    State::Absent
+                };
+                self.observe(&place, state);
             }
         }
         if has_file && root.is_users_folder() {
@@ -254,6 +294,7 @@ impl<'a> Tracker<'a> {
         self.observations.push(Observation {
             location: location.clone(),
             state,
+            file_number: None,
         });
         self.observations.len() - 1
     }
@@ -307,7 +348,7 @@ impl<'a> Tracker<'a> {
     }
 
     pub(crate) fn add_finding(&mut self, finding: Finding) {
-        if !self.findings.contains(&finding) {
+        if self.finding_digests.insert(digest_of(&finding)) {
             self.findings.push(finding);
         }
     }
@@ -398,7 +439,9 @@ impl<'a> Tracker<'a> {
 
     /// Notes which files have their paths among the image's `constants`.
     pub(crate) fn note_paths_among(&mut self, constants: &[u8]) {
-        if self.users_texts().any(words::may_compute_with_path) {
+        if self.users_texts().any(words::may_compute_with_path)
+            || self.may_paste(&words::PATH_WORDS)
+        {
             return self.note_all_paths_embedded();
         }
         let roots = &self.dependencies.unit.roots;
@@ -423,13 +466,13 @@ impl<'a> Tracker<'a> {
             embedded_paths: Vec::new(),
             working_dir: None,
         };
-        let mut first_seen = FirstSeen::default();
-        for (position, observation) in manifest.observations.iter_mut().enumerate() {
-            if let State::Read { same_file_as, .. } = &mut observation.state
+        let mut numbers = FileNumbers::default();
+        for observation in &mut manifest.observations {
+            if let State::Read(_) = observation.state
                 && let Some(&header) = self.dependencies.positions.get(&observation.location)
+                && let Some(file) = &self.dependencies.headers[header].identity
             {
-                let identity = self.dependencies.headers[header].identity.clone();
-                *same_file_as = first_seen.earlier(identity, position);
+                observation.file_number = Some(numbers.of(file.clone()));
             }
         }
         for &root in &self.embedded_roots {
@@ -439,16 +482,22 @@ impl<'a> Tracker<'a> {
         manifest
     }
 
-    /// The name of a file that may have been written since the tracker began. Some files are hashed
-    /// only after the compiler has read them, so their digests would not show that.
+    /// The name of a file, or of a link on the way to one, that has not stood still.
     pub(crate) fn changed_file(&self) -> Option<String> {
+        if self.observations.is_empty() {
+            return None;
+        }
+        if let Some(path) = self.dependencies.finder.stamps.first_changed() {
+            return Some(tidy(path).display().to_string());
+        }
+        // Which of the toolkit's headers are read is known only afterwards, so they have no stamps.
         let roots = &self.dependencies.unit.roots;
-        for observation in &self.observations {
-            if observation.is_file()
-                && let Some(metadata) = FileMetadata::of(&roots.path(&observation.location))
-                && metadata.may_have_changed_after(self.started)
+        for file in self.opened_files() {
+            if roots[file.root].kind == RootKind::Toolkit
+                && let Some(metadata) = FileMetadata::of(&roots.path(file))
+                && metadata.may_have_changed_since(self.started)
             {
-                return Some(roots.spelling(&observation.location));
+                return Some(roots.spelling(file));
             }
         }
         None

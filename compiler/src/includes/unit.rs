@@ -8,10 +8,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::macros::Macro;
+use super::macros::{Macro, Macros};
 use super::roots::{Location, MEMORY, RootKind, Roots, SOURCE};
 use super::text::code_page::CommentStyle;
-use super::text::decode::decode;
+use super::text::decode::{decode, text_digest};
 use super::text::names::{folder_of, normalised, printable};
 use crate::formats::log::SourceFile;
 use crate::model::finding::Finding;
@@ -60,7 +60,7 @@ pub(crate) enum PreInclude {
 #[derive(Debug, Default)]
 pub(crate) struct PreprocessorOptions {
     pub(crate) include_dirs: Vec<PathBuf>,
-    pub(crate) macros: Vec<Macro>,
+    pub(crate) macros: Macros,
     pub(crate) pre_includes: Vec<String>,
 }
 
@@ -85,16 +85,16 @@ impl PreInclude {
 }
 
 impl Unit {
-    /// Reads the source. OpenCL has no `toolkit_dirs`, and gets no supplied headers either.
-    pub(crate) fn read(
+    /// `bytes` are the source's. OpenCL has no `toolkit_dirs`, and gets no supplied headers either.
+    pub(crate) fn new(
         code: &Code,
+        bytes: &[u8],
         options: PreprocessorOptions,
         toolkit_dirs: Option<&[PathBuf]>,
     ) -> Result<Self> {
         let shown_name = code.source.name();
         let name = printable(&shown_name);
-        let bytes = code.source.read(limits::SOURCE_BYTES)?;
-        let decoded = decode(&shown_name, &bytes)?;
+        let decoded = decode(&shown_name, bytes)?;
         if decoded.text.trim().is_empty() {
             return Err(Error::input(format!("{shown_name} is empty")));
         }
@@ -115,29 +115,39 @@ impl Unit {
             saved_as: None,
             file_name: name[folder_of(&name).len()..].to_owned(),
             text: with_plain_spaces(decoded.text).into(),
-            headers: memory_headers(code)?,
-            macros: options.macros,
+            headers: memory_headers(code),
+            macros: options.macros.into_list(),
             pre_includes,
             findings,
         })
     }
 
-    /// All that the request says about the source, but for where its folders are. Cache keys and
-    /// seeds are made from this, so changing it changes the cache's format.
+    /// All that the request says about the source, but for where its folders are. Two requests with
+    /// one cache key must have the same.
     pub(crate) fn without_paths(&self) -> impl Serialize {
-        let root_kinds: Vec<_> = self.roots.iter().map(|root| root.kind).collect();
+        let mut headers = Vec::new();
+        for (name, header) in &self.headers {
+            headers.push((name, text_digest(&header.bytes)));
+        }
         // A source in memory has the headers in memory beside it, so there its folder matters.
         let mut folder = "";
         if self.roots[SOURCE].kind == RootKind::Name && !self.headers.is_empty() {
             folder = &self.roots[SOURCE].prefix;
         }
         let source = (folder, &self.file_name, &self.saved_as, &self.text);
+        (source, headers, &self.macros, &self.pre_includes)
+    }
+
+    /// What this machine's folders have made of the request, as a part of its cache key.
+    pub(crate) fn resolution(&self) -> impl Serialize {
+        let root_kinds: Vec<_> = self.roots.iter().map(|root| root.kind).collect();
+        let headers = self.headers.values();
+        let saved_headers: Vec<_> = headers.map(|header| &header.saved_as).collect();
         (
-            source,
             root_kinds,
-            &self.headers,
-            &self.macros,
             &self.pre_includes,
+            &self.saved_as,
+            saved_headers,
         )
     }
 
@@ -226,7 +236,7 @@ impl Unit {
     }
 }
 
-fn source_file(name: String, shown: String, bytes: &[u8]) -> SourceFile {
+pub(crate) fn source_file(name: String, shown: String, bytes: &[u8]) -> SourceFile {
     let text = match decode(&shown, bytes) {
         Ok(decoded) => with_plain_spaces(decoded.text).into(),
         Err(_) => Arc::default(),
@@ -234,10 +244,9 @@ fn source_file(name: String, shown: String, bytes: &[u8]) -> SourceFile {
     SourceFile { name, shown, text }
 }
 
-fn memory_headers(code: &Code) -> Result<BTreeMap<String, MemoryHeader>> {
+fn memory_headers(code: &Code) -> BTreeMap<String, MemoryHeader> {
     let mut headers = BTreeMap::new();
     for (name, bytes) in &code.headers {
-        limits::check_size(name, bytes.len(), limits::SOURCE_BYTES)?;
         let header = MemoryHeader {
             name: name.clone(),
             bytes: bytes.clone(),
@@ -245,7 +254,7 @@ fn memory_headers(code: &Code) -> Result<BTreeMap<String, MemoryHeader>> {
         };
         headers.insert(normalised(name), header);
     }
-    Ok(headers)
+    headers
 }
 
 fn pre_include(name: String, roots: &mut Roots) -> PreInclude {

@@ -46,6 +46,11 @@ pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
     }
 }
 
+pub(crate) fn too_many(name: &str, limit: usize, what: &str) -> Error {
+    let message = format!("{name} is past the limit of {limit} {what}. Merge some headers.");
+    Error::new(ErrorKind::Limit, message)
+}
+
 fn too_large(name: impl Display, limit: u64) -> Error {
     let mebibytes = limit >> 20;
     let message = format!("{name} is past the limit of {mebibytes} MiB. Split it up.");

@@ -10,7 +10,6 @@ pub(crate) mod facts;
 pub(crate) mod finding;
 pub mod limits;
 pub(crate) mod not_cached;
-pub(crate) mod observed;
 pub(crate) mod output;
 mod render;
 pub(crate) mod sweep;

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::artifact::{Artifact, Instantiation};
-use super::observed::Observed;
 use crate::util::files;
 use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Result, Timings};
 
@@ -18,9 +17,7 @@ pub struct Output {
     pub(crate) timings: Timings,
     pub(crate) is_cached: bool,
     pub(crate) not_cached: Option<String>,
-    /// Set while a bundle is being recorded.
-    pub(crate) observed: Option<Arc<Observed>>,
-    pub(crate) facts: Arc<Tables>,
+    facts: Arc<Tables>,
 }
 
 /// What is worked out from the artifact when it is first asked for. Clones of an output share it.
@@ -46,6 +43,22 @@ struct Facts {
 }
 
 impl Output {
+    pub(crate) fn new(
+        artifact: Arc<Artifact>,
+        diagnostics: Vec<Diagnostic>,
+        dependencies: Vec<PathBuf>,
+    ) -> Self {
+        Self {
+            artifact,
+            diagnostics: diagnostics.into(),
+            dependencies: dependencies.into(),
+            timings: Timings::default(),
+            is_cached: false,
+            not_cached: None,
+            facts: Arc::default(),
+        }
+    }
+
     /// The image, ready for `cuModuleLoadData`: PTX ends in a NUL.
     ///
     /// In cudarc, that is `context.load_module(Ptx::from_binary(output.image().to_vec()))`.

@@ -4,16 +4,14 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Instant;
 
-use tracing::Span;
-
-use super::context::{Context, request_span};
+use super::context::{Context, Role};
 use super::feeder::{Feeder, Submission};
-use super::stages::{Lookup, Pipeline};
+use super::shared::Pipeline;
+use super::stages::{Answer, Lookup, Pending};
 use crate::backends::Session;
-use crate::backends::cuda::pch::{self, Prefix};
-use crate::util::scratch::Scratch;
+use crate::backends::pch::{self, PchPlan, Prefix};
 use crate::workers::Ticket;
-use crate::{Compiler, Output, Request, Result, Timings};
+use crate::{Compiler, Output, Request, Result};
 
 /// Whose requests a batch holds.
 #[derive(Clone, Copy)]
@@ -27,17 +25,22 @@ pub(crate) enum Owner<'a> {
 
 struct Batch<'a> {
     pipeline: &'a Arc<Pipeline>,
-    requests: &'a [Request],
     owner: Owner<'a>,
     start: Instant,
+    finished: &'a mut dyn FnMut(usize, Result<Answer>),
 }
 
-/// A request that the cache did not answer. Nothing of its job is kept, so that memory does not grow
-/// with the batch.
+#[expect(clippy::large_enum_variant, reason = "a hit is to cost no allocation")]
+enum LookedUp {
+    Hit(Answer),
+    Miss(Box<Miss>),
+}
+
+/// A request that has to be compiled.
 struct Miss {
     position: usize,
-    span: Span,
-    timings: Timings,
+    context: Context,
+    pending: Box<Pending>,
     prefix: Option<Prefix>,
 }
 
@@ -50,8 +53,8 @@ impl Compiler {
         &self,
         requests: impl IntoIterator<Item = impl Into<Request>>,
     ) -> Vec<Result<Output>> {
-        let requests: Vec<_> = requests.into_iter().map(Into::into).collect();
-        self.0.compile_all(&requests, Owner::Caller)
+        let requests = requests.into_iter().map(Into::into).collect();
+        self.0.compile_all(requests, Owner::Caller)
     }
 
     /// Like [`compile_all`](Self::compile_all), but calls `finished` on this thread with each
@@ -61,88 +64,83 @@ impl Compiler {
         requests: impl IntoIterator<Item = impl Into<Request>>,
         mut finished: impl FnMut(usize, Result<Output>),
     ) {
-        let requests: Vec<_> = requests.into_iter().map(Into::into).collect();
-        self.0.compile_each(&requests, Owner::Caller, &mut finished);
+        let requests = requests.into_iter().map(Into::into).collect();
+        self.0
+            .answer_each(requests, Owner::Caller, &mut |position, result| {
+                finished(position, result.map(|answer| answer.output));
+            });
     }
 }
 
 impl Pipeline {
     pub(crate) fn compile_all(
         self: &Arc<Self>,
-        requests: &[Request],
+        requests: Vec<Request>,
         owner: Owner<'_>,
     ) -> Vec<Result<Output>> {
+        let answers = self.answer_all(requests, owner).into_iter();
+        answers.map(|result| Ok(result?.output)).collect()
+    }
+
+    pub(super) fn answer_all(
+        self: &Arc<Self>,
+        requests: Vec<Request>,
+        owner: Owner<'_>,
+    ) -> Vec<Result<Answer>> {
         let mut results = Vec::with_capacity(requests.len());
-        self.compile_each(requests, owner, &mut |position, result| {
+        self.answer_each(requests, owner, &mut |position, result| {
             results.push((position, result))
         });
         results.sort_unstable_by_key(|(position, _)| *position);
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    fn compile_each(
+    fn answer_each(
         self: &Arc<Self>,
-        requests: &[Request],
+        mut requests: Vec<Request>,
         owner: Owner<'_>,
-        finished: &mut dyn FnMut(usize, Result<Output>),
+        finished: &mut dyn FnMut(usize, Result<Answer>),
     ) {
-        let batch = Batch {
+        let mut batch = Batch {
             pipeline: self,
-            requests,
             owner,
             start: Instant::now(),
+            finished,
         };
         // A lone request needs no thread.
-        if let [request] = requests {
-            let mut context = batch.context(request);
-            let result = request_span(request).in_scope(|| self.compile(request, &mut context));
-            return finished(0, result);
+        if requests.len() == 1 {
+            let result = batch.context(requests.remove(0)).answer_here();
+            return (batch.finished)(0, result);
         }
         // The hits come first, which shows how many misses share each precompiled header.
-        let misses = batch.look_up(finished);
-        batch.compile(misses, finished);
+        let misses = batch.look_up(requests);
+        batch.compile(misses);
     }
 }
 
 impl Batch<'_> {
-    fn look_up(&self, finished: &mut dyn FnMut(usize, Result<Output>)) -> Vec<Miss> {
-        let pipeline = self.pipeline;
-        let spans = self.requests.iter().map(request_span).enumerate();
-        let queue = pipeline.queues.look_ups();
-        let mut feeder = Feeder::new(queue, pipeline.jobs, self.jobserver(), spans);
-        let submission_for = |(position, span): &(usize, Span)| {
-            let request = self.requests[*position].clone();
-            let mut context = self.context(&request);
-            let pipeline = pipeline.clone();
-            let start = self.start;
-            Submission {
-                ticket: context.ticket.clone(),
-                span: span.clone(),
-                work: move |permit| {
-                    context.begin(permit, start);
-                    pipeline.look_up_early(&request, &mut context)
-                },
-            }
-        };
+    fn look_up(&mut self, requests: Vec<Request>) -> Vec<Miss> {
+        let queue = self.pipeline.queues.look_ups();
+        let numbered = requests.into_iter().enumerate();
+        let mut feeder = Feeder::new(queue, self.pipeline.jobs, self.jobserver(), numbered);
         let mut misses = Vec::new();
-        while let Some(((position, span), lookup)) = feeder.next(submission_for) {
-            match lookup {
-                Ok(Lookup::Hit(output)) => finished(position, Ok(output)),
-                Ok(Lookup::Miss { prefix, timings }) => misses.push(Miss {
-                    position,
-                    span,
-                    timings,
-                    prefix,
-                }),
-                Err(error) => finished(position, Err(error)),
+        while let Some((position, result)) = feeder.next(|(position, request)| Submission {
+            tag: position,
+            context: self.context(request),
+            work: move |context| look_up(position, context),
+        }) {
+            match result {
+                Ok(LookedUp::Hit(answer)) => (self.finished)(position, Ok(answer)),
+                Ok(LookedUp::Miss(miss)) => misses.push(*miss),
+                Err(error) => (self.finished)(position, Err(error)),
             }
         }
         misses
     }
 
-    fn compile(&self, mut misses: Vec<Miss>, finished: &mut dyn FnMut(usize, Result<Output>)) {
+    fn compile(&mut self, mut misses: Vec<Miss>) {
         // A worker keeps few headers, so requests that share one go together, and these slow ones first.
-        let priority = |miss: &Miss| self.requests[miss.position].common().priority;
+        let priority = |miss: &Miss| miss.context.request.common().priority;
         misses.sort_unstable_by(|a, b| {
             let a_order = (Reverse((priority(a), &a.prefix)), a.position);
             a_order.cmp(&(Reverse((priority(b), &b.prefix)), b.position))
@@ -151,42 +149,37 @@ impl Batch<'_> {
         let plans = pch::plans(&prefixes);
 
         let pipeline = self.pipeline;
-        let session = Arc::new(Session::new(Scratch::unused_path()));
+        let session = Arc::new(Session::in_this_process());
         let queue = pipeline.queues.compiles();
         let planned = misses.into_iter().zip(plans);
         let mut feeder = Feeder::new(queue, pipeline.jobs, self.jobserver(), planned);
-        let submission_for = |(miss, plan): &(Miss, Option<pch::PchPlan>)| {
-            let request = self.requests[miss.position].clone();
-            let mut context = self.context(&request);
-            context.timings = miss.timings;
-            context.pch = plan.clone();
+        let submission_for = |(miss, plan): (Miss, Option<PchPlan>)| {
+            let mut context = miss.context;
+            // With its old ticket, the rest of the batch would go before any later request.
+            if context.role != Role::LinkSource {
+                context.ticket = pipeline.tickets.issue(&context.request);
+            }
+            context.pch = plan;
             context.session = Some(session.clone());
-            let pipeline = pipeline.clone();
-            let start = self.start;
             Submission {
-                ticket: context.ticket.clone(),
-                span: miss.span.clone(),
-                work: move |permit| {
-                    context.begin(permit, start);
-                    pipeline.compile(&request, &mut context)
-                },
+                tag: miss.position,
+                context,
+                work: |mut context: Context| context.compile(*miss.pending),
             }
         };
-        while let Some(((miss, _), result)) = feeder.next(submission_for) {
-            finished(miss.position, result);
+        while let Some((position, result)) = feeder.next(submission_for) {
+            (self.finished)(position, result);
         }
     }
 
-    fn context(&self, request: &Request) -> Context {
-        match self.owner {
-            Owner::Link(ticket) => Context {
-                is_link_source: true,
-                ..Context::new(ticket.clone())
-            },
-            Owner::Caller | Owner::BuildScript(_) => {
-                Context::new(self.pipeline.tickets.issue(request))
-            }
+    fn context(&self, request: Request) -> Context {
+        let mut context = Context::new(self.pipeline, request);
+        context.start = self.start;
+        if let Owner::Link(ticket) = self.owner {
+            context.role = Role::LinkSource;
+            context.ticket = ticket.clone();
         }
+        context
     }
 
     fn jobserver(&self) -> Option<&jobserver::Client> {
@@ -195,4 +188,20 @@ impl Batch<'_> {
             Owner::Caller | Owner::Link(_) => None,
         }
     }
+}
+
+fn look_up(position: usize, mut context: Context) -> Result<LookedUp> {
+    let mut pending = match context.look_up()? {
+        Lookup::Hit(answer) => return Ok(LookedUp::Hit(answer)),
+        Lookup::Miss(pending) => pending,
+    };
+    let prefix = pending.prefix(&context);
+    pending.shrink();
+    context.permit = None;
+    Ok(LookedUp::Miss(Box::new(Miss {
+        position,
+        context,
+        pending,
+        prefix,
+    })))
 }

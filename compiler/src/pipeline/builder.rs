@@ -10,7 +10,7 @@ use rtc_store::remote::Remote;
 
 use super::bundling::Bundles;
 use super::jobs::default_jobs;
-use super::stages::Pipeline;
+use super::shared::Pipeline;
 use crate::cache::bundle::Recorder;
 use crate::cache::{Cache, Disk};
 use crate::toolkit::Machine;

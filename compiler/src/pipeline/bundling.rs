@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use tracing::debug_span;
 use tracing::field::Empty;
 
-use super::context::{Context, stage};
-use super::stages::Pipeline;
-use crate::cache::bundle::{Bundle, Description, Hit, LocalFiles, Recorder, Search};
-use crate::{Error, ErrorKind, Output, Request, Result};
+use super::context::{Context, Role, stage};
+use super::stages::Answer;
+use crate::backends::identity::Identity;
+use crate::cache::bundle::{Bundle, Hit, Provenance, Recorder, Search};
+use crate::{Error, ErrorKind, Output, Result};
 
 /// What a compiler was told about bundles.
 #[derive(Debug, Default)]
@@ -19,75 +20,48 @@ pub(super) struct Bundles {
     pub(super) no_compile: bool,
 }
 
-pub(super) struct Bundling<'a> {
-    pipeline: &'a Pipeline,
-    /// `None` if bundles play no part.
-    description: Option<Description>,
-    /// The request's own files before it was prepared, if it is being recorded.
-    inputs_before: LocalFiles,
-}
-
-impl Bundles {
-    pub(super) fn is_unused(&self) -> bool {
-        self.loaded.is_empty() && self.recorder.is_none() && !self.no_compile
-    }
-}
-
-impl<'a> Bundling<'a> {
-    pub(super) fn of(pipeline: &'a Pipeline, request: &Request, context: &Context) -> Result<Self> {
-        let mut bundling = Self {
-            pipeline,
-            description: None,
-            inputs_before: LocalFiles::default(),
-        };
-        let bundles = &pipeline.bundles;
-        // A link is recorded whole, without the code of its sources.
-        if bundles.is_unused() || context.is_link_source {
-            return Ok(bundling);
-        }
-        context.ticket.check()?;
-        let description = Description::of(request, &pipeline.machine)?;
-        if bundles.recorder.is_some() {
-            bundling.inputs_before = LocalFiles::with_inputs_of(&description);
-        }
-        bundling.description = Some(description);
-        Ok(bundling)
-    }
-
+impl Context {
     /// Tells the trace the reason for a miss.
-    pub(super) fn look_up(&self, context: &mut Context) -> Option<Output> {
-        let mut search = self.search()?;
+    pub(super) fn look_up_in_bundles(&mut self, identity: &Identity) -> Result<Option<Answer>> {
+        if !self.asks_bundles() {
+            return Ok(None);
+        }
+        let pipeline = &self.pipeline;
+        let mut search = Search::new(&pipeline.bundles.loaded, identity, &pipeline.machine)?;
         let span = debug_span!("look_up_in_bundles", miss = Empty);
-        let Some(hit) = stage(&span, &mut context.timings.look_up, || search.find()) else {
+        let Some(hit) = stage(&span, &mut self.timings.look_up, || search.find()) else {
             if !span.is_disabled() {
                 span.record("miss", search.explain_miss());
             }
-            return None;
+            return Ok(None);
         };
         self.record_hit(&hit);
-        Some(self.serve(&hit, context))
+        Ok(Some(Answer {
+            output: self.serve(identity, &hit),
+            key_base: None,
+            provenance: Provenance::default(),
+        }))
     }
 
     /// The variants that the bundles hold of a sweep with this request, by their expressions.
-    pub(super) fn look_up_variants(&self, context: &mut Context) -> HashMap<String, Hit> {
-        let Some(mut search) = self.search() else {
-            return HashMap::new();
-        };
+    pub(super) fn look_up_variants(&mut self, identity: &Identity) -> Result<HashMap<String, Hit>> {
+        if !self.asks_bundles() {
+            return Ok(HashMap::new());
+        }
+        let pipeline = &self.pipeline;
+        let mut search = Search::new(&pipeline.bundles.loaded, identity, &pipeline.machine)?;
         let span = debug_span!("look_up_in_bundles");
-        stage(&span, &mut context.timings.look_up, || {
+        Ok(stage(&span, &mut self.timings.look_up, || {
             search.find_variants()
-        })
+        }))
     }
 
-    pub(super) fn serve(&self, hit: &Hit, context: &Context) -> Output {
+    pub(super) fn serve(&self, identity: &Identity, hit: &Hit) -> Output {
         self.pipeline.hits.fetch_add(1, Relaxed);
         let mut output = hit.output.clone();
-        output.timings = context.timings;
+        output.timings = self.timings;
         let machine = &self.pipeline.machine;
-        if let Some(codegen) = self
-            .description
-            .as_ref()
-            .and_then(|own| own.codegen.as_ref())
+        if let Some(codegen) = &identity.codegen
             && let Some(release) = hit.entry.toolkit()
             && let Some(warning) = machine.driver_warning_for(release, codegen, output.emit())
         {
@@ -102,56 +76,47 @@ impl<'a> Bundling<'a> {
         }
     }
 
-    pub(super) fn record(&mut self, output: &Output) {
-        let (Some(recorder), Some(description)) =
-            (&self.pipeline.bundles.recorder, &self.description)
-        else {
-            return;
-        };
-        let mut toolkit = None;
-        if description.codegen.is_some() {
-            toolkit = self
-                .pipeline
-                .machine
-                .setup_in_use()
-                .and_then(|setup| setup.release());
+    pub(super) fn record(&self, identity: &Identity, answer: &Answer) {
+        let pipeline = &self.pipeline;
+        if let Some(recorder) = &pipeline.bundles.recorder {
+            recorder.record(
+                identity,
+                &answer.provenance,
+                &answer.output,
+                &pipeline.machine,
+            );
         }
-        recorder.record(description, &mut self.inputs_before, output, toolkit);
     }
 
     /// Where a bundle was meant to spare the compile, `error` alone would not tell why it did not.
-    pub(super) fn explain(&self, request: &Request, mut error: Error) -> Error {
+    pub(super) fn explain(&self, identity: &Identity, mut error: Error) -> Error {
         let lacks_means = matches!(
             error.kind,
             ErrorKind::Miss | ErrorKind::Unavailable | ErrorKind::Io
         );
-        if !lacks_means {
-            return error;
+        let bundles = &self.pipeline.bundles;
+        if lacks_means
+            && self.asks_bundles()
+            && let Ok(mut search) = Search::new(&bundles.loaded, identity, &self.pipeline.machine)
+        {
+            if bundles.no_compile {
+                error = self.refusal_to_compile();
+            }
+            error.message += &format!("\n{}", search.explain_miss());
         }
-        let Some(mut search) = self.search() else {
-            return error;
-        };
-        if self.pipeline.bundles.no_compile {
-            error = refusal_to_compile(request);
-        }
-        error.message += &format!("\n{}", search.explain_miss());
         error
     }
 
-    fn search(&self) -> Option<Search<'_>> {
-        let loaded = &self.pipeline.bundles.loaded;
-        if loaded.is_empty() {
-            return None;
-        }
-        Some(Search::new(loaded, self.description.as_ref()?))
+    pub(super) fn refusal_to_compile(&self) -> Error {
+        let message = format!(
+            "no bundle or cache has this request for {}, and compiling is turned off. Record it with \
+             `record_bundle` (`--save-bundle`) on a machine with a toolkit.",
+            self.request.name()
+        );
+        Error::new(ErrorKind::Miss, message)
     }
-}
 
-pub(super) fn refusal_to_compile(request: &Request) -> Error {
-    let message = format!(
-        "no bundle or cache has this request for {}, and compiling is turned off. Record it with \
-         `record_bundle` (`--save-bundle`) on a machine with a toolkit.",
-        request.name()
-    );
-    Error::new(ErrorKind::Miss, message)
+    pub(super) fn asks_bundles(&self) -> bool {
+        !self.pipeline.bundles.loaded.is_empty() && self.role != Role::LinkSource
+    }
 }

@@ -1,55 +1,75 @@
 //! How the cache takes part in one request.
 
 use std::fmt::Display;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tracing::field::{Empty, display};
 use tracing::{Span, debug_span};
 
 use super::context::{Context, stage};
-use crate::Request;
-use crate::backends::{Job, Prepared};
-use crate::cache::{Cache, Hit, KeyLock, Miss};
+use super::report::Report;
+use super::stages::{Answer, KeyedJob};
+use crate::Result;
+use crate::backends::Prepared;
+use crate::backends::identity::Identity;
+use crate::cache::{Cache, Hit, KeyBase, KeyLock, Miss};
 use crate::model::not_cached::NotCached;
 use crate::util::hash::Digest;
+use crate::util::lock;
 
 /// How long to wait for another process that is compiling the same request.
-const CLAIM_TIMEOUT: Duration = Duration::from_secs(300);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(300);
 
-pub(super) enum Caching<'a> {
-    Off,
+pub(super) enum Key {
+    CacheIsOff,
     Refused(NotCached),
-    On { cache: &'a Cache, key: Digest },
+    Known { base: KeyBase, key: Digest },
 }
 
-impl<'a> Caching<'a> {
-    pub(super) fn of(cache: Option<&'a Cache>, prepared: &Prepared, context: &mut Context) -> Self {
-        let Some(cache) = cache else {
-            return Self::Off;
+pub(super) enum Admission<'a> {
+    /// The job has a permit and, if it is to be cached, the lock on its key.
+    Compile(Option<KeyLock<'a>>),
+    CompiledByAnother(Answer),
+}
+
+impl Context {
+    pub(super) fn key(&mut self, identity: &Identity, prepared: &Prepared) -> Key {
+        let Some(cache) = &self.pipeline.cache else {
+            return Key::CacheIsOff;
         };
-        if let Some(reason) = &prepared.not_cached {
-            return Self::Refused(reason.clone());
+        if let Some(reason) = &prepared.inputs.not_cached {
+            return Key::Refused(reason.clone());
         }
         // The first key of a process may have to hash the toolkit's libraries.
-        let key = || cache.key(&prepared.job);
-        match stage(&debug_span!("key"), &mut context.timings.look_up, key) {
-            Ok(key) => Self::On { cache, key },
-            Err(reason) => Self::Refused(reason),
+        let base = || cache.key(identity, prepared);
+        match stage(&debug_span!("key"), &mut self.timings.look_up, base) {
+            Ok(base) => Key::Known {
+                base,
+                key: base.with(&identity.expressions),
+            },
+            Err(reason) => Key::Refused(reason),
         }
     }
 
-    /// Tells the trace the reason for a miss.
-    pub(super) fn look_up(&self, job: &Job, context: &mut Context) -> Option<Hit> {
+    pub(super) fn look_up_in_cache(&mut self, job: &KeyedJob) -> Option<Answer> {
+        let answer = self.look_up_key(&job.key, job)?;
+        self.pipeline.hits.fetch_add(1, Relaxed);
+        Some(answer)
+    }
+
+    /// `key` may differ from the job's own in its instantiations. Tells the trace the reason for a miss.
+    pub(super) fn look_up_key(&mut self, key: &Key, job: &KeyedJob) -> Option<Answer> {
         let span = debug_span!("look_up", miss = Empty);
-        let look_up = || match self {
-            Self::Off => missed(&span, "the cache is turned off"),
-            Self::Refused(reason) => missed(&span, reason),
-            Self::On { cache, key } => {
+        let look_up = || match (key, &self.pipeline.cache) {
+            (Key::Refused(reason), _) => missed(&span, reason),
+            (Key::Known { key, .. }, Some(cache)) => {
+                let job = &job.prepared.job;
                 let mut found = cache.look_up(key, job);
                 // A request is looked up again just before it is compiled.
-                if found.is_err() && context.asked_remote_for != Some(*key) {
-                    context.asked_remote_for = Some(*key);
-                    match cache.look_up_remote(key, job, &|| context.ticket.check().is_err()) {
+                if found.is_err() && !self.has_asked_remote {
+                    self.has_asked_remote = true;
+                    match cache.look_up_remote(key, job, &|| self.ticket.check().is_err()) {
                         Err(Miss::NewRequest) => {}
                         remote => found = remote,
                     }
@@ -59,28 +79,76 @@ impl<'a> Caching<'a> {
                     Err(reason) => missed(&span, reason),
                 }
             }
+            _ => missed(&span, "the cache is turned off"),
         };
-        stage(&span, &mut context.timings.look_up, look_up)
+        let hit = stage(&span, &mut self.timings.look_up, look_up)?;
+        let report = Report::new(self.request.name(), job, &hit.manifest, &hit.findings);
+        let mut answer = report.answer(hit.artifact, self);
+        answer.output.is_cached = true;
+        Some(answer)
     }
 
-    /// Claims the key at once, even if that is [contested](KeyLock::is_contested).
-    pub(super) fn claim_now(&self) -> Option<KeyLock<'a>> {
-        let Self::On { cache, key } = self else {
-            return None;
-        };
-        Some(cache.lock(key, &|| true))
+    /// Gets a permit and the key's lock. It never holds one while it waits for the other, since whoever
+    /// has that may need the first, or be more urgent.
+    pub(super) fn admit<'a>(
+        &mut self,
+        job: &KeyedJob,
+        cache: Option<&'a Cache>,
+    ) -> Result<Admission<'a>> {
+        let mut should_wait = true;
+        loop {
+            self.wait_for_permit()?;
+            let (Key::Known { key, .. }, Some(cache)) = (&job.key, cache) else {
+                return Ok(Admission::Compile(None));
+            };
+            let mut lock = Some(cache.lock(key, &|| true));
+            if should_wait && lock.take_if(|lock| lock.is_contested()).is_some() {
+                self.permit = None;
+                should_wait = self.wait_for_others(cache, key);
+            }
+            if let Some(answer) = self.look_up_in_cache(job) {
+                return Ok(Admission::CompiledByAnother(answer));
+            }
+            if lock.is_some() {
+                return Ok(Admission::Compile(lock));
+            }
+        }
     }
 
-    /// Waits until nobody else is compiling the request. Returns false if that takes too long.
-    pub(super) fn wait_for_others(&self, request: &Request, context: &mut Context) -> bool {
-        let Self::On { cache, key } = self else {
-            return true;
-        };
+    /// Call this while the key is still locked.
+    pub(super) fn note_end_of_compile(&self, key: &Key) {
+        // A compile that was stopped says nothing of how an equal one would end.
+        if let Key::Known { key, .. } = key
+            && self.ticket.check().is_ok()
+        {
+            lock(&self.pipeline.compile_ends).put(*key, Instant::now());
+        }
+    }
+
+    fn wait_for_permit(&mut self) -> Result<()> {
+        if self.permit.is_none() {
+            let start = Instant::now();
+            self.permit = Some(self.pipeline.queues.compiles().wait(&self.ticket)?);
+            self.timings.queue += start.elapsed();
+        }
+        Ok(())
+    }
+
+    /// Waits until nobody else is compiling the request. Returns whether it is worth waiting again.
+    ///
+    /// That is not so once an equal job has ended. If it left nothing in the cache, neither will the next,
+    /// and many such jobs would otherwise each wait for all the others.
+    fn wait_for_others(&mut self, cache: &Cache, key: &Digest) -> bool {
         let start = Instant::now();
-        let timeout = request.common().timeout.unwrap_or(CLAIM_TIMEOUT);
-        let give_up = || context.ticket.check().is_err() || start.elapsed() > timeout;
-        let wait = || !cache.lock(key, &give_up).is_contested();
-        stage(&debug_span!("claim"), &mut context.timings.queue, wait)
+        let timeout = self.request.common().timeout.unwrap_or(LOCK_TIMEOUT);
+        let has_one_ended = || {
+            let ends = lock(&self.pipeline.compile_ends);
+            ends.peek(key).is_some_and(|&end| end > self.start)
+        };
+        let give_up =
+            || self.ticket.check().is_err() || start.elapsed() > timeout || has_one_ended();
+        let wait = || !cache.lock(key, &give_up).is_contested() && !has_one_ended();
+        stage(&debug_span!("claim"), &mut self.timings.queue, wait)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The public face of the driver.
+//! The public face of the pipeline.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
-use super::stages::Pipeline;
+use super::context::Context;
+use super::shared::Pipeline;
 use crate::{
     CacheUsage, CompilerBuilder, Diagnostic, Error, Output, RemoteCacheStatus, Request, Result,
 };
@@ -46,7 +47,7 @@ impl Compiler {
 
     /// Compiles one request, or takes its output from the cache.
     pub fn compile(&self, request: impl Into<Request>) -> Result<Output> {
-        self.0.compile_here(&request.into())
+        Ok(Context::new(&self.0, request.into()).answer_here()?.output)
     }
 
     /// Adds what has been [recorded](CompilerBuilder::record_bundle) so far to the

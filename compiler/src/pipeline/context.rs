@@ -1,54 +1,81 @@
-//! What goes with one request through the pipeline.
+//! One request, with what goes with it through the pipeline.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tracing::{Span, info_span};
 
+use super::shared::Pipeline;
 use crate::backends::Session;
-use crate::backends::cuda::pch::PchPlan;
-use crate::util::hash::Digest;
-use crate::workers::{Permit, Ticket};
-use crate::{Request, Timings};
+use crate::backends::pch::PchPlan;
+use crate::workers::{Permit, Queue, Ticket};
+use crate::{Request, Result, Timings};
 
 pub(super) struct Context {
+    pub(super) pipeline: Arc<Pipeline>,
+    pub(super) request: Request,
+    pub(super) role: Role,
     pub(super) ticket: Ticket,
-    /// A job that the queue has started already has its permit.
-    pub(super) permit: Option<Permit>,
+    /// It holds the spans of the request's stages.
+    pub(super) span: Span,
+    /// When the caller asked for it.
+    pub(super) start: Instant,
     pub(super) timings: Timings,
+    /// A job that a queue has started already has its permit.
+    pub(super) permit: Option<Permit>,
     /// What a batch knows in advance. Its counts are for the whole batch, however many workers share that.
     pub(super) pch: Option<PchPlan>,
     /// A batch's session, for compiling in this process.
     pub(super) session: Option<Arc<Session>>,
-    pub(super) is_link_source: bool,
-    /// The last key that the remote cache was asked for.
-    pub(super) asked_remote_for: Option<Digest>,
+    pub(super) has_asked_remote: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Plain,
+    /// Its output goes into a link, which bundles record whole.
+    LinkSource,
+    /// It holds several of a sweep's variants, so its output is of no use if they share resources.
+    SharedProgram,
 }
 
 impl Context {
-    pub(super) fn new(ticket: Ticket) -> Self {
+    pub(super) fn new(pipeline: &Arc<Pipeline>, request: Request) -> Self {
         Self {
-            ticket,
-            permit: None,
+            pipeline: pipeline.clone(),
+            role: Role::Plain,
+            ticket: pipeline.tickets.issue(&request),
+            span: info_span!("request", name = request.name()),
+            request,
+            start: Instant::now(),
             timings: Timings::default(),
+            permit: None,
             pch: None,
             session: None,
-            is_link_source: false,
-            asked_remote_for: None,
+            has_asked_remote: false,
         }
     }
 
-    /// Takes the permit that the queue gave to a job which was submitted at `start`.
-    pub(super) fn begin(&mut self, permit: Permit, start: Instant) {
-        self.permit = Some(permit);
-        let worked = self.timings.prepare + self.timings.look_up;
-        self.timings.queue = start.elapsed().saturating_sub(worked);
+    /// Does `work` on a new thread, once `queue` has a permit for it. Then `finished` gets its result, or
+    /// the reason why it did not run.
+    pub(super) fn spawn<T: 'static>(
+        mut self,
+        queue: &Arc<Queue>,
+        work: impl FnOnce(Self) -> Result<T> + Send + 'static,
+        finished: impl FnOnce(Result<T>) + Send + 'static,
+    ) {
+        let ticket = self.ticket.clone();
+        let _entered = self.span.clone().entered();
+        let begin = move |permit| {
+            self.permit = Some(permit);
+            let worked = self.timings.prepare + self.timings.look_up;
+            self.timings.queue = self.start.elapsed().saturating_sub(worked);
+            // Another machine may have compiled the request during the wait.
+            self.has_asked_remote = false;
+            work(self)
+        };
+        queue.spawn(&ticket, begin, finished);
     }
-}
-
-/// The span that holds those of a request's stages.
-pub(super) fn request_span(request: &Request) -> Span {
-    info_span!("request", name = request.name())
 }
 
 /// Does one stage's `work` within `span`, and adds its time to `total`.

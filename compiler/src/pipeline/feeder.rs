@@ -8,32 +8,32 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use jobserver::{Acquired, Client, HelperThread};
-use tracing::Span;
 
+use super::context::Context;
 use crate::Result;
-use crate::workers::{Permit, Queue, Ticket};
+use crate::workers::Queue;
 
-/// The jobs for `Item`s, of which each gives a `T`.
-pub(super) struct Feeder<'a, Item, T> {
+/// The jobs for `Item`s, of which each gives a `T` that comes back with its `Tag`.
+pub(super) struct Feeder<'a, Item, Tag, T> {
     queue: &'a Arc<Queue>,
     jobs: usize,
     /// Items may be added at any time.
     pub(super) pending: VecDeque<Item>,
     submitted: usize,
     tokens: Option<Tokens>,
-    sender: Sender<Event<Item, T>>,
-    events: Receiver<Event<Item, T>>,
+    sender: Sender<Event<Tag, T>>,
+    events: Receiver<Event<Tag, T>>,
 }
 
 /// What is submitted for an item.
-pub(super) struct Submission<Work> {
-    pub(super) ticket: Ticket,
-    pub(super) span: Span,
+pub(super) struct Submission<Tag, Work> {
+    pub(super) tag: Tag,
+    pub(super) context: Context,
     pub(super) work: Work,
 }
 
-enum Event<Item, T> {
-    Finished(Item, Result<T>),
+enum Event<Tag, T> {
+    Finished(Tag, Result<T>),
     Token(Acquired),
 }
 
@@ -44,7 +44,7 @@ struct Tokens {
     awaited: usize,
 }
 
-impl<'a, Item: Send + 'static, T: Send + 'static> Feeder<'a, Item, T> {
+impl<'a, Item, Tag: Send + 'static, T: Send + 'static> Feeder<'a, Item, Tag, T> {
     pub(super) fn new(
         queue: &'a Arc<Queue>,
         jobs: usize,
@@ -66,19 +66,19 @@ impl<'a, Item: Send + 'static, T: Send + 'static> Feeder<'a, Item, T> {
     /// Submits as many items as there is room for, and waits for the next one to finish.
     pub(super) fn next<Work>(
         &mut self,
-        mut submission_for: impl FnMut(&Item) -> Submission<Work>,
-    ) -> Option<(Item, Result<T>)>
+        mut submission_for: impl FnMut(Item) -> Submission<Tag, Work>,
+    ) -> Option<(Tag, Result<T>)>
     where
-        Work: FnOnce(Permit) -> Result<T> + Send + 'static,
+        Work: FnOnce(Context) -> Result<T> + Send + 'static,
     {
         loop {
             while self.submitted < self.width()
                 && let Some(item) = self.pending.pop_front()
             {
-                let Submission { ticket, span, work } = submission_for(&item);
+                let Submission { tag, context, work } = submission_for(item);
                 let sender = self.sender.clone();
-                let finished = move |result| drop(sender.send(Event::Finished(item, result)));
-                span.in_scope(|| self.queue.spawn(&ticket, work, finished));
+                let finished = move |result| drop(sender.send(Event::Finished(tag, result)));
+                context.spawn(self.queue, work, finished);
                 self.submitted += 1;
             }
             if self.submitted == 0 {
@@ -89,9 +89,9 @@ impl<'a, Item: Send + 'static, T: Send + 'static> Feeder<'a, Item, T> {
                 tokens.aim_for(unfinished.min(self.jobs) - 1);
             }
             match self.events.recv().expect("the feeder holds a sender") {
-                Event::Finished(item, result) => {
+                Event::Finished(tag, result) => {
                     self.submitted -= 1;
-                    return Some((item, result));
+                    return Some((tag, result));
                 }
                 Event::Token(token) => {
                     if let Some(tokens) = &mut self.tokens {
@@ -113,9 +113,9 @@ impl<'a, Item: Send + 'static, T: Send + 'static> Feeder<'a, Item, T> {
 }
 
 impl Tokens {
-    fn new<Item: Send + 'static, T: Send + 'static>(
+    fn new<Tag: Send + 'static, T: Send + 'static>(
         client: &Client,
-        sender: Sender<Event<Item, T>>,
+        sender: Sender<Event<Tag, T>>,
     ) -> Self {
         let helper = client.clone().into_helper_thread(move |token| {
             if let Ok(token) = token {

@@ -11,6 +11,7 @@ mod jobs;
 mod pch_history;
 mod queues;
 mod report;
+pub(crate) mod shared;
 mod stages;
 pub(crate) mod submit;
 mod sweep;

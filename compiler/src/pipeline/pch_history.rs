@@ -5,7 +5,7 @@ use std::num::NonZero;
 
 use lru::LruCache;
 
-use crate::backends::cuda::pch::{PchPlan, Prefix};
+use crate::backends::pch::{PchPlan, Prefix};
 use crate::util::hash::Digest;
 
 const REMEMBERED_PREFIXES: NonZero<usize> = NonZero::new(1024).unwrap();
@@ -28,7 +28,7 @@ impl PchHistory {
         Self(LruCache::new(REMEMBERED_PREFIXES))
     }
 
-    /// Notes a compile. Each repeat before it is taken to promise one reuse after it.
+    /// Notes a compile. Assumes that includes which have been seen N times will be seen N more times.
     pub(super) fn plan(&mut self, prefix: Prefix) -> PchPlan {
         let past = self.0.get_or_insert_mut(prefix.key, || Past {
             count: 0,

@@ -1,433 +1,305 @@
-//! The one path from a request to an output: prepare, look up, run, store, report.
+//! The one path from a request to an output. A look-up gives a hit or a pending compile, and single calls,
+//! batches, sweeps and futures differ only in where they run those two.
 
 use std::io;
 use std::path::Path;
-use std::sync::atomic::AtomicU64;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
-use rtc_store::remote::Remote;
-use tracing::debug_span;
 use tracing::field::{Empty, display};
+use tracing::{Span, debug_span};
 
 use super::batch::Owner;
-use super::bundling::{Bundles, Bundling, refusal_to_compile};
-use super::caching::Caching;
-use super::context::{Context, request_span, stage};
-use super::pch_history::PchHistory;
-use super::queues::Queues;
+use super::caching::{Admission, Key};
+use super::context::{Context, Role, stage};
 use super::report::Report;
-use crate::backends::cuda::pch::{NoPch, PchPlan, PchUse, Prefix};
-use crate::backends::{self, Job, Outcome, Prepared, Session, Task};
-use crate::cache::{Cache, Hit, KeyLock};
+use crate::backends::identity::Identity;
+use crate::backends::pch::{NoPch, PchPlan, PchUse, Prefix};
+use crate::backends::{self, Job, Outcome, Preparation, Prepared, Session};
+use crate::cache::bundle::Provenance;
+use crate::cache::{Cache, KeyBase};
 use crate::model::not_cached::NotCached;
-use crate::model::observed::Observed;
-use crate::toolkit::Machine;
 use crate::util::lock;
-use crate::util::scratch::Scratch;
-use crate::workers::{Launcher, Pool, Tickets};
-use crate::{Diagnostic, Error, Output, Request, Result, Severity, Timings};
+use crate::{Error, Output, Result};
 
-/// What a [`Compiler`](crate::Compiler) and its clones share.
-#[derive(Debug)]
-pub(crate) struct Pipeline {
-    pub(super) machine: Machine,
-    pub(super) cache: Option<Cache>,
-    pub(super) bundles: Bundles,
-    pub(super) pool: Pool,
-    pub(super) jobs: usize,
-    pub(super) uses_pch: bool,
-    pch_history: Mutex<PchHistory>,
-    pub(super) tickets: Tickets,
-    pub(super) queues: Queues,
-    pub(super) hits: AtomicU64,
-    pub(super) compiles: AtomicU64,
-    pub(super) pch_reuses: AtomicU64,
-}
+/// A job that waits in a queue keeps no more of its input than this. A larger one is prepared again,
+/// which is nothing beside its compile, so that memory does not grow with the files in a batch.
+const KEPT_INPUT_BYTES: usize = 16 << 10;
 
+#[expect(clippy::large_enum_variant, reason = "a hit is to cost no allocation")]
 pub(super) enum Lookup {
-    Hit(Output),
-    Miss {
-        prefix: Option<Prefix>,
-        timings: Timings,
-    },
+    Hit(Answer),
+    Miss(Box<Pending>),
 }
 
-enum Admission<'a> {
-    /// The job has a permit and, if it is to be cached, a claim on its key.
-    Compile(Option<KeyLock<'a>>),
-    CompiledByAnother(Output),
+/// An output, with what the pipeline has to know of its making.
+pub(super) struct Answer {
+    pub(super) output: Output,
+    /// `None` if a bundle gave it, or it has no key.
+    pub(super) key_base: Option<KeyBase>,
+    /// It is empty unless a bundle is being recorded.
+    pub(super) provenance: Provenance,
 }
 
-impl Pipeline {
-    pub(super) fn new(
-        machine: Machine,
-        cache: Option<Cache>,
-        launcher: Launcher,
-        jobs: usize,
-    ) -> Self {
-        Self {
-            machine,
-            cache,
-            bundles: Bundles::default(),
-            pool: Pool::new(launcher),
-            jobs,
-            uses_pch: true,
-            pch_history: Mutex::new(PchHistory::new()),
-            tickets: Tickets::default(),
-            queues: Queues::new(jobs),
-            hits: AtomicU64::new(0),
-            compiles: AtomicU64::new(0),
-            pch_reuses: AtomicU64::new(0),
+/// A request that has to be compiled.
+pub(super) struct Pending {
+    identity: Identity,
+    /// `None` if it has yet to be prepared.
+    job: Option<KeyedJob>,
+}
+
+pub(super) struct KeyedJob {
+    pub(super) prepared: Prepared,
+    pub(super) key: Key,
+    /// What a link's sources were made from.
+    pub(super) sources: Provenance,
+    /// Why one of them was not stored, if one was not.
+    pub(super) source_not_cached: Option<String>,
+}
+
+impl Pending {
+    pub(super) fn prefix(&self, context: &Context) -> Option<Prefix> {
+        context.prefix(&self.job.as_ref()?.prepared).ok()
+    }
+
+    /// Call this before it is put in a queue.
+    pub(super) fn shrink(&mut self) {
+        self.job
+            .take_if(|job| job.prepared.inputs.bytes > KEPT_INPUT_BYTES);
+    }
+}
+
+impl Context {
+    /// Takes a request that is in no queue through on the calling thread.
+    pub(super) fn answer_here(mut self) -> Result<Answer> {
+        self.span.clone().in_scope(|| self.answer())
+    }
+
+    pub(super) fn answer(&mut self) -> Result<Answer> {
+        match self.look_up()? {
+            Lookup::Hit(answer) => Ok(answer),
+            Lookup::Miss(pending) => self.compile(*pending),
         }
     }
 
-    /// Takes a request through on the calling thread.
-    pub(super) fn compile_here(self: &Arc<Self>, request: &Request) -> Result<Output> {
-        let mut context = Context::new(self.tickets.issue(request));
-        request_span(request).in_scope(|| self.compile(request, &mut context))
-    }
-
-    pub(super) fn compile(
-        self: &Arc<Self>,
-        request: &Request,
-        context: &mut Context,
-    ) -> Result<Output> {
-        let mut bundling = Bundling::of(self, request, context)?;
-        if let Some(output) = bundling.look_up(context) {
-            return Ok(output);
+    /// Asks the bundles and the cache, and waits for no compile.
+    pub(super) fn look_up(&mut self) -> Result<Lookup> {
+        let identity = self.identify()?;
+        if let Some(answer) = self.look_up_in_bundles(&identity)? {
+            return Ok(Lookup::Hit(answer));
         }
-        let result = self.prepare_and_compile(request, context);
-        let output = result.map_err(|error| bundling.explain(request, error))?;
-        bundling.record(&output);
-        Ok(self.with_remote_warning(output, context))
-    }
-
-    /// The warning tells of this machine, so it is added only after the output has been recorded.
-    pub(super) fn with_remote_warning(&self, mut output: Output, context: &Context) -> Output {
-        if !context.is_link_source
-            && let Some(warning) = self.cache.as_ref().and_then(Cache::take_remote_warning)
-        {
-            output.add_diagnostic(warning);
+        let mut job = None;
+        // A request has no key until its sources are compiled.
+        if !identity.has_sources {
+            let prepared = self.prepare(&identity);
+            let prepared = prepared.map_err(|error| self.explain(&identity, error))?;
+            if let Some(answer) = self.look_up_in_cache(&prepared) {
+                return Ok(Lookup::Hit(self.deliver(&identity, answer)));
+            }
+            job = Some(prepared);
         }
-        output
+        Ok(Lookup::Miss(Box::new(Pending { identity, job })))
     }
 
-    pub(super) fn remote(&self) -> Option<&Remote> {
-        self.cache.as_ref()?.remote.as_ref()
-    }
-
-    fn prepare_and_compile(
-        self: &Arc<Self>,
-        request: &Request,
-        context: &mut Context,
-    ) -> Result<Output> {
-        let prepared = self.prepare(request, context)?;
-        let result = self.compile_prepared(request, prepared, context);
+    pub(super) fn compile(&mut self, pending: Pending) -> Result<Answer> {
+        let Pending { identity, job } = pending;
+        let mut result = self.compile_job(&identity, job);
         if let Err(error) = &result
-            && let Some(link) = backends::link::retry_with_device_runtime(request, error)
+            && let Some(request) = backends::second_try(&self.request, error)
         {
-            let prepared = self.prepare(&link, context)?;
-            return self.compile_prepared(&link, prepared, context);
+            self.request = request;
+            result = self.compile_job(&identity, None);
         }
+        match result {
+            Ok(answer) => Ok(self.deliver(&identity, answer)),
+            Err(error) => Err(self.explain(&identity, error)),
+        }
+    }
+
+    pub(super) fn identify(&mut self) -> Result<Identity> {
+        self.ticket.check()?;
+        let identify = || Identity::of(&self.request);
+        stage(&Span::none(), &mut self.timings.prepare, identify)
+    }
+
+    pub(super) fn prepare(&mut self, identity: &Identity) -> Result<KeyedJob> {
+        self.ticket.check()?;
+        let pipeline = &self.pipeline;
+        let mut sources = Provenance::default();
+        let mut source_not_cached = None;
+        let prepare = || {
+            // This is the only recursion: a link's sources are requests of their own.
+            let mut compiled_sources = Vec::new();
+            if identity.has_sources {
+                let requests = backends::sources(&self.request, &pipeline.machine)?;
+                // The sources need permits, and this may be the only one.
+                self.permit = None;
+                for answer in pipeline.answer_all(requests, Owner::Link(&self.ticket)) {
+                    let Answer {
+                        output, provenance, ..
+                    } = answer?;
+                    sources.extend(provenance);
+                    source_not_cached = source_not_cached.take().or(output.not_cached.clone());
+                    compiled_sources.push(output);
+                }
+            }
+            let preparation = Preparation {
+                machine: &pipeline.machine,
+                compiled_sources,
+                save_source: &|name, bytes| match &pipeline.cache {
+                    Some(cache) => cache.save_source(name, bytes),
+                    None => Err(io::Error::other("the cache is turned off")),
+                },
+            };
+            backends::prepare(&self.request, preparation)
+        };
+        let prepared = stage(&debug_span!("prepare"), &mut self.timings.prepare, prepare)?;
+        self.has_asked_remote = false;
+        Ok(KeyedJob {
+            key: self.key(identity, &prepared),
+            prepared,
+            sources,
+            source_not_cached,
+        })
+    }
+
+    fn compile_job(&mut self, identity: &Identity, job: Option<KeyedJob>) -> Result<Answer> {
+        let is_new = job.is_none();
+        let mut job = match job {
+            Some(job) => job,
+            None => self.prepare(identity)?,
+        };
+        // A hit must not wait for a permit. A job that has one is looked up as it is admitted.
+        if is_new
+            && self.permit.is_none()
+            && let Some(answer) = self.look_up_in_cache(&job)
+        {
+            return Ok(answer);
+        }
+        let pipeline = self.pipeline.clone();
+        let _lock = match self.admit(&job, pipeline.cache.as_ref())? {
+            Admission::Compile(lock) => lock,
+            Admission::CompiledByAnother(answer) => return Ok(answer),
+        };
+        if pipeline.bundles.no_compile {
+            return Err(self.refusal_to_compile());
+        }
+        let result = self.run_and_store(&mut job);
+        self.note_end_of_compile(&job.key);
         result
     }
 
-    pub(super) fn compile_prepared(
-        &self,
-        request: &Request,
-        mut prepared: Prepared,
-        context: &mut Context,
-    ) -> Result<Output> {
-        let caching = Caching::of(self.cache.as_ref(), &prepared, context);
-        // A job that the queue has started was looked up before it entered.
-        if context.permit.is_none()
-            && let Some(output) = self.look_up(request, &prepared, &caching, context)
-        {
-            return Ok(output);
-        }
-        let claim = match self.admit(request, &prepared, &caching, context)? {
-            Admission::Compile(claim) => claim,
-            Admission::CompiledByAnother(output) => return Ok(output),
-        };
-        if self.bundles.no_compile {
-            return Err(refusal_to_compile(request));
-        }
-
-        let worker = self
-            .pool
-            .program(&prepared.job.libraries, Some(&context.ticket))?;
-        prepared.job.pch = self.pch_plan(&prepared, context, worker.as_deref());
-        let outcome = self.run(request, &prepared.job, worker.as_deref(), context);
-        context.permit = None;
+    fn run_and_store(&mut self, job: &mut KeyedJob) -> Result<Answer> {
+        let libraries = &job.prepared.job.libraries;
+        let worker = self.pipeline.pool.program(libraries, Some(&self.ticket))?;
+        job.prepared.job.pch = self.pch_plan(&job.prepared, worker.is_some());
+        let outcome = self.run(&job.prepared.job, worker.as_deref());
+        self.permit = None;
         let Outcome {
             result, tracked, ..
         } = outcome.unwrap_or_else(Outcome::of_error);
-        let report = Report::new(request, &prepared, &tracked.manifest, &tracked.findings);
-        let artifact = Arc::new(report.check(result, self.machine.setup_in_use())?);
+        let manifest = Arc::new(tracked.manifest.clone());
+        let report = Report::new(self.request.name(), job, &manifest, &tracked.findings);
+        let artifact = Arc::new(report.check(result, self.pipeline.machine.setup_in_use())?);
 
-        let span = debug_span!("store", not_cached = Empty);
-        let store = || match (caching, claim) {
-            (Caching::Refused(reason), _) => Some(reason),
-            (Caching::On { cache, .. }, Some(claim)) => match &tracked.not_cached {
-                Some(reason) => Some(reason.clone()),
-                None if worker.is_none() && may_hide_errors(&prepared.job.task) => {
-                    Some(NotCached::UncheckedLink)
-                }
-                None => cache
-                    .store(
-                        claim,
-                        &prepared.job,
-                        &artifact,
-                        &tracked,
-                        context.timings.compile,
-                    )
-                    .err(),
-            },
+        let is_unchecked = worker.is_none() && job.prepared.job.backend().may_hide_errors();
+        let compile_time = self.timings.compile;
+        let store = || match (&job.key, &self.pipeline.cache) {
+            (Key::Refused(reason), _) => Some(reason.clone()),
+            (Key::Known { .. }, _) if tracked.not_cached.is_some() => tracked.not_cached.clone(),
+            (Key::Known { .. }, _) if is_unchecked => Some(NotCached::UncheckedLink),
+            (Key::Known { key, .. }, Some(cache)) => {
+                let stored = cache.store(key, &job.prepared, &artifact, &tracked, compile_time);
+                stored.err()
+            }
             _ => None,
         };
-        let not_cached = stage(&span, &mut context.timings.store, store);
-        let mut output = report.output(artifact, tracked.not_cached.as_ref());
-        output.timings = context.timings;
+        let span = debug_span!("store", not_cached = Empty);
+        let not_cached = stage(&span, &mut self.timings.store, store);
+        let mut answer = report.answer(artifact, self);
+        answer.provenance.not_cached = answer.provenance.not_cached.or(tracked.not_cached);
         if let Some(reason) = not_cached {
             span.record("not_cached", display(&reason));
-            output.not_cached = Some(reason.to_string());
+            answer.output.not_cached = Some(reason.to_string());
         }
-        Ok(output)
+        Ok(answer)
     }
 
-    /// Asks only the bundles and the cache, and tells what a miss could share with other requests.
-    pub(super) fn look_up_early(
-        self: &Arc<Self>,
-        request: &Request,
-        context: &mut Context,
-    ) -> Result<Lookup> {
-        let mut bundling = Bundling::of(self, request, context)?;
-        if let Some(output) = bundling.look_up(context) {
-            return Ok(Lookup::Hit(output));
+    /// The last stage of every request that no bundle answered.
+    fn deliver(&self, identity: &Identity, mut answer: Answer) -> Answer {
+        if self.role == Role::LinkSource || self.is_of_no_use(&answer.output) {
+            return answer;
         }
-        // A link has no key until its sources are compiled.
-        if let Request::Link(_) = request {
-            return Ok(Lookup::Miss {
-                prefix: None,
-                timings: context.timings,
-            });
+        self.record(identity, &answer);
+        // The warning tells of this machine, so it is added only after the output has been recorded.
+        if let Some(warning) = self
+            .pipeline
+            .cache
+            .as_ref()
+            .and_then(Cache::take_remote_warning)
+        {
+            answer.output.add_diagnostic(warning);
         }
-        let prepared = self.prepare(request, context);
-        let prepared = prepared.map_err(|error| bundling.explain(request, error))?;
-        let caching = Caching::of(self.cache.as_ref(), &prepared, context);
-        match self.look_up(request, &prepared, &caching, context) {
-            Some(output) => {
-                bundling.record(&output);
-                Ok(Lookup::Hit(output))
-            }
-            None => Ok(Lookup::Miss {
-                prefix: self.prefix(&prepared).ok(),
-                timings: context.timings,
-            }),
-        }
+        answer
     }
 
-    pub(super) fn prepare(
-        self: &Arc<Self>,
-        request: &Request,
-        context: &mut Context,
-    ) -> Result<Prepared> {
-        context.ticket.check()?;
-        stage(
-            &debug_span!("prepare"),
-            &mut context.timings.prepare,
-            || {
-                // This is the only recursion: a link's sources are requests of their own.
-                let mut compiled_sources = Vec::new();
-                if let Request::Link(link) = request {
-                    let sources = backends::link::sources(link, &self.machine)?;
-                    // The sources need permits, and this may be the only one.
-                    context.permit = None;
-                    for result in self.compile_all(&sources, Owner::Link(&context.ticket)) {
-                        compiled_sources.push(result?);
-                    }
-                }
-                let observed = self.observed_by(&compiled_sources);
-                let mut prepared = backends::prepare(request, compiled_sources, &self.machine)?;
-                prepared.observed = observed;
-                self.save_sources_for_line_info(request, &mut prepared);
-                Ok(prepared)
-            },
-        )
-    }
-
-    /// `None` unless a bundle is being recorded.
-    fn observed_by(&self, sources: &[Output]) -> Option<Observed> {
-        self.bundles.recorder.as_ref()?;
-        let mut observed = Observed::default();
-        for own in sources.iter().flat_map(|source| &source.observed) {
-            observed.extend(own);
-        }
-        Some(observed)
-    }
-
-    /// Line information names files, so text from memory needs one. If none can be written, a note says so.
-    fn save_sources_for_line_info(&self, request: &Request, prepared: &mut Prepared) {
-        let unit = match &mut prepared.job.task {
-            Task::Cuda(task) if task.has_line_info => &mut task.unit,
-            _ => return,
-        };
-        if let Err(cause) = unit.save_texts(|name, bytes| self.save_source(name, bytes)) {
-            let message = format!(
-                "a profiler cannot show the lines of {} that are in memory, because no copy was saved: {cause}",
-                request.name()
-            );
-            let note = Diagnostic::new(Severity::Note, &message)
-                .with_hint("use a cache on disk, or compile from files");
-            prepared.warnings.push(note);
-        }
-    }
-
-    fn save_source(&self, name: &str, bytes: &[u8]) -> io::Result<String> {
-        match &self.cache {
-            Some(cache) => cache.save_source(name, bytes),
-            None => Err(io::Error::other("the cache is turned off")),
-        }
-    }
-
-    fn look_up(
-        &self,
-        request: &Request,
-        prepared: &Prepared,
-        caching: &Caching<'_>,
-        context: &mut Context,
-    ) -> Option<Output> {
-        let hit = caching.look_up(&prepared.job, context)?;
-        self.hits.fetch_add(1, Relaxed);
-        Some(cached_output(request, prepared, hit, context))
-    }
-
-    /// Gets a permit and a claim. It never holds one while it waits for the other, since whoever has that
-    /// may need the first, or be more urgent.
-    fn admit<'a>(
-        &self,
-        request: &Request,
-        prepared: &Prepared,
-        caching: &Caching<'a>,
-        context: &mut Context,
-    ) -> Result<Admission<'a>> {
-        let mut should_wait = true;
-        loop {
-            self.wait_for_permit(context)?;
-            let Some(claim) = caching.claim_now() else {
-                return Ok(Admission::Compile(None));
-            };
-            let mut own_claim = None;
-            if should_wait && claim.is_contested() {
-                drop(claim);
-                context.permit = None;
-                should_wait = caching.wait_for_others(request, context);
-            } else {
-                own_claim = Some(claim);
-            }
-            if let Some(output) = self.look_up(request, prepared, caching, context) {
-                return Ok(Admission::CompiledByAnother(output));
-            }
-            if own_claim.is_some() {
-                return Ok(Admission::Compile(own_claim));
-            }
-        }
-    }
-
-    fn wait_for_permit(&self, context: &mut Context) -> Result<()> {
-        if context.permit.is_none() {
-            let start = Instant::now();
-            context.permit = Some(self.queues.compiles().wait(&context.ticket)?);
-            context.timings.queue += start.elapsed();
-        }
-        Ok(())
+    /// Whether a variant's kernel may have other facts in `output` than it would have alone.
+    pub(super) fn is_of_no_use(&self, output: &Output) -> bool {
+        self.role == Role::SharedProgram && output.artifact.kernels_share_resources
     }
 
     pub(super) fn prefix(&self, prepared: &Prepared) -> Result<Prefix, NoPch> {
-        let Task::Cuda(task) = &prepared.job.task else {
-            return Err(NoPch::NotCuda);
-        };
-        if !self.uses_pch {
+        if !self.pipeline.uses_pch {
             return Err(NoPch::TurnedOff);
         }
         // Such an option may be one of NVRTC's own for precompiled headers.
-        if prepared.not_cached.is_some() {
+        if prepared.inputs.not_cached.is_some() {
             return Err(NoPch::OptionWithEffects);
         }
-        Prefix::of(task)
+        prepared.job.backend().prefix()
     }
 
-    fn pch_plan(
-        &self,
-        prepared: &Prepared,
-        context: &Context,
-        worker: Option<&Path>,
-    ) -> Result<PchPlan, NoPch> {
-        if let Some(plan) = &context.pch {
+    fn pch_plan(&self, prepared: &Prepared, has_worker: bool) -> Result<PchPlan, NoPch> {
+        if let Some(plan) = &self.pch {
             let mut plan = plan.clone();
             // Each worker makes a header of its own.
-            if worker.is_some() {
-                plan.reuses /= self.jobs;
-                plan.reuses_with_same_defines /= self.jobs;
+            if has_worker {
+                plan.reuses /= self.pipeline.jobs;
+                plan.reuses_with_same_defines /= self.pipeline.jobs;
             }
             return Ok(plan);
         }
         let prefix = self.prefix(prepared)?;
         // In this process a header could outlive the compiler, as a file, unless a batch owns it.
-        if worker.is_none() {
+        if !has_worker {
             return Err(NoPch::AloneInProcess);
         }
-        Ok(lock(&self.pch_history).plan(prefix))
+        Ok(lock(&self.pipeline.pch_history).plan(prefix))
     }
 
-    fn run(
-        &self,
-        request: &Request,
-        job: &Job,
-        worker: Option<&Path>,
-        context: &mut Context,
-    ) -> Result<Outcome> {
-        self.compiles.fetch_add(1, Relaxed);
-        context.ticket.check()?;
-        let timeout = request.common().timeout;
+    fn run(&mut self, job: &Job, worker: Option<&Path>) -> Result<Outcome> {
+        let pipeline = &self.pipeline;
+        pipeline.compiles.fetch_add(1, Relaxed);
+        self.ticket.check()?;
+        let timeout = self.request.common().timeout;
         let span = debug_span!(
             "compile",
             in_worker = worker.is_some(),
             precompiled_header = Empty
         );
-        let run = || match (worker, &context.session) {
-            (Some(program), _) => self.pool.run(program, job, timeout, &context.ticket),
+        let run = || match (worker, &self.session) {
+            (Some(program), _) => pipeline.pool.run(program, job, timeout, &self.ticket),
             _ if timeout.is_some() => Err(Error::input(
                 "a time limit needs worker processes. Call `init_workers` first in `main`.",
             )),
-            (None, Some(session)) => Ok(backends::run(job, session)),
-            (None, None) => Ok(backends::run(job, &Session::new(Scratch::unused_path()))),
+            (None, Some(session)) => Ok(job.run(session)),
+            (None, None) => Ok(job.run(&Session::in_this_process())),
         };
-        let outcome = stage(&span, &mut context.timings.compile, run)?;
+        let outcome = stage(&span, &mut self.timings.compile, run)?;
         span.record("precompiled_header", display(outcome.pch_use));
         if outcome.pch_use == PchUse::Reused && outcome.result.is_ok() {
-            self.pch_reuses.fetch_add(1, Relaxed);
+            pipeline.pch_reuses.fetch_add(1, Relaxed);
         }
         Ok(outcome)
     }
-}
-
-pub(super) fn cached_output(
-    request: &Request,
-    prepared: &Prepared,
-    hit: Hit,
-    context: &Context,
-) -> Output {
-    let report = Report::new(request, prepared, &hit.manifest, &hit.findings);
-    let mut output = report.output(hit.artifact, None);
-    output.is_cached = true;
-    output.timings = context.timings;
-    output
-}
-
-/// Only a worker sees the errors that nvJitLink merely prints.
-fn may_hide_errors(task: &Task) -> bool {
-    matches!(task, Task::Link(link) if !link.can_check_symbols())
 }

@@ -4,13 +4,13 @@ use std::pin::Pin;
 use std::process;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::task::{self, Poll, Waker};
-use std::time::Instant;
 
-use super::context::{Context, request_span};
-use super::stages::{Lookup, Pipeline};
+use super::context::Context;
+use super::shared::Pipeline;
+use super::stages::Lookup;
 use crate::util::lock;
 use crate::workers::Ticket;
-use crate::{Compiler, Error, Output, Request, Result, Timings};
+use crate::{Compiler, Error, Output, Request, Result};
 
 /// A [submitted](Compiler::submit) request. Await it in any async runtime, or [`wait`](Self::wait)
 /// for it. Dropping it cancels the request.
@@ -52,67 +52,41 @@ impl Compiler {
     /// # Ok::<(), rtc_compiler::Error>(())
     /// ```
     pub fn submit(&self, request: impl Into<Request>) -> JobHandle {
-        let request = request.into();
+        let context = Context::new(&self.0, request.into());
         let job = JobHandle {
             pipeline: self.0.clone(),
-            ticket: self.0.tickets.issue(&request),
+            ticket: context.ticket.clone(),
             slot: Arc::default(),
             process: process::id(),
         };
-        let submitted = Submitted {
-            pipeline: self.0.clone(),
-            request,
-            ticket: job.ticket.clone(),
-            slot: job.slot.clone(),
-            start: Instant::now(),
-        };
-        request_span(&submitted.request).in_scope(|| submitted.queue_look_up());
+        let slot = job.slot.clone();
+        let slot_for_miss = job.slot.clone();
+        context.spawn(
+            self.0.queues.look_ups(),
+            |context| look_up_or_queue(context, slot_for_miss),
+            move |hit| match hit {
+                Ok(Some(output)) => slot.fill(Ok(output)),
+                Ok(None) => {}
+                Err(error) => slot.fill(Err(error)),
+            },
+        );
         job
     }
 }
 
-/// A request on its way through the two queues.
-struct Submitted {
-    pipeline: Arc<Pipeline>,
-    request: Request,
-    ticket: Ticket,
-    slot: Arc<Slot>,
-    start: Instant,
-}
-
-impl Submitted {
-    fn queue_look_up(self) {
-        let queue = self.pipeline.queues.look_ups().clone();
-        let mut context = Context::new(self.ticket.clone());
-        let ticket = self.ticket.clone();
-        let slot = self.slot.clone();
-        let look_up = move |permit| {
-            context.begin(permit, self.start);
-            match self.pipeline.look_up_early(&self.request, &mut context)? {
-                Lookup::Hit(output) => Ok(Some(output)),
-                Lookup::Miss { timings, .. } => {
-                    self.queue_compile(timings);
-                    Ok(None)
-                }
-            }
-        };
-        queue.spawn(&ticket, look_up, move |hit| match hit {
-            Ok(Some(output)) => slot.fill(Ok(output)),
-            Ok(None) => {}
-            Err(error) => slot.fill(Err(error)),
-        });
-    }
-
-    fn queue_compile(self, timings: Timings) {
-        let queue = self.pipeline.queues.compiles().clone();
-        let mut context = Context::new(self.ticket.clone());
-        context.timings = timings;
-        let compile = move |permit| {
-            context.begin(permit, self.start);
-            self.pipeline.compile(&self.request, &mut context)
-        };
-        queue.spawn(&self.ticket, compile, move |result| self.slot.fill(result));
-    }
+/// Gives a hit. A miss is put in the queue of compiles, and its result is left in `slot`.
+fn look_up_or_queue(mut context: Context, slot: Arc<Slot>) -> Result<Option<Output>> {
+    let mut pending = match context.look_up()? {
+        Lookup::Hit(answer) => return Ok(Some(answer.output)),
+        Lookup::Miss(pending) => pending,
+    };
+    pending.shrink();
+    // The next look-up must not get its compile into the queue before this one.
+    let _permit = context.permit.take();
+    let queue = context.pipeline.queues.compiles().clone();
+    let compile = |mut context: Context| Ok(context.compile(*pending)?.output);
+    context.spawn(&queue, compile, move |result| slot.fill(result));
+    Ok(None)
 }
 
 impl JobHandle {

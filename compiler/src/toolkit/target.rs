@@ -63,7 +63,14 @@ impl Machine {
     }
 
     /// Like [`target`](Self::target), but it asks no toolkit.
-    pub(crate) fn portable_target(&self, codegen: &Codegen) -> Result<PortableTarget> {
+    pub(crate) fn portable_target(&self, codegen: Option<&Codegen>) -> Result<PortableTarget> {
+        // Only OpenCL has no codegen.
+        let Some(codegen) = codegen else {
+            return Ok(PortableTarget {
+                archs: Vec::new(),
+                emit: Emit::OpenClBinary,
+            });
+        };
         let mut named = BTreeSet::new();
         let mut words = Vec::new();
         for choice in codegen.arch_choices()? {

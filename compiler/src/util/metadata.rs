@@ -33,7 +33,7 @@ impl FileMetadata {
     }
 
     #[cfg(unix)]
-    fn new(metadata: &Metadata) -> Self {
+    pub(crate) fn new(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
 
         let seconds = metadata.ctime().cast_unsigned();
@@ -47,7 +47,7 @@ impl FileMetadata {
     }
 
     #[cfg(not(unix))]
-    fn new(metadata: &Metadata) -> Self {
+    pub(crate) fn new(metadata: &Metadata) -> Self {
         let modified = nanoseconds(metadata.modified());
         Self {
             size: metadata.len(),
@@ -62,12 +62,14 @@ impl FileMetadata {
         self.changed < nanoseconds(Ok(SystemTime::now() - COARSE_CLOCK_STEP))
     }
 
-    pub(crate) fn may_have_changed_after(&self, time: SystemTime) -> bool {
+    /// A time that is still in the future comes from another clock, and does not count.
+    pub(crate) fn may_have_changed_since(&self, mut start: SystemTime) -> bool {
         // A whole number of seconds is the sign of a file system that rounds its times down.
         if self.changed.is_multiple_of(NANOSECONDS_PER_SECOND) {
-            return self.changed > nanoseconds(Ok(time - COARSE_CLOCK_STEP));
+            start -= COARSE_CLOCK_STEP;
         }
-        self.changed > nanoseconds(Ok(time))
+        let end = SystemTime::now() + COARSE_CLOCK_STEP;
+        nanoseconds(Ok(start)) < self.changed && self.changed < nanoseconds(Ok(end))
     }
 }
 

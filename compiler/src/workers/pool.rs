@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::serve;
 use super::ticket::Ticket;
 use super::worker::{Attempt, Worker};
-use crate::backends::cuda::pch::NoPch;
+use crate::backends::pch::NoPch;
 use crate::backends::{Job, Outcome};
 use crate::toolkit::libraries::Libraries;
 use crate::util::lock;

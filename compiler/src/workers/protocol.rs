@@ -11,7 +11,7 @@ use std::io::{BufRead, Read};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::backends::cuda::pch::PchUse;
+use crate::backends::pch::PchUse;
 use crate::backends::{Job, Outcome, RESULT_VERSION};
 use crate::includes::header_set;
 use crate::includes::tracker::Tracked;
@@ -26,7 +26,7 @@ pub(super) const MARKER_VARIABLE: &str = "RTC_WORKER_MARKER";
 pub(super) const SCRATCH_VARIABLE: &str = "RTC_WORKER_SCRATCH";
 
 /// Raise this when the encoding of an [`Order`] or a [`Reply`] changes.
-const PROTOCOL: u32 = 5;
+const PROTOCOL: u32 = 6;
 /// These two never change, so that any two releases can read each other's greeting.
 const MAGIC: Magic = *b"rtc1";
 const KEY: Digest = *b"gpu-rtc worker protocol, first. ";

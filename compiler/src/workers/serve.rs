@@ -13,7 +13,7 @@ use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
 use super::protocol::{self, Order, Reply};
-use crate::backends::{self, Session};
+use crate::backends::Session;
 use crate::util::files;
 use crate::util::scratch;
 
@@ -98,13 +98,13 @@ fn run_jobs(marker: &str, orders: Receiver<Order>, scratch: &Path) -> io::Result
         stdout.flush()
     };
     send(&greeting())?;
-    let session = Session::new(scratch.to_owned());
+    let session = Session::of_worker(scratch.to_owned());
     while let Ok(order) = orders.recv_timeout(IDLE_TIMEOUT) {
         send(&Reply::Taken)?;
         if let Some(folder) = order.current_dir {
             let _ = env::set_current_dir(folder);
         }
-        let outcome = Box::new(backends::run(&order.job, &session).into());
+        let outcome = Box::new(order.job.run(&session).into());
         send(&Reply::Finished {
             id: order.id,
             outcome,

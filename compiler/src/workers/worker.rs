@@ -9,7 +9,7 @@ use std::{env, thread};
 
 use super::protocol::{self, Order, Received, Reply};
 use super::ticket::Ticket;
-use crate::backends::cuda::pch::PchUse;
+use crate::backends::pch::PchUse;
 use crate::backends::{Job, Outcome};
 use crate::util::hash::{Digest, random_word};
 use crate::util::scratch::{self, Scratch};
@@ -115,7 +115,8 @@ impl Worker {
         }
         // After an error, even one that it only printed, nvJitLink can crash in the next link, and
         // libNVVM has leaked.
-        self.is_poisoned = job.task.may_link() && (outcome.result.is_err() || !printed.is_empty());
+        self.is_poisoned =
+            job.backend().may_print_errors() && (outcome.result.is_err() || !printed.is_empty());
         append(outcome.log_mut(), &printed);
         outcome.limit_log();
         Attempt::Answered(Box::new(outcome))

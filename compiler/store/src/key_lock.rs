@@ -29,8 +29,7 @@ pub struct KeyLocks {
 #[derive(Debug)]
 pub struct KeyLock<'a> {
     locks: &'a KeyLocks,
-    /// The key that is locked.
-    pub key: Digest,
+    key: Digest,
     /// False after giving up on waiting for another thread.
     is_held: bool,
     /// `None` if there is no disk, or it cannot be written.

@@ -221,7 +221,7 @@ fn a_deleted_header_that_had_hidden_another_is_a_miss() {
     folder.write("a/first/detail/value.h", "#define VALUE 2\n");
     let bundle = record(&folder, request_in(&folder, "a"));
     remove(&folder, "a/src/lib/detail");
-    assert_misses(&bundle, request_in(&folder, "a"), &["value.h has changed"]);
+    assert_misses(&bundle, request_in(&folder, "a"), &["value.h is gone"]);
 }
 
 #[test]
@@ -265,4 +265,95 @@ fn a_link_notices_its_sources_headers_and_its_images() {
     helper("1");
     write_project(&folder, "a", 2);
     assert_misses(&bundle, &link, &["value.h has changed"]);
+}
+
+#[test]
+fn a_header_in_a_new_folder_is_a_miss_if_it_hides_a_recorded_one() {
+    let folder = Folder::new();
+    let source = storing_source("#include <lib/value.h>", "VALUE");
+    folder.write("a/src/k.cu", source);
+    folder.write("a/second/lib/value.h", "#define VALUE 1\n");
+    let request = request_in(&folder, "a");
+    let bundle = record(&folder, &request);
+    folder.write("a/first/lib/value.h", "#define VALUE 2\n");
+    assert_misses(&bundle, &request, &["lib is here, and was not when"]);
+
+    let bundle = record(&folder, &request);
+    remove(&folder, "a");
+    assert_eq!(served(&bundle, &request), 2);
+}
+
+#[test]
+fn a_folder_is_shipped_whole_or_not_at_all() {
+    let folder = Folder::new();
+    let request = project(&folder, "a", 1);
+    let beside = folder.write("a/src/value.h", "#define VALUE 1\n");
+    remove(&folder, "a/second");
+    let bundle = record(&folder, &request);
+    fs::remove_file(beside).unwrap();
+    assert_misses(&bundle, &request, &["value.h is gone"]);
+    remove(&folder, "a");
+    assert_eq!(served(&bundle, &request), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_became_a_copy_is_a_miss_and_so_is_the_reverse() {
+    let folder = Folder::new();
+    let includes = "#include \"a.h\"\n#include \"b.h\"";
+    folder.write("a/src/k.cu", storing_source(includes, 1));
+    let original = folder.write("a/src/a.h", "#pragma once\n");
+    let other = folder.path("a/src/b.h");
+    let request = request_in(&folder, "a");
+    std::os::unix::fs::symlink(&original, &other).unwrap();
+    let with_link = record(&Folder::new(), &request);
+    assert_eq!(served(&with_link, &request), 1);
+
+    fs::remove_file(&other).unwrap();
+    fs::copy(&original, &other).unwrap();
+    assert_misses(&with_link, &request, &["b.h", "a link", "a copy"]);
+    let with_copy = record(&Folder::new(), &request);
+    fs::remove_file(&other).unwrap();
+    fs::hard_link(&original, &other).unwrap();
+    assert_misses(&with_copy, &request, &["b.h", "a link", "a copy"]);
+}
+
+#[test]
+fn a_name_that_two_projects_recorded_is_answered_only_where_its_file_is() {
+    let node = Folder::new();
+    let compile = "compile kernel.cu --arch compute_80 -o -";
+    for value in [1, 2] {
+        let project = Folder::new();
+        project.write("kernel.cu", storing_source("", value));
+        let mut command = project.command(&format!("{compile} --save-bundle"));
+        run(command.arg(node.path("k.rtcb")), 0);
+    }
+    let from_bundle = format!("{compile} --bundle k.rtcb --no-compile --no-cache");
+    let ran = node.rtc(&from_bundle, 1);
+    assert_has(ran.stderr, &["kernel.cu is not here", "several projects"]);
+    node.write("kernel.cu", storing_source("", 1));
+    assert_eq!(stored_in(&node.rtc(&from_bundle, 0).stdout), 1);
+}
+
+#[test]
+fn a_bundle_holds_no_source_line_and_a_hit_quotes_the_files_that_are_here() {
+    let folder = Folder::new();
+    let request = project(&folder, "a", 1);
+    let header = "#define VALUE 1\n__device__ void f() {\n\tint unused = 3 /* secret */;\n\
+                  int spliced /* secret */ \\\n  = 4 /* secret */;\n}\n";
+    folder.write("a/second/value.h", header);
+    let compiled = uncached().compile(&request).unwrap();
+    assert_has(&compiled.diagnostics()[0], &["secret"]);
+    let bundle = record(&folder, &request);
+    let stored = fs::read(folder.path("k.rtcb")).unwrap();
+    assert_lacks(String::from_utf8_lossy(&stored), "secret");
+
+    let hit = deployed(&bundle).compile(&request).unwrap();
+    assert_eq!(hit.diagnostics()[0], compiled.diagnostics()[0]);
+    assert_eq!(hit.log().lines().nth(1), compiled.log().lines().nth(1));
+    remove(&folder, "a");
+    let hit = deployed(&bundle).compile(&request).unwrap();
+    let warning = &hit.diagnostics()[0];
+    assert_eq!(warning.line, Some(3));
+    assert_eq!(warning.source_line, None);
 }

@@ -99,10 +99,10 @@ fn every_changed_byte_and_every_cut_is_refused() {
 #[test]
 fn a_later_format_is_named() {
     let mut bytes = bytes_of_a_bundle();
-    bytes[VERSION_OFFSET] = 2;
+    bytes[VERSION_OFFSET] = 3;
     fails_with(
         Bundle::from_bytes(bytes),
-        &["bundle format 2", "later release"],
+        &["bundle format 3", "later release"],
     );
 }
 

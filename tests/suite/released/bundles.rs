@@ -75,7 +75,6 @@ fn a_bundle_answers_with_its_sources_or_without_them() {
         run(&mut released(&command), 0);
         expected.push(take_images(&builder));
     }
-    bare.write("callee.ptx", builder.read("callee.ptx"));
     for node in [&builder, &shipped, &bare] {
         node.write("k.rtcb", fs::read(builder.path("k.rtcb")).unwrap());
         for (request, images) in REQUESTS.iter().zip(&expected) {
@@ -104,4 +103,26 @@ fn a_bundle_misses_an_edited_header_and_keeps_its_entries_when_it_is_added_to() 
     folder.write("include/lib/far.h", "#define FAR 3");
     let ran = run(&mut folder.command_without_toolkit(&from_bundle), 1);
     assert_has(ran.stderr, &["far.h"]);
+}
+
+#[test]
+#[ignore = "needs the last release"]
+fn a_bundle_misses_a_header_in_a_new_folder_and_loses_its_quotes_when_it_is_added_to() {
+    let folder = project();
+    let warned = "#define FAR 2\n__device__ void f() { int unused; /* secret */ }";
+    folder.write("include/lib/far.h", warned);
+    let request = "compile project/k.cu --arch compute_80 -I first -I include -D BLOCK=4";
+    let saving = folder.command(&format!("{request} --save-bundle k.rtcb"));
+    run(&mut released(&saving), 0);
+    let stored = || String::from_utf8_lossy(&fs::read(folder.path("k.rtcb")).unwrap()).into_owned();
+    assert_has(stored(), &["secret"]);
+    folder.rtc("compile saxpy.cu --arch 80 --save-bundle k.rtcb", 0);
+    assert_lacks(stored(), "secret");
+
+    let from_bundle = format!("{request} --bundle k.rtcb --no-compile -o -");
+    let ran = run(&mut folder.command_without_toolkit(&from_bundle), 0);
+    assert_has(ran.stderr, &["secret"]);
+    folder.write("first/lib/far.h", "#define FAR 3");
+    let ran = run(&mut folder.command_without_toolkit(&from_bundle), 1);
+    assert_has(ran.stderr, &["lib is here, and was not when"]);
 }

@@ -184,7 +184,7 @@ fn machine() -> Folder {
         storing_source("int five() { return 5; }", "five()"),
     );
     folder.write("endless.cu", storing_source(&endless_macros(), "M39(1)"));
-    let callee = folder.command("compile callee.cu --arch compute_80 --rdc");
+    let callee = folder.command("compile callee.cu --no-cache --arch compute_80 --rdc");
     run(&mut released(&callee), 0);
     folder
 }

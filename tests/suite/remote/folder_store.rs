@@ -212,3 +212,21 @@ fn a_bundle_does_not_record_the_warning() {
     let bundle = rtc_compiler::Bundle::open(node.path("k.rtcb")).unwrap();
     assert_eq!(bundle.entries().next().unwrap().output().diagnostics(), []);
 }
+
+#[test]
+fn the_store_holds_no_source_line_and_a_hit_quotes_its_own_source() {
+    let store = Folder::new();
+    let request = storing("__device__ void f() { int unused; /* secret */ }", 1);
+    let compiled = on_new_node(remote(&store), &request);
+    assert_has(&compiled.diagnostics()[0], &["secret"]);
+    for object in objects(&store, "") {
+        assert_lacks(
+            String::from_utf8_lossy(&fs::read(object).unwrap()),
+            "secret",
+        );
+    }
+    let hit = on_new_node(remote(&store), &request);
+    assert!(hit.is_cached());
+    assert_eq!(hit.diagnostics(), compiled.diagnostics());
+    assert_eq!(hit.log(), compiled.log());
+}

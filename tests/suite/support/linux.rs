@@ -62,3 +62,31 @@ pub fn with_unlimited_stack(command: &mut Command) -> &mut Command {
     // SAFETY: the closure makes two system calls, and takes no lock.
     unsafe { command.pre_exec(lift_limit) }
 }
+
+/// `command` with at most `bytes` of address space.
+pub fn with_memory_limit(command: &mut Command, bytes: u64) -> &mut Command {
+    let set_limit = move || {
+        let mut limit = getrlimit(Resource::As);
+        limit.current = Some(bytes);
+        Ok(setrlimit(Resource::As, limit)?)
+    };
+    // SAFETY: the closure makes two system calls, and takes no lock.
+    unsafe { command.pre_exec(set_limit) }
+}
+
+/// The most memory, in KiB, that any process had which this one or its children have waited for.
+pub fn peak_memory_of_children() -> i64 {
+    // SAFETY: the struct holds only integers, and the call writes nothing but that struct.
+    unsafe {
+        let mut usage = std::mem::zeroed();
+        assert_eq!(libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage), 0);
+        usage.ru_maxrss
+    }
+}
+
+/// The time that a process has run its own code for, in hundredths of a second.
+pub fn processor_ticks(process: u32) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    let (_, after_name) = status.rsplit_once(") ").unwrap();
+    after_name.split(' ').nth(11).unwrap().parse().unwrap()
+}

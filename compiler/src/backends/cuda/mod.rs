@@ -7,6 +7,7 @@
 
 mod call;
 mod host_code;
+mod huge_headers;
 mod image;
 mod layout;
 mod minimal;
@@ -22,16 +23,22 @@ mod tries;
 use serde::{Deserialize, Serialize};
 
 use self::host_code::{KernelsOnly, Obstacle};
+use self::pch::{NoPch, Prefix};
 use self::tries::Tries;
+use super::identity::{Describer, KEEP_PTX, raw_options};
 use super::options::Options;
 use super::pieces::assemble;
-use super::{Job, Outcome, Prepared, Session, Task};
+use super::{Backend, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, warnings};
+use crate::formats::log::HOST_CODE_HINT;
 use crate::includes::macros::check_one_line;
+use crate::includes::roots::Roots;
 use crate::includes::scan::host_macros::Predefined;
 use crate::includes::unit::Unit;
+use crate::includes::{header_set, host_headers};
+use crate::model::artifact::Artifact;
 use crate::model::target::Target;
-use crate::toolkit::Machine;
-use crate::{Cuda, Emit, Error, Result};
+use crate::request::Codegen;
+use crate::{Cuda, Diagnostic, Dialect, Emit, Error, Result, Severity, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CudaTask {
@@ -46,43 +53,140 @@ pub(crate) struct CudaTask {
     pub(crate) keeps_ptx: bool,
 }
 
-pub(super) fn prepare(request: &Cuda, machine: &Machine) -> Result<Prepared> {
-    let setup = machine.setup()?;
-    let mut raw = Options::read(&request.common.options, &request.code.typed_options)?;
-    for expression in &request.expressions {
-        check_one_line("the expression to instantiate", expression)?;
+impl Backend for CudaTask {
+    type Request = Cuda;
+
+    fn describe(request: &Cuda, describer: &mut Describer) -> Result<Option<Codegen>> {
+        let Cuda {
+            code,
+            codegen,
+            common,
+            expressions,
+            dialect,
+            default_device,
+            deny_host_code,
+            keep_ptx,
+        } = request;
+        let options = Options::read(raw_options(common), &code.typed_options)?;
+        describer.set("language", "CUDA C++");
+        describer.set("dialect", dialect_name(*dialect));
+        describer.set_flag("default device", *default_device);
+        describer.set_flag("deny host code", *deny_host_code);
+        describer.set_flag(KEEP_PTX, *keep_ptx);
+        describer.expressions(expressions);
+        let codegen = describer.codegen(codegen, &options)?;
+        describer.code(code, options.preprocessor)?;
+        Ok(Some(codegen))
     }
-    let mut codegen = raw.codegen(&request.codegen)?;
-    codegen.relocatable |= raw.has(options::RELOCATABLE);
-    let tuning = codegen.tuning;
-    // Tile IR always names its source files.
-    let is_tile_ir = codegen.emit == Some(Emit::TileIr);
-    let has_line_info =
-        tuning.debug || tuning.line_info || is_tile_ir || raw.has(options::LINE_INFO);
 
-    let preprocessor = std::mem::take(&mut raw.preprocessor);
-    let unit = Unit::read(&request.code, preprocessor, Some(&machine.include_dirs()?))?;
-    let target = machine.target(&codegen)?;
-    let mut options = options::typed(request, &target, &raw);
-    options.extend(raw.passed);
+    fn prepare(request: &Cuda, preparation: Preparation<'_>) -> Result<Prepared> {
+        let machine = preparation.machine;
+        let libraries = &machine.setup()?.libraries;
+        let mut raw = Options::read(&request.common.options, &request.code.typed_options)?;
+        for expression in &request.expressions {
+            check_one_line("the expression to instantiate", expression)?;
+        }
+        let mut codegen = raw.codegen(&request.codegen)?;
+        codegen.relocatable |= raw.has(options::RELOCATABLE);
+        let tuning = codegen.tuning;
+        // Tile IR always names its source files.
+        let is_tile_ir = codegen.emit == Some(Emit::TileIr);
+        let has_line_info =
+            tuning.debug || tuning.line_info || is_tile_ir || raw.has(options::LINE_INFO);
 
-    let warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
-    let findings = unit.findings.clone();
-    let task = CudaTask {
-        keeps_ptx: keeps_ptx(request, &target)?,
-        target,
-        unit,
-        options,
-        expressions: request.expressions.clone(),
-        has_line_info,
-        denies_host_code: request.deny_host_code,
-    };
-    Ok(Prepared {
-        files: Vec::from_iter(request.code.source.path().cloned()),
-        findings,
-        warnings,
-        ..Prepared::new(Task::Cuda(task), setup.libraries.clone(), raw.not_cached)
-    })
+        let mut inputs = Inputs::default();
+        let source = inputs.read(&request.code.source, limits::SOURCE_BYTES)?;
+        let preprocessor = std::mem::take(&mut raw.preprocessor);
+        let toolkit_dirs = machine.include_dirs()?;
+        let mut unit = Unit::new(&request.code, &source, preprocessor, Some(&toolkit_dirs))?;
+        let target = machine.target(&codegen)?;
+        let mut options = options::typed(request, &target, &raw);
+        options.extend(raw.passed);
+
+        inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
+        // Line information names files, so text from memory needs one.
+        if has_line_info && let Err(cause) = unit.save_texts(preparation.save_source) {
+            inputs.warnings.push(unsaved_note(&unit.shown_name, &cause));
+        }
+        inputs.findings = unit.findings.clone();
+        inputs.not_cached = raw.not_cached;
+        inputs.libraries = vec![libraries.nvrtc.clone(), libraries.builtins.clone()];
+        inputs.depend_on(&(unit.resolution(), header_set::digest()));
+        inputs.depend_on_target(&target, libraries);
+        let task = Self {
+            keeps_ptx: keeps_ptx(request, &target)?,
+            target,
+            unit,
+            options,
+            expressions: request.expressions.clone(),
+            has_line_info,
+            denies_host_code: request.deny_host_code,
+        };
+        Ok(inputs.with_task(Task::Cuda(task), libraries.clone()))
+    }
+
+    fn run(&self, job: &Job, session: &Session) -> Result<Outcome> {
+        let mut tries = Tries::new(self, job, session)?;
+        let assembler_options = self.assembler_options();
+        let libraries = &job.libraries;
+        let mut result = assemble(&self.target, &assembler_options, libraries, |arch, kind| {
+            tries.piece(arch, kind)
+        });
+        let mut predefined = Predefined::Nvrtc;
+        if let Err(error) = &result
+            && !self.denies_host_code
+            && let Some(obstacle) =
+                Obstacle::find(&error.log, &tries.tracker, self.has_default_device())
+        {
+            // Every arch is compiled this way, since symbols with an `int64_t` differ between the two.
+            let mut kernels = KernelsOnly::new(&mut tries, obstacle)?;
+            result = assemble(&self.target, &assembler_options, libraries, |arch, kind| {
+                kernels.piece(arch, kind)
+            });
+            result = kernels.finish(result);
+            predefined = Predefined::NvrtcAndPlatform;
+        }
+        tries.tracker.note_host_macros(predefined);
+        Ok(tries.finish(result))
+    }
+
+    fn roots(&self) -> &Roots {
+        &self.unit.roots
+    }
+
+    fn warnings(&self, name: &str, artifact: &Artifact) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        if self.drops_tile_kernels() {
+            let message = format!("tile kernels are left out of the {}", self.target.emit);
+            let hint = "get them with `emit(Emit::TileIr)` (`--emit tileir`). To leave them out on \
+                        purpose, add the option -simt-only";
+            found.push(Diagnostic::new(Severity::Warning, &message).with_hint(hint));
+        }
+        if !self.target.relocatable
+            && let Some(warning) = warnings::of_no_kernel(name, artifact)
+        {
+            found
+                .push(warning.with_hint("a kernel template needs `instantiate` (`--instantiate`)"));
+        }
+        found.extend(warnings::of_unused_options(
+            &self.assembler_options(),
+            artifact,
+        ));
+        found
+    }
+
+    fn unit(&self) -> Option<&Unit> {
+        Some(&self.unit)
+    }
+
+    fn prefix(&self) -> Result<Prefix, NoPch> {
+        Prefix::of(self)
+    }
+
+    fn hint_for_missing(&self, header: &str) -> Option<&'static str> {
+        let is_denied = self.denies_host_code && host_headers::is_only_for_host_code(header);
+        is_denied.then_some(HOST_CODE_HINT)
+    }
 }
 
 /// Whether PTX is to be kept besides the image.
@@ -98,27 +202,20 @@ fn keeps_ptx(request: &Cuda, target: &Target) -> Result<bool> {
     Ok(true)
 }
 
-pub(super) fn run(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
-    let mut tries = Tries::new(task, job, session)?;
-    let assembler_options = task.assembler_options();
-    let libraries = &job.libraries;
-    let mut result = assemble(&task.target, &assembler_options, libraries, |arch, kind| {
-        tries.piece(arch, kind)
-    });
-    let mut predefined = Predefined::Nvrtc;
-    if let Err(error) = &result
-        && !task.denies_host_code
-        && let Some(obstacle) =
-            Obstacle::find(&error.log, &tries.tracker, task.has_default_device())
-    {
-        // Every arch is compiled this way, since symbols with an `int64_t` differ between the two.
-        let mut kernels = KernelsOnly::new(&mut tries, obstacle)?;
-        result = assemble(&task.target, &assembler_options, libraries, |arch, kind| {
-            kernels.piece(arch, kind)
-        });
-        result = kernels.finish(result);
-        predefined = Predefined::NvrtcAndPlatform;
+fn unsaved_note(name: &str, cause: &std::io::Error) -> Diagnostic {
+    let message = format!(
+        "a profiler cannot show the lines of {name} that are in memory, because no copy was saved: {cause}"
+    );
+    Diagnostic::new(Severity::Note, &message)
+        .with_hint("use a cache on disk, or compile from files")
+}
+
+fn dialect_name(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::Cpp11 => "C++11",
+        Dialect::Cpp14 => "C++14",
+        Dialect::Cpp17 => "C++17",
+        Dialect::Cpp20 => "C++20",
+        Dialect::Cpp23 => "C++23",
     }
-    tries.tracker.note_host_macros(predefined);
-    Ok(tries.finish(result))
 }

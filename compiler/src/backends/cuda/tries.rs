@@ -3,6 +3,7 @@
 //! Most programs take one call. There is another one:
 //!
 //! - if the call showed that the files were not laid out as they need to be;
+//! - to preprocess first, if a macro names a header, so that the header is known before it is compiled;
 //! - if the program lacks one of the implicit names;
 //! - without the precompiled header, if the call with it failed or was not exact;
 //! - without [`minimal`], likewise;
@@ -20,7 +21,7 @@ use super::image::{calls_through_pointers, image};
 use super::layout::Layout;
 use super::pch::{NoPch, PchAttempt, PchPlan, PchUse};
 use super::plan::{Conditions, Plan};
-use super::{CudaTask, minimal, opened, options};
+use super::{CudaTask, huge_headers, minimal, opened, options};
 use crate::backends::options::has_named;
 use crate::backends::pieces::Piece;
 use crate::backends::{Job, Outcome, Session};
@@ -47,6 +48,7 @@ pub(super) struct Tries<'a> {
     conditions: Conditions,
     pch_plan: Result<&'a PchPlan, NoPch>,
     pch_use: PchUse,
+    has_preprocessed: bool,
 }
 
 impl<'a> Tries<'a> {
@@ -76,11 +78,16 @@ impl<'a> Tries<'a> {
             },
             pch_plan,
             pch_use: PchUse::None(NoPch::NotCuda),
+            has_preprocessed: false,
         })
     }
 
     pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
-        let response = self.compile(&self.options_for(arch, kind))?;
+        let options = self.options_for(arch, kind);
+        if !self.has_preprocessed && self.tracker.has_computed_include() {
+            self.find_headers_that_macros_name(&options)?;
+        }
+        let response = self.compile(&options)?;
         let task = self.task;
         self.piece_of(response.result, response.log, &task.expressions, kind)
     }
@@ -134,6 +141,24 @@ impl<'a> Tries<'a> {
             tracked: self.tracker.finish(),
             pch_use: self.pch_use,
         }
+    }
+
+    /// Adds them to the dependency scan, which checks their sizes and takes their stamps.
+    fn find_headers_that_macros_name(&mut self, options: &[String]) -> Result<()> {
+        self.has_preprocessed = true;
+        let is_in_worker = self.session.is_in_worker;
+        self.with_right_layout(options, "", |_, call| {
+            let preprocess = || call.preprocess("");
+            let preprocessed = if is_in_worker {
+                huge_headers::while_skipping_them(preprocess)
+            } else {
+                preprocess()
+            };
+            // With nowhere to write the text, a compile tells the same.
+            let response = preprocessed.map_or_else(|_| call.run(), |(response, _)| response);
+            Ok((response, ()))
+        })?;
+        Ok(())
     }
 
     fn compile(&mut self, options: &[String]) -> Result<Response> {
@@ -224,11 +249,16 @@ impl<'a> Tries<'a> {
                 source: &source,
                 additions: added_text.to_owned(),
             };
+            let known_headers = self.tracker.dependencies.headers.len();
             let (mut response, extra) = make_call(self, &call)?;
             let facts = opened::note(&mut self.tracker, &call, &response)?;
             self.conditions.has_included_itself |= facts.has_included_itself;
             self.conditions.has_unknown_probe |= facts.has_unknown_probe;
-            if Plan::new(&mut self.tracker, self.conditions)? == plan {
+            // A file that became known only now could have been another while NVRTC read it.
+            let mut new_headers = self.tracker.dependencies.headers[known_headers..].iter();
+            let has_read_unknown_file =
+                response.is_success && new_headers.any(|header| header.digest.is_some());
+            if !has_read_unknown_file && Plan::new(&mut self.tracker, self.conditions)? == plan {
                 response.log = call.in_users_terms(&response.log);
                 return Ok((response, extra));
             }
@@ -237,7 +267,7 @@ impl<'a> Tries<'a> {
 
     fn should_be_brief(&self, options: &[String]) -> bool {
         let dependencies = &self.tracker.dependencies;
-        let mut files = dependencies.headers.iter().chain([&dependencies.source]);
+        let mut files = dependencies.files();
         options::can_be_brief(options, self.release)
             && files.any(|file| options::has_long_lines(&file.text))
     }
@@ -307,7 +337,7 @@ fn will_be_tried_again(response: &Response, additions: &Additions) -> bool {
 
 fn records_program_name(task: &CudaTask, dependencies: &DependencyScan<'_>) -> bool {
     let is_ir = task.target.lto || task.target.emit == Emit::OptixIr;
-    let mut files = dependencies.headers.iter().chain([&dependencies.source]);
+    let mut files = dependencies.files();
     task.has_line_info || is_ir || files.any(|file| contains(&*file.text, "__BASE_FILE__"))
 }
 

@@ -16,8 +16,13 @@ use crate::{Emit, Error, Link, Request, Result, limits};
 /// How the names of the functions behind `<<<…>>>` start, from CUDA 12 on and before that.
 const LAUNCH_FUNCTIONS: [&str; 2] = ["__cudaCDP2LaunchDevice", "cudaLaunchDevice"];
 
+/// Whether `symbol` is that of a kernel which the device runtime has for its own use.
+pub(super) fn is_own_kernel(symbol: &str) -> bool {
+    symbol.contains("_cuda_device_runtime_cu_")
+}
+
 /// The request to try next, if `request` is a link that failed for want of the device runtime.
-pub(crate) fn retry_with_device_runtime(request: &Request, error: &Error) -> Option<Request> {
+pub(crate) fn second_try(request: &Request, error: &Error) -> Option<Request> {
     let Request::Link(link) = request else {
         return None;
     };

@@ -8,17 +8,21 @@ use bytes::Bytes;
 use rtc::InputKind;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::device_runtime::retry_with_device_runtime;
-pub(super) use self::run::{Linking, run};
+pub(crate) use self::device_runtime::second_try;
+pub(super) use self::run::Linking;
+use super::identity::{Describer, raw_options};
 use super::options::{Library, Options, for_assembler};
-use super::{Input, Prepared, Task, roots_of};
+use super::{
+    Backend, Input, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, roots_of, warnings,
+};
 use crate::includes::roots::Roots;
 use crate::includes::text::decode::decode;
 use crate::includes::text::names::printable;
+use crate::model::artifact::Artifact;
 use crate::model::target::{Target, Tuning};
-use crate::request::{Codegen, LinkInput};
+use crate::request::{Codegen, LinkInput, Source};
 use crate::toolkit::Machine;
-use crate::{Arch, Emit, Error, Link, Output, Request, Result, limits};
+use crate::{Arch, Diagnostic, Emit, Error, Link, Request, Result, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LinkTask {
@@ -39,8 +43,139 @@ impl LinkTask {
     }
 }
 
-/// The link's sources, as the requests that make them fit to be linked.
-pub(crate) fn sources(link: &Link, machine: &Machine) -> Result<Vec<Request>> {
+impl Backend for LinkTask {
+    type Request = Link;
+
+    fn describe(link: &Link, describer: &mut Describer) -> Result<Option<Codegen>> {
+        // The device runtime follows from the inputs, and counts once it has been read.
+        let Link {
+            inputs,
+            codegen,
+            common,
+            needs_device_runtime: _,
+        } = link;
+        let options = Options::read_for_ir(Library::NvJitLink, raw_options(common))?;
+        for (position, input) in inputs.iter().enumerate() {
+            describer.within_input(position, |describer| describe_input(input, describer))?;
+        }
+        let mut codegen = describer.codegen(codegen, &options)?;
+        // For a link, LTO does not mean that the image is LTO-IR.
+        codegen.lto = false;
+        Ok(Some(codegen))
+    }
+
+    fn prepare(link: &Link, preparation: Preparation<'_>) -> Result<Prepared> {
+        let machine = preparation.machine;
+        let setup = machine.setup()?;
+        let raw = Options::read_for_ir(Library::NvJitLink, &link.common.options)?;
+        let codegen = raw.codegen(&link.codegen)?;
+        let target = target(link, &codegen, machine)?;
+        let mut lto = codegen.lto || target.has_piece(Emit::Ptx);
+        let mut compiled = preparation.compiled_sources.into_iter();
+        let mut inputs = Inputs::default();
+        let mut images = Vec::new();
+        for input in &link.inputs {
+            let name = input.name();
+            let bytes = match input {
+                LinkInput::Request(request) => {
+                    lto |= asks_for_lto(request);
+                    let output = compiled.next().expect("each source has been compiled");
+                    inputs.depend_on(&output.artifact.image);
+                    inputs.linked_outputs.push(output.clone());
+                    output.artifact.image.clone()
+                }
+                LinkInput::Output(_, output) => {
+                    inputs.linked_outputs.push(output.clone());
+                    output.artifact.image.clone()
+                }
+                LinkInput::Image(source) => {
+                    with_clean_ptx(&name, inputs.read(source, limits::LINK_INPUT_BYTES)?)
+                }
+            };
+            lto |= InputKind::Any.check(&bytes, &name)? == InputKind::LtoIr;
+            let name = printable(&name);
+            images.push(Input { name, bytes });
+        }
+        let device_runtime = device_runtime::input_if_needed(link, &images, &target, setup)?;
+        let has_device_runtime = device_runtime.is_some();
+        if let Some(archive) = device_runtime {
+            inputs.depend_on(&archive.bytes);
+            inputs.bytes += archive.bytes.len();
+            images.push(archive);
+        }
+
+        inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
+        inputs.warnings.extend(machine.linker_warning());
+        inputs.not_cached = raw.not_cached;
+        inputs.libraries.push(setup.libraries.nvjitlink.clone());
+        inputs.depend_on_target(&target, &setup.libraries);
+        let task = Self {
+            target,
+            roots: roots_of(&images),
+            inputs: images,
+            has_device_runtime,
+            lto,
+            options: raw.passed,
+            tuning: link.codegen.tuning,
+        };
+        Ok(inputs.with_task(Task::Link(task), setup.libraries.clone()))
+    }
+
+    fn run(&self, job: &Job, _: &Session) -> Result<Outcome> {
+        let mut artifact = run::run(self, &job.libraries)?;
+        if self.has_device_runtime {
+            let kernels = &mut artifact.kernels;
+            kernels.retain(|kernel| !device_runtime::is_own_kernel(kernel));
+        }
+        Ok(Outcome::of_artifact(artifact))
+    }
+
+    fn roots(&self) -> &Roots {
+        &self.roots
+    }
+
+    fn warnings(&self, name: &str, artifact: &Artifact) -> Vec<Diagnostic> {
+        let mut found = Vec::from_iter(warnings::of_no_kernel(name, artifact));
+        found.extend(warnings::of_unused_options(
+            &self.assembler_options(),
+            artifact,
+        ));
+        found
+    }
+
+    fn verb(&self) -> &'static str {
+        "link"
+    }
+
+    fn may_print_errors(&self) -> bool {
+        true
+    }
+
+    fn may_hide_errors(&self) -> bool {
+        !self.can_check_symbols()
+    }
+}
+
+fn describe_input(input: &LinkInput, describer: &mut Describer) -> Result<()> {
+    match input {
+        LinkInput::Request(request) => describer.inner_request(request),
+        LinkInput::Output(name, output) => {
+            for (expression, symbol) in output.symbols() {
+                describer.set(&format!("symbol of {expression}"), symbol);
+            }
+            let image = Source::Memory(name.clone(), output.artifact.image.clone());
+            describer.source("image", &image, limits::LINK_INPUT_BYTES)
+        }
+        LinkInput::Image(source) => describer.source("image", source, limits::LINK_INPUT_BYTES),
+    }
+}
+
+/// What has to be compiled before `request` can be prepared: a link's sources, as the requests that make
+/// them fit to be linked.
+pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Request>> {
+    let Request::Link(link) = request else {
+        return Ok(Vec::new());
+    };
     let raw = Options::read_for_ir(Library::NvJitLink, &link.common.options)?;
     let mut shared = raw.codegen(&link.codegen)?;
     let target = target(link, &shared, machine)?;
@@ -89,63 +224,6 @@ fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
     if archs.iter().any(|arch| !arch.is_virtual()) {
         own.tuning.max_registers = own.tuning.max_registers.or(shared.tuning.max_registers);
     }
-}
-
-pub(super) fn prepare(link: &Link, compiled: Vec<Output>, machine: &Machine) -> Result<Prepared> {
-    let setup = machine.setup()?;
-    let raw = Options::read_for_ir(Library::NvJitLink, &link.common.options)?;
-    let codegen = raw.codegen(&link.codegen)?;
-    let target = target(link, &codegen, machine)?;
-    let mut lto = codegen.lto || target.has_piece(Emit::Ptx);
-    let source_not_cached = compiled.iter().find_map(|output| output.not_cached.clone());
-    let mut compiled = compiled.into_iter();
-    let mut inputs = Vec::new();
-    let mut files = Vec::new();
-    let mut linked_outputs = Vec::new();
-    for input in &link.inputs {
-        let name = input.name();
-        let bytes = match input {
-            LinkInput::Request(request) => {
-                lto |= asks_for_lto(request);
-                let output = compiled.next().expect("each source has been compiled");
-                linked_outputs.push(output.clone());
-                output.artifact.image.clone()
-            }
-            LinkInput::Output(_, output) => {
-                linked_outputs.push(output.clone());
-                output.artifact.image.clone()
-            }
-            LinkInput::Image(source) => {
-                files.extend(source.path().cloned());
-                with_clean_ptx(&name, source.read(limits::LINK_INPUT_BYTES)?)
-            }
-        };
-        lto |= InputKind::Any.check(&bytes, &name)? == InputKind::LtoIr;
-        let name = printable(&name);
-        inputs.push(Input { name, bytes });
-    }
-    let device_runtime = device_runtime::input_if_needed(link, &inputs, &target, setup)?;
-    let has_device_runtime = device_runtime.is_some();
-    inputs.extend(device_runtime);
-
-    let mut warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
-    warnings.extend(machine.linker_warning());
-    let task = LinkTask {
-        target,
-        roots: roots_of(&inputs),
-        inputs,
-        has_device_runtime,
-        lto,
-        options: raw.passed,
-        tuning: link.codegen.tuning,
-    };
-    Ok(Prepared {
-        files,
-        linked_outputs,
-        source_not_cached,
-        warnings,
-        ..Prepared::new(Task::Link(task), setup.libraries.clone(), raw.not_cached)
-    })
 }
 
 fn asks_for_lto(request: &Request) -> bool {

@@ -5,19 +5,20 @@ mod run;
 use rtc_image::ir;
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::run::run;
+use super::identity::{Describer, raw_options};
 use super::options::{Library, Options, for_assembler};
-use super::{Input, Prepared, Task, roots_of};
+use super::{
+    Backend, Input, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, roots_of, warnings,
+};
 use crate::formats::log::SourceFile;
 use crate::includes::roots::Roots;
 use crate::includes::text::code_page::CommentStyle;
 use crate::includes::text::decode::decode;
 use crate::includes::text::names::printable;
-use crate::model::finding::Finding;
+use crate::model::artifact::Artifact;
 use crate::model::target::{Target, Tuning};
-use crate::request::Source;
-use crate::toolkit::Machine;
-use crate::{Emit, Error, Nvvm, Result, limits};
+use crate::request::{Codegen, Source};
+use crate::{Diagnostic, Emit, Error, Nvvm, Result, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct NvvmTask {
@@ -36,94 +37,122 @@ impl NvvmTask {
     }
 }
 
-/// A module that has been read and checked.
-struct Module {
-    input: Input,
-    source: SourceFile,
-    findings: Vec<Finding>,
-}
+impl Backend for NvvmTask {
+    type Request = Nvvm;
 
-pub(super) fn prepare(request: &Nvvm, machine: &Machine) -> Result<Prepared> {
-    let libraries = machine.setup()?.libraries.clone();
-    let raw = Options::read_for_ir(Library::Nvvm, &request.common.options)?;
-    let mut inputs = Vec::new();
-    let mut sources = Vec::new();
-    let mut findings = Vec::new();
-    let mut size = 0;
-    for source in &request.modules {
-        let module = read_module(source)?;
-        size += module.input.bytes.len();
-        let so_far = format!("the IR, at {},", source.name());
-        limits::check_size(so_far, size, limits::SOURCE_BYTES)?;
-        inputs.push(module.input);
-        sources.push(module.source);
-        findings.extend(module.findings);
+    fn describe(request: &Nvvm, describer: &mut Describer) -> Result<Option<Codegen>> {
+        let Nvvm {
+            modules,
+            libdevice,
+            codegen,
+            common,
+        } = request;
+        let options = Options::read_for_ir(Library::Nvvm, raw_options(common))?;
+        describer.set("language", "NVVM IR");
+        for (position, module) in modules.iter().enumerate() {
+            let role = format!("module {}", position + 1);
+            describer.source(&role, module, limits::SOURCE_BYTES)?;
+        }
+        describer.set_flag("no libdevice", !libdevice);
+        describer.codegen(codegen, &options).map(Some)
     }
 
-    let codegen = raw.codegen(&request.codegen)?;
-    let target = machine.target(&codegen)?;
-    if target.emit == Emit::TileIr {
-        return Err(Error::input("only CUDA C++ gives Tile IR"));
+    fn prepare(request: &Nvvm, preparation: Preparation<'_>) -> Result<Prepared> {
+        let machine = preparation.machine;
+        let libraries = &machine.setup()?.libraries;
+        let raw = Options::read_for_ir(Library::Nvvm, &request.common.options)?;
+        let mut inputs = Inputs::default();
+        let mut modules = Vec::new();
+        for source in &request.modules {
+            modules.push(read_module(source, &mut inputs)?);
+            let so_far = format!("the IR, at {},", source.name());
+            limits::check_size(so_far, inputs.bytes, limits::SOURCE_BYTES)?;
+        }
+
+        let codegen = raw.codegen(&request.codegen)?;
+        let target = machine.target(&codegen)?;
+        if target.emit == Emit::TileIr {
+            return Err(Error::input("only CUDA C++ gives Tile IR"));
+        }
+        if target.emit == Emit::OptixIr || (target.has_piece(Emit::Cubin) && target.relocatable) {
+            return Err(Error::input(
+                "NVVM IR gives neither OptiX IR nor a relocatable cubin. Emit PTX or LTO-IR.",
+            ));
+        }
+        let mut options = typed_options(codegen.tuning);
+        options.extend(raw.passed);
+
+        inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
+        inputs.not_cached = raw.not_cached;
+        inputs.libraries.push(libraries.nvvm.clone());
+        if request.libdevice {
+            inputs.libraries.push(libraries.libdevice.clone());
+        }
+        if target.has_piece(Emit::Cubin) {
+            inputs.libraries.push(libraries.nvjitlink.clone());
+        }
+        inputs.depend_on_target(&target, libraries);
+        let task = Self {
+            target,
+            roots: roots_of(&modules),
+            modules,
+            libdevice: request.libdevice,
+            options,
+            tuning: codegen.tuning,
+        };
+        Ok(inputs.with_task(Task::Nvvm(task), libraries.clone()))
     }
-    if target.emit == Emit::OptixIr || (target.has_piece(Emit::Cubin) && target.relocatable) {
-        return Err(Error::input(
-            "NVVM IR gives neither OptiX IR nor a relocatable cubin. Emit PTX or LTO-IR.",
+
+    fn run(&self, job: &Job, _: &Session) -> Result<Outcome> {
+        run::run(self, &job.libraries).map(Outcome::of_artifact)
+    }
+
+    fn roots(&self) -> &Roots {
+        &self.roots
+    }
+
+    fn warnings(&self, name: &str, artifact: &Artifact) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        if !self.target.relocatable {
+            found.extend(warnings::of_no_kernel(name, artifact));
+        }
+        found.extend(warnings::of_unused_options(
+            &self.assembler_options(),
+            artifact,
         ));
+        found
     }
-    let warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
-    let mut options = typed_options(codegen.tuning);
-    options.extend(raw.passed);
-    let task = NvvmTask {
-        target,
-        roots: roots_of(&inputs),
-        modules: inputs,
-        libdevice: request.libdevice,
-        options,
-        tuning: codegen.tuning,
-    };
-    Ok(Prepared {
-        files: request
-            .modules
-            .iter()
-            .filter_map(Source::path)
-            .cloned()
-            .collect(),
-        findings,
-        modules: sources,
-        warnings,
-        ..Prepared::new(Task::Nvvm(task), libraries, raw.not_cached)
-    })
+
+    /// nvJitLink makes its cubins.
+    fn may_print_errors(&self) -> bool {
+        true
+    }
 }
 
-fn read_module(source: &Source) -> Result<Module> {
+/// Reads and checks a module.
+fn read_module(source: &Source, inputs: &mut Inputs) -> Result<Input> {
     let shown = source.name();
     let name = printable(&shown);
-    let mut bytes = source.read(limits::SOURCE_BYTES)?;
+    let mut bytes = inputs.read(source, limits::SOURCE_BYTES)?;
     let mut text = String::new();
-    let mut findings = Vec::new();
     if ir::is_text(&shown, &bytes)? {
         let decoded = decode(&shown, &bytes)?;
         ir::check_text(&shown, &decoded.text)?;
         if let Some(guess) = &decoded.guess {
-            findings = guess.findings(&name, &decoded.text, CommentStyle::Llvm);
+            let findings = guess.findings(&name, &decoded.text, CommentStyle::Llvm);
+            inputs.findings.extend(findings);
         }
         text = decoded.text.into_owned();
         bytes = text.clone().into();
     } else {
         ir::check_bitcode(&shown, &bytes)?;
     }
-    Ok(Module {
-        input: Input {
-            name: name.clone(),
-            bytes,
-        },
-        source: SourceFile {
-            name,
-            shown,
-            text: text.into(),
-        },
-        findings,
-    })
+    inputs.modules.push(SourceFile {
+        name: name.clone(),
+        shown,
+        text: text.into(),
+    });
+    Ok(Input { name, bytes })
 }
 
 fn typed_options(tuning: Tuning) -> Vec<String> {

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use crate::includes::macros::Macro;
 use crate::includes::probes::note_probes;
 use crate::includes::roots::{Location, MEMORY};
+use crate::includes::scan::pasting::PROBE_WORDS;
 use crate::includes::scan::{Include, replace_includes};
 use crate::includes::text::names::{printable, under_name};
 use crate::includes::tracker::Tracker;
@@ -163,12 +164,14 @@ fn copy_name(position: usize) -> String {
 /// The files with an include or a probe that cannot be rewritten.
 fn files_that_compute_names(tracker: &Tracker<'_>) -> Vec<Location> {
     let mut computing = Vec::new();
-    for file in [&tracker.dependencies.source]
-        .into_iter()
-        .chain(&tracker.dependencies.headers)
-    {
+    let may_paste_probe = tracker.may_paste(&PROBE_WORDS);
+    for file in tracker.dependencies.files() {
         let has_wrapped_probe = file.scan.probes.iter().any(|probe| probe.is_wrapped);
-        if file.scan.has_computed_include || file.scan.has_computed_probe() || has_wrapped_probe {
+        if file.scan.has_computed_include
+            || file.scan.has_computed_probe()
+            || has_wrapped_probe
+            || may_paste_probe
+        {
             computing.push(file.location.clone());
         }
     }

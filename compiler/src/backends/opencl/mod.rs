@@ -10,15 +10,20 @@ use rtc::opencl::{Context, Program};
 use serde::{Deserialize, Serialize};
 
 use self::copies::Copies;
+use super::identity::{Describer, raw_options};
 use super::options::{Options, has_named};
-use super::{Outcome, Prepared, Session, Task};
+use super::variables::OPENCL_VARIABLES;
+use super::{Backend, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, warnings};
 use crate::includes::macros::Macro;
+use crate::includes::roots::Roots;
+use crate::includes::scan::words::PATH_WORDS;
 use crate::includes::tracker::Tracker;
 use crate::includes::unit::Unit;
 use crate::model::artifact::Artifact;
+use crate::request::Codegen;
 use crate::toolkit::opencl::choose_device;
 use crate::util::files;
-use crate::{Emit, Error, ErrorKind, OpenCl, Result};
+use crate::{Diagnostic, Emit, Error, ErrorKind, OpenCl, Result, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct OpenClTask {
@@ -37,44 +42,85 @@ struct OpenFolder {
     alias_prefix: String,
 }
 
-pub(super) fn prepare(request: &OpenCl) -> Result<Prepared> {
-    let raw = Options::read_for_opencl(&request.common.options, &request.code.typed_options)?;
-    if !raw.preprocessor.pre_includes.is_empty() || raw.lto {
-        return Err(Error::input(
-            "OpenCL has no option to pre-include a header, and none for LTO",
-        ));
-    }
-    let unit = Unit::read(&request.code, raw.preprocessor, None)?;
-    let mut options = Vec::new();
-    if request.fast_math {
-        options.push("-cl-fast-relaxed-math".to_owned());
-    }
-    options.extend(raw.passed);
-    let chosen = choose_device(request.device.as_deref())?;
-    let findings = unit.findings.clone();
-    let task = OpenClTask {
-        device: chosen.position,
-        identity: chosen.identity,
-        unit,
-        options,
-    };
-    Ok(Prepared {
-        files: Vec::from_iter(request.code.source.path().cloned()),
-        findings,
-        ..Prepared::new(Task::OpenCl(task), Arc::default(), raw.not_cached)
-    })
-}
+impl Backend for OpenClTask {
+    type Request = OpenCl;
 
-pub(super) fn run(task: &OpenClTask, session: &Session) -> Result<Outcome> {
-    let mut tracker = Tracker::start(&task.unit, &[])?;
-    let copies = Copies::new(&mut tracker)?;
-    // A driver's binary cannot be searched for paths, so any way for one to get in counts.
-    let has_file_macro = tracker.users_texts().any(|text| text.contains("_FILE"));
-    if has_file_macro || has_named(&task.options, "g") {
-        tracker.note_all_paths_embedded();
+    fn describe(request: &OpenCl, describer: &mut Describer) -> Result<Option<Codegen>> {
+        let OpenCl {
+            code,
+            common,
+            device,
+            fast_math,
+        } = request;
+        let options = Options::read_for_opencl(raw_options(common), &code.typed_options)?;
+        if !options.preprocessor.pre_includes.is_empty() || options.lto {
+            return Err(Error::input(
+                "OpenCL has no option to pre-include a header, and none for LTO",
+            ));
+        }
+        describer.set("language", "OpenCL C");
+        describer.set_flag("fast math", *fast_math);
+        describer.set_list("options", &options.passed);
+        describer.code(code, options.preprocessor)?;
+        describer.set("device", &choose_device(device.as_deref())?.identity);
+        Ok(None)
     }
-    let result = build(task, &copies, session);
-    Ok(Outcome::tracked(result, tracker.finish()))
+
+    fn prepare(request: &OpenCl, _: Preparation<'_>) -> Result<Prepared> {
+        let raw = Options::read_for_opencl(&request.common.options, &request.code.typed_options)?;
+        let mut inputs = Inputs::default();
+        let source = inputs.read(&request.code.source, limits::SOURCE_BYTES)?;
+        let unit = Unit::new(&request.code, &source, raw.preprocessor, None)?;
+        let mut options = Vec::new();
+        if request.fast_math {
+            options.push("-cl-fast-relaxed-math".to_owned());
+        }
+        options.extend(raw.passed);
+        let chosen = choose_device(request.device.as_deref())?;
+
+        inputs.findings = unit.findings.clone();
+        inputs.not_cached = raw.not_cached;
+        inputs.depend_on(&unit.resolution());
+        let task = Self {
+            device: chosen.position,
+            identity: chosen.identity,
+            unit,
+            options,
+        };
+        Ok(inputs.with_task(Task::OpenCl(task), Arc::default()))
+    }
+
+    fn run(&self, _: &Job, session: &Session) -> Result<Outcome> {
+        let mut tracker = Tracker::start(&self.unit, &[])?;
+        let copies = Copies::new(&mut tracker)?;
+        // A driver's binary cannot be searched for paths, so any way for one to get in counts.
+        let has_file_macro = tracker.users_texts().any(|text| text.contains("_FILE"));
+        if has_file_macro || tracker.may_paste(&PATH_WORDS) || has_named(&self.options, "g") {
+            tracker.note_all_paths_embedded();
+        }
+        let result = build(self, &copies, session);
+        Ok(Outcome::tracked(result, tracker.finish()))
+    }
+
+    fn roots(&self) -> &Roots {
+        &self.unit.roots
+    }
+
+    fn warnings(&self, name: &str, artifact: &Artifact) -> Vec<Diagnostic> {
+        Vec::from_iter(warnings::of_no_kernel(name, artifact))
+    }
+
+    fn variables(&self) -> &'static [&'static str] {
+        OPENCL_VARIABLES
+    }
+
+    fn uses_toolkit(&self) -> bool {
+        false
+    }
+
+    fn unit(&self) -> Option<&Unit> {
+        Some(&self.unit)
+    }
 }
 
 fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifact> {

@@ -5,7 +5,7 @@ mod nvcc;
 
 use self::nvcc::NvccFlags;
 pub(super) use self::nvcc::with_werror_for;
-use crate::includes::macros::{self, Macro};
+use crate::includes::macros::Macro;
 use crate::includes::unit::PreprocessorOptions;
 use crate::model::not_cached::NotCached;
 use crate::request::{Codegen, Setting, TypedOption};
@@ -89,8 +89,9 @@ impl Options {
     pub(crate) fn read_for_ir(library: Library, raw: &[String]) -> Result<Self> {
         let words = raw.iter().map(String::as_str).enumerate();
         let mut options = Self::read_words(library, words, &[])?;
-        let macros = options.preprocessor.macros.iter();
-        options.passed.extend(macros.map(Macro::as_option));
+        for each in std::mem::take(&mut options.preprocessor.macros).into_list() {
+            options.passed.push(each.as_option());
+        }
         Ok(options)
     }
 
@@ -120,7 +121,7 @@ impl Options {
                     value: value.clone(),
                 };
                 definition.check()?;
-                macros::set(&mut self.preprocessor.macros, definition);
+                self.preprocessor.macros.set(definition);
             }
         }
         Ok(())
@@ -147,9 +148,9 @@ impl Options {
                 .include_dirs
                 .push(without_quotes(&value()?).into()),
             "include" | "pre-include" => preprocessor.pre_includes.push(value()?),
-            "D" | "define-macro" => macros::set(&mut preprocessor.macros, Macro::Raw(value()?)),
+            "D" | "define-macro" => preprocessor.macros.set(Macro::Raw(value()?)),
             "U" | "undefine-macro" => {
-                macros::set(&mut preprocessor.macros, Macro::Undefined(value()?));
+                preprocessor.macros.set(Macro::Undefined(value()?));
             }
             "Xptxas" | "ptxas-options" => {
                 // nvcc divides this list at its commas, and NVRTC does not.

@@ -1,86 +1,116 @@
 //! A bundle's entries, in an order that does not depend on when each was added.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
 
-use super::entry::{Entry, RecordedFile, Settings};
-use crate::model::observed::FileState;
+use super::entry::Entry;
+use super::latest::LatestFiles;
+use crate::backends::identity::{Identity, Settings};
 use crate::util::hash::{Digest, digest_of};
+
+/// How many entries of each degree of likeness a miss is compared with.
+const MOST_COMPARED: usize = 32;
+const LEAST: Digest = [u8::MIN; 32];
+const GREATEST: Digest = [u8::MAX; 32];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Contents {
-    /// By the digest of their settings, and then by that of all else that they answer to.
-    entries: BTreeMap<Digest, BTreeMap<Digest, Arc<Entry>>>,
-    /// Each file as it was last recorded, by its path, unless it was absent then. Only that state stands
-    /// in for a file that was not shipped, so an entry from before an edit is not served by mistake.
-    pub(super) latest_files: BTreeMap<String, FileState>,
+    /// By the digests of their settings, of their expressions, and of all else that they answer to.
+    entries: BTreeMap<[Digest; 3], Arc<Entry>>,
+    pub(super) latest_files: LatestFiles,
+    /// By the digest of a name, and by that of a name with one setting. Only a miss needs this.
+    by_setting: OnceLock<HashMap<Digest, Vec<Arc<Entry>>>>,
 }
 
 impl Contents {
     pub(super) fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.entries.values().flat_map(BTreeMap::values)
+        self.entries.values()
     }
 
-    pub(super) fn entries_with(&self, settings: &Settings) -> Vec<&Arc<Entry>> {
-        match self.entries.get(&digest_of(settings)) {
-            Some(entries) => entries.values().collect(),
-            None => Vec::new(),
+    /// With no `expressions`, an entry may have any.
+    pub(super) fn entries_with(
+        &self,
+        settings: &Settings,
+        expressions: Option<&BTreeSet<String>>,
+    ) -> impl Iterator<Item = &Arc<Entry>> + use<'_> {
+        let settings = digest_of(settings);
+        let expressions = expressions.map(digest_of);
+        let first = [settings, expressions.unwrap_or(LEAST), LEAST];
+        let last = [settings, expressions.unwrap_or(GREATEST), GREATEST];
+        self.entries.range(first..=last).map(|(_, entry)| entry)
+    }
+
+    /// A few entries of the request's name, among which is the one most like it or one that is close.
+    pub(super) fn entries_like(
+        &self,
+        identity: &Identity,
+        expressions: &BTreeSet<String>,
+    ) -> Vec<&Arc<Entry>> {
+        let index = self.by_setting.get_or_init(|| self.index_by_setting());
+        let Some(same_name) = index.get(&digest_of(&identity.name)) else {
+            return Vec::new();
+        };
+        // The setting that the fewest entries share says the most about which one was meant.
+        let mut rarest = same_name;
+        for setting in &identity.settings {
+            if let Some(sharing) = index.get(&digest_of(&(&identity.name, setting)))
+                && sharing.len() < rarest.len()
+            {
+                rarest = sharing;
+            }
         }
-    }
-
-    /// Whether the entry saw `file` as it was last recorded.
-    pub(super) fn is_latest(&self, entry: &Entry, file: &RecordedFile) -> bool {
-        let latest = self.latest_files.get(&entry.spelling(file));
-        match file.state {
-            FileState::Absent => latest.is_none(),
-            FileState::Found => latest.is_some(),
-            FileState::Read(_) => latest == Some(&file.state),
+        let mut like = Vec::new();
+        for expressions in [Some(expressions), None] {
+            let same_settings = self.entries_with(&identity.settings, expressions);
+            like.extend(same_settings.take(MOST_COMPARED));
         }
+        like.extend(rarest.iter().take(MOST_COMPARED));
+        like.extend(same_name.iter().take(MOST_COMPARED));
+        like
     }
 
-    /// Adds an entry whose files are the latest.
-    pub(super) fn record(&mut self, entry: Arc<Entry>) {
-        for file in &entry.files {
-            self.set_latest(entry.spelling(file), file.state);
+    /// Adds an entry whose files are the latest of `project`.
+    pub(super) fn record(&mut self, entry: Arc<Entry>, project: &str) {
+        for observation in &entry.manifest.observations {
+            let path = entry.spelling(&observation.location);
+            self.latest_files.record(&path, observation.state, project);
         }
         self.insert(entry);
     }
 
     pub(super) fn insert(&mut self, entry: Arc<Entry>) {
-        let identity = digest_of(&(
-            &entry.expressions,
+        let rest = (
             &entry.target,
             entry.fell_back,
             &entry.folders,
-            &entry.files,
-        ));
-        let same_settings = self.entries.entry(digest_of(&entry.settings)).or_default();
-        same_settings.insert(identity, entry);
+            entry.manifest.contents(),
+        );
+        let key = [
+            digest_of(&entry.settings),
+            digest_of(&entry.expressions),
+            digest_of(&rest),
+        ];
+        self.entries.insert(key, entry);
+        self.by_setting.take();
     }
 
     pub(super) fn merge(&mut self, newer: &Self) {
-        for entry in newer.entries() {
-            for file in &entry.files {
-                let path = entry.spelling(file);
-                let latest = newer.latest_files.get(&path).copied();
-                self.set_latest(path, latest.unwrap_or(FileState::Absent));
-            }
-            self.insert(entry.clone());
-        }
+        self.latest_files.merge(&newer.latest_files);
+        self.entries.extend(newer.entries.clone());
+        self.by_setting.take();
     }
 
-    fn set_latest(&mut self, path: String, state: FileState) {
-        match state {
-            FileState::Absent => {
-                self.latest_files.remove(&path);
+    fn index_by_setting(&self) -> HashMap<Digest, Vec<Arc<Entry>>> {
+        let mut index: HashMap<_, Vec<_>> = HashMap::new();
+        for entry in self.entries() {
+            let mut keys = vec![digest_of(&entry.name)];
+            for setting in &entry.settings {
+                keys.push(digest_of(&(&entry.name, setting)));
             }
-            // Finding a file tells nothing new of its contents.
-            FileState::Found => {
-                self.latest_files.entry(path).or_insert(state);
-            }
-            FileState::Read(_) => {
-                self.latest_files.insert(path, state);
+            for key in keys {
+                index.entry(key).or_default().push(entry.clone());
             }
         }
+        index
     }
 }

@@ -1,46 +1,41 @@
-//! One recorded output. Changing one of these types, or a type within them, changes the format.
+//! One recorded output. Format 2 stores these fields by name, so a new one needs only a default.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rtc::Version;
 use serde::{Deserialize, Serialize};
 
+use crate::backends::identity::Settings;
+use crate::includes::manifest::Manifest;
+use crate::includes::roots::{Location, tidy};
 use crate::model::artifact::Artifact;
-use crate::model::observed::FileState;
 use crate::model::target::PortableTarget;
-use crate::{Diagnostic, Output, Severity, Timings};
-
-/// What a request says, as text by name. One that is unset is left out, so a new kind of setting
-/// changes no request that does not use it.
-pub(super) type Settings = BTreeMap<String, String>;
+use crate::{Diagnostic, Output, Severity};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
     /// The names of the request's inputs, without their folders.
     pub(super) name: String,
     pub(super) settings: Settings,
+    #[serde(default)]
     pub(super) expressions: BTreeSet<String>,
     pub(super) target: PortableTarget,
     /// The toolkit did not know the GPU, so the image is PTX for an older one.
+    #[serde(default)]
     pub(super) fell_back: bool,
     /// The request's folders, as it spelled them.
     pub(super) folders: Vec<String>,
-    /// The files that the request names come first.
-    pub(super) files: Vec<RecordedFile>,
+    /// Its roots are the `folders`, its digests are those of texts, and the files that the request names
+    /// come first.
+    #[serde(default)]
+    pub(super) manifest: Manifest,
     /// The major and minor release of the toolkit.
     pub(super) toolkit: Option<(u32, u32)>,
     pub(super) artifact: Arc<Artifact>,
+    #[serde(default)]
     pub(super) diagnostics: Vec<RecordedDiagnostic>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct RecordedFile {
-    /// A position among the entry's folders.
-    pub(super) folder: usize,
-    pub(super) path: String,
-    pub(super) state: FileState,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,23 +70,27 @@ impl Entry {
         Some(Version::new(major, minor))
     }
 
+    /// Its quotes are still empty.
     pub(super) fn to_output(&self, dependencies: Vec<PathBuf>) -> Output {
         let diagnostics = self.diagnostics.iter().map(|recorded| recorded.0.clone());
-        Output {
-            artifact: self.artifact.clone(),
-            diagnostics: diagnostics.collect(),
-            dependencies: dependencies.into(),
-            timings: Timings::default(),
-            is_cached: true,
-            not_cached: None,
-            observed: None,
-            facts: Arc::default(),
-        }
+        let mut output = Output::new(self.artifact.clone(), diagnostics.collect(), dependencies);
+        output.is_cached = true;
+        output
     }
 
-    /// The file's path as the recorded request spelled it.
-    pub(super) fn spelling(&self, file: &RecordedFile) -> String {
-        let folder = PathBuf::from(&self.folders[file.folder]);
-        super::files::spelling(&folder.join(&file.path))
+    /// The path as the recorded request spelled it. A folder's ends in `/`.
+    pub(super) fn spelling(&self, location: &Location) -> String {
+        let path = spelling(&Path::new(&self.folders[location.root]).join(&location.path));
+        if location.is_folder() {
+            path + "/"
+        } else {
+            path
+        }
     }
+}
+
+/// A path as a bundle holds it, which is the same on every system.
+pub(super) fn spelling(path: &Path) -> String {
+    let text = tidy(path).to_string_lossy().into_owned();
+    text.replace(std::path::MAIN_SEPARATOR, "/")
 }

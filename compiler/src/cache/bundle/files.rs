@@ -1,21 +1,22 @@
 //! Comparing an entry's files with this machine's.
 //!
-//! A file that is here must be as recorded. One that is not here was not shipped, and is taken as
-//! last recorded, provided that the request would have looked for it in the recorded place.
+//! A folder is shipped or it is not. If any recorded file under it is here, all of them must be as
+//! recorded. Otherwise each is taken as last recorded, provided that the request would have looked for it
+//! in the recorded place.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::contents::Contents;
-use super::description::{Description, InputFile};
-use super::entry::{Entry, RecordedFile};
-use crate::includes::finder::Presence;
-use crate::includes::roots::tidy;
+use super::entry::{Entry, spelling};
+use super::latest::{LatestFiles, Standing};
+use crate::backends::identity::Identity;
+use crate::includes::manifest::{ChangeKind, Observation, State};
+use crate::includes::roots::{Location, tidy};
+use crate::includes::text::decode::text_digest;
 use crate::limits;
-use crate::model::observed::FileState;
 use crate::util::files;
-use crate::util::hash::{Digest, digest_of_bytes};
+use crate::util::hash::Digest;
 
 /// How sure it is that an entry's files are the request's. The surest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,91 +29,83 @@ pub(super) enum Evidence {
 }
 
 #[derive(Debug)]
-pub(super) enum FileMismatch {
-    Changed(PathBuf),
-    Unreadable(PathBuf),
-    Appeared(PathBuf),
+pub(super) struct FileMismatch {
+    path: PathBuf,
+    cause: Cause,
+}
+
+#[derive(Debug)]
+enum Cause {
+    Changed(ChangeKind),
     /// It is absent, and the bundle has seen a later version of it.
-    Superseded(PathBuf),
-    /// It is absent, and was recorded in another folder.
-    Elsewhere {
-        here: PathBuf,
-        recorded: String,
-    },
+    Superseded,
+    /// It is absent, and several projects have recorded different files under its name.
+    Ambiguous,
+    /// It is absent, and was recorded under this other path.
+    Elsewhere(String),
 }
 
-/// This machine's files. Each is read once, however many entries name it.
-#[derive(Debug, Default)]
-pub(crate) struct LocalFiles(HashMap<PathBuf, Content>);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Content {
-    Absent,
-    Unreadable,
-    Read {
-        bytes: Digest,
-        /// Its [`text_digest`], which is what a bundle records.
-        text: Digest,
-    },
+/// One request's view of this machine's files. Each is read once, however many entries name it.
+pub(super) struct LocalFiles<'a> {
+    request: &'a Identity,
+    digests: HashMap<PathBuf, Option<Digest>>,
 }
 
-impl LocalFiles {
-    /// Reads the files that the request names now, so that a later edit can be noticed.
-    pub(crate) fn with_inputs_of(description: &Description) -> Self {
-        let mut files = Self::default();
-        for input in &description.inputs {
-            files.content(&description.input_path(input));
+impl<'a> LocalFiles<'a> {
+    pub(super) fn new(request: &'a Identity) -> Self {
+        Self {
+            request,
+            digests: HashMap::new(),
         }
-        files
     }
 
-    pub(super) fn content(&mut self, path: &Path) -> Content {
-        *self.0.entry(path.to_owned()).or_insert_with(|| {
-            if !is_file(path) {
-                return Content::Absent;
-            }
-            match files::read(path, limits::LINK_INPUT_BYTES) {
-                Ok(bytes) => Content::Read {
-                    bytes: digest_of_bytes(&bytes),
-                    text: text_digest(&bytes),
-                },
-                Err(_) => Content::Unreadable,
-            }
-        })
-    }
-
-    /// The entry must have as many folders as the description.
+    /// The entry must have as many folders as the request.
     pub(super) fn compare(
         &mut self,
-        description: &Description,
         entry: &Entry,
-        contents: &Contents,
+        latest_files: &LatestFiles,
     ) -> Result<Evidence, FileMismatch> {
-        let mut absent = Vec::new();
-        for file in &entry.files {
-            let path = description.path(file);
-            match file.state {
-                FileState::Absent if is_file(&path) => return Err(FileMismatch::Appeared(path)),
-                FileState::Found if is_file(&path) => {}
-                FileState::Absent | FileState::Found => absent.push(file),
-                FileState::Read(recorded) => match self.content(&path) {
-                    Content::Read { text, .. } if text == recorded => {}
-                    Content::Read { .. } => return Err(FileMismatch::Changed(path)),
-                    Content::Unreadable => return Err(FileMismatch::Unreadable(path)),
-                    Content::Absent => absent.push(file),
-                },
+        let request = self.request;
+        let mut shipped = HashSet::new();
+        for file in entry.manifest.files() {
+            let folder = folder_of(request, file);
+            if !shipped.contains(&folder) && file.exists_at(&path_of(request, file)) {
+                shipped.insert(folder);
             }
         }
+        let is_shipped = |location: &Location| shipped.contains(&folder_of(request, location));
+
+        let compared_path = |Observation {
+                                 location, state, ..
+                             }: &Observation| {
+            let is_compared = *state == State::Absent || is_shipped(location);
+            is_compared.then(|| path_of(request, location))
+        };
+        let manifest = &entry.manifest;
+        if let Some(change) = manifest.first_change(compared_path, |_, path| self.digest(path)) {
+            return Err(self.mismatch(change.location, Cause::Changed(change.kind)));
+        }
+
+        let has_every_file = manifest.files().all(is_shipped);
         let mut evidence = Evidence::AllPresent;
-        for file in absent {
-            if file.state != FileState::Absent {
-                evidence = evidence.max(self.compare_folder(description, entry, file)?);
+        for Observation {
+            location, state, ..
+        } in &manifest.observations
+        {
+            // A folder in which the entry has only empty places cannot show that it was shipped.
+            if is_shipped(location) || (has_every_file && folder_of(request, location).is_dir()) {
+                continue;
             }
-            if !contents.is_latest(entry, file) {
-                return Err(FileMismatch::Superseded(description.path(file)));
+            if *state != State::Absent {
+                evidence = evidence.max(self.compare_folder(entry, location)?);
             }
-            if let FileState::Read(_) = file.state {
-                self.check_is_not_replaced(description, entry, file)?;
+            match latest_files.standing(&entry.spelling(location), *state) {
+                Standing::Latest => {}
+                Standing::Ambiguous => return Err(self.mismatch(location, Cause::Ambiguous)),
+                Standing::Superseded => return Err(self.mismatch(location, Cause::Superseded)),
+            }
+            if let State::Read(_) = state {
+                self.check_is_not_replaced(entry, location)?;
             }
         }
         Ok(evidence)
@@ -121,132 +114,107 @@ impl LocalFiles {
     /// Two folders may each have a `kernel.cu`, so a name alone does not tell an absent file.
     fn compare_folder(
         &mut self,
-        description: &Description,
         entry: &Entry,
-        absent: &RecordedFile,
+        absent: &Location,
     ) -> Result<Evidence, FileMismatch> {
-        let here = &description.folders[absent.folder].path;
-        let recorded = &entry.folders[absent.folder];
-        if spelling(here) == *recorded {
+        let folders = &self.request.folders;
+        let here = spelling(&folders[absent.root].path);
+        let recorded = &entry.folders[absent.root];
+        if here == *recorded {
             return Ok(Evidence::SameFolders);
         }
-        for input in &description.inputs {
-            let anchor = spelling(&description.folders[input.folder].path);
-            let recorded_anchor = &entry.folders[input.folder];
-            if route(&anchor, &spelling(here)) == route(recorded_anchor, recorded)
-                && self.content(&description.input_path(input)) != Content::Absent
+        for input in &self.request.inputs {
+            let anchor = &folders[input.folder].path;
+            if route(&spelling(anchor), &here) == route(&entry.folders[input.folder], recorded)
+                && anchor.join(&input.name).exists()
             {
                 return Ok(Evidence::MovedFolders);
             }
         }
-        Err(FileMismatch::Elsewhere {
-            here: description.path(absent),
-            recorded: entry.spelling(absent),
-        })
+        Err(self.mismatch(absent, Cause::Elsewhere(entry.spelling(absent))))
     }
 
     /// With a header gone, a compile would take another of its name from an include folder.
     fn check_is_not_replaced(
         &mut self,
-        description: &Description,
         entry: &Entry,
-        absent: &RecordedFile,
+        absent: &Location,
     ) -> Result<(), FileMismatch> {
         // The `#include` may have named any last part of the path.
         let mut names = vec![absent.path.as_str()];
         for (slash, _) in absent.path.match_indices('/') {
             names.push(&absent.path[slash + 1..]);
         }
-        for folder in description
-            .folders
-            .iter()
-            .filter(|folder| folder.is_searched)
-        {
+        let observations = &entry.manifest.observations;
+        for folder in self.request.folders.iter().filter(|each| each.is_searched) {
             for name in &names {
                 let path = tidy(&folder.path.join(name));
-                if let Content::Read { text, .. } = self.content(&path)
-                    && !entry
-                        .files
+                if let Some(digest) = self.digest(&path)
+                    && !observations
                         .iter()
-                        .any(|file| file.state == FileState::Read(text))
+                        .any(|each| each.state == State::Read(digest))
                 {
-                    return Err(FileMismatch::Changed(path));
+                    let cause = Cause::Changed(ChangeKind::Edited);
+                    return Err(FileMismatch { path, cause });
                 }
             }
         }
         Ok(())
     }
+
+    fn digest(&mut self, path: &Path) -> Option<Digest> {
+        *self.digests.entry(path.to_owned()).or_insert_with(|| {
+            let bytes = files::read(path, limits::LINK_INPUT_BYTES).ok()?;
+            Some(text_digest(&bytes))
+        })
+    }
+
+    fn mismatch(&self, location: &Location, cause: Cause) -> FileMismatch {
+        let path = path_of(self.request, location);
+        FileMismatch { path, cause }
+    }
 }
 
-impl Description {
-    pub(super) fn path(&self, file: &RecordedFile) -> PathBuf {
-        tidy(&self.folders[file.folder].path.join(&file.path))
-    }
+/// Where `request` has what an entry recorded at `location`.
+pub(super) fn path_of(request: &Identity, location: &Location) -> PathBuf {
+    tidy(&request.folders[location.root].path.join(&location.path))
+}
 
-    pub(super) fn input_path(&self, input: &InputFile) -> PathBuf {
-        tidy(&self.folders[input.folder].path.join(&input.name))
-    }
-
-    /// Those of the entry's files that are here, each once.
-    pub(super) fn dependencies(&self, entry: &Entry) -> Vec<PathBuf> {
-        let mut seen = HashSet::new();
-        let mut paths = Vec::new();
-        for file in &entry.files {
-            let path = self.path(file);
-            if file.state != FileState::Absent && is_file(&path) && seen.insert(path.clone()) {
-                paths.push(path);
-            }
-        }
-        paths
+/// The folder that is shipped, or not, with the file at `location`.
+fn folder_of(request: &Identity, location: &Location) -> PathBuf {
+    let path = Path::new(&location.path);
+    match path.parent() {
+        Some(parent) if path.is_absolute() => parent.to_owned(),
+        // The working directory is spelled as an empty path, which the system does not take.
+        _ => Path::new(".").join(tidy(&request.folders[location.root].path)),
     }
 }
 
 impl fmt::Display for FileMismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Changed(path) => write!(f, "{} has changed", path.display()),
-            Self::Unreadable(path) => write!(f, "{} cannot be read", path.display()),
-            Self::Appeared(path) => write!(
-                f,
-                "{} is here, and was not when the entry was recorded",
-                path.display()
-            ),
-            Self::Superseded(path) => write!(
-                f,
-                "{} is not here, and the bundle has since recorded another version of it",
-                path.display()
-            ),
-            Self::Elsewhere { here, recorded } => {
-                write!(
-                    f,
-                    "{} is not here, and was recorded as {recorded}",
-                    here.display()
-                )
+        let problem = match &self.cause {
+            Cause::Changed(ChangeKind::Edited) => "has changed",
+            Cause::Changed(ChangeKind::Unreadable) => "cannot be read",
+            Cause::Changed(ChangeKind::Appeared) => {
+                "is here, and was not when the entry was recorded"
             }
-        }
+            Cause::Changed(ChangeKind::Gone) => {
+                "is gone, although other recorded files of its folder are here. Ship all of them, or none"
+            }
+            Cause::Changed(ChangeKind::Relinked) => {
+                "was a link to another recorded file and is now a copy, or the reverse"
+            }
+            Cause::Superseded => {
+                "is not here, and the bundle has since recorded another version of it"
+            }
+            Cause::Ambiguous => {
+                "is not here, and several projects have recorded different files under that name. Ship \
+                 the sources, or give each project a bundle of its own"
+            }
+            Cause::Elsewhere(recorded) => &format!("is not here, and was recorded as {recorded}"),
+        };
+        write!(f, "{} {problem}", self.path.display())
     }
-}
-
-/// A digest in which a text's byte order mark and Windows line ends do not count, since Git and editors
-/// add them to a checkout.
-pub(super) fn text_digest(bytes: &[u8]) -> Digest {
-    match str::from_utf8(bytes) {
-        Ok(text) if !text.contains('\0') => {
-            let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-            digest_of_bytes(text.replace("\r\n", "\n").as_bytes())
-        }
-        _ => digest_of_bytes(bytes),
-    }
-}
-
-/// A path as a bundle holds it, which is the same on every system.
-pub(super) fn spelling(path: &Path) -> String {
-    let text = tidy(path).to_string_lossy().into_owned();
-    text.replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-fn is_file(path: &Path) -> bool {
-    Presence::on_disk(path) == Presence::File
 }
 
 /// The way from one folder to another: how many steps up, and then which folders down.

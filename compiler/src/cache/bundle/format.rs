@@ -1,49 +1,56 @@
-//! A bundle as bytes: a signature, the format's version, a BLAKE3 checksum, and then the entries in
-//! postcard's encoding.
+//! A bundle as bytes: a signature, the format's version, a BLAKE3 checksum, and then the body.
+//!
+//! Format 2's body is MessagePack with named fields, so a later release can add one without a new format.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Bundle;
 use super::contents::Contents;
 use super::entry::Entry;
-use crate::model::observed::FileState;
-use crate::util::checksum;
+use super::latest::LatestFiles;
+use super::{Bundle, format_1, quotes};
 use crate::util::hash::Digest;
 use crate::{Error, ErrorKind, Result, limits};
 
 /// The NUL tells tools such as Git that the file is not text.
-pub(crate) const SIGNATURE: &[u8] = b"rtc bundle\0";
-pub(crate) const VERSION: u32 = 1;
+const SIGNATURE: &[u8] = b"rtc bundle\0";
+const VERSION: u32 = 2;
 /// The checksum finds damage, and authenticates nothing.
-pub(crate) const CHECKSUM_KEY: Digest = [0; 32];
+const CHECKSUM_KEY: Digest = [0; 32];
+#[cfg(any(test, fuzzing))]
+pub(crate) const HEADER_BYTES: usize = SIGNATURE.len() + size_of::<u32>() + size_of::<Digest>();
 
-#[derive(Serialize, Deserialize)]
-struct Body {
-    entries: Vec<Arc<Entry>>,
-    latest_files: BTreeMap<String, FileState>,
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Body {
+    pub(super) entries: Vec<Arc<Entry>>,
+    pub(super) latest_files: LatestFiles,
 }
 
 pub(crate) fn encode(bundle: &Bundle) -> Vec<u8> {
     let body = Body {
-        entries: bundle.0.entries().cloned().collect(),
+        entries: bundle.0.entries().map(quotes::removed).collect(),
         latest_files: bundle.0.latest_files.clone(),
     };
-    let checked = checksum::encode(&VERSION.to_le_bytes(), &CHECKSUM_KEY, &body);
-    [SIGNATURE, &checked].concat()
+    let body = rmp_serde::to_vec_named(&body).expect("a vector has room for any value");
+    with_header(VERSION, &body)
+}
+
+pub(crate) fn with_header(version: u32, body: &[u8]) -> Vec<u8> {
+    let checksum = blake3::keyed_hash(&CHECKSUM_KEY, body);
+    [SIGNATURE, &version.to_le_bytes(), checksum.as_bytes(), body].concat()
 }
 
 /// `name` is what errors call the bundle.
 pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Bundle> {
     check_size(name, bytes.len() as u64)?;
-    let Some(checked) = bytes.strip_prefix(SIGNATURE) else {
+    let Some(versioned) = bytes.strip_prefix(SIGNATURE) else {
         return Err(Error::input(format!(
             "{name} is not a bundle. Make one with `save_bundle` (`--save-bundle`)."
         )));
     };
-    if let Some(version) = checked.first_chunk().copied().map(u32::from_le_bytes)
+    if let Some(version) = versioned.first_chunk().copied().map(u32::from_le_bytes)
         && version > VERSION
     {
         return Err(Error::input(format!(
@@ -51,8 +58,7 @@ pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Bundle> {
              release, or record the bundle again with this one."
         )));
     }
-    let body = checksum::decode(&VERSION.to_le_bytes(), &CHECKSUM_KEY, checked);
-    let Some(body) = body.filter(is_consistent) else {
+    let Some(body) = decode_body(versioned).filter(is_consistent) else {
         return Err(Error::input(format!(
             "{name} is damaged or cut short. Copy it again as a binary file, or delete it and record \
              it again."
@@ -64,6 +70,19 @@ pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Bundle> {
         contents.insert(entry);
     }
     Ok(Bundle(Arc::new(contents)))
+}
+
+fn decode_body(versioned: &[u8]) -> Option<Body> {
+    let (version, checked) = versioned.split_first_chunk()?;
+    let (checksum, body) = checked.split_first_chunk::<32>()?;
+    if blake3::keyed_hash(&CHECKSUM_KEY, body) != *checksum {
+        return None;
+    }
+    match u32::from_le_bytes(*version) {
+        1 => format_1::decode(body),
+        2 => rmp_serde::from_slice(body).ok(),
+        _ => None,
+    }
 }
 
 pub(super) fn check_size(name: &str, bytes: u64) -> Result<()> {
@@ -78,8 +97,6 @@ pub(super) fn check_size(name: &str, bytes: u64) -> Result<()> {
 }
 
 fn is_consistent(body: &Body) -> bool {
-    body.entries.iter().all(|entry| {
-        let mut files = entry.files.iter();
-        files.all(|file| file.folder < entry.folders.len())
-    })
+    let mut entries = body.entries.iter();
+    entries.all(|entry| entry.manifest.fits_roots(entry.folders.len()))
 }

@@ -6,6 +6,7 @@ use rtc::Version;
 
 use super::entry::Entry;
 use crate::Output;
+use crate::formats::log;
 
 /// One recorded output in a [`Bundle`](crate::Bundle).
 #[derive(Clone, Debug)]
@@ -28,8 +29,10 @@ impl BundleEntry {
         self.0.toolkit()
     }
 
-    /// The output, without [dependencies](Output::dependencies).
+    /// The output, without [dependencies](Output::dependencies) and without quotes from its sources.
     pub fn output(&self) -> Output {
-        self.0.to_output(Vec::new())
+        let mut output = self.0.to_output(Vec::new());
+        log::restore_source_lines(Arc::make_mut(&mut output.diagnostics), &[]);
+        output
     }
 }

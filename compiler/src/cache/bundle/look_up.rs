@@ -1,19 +1,24 @@
 //! Finding the entries that answer a request.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::Bundle;
-use super::description::Description;
 use super::entry::Entry;
-use super::files::{Evidence, LocalFiles};
-use crate::{Emit, Output};
+use super::files::{Evidence, LocalFiles, path_of};
+use super::{Bundle, quotes};
+use crate::backends::identity::{Identity, KEEP_PTX};
+use crate::includes::manifest::each_once;
+use crate::model::target::PortableTarget;
+use crate::toolkit::Machine;
+use crate::{Emit, Output, Result};
 
 /// One request's search through some bundles, of which the first that answers wins.
 pub(crate) struct Search<'a> {
     pub(super) bundles: &'a [Bundle],
-    pub(super) description: &'a Description,
-    pub(super) local_files: LocalFiles,
+    pub(super) request: &'a Identity,
+    pub(super) expressions: BTreeSet<String>,
+    pub(super) target: PortableTarget,
+    pub(super) local_files: LocalFiles<'a>,
 }
 
 #[derive(Clone)]
@@ -37,19 +42,27 @@ struct Candidate<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub(crate) fn new(bundles: &'a [Bundle], description: &'a Description) -> Self {
-        Self {
+    /// It asks no toolkit.
+    pub(crate) fn new(
+        bundles: &'a [Bundle],
+        request: &'a Identity,
+        machine: &Machine,
+    ) -> Result<Self> {
+        Ok(Self {
             bundles,
-            description,
-            local_files: LocalFiles::default(),
-        }
+            request,
+            expressions: request.expressions.iter().cloned().collect(),
+            target: machine.portable_target(request.codegen.as_ref())?,
+            local_files: LocalFiles::new(request),
+        })
     }
 
     pub(crate) fn find(&mut self) -> Option<Hit> {
-        let description = self.description;
         for bundle in self.bundles {
-            let has_same_expressions = |entry: &Entry| entry.expressions == description.expressions;
-            if let Some(best) = self.candidates(bundle, has_same_expressions).first() {
+            let entries = bundle
+                .0
+                .entries_with(&self.request.settings, Some(&self.expressions));
+            if let Some(best) = self.candidates(bundle, entries).first() {
                 return Some(self.hit(best.entry));
             }
         }
@@ -59,22 +72,25 @@ impl<'a> Search<'a> {
     /// The variants of a sweep whose request this is, by their expressions. The one with no expression
     /// is under the empty text.
     pub(crate) fn find_variants(&mut self) -> HashMap<String, Hit> {
-        let shared = &self.description.expressions;
-        let holds_variants = |entry: &Entry| {
+        let shared = self.expressions.clone();
+        let holds_variants = |entry: &&Arc<Entry>| {
             let is_alone = entry.expressions.len() <= shared.len() + 1;
-            entry.expressions.is_superset(shared)
+            entry.expressions.is_superset(&shared)
                 && (is_alone || !entry.artifact.kernels_share_resources)
         };
         let mut variants = HashMap::new();
         for bundle in self.bundles {
-            for Candidate { fit, entry, .. } in self.candidates(bundle, holds_variants) {
+            let entries = bundle.0.entries_with(&self.request.settings, None);
+            for Candidate { fit, entry, .. } in
+                self.candidates(bundle, entries.filter(holds_variants))
+            {
                 // A variant's facts are those of the first arch in its image.
                 if fit == TargetFit::WiderFatbin {
                     continue;
                 }
                 let hit = self.hit(entry);
                 let mut names: Vec<_> = entry.expressions.iter().cloned().collect();
-                if entry.expressions == *shared {
+                if entry.expressions == shared {
                     names.push(String::new());
                 }
                 for name in names {
@@ -85,19 +101,17 @@ impl<'a> Search<'a> {
         variants
     }
 
-    /// The entries that answer the request, the best first.
+    /// Those of the bundle's `entries` that answer the request, the best first.
     fn candidates(
         &mut self,
-        bundle: &'a Bundle,
-        is_wanted: impl Fn(&Entry) -> bool,
+        bundle: &Bundle,
+        entries: impl Iterator<Item = &'a Arc<Entry>>,
     ) -> Vec<Candidate<'a>> {
-        let description = self.description;
         let mut candidates = Vec::new();
-        for entry in bundle.0.entries_with(&description.settings) {
-            if is_wanted(entry)
-                && entry.folders.len() == description.folders.len()
-                && let Some(fit) = description.target_fit(entry)
-                && let Ok(evidence) = self.local_files.compare(description, entry, &bundle.0)
+        for entry in entries {
+            if entry.folders.len() == self.request.folders.len()
+                && let Some(fit) = self.target_fit(entry)
+                && let Ok(evidence) = self.local_files.compare(entry, &bundle.0.latest_files)
             {
                 candidates.push(Candidate {
                     fit,
@@ -112,39 +126,47 @@ impl<'a> Search<'a> {
             return candidates;
         };
         let is_moved = |candidate: &Candidate| candidate.evidence == Evidence::MovedFolders;
-        if candidates
-            .iter()
-            .any(|other| is_moved(other) && other.entry.files != best.files)
-        {
+        if candidates.iter().any(|other| {
+            is_moved(other) && other.entry.manifest.contents() != best.manifest.contents()
+        }) {
             candidates.retain(|candidate| !is_moved(candidate));
         }
         candidates
     }
 
-    fn hit(&self, entry: &Arc<Entry>) -> Hit {
-        Hit {
-            entry: entry.clone(),
-            output: entry.to_output(self.description.dependencies(entry)),
-        }
-    }
-}
-
-impl Description {
     pub(super) fn target_fit(&self, entry: &Entry) -> Option<TargetFit> {
+        let codegen = self.request.codegen.as_ref();
         if entry.fell_back {
-            let fits = self.may_fall_back && entry.target == self.target;
+            let fits = codegen?.may_fall_back() && entry.target == self.target;
             return fits.then_some(TargetFit::FellBack);
         }
         if entry.target == self.target {
             return Some(TargetFit::Same);
         }
+        // The PTX that a fatbin keeps is that of its last arch.
+        let takes_any_image = codegen?.is_native()
+            && codegen?.emit.is_none()
+            && !self.request.settings.contains_key(KEEP_PTX);
         let is_held = |wanted: &String| {
             let mut archs = entry.artifact.archs.iter();
             archs.any(|arch| arch.to_string() == *wanted)
         };
-        let fits = self.takes_wider_fatbin
+        let fits = takes_any_image
             && entry.target.emit == Emit::Fatbin
             && self.target.archs.iter().all(is_held);
         fits.then_some(TargetFit::WiderFatbin)
+    }
+
+    fn hit(&self, entry: &Arc<Entry>) -> Hit {
+        let paths = entry
+            .manifest
+            .files()
+            .map(|file| path_of(self.request, file));
+        let mut output = entry.to_output(each_once(paths.filter(|path| path.exists())));
+        quotes::restore(&mut output, entry, self.request);
+        Hit {
+            entry: entry.clone(),
+            output,
+        }
     }
 }

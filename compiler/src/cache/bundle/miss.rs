@@ -19,10 +19,10 @@ struct Differences {
 impl Search<'_> {
     /// Why no bundle answers the request, as a sentence or a list.
     pub(crate) fn explain_miss(&mut self) -> String {
-        let name = &self.description.name;
+        let name = &self.request.name;
         let mut all = Vec::new();
         for bundle in self.bundles {
-            for entry in bundle.0.entries().filter(|entry| entry.name == *name) {
+            for entry in bundle.0.entries_like(self.request, &self.expressions) {
                 all.push(Differences {
                     in_request: self.differences_in_request(entry),
                     in_files: self.difference_in_files(bundle, entry),
@@ -47,42 +47,34 @@ impl Search<'_> {
     }
 
     fn difference_in_files(&mut self, bundle: &Bundle, entry: &Entry) -> Option<FileMismatch> {
-        if entry.folders.len() != self.description.folders.len() {
+        if entry.folders.len() != self.request.folders.len() {
             return None;
         }
         self.local_files
-            .compare(self.description, entry, &bundle.0)
+            .compare(entry, &bundle.0.latest_files)
             .err()
     }
 
     fn differences_in_request(&self, entry: &Entry) -> Vec<String> {
-        let description = self.description;
+        let settings = &self.request.settings;
         let mut differences = Vec::new();
-        let names: BTreeSet<_> = description
-            .settings
-            .keys()
-            .chain(entry.settings.keys())
-            .collect();
+        let names: BTreeSet<_> = settings.keys().chain(entry.settings.keys()).collect();
         for name in names {
-            let here = description.settings.get(name);
+            let here = settings.get(name);
             let recorded = entry.settings.get(name);
             if here != recorded {
                 differences.push(difference(name, &shown_value(here), &shown_value(recorded)));
             }
         }
-        if description.target_fit(entry).is_none() {
+        if self.target_fit(entry).is_none() {
             let mut recorded = shown_target(&entry.target);
             if entry.fell_back {
                 recorded += " as older PTX";
             }
-            differences.push(difference(
-                "target",
-                &shown_target(&description.target),
-                &recorded,
-            ));
+            differences.push(difference("target", &shown_target(&self.target), &recorded));
         }
-        if description.expressions != entry.expressions {
-            let here = shown_expressions(&description.expressions);
+        if self.expressions != entry.expressions {
+            let here = shown_expressions(&self.expressions);
             let recorded = shown_expressions(&entry.expressions);
             differences.push(difference("instantiations", &here, &recorded));
         }

@@ -1,17 +1,19 @@
 //! Bundles: recorded outputs that answer their requests on a machine with no toolkit.
 //!
 //! A cache key holds the toolkit, and cannot tell which of its inputs differs. So a bundle keeps each
-//! request's [`description`] instead, with the [`files`] that its compile saw.
+//! request's settings instead, with the manifest of its [`files`].
 
 mod contents;
-mod description;
 mod entry;
 mod files;
 pub(crate) mod format;
+mod format_1;
+mod latest;
 mod listing;
 mod lock;
 mod look_up;
 mod miss;
+mod quotes;
 mod recorder;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -21,11 +23,9 @@ use std::sync::Arc;
 use std::{fmt, fs};
 
 use self::contents::Contents;
-pub(crate) use self::description::Description;
-pub(crate) use self::files::LocalFiles;
 pub use self::listing::BundleEntry;
 pub(crate) use self::look_up::{Hit, Search};
-pub(crate) use self::recorder::Recorder;
+pub(crate) use self::recorder::{Provenance, Recorder};
 use crate::util::files::{read, write_durably};
 use crate::{Error, Result, limits};
 

@@ -1,62 +1,77 @@
 //! Collecting a compiler's outputs, and adding them to a bundle on disk.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::env;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use rtc::Version;
-
 use super::Bundle;
-use super::description::{Description, WORKING_DIR};
-use super::entry::{Entry, RecordedDiagnostic, RecordedFile};
-use super::files::{Content, LocalFiles, spelling};
-use crate::includes::roots::real_path;
+use super::entry::{Entry, RecordedDiagnostic, spelling};
+use crate::backends::FileRead;
+use crate::backends::identity::Identity;
+use crate::includes::manifest::{FileNumbers, Manifest, Observation, State};
+use crate::includes::roots::{Location, RootKind, Roots, WORKING_DIR, real_path, tidy};
+use crate::includes::text::decode::text_digest;
 use crate::model::not_cached::NotCached;
-use crate::model::observed::{FileState, Observed};
-use crate::util::lock;
-use crate::{Error, Output, Result};
+use crate::toolkit::Machine;
+use crate::util::hash::{digest_of, digest_of_bytes, hex};
+use crate::util::metadata::FileIdentity;
+use crate::util::{files, lock};
+use crate::{Error, Output, Result, limits};
 
 #[derive(Debug, Default)]
-pub(crate) struct Recorder(Mutex<Recording>);
-
-#[derive(Clone, Debug, Default)]
-struct Recording {
-    bundle: Bundle,
+pub(crate) struct Recorder {
+    bundle: Mutex<Bundle>,
     /// Why an output could not be recorded, by its name.
-    left_out: BTreeMap<String, String>,
+    left_out: Mutex<BTreeMap<String, String>>,
+}
+
+/// What an output was made from, with all that a link's sources were made from.
+#[derive(Clone, Default)]
+pub(crate) struct Provenance {
+    /// The files that the request names.
+    pub(crate) inputs: Vec<FileRead>,
+    pub(crate) manifests: Vec<(Roots, Arc<Manifest>)>,
+    /// Set if the output depends on more than these.
+    pub(crate) not_cached: Option<NotCached>,
+}
+
+impl Provenance {
+    pub(crate) fn extend(&mut self, other: Self) {
+        self.inputs.extend(other.inputs);
+        self.manifests.extend(other.manifests);
+        self.not_cached = self.not_cached.take().or(other.not_cached);
+    }
 }
 
 impl Recorder {
-    /// `before` holds the request's own files as they were before the output was made.
     pub(crate) fn record(
         &self,
-        description: &Description,
-        before: &mut LocalFiles,
+        request: &Identity,
+        provenance: &Provenance,
         output: &Output,
-        toolkit: Option<Version>,
+        machine: &Machine,
     ) {
-        let Some(observed) = &output.observed else {
-            return;
-        };
-        match recorded_files(description, before, observed) {
-            Ok(files) => self.record_entry(Arc::new(entry_of(description, files, output, toolkit))),
+        match entry_of(request, provenance, output, machine) {
+            Ok(entry) => self.record_entry(Arc::new(entry)),
             Err(reason) => {
-                lock(&self.0)
-                    .left_out
-                    .insert(description.name.clone(), reason);
+                lock(&self.left_out).insert(request.name.clone(), reason);
             }
         }
     }
 
     pub(crate) fn record_entry(&self, entry: Arc<Entry>) {
-        Arc::make_mut(&mut lock(&self.0).bundle.0).record(entry);
+        let working_dir = env::current_dir().unwrap_or_default();
+        let project = hex(&digest_of(working_dir.as_os_str()));
+        Arc::make_mut(&mut lock(&self.bundle).0).record(entry, &project[..16]);
     }
 
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let recording = lock(&self.0).clone();
-        recording.bundle.add_to(path)?;
+        let bundle = lock(&self.bundle).clone();
+        bundle.add_to(path)?;
 
-        if recording.left_out.is_empty() {
+        let left_out = lock(&self.left_out);
+        if left_out.is_empty() {
             return Ok(());
         }
         let mut message = format!(
@@ -64,124 +79,141 @@ impl Recorder {
              be noticed:",
             path.display()
         );
-        for (name, reason) in &recording.left_out {
+        for (name, reason) in left_out.iter() {
             message += &format!("\n  {name}: {reason}");
         }
         Err(Error::input(message))
     }
 }
 
+/// The error is the reason why the output cannot be recorded.
 fn entry_of(
-    description: &Description,
-    files: Vec<RecordedFile>,
+    request: &Identity,
+    provenance: &Provenance,
     output: &Output,
-    toolkit: Option<Version>,
-) -> Entry {
-    let mut expressions = description.expressions.clone();
-    // A sweep's program holds its variants' expressions besides those of the request.
-    if description.is_cuda {
-        expressions.extend(
-            output
-                .symbols()
-                .map(|(expression, _)| expression.to_owned()),
-        );
+    machine: &Machine,
+) -> Result<Entry, String> {
+    if let Some(reason) = &provenance.not_cached {
+        return Err(reason.to_string());
     }
+    let mut manifest = manifest_of_inputs(request, &provenance.inputs)?;
+    let mut numbers = FileNumbers::default();
+    for (roots, compiled) in &provenance.manifests {
+        if compiled.observations.is_empty() {
+            continue;
+        }
+        let headers = in_terms_of(request, roots, compiled, &mut numbers)?;
+        manifest.observations.extend(headers);
+    }
+    let mut seen = HashSet::new();
+    manifest
+        .observations
+        .retain(|each| seen.insert(each.clone()));
+
+    let codegen = request.codegen.as_ref();
+    let target = machine
+        .portable_target(codegen)
+        .map_err(|error| error.message)?;
     let archs: Vec<_> = output.archs().iter().map(ToString::to_string).collect();
+    let toolkit = codegen.and_then(|_| machine.setup_in_use()?.release());
+    let folders = request.folders.iter();
     let diagnostics = output.diagnostics().iter().cloned();
-    Entry {
-        name: description.name.clone(),
-        settings: description.settings.clone(),
-        expressions,
-        target: description.target.clone(),
-        fell_back: description.may_fall_back && archs != description.target.archs,
-        folders: description
-            .folders
-            .iter()
-            .map(|folder| spelling(&folder.path))
-            .collect(),
-        files,
+    Ok(Entry {
+        name: request.name.clone(),
+        settings: request.settings.clone(),
+        expressions: request.expressions.iter().cloned().collect(),
+        fell_back: codegen.is_some_and(|own| own.may_fall_back()) && archs != target.archs,
+        target,
+        folders: folders.map(|folder| spelling(&folder.path)).collect(),
+        manifest,
         toolkit: toolkit.map(|release| (release.major, release.minor)),
         artifact: output.artifact.clone(),
         diagnostics: diagnostics.map(RecordedDiagnostic).collect(),
-    }
+    })
 }
 
-/// The error is the reason why the output cannot be recorded.
-fn recorded_files(
-    description: &Description,
-    before: &mut LocalFiles,
-    observed: &Observed,
-) -> Result<Vec<RecordedFile>, String> {
-    if let Some(reason) = &observed.not_cached {
-        return Err(reason.to_string());
+fn manifest_of_inputs(request: &Identity, read: &[FileRead]) -> Result<Manifest, String> {
+    let mut digests = HashMap::new();
+    for file in read {
+        if *digests.entry(tidy(&file.path)).or_insert(file.digest) != file.digest {
+            return Err(changed(&file.path));
+        }
     }
-    let mut files = Vec::new();
-    for input in &description.inputs {
+    let mut manifest = Manifest::default();
+    for input in &request.inputs {
         let Some(name) = input.name.to_str() else {
             return Err(format!("the name {:?} is not UTF-8", input.name));
         };
-        let path = description.input_path(input);
-        let Content::Read { bytes, .. } = before.content(&path) else {
-            return Err(changed(&path));
-        };
-        files.push(RecordedFile {
-            folder: input.folder,
-            path: name.to_owned(),
-            state: FileState::Read(bytes),
-        });
+        // A pre-included file is read as a header.
+        if let Some(&digest) = digests.get(&tidy(&request.folders[input.folder].path.join(name))) {
+            manifest.observations.push(Observation {
+                location: Location::new(input.folder, name),
+                state: State::Read(digest),
+                file_number: None,
+            });
+        }
     }
-    files.extend(headers(description, observed));
+    Ok(manifest)
+}
 
-    let mut after = LocalFiles::default();
-    for file in &mut files {
-        let FileState::Read(compiled) = file.state else {
+/// What a compile observed under the request's own folders, with those as the roots and with the digests
+/// of texts. Each file is read once more for that, and must still be what was compiled.
+fn in_terms_of(
+    request: &Identity,
+    roots: &Roots,
+    compiled: &Manifest,
+    numbers: &mut FileNumbers,
+) -> Result<Vec<Observation>, String> {
+    let positions = folders_of_roots(request, roots);
+    let mut observations = Vec::new();
+    let mut digests = HashMap::new();
+    for observation in &compiled.observations {
+        let location = &observation.location;
+        if positions[location.root].is_empty() {
             continue;
-        };
-        let path = description.path(file);
-        match after.content(&path) {
-            Content::Read { bytes, text } if bytes == compiled => {
-                file.state = FileState::Read(text)
-            }
-            _ => return Err(changed(&path)),
+        }
+        let mut own = observation.clone();
+        if let State::Read(_) = own.state {
+            let path = roots.path(location);
+            let bytes = files::read(&path, limits::SOURCE_BYTES).map_err(|_| changed(&path))?;
+            digests.insert(location, digest_of_bytes(&bytes));
+            own.state = State::Read(text_digest(&bytes));
+            own.file_number = own
+                .file_number
+                .and(FileIdentity::of(&path))
+                .map(|file| numbers.of(file));
+        }
+        for &position in &positions[location.root] {
+            own.location.root = position;
+            observations.push(own.clone());
         }
     }
-    Ok(files)
-}
-
-/// What was observed under the request's own folders. The toolkit's are none of them.
-fn headers(description: &Description, observed: &Observed) -> Vec<RecordedFile> {
-    let mut positions_by_folder = HashMap::new();
-    let mut seen = BTreeSet::new();
-    let mut files = Vec::new();
-    for file in &observed.files {
-        let positions = positions_by_folder
-            .entry(&file.folder)
-            .or_insert_with(|| positions_of(description, file.folder.as_ref()));
-        for &folder in positions.iter() {
-            let recorded = RecordedFile {
-                folder,
-                path: file.path.clone(),
-                state: file.state,
-            };
-            if seen.insert(recorded.clone()) {
-                files.push(recorded);
-            }
-        }
-    }
-    files
-}
-
-/// A request may name one folder twice, and the two may be different folders on another machine.
-fn positions_of(description: &Description, folder: Option<&PathBuf>) -> Vec<usize> {
-    let Some(folder) = folder else {
-        return vec![WORKING_DIR];
+    let own_path = |Observation { location, .. }: &Observation| {
+        (!positions[location.root].is_empty()).then(|| roots.path(location))
     };
-    let real_folder = real_path(folder);
-    let mut positions = Vec::new();
-    for (position, own) in description.folders.iter().enumerate() {
-        if position != WORKING_DIR && real_path(&own.path) == real_folder {
-            positions.push(position);
+    match compiled.first_change(own_path, |location, _| digests.get(location).copied()) {
+        Some(change) => Err(changed(&roots.shown_path(change.location))),
+        None => Ok(observations),
+    }
+}
+
+/// For each root, the positions of the request's folders that it is. A request may name one folder twice,
+/// and the two may be different folders on another machine.
+fn folders_of_roots(request: &Identity, roots: &Roots) -> Vec<Vec<usize>> {
+    let mut by_real_path: HashMap<_, Vec<_>> = HashMap::new();
+    for (position, folder) in request.folders.iter().enumerate().skip(1) {
+        by_real_path
+            .entry(real_path(&folder.path))
+            .or_default()
+            .push(position);
+    }
+    let mut positions = vec![vec![WORKING_DIR]];
+    for root in roots.iter().skip(1) {
+        let mut own = None;
+        if root.is_users_folder() || root.kind == RootKind::Toolkit {
+            own = by_real_path.get(&real_path(root.folder()));
         }
+        positions.push(own.cloned().unwrap_or_default());
     }
     positions
 }

@@ -25,7 +25,7 @@ const SYNTAX_ERROR_PREFIX: &str = "parse ";
 const MAX_FILE_NAME_ENDS: usize = 64;
 
 /// NVRTC indents the source line that it echoes, and the caret under it, by this much.
-const ECHO_INDENT: &str = "  ";
+pub(super) const ECHO_INDENT: &str = "  ";
 
 /// NVRTC compiles name expressions as lines of this file, which does not exist.
 const NAME_EXPRESSION_FILE: &str = "__nv_name_map";
@@ -45,7 +45,7 @@ const SUMMARIES: [&str; 8] = [
     "failed to build the program",
 ];
 
-struct IndexedFile<'a> {
+pub(super) struct IndexedFile<'a> {
     source: &'a SourceFile,
     /// The text is split only once a diagnostic points into it.
     lines: OnceCell<Vec<&'a str>>,
@@ -53,7 +53,7 @@ struct IndexedFile<'a> {
 
 impl<'a> IndexedFile<'a> {
     /// The line with this number, counting from 1.
-    fn line(&self, number: u32) -> Option<&'a str> {
+    pub(super) fn line(&self, number: u32) -> Option<&'a str> {
         let index = (number as usize).checked_sub(1)?;
         let lines = self
             .lines
@@ -63,14 +63,19 @@ impl<'a> IndexedFile<'a> {
 }
 
 /// The user's files, by the names that the log gives them.
-type Files<'a> = HashMap<&'a str, IndexedFile<'a>>;
+pub(super) type Files<'a> = HashMap<&'a str, IndexedFile<'a>>;
 
-pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
+pub(super) fn files_by_name(sources: &[SourceFile]) -> Files<'_> {
     let mut files = Files::new();
     for source in sources {
         let lines = OnceCell::new();
         files.insert(&source.name, IndexedFile { source, lines });
     }
+    files
+}
+
+pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
+    let files = files_by_name(sources);
     let mut diagnostics = parse_lines(log, &files);
     let mut room = SOURCE_LINE_BYTES;
     for diagnostic in &mut diagnostics {
@@ -90,11 +95,6 @@ fn parse_lines(log: &str, files: &Files<'_>) -> Vec<Diagnostic> {
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     let mut lines = log.lines().peekable();
     while let Some(line) = lines.next() {
-        // nvJitLink's `ERROR 9: finish` says no more than its result code.
-        if line.trim().is_empty() || line.starts_with("ERROR ") {
-            continue;
-        }
-
         // A line with a caret under it is echoed source, even if it looks like a diagnostic.
         let caret = lines.peek().and_then(|next| caret_position(next));
         if let Some(caret) = caret
@@ -102,6 +102,11 @@ fn parse_lines(log: &str, files: &Files<'_>) -> Vec<Diagnostic> {
         {
             attach_echoed_line(last, line, caret);
             lines.next();
+            continue;
+        }
+
+        // nvJitLink's `ERROR 9: finish` says no more than its result code.
+        if line.trim().is_empty() || line.starts_with("ERROR ") {
             continue;
         }
 
@@ -136,7 +141,7 @@ fn is_summary(line: &str) -> bool {
 }
 
 /// The offset of the caret, if `line` holds only the marks that go under a source line.
-fn caret_position(line: &str) -> Option<usize> {
+pub(super) fn caret_position(line: &str) -> Option<usize> {
     let has_only_marks = line.trim().chars().all(|c| matches!(c, '^' | '~' | ' '));
     if has_only_marks { line.find('^') } else { None }
 }
@@ -157,10 +162,12 @@ fn attach_echoed_line(diagnostic: &mut Diagnostic, echo: &str, caret: usize) {
     } else if diagnostic.source_line.is_none() {
         diagnostic.source_line = Some(echo.to_owned());
     }
+    // The quote has been taken out of the log.
+    diagnostic.source_line.take_if(|line| line.is_empty());
 }
 
 /// The diagnostic that `line` starts, if it starts one.
-fn parse_first_line(line: &str, files: &Files<'_>) -> Option<Diagnostic> {
+pub(super) fn parse_first_line(line: &str, files: &Files<'_>) -> Option<Diagnostic> {
     // A file's name may itself look like a location, so a reading with a known file wins.
     let mut first_reading = None;
     for (name_end, _) in line.match_indices(['(', ':']).take(MAX_FILE_NAME_ENDS) {

@@ -4,6 +4,7 @@
 //! perhaps more.
 
 pub(crate) mod host_macros;
+pub(crate) mod pasting;
 pub(crate) mod prefix;
 mod scanner;
 #[cfg(test)]
@@ -12,7 +13,10 @@ pub(crate) mod words;
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use self::pasting::Pieces;
+pub(crate) use self::scanner::CLOCK_MACROS;
 use self::scanner::Scanner;
 use rtc_slicer::lexer::HeaderName;
 use rtc_slicer::splices::Joined;
@@ -33,6 +37,8 @@ pub(crate) struct Scan {
     pub(crate) tested_macros: BTreeSet<&'static str>,
     /// The macros without parameters that it defines.
     pub(crate) defined_macros: HashSet<String>,
+    /// Only the user's texts are asked for these.
+    pieces: OnceLock<Pieces>,
 }
 
 /// An `#include`, or a `__has_include`.
@@ -72,6 +78,11 @@ impl Scan {
             include.span = joined.original_offset(start)..joined.original_offset(end);
         }
         scan
+    }
+
+    /// `text` must be the one that was scanned.
+    pub(crate) fn pieces(&self, text: &str) -> &Pieces {
+        self.pieces.get_or_init(|| Pieces::of(text))
     }
 
     /// Whether the preprocessor may look for any file.

@@ -6,7 +6,7 @@ use super::{Include, Scan, UncacheableUse};
 use crate::includes::implicit;
 use rtc_slicer::lexer::{HeaderName, Lexer, Token};
 
-const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
+pub(crate) const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 const BUILTIN_PROBE: &str = "__has_include";
 const PROBE: &str = "has_include";
 

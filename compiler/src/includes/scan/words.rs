@@ -24,7 +24,7 @@ const HARMLESS_PRAGMAS: [&str; 15] = [
 ];
 
 /// The words that stand for the path of a source file.
-const PATH_WORDS: [&str; 4] = [
+pub(crate) const PATH_WORDS: [&str; 4] = [
     "__FILE__",
     "__BASE_FILE__",
     "__builtin_FILE",

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::code_page::{self, Guess};
+use crate::util::hash::{Digest, digest_of_bytes};
 use crate::{Error, Result};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -93,6 +94,22 @@ fn without_marks(text: Cow<'_, str>) -> Cow<'_, str> {
         clean += line.trim_start_matches(BYTE_ORDER_MARK);
     }
     clean.into()
+}
+
+/// A digest in which a text's byte order mark and Windows line ends do not count, since Git and editors
+/// add them to a checkout.
+pub(crate) fn text_digest(bytes: &[u8]) -> Digest {
+    const MARK: &str = "\u{feff}";
+
+    let may_differ = bytes.starts_with(MARK.as_bytes()) || bytes.contains(&b'\r');
+    if may_differ
+        && let Ok(text) = str::from_utf8(bytes)
+        && !text.contains('\0')
+    {
+        let text = text.strip_prefix(MARK).unwrap_or(text);
+        return digest_of_bytes(text.replace("\r\n", "\n").as_bytes());
+    }
+    digest_of_bytes(bytes)
 }
 
 #[cfg(test)]

@@ -1,16 +1,12 @@
 //! One compile of a program, and what is to follow from it.
 
-use std::sync::Arc;
-
 use super::blame;
 use super::program::{Member, Program};
-use crate::backends::cuda::pch::PchPlan;
-use crate::pipeline::context::Context;
-use crate::pipeline::stages::Pipeline;
+use crate::backends::pch::PchPlan;
+use crate::pipeline::context::{Context, Role};
 use crate::{Error, ErrorKind, Output};
 
 /// A program to compile.
-#[derive(Clone)]
 pub(super) struct Attempt {
     pub(super) program: Program,
     pub(super) pch: Option<PchPlan>,
@@ -27,10 +23,14 @@ pub(super) enum Verdict {
 }
 
 impl Attempt {
-    pub(super) fn run(&self, pipeline: &Arc<Pipeline>, context: &mut Context) -> Verdict {
+    /// `context` has the program's request.
+    pub(super) fn run(&self, context: &mut Context) -> Verdict {
         let members = &self.program.members;
-        let error = match self.program.compile(pipeline, context) {
-            Ok(output) if self.program.can_share(&output) => return Verdict::Compiled(output),
+        if members.len() > 1 {
+            context.role = Role::SharedProgram;
+        }
+        let error = match self.program.compile(context) {
+            Ok(output) if !context.is_of_no_use(&output) => return Verdict::Compiled(output),
             Ok(_) => {
                 tracing::info!(
                     "each variant is compiled alone, since the code calls through pointers"
@@ -42,15 +42,18 @@ impl Attempt {
                 return Verdict::Failed(error);
             }
             // Smaller programs would not be compiled either.
-            Err(error) if error.kind() == ErrorKind::Miss || pipeline.machine.setup().is_err() => {
+            Err(error)
+                if error.kind() == ErrorKind::Miss || context.pipeline.machine.setup().is_err() =>
+            {
                 return Verdict::Failed(error);
             }
             Err(error) => error,
         };
         let suspects = blame::suspects(&error, members);
         let should_check_source = !self.is_source_cleared && !suspects.contains(&true);
+        context.request = self.program.base_request();
         if should_check_source
-            && let Err(alone) = pipeline.compile(&self.program.base_request(), context)
+            && let Err(alone) = context.answer()
             && blame::is_same_failure(&alone, &error)
         {
             return Verdict::Failed(error);

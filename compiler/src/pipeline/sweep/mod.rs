@@ -17,12 +17,11 @@ use tracing::info_span;
 use self::attempt::{Attempt, Verdict};
 use self::program::{Member, Program};
 use self::space::Space;
-use super::context::{Context, request_span};
+use super::context::Context;
 use super::feeder::{Feeder, Submission};
 use crate::backends::Session;
-use crate::backends::cuda::pch::{self, Prefix};
+use crate::backends::pch::{self, Prefix};
 use crate::model::variant::CompiledVariant;
-use crate::util::scratch::Scratch;
 use crate::{Compiler, Error, Output, Result, Sweep, Variant};
 
 /// The hits of one look-up are in memory together.
@@ -115,18 +114,13 @@ impl Run<'_> {
         let pipeline = &self.compiler.0;
         let start = self.start;
         let mut feeder = Feeder::new(pipeline.queues.look_ups(), pipeline.jobs, None, parts);
-        let submission_for = |(_, program): &(usize, Program)| {
-            let request = program.base_request();
-            let mut context = Context::new(pipeline.tickets.issue(&request));
-            let program = program.clone();
-            let pipeline = pipeline.clone();
+        let submission_for = |(index, program): (usize, Program)| {
+            let mut context = Context::new(pipeline, program.base_request());
+            context.start = start;
             Submission {
-                ticket: context.ticket.clone(),
-                span: request_span(&request),
-                work: move |permit| {
-                    context.begin(permit, start);
-                    program.look_up(&pipeline, &mut context)
-                },
+                tag: (index, program.clone()),
+                context,
+                work: move |mut context: Context| program.look_up(&mut context),
             }
         };
         while let Some(((index, program), result)) = feeder.next(submission_for) {
@@ -201,28 +195,23 @@ impl Run<'_> {
     fn compile(&mut self, attempts: Vec<Attempt>) {
         let pipeline = &self.compiler.0;
         let start = self.start;
-        let session = Arc::new(Session::new(Scratch::unused_path()));
+        let session = Arc::new(Session::in_this_process());
         let mut feeder = Feeder::new(pipeline.queues.compiles(), pipeline.jobs, None, attempts);
-        let submission_for = |attempt: &Attempt| {
-            let request = attempt.program.base_request();
-            let mut context = Context::new(pipeline.tickets.issue(&request));
+        let submission_for = |attempt: Attempt| {
+            let mut context = Context::new(pipeline, attempt.program.request().into());
+            context.start = start;
             context.pch = attempt.pch.clone();
             context.session = Some(session.clone());
-            let attempt = attempt.clone();
-            let pipeline = pipeline.clone();
             Submission {
-                ticket: context.ticket.clone(),
-                span: request_span(&request),
-                work: move |permit| {
-                    context.begin(permit, start);
-                    Ok(attempt.run(&pipeline, &mut context))
-                },
+                tag: attempt.program.clone(),
+                context,
+                work: move |mut context: Context| Ok(attempt.run(&mut context)),
             }
         };
-        while let Some((attempt, verdict)) = feeder.next(submission_for) {
+        while let Some((program, verdict)) = feeder.next(submission_for) {
             match verdict.unwrap_or_else(Verdict::Failed) {
-                Verdict::Compiled(output) => self.report_all(&attempt.program, &Ok(output)),
-                Verdict::Failed(error) => self.report_all(&attempt.program, &Err(error)),
+                Verdict::Compiled(output) => self.report_all(&program, &Ok(output)),
+                Verdict::Failed(error) => self.report_all(&program, &Err(error)),
                 // The parts go first, so that the caller soon learns of an error that all variants have.
                 Verdict::Split(parts) => {
                     for part in parts.into_iter().rev() {

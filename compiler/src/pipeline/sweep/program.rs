@@ -4,13 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::backends::cuda::pch::Prefix;
-use crate::backends::{Prepared, Task};
-use crate::cache::Cache;
-use crate::pipeline::bundling::Bundling;
-use crate::pipeline::caching::Caching;
+use crate::backends::identity::Identity;
+use crate::backends::pch::Prefix;
+use crate::pipeline::caching::Key;
 use crate::pipeline::context::Context;
-use crate::pipeline::stages::{Pipeline, cached_output};
+use crate::pipeline::stages::KeyedJob;
 use crate::util::hash::Digest;
 use crate::{Cuda, Output, Request, Result};
 
@@ -47,41 +45,43 @@ impl Program {
         Request::from(&*self.base)
     }
 
-    /// Finds each member in whichever program it was compiled in.
-    pub(super) fn look_up(&self, pipeline: &Arc<Pipeline>, context: &mut Context) -> Result<Found> {
-        let request = self.base_request();
-        let mut bundling = Bundling::of(pipeline, &request, context)?;
+    /// The request that instantiates every member.
+    pub(super) fn request(&self) -> Cuda {
+        let mut request = Cuda::clone(&self.base);
+        for expression in self.members.iter().flat_map(|member| &member.expression) {
+            request = request.instantiate(expression);
+        }
+        request
+    }
+
+    /// Finds each member in whichever program it was compiled in. `context` has the base request.
+    pub(super) fn look_up(&self, context: &mut Context) -> Result<Found> {
+        let identity = context.identify()?;
         let mut found = Found {
-            outputs: self.look_up_in_bundles(&bundling, context),
+            outputs: self.look_up_in_bundles(&identity, context)?,
             prefix: None,
         };
         if found.outputs.iter().all(Option::is_some) {
             return Ok(found);
         }
-        match pipeline.prepare(&request, context) {
-            Ok(prepared) => {
-                self.look_up_in_cache(
-                    pipeline,
-                    &prepared,
-                    &mut bundling,
-                    &mut found.outputs,
-                    context,
-                );
-                found.prefix = pipeline.prefix(&prepared).ok();
+        match context.prepare(&identity) {
+            Ok(job) => {
+                self.look_up_in_cache(&identity, &job, &mut found.outputs, context);
+                found.prefix = context.prefix(&job.prepared).ok();
             }
-            Err(error) if pipeline.bundles.is_unused() => return Err(error),
             // The hits stand, and compiling the others gives this error with what the bundles lack.
-            Err(_) => {}
+            Err(_) if context.asks_bundles() => {}
+            Err(error) => return Err(error),
         }
         Ok(found)
     }
 
     fn look_up_in_bundles(
         &self,
-        bundling: &Bundling<'_>,
+        identity: &Identity,
         context: &mut Context,
-    ) -> Vec<Option<Output>> {
-        let variants = bundling.look_up_variants(context);
+    ) -> Result<Vec<Option<Output>>> {
+        let variants = context.look_up_variants(identity)?;
         let mut recorded = HashSet::new();
         let mut outputs = Vec::new();
         for member in &self.members {
@@ -89,125 +89,67 @@ impl Program {
             if let Some(hit) = hit
                 && recorded.insert(Arc::as_ptr(&hit.entry))
             {
-                bundling.record_hit(hit);
+                context.record_hit(hit);
             }
-            outputs.push(hit.map(|hit| bundling.serve(hit, context)));
+            outputs.push(hit.map(|hit| context.serve(identity, hit)));
         }
-        outputs
+        Ok(outputs)
     }
 
     /// Fills in those of the members' `outputs` that the cache has.
     fn look_up_in_cache(
         &self,
-        pipeline: &Pipeline,
-        prepared: &Prepared,
-        bundling: &mut Bundling<'_>,
+        identity: &Identity,
+        job: &KeyedJob,
         outputs: &mut [Option<Output>],
         context: &mut Context,
     ) {
-        let Caching::On { cache, key: base } =
-            Caching::of(pipeline.cache.as_ref(), prepared, context)
-        else {
+        let (&Key::Known { base, key }, Some(cache)) = (&job.key, &context.pipeline.cache) else {
             return;
         };
         let mut missing: Vec<_> = self.members.iter().zip(outputs).collect();
         missing.retain(|(_, output)| output.is_none());
         let names: Vec<_> = missing.iter().map(|(member, _)| member.name()).collect();
-        let programs = cache.programs_of(&base, &names, &|| context.ticket.check().is_err());
-        let request = self.base_request();
+        let programs = cache.programs_of(&key, &names, &|| context.ticket.check().is_err());
         // Checking a program's files takes far longer than finding its key.
-        let mut output_by_program = HashMap::new();
+        let mut output_by_program: HashMap<Digest, _> = HashMap::new();
         for ((_, output), program) in missing.into_iter().zip(programs) {
             let Some(key) = program else {
                 continue;
             };
             let known = output_by_program.entry(key).or_insert_with(|| {
-                let hit = Caching::On { cache, key }.look_up(&prepared.job, context)?;
-                let output = cached_output(&request, prepared, hit, context);
-                bundling.record(&output);
-                Some(output)
+                context.has_asked_remote = false;
+                let answer = context.look_up_key(&Key::Known { base, key }, job)?;
+                let symbols = answer.output.symbols();
+                let program_identity = Identity {
+                    expressions: symbols
+                        .map(|(expression, _)| expression.to_owned())
+                        .collect(),
+                    ..identity.clone()
+                };
+                context.record(&program_identity, &answer);
+                Some(answer.output)
             });
             *output = known.clone();
             if output.is_some() {
-                pipeline.hits.fetch_add(1, Relaxed);
+                context.pipeline.hits.fetch_add(1, Relaxed);
             }
         }
     }
 
-    /// Compiles all the members at once, and tells the cache and the bundle where each of them is.
-    pub(super) fn compile(
-        &self,
-        pipeline: &Arc<Pipeline>,
-        context: &mut Context,
-    ) -> Result<Output> {
-        let mut request = Cuda::clone(&self.base);
-        for expression in self.members.iter().flat_map(|member| &member.expression) {
-            request = request.instantiate(expression);
-        }
-        let request = Request::from(request);
-        let mut bundling = Bundling::of(pipeline, &request, context)?;
-        let result = self.compile_as(&request, pipeline, context);
-        let output = result.map_err(|error| bundling.explain(&request, error))?;
-        if self.can_share(&output) {
-            bundling.record(&output);
-            return Ok(pipeline.with_remote_warning(output, context));
-        }
-        Ok(output)
-    }
-
-    fn compile_as(
-        &self,
-        request: &Request,
-        pipeline: &Arc<Pipeline>,
-        context: &mut Context,
-    ) -> Result<Output> {
-        let prepared = pipeline.prepare(request, context)?;
-        // Both keys come from one reading of the source, which may be edited at any time.
-        let keys = self.keys(pipeline.cache.as_ref(), &prepared, context);
-        let output = pipeline.compile_prepared(request, prepared, context)?;
-        if let Some(Keys {
-            cache,
-            base,
-            program,
-        }) = keys
-            && self.can_share(&output)
+    /// Compiles all the members at once, and tells the cache where each of them is. `context` has the
+    /// program's [`request`](Self::request).
+    pub(super) fn compile(&self, context: &mut Context) -> Result<Output> {
+        let answer = context.answer()?;
+        if let (Some(base), Some(cache)) = (answer.key_base, &context.pipeline.cache)
+            && !context.is_of_no_use(&answer.output)
         {
             let names: Vec<_> = self.members.iter().map(Member::name).collect();
-            cache.set_program_of(&base, &names, &program);
+            let program = base.with(&self.request().expressions);
+            cache.set_program_of(&base.with(&self.base.expressions), &names, &program);
         }
-        Ok(output)
+        Ok(answer.output)
     }
-
-    /// Whether each member's kernel has the facts in `output` that it would have alone.
-    pub(super) fn can_share(&self, output: &Output) -> bool {
-        self.members.len() == 1 || !output.artifact.kernels_share_resources
-    }
-
-    fn keys<'a>(
-        &self,
-        cache: Option<&'a Cache>,
-        prepared: &Prepared,
-        context: &mut Context,
-    ) -> Option<Keys<'a>> {
-        let Caching::On { cache, key } = Caching::of(cache, prepared, context) else {
-            return None;
-        };
-        let mut base_job = prepared.job.clone();
-        if let Task::Cuda(task) = &mut base_job.task {
-            task.expressions.clone_from(&self.base.expressions);
-        }
-        Some(Keys {
-            cache,
-            base: cache.key(&base_job).ok()?,
-            program: key,
-        })
-    }
-}
-
-struct Keys<'a> {
-    cache: &'a Cache,
-    base: Digest,
-    program: Digest,
 }
 
 impl Member {

@@ -64,7 +64,7 @@ fn prelude(dependencies: &DependencyScan<'_>) -> String {
     let unit = dependencies.unit;
     let mut prelude = String::new();
     // Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
-    let mut files = dependencies.headers.iter().chain([&dependencies.source]);
+    let mut files = dependencies.files();
     if files.any(|file| mentions(&file.text, "FP_NAN") && mentions(&file.text, NVRTC)) {
         prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
     }

@@ -118,7 +118,7 @@ impl PchStore {
         let key = divided.key(plan);
         let holds = |manifest: &Manifest| {
             manifest
-                .first_change(&call.task.unit.roots, &self.index)
+                .first_change_under(&call.task.unit.roots, &self.index)
                 .is_none()
         };
         if self.unfit.get(&key).is_some_and(holds) {

@@ -3,7 +3,7 @@
 //! nvcc preprocesses device code with the host compiler, so some of these change a kernel. An option is
 //! left out only if it is known to be about host code alone.
 
-use crate::includes::macros::{self, Macro};
+use crate::includes::macros::Macro;
 use crate::includes::unit::PreprocessorOptions;
 use crate::{Error, Result};
 
@@ -57,8 +57,8 @@ pub(super) fn read(words: &[String], preprocessor: &mut PreprocessorOptions) -> 
             return Err(may_change_device_code(word));
         }
         match letter {
-            "D" => macros::set(&mut preprocessor.macros, Macro::Raw(value.to_owned())),
-            "U" => macros::set(&mut preprocessor.macros, Macro::Undefined(value.to_owned())),
+            "D" => preprocessor.macros.set(Macro::Raw(value.to_owned())),
+            "U" => preprocessor.macros.set(Macro::Undefined(value.to_owned())),
             _ => preprocessor.include_dirs.push(value.into()),
         }
     }

@@ -14,7 +14,7 @@ use self::flags::{Flag, SourceFlag};
 use self::target::TargetFlags;
 pub(in crate::backends) use self::warnings::with_werror_for;
 use super::{Library, Options, Parts, check_characters, effects, split};
-use crate::includes::macros::{self, Macro};
+use crate::includes::macros::Macro;
 use crate::includes::unit::PreprocessorOptions;
 use crate::request::Codegen;
 use crate::{Error, Result};
@@ -78,8 +78,8 @@ impl Options {
             return Err(only_for_source("-Xcompiler with -D, -U or -I"));
         }
         let own = &mut self.preprocessor;
-        for later in own.macros.drain(..) {
-            macros::set(&mut host.macros, later);
+        for later in std::mem::take(&mut own.macros).into_list() {
+            host.macros.set(later);
         }
         own.macros = host.macros;
         own.include_dirs.splice(..0, host.include_dirs);
@@ -210,7 +210,7 @@ impl Options {
 
     fn define(&mut self, definition: &str) {
         let definition = Macro::Raw(definition.to_owned());
-        macros::set(&mut self.preprocessor.macros, definition);
+        self.preprocessor.macros.set(definition);
     }
 }
 

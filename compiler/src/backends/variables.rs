@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 /// How the names start of the variables that NVRTC, libNVVM and nvJitLink read.
 pub(super) const CUDA_VARIABLES: &[&str] = &[
@@ -56,18 +56,31 @@ pub(crate) fn cuda_names() -> BTreeSet<String> {
     names
 }
 
-/// The variables whose names start with one of `prefixes`, sorted.
-pub(super) fn variables(prefixes: &[&str]) -> Vec<(OsString, OsString)> {
-    let mut variables = Vec::new();
-    for (name, value) in env::vars_os() {
-        let bytes = name.as_encoded_bytes();
-        if prefixes
-            .iter()
-            .any(|prefix| bytes.starts_with(prefix.as_bytes()))
-        {
-            variables.push((name, value));
-        }
+/// The values of all the variables that some compiler reads.
+#[derive(Debug)]
+pub(crate) struct Environment(Vec<(OsString, OsString)>);
+
+impl Environment {
+    pub(crate) fn read() -> Self {
+        Self(variables(&[CUDA_VARIABLES, OPENCL_VARIABLES].concat()))
     }
+
+    pub(crate) fn starting_with(&self, prefixes: &[&str]) -> Vec<&(OsString, OsString)> {
+        let all = self.0.iter();
+        all.filter(|(name, _)| has_prefix(name, prefixes)).collect()
+    }
+}
+
+/// The variables whose names start with one of `prefixes`, sorted.
+fn variables(prefixes: &[&str]) -> Vec<(OsString, OsString)> {
+    let mut variables: Vec<_> = env::vars_os().collect();
+    variables.retain(|(name, _)| has_prefix(name, prefixes));
     variables.sort();
     variables
+}
+
+fn has_prefix(name: &OsStr, prefixes: &[&str]) -> bool {
+    let name = name.as_encoded_bytes();
+    let mut prefixes = prefixes.iter();
+    prefixes.any(|prefix| name.starts_with(prefix.as_bytes()))
 }

@@ -1,0 +1,26 @@
+//! The warnings about a finished image that several back ends give.
+
+use crate::model::artifact::Artifact;
+use crate::{Diagnostic, Emit, Severity};
+
+/// `options` are those that act only when PTX is assembled.
+pub(super) fn of_unused_options(options: &[String], artifact: &Artifact) -> Option<Diagnostic> {
+    if artifact.emit != Emit::Ptx || options.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "`max_registers` and ptxas's options have no effect on PTX: {}",
+        options.join(" ")
+    );
+    let hint = "emit a cubin or a fatbin, or give them to whatever assembles the PTX";
+    Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))
+}
+
+pub(super) fn of_no_kernel(name: &str, artifact: &Artifact) -> Option<Diagnostic> {
+    let has_symbols = !artifact.kernels.is_empty() || !artifact.symbols.is_empty();
+    if has_symbols || matches!(artifact.emit, Emit::OptixIr | Emit::TileIr) {
+        return None;
+    }
+    let message = format!("{name} has no kernel");
+    Some(Diagnostic::new(Severity::Warning, &message))
+}

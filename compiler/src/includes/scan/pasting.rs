@@ -1,0 +1,84 @@
+//! Words such as `__DATE__` that no text has, but that `##` could put together.
+//!
+//! A word counts if it can be cut into names that the user's texts have. So none is missed unless it
+//! is spelled nearly letter by letter, and those letters are common names that would count all the time.
+
+use std::collections::{BTreeSet, HashSet};
+
+use rtc_slicer::lexer::{Lexer, Token};
+use rtc_slicer::splices::Joined;
+
+use super::scanner::CLOCK_MACROS;
+use super::words::PATH_WORDS;
+use crate::util::contains;
+
+pub(crate) const PROBE_WORDS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
+
+const MOST_SINGLE_LETTERS: usize = 2;
+
+/// What some texts have that pasting could use.
+#[derive(Debug, Default)]
+pub(crate) struct Pieces {
+    /// The names that are a part, but not the whole, of one of the words that matter.
+    names: BTreeSet<&'static str>,
+}
+
+impl Pieces {
+    pub(super) fn of(text: &str) -> Self {
+        let joined = Joined::new(text);
+        let mut pieces = Self::default();
+        let mut seen = HashSet::new();
+        for token in Lexer::new(joined.text()) {
+            if let Token::Word(name) = token
+                && seen.insert(name)
+            {
+                pieces.names.extend(as_part_of_word(name));
+            }
+        }
+        pieces
+    }
+
+    pub(crate) fn extend(&mut self, other: &Self) {
+        self.names.extend(&other.names);
+    }
+
+    pub(crate) fn make_any_of(&self, words: &[&str]) -> bool {
+        let mut words = words.iter();
+        words.any(|word| self.make(word, MOST_SINGLE_LETTERS))
+    }
+
+    fn make(&self, word: &str, single_letters: usize) -> bool {
+        for name in &self.names {
+            let is_single_letter = name.len() == 1 && *name != "_";
+            if let Some(rest) = word.strip_prefix(name)
+                && let Some(left) = single_letters.checked_sub(is_single_letter.into())
+                && (rest.is_empty() || self.make(rest, left))
+            {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// A line splice may stand within the operator.
+pub(crate) fn may_have_operator(text: &str) -> bool {
+    ["##", "%:%:", "#\\\n"]
+        .iter()
+        .any(|mark| contains(text, mark))
+}
+
+fn as_part_of_word(name: &str) -> Option<&'static str> {
+    let words = CLOCK_MACROS.iter().chain(&PROBE_WORDS).chain(&PATH_WORDS);
+    let mut part = None;
+    for word in words {
+        // The scanner deals with a word that is spelled out.
+        if name == *word {
+            return None;
+        }
+        if let Some(start) = word.find(name) {
+            part = Some(&word[start..start + name.len()]);
+        }
+    }
+    part
+}
