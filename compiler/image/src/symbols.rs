@@ -87,8 +87,8 @@ impl Symbols {
     }
 }
 
-/// The kernels that a link for `target` has to keep from `input`. Of a fatbin they are those of each
-/// cubin that is not compressed, and those of the cubin that suits `target` best.
+/// The kernels that a link for `target` has to keep from `input`. Of a fatbin they are those of the
+/// cubin that suits `target` best or, if none does, those of each cubin that is not compressed.
 pub fn kernels_to_keep(input: &[u8], target: Arch) -> BTreeSet<String> {
     let kernels_of = |image: &[u8]| Symbols::of(image).unwrap_or_default().kernels;
     if InputKind::detect(input) != Some(InputKind::Fatbin) {
@@ -112,8 +112,11 @@ pub fn kernels_to_keep(input: &[u8], target: Arch) -> BTreeSet<String> {
         }
         Ok(())
     });
-    kernels.extend(best_kernels);
-    kernels
+    if best_rank.is_some() {
+        best_kernels
+    } else {
+        kernels
+    }
 }
 
 /// Whether a cubin's symbol is a kernel that the cubin defines.

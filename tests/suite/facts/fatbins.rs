@@ -112,16 +112,18 @@ fn a_link_that_loses_a_fatbins_kernels_fails_however_they_are_stored() {
 }
 
 #[test]
-fn a_link_does_not_need_the_compressed_kernels_of_other_archs() {
+fn a_link_does_not_need_the_kernels_of_other_archs() {
     let Some(library) = nvfatbin() else { return };
-    let mut fatbin = Fatbin::new(&library, &["-compress-all"]).unwrap();
-    for number in ["80", "86", "90"] {
-        let source = format!("extern \"C\" __global__ void on_{number}() {{}}");
-        let cubin = compile(Cuda::new("k.cu", source).arch(number).relocatable(true));
-        fatbin.add_cubin(cubin.image(), number, "").unwrap();
-    }
-    let link = Link::new().image("three archs", fatbin.finish().unwrap());
-    for (arch, kernel) in [("80", "on_80"), ("89", "on_86"), ("90", "on_90")] {
-        assert_eq!(compile(link.clone().arch(arch)).kernels(), [kernel]);
+    for options in packings() {
+        let mut fatbin = Fatbin::new(&library, options).unwrap();
+        for number in ["80", "86", "90"] {
+            let source = format!("extern \"C\" __global__ void on_{number}() {{}}");
+            let cubin = compile(Cuda::new("k.cu", source).arch(number).relocatable(true));
+            fatbin.add_cubin(cubin.image(), number, "").unwrap();
+        }
+        let link = Link::new().image("three archs", fatbin.finish().unwrap());
+        for (arch, kernel) in [("80", "on_80"), ("89", "on_86"), ("90", "on_90")] {
+            assert_eq!(compile(link.clone().arch(arch)).kernels(), [kernel]);
+        }
     }
 }
