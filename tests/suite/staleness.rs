@@ -314,6 +314,11 @@ fn a_date_that_macros_paste_together_is_not_cached() {
     let output = folder.cached().compile(request).unwrap();
     assert_has(output.not_cached().unwrap(), &["__DATE__"]);
 
+    let spell = "#define SPELL(a, b, c, d, e, f) a##b##c##d##e##f";
+    let request = storing(spell, "sizeof(SPELL(__, T, I, M, E, __))");
+    let output = folder.cached().compile(request).unwrap();
+    assert_has(output.not_cached().unwrap(), &["__TIME__"]);
+
     let letters = "template <int _, int D, int A, int T, int E> struct S {};";
     let request = storing(&format!("{PASTE}{letters}"), "PASTE(1, 2)");
     folder.assert_misses_then_hits(&request, 12);

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::{Child, Stdio};
 
+use rustix::fs::inotify;
 use rustix::process::Signal;
 
 use crate::support::*;
@@ -88,6 +89,39 @@ fn a_link_that_flips_there_and_back_is_noticed() {
         point_link_at(&folder, "v1");
     });
     assert_has(&record["not_cached"], &["current changed during"]);
+}
+
+#[test]
+fn a_folder_that_is_swapped_and_put_back_poisons_nothing() {
+    let folder = project("");
+    // The compiler gets to the include only after the swap, and ends only after it is undone.
+    let later = SLOW_TEMPLATE
+        .replace("S<", "T<")
+        .replace("struct S ", "struct T ");
+    let source = storing_source("#include <config.h>", "N");
+    folder.write("k.cu", format!("{SLOW_TEMPLATE}\n{source}{later}"));
+    let swap = || {
+        for [from, to] in [["v1", "spare"], ["v2", "v1"], ["spare", "v2"]] {
+            fs::rename(folder.path(from), folder.path(to)).unwrap();
+        }
+    };
+    let watch = inotify::init(inotify::CreateFlags::NONBLOCK).unwrap();
+    inotify::add_watch(
+        &watch,
+        folder.path("v2/config.h"),
+        inotify::WatchFlags::OPEN,
+    )
+    .unwrap();
+    let command = start(folder.command(COMPILE));
+    let worker = busy_worker(command.id());
+    swap();
+    eventually("the other header is opened", || {
+        rustix::io::read(&watch, &mut [0; 256]).is_ok()
+    });
+    assert!(is_compiling(worker));
+    swap();
+    assert!(command.wait_with_output().unwrap().status.success());
+    assert_eq!(value_after_compile(&folder, ""), 1);
 }
 
 #[test]

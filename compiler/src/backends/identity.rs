@@ -1,8 +1,8 @@
 //! What a request says, as named settings that hold on any machine and can be shown to a person.
 //!
-//! A bundle matches the settings, and a cache key is made from their digest. Each request is
-//! destructured whole, so a new field that is not described here does not compile. Bundles keep these
-//! names and values, so changing one makes every stored bundle miss.
+//! A bundle matches the settings, and a cache key is made from their digest. Each back end
+//! destructures its request whole, so a new field that it does not describe does not compile.
+//! Bundles keep these names and values, so changing one makes every stored bundle miss.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -117,7 +117,7 @@ impl Describer {
         for definition in macros.into_list() {
             let setting = format!("macro {}", definition.name());
             self.set(&setting, &definition.as_option());
-            self.spelling(&matches!(definition, Macro::Typed { .. }));
+            self.add_to_digest(&matches!(definition, Macro::Typed { .. }));
         }
         if !include_dirs.is_empty() {
             // The key counts them once those that change nothing have been left out.
@@ -162,11 +162,11 @@ impl Describer {
         if let Source::Memory(name, _) = source
             && !headers.is_empty()
         {
-            self.spelling(name);
+            self.add_to_digest(name);
         }
         for (plain_name, (name, bytes)) in by_name {
             self.text(&format!("header {plain_name}"), name, bytes);
-            self.spelling(name);
+            self.add_to_digest(name);
         }
         Ok(())
     }
@@ -182,7 +182,7 @@ impl Describer {
             Source::File(path) => self.input_file(path),
         };
         // The cache keeps track of a folder that gets into the result, so its key needs none.
-        self.spelling(&(role, &name[folder_of(&name).len()..]));
+        self.add_to_digest(&(role, &name[folder_of(&name).len()..]));
         if !self.identity.name.is_empty() {
             self.identity.name += " + ";
         }
@@ -253,7 +253,7 @@ impl Describer {
 
     pub(super) fn set(&mut self, name: &str, value: &str) {
         if !value.is_empty() {
-            self.spelling(&(name, value));
+            self.add_to_digest(&(name, value));
             self.insert(name, value.to_owned());
         }
     }
@@ -296,7 +296,7 @@ impl Describer {
     }
 
     /// Adds `value` to the digest, and to no setting.
-    fn spelling(&mut self, value: &impl Serialize) {
+    fn add_to_digest(&mut self, value: &impl Serialize) {
         let scoped = (&self.scope, value);
         postcard::to_io(&scoped, &mut self.encoded).expect("a vector has room for any value");
     }

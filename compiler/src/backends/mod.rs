@@ -34,6 +34,7 @@ use crate::includes::tracker::Tracked;
 use crate::includes::unit::Unit;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
+use crate::model::not_cached::NotCached;
 use crate::request::Codegen;
 use crate::toolkit::libraries::Libraries;
 use crate::{Diagnostic, Request, Result, limits};
@@ -165,8 +166,16 @@ impl Job {
     }
 
     pub(crate) fn run(&self, session: &Session) -> Outcome {
-        let outcome = self.backend().run(self, session);
-        let mut outcome = outcome.unwrap_or_else(Outcome::of_error);
+        let run = || {
+            self.backend()
+                .run(self, session)
+                .unwrap_or_else(Outcome::of_error)
+        };
+        let mut outcome = run();
+        // In a container, the first write below a folder looks the same as a move, but only once.
+        if let Some(NotCached::FolderMayHaveMoved { .. }) = outcome.tracked.not_cached {
+            outcome = run();
+        }
         outcome.limit_log();
         outcome
     }

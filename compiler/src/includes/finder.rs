@@ -15,7 +15,7 @@ pub(crate) struct Finder<'a> {
     /// What lies under the root of the supplied headers.
     pub(crate) supplied: HeaderSet,
     known: HashMap<Location, bool>,
-    /// Of each place in the user's folders, from before it was looked at.
+    /// Each place in the user's folders is stamped before it is looked at.
     pub(super) stamps: Stamps,
 }
 

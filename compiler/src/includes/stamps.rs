@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::roots::tidy;
+use crate::model::not_cached::NotCached;
 use crate::util::metadata::FileMetadata;
 
 /// What was at each watched path, and at each step on the way to it.
@@ -16,8 +18,7 @@ pub(crate) struct Stamps(BTreeMap<PathBuf, Stamp>);
 #[derive(Debug, PartialEq)]
 enum Stamp {
     Absent,
-    /// A folder's times are left out, since they change whenever anything is written into it.
-    Folder,
+    Folder(FileMetadata),
     Link(FileMetadata),
     File(FileMetadata),
 }
@@ -26,7 +27,7 @@ impl Stamp {
     fn of(path: &Path) -> Self {
         match fs::symlink_metadata(path) {
             Err(_) => Self::Absent,
-            Ok(metadata) if metadata.is_dir() => Self::Folder,
+            Ok(metadata) if metadata.is_dir() => Self::Folder(FileMetadata::new(&metadata)),
             Ok(metadata) if metadata.is_symlink() => Self::Link(FileMetadata::new(&metadata)),
             Ok(metadata) => Self::File(FileMetadata::new(&metadata)),
         }
@@ -52,13 +53,25 @@ impl Stamps {
         }
     }
 
-    pub(crate) fn first_changed(&self) -> Option<&Path> {
-        for (path, stamp) in &self.0 {
-            if Stamp::of(path) != *stamp {
-                return Some(path);
+    /// Why a result that was made from the watched files cannot be stored, if it cannot.
+    pub(crate) fn first_change(&self) -> Option<NotCached> {
+        let mut doubt = None;
+        for (path, before) in &self.0 {
+            let name = || tidy(path).display().to_string();
+            match (before, Stamp::of(path)) {
+                // Writing into a folder changes its times, and harms nothing.
+                (Stamp::Folder(before), Stamp::Folder(now)) => {
+                    if now.may_have_been_renamed_since(before) {
+                        doubt = Some(NotCached::FolderMayHaveMoved { folder: name() });
+                    }
+                }
+                (before, now) if *before != now => {
+                    return Some(NotCached::FileChanged { file: name() });
+                }
+                _ => {}
             }
         }
-        None
+        doubt
     }
 }
 
@@ -81,10 +94,11 @@ mod tests {
         stamps.watch(&path("outer/a.h"));
         stamps.watch(&path("loop"));
         fs::write(path("v1/output"), "").unwrap();
-        assert_eq!(stamps.first_changed(), None);
+        assert_eq!(stamps.first_change(), None);
 
         symlink("./v1", path("next")).unwrap();
         fs::rename(path("next"), path("inner")).unwrap();
-        assert_eq!(stamps.first_changed(), Some(&*path("inner")));
+        let file = path("inner").display().to_string();
+        assert_eq!(stamps.first_change(), Some(NotCached::FileChanged { file }));
     }
 }

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::dependency_scan::DependencyScan;
 use super::header_set::HeaderSet;
 use super::manifest::{EmbeddedPath, FileNumbers, Manifest, Observation, State};
-use super::roots::{Location, RootKind, tidy};
+use super::roots::{Location, RootKind};
 use super::scan::host_macros::{self, Predefined};
-use super::scan::pasting::{PROBE_WORDS, Pieces, may_have_operator};
+use super::scan::pasting::{Fragments, PROBE_WORDS, may_have_operator};
 use super::scan::{Scan, words};
 use super::stamps::Stamps;
 use super::text::names::normalised;
@@ -155,11 +155,11 @@ impl<'a> Tracker<'a> {
         if !has_toolkit_header && !texts.iter().any(|(text, _)| may_have_operator(text)) {
             return false;
         }
-        let mut pieces = Pieces::default();
+        let mut fragments = Fragments::default();
         for (text, scan) in texts {
-            pieces.extend(scan.pieces(text));
+            fragments.extend(scan.fragments(text));
         }
-        pieces.make_any_of(words)
+        fragments.make_any_of(words)
     }
 
     /// Begins the notes of one run of the compiler. The manifest keeps what earlier runs met, since
@@ -482,13 +482,10 @@ impl<'a> Tracker<'a> {
         manifest
     }
 
-    /// The name of a file, or of a link on the way to one, that has not stood still.
-    pub(crate) fn changed_file(&self) -> Option<String> {
+    /// `None` if the files, and the links and folders on the way to them, have stood still.
+    pub(crate) fn first_change(&self) -> Option<NotCached> {
         if self.observations.is_empty() {
             return None;
-        }
-        if let Some(path) = self.dependencies.finder.stamps.first_changed() {
-            return Some(tidy(path).display().to_string());
         }
         // Which of the toolkit's headers are read is known only afterwards, so they have no stamps.
         let roots = &self.dependencies.unit.roots;
@@ -497,10 +494,11 @@ impl<'a> Tracker<'a> {
                 && let Some(metadata) = FileMetadata::of(&roots.path(file))
                 && metadata.may_have_changed_since(self.started)
             {
-                return Some(roots.spelling(file));
+                let file = roots.spelling(file);
+                return Some(NotCached::FileChanged { file });
             }
         }
-        None
+        self.dependencies.finder.stamps.first_change()
     }
 
     pub(crate) fn finish(mut self) -> Tracked {
@@ -511,8 +509,8 @@ impl<'a> Tracker<'a> {
                 Err(_) => self.mark_not_cached(NotCached::NoWorkingDirectory),
             }
         }
-        if let Some(file) = self.changed_file() {
-            self.mark_not_cached(NotCached::FileChanged { file });
+        if let Some(change) = self.first_change() {
+            self.mark_not_cached(change);
         }
         Tracked {
             manifest,

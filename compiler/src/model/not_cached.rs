@@ -29,6 +29,10 @@ pub(crate) enum NotCached {
     FileChanged {
         file: String,
     },
+    /// It may have been swapped for another and put back.
+    FolderMayHaveMoved {
+        folder: String,
+    },
     IncompleteListing,
     /// NVRTC opened a file that is under none of the folders that it was given.
     UnexplainedFile {
@@ -71,6 +75,9 @@ impl fmt::Display for NotCached {
             ),
             Self::EmbedsFile { file } => write!(f, "{file} uses #embed"),
             Self::FileChanged { file } => write!(f, "{file} changed during the compile"),
+            Self::FolderMayHaveMoved { folder } => {
+                write!(f, "the folder {folder} may have been moved during the compile")
+            }
             Self::IncompleteListing => f.write_str("NVRTC did not list all the files that it read"),
             Self::UnexplainedFile { file } => {
                 write!(f, "NVRTC read {file}, which is in none of the include folders")

@@ -62,6 +62,11 @@ impl FileMetadata {
         self.changed < nanoseconds(Ok(SystemTime::now() - COARSE_CLOCK_STEP))
     }
 
+    /// Renaming a folder changes its ctime and not its mtime. So does changing its mode.
+    pub(crate) fn may_have_been_renamed_since(&self, before: &Self) -> bool {
+        self.changed != before.changed && self.modified == before.modified
+    }
+
     /// A time that is still in the future comes from another clock, and does not count.
     pub(crate) fn may_have_changed_since(&self, mut start: SystemTime) -> bool {
         // A whole number of seconds is the sign of a file system that rounds its times down.

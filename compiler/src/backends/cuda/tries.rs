@@ -2,7 +2,7 @@
 //!
 //! Most programs take one call. There is another one:
 //!
-//! - if the call showed that the files were not laid out as they need to be;
+//! - if the call showed that the files were not laid out as they need to be, or read one that was unknown;
 //! - to preprocess first, if a macro names a header, so that the header is known before it is compiled;
 //! - if the program lacks one of the implicit names;
 //! - without the precompiled header, if the call with it failed or was not exact;
@@ -143,7 +143,7 @@ impl<'a> Tries<'a> {
         }
     }
 
-    /// Adds them to the dependency scan, which checks their sizes and takes their stamps.
+    /// The headers are added to the dependency scan, which checks their sizes and takes their stamps.
     fn find_headers_that_macros_name(&mut self, options: &[String]) -> Result<()> {
         self.has_preprocessed = true;
         let is_in_worker = self.session.is_in_worker;

@@ -15,7 +15,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use self::pasting::Pieces;
+use self::pasting::Fragments;
 pub(crate) use self::scanner::CLOCK_MACROS;
 use self::scanner::Scanner;
 use rtc_slicer::lexer::HeaderName;
@@ -38,7 +38,7 @@ pub(crate) struct Scan {
     /// The macros without parameters that it defines.
     pub(crate) defined_macros: HashSet<String>,
     /// Only the user's texts are asked for these.
-    pieces: OnceLock<Pieces>,
+    fragments: OnceLock<Fragments>,
 }
 
 /// An `#include`, or a `__has_include`.
@@ -81,8 +81,8 @@ impl Scan {
     }
 
     /// `text` must be the one that was scanned.
-    pub(crate) fn pieces(&self, text: &str) -> &Pieces {
-        self.pieces.get_or_init(|| Pieces::of(text))
+    pub(crate) fn fragments(&self, text: &str) -> &Fragments {
+        self.fragments.get_or_init(|| Fragments::of(text))
     }
 
     /// Whether the preprocessor may look for any file.

@@ -1,7 +1,7 @@
 //! Words such as `__DATE__` that no text has, but that `##` could put together.
 //!
-//! A word counts if it can be cut into names that the user's texts have. So none is missed unless it
-//! is spelled nearly letter by letter, and those letters are common names that would count all the time.
+//! A word counts if it can be cut into names that the user's texts have. Some libraries have `_` and every
+//! capital as names, so a word that has to be spelled from those alone does not count.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -14,28 +14,29 @@ use crate::util::contains;
 
 pub(crate) const PROBE_WORDS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
 
+/// How many letters may stand alone in a word whose underscores do.
 const MOST_SINGLE_LETTERS: usize = 2;
 
 /// What some texts have that pasting could use.
 #[derive(Debug, Default)]
-pub(crate) struct Pieces {
+pub(crate) struct Fragments {
     /// The names that are a part, but not the whole, of one of the words that matter.
     names: BTreeSet<&'static str>,
 }
 
-impl Pieces {
+impl Fragments {
     pub(super) fn of(text: &str) -> Self {
         let joined = Joined::new(text);
-        let mut pieces = Self::default();
+        let mut fragments = Self::default();
         let mut seen = HashSet::new();
         for token in Lexer::new(joined.text()) {
             if let Token::Word(name) = token
                 && seen.insert(name)
             {
-                pieces.names.extend(as_part_of_word(name));
+                fragments.names.extend(as_part_of_word(name));
             }
         }
-        pieces
+        fragments
     }
 
     pub(crate) fn extend(&mut self, other: &Self) {
@@ -43,8 +44,11 @@ impl Pieces {
     }
 
     pub(crate) fn make_any_of(&self, words: &[&str]) -> bool {
-        let mut words = words.iter();
-        words.any(|word| self.make(word, MOST_SINGLE_LETTERS))
+        let mut single_letters = MOST_SINGLE_LETTERS;
+        if self.names.iter().any(|name| name.starts_with("__")) {
+            single_letters = usize::MAX;
+        }
+        words.iter().any(|word| self.make(word, single_letters))
     }
 
     fn make(&self, word: &str, single_letters: usize) -> bool {

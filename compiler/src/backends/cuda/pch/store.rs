@@ -172,7 +172,7 @@ impl PchStore {
                 && can_be_shared(tracker, divided.prefix)
                 && can_repeat_log(header_log, &call.layout.program_name)
                 && tracker.is_cacheable()
-                && tracker.changed_file().is_none()
+                && tracker.first_change().is_none()
                 && let Ok(listing) = &response.listing
             {
                 let pch = Pch {
