@@ -28,6 +28,7 @@ pub(crate) type Settings = BTreeMap<String, String>;
 pub(crate) struct Identity {
     /// The names of the request's inputs. Those of files have no folder.
     pub(crate) name: String,
+    /// Only a bundle needs these one by one, so they are empty unless they were asked for.
     pub(crate) settings: Settings,
     /// It covers the settings, and the spellings that a bundle overlooks but a log would show.
     pub(crate) digest: Digest,
@@ -58,8 +59,15 @@ pub(crate) struct InputFile {
     pub(crate) name: OsString,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    KeyOnly,
+    KeyAndBundles,
+}
+
 /// What a back end tells about its request.
 pub(crate) struct Describer {
+    purpose: Purpose,
     identity: Identity,
     /// What the names of the settings start with, within one input of a link.
     scope: String,
@@ -72,8 +80,9 @@ pub(crate) const KEEP_PTX: &str = "keep PTX";
 
 impl Identity {
     /// It reads no file, and asks no toolkit.
-    pub(crate) fn of(request: &Request) -> Result<Self> {
+    pub(crate) fn of(request: &Request, purpose: Purpose) -> Result<Self> {
         let mut describer = Describer {
+            purpose,
             identity: Identity::default(),
             scope: String::new(),
             encoded: Vec::with_capacity(512),
@@ -121,7 +130,7 @@ impl Describer {
         }
         if !include_dirs.is_empty() {
             // The key counts them once those that change nothing have been left out.
-            self.insert("include folders", include_dirs.len().to_string());
+            self.insert("include folders", &include_dirs.len().to_string());
         }
         for path in include_dirs {
             self.identity.folders.push(Folder {
@@ -187,7 +196,7 @@ impl Describer {
             self.identity.name += " + ";
         }
         self.identity.name += &name;
-        self.insert(role, name);
+        self.insert(role, &name);
         Ok(())
     }
 
@@ -254,7 +263,7 @@ impl Describer {
     pub(super) fn set(&mut self, name: &str, value: &str) {
         if !value.is_empty() {
             self.add_to_digest(&(name, value));
-            self.insert(name, value.to_owned());
+            self.insert(name, value);
         }
     }
 
@@ -288,10 +297,10 @@ impl Describer {
         name.to_string_lossy().into_owned()
     }
 
-    fn insert(&mut self, name: &str, value: String) {
-        if !value.is_empty() {
+    fn insert(&mut self, name: &str, value: &str) {
+        if !value.is_empty() && self.purpose == Purpose::KeyAndBundles {
             let name = [&self.scope, name].concat();
-            self.identity.settings.insert(name, value);
+            self.identity.settings.insert(name, value.to_owned());
         }
     }
 

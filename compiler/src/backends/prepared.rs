@@ -17,7 +17,7 @@ use crate::model::target::Target;
 use crate::request::Source;
 use crate::toolkit::Machine;
 use crate::toolkit::libraries::{Libraries, Origin};
-use crate::util::hash::{Digest, digest_of};
+use crate::util::hash::Digest;
 use crate::{Diagnostic, Emit, Output, Result};
 
 /// Saves a copy of a text from memory, by its name and contents, and gives the copy's path.
@@ -41,10 +41,10 @@ pub(crate) struct Prepared {
 pub(crate) struct Inputs {
     /// The files that the request names.
     pub(crate) files: Vec<FileRead>,
-    /// The digests of whatever else the job got from this machine, such as its archs.
-    pub(crate) resolved: Vec<Digest>,
+    /// Whatever else the job got from this machine, such as its archs, encoded.
+    pub(crate) resolved: Vec<u8>,
     /// The libraries that the job will use.
-    pub(crate) libraries: Vec<Origin>,
+    pub(crate) libraries: Vec<fn(&Libraries) -> &Origin>,
     /// The size of all that was read, from files or from memory.
     pub(crate) bytes: usize,
     /// Why the result cannot be cached, if the request alone shows that.
@@ -81,13 +81,13 @@ impl Inputs {
 
     /// Notes something that the job depends on, and that neither its request nor its files say.
     pub(super) fn depend_on(&mut self, value: &impl Serialize) {
-        self.resolved.push(digest_of(value));
+        postcard::to_io(value, &mut self.resolved).expect("a vector has room for any value");
     }
 
-    pub(super) fn depend_on_target(&mut self, target: &Target, libraries: &Libraries) {
+    pub(super) fn depend_on_target(&mut self, target: &Target) {
         self.depend_on(target);
         if target.emit == Emit::Fatbin {
-            self.libraries.push(libraries.nvfatbin.clone());
+            self.libraries.push(|all| &all.nvfatbin);
         }
     }
 

@@ -5,7 +5,7 @@
 
 use crate::backends::identity::Identity;
 use crate::backends::variables::Environment;
-use crate::backends::{Inputs, Prepared, RESULT_VERSION};
+use crate::backends::{Prepared, RESULT_VERSION};
 use crate::model::not_cached::NotCached;
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
@@ -22,15 +22,19 @@ impl KeyBase {
         index: &FileIndex,
     ) -> Result<Self, NotCached> {
         let inputs = &prepared.inputs;
-        let files: Vec<_> = inputs.files.iter().map(|file| file.digest).collect();
-        Ok(Self(digest_of(&(
-            RESULT_VERSION,
-            identity.digest,
-            files,
-            &inputs.resolved,
-            fingerprints(inputs, index)?,
-            environment.starting_with(prepared.job.backend().variables()),
-        ))))
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&RESULT_VERSION.to_le_bytes());
+        hasher.update(&identity.digest);
+        for file in &inputs.files {
+            hasher.update(&file.digest);
+        }
+        for library in &inputs.libraries {
+            hasher.update(&index.fingerprint(library(&prepared.job.libraries))?);
+        }
+        hasher.update(&inputs.resolved);
+        let variables = environment.starting_with(prepared.job.backend().variables());
+        postcard::to_io(&variables, &mut hasher).expect("hashing cannot fail");
+        Ok(Self(hasher.finalize().into()))
     }
 
     pub(crate) fn with(self, expressions: &[String]) -> Digest {
@@ -39,12 +43,4 @@ impl KeyBase {
         }
         digest_of(&(self.0, expressions))
     }
-}
-
-/// Fails if a library is unknown, or has been replaced while this program ran.
-pub(super) fn fingerprints(inputs: &Inputs, index: &FileIndex) -> Result<Vec<Digest>, NotCached> {
-    let libraries = inputs.libraries.iter();
-    libraries
-        .map(|library| index.fingerprint(library))
-        .collect()
 }

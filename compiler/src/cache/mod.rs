@@ -145,7 +145,10 @@ impl Cache {
         if job.backend().unit().is_none() {
             manifest.embedded_paths = entry::embedded_names(artifact, roots);
         }
-        key::fingerprints(&prepared.inputs, self.index(job))?;
+        // This fails if a library has been replaced.
+        for library in &prepared.inputs.libraries {
+            self.index(job).fingerprint(library(&job.libraries))?;
+        }
         let changed = manifest.first_change_under(roots, self.index(job));
         self.save_index(job);
         if let Some(location) = changed {

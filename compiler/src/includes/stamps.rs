@@ -59,12 +59,13 @@ impl Stamps {
         for (path, before) in &self.0 {
             let name = || tidy(path).display().to_string();
             match (before, Stamp::of(path)) {
-                // Writing into a folder changes its times, and harms nothing.
-                (Stamp::Folder(before), Stamp::Folder(now)) => {
-                    if now.may_have_been_renamed_since(before) {
-                        doubt = Some(NotCached::FolderMayHaveMoved { folder: name() });
-                    }
+                (Stamp::Folder(before), Stamp::Folder(now))
+                    if now.may_have_been_renamed_since(before) =>
+                {
+                    doubt = Some(NotCached::FolderMayHaveMoved { folder: name() });
                 }
+                // Writing into a folder changes its times, and harms nothing.
+                (Stamp::Folder(_), Stamp::Folder(_)) => {}
                 (before, now) if *before != now => {
                     return Some(NotCached::FileChanged { file: name() });
                 }

@@ -13,7 +13,7 @@ use super::batch::Owner;
 use super::caching::{Admission, Key};
 use super::context::{Context, Role, stage};
 use super::report::Report;
-use crate::backends::identity::Identity;
+use crate::backends::identity::{Identity, Purpose};
 use crate::backends::pch::{NoPch, PchPlan, PchUse, Prefix};
 use crate::backends::{self, Job, Outcome, Preparation, Prepared, Session};
 use crate::cache::bundle::Provenance;
@@ -118,7 +118,11 @@ impl Context {
 
     pub(super) fn identify(&mut self) -> Result<Identity> {
         self.ticket.check()?;
-        let identify = || Identity::of(&self.request);
+        let mut purpose = Purpose::KeyOnly;
+        if self.asks_bundles() || self.pipeline.bundles.recorder.is_some() {
+            purpose = Purpose::KeyAndBundles;
+        }
+        let identify = || Identity::of(&self.request, purpose);
         stage(&Span::none(), &mut self.timings.prepare, identify)
     }
 

@@ -15,7 +15,7 @@ pub fn digest_of_bytes(bytes: &[u8]) -> Digest {
 /// The hash of a value's encoding, in which no two values of one type look alike.
 pub fn digest_of(value: &(impl Serialize + ?Sized)) -> Digest {
     let mut hasher = blake3::Hasher::new();
-    let mut buffered = BufWriter::with_capacity(4096, &mut hasher);
+    let mut buffered = BufWriter::with_capacity(1024, &mut hasher);
     postcard::to_io(value, &mut buffered).expect("hashing cannot fail");
     drop(buffered);
     hasher.finalize().into()

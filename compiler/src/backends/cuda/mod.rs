@@ -110,9 +110,9 @@ impl Backend for CudaTask {
         }
         inputs.findings = unit.findings.clone();
         inputs.not_cached = raw.not_cached;
-        inputs.libraries = vec![libraries.nvrtc.clone(), libraries.builtins.clone()];
+        inputs.libraries = vec![|all| &all.nvrtc, |all| &all.builtins];
         inputs.depend_on(&(unit.resolution(), header_set::digest()));
-        inputs.depend_on_target(&target, libraries);
+        inputs.depend_on_target(&target);
         let task = Self {
             keeps_ptx: keeps_ptx(request, &target)?,
             target,

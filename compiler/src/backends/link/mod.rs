@@ -22,6 +22,7 @@ use crate::model::artifact::Artifact;
 use crate::model::target::{Target, Tuning};
 use crate::request::{Codegen, LinkInput, Source};
 use crate::toolkit::Machine;
+use crate::util::hash::digest_of_bytes;
 use crate::{Arch, Diagnostic, Emit, Error, Link, Request, Result, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,7 +81,7 @@ impl Backend for LinkTask {
                 LinkInput::Request(request) => {
                     lto |= asks_for_lto(request);
                     let output = compiled.next().expect("each source has been compiled");
-                    inputs.depend_on(&output.artifact.image);
+                    inputs.depend_on(&digest_of_bytes(&output.artifact.image));
                     inputs.linked_outputs.push(output.clone());
                     output.artifact.image.clone()
                 }
@@ -99,7 +100,7 @@ impl Backend for LinkTask {
         let device_runtime = device_runtime::input_if_needed(link, &images, &target, setup)?;
         let has_device_runtime = device_runtime.is_some();
         if let Some(archive) = device_runtime {
-            inputs.depend_on(&archive.bytes);
+            inputs.depend_on(&digest_of_bytes(&archive.bytes));
             inputs.bytes += archive.bytes.len();
             images.push(archive);
         }
@@ -107,8 +108,8 @@ impl Backend for LinkTask {
         inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
         inputs.warnings.extend(machine.linker_warning());
         inputs.not_cached = raw.not_cached;
-        inputs.libraries.push(setup.libraries.nvjitlink.clone());
-        inputs.depend_on_target(&target, &setup.libraries);
+        inputs.libraries.push(|all| &all.nvjitlink);
+        inputs.depend_on_target(&target);
         let task = Self {
             target,
             roots: roots_of(&images),

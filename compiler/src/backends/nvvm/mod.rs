@@ -84,14 +84,14 @@ impl Backend for NvvmTask {
 
         inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
         inputs.not_cached = raw.not_cached;
-        inputs.libraries.push(libraries.nvvm.clone());
+        inputs.libraries.push(|all| &all.nvvm);
         if request.libdevice {
-            inputs.libraries.push(libraries.libdevice.clone());
+            inputs.libraries.push(|all| &all.libdevice);
         }
         if target.has_piece(Emit::Cubin) {
-            inputs.libraries.push(libraries.nvjitlink.clone());
+            inputs.libraries.push(|all| &all.nvjitlink);
         }
-        inputs.depend_on_target(&target, libraries);
+        inputs.depend_on_target(&target);
         let task = Self {
             target,
             roots: roots_of(&modules),

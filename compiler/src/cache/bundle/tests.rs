@@ -1,7 +1,7 @@
 //! Bundles that were stored with a release must go on answering their requests.
 
 use super::{Bundle, Search, format};
-use crate::backends::identity::Identity;
+use crate::backends::identity::{Identity, Purpose};
 use crate::toolkit::Machine;
 use crate::{Cuda, Dialect, Link, Nvvm, Request, Severity};
 
@@ -50,7 +50,7 @@ fn each_format_answers_its_requests() {
     for bytes in [FORMAT_1, FORMAT_2] {
         let bundles = [Bundle::from_bytes(bytes).unwrap()];
         for request in requests() {
-            let identity = Identity::of(&request).unwrap();
+            let identity = Identity::of(&request, Purpose::KeyAndBundles).unwrap();
             let mut search = Search::new(&bundles, &identity, &Machine::new(None, None)).unwrap();
             let Some(hit) = search.find() else {
                 panic!("{}", search.explain_miss());
