@@ -319,7 +319,7 @@ fn a_date_that_macros_paste_together_is_not_cached() {
     let output = folder.cached().compile(request).unwrap();
     assert_has(output.not_cached().unwrap(), &["__TIME__"]);
 
-    let letters = "template <int _, int D, int A, int T, int E> struct S {};";
+    let letters = "enum { _, __D, A, T, E, has, include };";
     let request = storing(&format!("{PASTE}{letters}"), "PASTE(1, 2)");
     folder.assert_misses_then_hits(&request, 12);
 }

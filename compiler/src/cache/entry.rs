@@ -46,10 +46,9 @@ pub(crate) struct Hit {
 }
 
 impl Candidates {
-    pub(super) fn with_first(&self, manifest: Manifest, result_key: Digest) -> Self {
+    pub(super) fn with_first(&self, manifest: Arc<Manifest>, result_key: Digest) -> Self {
         let mut candidates = self.candidates.clone();
         candidates.retain(|candidate| candidate.result_key != result_key);
-        let manifest = Arc::new(manifest);
         candidates.insert(
             0,
             Candidate {

@@ -56,9 +56,12 @@ pub(crate) struct Cache {
 }
 
 /// A result, and the manifest under which it stands.
+#[derive(Clone)]
 struct Found {
     entry: Arc<Entry>,
     manifest: Arc<Manifest>,
+    /// Where the entry is kept if it is a candidate.
+    result_key: Digest,
 }
 
 impl Cache {
@@ -104,7 +107,9 @@ impl Cache {
             }
         }
         self.save_index(job);
-        let Found { entry, manifest } = found?;
+        let Found {
+            entry, manifest, ..
+        } = found?;
         Ok(entry.to_hit(manifest, job.backend()))
     }
 
@@ -161,8 +166,11 @@ impl Cache {
             findings: tracked.findings.clone(),
             prefixes: roots.prefixes(),
         });
-        let manifest = Arc::new(manifest);
-        let found = Found { entry, manifest };
+        let found = Found {
+            entry,
+            result_key: digest_of(&(key, &manifest)),
+            manifest: Arc::new(manifest),
+        };
         if let Some(remote) = &self.remote {
             // An upload that fails gives the remote store's warning.
             let _ = found
@@ -197,8 +205,11 @@ impl Cache {
         if !S::IS_REMOTE
             && let Some(entry) = store.get(key)
         {
-            let manifest = Arc::default();
-            return Ok(Found { entry, manifest });
+            return Ok(Found {
+                entry,
+                manifest: Arc::default(),
+                result_key: *key,
+            });
         }
         let candidates = store.get::<Candidates>(key).ok_or(Miss::NewRequest)?;
         let roots = job.backend().roots();
@@ -211,7 +222,11 @@ impl Cache {
                 let file = roots.spelling(location);
                 Miss::FileChanged { file }
             } else if let Some(entry) = store.get(&candidate.result_key) {
-                return Ok(Found { entry, manifest });
+                return Ok(Found {
+                    entry,
+                    manifest,
+                    result_key: candidate.result_key,
+                });
             } else {
                 Miss::Evicted
             };
@@ -260,21 +275,20 @@ impl Cache {
 impl Found {
     /// Others can read the remote store, who may not be meant to read the source.
     fn without_quotes(&self) -> Self {
-        let mut entry = self.entry.clone();
-        if !entry.artifact.log.is_empty() {
-            let artifact = Arc::make_mut(&mut Arc::make_mut(&mut entry).artifact);
+        let mut found = self.clone();
+        if !found.entry.artifact.log.is_empty() {
+            let artifact = Arc::make_mut(&mut Arc::make_mut(&mut found.entry).artifact);
             artifact.log = log::without_quotes(&artifact.log);
         }
-        let manifest = self.manifest.clone();
-        Self { entry, manifest }
+        found
     }
 
     fn keep_in<S: Store>(&self, store: &S, key: &Digest) -> io::Result<()> {
         if !S::IS_REMOTE && self.manifest.is_empty() {
             return store.put(key, self.entry.clone());
         }
-        let manifest = Manifest::clone(&self.manifest);
-        let result_key = digest_of(&(key, &manifest));
+        let manifest = self.manifest.clone();
+        let result_key = self.result_key;
         store.put(&result_key, self.entry.clone())?;
         store.update(key, move |earlier: &Candidates| {
             earlier.with_first(manifest, result_key)

@@ -1,7 +1,7 @@
 //! Words such as `__DATE__` that no text has, but that `##` could put together.
 //!
 //! A word counts if it can be cut into names that the user's texts have. Some libraries have `_` and every
-//! capital as names, so a word that has to be spelled from those alone does not count.
+//! letter as names, so a cut that needs both many single characters and a lone `_` does not count.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -14,8 +14,8 @@ use crate::util::contains;
 
 pub(crate) const PROBE_WORDS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
 
-/// How many letters may stand alone in a word whose underscores do.
-const MOST_SINGLE_LETTERS: usize = 2;
+/// How many names of one character a cut may have, if `_` is among them.
+const MOST_SINGLES: usize = 2;
 
 /// What some texts have that pasting could use.
 #[derive(Debug, Default)]
@@ -44,24 +44,23 @@ impl Fragments {
     }
 
     pub(crate) fn make_any_of(&self, words: &[&str]) -> bool {
-        let mut single_letters = MOST_SINGLE_LETTERS;
-        if self.names.iter().any(|name| name.starts_with("__")) {
-            single_letters = usize::MAX;
-        }
-        words.iter().any(|word| self.make(word, single_letters))
+        words.iter().any(|word| self.complete(word, 0, false))
     }
 
-    fn make(&self, word: &str, single_letters: usize) -> bool {
-        for name in &self.names {
-            let is_single_letter = name.len() == 1 && *name != "_";
-            if let Some(rest) = word.strip_prefix(name)
-                && let Some(left) = single_letters.checked_sub(is_single_letter.into())
-                && (rest.is_empty() || self.make(rest, left))
+    /// Whether names can make the `rest` of a word, whose start took this many `singles`.
+    fn complete(&self, rest: &str, singles: usize, has_lone_underscore: bool) -> bool {
+        if has_lone_underscore && singles > MOST_SINGLES {
+            return false;
+        }
+        for &name in &self.names {
+            let singles = singles + usize::from(name.len() == 1);
+            if let Some(rest) = rest.strip_prefix(name)
+                && self.complete(rest, singles, has_lone_underscore || name == "_")
             {
                 return true;
             }
         }
-        false
+        rest.is_empty()
     }
 }
 
