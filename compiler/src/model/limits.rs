@@ -1,4 +1,4 @@
-//! The sizes past which a request is refused, with [`ErrorKind::Limit`](crate::ErrorKind::Limit),
+//! The sizes past which a request is refused, with [`ErrorKind::Limit`],
 //! before any compiler sees it. A later release may raise them.
 
 use std::fmt::Display;

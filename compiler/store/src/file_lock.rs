@@ -1,7 +1,7 @@
 //! Locks on files, which the system frees however their holder dies.
 //!
 //! A file that exists only while it is locked is named `.rtc-<32 hex digits>`, and then `.lock` or
-//! `.part`. So a later process knows what a killed one has left, and [removes](remove_abandoned) it.
+//! `.part`. So a later process knows what a killed one has left, and removes it.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
