@@ -106,7 +106,8 @@ fn a_link_that_loses_a_fatbins_kernels_fails_however_they_are_stored() {
         for arch in [ARCH, "sm_86"] {
             let linked = in_process().compile(link.clone().arch(arch));
             let kernels = linked.map(|output| output.kernels().to_vec());
-            fails_with(kernels, &["none of the kernels of passed over"]);
+            // nvJitLink 12.4 refuses some of these itself.
+            fails_with(kernels, &["passed over", "relocatable code for"]);
         }
     }
 }
