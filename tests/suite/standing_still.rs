@@ -166,6 +166,14 @@ fn refuse_huge_header() {
     // Without the limit under test, this one keeps NVRTC from taking all the memory there is.
     let ran = run(with_memory_limit(&mut command, 2 << 30), 1);
     assert_has(ran.stderr, &["big.h is past the limit of 256 MiB"]);
+
+    // Without a worker, only a name that is spelled out is known in time.
+    folder.write(
+        "k.cu",
+        storing_source("#define NAME \"big.h\"\n#include NAME", 1),
+    );
+    let ran = run(command.env("RTC_WORKER", "off"), 1);
+    assert_has(ran.stderr, &["big.h is past the limit of 256 MiB"]);
     let peak_kib = peak_memory_of_children();
     assert!(peak_kib < 500 << 10, "{peak_kib} KiB");
 }

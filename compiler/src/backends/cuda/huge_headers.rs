@@ -1,15 +1,60 @@
-//! Keeping NVRTC from reading a header that is past the limit, and whose name only NVRTC knows.
+//! Keeping NVRTC from reading a header that a macro names, and that is past the limit.
 //!
-//! NVRTC would read it until memory runs out, and cannot be interrupted. So a thread looks at the files
-//! that the process has open, and moves on to the end of any that is too large. NVRTC then lists the
-//! header like any other, and the dependency scan refuses it.
+//! NVRTC would read it until memory runs out, and cannot be interrupted. A name that a definition spells
+//! out is checked beforehand. For any other, a thread looks at the files that the process has open, and
+//! moves on to the end of any that is too large. NVRTC then lists the header like any other, and the
+//! dependency scan refuses it.
 
+use std::collections::BTreeSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
+
+use crate::includes::dependency_scan::DependencyScan;
+use crate::includes::scan::words::header_definitions;
+use crate::{Result, limits};
 
 /// NVRTC takes some ten megabytes in this time.
 const WATCH_INTERVAL: Duration = Duration::from_millis(5);
+
+/// Refuses a file that is too large, if an `#include NAME` leads to it by a plain definition of `NAME`.
+pub(super) fn check_spelled_names(dependencies: &DependencyScan<'_>) -> Result<()> {
+    let unit = dependencies.unit;
+    let mut uses = BTreeSet::new();
+    for file in dependencies.files() {
+        for name in &file.scan.included_macros {
+            uses.insert((name, file.location.sibling("")));
+        }
+    }
+    let from_request = unit.macro_directives();
+    for (name, folder) in uses {
+        let texts = dependencies
+            .files()
+            .map(|file| &*file.text)
+            .chain([&*from_request]);
+        for header in texts
+            .flat_map(|text| header_definitions(text, name))
+            .flatten()
+        {
+            let mut places = dependencies
+                .finder
+                .places(&header.name, header.is_quoted.then_some(&folder));
+            places.retain(|place| unit.roots[place.root].is_users_folder());
+            for place in places {
+                let path = unit.roots.shown_path(&place);
+                if let Ok(metadata) = fs::metadata(&path) {
+                    limits::check_size(
+                        path.display(),
+                        metadata.len() as usize,
+                        limits::SOURCE_BYTES,
+                    )?;
+                    break;
+                }
+            }
+        }
+    }
+    Ok(())
+}
 
 /// Only a worker may call this, since any other process may have large files of its own open.
 pub(super) fn while_skipping_them<T>(read: impl FnOnce() -> T) -> T {
@@ -29,14 +74,12 @@ pub(super) fn while_skipping_them<T>(read: impl FnOnce() -> T) -> T {
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn skip_open_ones() {
-    use std::fs;
-
     let Ok(descriptors) = fs::read_dir("/proc/self/fd") else {
         return;
     };
     for entry in descriptors.flatten() {
         if let Ok(metadata) = fs::metadata(entry.path())
-            && metadata.len() > crate::limits::SOURCE_BYTES
+            && metadata.len() > limits::SOURCE_BYTES
             && let Ok(descriptor) = entry.file_name().to_string_lossy().parse()
         {
             // SAFETY: the call touches no memory, and fails if the descriptor has been closed meanwhile.

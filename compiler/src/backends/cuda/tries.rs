@@ -146,6 +146,7 @@ impl<'a> Tries<'a> {
     /// The headers are added to the dependency scan, which checks their sizes and takes their stamps.
     fn find_headers_that_macros_name(&mut self, options: &[String]) -> Result<()> {
         self.has_preprocessed = true;
+        huge_headers::check_spelled_names(&self.tracker.dependencies)?;
         let is_in_worker = self.session.is_in_worker;
         self.with_right_layout(options, "", |_, call| {
             let preprocess = || call.preprocess("");

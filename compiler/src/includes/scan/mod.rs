@@ -26,6 +26,8 @@ pub(crate) struct Scan {
     pub(crate) includes: Vec<Include>,
     /// An include names its file through a macro, or may be hidden from the scanner.
     pub(crate) has_computed_include: bool,
+    /// `NAME`, for each `#include NAME`.
+    pub(crate) included_macros: Vec<String>,
     /// The uses of `__has_include` that name their file.
     pub(crate) probes: Vec<Include>,
     /// `NAME`, for each `__has_include(NAME)`.

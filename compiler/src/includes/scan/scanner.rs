@@ -138,7 +138,12 @@ impl<'a> Scanner<'a> {
                 is_wrapped: false,
                 span: start..self.lexer.end(),
             }),
-            None => self.scan.has_computed_include = true,
+            None => {
+                self.scan.has_computed_include = true;
+                if let Some(Token::Word(name)) = self.lexer.clone().next_on_line() {
+                    self.scan.included_macros.push(name.to_owned());
+                }
+            }
         }
     }
 
