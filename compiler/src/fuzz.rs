@@ -13,8 +13,7 @@ use crate::cache::{Candidates, Entry, ProgramsByVariant};
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
 use crate::includes::scan::{Scan, prefix, words};
-use crate::includes::text::code_page::CommentStyle;
-use crate::includes::text::decode::decode;
+use crate::includes::text::decode::{Language, decode};
 use crate::util::checksum;
 use crate::util::hash::random_word;
 use crate::workers::protocol::{Order, Reply, frame, read_frame};
@@ -43,15 +42,12 @@ pub fn log(bytes: &[u8]) {
 }
 
 pub fn includes(bytes: &[u8]) {
-    let Ok(decoded) = decode("k.cu", bytes) else {
+    let _ = decode("k.ll", bytes, Language::Llvm);
+    let Ok(decoded) = decode("k.cu", bytes, Language::Cpp) else {
         return;
     };
-    let text = &*decoded.text;
+    let text = &*decoded;
     assert!(!text.contains(['\0', '\r']));
-    if let Some(guess) = &decoded.guess {
-        guess.findings("k.cu", text, CommentStyle::Cpp);
-        guess.findings("k.ll", text, CommentStyle::Llvm);
-    }
     let mut end = 0;
     for include in Scan::new(text).includes {
         assert!(include.span.start >= end);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rtc_compiler::{Cuda, Severity};
+use rtc_compiler::Cuda;
 
 use crate::support::*;
 
@@ -70,7 +70,7 @@ fn code_that_wants_more_than_a_supplied_header_has_compiles_without_it() {
 }
 
 #[test]
-fn a_guessed_code_page_that_changes_the_program_gets_a_warning() {
+fn a_literal_that_is_not_utf_8_is_an_error_that_names_its_line() {
     let folder = Folder::new();
     let latin1 = fs::read(input("includes/latin1_literal.cu")).unwrap();
     let header = folder.write(
@@ -87,18 +87,12 @@ fn a_guessed_code_page_that_changes_the_program_gets_a_warning() {
         (in_header, header, 2),
     ];
     for (request, file, line) in cases {
-        for is_cached in [false, true] {
-            let output = folder.cached().compile(&request).unwrap();
-            assert_eq!(output.is_cached(), is_cached);
-            let [warning] = output.diagnostics() else {
-                panic!("expected one warning: {:?}", output.diagnostics());
-            };
-            assert_eq!(warning.severity, Severity::Warning);
-            assert_eq!(warning.file.as_deref(), file.to_str());
-            assert_eq!(warning.line, Some(line));
-            assert_has(&warning.message, &["code page"]);
-            assert_eq!(output.log(), "");
-        }
+        let cause = format!("has bytes that are not UTF-8 on line {line}");
+        let name = file.file_name().unwrap().to_str().unwrap();
+        fails_with(
+            uncached().compile(request),
+            &[name, &cause, "Save it as UTF-8"],
+        );
     }
 }
 

@@ -11,7 +11,6 @@ use super::pch::NoPch;
 use super::{Job, Task};
 use crate::formats::log::SourceFile;
 use crate::includes::text::decode::text_digest;
-use crate::model::finding::Finding;
 use crate::model::not_cached::NotCached;
 use crate::model::target::Target;
 use crate::request::Source;
@@ -49,8 +48,6 @@ pub(crate) struct Inputs {
     pub(crate) bytes: usize,
     /// Why the result cannot be cached, if the request alone shows that.
     pub(crate) not_cached: Option<NotCached>,
-    /// The warnings from decoding the inputs.
-    pub(crate) findings: Vec<Finding>,
     /// What is amiss with this machine, whatever comes of the job.
     pub(crate) warnings: Vec<Diagnostic>,
     /// The modules of IR, for their diagnostics.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use super::scan::Scan;
-use super::text::decode::decode;
+use super::text::decode::decode_lossily;
 use crate::limits;
 use crate::util::hash::{Digest, digest_of_bytes};
 use crate::util::metadata::FileMetadata;
@@ -20,7 +20,7 @@ pub(crate) struct ToolkitHeader {
 }
 
 impl ToolkitHeader {
-    /// `None` if the file cannot be read as text.
+    /// `None` if the file cannot be read.
     pub(crate) fn at(path: &Path) -> Option<Self> {
         static KNOWN: Mutex<BTreeMap<OsString, ToolkitHeader>> = Mutex::new(BTreeMap::new());
 
@@ -35,7 +35,7 @@ impl ToolkitHeader {
         let header = Self {
             metadata,
             digest: digest_of_bytes(&bytes),
-            scan: Arc::new(Scan::new(&decode("", &bytes).ok()?.text)),
+            scan: Arc::new(Scan::new(&decode_lossily(&bytes))),
         };
         if is_settled {
             lock(&KNOWN).insert(path.into(), header.clone());

@@ -68,7 +68,7 @@ pub(crate) struct OpenedFile<'a> {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tracked {
     pub(crate) manifest: Manifest,
-    /// What this crate found itself, such as the warnings from decoding the headers that were opened.
+    /// What this crate found itself, such as a condition on a macro that only nvcc defines.
     pub(crate) findings: Vec<Finding>,
     pub(crate) not_cached: Option<NotCached>,
 }
@@ -211,12 +211,8 @@ impl<'a> Tracker<'a> {
                     self.note_digest(location, self.dependencies.headers[position].digest);
                 }
                 let file = &self.dependencies.headers[position];
-                let scan = file.scan.clone();
                 users_text = Some(file.text.clone());
-                for finding in file.findings.clone() {
-                    self.add_finding(finding);
-                }
-                scan
+                file.scan.clone()
             }
         };
         self.opened_in_this_try.insert(self.headers.len());

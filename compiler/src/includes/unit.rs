@@ -10,11 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::macros::{Macro, Macros};
 use super::roots::{Location, MEMORY, RootKind, Roots, SOURCE};
-use super::text::code_page::CommentStyle;
-use super::text::decode::{decode, text_digest};
+use super::text::decode::{Language, decode, decode_lossily, text_digest};
 use super::text::names::{folder_of, normalised, printable};
 use crate::formats::log::SourceFile;
-use crate::model::finding::Finding;
 use crate::request::Code;
 use crate::util::files;
 use crate::{Error, Result, limits};
@@ -36,8 +34,6 @@ pub(crate) struct Unit {
     /// Each macro is here once.
     pub(crate) macros: Vec<Macro>,
     pub(crate) pre_includes: Vec<PreInclude>,
-    /// The warnings from decoding the source.
-    pub(crate) findings: Vec<Finding>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -94,14 +90,10 @@ impl Unit {
     ) -> Result<Self> {
         let shown_name = code.source.name();
         let name = printable(&shown_name);
-        let decoded = decode(&shown_name, bytes)?;
-        if decoded.text.trim().is_empty() {
+        let text = decode(&shown_name, bytes, Language::Cpp)?;
+        if text.trim().is_empty() {
             return Err(Error::input(format!("{shown_name} is empty")));
         }
-        let findings = match &decoded.guess {
-            Some(guess) => guess.findings(&name, &decoded.text, CommentStyle::Cpp),
-            None => Vec::new(),
-        };
 
         let mut roots = Roots::of_source(&code.source);
         roots.add_include_dirs(&options.include_dirs, toolkit_dirs)?;
@@ -114,11 +106,10 @@ impl Unit {
             shown_name,
             saved_as: None,
             file_name: name[folder_of(&name).len()..].to_owned(),
-            text: with_plain_spaces(decoded.text).into(),
+            text: with_plain_spaces(text).into(),
             headers: memory_headers(code),
             macros: options.macros.into_list(),
             pre_includes,
-            findings,
         })
     }
 
@@ -237,10 +228,7 @@ impl Unit {
 }
 
 pub(crate) fn source_file(name: String, shown: String, bytes: &[u8]) -> SourceFile {
-    let text = match decode(&shown, bytes) {
-        Ok(decoded) => with_plain_spaces(decoded.text).into(),
-        Err(_) => Arc::default(),
-    };
+    let text = with_plain_spaces(decode_lossily(bytes)).into();
     SourceFile { name, shown, text }
 }
 

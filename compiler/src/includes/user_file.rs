@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use super::roots::{Location, MEMORY, RootKind, SOURCE};
 use super::scan::{Include, Scan, replace_includes};
-use super::text::code_page::CommentStyle;
-use super::text::decode::decode;
+use super::text::decode::{Language, decode};
 use super::text::names::{normalised, printable};
 use super::unit::{MemoryHeader, Unit};
-use crate::model::finding::Finding;
 use crate::util::hash::{Digest, digest_of_bytes};
 use crate::util::metadata::FileIdentity;
 use crate::{Error, ErrorKind, Result, limits};
@@ -26,8 +24,6 @@ pub(crate) struct UserFile {
     /// Of the bytes on disk. `None` if it is in memory, or cannot be read.
     pub(crate) digest: Option<Digest>,
     pub(crate) identity: Option<FileIdentity>,
-    /// The warnings from decoding it.
-    pub(crate) findings: Vec<Finding>,
 }
 
 impl UserFile {
@@ -54,12 +50,12 @@ impl UserFile {
         if location.root == MEMORY
             && let Some(header) = unit.memory_header(&location.path)
         {
-            return Ok(Self::from_memory(unit, location, header));
+            return Ok(Self::from_memory(location, header));
         }
         let path = unit.roots.shown_path(location);
         let mut file = match limits::read_file(&path, limits::SOURCE_BYTES) {
             Ok(bytes) => {
-                let mut file = Self::decoded(unit, location, &path.to_string_lossy(), &bytes);
+                let mut file = Self::decoded(location, &path.to_string_lossy(), &bytes);
                 file.digest = Some(digest_of_bytes(&bytes));
                 file
             }
@@ -70,25 +66,16 @@ impl UserFile {
         Ok(file)
     }
 
-    pub(crate) fn from_memory(unit: &Unit, location: &Location, header: &MemoryHeader) -> Self {
-        Self::decoded(unit, location, &header.name, &header.bytes)
+    pub(crate) fn from_memory(location: &Location, header: &MemoryHeader) -> Self {
+        Self::decoded(location, &header.name, &header.bytes)
     }
 
-    fn decoded(unit: &Unit, location: &Location, shown: &str, bytes: &[u8]) -> Self {
-        let decoded = match decode(shown, bytes) {
-            Ok(decoded) => decoded,
+    fn decoded(location: &Location, shown: &str, bytes: &[u8]) -> Self {
+        let text = match decode(shown, bytes, Language::Cpp) {
+            Ok(text) => text,
             Err(error) => return Self::failing(location, &error),
         };
-        let findings = match &decoded.guess {
-            Some(guess) => guess.findings(
-                &unit.header_name(location),
-                &decoded.text,
-                CommentStyle::Cpp,
-            ),
-            None => Vec::new(),
-        };
-        let mut file = Self::new(location.clone(), with_plain_spaces(decoded.text).into());
-        file.findings = findings;
+        let mut file = Self::new(location.clone(), with_plain_spaces(text).into());
         file.use_forward_slashes();
         // Compilers read CRLF themselves.
         file.needs_copy = file.text.as_bytes() != bytes
@@ -111,7 +98,6 @@ impl UserFile {
             needs_copy: false,
             digest: None,
             identity: None,
-            findings: Vec::new(),
         }
     }
 

@@ -12,12 +12,6 @@ pub(crate) const UNDEFINED_HINT: &str =
 // Cache entries hold each variant's position, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Finding {
-    /// The meaning of a line depends on a code page that had to be guessed.
-    GuessedCodePage {
-        file: String,
-        line: u32,
-        code_page: String,
-    },
     DuplicateSymbol {
         symbol: String,
         input: String,
@@ -90,7 +84,6 @@ impl Finding {
     /// The name of the file that it is about, if a result that is cached can have it.
     pub(crate) fn file_mut(&mut self) -> Option<&mut String> {
         match self {
-            Self::GuessedCodePage { file, .. } => Some(file),
             Self::TestsHostMacro { place, .. } | Self::PreprocessorDiffers { place, .. } => {
                 Some(&mut place.file)
             }
@@ -101,19 +94,6 @@ impl Finding {
     /// The messages use the words of NVIDIA's tools for the same faults, which people search for.
     pub(crate) fn to_diagnostic(&self) -> Diagnostic {
         match self {
-            Self::GuessedCodePage {
-                file,
-                line,
-                code_page,
-            } => {
-                let message = format!(
-                    "this line is not UTF-8, and was read in the code page {code_page}, which is a guess"
-                );
-                let mut diagnostic = Diagnostic::new(Severity::Warning, &message);
-                diagnostic.file = Some(file.clone());
-                diagnostic.line = Some(*line);
-                diagnostic.with_hint("save the file as UTF-8")
-            }
             Self::DuplicateSymbol {
                 symbol,
                 input,

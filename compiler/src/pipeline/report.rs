@@ -21,8 +21,8 @@ pub(super) struct Report<'a> {
     backend: &'a dyn Backend,
     inputs: &'a Inputs,
     manifest: &'a Arc<Manifest>,
-    /// What the run found itself, such as the warnings from decoding the headers.
-    run_findings: &'a [Finding],
+    /// What the run found itself.
+    findings: &'a [Finding],
 }
 
 impl<'a> Report<'a> {
@@ -30,7 +30,7 @@ impl<'a> Report<'a> {
         name: String,
         job: &'a KeyedJob,
         manifest: &'a Arc<Manifest>,
-        run_findings: &'a [Finding],
+        findings: &'a [Finding],
     ) -> Self {
         Self {
             name,
@@ -38,7 +38,7 @@ impl<'a> Report<'a> {
             backend: job.prepared.job.backend(),
             inputs: &job.prepared.inputs,
             manifest,
-            run_findings,
+            findings,
         }
     }
 
@@ -130,7 +130,7 @@ impl<'a> Report<'a> {
 
     /// What this crate found itself, and then what `log` says.
     fn diagnostics(&self, log: &str) -> Vec<Diagnostic> {
-        let findings = self.inputs.findings.iter().chain(self.run_findings);
+        let findings = self.findings.iter();
         let mut diagnostics: Vec<_> = findings.map(Finding::to_diagnostic).collect();
         if diagnostics.is_empty() && log.is_empty() {
             return diagnostics;

@@ -106,7 +106,8 @@ macro_rules! code_methods {
         /// A request for source in memory, under the file name that diagnostics are to use. Its
         /// includes are searched for in the request's headers and include folders, not in the current one.
         ///
-        /// Source and headers may be UTF-8, UTF-16 or in a legacy code page, with any line ending.
+        /// Source and headers may be UTF-8, or UTF-16 with its mark, with any line ending. Comments may
+        /// hold other bytes.
         pub fn new(name: impl Into<String>, source: impl AsRef<[u8]>) -> Self {
             Self::with_source(super::Source::in_memory(name, source))
         }

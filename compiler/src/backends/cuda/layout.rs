@@ -263,7 +263,7 @@ fn memory_items(unit: &Unit) -> Vec<Item> {
     let mut items = vec![Item::Folder(nested_folder().into())];
     for (name, header) in &unit.headers {
         if can_be_staged(unit, name) {
-            let file = UserFile::from_memory(unit, &Location::new(MEMORY, name), header);
+            let file = UserFile::from_memory(&Location::new(MEMORY, name), header);
             items.push(Item::File {
                 path: (nested_folder() + name).into(),
                 text: named_text(unit, &file),

@@ -108,7 +108,6 @@ impl Backend for CudaTask {
         if has_line_info && let Err(cause) = unit.save_texts(preparation.save_source) {
             inputs.warnings.push(unsaved_note(&unit.shown_name, &cause));
         }
-        inputs.findings = unit.findings.clone();
         inputs.not_cached = raw.not_cached;
         inputs.libraries = vec![|all| &all.nvrtc, |all| &all.builtins];
         inputs.depend_on(&(unit.resolution(), header_set::digest()));

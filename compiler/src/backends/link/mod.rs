@@ -16,7 +16,7 @@ use super::{
     Backend, Input, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, roots_of, warnings,
 };
 use crate::includes::roots::Roots;
-use crate::includes::text::decode::decode;
+use crate::includes::text::decode::decode_lossily;
 use crate::includes::text::names::printable;
 use crate::model::artifact::Artifact;
 use crate::model::target::{Target, Tuning};
@@ -90,7 +90,7 @@ impl Backend for LinkTask {
                     output.artifact.image.clone()
                 }
                 LinkInput::Image(source) => {
-                    with_clean_ptx(&name, inputs.read(source, limits::LINK_INPUT_BYTES)?)
+                    with_clean_ptx(inputs.read(source, limits::LINK_INPUT_BYTES)?)
                 }
             };
             lto |= InputKind::Any.check(&bytes, &name)? == InputKind::LtoIr;
@@ -253,13 +253,13 @@ fn target(link: &Link, codegen: &Codegen, machine: &Machine) -> Result<Target> {
 }
 
 /// PTX is text that people edit and save. Any other input is left as it is.
-fn with_clean_ptx(name: &str, bytes: Bytes) -> Bytes {
+fn with_clean_ptx(bytes: Bytes) -> Bytes {
     if InputKind::detect(&bytes).is_none_or(|kind| kind == InputKind::Ptx)
-        && let Ok(decoded) = decode(name, &bytes)
-        && InputKind::detect(decoded.text.as_bytes()) == Some(InputKind::Ptx)
+        && let text = decode_lossily(&bytes)
+        && InputKind::detect(text.as_bytes()) == Some(InputKind::Ptx)
     {
         // ptxas refuses anything but ASCII, even in a comment.
-        return decoded.text.replace(|c: char| !c.is_ascii(), "?").into();
+        return text.replace(|c: char| !c.is_ascii(), "?").into();
     }
     bytes
 }

@@ -12,8 +12,7 @@ use super::{
 };
 use crate::formats::log::SourceFile;
 use crate::includes::roots::Roots;
-use crate::includes::text::code_page::CommentStyle;
-use crate::includes::text::decode::decode;
+use crate::includes::text::decode::{Language, decode};
 use crate::includes::text::names::printable;
 use crate::model::artifact::Artifact;
 use crate::model::target::{Target, Tuning};
@@ -136,13 +135,8 @@ fn read_module(source: &Source, inputs: &mut Inputs) -> Result<Input> {
     let mut bytes = inputs.read(source, limits::SOURCE_BYTES)?;
     let mut text = String::new();
     if ir::is_text(&shown, &bytes)? {
-        let decoded = decode(&shown, &bytes)?;
-        ir::check_text(&shown, &decoded.text)?;
-        if let Some(guess) = &decoded.guess {
-            let findings = guess.findings(&name, &decoded.text, CommentStyle::Llvm);
-            inputs.findings.extend(findings);
-        }
-        text = decoded.text.into_owned();
+        text = decode(&shown, &bytes, Language::Llvm)?.into_owned();
+        ir::check_text(&shown, &text)?;
         bytes = text.clone().into();
     } else {
         ir::check_bitcode(&shown, &bytes)?;

@@ -78,7 +78,6 @@ impl Backend for OpenClTask {
         options.extend(raw.passed);
         let chosen = choose_device(request.device.as_deref())?;
 
-        inputs.findings = unit.findings.clone();
         inputs.not_cached = raw.not_cached;
         inputs.depend_on(&unit.resolution());
         let task = Self {

@@ -1,81 +1,96 @@
-//! Text as people save it, turned into the UTF-8 that compilers want.
+//! Text as people save it, turned into the UTF-8 that compilers want. No encoding is guessed.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
+use rtc_slicer::lexer::Lexer;
+use rtc_slicer::splices::Joined;
 
-use super::code_page::{self, Guess};
 use crate::util::hash::{Digest, digest_of_bytes};
 use crate::{Error, Result};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const DOS_END_OF_FILE: char = '\x1a';
-/// How much of a file with no byte order mark is looked at for signs of UTF-16.
-const SAMPLE_BYTES: usize = 1024;
+/// What the decoder puts in place of bytes that are not UTF-8.
+const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 
-pub(crate) struct Decoded<'a> {
-    /// UTF-8 with no byte order mark, and with `\n` line endings. Lines keep their numbers.
-    pub(crate) text: Cow<'a, str>,
-    pub(crate) guess: Option<Guess>,
+#[derive(Clone, Copy)]
+pub(crate) enum Language {
+    Cpp,
+    Llvm,
 }
 
-pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Decoded<'a>> {
-    let mut guess = None;
-    let text = match bytes {
-        // encoding_rs has no UTF-32.
-        [0xFF, 0xFE, 0, 0, ..] => from_utf32(bytes, u32::from_le_bytes),
-        [0, 0, 0xFE, 0xFF, ..] => from_utf32(bytes, u32::from_be_bytes),
-        _ => match unicode_encoding(bytes) {
-            encoding if encoding == UTF_8 && str::from_utf8(bytes).is_err() => {
-                let (text, its_guess) = code_page::decode(bytes);
-                guess = Some(its_guess);
-                Some(text.into())
-            }
-            encoding => encoding.decode_without_bom_handling_and_without_replacement(bytes),
-        },
-    };
-    let Some(text) = text else {
-        return Err(Error::input(format!(
-            "{name} is UTF-16 or UTF-32 that is cut short or damaged. Save it again, as UTF-8."
-        )));
-    };
+/// Gives UTF-8 with no byte order mark, and with `\n` line endings. Bytes that are not UTF-8 are an error
+/// wherever they could change the program.
+pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8], language: Language) -> Result<Cow<'a, str>> {
+    let (text, _, has_errors) = UTF_8.decode(bytes);
     let text = without_marks(with_line_feeds(text));
-    if let Some(at) = text.find('\0') {
-        let line = text[..at].matches('\n').count() + 1;
-        return Err(Error::input(format!(
-            "{name} has a NUL byte on line {line}. Remove it, or check that the file is text."
-        )));
-    }
-    Ok(Decoded { text, guess })
-}
-
-fn from_utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Option<Cow<'_, str>> {
-    let mut text = String::new();
-    for unit in bytes.chunks(4) {
-        text.push(char::from_u32(read(unit.try_into().ok()?))?);
-    }
-    Some(text.into())
-}
-
-fn unicode_encoding(bytes: &[u8]) -> &'static Encoding {
-    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
-        return encoding;
-    }
-    // With no mark, UTF-16 shows in code's ASCII, where every other byte is zero.
-    let (pairs, _) = bytes[..bytes.len().min(SAMPLE_BYTES)].as_chunks::<2>();
-    let mostly = |is_match: fn(&&[u8; 2]) -> bool| {
-        pairs.len() >= 2 && pairs.iter().filter(is_match).count() * 2 > pairs.len()
+    let error_at = |offset: usize, what: &str| {
+        let line = text[..offset].matches('\n').count() + 1;
+        Error::input(format!(
+            "{name} has {what} on line {line}. Save it as UTF-8."
+        ))
     };
-    if mostly(|pair| matches!(pair, [1..=255, 0])) {
-        UTF_16LE
-    } else if mostly(|pair| matches!(pair, [0, 1..=255])) {
-        UTF_16BE
-    } else {
-        UTF_8
+    if let Some(offset) = text.find('\0') {
+        return Err(error_at(offset, "a NUL byte"));
+    }
+    let undecoded = match language {
+        _ if !has_errors => None,
+        Language::Cpp => undecoded_in_cpp(&text),
+        Language::Llvm => undecoded_in_llvm(&text),
+    };
+    match undecoded {
+        Some(offset) => Err(error_at(offset, "bytes that are not UTF-8")),
+        None => Ok(text),
     }
 }
 
-pub(super) fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
+/// For text that is only shown or searched, or in which nothing but ASCII has a meaning.
+pub(crate) fn decode_lossily(bytes: &[u8]) -> Cow<'_, str> {
+    without_marks(with_line_feeds(UTF_8.decode(bytes).0))
+}
+
+fn undecoded_in_cpp(text: &str) -> Option<usize> {
+    // In Shift JIS and GBK, a character's second byte may be that of a backslash. At the end of a comment
+    // it would then swallow the next line.
+    let mut offset = 0;
+    for line in text.split_inclusive('\n') {
+        if let Some(start) = line.trim_end().strip_suffix('\\')
+            && start.ends_with(|c: char| !c.is_ascii())
+            && start.contains(UNDECODED)
+        {
+            return Some(offset);
+        }
+        offset += line.len();
+    }
+    let joined = Joined::new(text);
+    let mut lexer = Lexer::new(joined.text());
+    while lexer.next().is_some() {
+        if let Some(within) = lexer.spelling().find(UNDECODED) {
+            // The offset of the character's end lies after any splice that comes before it.
+            return Some(joined.original_offset(lexer.start() + within + 1) - 1);
+        }
+    }
+    None
+}
+
+fn undecoded_in_llvm(text: &str) -> Option<usize> {
+    let mut is_in_string = false;
+    let mut is_in_comment = false;
+    for (offset, character) in text.char_indices() {
+        match character {
+            '\n' => is_in_comment = false,
+            _ if is_in_comment => {}
+            '"' => is_in_string = !is_in_string,
+            ';' if !is_in_string => is_in_comment = true,
+            UNDECODED => return Some(offset),
+            _ => {}
+        }
+    }
+    None
+}
+
+fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
     if !text.contains('\r') {
         return text;
     }
@@ -114,66 +129,68 @@ pub(crate) fn text_digest(bytes: &[u8]) -> Digest {
 
 #[cfg(test)]
 mod tests {
-    fn decode(name: &str, bytes: &[u8]) -> crate::Result<String> {
-        Ok(super::decode(name, bytes)?.text.into_owned())
-    }
+    use super::{Language, decode};
 
     const CLEAN: &str = "// Mesures de L'Haÿ-les-Roses, à côté, en µm\nint x;\n";
 
+    fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(bytes).collect()
+    }
+
+    #[track_caller]
+    fn assert_refused(bytes: &[u8], language: Language, line: u32) {
+        let error = decode("k", bytes, language).unwrap_err();
+        let ending = format!("on line {line}. Save it as UTF-8.");
+        assert!(error.message().ends_with(&ending), "{error}");
+    }
+
     #[test]
-    fn every_way_of_saving_gives_the_clean_text() {
+    fn every_way_of_saving_unicode_gives_the_clean_text() {
         let marked = format!("\u{feff}{CLEAN}");
-        let utf16 =
-            |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-        let forms: [Vec<u8>; 10] = [
+        let forms: [Vec<u8>; 6] = [
             marked.clone().into(),
             CLEAN.replace('\n', "\r\n").into(),
             CLEAN.replace('\n', "\r").into(),
             format!("{CLEAN}\x1a").into(),
-            CLEAN.chars().map(|c| c as u8).collect(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(CLEAN, u16::to_le_bytes),
-            utf16(CLEAN, u16::to_be_bytes),
-            marked
-                .chars()
-                .flat_map(|c| u32::from(c).to_le_bytes())
-                .collect(),
         ];
         for form in forms {
-            assert_eq!(decode("k.cu", &form).unwrap(), CLEAN);
+            assert_eq!(decode("k", &form, Language::Cpp).unwrap(), CLEAN);
         }
     }
 
     #[test]
-    fn half_a_japanese_character_is_not_a_backslash() {
-        let text = "// これは計算の結果を示す表\nint x;\n";
+    fn other_bytes_are_harmless_in_a_comment_and_refused_in_code() {
+        let comments = b"// \xb5\r\n/* \xb5\r\n\xb5 */ char a[] = \\\r\n";
+        let with = |literal: &[u8]| [comments, literal].concat();
+        let source = with("\"µ\";".as_bytes());
+        assert!(
+            decode("k", &source, Language::Cpp)
+                .unwrap()
+                .ends_with("\"µ\";")
+        );
+        assert_refused(&with(b"\"\xb5\";"), Language::Cpp, 4);
+        assert_refused(b"// \xb5\r\xb5", Language::Cpp, 2);
+
+        assert!(decode("k", b"; \"\xb5\nc\"\xc2\xb5\"", Language::Llvm).is_ok());
+        assert_refused(b"; \xb5\nc\";\xb5\"\n", Language::Llvm, 2);
+    }
+
+    #[test]
+    fn half_a_japanese_character_is_not_taken_for_a_backslash() {
+        let text = "int a;\n// これは計算の結果を示す表\nint x;\n";
         let bytes = encoding_rs::SHIFT_JIS.encode(text).0;
         assert!(bytes.windows(2).any(|pair| pair == b"\\\n"));
-        assert_eq!(decode("k.cu", &bytes).unwrap(), text);
+        assert_refused(&bytes, Language::Cpp, 2);
+        assert!(decode("k", b"// \x95 \\\nint c;\n", Language::Cpp).is_ok());
     }
 
     #[test]
-    fn a_stray_byte_spoils_only_its_own_line() {
-        let text = decode("k.cu", b"// caf\xe9\n\"\xc2\xb5\"").unwrap();
-        let (first_line, second_line) = text.split_once('\n').unwrap();
-        assert!(first_line.starts_with("// caf"), "{first_line}");
-        assert_eq!(second_line, "\"µ\"");
-    }
-
-    #[test]
-    fn a_nul_is_refused_with_its_line() {
-        assert!(
-            decode("k.cu", b"int x;\nint\0y;")
-                .unwrap_err()
-                .message()
-                .contains("line 2")
-        );
-        assert!(
-            decode("k.cu", b"\xFF\xFEi\0n")
-                .unwrap_err()
-                .message()
-                .contains("cut short")
-        );
+    fn a_nul_is_refused_as_are_utf_16_with_no_mark_and_utf_32() {
+        assert_refused(b"int x;\nint\0y;", Language::Cpp, 2);
+        assert_refused(&utf16(CLEAN, u16::to_le_bytes), Language::Cpp, 1);
+        assert_refused(b"\xFF\xFE\0\0i\0\0\0", Language::Cpp, 1);
+        assert_refused(b"\xFF\xFEi\0n", Language::Cpp, 1);
     }
 }

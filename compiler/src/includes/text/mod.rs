@@ -1,5 +1,4 @@
 //! Characters, tokens and names.
 
-pub(crate) mod code_page;
 pub(crate) mod decode;
 pub(crate) mod names;
