@@ -448,3 +448,24 @@ fn withholding_names_in_vain_leaves_no_trace_in_the_errors() {
     let error = fails_with(in_process().compile(typo), &["expected an identifier"]);
     assert_eq!(count_errors(&error), 1, "{error}");
 }
+
+#[test]
+fn libcudacxx_unrolls_its_templates_as_under_nvcc_unless_the_user_says_otherwise() {
+    const LIMIT: &str = "_CCCL_META_UNROLL_LIMIT";
+
+    let compiler = uncached();
+    assert_eq!(value_of(&compiler, storing("", LIMIT)), 10);
+    for request in [
+        storing("", LIMIT).define(LIMIT, 16),
+        storing("", LIMIT).option(format!("-D{LIMIT}=16")),
+        storing(&format!("#define {LIMIT} 16"), LIMIT),
+        storing(
+            &format!("#ifndef {LIMIT}\n#define {LIMIT} 16\n#endif"),
+            LIMIT,
+        ),
+    ] {
+        let output = compiler.compile(request).unwrap();
+        assert_eq!(stored(&output), 16);
+        assert_eq!(output.diagnostics(), []);
+    }
+}

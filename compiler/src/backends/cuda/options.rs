@@ -4,6 +4,7 @@ use rtc::Version;
 
 use super::CudaTask;
 use crate::backends::options::{Options, for_assembler, has_named, with_werror_for};
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::macros::Macro;
 use crate::includes::tracker::Tracker;
 use crate::model::target::Target;
@@ -106,6 +107,25 @@ pub(super) fn for_piece(
         }
     }
     options
+}
+
+/// libcu++ unrolls its templates 16 deep for NVRTC and 10 deep for nvcc. The code is the same, and the
+/// lower limit halves the time that its headers take. `None` if the user sets the limit.
+pub(super) fn unroll_limit(dependencies: &DependencyScan<'_>) -> Option<String> {
+    const NAME: &str = "_CCCL_META_UNROLL_LIMIT";
+
+    let in_request = dependencies
+        .unit
+        .macros
+        .iter()
+        .any(|each| each.name() == NAME);
+    let in_file = dependencies
+        .files()
+        .any(|file| file.scan.defined_macros.contains(NAME));
+    if in_request || in_file {
+        return None;
+    }
+    Some(format!("-D{NAME}=10"))
 }
 
 /// Whether a macro is defined after NVRTC's built-in header. A `-D` also rewrites that header, so

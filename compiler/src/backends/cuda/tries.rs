@@ -83,17 +83,18 @@ impl<'a> Tries<'a> {
     }
 
     pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
-        let options = self.options_for(arch, kind);
         if !self.has_preprocessed && self.tracker.has_computed_include() {
-            self.find_headers_that_macros_name(&options)?;
+            self.find_headers_that_macros_name(&self.options_for(arch, kind))?;
         }
-        let response = self.compile(&options)?;
+        let response = self.compile(&self.options_for(arch, kind))?;
         let task = self.task;
         self.piece_of(response.result, response.log, &task.expressions, kind)
     }
 
     pub(super) fn options_for(&self, arch: Arch, kind: Emit) -> Vec<String> {
-        options::for_piece(self.task, arch, kind, self.release, self.seed)
+        let mut options = options::for_piece(self.task, arch, kind, self.release, self.seed);
+        options.extend(options::unroll_limit(&self.tracker.dependencies));
+        options
     }
 
     /// `expressions` are the task's, as NVRTC was given them.
