@@ -28,7 +28,7 @@ pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8], language: Language) -> Res
     let error_at = |offset: usize, what: &str| {
         let line = text[..offset].matches('\n').count() + 1;
         Error::input(format!(
-            "{name} has {what} on line {line}. Save it as UTF-8."
+            "{name} has {what} on line {line}. Save it as UTF-8, or check that the file is text."
         ))
     };
     if let Some(offset) = text.find('\0') {
@@ -140,7 +140,7 @@ mod tests {
     #[track_caller]
     fn assert_refused(bytes: &[u8], language: Language, line: u32) {
         let error = decode("k", bytes, language).unwrap_err();
-        let ending = format!("on line {line}. Save it as UTF-8.");
+        let ending = format!("on line {line}. Save it as UTF-8, or check that the file is text.");
         assert!(error.message().ends_with(&ending), "{error}");
     }
 
