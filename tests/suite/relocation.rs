@@ -39,7 +39,7 @@ fn after(folder: &Folder, first: impl Into<Request>, second: impl Into<Request>)
 #[test]
 fn another_checkout_hits_with_its_own_paths() {
     let warns = b"namespace { __device__ int own; }\n__device__ void spare() { int unused; }\n";
-    let needs_decoding = [warns, &b"__device__ char unit[] = \"\xb5\";"[..]].concat();
+    let needs_decoding = [warns, &b"// \xb5 in Latin-1"[..]].concat();
     for header in [warns, &needs_decoding[..]] {
         let folder = Folder::new();
         let first = checkout(&folder, "first", header, "own++");
