@@ -273,7 +273,7 @@ impl Cache {
 }
 
 impl Found {
-    /// Others can read the remote store, who may not be meant to read the source.
+    /// Quoted lines are left out, since whoever reads the remote store may have no right to the source.
     fn without_quotes(&self) -> Self {
         let mut found = self.clone();
         if !found.entry.artifact.log.is_empty() {

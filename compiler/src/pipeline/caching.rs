@@ -101,16 +101,20 @@ impl Context {
             let (Key::Known { key, .. }, Some(cache)) = (&job.key, cache) else {
                 return Ok(Admission::Compile(None));
             };
-            let mut lock = Some(cache.lock(key, &|| true));
-            if should_wait && lock.take_if(|lock| lock.is_contested()).is_some() {
+            let lock = cache.lock(key, &|| true);
+            let mut own_lock = None;
+            if should_wait && lock.is_contested() {
+                drop(lock);
                 self.permit = None;
                 should_wait = self.wait_for_others(cache, key);
+            } else {
+                own_lock = Some(lock);
             }
             if let Some(answer) = self.look_up_in_cache(job) {
                 return Ok(Admission::CompiledByAnother(answer));
             }
-            if lock.is_some() {
-                return Ok(Admission::Compile(lock));
+            if own_lock.is_some() {
+                return Ok(Admission::Compile(own_lock));
             }
         }
     }

@@ -16,14 +16,14 @@ use super::report::Report;
 use crate::backends::identity::{Identity, Purpose};
 use crate::backends::pch::{NoPch, PchPlan, PchUse, Prefix};
 use crate::backends::{self, Job, Outcome, Preparation, Prepared, Session};
+use crate::cache::KeyBase;
 use crate::cache::bundle::Provenance;
-use crate::cache::{Cache, KeyBase};
 use crate::model::not_cached::NotCached;
 use crate::util::lock;
 use crate::{Error, Output, Result};
 
 /// A job that waits in a queue keeps no more of its input than this. A larger one is prepared again,
-/// which is nothing beside its compile, so that memory does not grow with the files in a batch.
+/// so that memory does not grow with the files in a batch. That takes far less time than its compile.
 const KEPT_INPUT_BYTES: usize = 16 << 10;
 
 #[expect(clippy::large_enum_variant, reason = "a hit is to cost no allocation")]
@@ -62,15 +62,18 @@ impl Pending {
         context.prefix(&self.job.as_ref()?.prepared).ok()
     }
 
-    /// Call this before it is put in a queue.
+    /// Drops a large job. Call this before the request is put in a queue.
     pub(super) fn shrink(&mut self) {
-        self.job
-            .take_if(|job| job.prepared.inputs.bytes > KEPT_INPUT_BYTES);
+        if let Some(job) = &self.job
+            && job.prepared.inputs.bytes > KEPT_INPUT_BYTES
+        {
+            self.job = None;
+        }
     }
 }
 
 impl Context {
-    /// Takes a request that is in no queue through on the calling thread.
+    /// Answers the request on the calling thread, within its span.
     pub(super) fn answer_here(mut self) -> Result<Answer> {
         self.span.clone().in_scope(|| self.answer())
     }
@@ -143,7 +146,9 @@ impl Context {
                         output, provenance, ..
                     } = answer?;
                     sources.extend(provenance);
-                    source_not_cached = source_not_cached.take().or(output.not_cached.clone());
+                    if source_not_cached.is_none() {
+                        source_not_cached = output.not_cached.clone();
+                    }
                     compiled_sources.push(output);
                 }
             }
@@ -168,18 +173,19 @@ impl Context {
     }
 
     fn compile_job(&mut self, identity: &Identity, job: Option<KeyedJob>) -> Result<Answer> {
-        let is_new = job.is_none();
         let mut job = match job {
             Some(job) => job,
-            None => self.prepare(identity)?,
+            None => {
+                let job = self.prepare(identity)?;
+                // A hit must not wait for a permit. A job that has one is looked up as it is admitted.
+                if self.permit.is_none()
+                    && let Some(answer) = self.look_up_in_cache(&job)
+                {
+                    return Ok(answer);
+                }
+                job
+            }
         };
-        // A hit must not wait for a permit. A job that has one is looked up as it is admitted.
-        if is_new
-            && self.permit.is_none()
-            && let Some(answer) = self.look_up_in_cache(&job)
-        {
-            return Ok(answer);
-        }
         let pipeline = self.pipeline.clone();
         let _lock = match self.admit(&job, pipeline.cache.as_ref())? {
             Admission::Compile(lock) => lock,
@@ -231,16 +237,13 @@ impl Context {
 
     /// The last stage of every request that no bundle answered.
     fn deliver(&self, identity: &Identity, mut answer: Answer) -> Answer {
-        if self.role == Role::LinkSource || self.is_of_no_use(&answer.output) {
+        if self.role == Role::LinkSource || self.must_split_variants(&answer.output) {
             return answer;
         }
         self.record(identity, &answer);
         // The warning tells of this machine, so it is added only after the output has been recorded.
-        if let Some(warning) = self
-            .pipeline
-            .cache
-            .as_ref()
-            .and_then(Cache::take_remote_warning)
+        if let Some(cache) = &self.pipeline.cache
+            && let Some(warning) = cache.take_remote_warning()
         {
             answer.output.add_diagnostic(warning);
         }
@@ -248,7 +251,7 @@ impl Context {
     }
 
     /// Whether a variant's kernel may have other facts in `output` than it would have alone.
-    pub(super) fn is_of_no_use(&self, output: &Output) -> bool {
+    pub(super) fn must_split_variants(&self, output: &Output) -> bool {
         self.role == Role::SharedProgram && output.artifact.kernels_share_resources
     }
 

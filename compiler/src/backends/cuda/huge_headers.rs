@@ -10,7 +10,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{fs, thread};
 
+use rtc_slicer::lexer::HeaderName;
+
 use crate::includes::dependency_scan::DependencyScan;
+use crate::includes::roots::Location;
 use crate::includes::scan::words::header_definitions;
 use crate::{Result, limits};
 
@@ -27,30 +30,36 @@ pub(super) fn check_spelled_names(dependencies: &DependencyScan<'_>) -> Result<(
         }
     }
     let from_request = unit.macro_directives();
+    let mut texts = Vec::new();
+    for file in dependencies.files() {
+        texts.push(&*file.text);
+    }
+    texts.push(&from_request);
     for (name, folder) in uses {
-        let texts = dependencies
-            .files()
-            .map(|file| &*file.text)
-            .chain([&*from_request]);
-        for header in texts
-            .flat_map(|text| header_definitions(text, name))
-            .flatten()
-        {
-            let mut places = dependencies
-                .finder
-                .places(&header.name, header.is_quoted.then_some(&folder));
-            places.retain(|place| unit.roots[place.root].is_users_folder());
-            for place in places {
-                let path = unit.roots.shown_path(&place);
-                if let Ok(metadata) = fs::metadata(&path) {
-                    limits::check_size(
-                        path.display(),
-                        metadata.len() as usize,
-                        limits::SOURCE_BYTES,
-                    )?;
-                    break;
-                }
+        for text in &texts {
+            for header in header_definitions(text, name).into_iter().flatten() {
+                check_size_of(&header, &folder, dependencies)?;
             }
+        }
+    }
+    Ok(())
+}
+
+/// Checks the first of the user's files that an include of `header` in `folder` would find.
+fn check_size_of(
+    header: &HeaderName,
+    folder: &Location,
+    dependencies: &DependencyScan<'_>,
+) -> Result<()> {
+    let roots = &dependencies.unit.roots;
+    let beside = header.is_quoted.then_some(folder);
+    for place in dependencies.finder.places(&header.name, beside) {
+        let path = roots.shown_path(&place);
+        if roots[place.root].is_users_folder()
+            && let Ok(metadata) = fs::metadata(&path)
+        {
+            let size = metadata.len() as usize;
+            return limits::check_size(path.display(), size, limits::SOURCE_BYTES);
         }
     }
     Ok(())

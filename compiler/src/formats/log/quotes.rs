@@ -11,16 +11,18 @@ pub(crate) fn without_quotes(log: &str) -> String {
     let mut stripped = String::with_capacity(log.len());
     let mut lines = log.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
-        let is_marked = lines
-            .peek()
-            .is_some_and(|next| caret_position(next).is_some());
-        if is_marked || is_numbered_quote(line) {
+        if has_caret(lines.peek()) || is_numbered_quote(line) {
             stripped.push('\n');
         } else {
             stripped += line;
         }
     }
     stripped
+}
+
+/// A line is a quote if the `next` one has the caret that goes under it.
+fn has_caret(next: Option<&&str>) -> bool {
+    next.is_some_and(|next| caret_position(next).is_some())
 }
 
 /// Newer releases of Clang quote as `  12 | int a;`.
@@ -34,7 +36,7 @@ fn is_numbered_quote(line: &str) -> bool {
 /// Whether [`without_quotes`] has emptied a quote in `log`.
 pub(crate) fn lacks_quotes(log: &str) -> bool {
     let mut pairs = log.lines().zip(log.lines().skip(1));
-    pairs.any(|(line, next)| line.is_empty() && caret_position(next).is_some())
+    pairs.any(|(line, next)| line.is_empty() && has_caret(Some(&next)))
 }
 
 /// `log` with those quotes put back whose files are among `sources`.
@@ -44,10 +46,7 @@ pub(crate) fn with_quotes(log: &str, sources: &[SourceFile]) -> String {
     let mut quote = None;
     let mut lines = log.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
-        let is_marked = lines
-            .peek()
-            .is_some_and(|next| caret_position(next).is_some());
-        if is_marked {
+        if has_caret(lines.peek()) {
             if let Some((indent, text)) = quote.take()
                 && line == "\n"
             {

@@ -30,7 +30,9 @@ impl Attempt {
             context.role = Role::SharedProgram;
         }
         let error = match self.program.compile(context) {
-            Ok(output) if !context.is_of_no_use(&output) => return Verdict::Compiled(output),
+            Ok(output) if !context.must_split_variants(&output) => {
+                return Verdict::Compiled(output);
+            }
             Ok(_) => {
                 tracing::info!(
                     "each variant is compiled alone, since the code calls through pointers"

@@ -142,7 +142,7 @@ impl Program {
     pub(super) fn compile(&self, context: &mut Context) -> Result<Output> {
         let answer = context.answer()?;
         if let (Some(base), Some(cache)) = (answer.key_base, &context.pipeline.cache)
-            && !context.is_of_no_use(&answer.output)
+            && !context.must_split_variants(&answer.output)
         {
             let names: Vec<_> = self.members.iter().map(Member::name).collect();
             let program = base.with(&self.request().expressions);
