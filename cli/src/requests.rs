@@ -68,7 +68,8 @@ pub(crate) fn cuda_source(job: &JobArgs, source: Source, instantiations: &[Strin
     let mut request = preprocessed_request!(Cuda, source, job)
         .dialect(job.std)
         .default_device(job.default_device)
-        .deny_host_code(job.deny_host_code);
+        .deny_host_code(job.deny_host_code)
+        .like_nvcc(job.like_nvcc);
     for expression in instantiations {
         request = request.instantiate(expression);
     }

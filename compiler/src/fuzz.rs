@@ -3,7 +3,7 @@
 
 use rtc::InputKind;
 use rtc_image::{add_spills, ir};
-use rtc_slicer::{Settings, slice};
+use rtc_slicer::{Reference, Settings, slice};
 use rtc_store::Kind;
 use rtc_store::disk::MAGIC;
 use rtc_store::remote::object::{Authenticator, ObjectName};
@@ -66,7 +66,7 @@ pub fn slicer(bytes: &[u8]) {
         is_relocatable: bytes.len().is_multiple_of(2),
         default_device: false,
         keeps_users_code: false,
-        has_long_int64: true,
+        reference: Reference::Nvcc,
         is_system_file: &|file| file == "f",
     };
     let text = String::from_utf8_lossy(bytes);

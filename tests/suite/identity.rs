@@ -76,6 +76,7 @@ fn every_field_of_a_cuda_request_counts() {
         ("dialect", base().dialect(Dialect::Cpp14)),
         ("default device", base().default_device(true)),
         ("deny host code", base().deny_host_code(true)),
+        ("like nvcc", base().like_nvcc(true)),
         ("keep PTX", base().keep_ptx(true)),
         ("relocatable", base().relocatable(true)),
     ]);

@@ -137,6 +137,9 @@ pub(crate) struct JobArgs {
     /// Fail on host code, instead of setting it aside and compiling the kernels
     #[arg(long)]
     pub(crate) deny_host_code: bool,
+    /// Give the source nvcc's meaning even if bare NVRTC compiles it
+    #[arg(long)]
+    pub(crate) like_nvcc: bool,
     /// Trade accuracy for speed in floating-point arithmetic
     #[arg(long)]
     pub(crate) fast_math: bool,

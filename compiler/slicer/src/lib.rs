@@ -58,8 +58,21 @@ pub const NESTING_LIMIT: usize = 200;
 /// The bytes of text that can be sliced. Each token takes 16 bytes of memory.
 pub const SIZE_LIMIT: usize = 64 << 20;
 
+/// Whose program the text is to give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reference {
+    /// Bare NVRTC's, but with the layout attributes that it would ignore.
+    Nvrtc,
+    /// nvcc's with GCC.
+    Nvcc,
+    /// nvcc's on Windows, where nothing is GCC's.
+    NvccOnWindows,
+}
+
 /// What the slicer must know besides the text.
 pub struct Settings<'a> {
+    /// Whose program the text is to give.
+    pub reference: Reference,
     /// The expressions to instantiate, preprocessed.
     pub expressions: &'a [String],
     /// Whether another input of a link may call the device functions.
@@ -68,8 +81,6 @@ pub struct Settings<'a> {
     pub default_device: bool,
     /// Whether all of the user's own declarations are kept, so that their mistakes are reported.
     pub keeps_users_code: bool,
-    /// Whether `int64_t` is `long`, as it is under nvcc everywhere but on Windows.
-    pub has_long_int64: bool,
     /// Whether a file that a `#line` names is the toolkit's or a supplied one.
     pub is_system_file: &'a dyn Fn(&str) -> bool,
 }
@@ -131,7 +142,7 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     let is_kept = reach::kept(&tokens, &declarations, &treatments, settings.expressions);
 
     let mut edits = Edits::new(tokens.len(), &declarations, &treatments, &is_kept);
-    if settings.has_long_int64 {
+    if settings.reference == Reference::Nvcc {
         respell::make_int64_long(&tokens, &declarations, &mut edits);
     }
     respell::fix_annotations(&tokens, &mut edits);

@@ -38,6 +38,7 @@ pub struct Cuda {
     pub(crate) dialect: Dialect,
     pub(crate) default_device: bool,
     pub(crate) deny_host_code: bool,
+    pub(crate) like_nvcc: bool,
     pub(crate) keep_ptx: bool,
 }
 
@@ -76,6 +77,15 @@ impl Cuda {
         }
     }
 
+    /// Whether the source gets nvcc's meaning even if bare NVRTC compiles it. The two differ in some
+    /// layouts, in `pow` of an integer, and in the macros that are predefined.
+    pub fn like_nvcc(self, on: bool) -> Self {
+        Self {
+            like_nvcc: on,
+            ..self
+        }
+    }
+
     /// Whether [`Output::ptx`](crate::Output::ptx) is to give the PTX that a cubin was made from. It
     /// takes no second compile. For a fatbin it is that of the last arch.
     pub fn keep_ptx(self, on: bool) -> Self {
@@ -98,6 +108,7 @@ impl Cuda {
             dialect: Dialect::default(),
             default_device: false,
             deny_host_code: false,
+            like_nvcc: false,
             keep_ptx: false,
         }
     }

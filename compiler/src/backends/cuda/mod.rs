@@ -50,6 +50,7 @@ pub(crate) struct CudaTask {
     /// Whether the image has line or debug information, which holds absolute paths.
     pub(crate) has_line_info: bool,
     pub(crate) denies_host_code: bool,
+    pub(crate) is_like_nvcc: bool,
     pub(crate) keeps_ptx: bool,
 }
 
@@ -65,6 +66,7 @@ impl Backend for CudaTask {
             dialect,
             default_device,
             deny_host_code,
+            like_nvcc,
             keep_ptx,
         } = request;
         let options = Options::read(raw_options(common), &code.typed_options)?;
@@ -72,6 +74,7 @@ impl Backend for CudaTask {
         describer.set("dialect", dialect_name(*dialect));
         describer.set_flag("default device", *default_device);
         describer.set_flag("deny host code", *deny_host_code);
+        describer.set_flag("like nvcc", *like_nvcc);
         describer.set_flag(KEEP_PTX, *keep_ptx);
         describer.expressions(expressions);
         let codegen = describer.codegen(codegen, &options)?;
@@ -120,6 +123,7 @@ impl Backend for CudaTask {
             expressions: request.expressions.clone(),
             has_line_info,
             denies_host_code: request.deny_host_code,
+            is_like_nvcc: request.like_nvcc,
         };
         Ok(inputs.with_task(Task::Cuda(task), libraries.clone()))
     }
@@ -132,11 +136,14 @@ impl Backend for CudaTask {
             tries.piece(arch, kind)
         });
         let mut predefined = Predefined::Nvrtc;
-        if let Err(error) = &result
-            && !self.denies_host_code
-            && let Some(obstacle) =
+        let obstacle = match &result {
+            _ if self.is_like_nvcc => Some(Obstacle::HostCode),
+            Err(error) if !self.denies_host_code => {
                 Obstacle::find(&error.log, &tries.tracker, self.has_default_device())
-        {
+            }
+            _ => None,
+        };
+        if let Some(obstacle) = obstacle {
             // Every arch is compiled this way, since symbols with an `int64_t` differ between the two.
             let mut kernels = KernelsOnly::new(&mut tries, obstacle)?;
             result = assemble(&self.target, &assembler_options, libraries, |arch, kind| {

@@ -13,7 +13,7 @@ mod repair;
 use std::collections::HashSet;
 
 use rtc_image::Symbols;
-use rtc_slicer::{Settings, Slice, Summary, slice};
+use rtc_slicer::{Reference, Settings, Slice, Summary, slice};
 
 pub(super) use self::evidence::Obstacle;
 use self::preprocess::Preprocessed;
@@ -145,7 +145,11 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
             is_relocatable: task.target.relocatable || task.target.emit == Emit::OptixIr,
             default_device: task.has_default_device(),
             keeps_users_code: self.obstacle == Obstacle::Dialect,
-            has_long_int64: !cfg!(windows),
+            reference: if cfg!(windows) {
+                Reference::NvccOnWindows
+            } else {
+                Reference::Nvcc
+            },
             is_system_file: &is_system_file,
         };
         slice(&preprocessed.text, &settings).map_err(|refusal| failure::refused(refusal, tracker))
