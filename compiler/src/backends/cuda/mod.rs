@@ -2,29 +2,29 @@
 //!
 //! NVRTC finds each include itself, and lists what it opened. A [`Plan`](plan::Plan) says where the
 //! files are to be put for that, a [`Layout`](layout::Layout) puts them there, and a
-//! [`Call`](call::Call) is one run of NVRTC. Most compiles take one call; [`tries`] has the others.
-//! If they all fail because of [`host_code`], that is set aside.
+//! [`Call`](call::Call) is one run of NVRTC. Most compiles take one call; [`runner`] has the others.
+//! If they all fail because of [`nvcc_mode`], that is set aside.
 
 mod call;
-mod host_code;
 mod huge_headers;
 mod image;
 mod layout;
 mod minimal;
 mod mirror;
+mod nvcc_mode;
 mod opened;
 pub(crate) mod options;
 mod output_file;
 pub(crate) mod pch;
 mod plan;
+mod runner;
 pub(super) mod staging;
-mod tries;
 
 use serde::{Deserialize, Serialize};
 
-use self::host_code::{KernelsOnly, Obstacle};
+use self::nvcc_mode::{KernelsOnly, Obstacle};
 use self::pch::{NoPch, Prefix};
-use self::tries::Tries;
+use self::runner::Tries;
 use super::identity::{Describer, KEEP_PTX, raw_options};
 use super::options::Options;
 use super::pieces::assemble;

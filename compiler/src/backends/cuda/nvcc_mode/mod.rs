@@ -17,7 +17,7 @@ use rtc_slicer::{Reference, Settings, Slice, Summary, slice};
 
 pub(super) use self::evidence::Obstacle;
 use self::preprocess::Preprocessed;
-use super::tries::Tries;
+use super::runner::Tries;
 use super::{call, options};
 use crate::backends::options::has_named;
 use crate::backends::pieces::Piece;

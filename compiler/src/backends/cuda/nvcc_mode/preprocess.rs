@@ -2,7 +2,7 @@
 
 use super::{failure, repair};
 use crate::backends::cuda::output_file::Written;
-use crate::backends::cuda::tries::Tries;
+use crate::backends::cuda::runner::Tries;
 use crate::formats::log::error_messages;
 use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::host_headers;
