@@ -3,7 +3,7 @@
 
 use rtc::InputKind;
 use rtc_image::{add_spills, ir};
-use rtc_slicer::{Reference, Settings, slice};
+use rtc_slicer::{Cut, Reference, Settings, slice};
 use rtc_store::Kind;
 use rtc_store::disk::MAGIC;
 use rtc_store::remote::object::{Authenticator, ObjectName};
@@ -12,7 +12,9 @@ use crate::cache::bundle::format;
 use crate::cache::{Candidates, Entry, ProgramsByVariant};
 use crate::formats::listing::Listing;
 use crate::formats::log::{SourceFile, diagnostics, rename_files};
-use crate::includes::scan::{Scan, prefix, words};
+use crate::includes::scan::directives::Directives;
+use crate::includes::scan::shape::{self, Shape};
+use crate::includes::scan::{Scan, words};
 use crate::includes::text::decode::{Language, decode};
 use crate::util::checksum;
 use crate::util::hash::random_word;
@@ -55,8 +57,8 @@ pub fn includes(bytes: &[u8]) {
         let directive = text[include.span].replace("\\\n", "");
         assert!(directive.contains(&include.header.name));
     }
-    prefix::directives(&text[..prefix::end(text).unwrap_or(0)]);
-    words::has_lasting_pragma(text);
+    shape::directives(&text[..Shape::of(text).prefix_end]);
+    Directives::of(text);
     words::may_compute_with_path(text);
 }
 
@@ -65,7 +67,8 @@ pub fn slicer(bytes: &[u8]) {
         expressions: &[],
         is_relocatable: bytes.len().is_multiple_of(2),
         default_device: false,
-        keeps_users_code: false,
+        cut: Cut::Everywhere,
+        verbatim_from: None,
         reference: Reference::Nvcc,
         is_system_file: &|file| file == "f",
     };

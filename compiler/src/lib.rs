@@ -50,6 +50,7 @@ pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
 pub use model::facts::{KernelFacts, inspect};
 pub use model::limits;
+pub use model::mode::Mode;
 pub use model::output::Output;
 pub use model::sweep::Sweep;
 pub use model::timings::Timings;

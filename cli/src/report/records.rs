@@ -50,6 +50,8 @@ pub(super) struct OutputRecord<'a> {
     emit: &'a str,
     archs: Vec<String>,
     size: usize,
+    /// `nvrtc` or `nvcc`, for CUDA C++.
+    mode: Option<String>,
     cached: bool,
     /// Why the result was not stored in the cache.
     not_cached: Option<&'a str>,
@@ -67,6 +69,7 @@ impl<'a> OutputRecord<'a> {
             emit: output.emit().extension(),
             archs: output.archs().iter().map(ToString::to_string).collect(),
             size: output.file_contents().len(),
+            mode: output.mode().map(|mode| mode.to_string()),
             cached: output.is_cached(),
             not_cached: output.not_cached(),
             kernels: output.kernels(),

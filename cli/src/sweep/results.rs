@@ -35,6 +35,7 @@ struct Written {
     registers: Option<u32>,
     shared_bytes: Option<u64>,
     local_bytes: Option<u64>,
+    mode: Option<String>,
     cached: bool,
     not_cached: Option<String>,
 }
@@ -117,6 +118,7 @@ fn written(variant: &Variant, path: PathBuf) -> Result<Written, Failed> {
         shared_bytes: facts.and_then(|facts| facts.shared_bytes),
         local_bytes: facts.and_then(|facts| facts.local_bytes),
         cached: output.is_cached(),
+        mode: output.mode().map(|mode| mode.to_string()),
         not_cached: output.not_cached().map(str::to_owned),
     })
 }

@@ -44,6 +44,11 @@ impl Edits {
         edits
     }
 
+    /// Whether the token at `index`, or any after it, is changed.
+    pub(super) fn has_any_from(&self, index: usize) -> bool {
+        self.is_dropped[index..].contains(&true) || self.insertions.range(index..).next().is_some()
+    }
+
     pub(super) fn replace(&mut self, range: Range<usize>, text: String) {
         self.insertions.insert(range.start, text);
         self.is_dropped[range].fill(true);

@@ -22,6 +22,7 @@
 #![forbid(unsafe_code)]
 
 mod context;
+mod cut;
 mod declaration;
 mod declarator;
 mod edits;
@@ -31,6 +32,7 @@ mod launches;
 pub mod lexer;
 mod names;
 mod outline;
+mod own_types;
 mod parse;
 mod places;
 mod reach;
@@ -47,6 +49,7 @@ mod write;
 use std::fmt;
 
 use self::context::Context;
+pub use self::cut::Cut;
 use self::edits::Edits;
 use self::outline::Outline;
 pub use self::summary::Summary;
@@ -79,8 +82,10 @@ pub struct Settings<'a> {
     pub is_relocatable: bool,
     /// Whether code with no annotation is device code.
     pub default_device: bool,
-    /// Whether all of the user's own declarations are kept, so that their mistakes are reported.
-    pub keeps_users_code: bool,
+    /// Which files lose the declarations that no kernel reaches.
+    pub cut: Cut,
+    /// The offset of a part that the caller has as it was written, and would rather compile in that form.
+    pub verbatim_from: Option<usize>,
     /// Whether a file that a `#line` names is the toolkit's or a supplied one.
     pub is_system_file: &'a dyn Fn(&str) -> bool,
 }
@@ -96,6 +101,10 @@ impl fmt::Debug for Settings<'_> {
 pub struct Slice {
     /// The kept code, with `#line` directives that lead to the original files.
     pub text: String,
+    /// Whether `text` ends where the verbatim part starts, because that part needs no change.
+    pub ends_before_verbatim: bool,
+    /// Whether any token was dropped or respelled.
+    pub has_edits: bool,
     /// What the original text held.
     pub summary: Summary,
 }
@@ -138,24 +147,39 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     let tokens = Tokens::new(text)?;
     let declarations = Outline::read(&tokens, settings.is_system_file)?;
     let context = Context::new(&tokens, &declarations, settings);
-    let treatments = treatment::of_all(&tokens, &declarations, &context, settings);
+    let mut treatments = treatment::of_all(&tokens, &declarations, &context, settings);
+    cut::spare(settings.cut, &declarations, &mut treatments);
     let is_kept = reach::kept(&tokens, &declarations, &treatments, settings.expressions);
 
     let mut edits = Edits::new(tokens.len(), &declarations, &treatments, &is_kept);
     if settings.reference == Reference::Nvcc {
-        respell::make_int64_long(&tokens, &declarations, &mut edits);
+        respell::make_int64_long(&declarations, &mut edits);
     }
-    respell::fix_annotations(&tokens, &mut edits);
+    if settings.reference != Reference::Nvrtc {
+        own_types::rename_replaced_typedefs(&tokens, &declarations, &mut edits);
+        respell::fix_annotations(&tokens, &mut edits);
+    }
 
     let mut summary = Summary {
         launches: launches::in_users_files(&tokens, settings),
+        packings: summary::packings(&tokens),
         ..Summary::default()
     };
     for (declaration, treatment) in declarations.iter().zip(&treatments) {
         summary.add(declaration, treatment, &tokens, &context, &declarations);
     }
+    let verbatim_from = settings
+        .verbatim_from
+        .filter(|&offset| !edits.has_any_from(tokens.count_before(offset)));
     Ok(Slice {
-        text: write::text(&tokens, &edits),
+        text: write::text(&tokens, &edits, verbatim_from.unwrap_or(text.len())),
+        ends_before_verbatim: verbatim_from.is_some(),
+        has_edits: edits.has_any_from(0),
         summary,
     })
+}
+
+/// Temporary.
+pub fn may_ignore_attribute(text: &str) -> bool {
+    text.contains("packed")
 }

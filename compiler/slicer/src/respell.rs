@@ -44,28 +44,13 @@ const ATTRIBUTES_WITH_EFFECT: [&str; 21] = [
 
 /// The supplied headers and libcu++ make `int64_t` a `long long`. Symbols and the choice among
 /// overloads are nvcc's only if it is a `long`.
-pub(super) fn make_int64_long(
-    tokens: &Tokens<'_>,
-    declarations: &[Declaration<'_>],
-    edits: &mut Edits,
-) {
-    // nvcc would refuse this, so a file that has it declares these types for NVRTC alone.
-    let has_own_types = declarations.iter().any(|declaration| {
-        let mut longs = declaration
-            .own_tokens()
-            .filter(|&index| tokens.text(index) == "long");
-        declaration.is_users
-            && declaration.is_global
-            && alias_name(declaration) == Some("int64_t")
-            && longs.nth(1).is_some()
-    });
+pub(super) fn make_int64_long(declarations: &[Declaration<'_>], edits: &mut Edits) {
     for declaration in declarations {
         let Some(name) = alias_name(declaration) else {
             continue;
         };
         let signed_name = name.strip_prefix('u').unwrap_or(name);
-        let is_standard = !declaration.is_users || (has_own_types && declaration.is_global);
-        if is_standard
+        if !declaration.is_users
             && LONG_TYPES.contains(&signed_name)
             && !edits.is_dropped[declaration.tokens.start]
         {

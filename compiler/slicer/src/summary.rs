@@ -21,6 +21,10 @@ pub struct Summary {
     pub variable_templates: BTreeSet<String>,
     /// The kernels that it launches, such as `fill<float>`.
     pub launches: BTreeSet<String>,
+    /// The first function or variable that is defined for the host.
+    pub first_host_code: Option<SourceLine>,
+    /// Each `#pragma pack`.
+    pub packings: Vec<SourceLine>,
     /// The host functions that have no definition left, unless one could be taken for a device function.
     /// Each is under its name. If that alone does not show that it is a host function, it is `CLASS::NAME`.
     pub(super) host_functions: HashMap<String, SourceLine>,
@@ -54,6 +58,9 @@ impl Summary {
         all: &[Declaration<'_>],
     ) {
         self.has_kernel |= treatment.need == Need::Kernel;
+        if treatment.is_users_host_code && self.first_host_code.is_none() {
+            self.first_host_code = Some(tokens.source_line(declaration.tokens.start));
+        }
         if declaration.is_doubtful() {
             self.has_kernel |= tokens.has_kernel_attribute(declaration.tokens.clone());
             self.has_unparsed_declarations |= declaration.is_users;
@@ -90,4 +97,18 @@ impl Summary {
             _ => {}
         }
     }
+}
+
+pub(super) fn packings(tokens: &Tokens<'_>) -> Vec<SourceLine> {
+    let mut lines = Vec::new();
+    for pragma in &tokens.pragmas {
+        if pragma.words().starts_with("pack") {
+            let place = tokens.places.at(pragma.offset);
+            lines.push(SourceLine {
+                file: place.file.to_owned(),
+                line: place.line,
+            });
+        }
+    }
+    lines
 }

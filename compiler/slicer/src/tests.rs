@@ -3,13 +3,14 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Cause, NESTING_LIMIT, Reference, Refusal, SIZE_LIMIT, Settings, Slice, slice};
+use super::{Cause, Cut, NESTING_LIMIT, Reference, Refusal, SIZE_LIMIT, Settings, Slice, slice};
 
 const SETTINGS: Settings<'static> = Settings {
     expressions: &[],
     is_relocatable: false,
     default_device: false,
-    keeps_users_code: false,
+    cut: Cut::Everywhere,
+    verbatim_from: None,
     reference: Reference::Nvcc,
     is_system_file: &|file| file == "system.h",
 };

@@ -76,6 +76,12 @@ impl<'a> Tokens<'a> {
         self.list.len()
     }
 
+    /// How many tokens start before `offset`.
+    pub(super) fn count_before(&self, offset: usize) -> usize {
+        self.list
+            .partition_point(|token| (token.start as usize) < offset)
+    }
+
     /// The token's spelling, or the usual one for a digraph and for the words that a declarator may
     /// have in place of a mark.
     pub(super) fn text(&self, index: usize) -> &'a str {
@@ -192,7 +198,11 @@ impl<'a> Tokens<'a> {
 
     fn read_directive(&mut self, lexer: &mut Lexer<'a>) {
         lexer.finish_line();
-        if let Some(arguments) = lexer.spelling().strip_prefix("#line")
+        // GCC's preprocessor leaves the word out.
+        let directive = lexer.spelling();
+        if let Some(arguments) = directive
+            .strip_prefix("#line")
+            .or(directive.strip_prefix("# "))
             && self.places.note_line_directive(arguments)
         {
             return;

@@ -33,6 +33,8 @@ pub(super) struct Treatment<'a> {
     /// A class whose name must be mentioned too, because this defines a member of it.
     pub(super) owner: Option<&'a str>,
     pub(super) form: Form,
+    /// Whether it is the user's, and defines a function or a variable for the host.
+    pub(super) is_users_host_code: bool,
 }
 
 /// What it takes for a declaration to be kept. A member also needs its class to be kept.
@@ -100,6 +102,7 @@ impl<'a> Rules<'_, 'a> {
             need: Need::Name,
             owner,
             form: Form::Whole,
+            is_users_host_code: false,
         };
         if self.defers_packing(declaration) {
             treatment.need = Need::Always;
@@ -142,8 +145,7 @@ impl<'a> Rules<'_, 'a> {
             && (self.context.defines_friend(declaration)
                 || self.context.has_injected_friend
                 || is_built_in
-                || self.may_have_keyword_for_name(declaration)
-                || self.settings.keeps_users_code);
+                || self.may_have_keyword_for_name(declaration));
         if is_wanted && matches!(treatment.need, Need::Name | Need::AllMentioned) {
             treatment.need = Need::Always;
         }
@@ -211,11 +213,15 @@ impl<'a> Rules<'_, 'a> {
             specifiers.device
                 || (is_redeclared && declaration.has_name_in(&self.context.device_variables))
         };
-        if is_emitted && declaration.template != Template::Generic {
+        // libcu++ has hundreds of constants, which nobody looks up in an image.
+        let is_librarys_constant =
+            is_const && !declaration.is_users && !self.settings.is_relocatable;
+        if is_emitted && declaration.template != Template::Generic && !is_librarys_constant {
             treatment.need = Need::Always;
             return;
         }
         let is_host = !is_const && !specifiers.shared && !self.settings.default_device;
+        treatment.is_users_host_code = is_host && !is_emitted && declaration.is_users;
         if is_host && !is_redeclared && self.can_become_namespace(declaration) {
             treatment.form = Form::EmptyNamespace;
         }
@@ -273,6 +279,7 @@ impl<'a> Rules<'_, 'a> {
             treatment.need = Need::Always;
         }
         if self.is_host_function(declaration, function) {
+            treatment.is_users_host_code = declaration.is_users && function.definition.is_some();
             self.treat_host_function(declaration, function, treatment);
         } else if self.is_exported(declaration, function) {
             treatment.need = Need::Always;

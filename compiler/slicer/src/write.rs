@@ -8,7 +8,7 @@ use super::tokens::{Pragma, Tokens};
 const LONGEST_GAP: u32 = 4;
 
 /// How the pragmas start whose effect outlasts the text that they stand in.
-const LASTING_PRAGMAS: [&str; 3] = ["pack", "nv_diag", "diag"];
+const LASTING_PRAGMAS: [&str; 4] = ["pack", "nv_diag", "diag", "message"];
 
 struct Writer<'t, 'a> {
     tokens: &'t Tokens<'a>,
@@ -21,7 +21,8 @@ struct Writer<'t, 'a> {
     is_after_pragma: bool,
 }
 
-pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
+/// Writes what is kept of the source before the offset `end`.
+pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits, end: usize) -> String {
     let mut writer = Writer {
         tokens,
         text: String::new(),
@@ -29,8 +30,12 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
         source_end: 0,
         is_after_pragma: false,
     };
-    let mut pragmas = tokens.pragmas.iter().peekable();
-    for index in 0..tokens.len() {
+    let mut pragmas = tokens
+        .pragmas
+        .iter()
+        .take_while(|pragma| pragma.offset < end)
+        .peekable();
+    for index in 0..tokens.count_before(end) {
         let is_dropped = edits.is_dropped[index];
         while let Some(pragma) = pragmas.next_if(|pragma| pragma.before == index) {
             if is_wanted(pragma, is_dropped) {
@@ -53,7 +58,7 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits) -> String {
     }
     // Templates are instantiated at the end of the text, under the packing that holds there.
     for pragma in pragmas {
-        if is_wanted(pragma, true) {
+        if is_wanted(pragma, pragma.before == tokens.len()) {
             writer.write(pragma.offset, pragma.text);
         }
     }

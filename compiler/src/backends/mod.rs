@@ -2,6 +2,7 @@
 //! names them all.
 
 mod cuda;
+mod header_store;
 pub(crate) mod identity;
 mod link;
 mod nvvm;
@@ -19,13 +20,12 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use self::cuda::CudaTask;
-pub(crate) use self::cuda::pch;
+pub(crate) use self::header_store::{HeaderFolder, HeaderStore, HeaderUse, NoHeader};
 use self::identity::Describer;
 use self::link::LinkTask;
 pub(crate) use self::link::{second_try, sources};
 use self::nvvm::NvvmTask;
 use self::opencl::OpenClTask;
-use self::pch::{NoPch, PchPlan, PchUse, Prefix};
 pub(crate) use self::prepared::{FileRead, Inputs, Preparation, Prepared};
 pub(crate) use self::session::Session;
 use crate::formats::log;
@@ -41,7 +41,7 @@ use crate::{Diagnostic, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RESULT_VERSION: u32 = 7;
+pub(crate) const RESULT_VERSION: u32 = 8;
 
 /// A task is prepared from a request without loading a compiler, and is then run in the caller's process
 /// or in a worker.
@@ -85,11 +85,6 @@ pub(crate) trait Backend {
         None
     }
 
-    /// What it could share with other tasks through a precompiled header.
-    fn prefix(&self) -> Result<Prefix, NoPch> {
-        Err(NoPch::NotCuda)
-    }
-
     /// The way out, if the task's own settings are why `header` was not found.
     fn hint_for_missing(&self, _header: &str) -> Option<&'static str> {
         None
@@ -119,7 +114,7 @@ pub(crate) enum Task {
 pub(crate) struct Job {
     pub(crate) task: Task,
     pub(crate) libraries: Arc<Libraries>,
-    pub(crate) pch: Result<PchPlan, NoPch>,
+    pub(crate) header_store: HeaderStore,
 }
 
 /// A module of IR, or an input of a link.
@@ -134,7 +129,7 @@ pub(crate) struct Input {
 pub(crate) struct Outcome {
     pub(crate) result: Result<Artifact>,
     pub(crate) tracked: Tracked,
-    pub(crate) pch_use: PchUse,
+    pub(crate) header_use: HeaderUse,
 }
 
 fn describe(request: &Request, describer: &mut Describer) -> Result<Option<Codegen>> {
@@ -212,7 +207,7 @@ impl Outcome {
         Self {
             result,
             tracked,
-            pch_use: PchUse::None(NoPch::NotCuda),
+            header_use: HeaderUse::None(NoHeader::NvrtcDidNotRun),
         }
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Piece {
     pub(super) ptx: Option<String>,
     pub(super) log: String,
     pub(super) symbols: Vec<Instantiation>,
-    pub(super) kernels_share_resources: bool,
+    pub(super) kernels_affect_one_another: bool,
 }
 
 pub(super) fn with_nul(ptx: String) -> Vec<u8> {
@@ -63,7 +63,7 @@ pub(super) fn assemble(
         whole.image = piece.image;
         whole.ptx = piece.ptx.or(whole.ptx);
         whole.symbols = piece.symbols;
-        whole.kernels_share_resources |= piece.kernels_share_resources;
+        whole.kernels_affect_one_another |= piece.kernels_affect_one_another;
         whole.log += &piece.log;
     }
     if let Some(fatbin) = fatbin {
@@ -82,7 +82,8 @@ pub(super) fn assemble(
         log: whole.log,
         symbols: whole.symbols,
         kernels: kernels.into_iter().collect(),
-        kernels_share_resources: whole.kernels_share_resources,
+        kernels_affect_one_another: whole.kernels_affect_one_another,
+        mode: None,
     })
 }
 

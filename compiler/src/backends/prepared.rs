@@ -7,8 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::Serialize;
 
-use super::pch::NoPch;
-use super::{Job, Task};
+use super::{HeaderStore, Job, Task};
 use crate::formats::log::SourceFile;
 use crate::includes::text::decode::text_digest;
 use crate::model::not_cached::NotCached;
@@ -92,7 +91,7 @@ impl Inputs {
         let job = Job {
             task,
             libraries,
-            pch: Err(NoPch::NotCuda),
+            header_store: HeaderStore::Off,
         };
         Prepared { job, inputs: self }
     }

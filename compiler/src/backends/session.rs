@@ -1,15 +1,19 @@
 //! What jobs leave for later jobs in the same process.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, Once};
+use std::sync::{Arc, Once, OnceLock};
 
-use super::cuda::pch::PchStore;
+use rtc_store::Memory;
+
 use super::cuda::staging::Staging;
+use crate::toolkit::file_index::FileIndex;
 use crate::util::scratch::{self, Scratch};
 
 /// Dropping it removes its files.
 pub(crate) struct Session {
-    pub(super) pchs: Mutex<PchStore>,
+    pub(super) headers: Arc<Memory>,
+    /// It spares hashing the toolkit's files to learn whether a precompiled header holds.
+    pub(super) toolkit_index: OnceLock<FileIndex>,
     pub(super) staging: Staging,
     pub(super) scratch: Scratch,
     /// Whether the process does nothing but this session's jobs, one at a time.
@@ -17,8 +21,10 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn in_this_process() -> Self {
+    /// `headers` holds the precompiled headers, which need no files and so may outlive the session.
+    pub(crate) fn in_this_process(headers: Arc<Memory>) -> Self {
         Self {
+            headers,
             is_in_worker: false,
             ..Self::of_worker(Scratch::unused_path())
         }
@@ -29,7 +35,8 @@ impl Session {
         static FIRST_SESSION: Once = Once::new();
         FIRST_SESSION.call_once(scratch::remove_abandoned);
         Self {
-            pchs: Mutex::new(PchStore::new()),
+            headers: Arc::new(Memory::new(None)),
+            toolkit_index: OnceLock::new(),
             staging: Staging::new(),
             scratch: Scratch::new(folder),
             is_in_worker: true,

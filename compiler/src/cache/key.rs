@@ -23,17 +23,12 @@ impl KeyBase {
     ) -> Result<Self, NotCached> {
         let inputs = &prepared.inputs;
         let mut hasher = blake3::Hasher::new();
-        hasher.update(&RESULT_VERSION.to_le_bytes());
+        hasher.update(&of_compiler(prepared, environment, index)?);
         hasher.update(&identity.digest);
         for file in &inputs.files {
             hasher.update(&file.digest);
         }
-        for library in &inputs.libraries {
-            hasher.update(&index.fingerprint(library(&prepared.job.libraries))?);
-        }
         hasher.update(&inputs.resolved);
-        let variables = environment.starting_with(prepared.job.backend().variables());
-        postcard::to_io(&variables, &mut hasher).expect("hashing cannot fail");
         Ok(Self(hasher.finalize().into()))
     }
 
@@ -43,4 +38,20 @@ impl KeyBase {
         }
         digest_of(&(self.0, expressions))
     }
+}
+
+/// All that tells the code which runs a job from any other: this crate's, the libraries and their variables.
+pub(super) fn of_compiler(
+    prepared: &Prepared,
+    environment: &Environment,
+    index: &FileIndex,
+) -> Result<Digest, NotCached> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&RESULT_VERSION.to_le_bytes());
+    for library in &prepared.inputs.libraries {
+        hasher.update(&index.fingerprint(library(&prepared.job.libraries))?);
+    }
+    let variables = environment.starting_with(prepared.job.backend().variables());
+    postcard::to_io(&variables, &mut hasher).expect("hashing cannot fail");
+    Ok(hasher.finalize().into())
 }

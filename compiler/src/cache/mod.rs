@@ -26,11 +26,10 @@ pub(crate) use self::key::KeyBase;
 pub(crate) use self::miss::Miss;
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::values::ProgramsByVariant;
-use self::values::SavedIndex;
 use self::variants::Groups;
 use crate::backends::identity::Identity;
 use crate::backends::variables::Environment;
-use crate::backends::{Job, Prepared};
+use crate::backends::{HeaderFolder, Job, Prepared};
 use crate::formats::log;
 use crate::includes::manifest::Manifest;
 use crate::includes::tracker::Tracked;
@@ -89,6 +88,17 @@ impl Cache {
             &self.environment,
             self.index(&prepared.job),
         )
+    }
+
+    /// Where a job can keep precompiled headers for later processes.
+    pub(crate) fn header_folder(&self, prepared: &Prepared) -> Option<HeaderFolder> {
+        let disk = self.disk.as_ref()?;
+        let index = self.index(&prepared.job);
+        Some(HeaderFolder {
+            root: disk.root.clone().into(),
+            limit: disk.limit,
+            compiler: key::of_compiler(prepared, &self.environment, index).ok()?,
+        })
     }
 
     /// Asks memory and the disk.
@@ -252,22 +262,15 @@ impl Cache {
         if !job.backend().uses_toolkit() {
             return &self.empty_index;
         }
-        self.toolkit_index.get_or_init(|| {
-            if let Some(disk) = &self.disk
-                && let Some(saved) = disk.get::<SavedIndex>(&index_key(job))
-            {
-                return FileIndex::restored(Arc::unwrap_or_clone(saved).0);
-            }
-            FileIndex::default()
+        self.toolkit_index.get_or_init(|| match &self.disk {
+            Some(disk) => FileIndex::load(disk, &job.libraries),
+            None => FileIndex::default(),
         })
     }
 
-    /// Without the saved index, the next process only has to hash the toolkit's files again.
     fn save_index(&self, job: &Job) {
-        if let Some(disk) = &self.disk
-            && let Some(files) = self.index(job).take_unsaved()
-        {
-            let _ = disk.put(&index_key(job), Arc::new(SavedIndex(files)));
+        if let Some(disk) = &self.disk {
+            self.index(job).save(disk, &job.libraries);
         }
     }
 }
@@ -294,9 +297,4 @@ impl Found {
             earlier.with_first(manifest, result_key)
         })
     }
-}
-
-/// The index is this machine's own, so its key may hold the toolkit's paths.
-fn index_key(job: &Job) -> Digest {
-    digest_of(&("toolkit", &job.libraries))
 }

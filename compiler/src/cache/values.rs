@@ -6,18 +6,14 @@ use rtc_store::{Kind, Value};
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Candidates, Entry};
-use crate::toolkit::file_index::IndexedFiles;
 use crate::util::hash::Digest;
 
-/// Roughly what one file of a manifest or an index takes in memory, and likewise one variant.
+/// Roughly what one file of a manifest takes in memory, and likewise one variant.
 const ITEM_BYTES: usize = 128;
 
 /// The key of the program that holds each variant, by the digest of the variant's expression.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ProgramsByVariant(pub(super) BTreeMap<Digest, Digest>);
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct SavedIndex(pub(super) IndexedFiles);
 
 impl Value for Entry {
     const KIND: Kind = Kind::Result;
@@ -42,14 +38,6 @@ impl Value for Candidates {
 
 impl Value for ProgramsByVariant {
     const KIND: Kind = Kind::Variant;
-
-    fn bytes_in_memory(&self) -> usize {
-        self.0.len() * ITEM_BYTES
-    }
-}
-
-impl Value for SavedIndex {
-    const KIND: Kind = Kind::Toolkit;
 
     fn bytes_in_memory(&self) -> usize {
         self.0.len() * ITEM_BYTES

@@ -51,14 +51,6 @@ impl Listing {
         }
         listing
     }
-
-    /// The text of a listing that lacks its start, as that of a compile with a precompiled header
-    /// does, made whole with the text `start` up to the line `marker`.
-    pub(crate) fn spliced(start: &str, marker: &str, rest: &str) -> Option<String> {
-        let (before, _) = start.split_once(marker)?;
-        let (_, after) = rest.split_once(marker)?;
-        Some(format!("{before}{marker}{after}"))
-    }
 }
 
 /// `text` with the separator that an entry's path has. Windows has two.

@@ -76,7 +76,7 @@ impl<'a> Finder<'a> {
         location.clone()
     }
 
-    fn exists(&mut self, location: &Location) -> bool {
+    pub(super) fn exists(&mut self, location: &Location) -> bool {
         if let Some(&exists) = self.known.get(location) {
             return exists;
         }

@@ -1,9 +1,8 @@
 //! The standard headers that NVRTC lacks. Their text is in the crate's `include` folder.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use super::scan::Scan;
-use crate::util::hash::{Digest, digest_of};
 
 macro_rules! headers {
     ($($name:literal)+) => {
@@ -37,13 +36,6 @@ pub(crate) fn scan(name: &str) -> Option<Arc<Scan>> {
     Some(scan.clone())
 }
 
-/// A digest of the headers and of the implicit names.
-pub(crate) fn digest() -> &'static Digest {
-    static DIGEST: LazyLock<Digest> =
-        LazyLock::new(|| digest_of(&(&HEADERS[..], super::implicit::TABLE)));
-    &DIGEST
-}
-
 fn position(name: &str) -> Option<usize> {
     HEADERS.binary_search_by_key(&name, |(name, _)| name).ok()
 }
@@ -59,7 +51,6 @@ mod tests {
         for file in crate::util::files::all_under(&folder).unwrap() {
             names.push(file.file_name().unwrap().to_str().unwrap().to_owned());
         }
-        names.retain(|name| name != "implicit.txt");
         assert_eq!(names, super::HEADERS.map(|(name, _)| name));
     }
 }

@@ -1,6 +1,6 @@
 //! Keeping track of what a compile reads and looks for, to make its [`Manifest`].
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{env, fs, mem};
@@ -11,7 +11,6 @@ use super::dependency_scan::DependencyScan;
 use super::header_set::HeaderSet;
 use super::manifest::{EmbeddedPath, FileNumbers, Manifest, Observation, State};
 use super::roots::{Location, RootKind};
-use super::scan::host_macros::{self, Predefined};
 use super::scan::pasting::{Fragments, PROBE_WORDS, may_have_operator};
 use super::scan::{Scan, words};
 use super::stamps::Stamps;
@@ -31,17 +30,15 @@ pub(crate) struct Tracker<'a> {
     /// The request's own macros and expressions.
     from_request: OpenedText,
     source: OpenedText,
-    /// Each header that any try has opened, and its position in that list.
+    /// Each header that any call has opened, and its position in that list.
     headers: Vec<OpenedText>,
     header_positions: HashMap<Location, usize>,
-    /// The positions of those that the latest try opened.
-    opened_in_this_try: BTreeSet<usize>,
+    /// The toolkit's and the supplied headers that a precompiled header holds. They are not scanned again.
+    precompiled: Vec<Location>,
     observations: Vec<Observation>,
     positions: HashMap<Location, usize>,
     embedded_roots: BTreeSet<usize>,
     embeds_working_dir: bool,
-    /// Whether an include or a probe found one of the supplied headers.
-    pub(crate) has_found_supplied: bool,
     findings: Vec<Finding>,
     finding_digests: HashSet<Digest>,
     not_cached: Option<NotCached>,
@@ -60,22 +57,37 @@ pub(super) struct OpenedText {
 pub(crate) struct OpenedFile<'a> {
     /// As logs spell it.
     pub(crate) name: String,
+    pub(crate) location: &'a Location,
     pub(crate) text: &'a str,
     pub(crate) scan: &'a Scan,
+}
+
+impl OpenedFile<'_> {
+    pub(crate) fn place_at(&self, offset: usize) -> Place {
+        let line_breaks = memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset]);
+        Place {
+            file: self.name.clone(),
+            line: line_breaks.count() as u32 + 1,
+        }
+    }
 }
 
 /// What is known of a run besides its result, whether or not it succeeded.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tracked {
     pub(crate) manifest: Manifest,
-    /// What this crate found itself, such as a condition on a macro that only nvcc defines.
+    /// What this crate found itself, such as a call of a host function.
     pub(crate) findings: Vec<Finding>,
     pub(crate) not_cached: Option<NotCached>,
 }
 
 impl<'a> Tracker<'a> {
     /// Scans the unit. `expressions` are compiled along with it.
-    pub(crate) fn start(unit: &'a Unit, expressions: &[String]) -> Result<Self> {
+    pub(crate) fn start(
+        unit: &'a Unit,
+        expressions: &[String],
+        supplied: HeaderSet,
+    ) -> Result<Self> {
         let started = SystemTime::now();
         let mut stamps = Stamps::default();
         for root in unit.roots.iter() {
@@ -83,7 +95,7 @@ impl<'a> Tracker<'a> {
                 stamps.watch(root.folder());
             }
         }
-        let dependencies = DependencyScan::new(unit, HeaderSet::ForDeviceCode, stamps)?;
+        let dependencies = DependencyScan::new(unit, supplied, stamps)?;
         let mut from_request = unit.macro_directives();
         for expression in expressions {
             from_request += &format!("({expression})\n");
@@ -105,12 +117,11 @@ impl<'a> Tracker<'a> {
             source,
             headers: Vec::new(),
             header_positions: HashMap::new(),
-            opened_in_this_try: BTreeSet::new(),
+            precompiled: Vec::new(),
             observations: Vec::new(),
             positions: HashMap::new(),
             embedded_roots: BTreeSet::new(),
             embeds_working_dir: false,
-            has_found_supplied: false,
             findings: Vec::new(),
             finding_digests: HashSet::new(),
             not_cached: None,
@@ -124,7 +135,7 @@ impl<'a> Tracker<'a> {
         self.dependencies = DependencyScan::new(self.dependencies.unit, supplied, stamps)?;
         self.headers.clear();
         self.header_positions.clear();
-        self.opened_in_this_try.clear();
+        self.precompiled.clear();
         Ok(())
     }
 
@@ -162,12 +173,6 @@ impl<'a> Tracker<'a> {
         fragments.make_any_of(words)
     }
 
-    /// Begins the notes of one run of the compiler. The manifest keeps what earlier runs met, since
-    /// their outcomes led to this one.
-    pub(crate) fn begin_try(&mut self) {
-        self.opened_in_this_try.clear();
-    }
-
     pub(super) fn texts(&self) -> impl Iterator<Item = &OpenedText> {
         [&self.from_request, &self.source]
             .into_iter()
@@ -175,7 +180,13 @@ impl<'a> Tracker<'a> {
     }
 
     fn opened_files(&self) -> impl Iterator<Item = &Location> {
-        self.texts().filter_map(|opened| opened.location.as_ref())
+        let scanned = self.texts().filter_map(|opened| opened.location.as_ref());
+        scanned.chain(&self.precompiled)
+    }
+
+    /// The opened files but the source.
+    pub(crate) fn opened_headers(&self) -> impl Iterator<Item = &Location> {
+        self.opened_files().skip(1)
     }
 
     pub(super) fn opened_folders(&self) -> BTreeSet<Location> {
@@ -185,14 +196,12 @@ impl<'a> Tracker<'a> {
     /// Notes that the compiler read the header at `location`, and gives its scan.
     pub(crate) fn note_read(&mut self, location: &Location) -> Result<Arc<Scan>> {
         if let Some(&position) = self.header_positions.get(location) {
-            self.opened_in_this_try.insert(position);
             return Ok(self.headers[position].scan.clone());
         }
         let roots = &self.dependencies.unit.roots;
         let mut users_text = None;
         let scan = match roots[location.root].kind {
             RootKind::Supplied => {
-                self.has_found_supplied = true;
                 let name = normalised(&location.path);
                 self.dependencies
                     .finder
@@ -215,7 +224,6 @@ impl<'a> Tracker<'a> {
                 file.scan.clone()
             }
         };
-        self.opened_in_this_try.insert(self.headers.len());
         self.header_positions
             .insert(location.clone(), self.headers.len());
         self.headers.push(OpenedText {
@@ -224,6 +232,47 @@ impl<'a> Tracker<'a> {
             users_text,
         });
         Ok(scan)
+    }
+
+    /// Takes over what the making of a precompiled header read and looked for. The caller has checked
+    /// that its `manifest` holds.
+    pub(crate) fn adopt(&mut self, manifest: &Manifest, opened: &[Location]) -> Result<()> {
+        let roots = &self.dependencies.unit.roots;
+        let mut known: HashSet<_> = self.precompiled.iter().cloned().collect();
+        for location in opened {
+            match roots[location.root].kind {
+                RootKind::Toolkit | RootKind::Supplied => {
+                    if known.insert(location.clone()) {
+                        self.precompiled.push(location.clone());
+                    }
+                }
+                _ => _ = self.note_read(location)?,
+            }
+        }
+        for observed in &manifest.observations {
+            let location = &observed.location;
+            if roots[location.root].kind == RootKind::Toolkit {
+                let position = self.observe(location, observed.state);
+                let state = &mut self.observations[position].state;
+                *state = observed.state.max(*state);
+                continue;
+            }
+            let now = match observed.state {
+                State::Read(_) => self
+                    .positions
+                    .get(location)
+                    .map(|&at| self.observations[at].state),
+                // This stamps the place, so that a change from now on is noticed.
+                _ if self.dependencies.finder.exists(location) => Some(State::Found),
+                _ => Some(State::Absent),
+            };
+            if now != Some(observed.state) {
+                let file = roots.spelling(location);
+                self.mark_not_cached(NotCached::FileChanged { file });
+            }
+            self.observe(location, observed.state);
+        }
+        Ok(())
     }
 
     /// Notes that the result depends on the contents of a file. With no `digest` it has gone.
@@ -243,8 +292,7 @@ impl<'a> Tracker<'a> {
         let root = &self.dependencies.unit.roots[location.root];
         match root.kind {
             // The key covers these.
-            RootKind::Memory | RootKind::Name => {}
-            RootKind::Supplied => self.has_found_supplied |= has_file,
+            RootKind::Memory | RootKind::Name | RootKind::Supplied => {}
             RootKind::Folder | RootKind::IncludeDir | RootKind::Toolkit => {
                 let place = self.dependencies.finder.deciding_place(location);
                 let state = if has_file {
@@ -300,21 +348,24 @@ impl<'a> Tracker<'a> {
         self.not_cached.get_or_insert(reason);
     }
 
-    pub(crate) fn is_cacheable(&self) -> bool {
-        self.not_cached.is_none()
-    }
-
     /// The user's texts that were compiled.
     pub(crate) fn users_texts(&self) -> impl Iterator<Item = &str> {
         self.texts()
             .filter_map(|opened| opened.users_text.as_deref())
     }
 
+    pub(crate) fn users_header_texts(&self) -> impl Iterator<Item = &str> {
+        let headers = self.headers.iter();
+        headers.filter_map(|opened| opened.users_text.as_deref())
+    }
+
     /// The source, and the user's headers that were opened.
     pub(crate) fn users_files(&self) -> impl Iterator<Item = OpenedFile<'_>> {
         self.texts().filter_map(|opened| {
+            let location = opened.location.as_ref()?;
             Some(OpenedFile {
-                name: self.name_of(opened.location.as_ref()?),
+                name: self.name_of(location),
+                location,
                 text: opened.users_text.as_deref()?,
                 scan: &opened.scan,
             })
@@ -349,76 +400,21 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// Warns, once for each, of the macros that the user's conditions test and that only nvcc defines.
-    pub(crate) fn note_host_macros(&mut self, predefined: Predefined) {
-        let mut tests = BTreeMap::new();
-        for file in self.users_files() {
-            for (name, line) in host_macros::tested(file.text, predefined) {
-                let file = file.name.clone();
-                tests.entry(name).or_insert(Place { file, line });
-            }
-        }
-        for (name, place) in tests {
-            if !self
-                .dependencies
-                .unit
-                .macros
-                .iter()
-                .any(|each| each.name() == name)
-            {
-                self.add_finding(Finding::TestsHostMacro { place, name });
-            }
-        }
+    /// Forgets the findings so far, and gives them.
+    pub(crate) fn take_findings(&mut self) -> Vec<Finding> {
+        self.finding_digests.clear();
+        mem::take(&mut self.findings)
     }
 
-    /// The user's headers that were opened.
-    pub(crate) fn users_header_texts(&self) -> impl Iterator<Item = &str> {
-        self.headers
-            .iter()
-            .filter_map(|opened| opened.users_text.as_deref())
-    }
-
-    /// Every header that was opened. The toolkit's are read again.
-    pub(crate) fn header_texts(&self) -> impl Iterator<Item = Arc<str>> {
+    /// The text of each of the toolkit's headers that was opened.
+    pub(crate) fn toolkit_texts(&self) -> impl Iterator<Item = String> {
         let roots = &self.dependencies.unit.roots;
-        self.headers.iter().filter_map(|opened| {
-            let location = opened.location.as_ref()?;
-            match roots[location.root].kind {
-                RootKind::Supplied => Some(
-                    self.dependencies
-                        .finder
-                        .supplied
-                        .text(&normalised(&location.path))?
-                        .into(),
-                ),
-                RootKind::Toolkit => {
-                    let bytes = fs::read(roots.path(location)).ok()?;
-                    Some(String::from_utf8_lossy(&bytes).into())
-                }
-                _ => opened.users_text.clone(),
-            }
+        let files = self.opened_files();
+        let in_toolkit = files.filter(|file| roots[file.root].kind == RootKind::Toolkit);
+        in_toolkit.map(|file| {
+            let bytes = fs::read(roots.path(file)).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).into_owned()
         })
-    }
-
-    /// The implicit macros that the user's conditions depended on in the latest try, and that none of
-    /// its files has a definition of.
-    pub(crate) fn undefined_tested_macros(&self) -> BTreeSet<&'static str> {
-        let mut texts = vec![&self.from_request, &self.source];
-        texts.extend(
-            self.opened_in_this_try
-                .iter()
-                .map(|&position| &self.headers[position]),
-        );
-        let mut names = BTreeSet::new();
-        for opened in &texts {
-            if opened.users_text.is_some() {
-                names.extend(&opened.scan.tested_macros);
-            }
-        }
-        for opened in &texts {
-            names.retain(|name: &&str| !opened.scan.defined_macros.contains(*name));
-        }
-        names
     }
 
     /// Notes that the image may hold the path of any file that was compiled.

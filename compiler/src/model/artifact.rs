@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Arch, Emit};
+use crate::{Arch, Emit, Mode};
 
 /// The cache and bundles store this, so changing it changes both their formats.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,9 +16,13 @@ pub(crate) struct Artifact {
     pub(crate) log: String,
     pub(crate) symbols: Vec<Instantiation>,
     pub(crate) kernels: Vec<String>,
-    /// Several expressions were instantiated, and the code calls through a pointer. Each kernel that
-    /// does so then gets the registers and the memory of every function that it could be calling.
-    pub(crate) kernels_share_resources: bool,
+    /// Several expressions were instantiated, and one of them may have got other code than it would alone.
+    /// A kernel that calls through a pointer gets the registers and the memory of every function that it
+    /// could be calling, and one expression can decide the mode of all.
+    #[serde(rename = "kernels_share_resources")]
+    pub(crate) kernels_affect_one_another: bool,
+    #[serde(default)]
+    pub(crate) mode: Option<Mode>,
 }
 
 /// An expression that was instantiated, and the symbol that it got.

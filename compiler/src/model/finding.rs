@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Diagnostic, Severity};
 
 pub(crate) const DUPLICATE_HINT: &str = "keep one definition, or make it `static` or `inline`";
+pub(crate) const HOST_CODE_HINT: &str = "turn `deny_host_code` (`--deny-host-code`) off, so that host \
+    code is set aside, or put it inside `#ifndef __CUDACC_RTC__`. What kernels use needs `__device__`";
 pub(crate) const UNDEFINED_HINT: &str =
     "add the input that defines it, compiled as relocatable code";
 
@@ -32,12 +34,15 @@ pub(crate) enum Finding {
     HostCodeWasSetAside {
         templates: Vec<String>,
     },
-    /// The file has no host code, but was compiled as if it had.
-    NeedsNvccsDialect,
-    /// A condition tests a macro that nvcc defines, and that this compile lacked.
-    TestsHostMacro {
+    /// The condition at `place` tests `subject`, which only nvcc has, but nvcc's mode failed with `cause`.
+    NvccsModeFailed {
         place: Place,
-        name: String,
+        subject: String,
+        cause: String,
+    },
+    /// `place` is that of the first host function, host variable or host header's include.
+    HostCodeIsDenied {
+        place: Place,
     },
     NoKernelIsLeft {
         templates: Vec<String>,
@@ -56,11 +61,6 @@ pub(crate) enum Finding {
     CannotSlice {
         place: Place,
         cause: String,
-    },
-    /// `feature` is one in which NVRTC's preprocessor differs from the host compiler's.
-    PreprocessorDiffers {
-        place: Place,
-        feature: String,
     },
 }
 
@@ -84,9 +84,7 @@ impl Finding {
     /// The name of the file that it is about, if a result that is cached can have it.
     pub(crate) fn file_mut(&mut self) -> Option<&mut String> {
         match self {
-            Self::TestsHostMacro { place, .. } | Self::PreprocessorDiffers { place, .. } => {
-                Some(&mut place.file)
-            }
+            Self::NvccsModeFailed { place, .. } => Some(&mut place.file),
             _ => None,
         }
     }
@@ -120,17 +118,17 @@ impl Finding {
                 Diagnostic::new(Severity::Error, &message).with_hint(unresolved_hint(&message))
             }
             Self::HostCodeWasSetAside { templates } => set_aside_note(templates),
-            Self::NeedsNvccsDialect => Diagnostic::new(
-                Severity::Note,
-                "NVRTC alone refuses this file, so it was given the names and keywords that nvcc has",
-            ),
-            Self::TestsHostMacro { place, name } => {
-                branch_warning(place, &format!("{name} is not defined here"))
-            }
-            Self::PreprocessorDiffers { place, feature } => branch_warning(
+            Self::NvccsModeFailed {
                 place,
-                &format!("{feature} does not work here as with the host compiler"),
-            ),
+                subject,
+                cause,
+            } => branch_warning(place, subject, cause),
+            Self::HostCodeIsDenied { place } => place
+                .diagnostic(
+                    Severity::Error,
+                    "this is host code, which the request denies",
+                )
+                .with_hint(HOST_CODE_HINT),
             Self::NoKernelIsLeft {
                 templates,
                 launches,
@@ -167,12 +165,16 @@ fn set_aside_note(templates: &[String]) -> Diagnostic {
     note
 }
 
-fn branch_warning(place: &Place, cause: &str) -> Diagnostic {
-    let message = format!("{cause}, so this may take another branch than under nvcc");
-    let hint = "if the branch matters to device code, test `__CUDACC_RTC__` in the same condition";
-    place
-        .diagnostic(Severity::Warning, &message)
-        .with_hint(hint)
+fn branch_warning(place: &Place, subject: &str, cause: &str) -> Diagnostic {
+    let message =
+        format!("only nvcc has {subject}, so this may take another branch than under nvcc");
+    let mut warning = place.diagnostic(Severity::Warning, &message);
+    warning.notes.push(format!(
+        "the file was compiled as bare NVRTC does, because nvcc's mode failed: {cause}"
+    ));
+    warning.with_hint(
+        "see those errors with `like_nvcc` (`--like-nvcc`), or choose NVRTC's branch by testing `__CUDACC_RTC__`",
+    )
 }
 
 fn no_kernel_error(templates: &[String], launches: &[String]) -> Diagnostic {

@@ -9,6 +9,7 @@ pub(crate) mod error;
 pub(crate) mod facts;
 pub(crate) mod finding;
 pub mod limits;
+pub(crate) mod mode;
 pub(crate) mod not_cached;
 pub(crate) mod output;
 mod render;

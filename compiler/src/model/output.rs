@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::artifact::{Artifact, Instantiation};
 use crate::util::files;
-use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Result, Timings};
+use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Mode, Result, Timings};
 
 /// What a request produced. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -96,6 +96,12 @@ impl Output {
     /// The kind of image.
     pub fn emit(&self) -> Emit {
         self.artifact.emit
+    }
+
+    /// Whether a CUDA source got bare NVRTC's meaning or nvcc's. It is `None` for any other request,
+    /// and for an entry of a bundle whose release had no modes.
+    pub fn mode(&self) -> Option<Mode> {
+        self.artifact.mode
     }
 
     /// The archs that it was compiled for. OpenCL has none.

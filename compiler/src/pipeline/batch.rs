@@ -8,8 +8,6 @@ use super::context::{Context, Role};
 use super::feeder::{Feeder, Submission};
 use super::shared::Pipeline;
 use super::stages::{Answer, Lookup, Pending};
-use crate::backends::Session;
-use crate::backends::pch::{self, PchPlan, Prefix};
 use crate::workers::Ticket;
 use crate::{Compiler, Output, Request, Result};
 
@@ -41,14 +39,10 @@ struct Miss {
     position: usize,
     context: Context,
     pending: Box<Pending>,
-    prefix: Option<Prefix>,
 }
 
 impl Compiler {
     /// Compiles requests side by side, and returns their results in the requests' order.
-    ///
-    /// Requests that begin with the same includes, and have the same options, share a precompiled
-    /// header.
     pub fn compile_all(
         &self,
         requests: impl IntoIterator<Item = impl Into<Request>>,
@@ -112,7 +106,7 @@ impl Pipeline {
             let result = batch.context(requests.remove(0)).answer_here();
             return (batch.finished)(0, result);
         }
-        // The hits come first, which shows how many misses share each precompiled header.
+        // The hits come first, so that none of them waits for a compile.
         let misses = batch.look_up(requests);
         batch.compile(misses);
     }
@@ -139,27 +133,19 @@ impl Batch<'_> {
     }
 
     fn compile(&mut self, mut misses: Vec<Miss>) {
-        // A worker keeps few headers, so requests that share one go together, and these slow ones first.
         let priority = |miss: &Miss| miss.context.request.common().priority;
-        misses.sort_unstable_by(|a, b| {
-            let a_order = (Reverse((priority(a), &a.prefix)), a.position);
-            a_order.cmp(&(Reverse((priority(b), &b.prefix)), b.position))
-        });
-        let prefixes: Vec<_> = misses.iter().map(|miss| miss.prefix.as_ref()).collect();
-        let plans = pch::plans(&prefixes);
+        misses.sort_unstable_by_key(|miss| (Reverse(priority(miss)), miss.position));
 
         let pipeline = self.pipeline;
-        let session = Arc::new(Session::in_this_process());
+        let session = Arc::new(pipeline.session());
         let queue = pipeline.queues.compiles();
-        let planned = misses.into_iter().zip(plans);
-        let mut feeder = Feeder::new(queue, pipeline.jobs, self.jobserver(), planned);
-        let submission_for = |(miss, plan): (Miss, Option<PchPlan>)| {
+        let mut feeder = Feeder::new(queue, pipeline.jobs, self.jobserver(), misses);
+        let submission_for = |miss: Miss| {
             let mut context = miss.context;
             // With its old ticket, the rest of the batch would go before any later request.
             if context.role != Role::LinkSource {
                 context.ticket = pipeline.tickets.issue(&context.request);
             }
-            context.pch = plan;
             context.session = Some(session.clone());
             Submission {
                 tag: miss.position,
@@ -195,13 +181,11 @@ fn look_up(position: usize, mut context: Context) -> Result<LookedUp> {
         Lookup::Hit(answer) => return Ok(LookedUp::Hit(answer)),
         Lookup::Miss(pending) => pending,
     };
-    let prefix = pending.prefix(&context);
     pending.shrink();
     context.permit = None;
     Ok(LookedUp::Miss(Box::new(Miss {
         position,
         context,
         pending,
-        prefix,
     })))
 }

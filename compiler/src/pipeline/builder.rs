@@ -109,8 +109,8 @@ impl CompilerBuilder {
         }
     }
 
-    /// Never uses precompiled headers. They change no result, but each worker keeps up to two in
-    /// the temporary folder, and CUB's takes 140 MB.
+    /// Keeps no precompiled header, in memory or in the cache. That changes no result, but each compile
+    /// then preprocesses its headers again.
     pub fn no_precompiled_headers(self) -> Self {
         Self {
             no_precompiled_headers: true,
@@ -158,7 +158,7 @@ impl CompilerBuilder {
         let launcher = self.launcher.unwrap_or_else(default_launcher);
         let jobs = self.jobs.map_or_else(default_jobs, NonZero::get);
         let mut pipeline = Pipeline::new(machine, cache, launcher, jobs);
-        pipeline.uses_pch = !self.no_precompiled_headers;
+        pipeline.stores_headers = !self.no_precompiled_headers;
         pipeline.bundles = Bundles {
             loaded: self.bundles,
             recorder: self.record_bundle.then(Recorder::default),

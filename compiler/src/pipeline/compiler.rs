@@ -142,6 +142,7 @@ impl Compiler {
 
     /// Empties the cache in memory and on disk. Any other file in its folder is left alone.
     pub fn clear_cache(&self) -> Result<()> {
+        self.0.headers.clear();
         match &self.0.cache {
             Some(cache) => cache.clear(),
             None => Ok(()),

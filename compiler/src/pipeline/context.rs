@@ -7,7 +7,6 @@ use tracing::{Span, info_span};
 
 use super::shared::Pipeline;
 use crate::backends::Session;
-use crate::backends::pch::PchPlan;
 use crate::workers::{Permit, Queue, Ticket};
 use crate::{Request, Result, Timings};
 
@@ -23,8 +22,6 @@ pub(super) struct Context {
     pub(super) timings: Timings,
     /// A job that a queue has started already has its permit.
     pub(super) permit: Option<Permit>,
-    /// What a batch knows in advance. Its counts are for the whole batch, however many workers share that.
-    pub(super) pch: Option<PchPlan>,
     /// A batch's session, for compiling in this process.
     pub(super) session: Option<Arc<Session>>,
     pub(super) has_asked_remote: bool,
@@ -35,7 +32,7 @@ pub(super) enum Role {
     Plain,
     /// Its output goes into a link, which bundles record whole.
     LinkSource,
-    /// It holds several of a sweep's variants, so its output is of no use if they share resources.
+    /// It holds several of a sweep's variants, so its output is of no use if they affect one another.
     SharedProgram,
 }
 
@@ -50,7 +47,6 @@ impl Context {
             start: Instant::now(),
             timings: Timings::default(),
             permit: None,
-            pch: None,
             session: None,
             has_asked_remote: false,
         }

@@ -8,7 +8,6 @@ pub(crate) mod compiler;
 mod context;
 mod feeder;
 mod jobs;
-mod pch_history;
 mod queues;
 mod report;
 pub(crate) mod shared;

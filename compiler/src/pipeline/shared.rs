@@ -1,16 +1,17 @@
 //! What a [`Compiler`](crate::Compiler) and its clones share.
 
 use std::num::NonZero;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use lru::LruCache;
+use rtc_store::Memory;
 use rtc_store::remote::Remote;
 
 use super::bundling::Bundles;
-use super::pch_history::PchHistory;
 use super::queues::Queues;
+use crate::backends::Session;
 use crate::cache::Cache;
 use crate::toolkit::Machine;
 use crate::util::hash::Digest;
@@ -25,8 +26,9 @@ pub(crate) struct Pipeline {
     pub(super) bundles: Bundles,
     pub(super) pool: Pool,
     pub(super) jobs: usize,
-    pub(super) uses_pch: bool,
-    pub(super) pch_history: Mutex<PchHistory>,
+    pub(super) stores_headers: bool,
+    /// The precompiled headers of the compiles in this process.
+    pub(super) headers: Arc<Memory>,
     /// When each of the latest compiles ended, by its key.
     pub(super) compile_ends: Mutex<LruCache<Digest, Instant>>,
     pub(super) tickets: Tickets,
@@ -49,8 +51,8 @@ impl Pipeline {
             bundles: Bundles::default(),
             pool: Pool::new(launcher),
             jobs,
-            uses_pch: true,
-            pch_history: Mutex::new(PchHistory::new()),
+            stores_headers: true,
+            headers: Arc::new(Memory::new(None)),
             compile_ends: Mutex::new(LruCache::new(REMEMBERED_COMPILES)),
             tickets: Tickets::default(),
             queues: Queues::new(jobs),
@@ -58,6 +60,10 @@ impl Pipeline {
             compiles: AtomicU64::new(0),
             pch_reuses: AtomicU64::new(0),
         }
+    }
+
+    pub(super) fn session(&self) -> Session {
+        Session::in_this_process(self.headers.clone())
     }
 
     pub(super) fn remote(&self) -> Option<&Remote> {

@@ -14,12 +14,10 @@ use super::caching::{Admission, Key};
 use super::context::{Context, Role, stage};
 use super::report::Report;
 use crate::backends::identity::{Identity, Purpose};
-use crate::backends::pch::{NoPch, PchPlan, PchUse, Prefix};
-use crate::backends::{self, Job, Outcome, Preparation, Prepared, Session};
+use crate::backends::{self, HeaderStore, HeaderUse, Job, Outcome, Preparation, Prepared};
 use crate::cache::KeyBase;
 use crate::cache::bundle::Provenance;
 use crate::model::not_cached::NotCached;
-use crate::util::lock;
 use crate::{Error, Output, Result};
 
 /// A job that waits in a queue keeps no more of its input than this. A larger one is prepared again,
@@ -58,10 +56,6 @@ pub(super) struct KeyedJob {
 }
 
 impl Pending {
-    pub(super) fn prefix(&self, context: &Context) -> Option<Prefix> {
-        context.prefix(&self.job.as_ref()?.prepared).ok()
-    }
-
     /// Drops a large job. Call this before the request is put in a queue.
     pub(super) fn shrink(&mut self) {
         if let Some(job) = &self.job
@@ -202,7 +196,7 @@ impl Context {
     fn run_and_store(&mut self, job: &mut KeyedJob) -> Result<Answer> {
         let libraries = &job.prepared.job.libraries;
         let worker = self.pipeline.pool.program(libraries, Some(&self.ticket))?;
-        job.prepared.job.pch = self.pch_plan(&job.prepared, worker.is_some());
+        job.prepared.job.header_store = self.header_store(&job.prepared);
         let outcome = self.run(&job.prepared.job, worker.as_deref());
         self.permit = None;
         let Outcome {
@@ -250,38 +244,21 @@ impl Context {
         answer
     }
 
-    /// Whether a variant's kernel may have other facts in `output` than it would have alone.
+    /// Whether a variant's kernel may be another in `output` than it would have alone.
     pub(super) fn must_split_variants(&self, output: &Output) -> bool {
-        self.role == Role::SharedProgram && output.artifact.kernels_share_resources
+        self.role == Role::SharedProgram && output.artifact.kernels_affect_one_another
     }
 
-    pub(super) fn prefix(&self, prepared: &Prepared) -> Result<Prefix, NoPch> {
-        if !self.pipeline.uses_pch {
-            return Err(NoPch::TurnedOff);
+    fn header_store(&self, prepared: &Prepared) -> HeaderStore {
+        // An option that keeps a result out of the cache may read files that no manifest lists.
+        if !self.pipeline.stores_headers || prepared.inputs.not_cached.is_some() {
+            return HeaderStore::Off;
         }
-        // Such an option may be one of NVRTC's own for precompiled headers.
-        if prepared.inputs.not_cached.is_some() {
-            return Err(NoPch::OptionWithEffects);
+        let cache = self.pipeline.cache.as_ref();
+        match cache.and_then(|cache| cache.header_folder(prepared)) {
+            Some(folder) => HeaderStore::OnDisk(folder),
+            None => HeaderStore::InMemory,
         }
-        prepared.job.backend().prefix()
-    }
-
-    fn pch_plan(&self, prepared: &Prepared, has_worker: bool) -> Result<PchPlan, NoPch> {
-        if let Some(plan) = &self.pch {
-            let mut plan = plan.clone();
-            // Each worker makes a header of its own.
-            if has_worker {
-                plan.reuses /= self.pipeline.jobs;
-                plan.reuses_with_same_defines /= self.pipeline.jobs;
-            }
-            return Ok(plan);
-        }
-        let prefix = self.prefix(prepared)?;
-        // In this process a header could outlive the compiler, as a file, unless a batch owns it.
-        if !has_worker {
-            return Err(NoPch::AloneInProcess);
-        }
-        Ok(lock(&self.pipeline.pch_history).plan(prefix))
     }
 
     fn run(&mut self, job: &Job, worker: Option<&Path>) -> Result<Outcome> {
@@ -292,6 +269,7 @@ impl Context {
         let span = debug_span!(
             "compile",
             in_worker = worker.is_some(),
+            mode = Empty,
             precompiled_header = Empty
         );
         let run = || match (worker, &self.session) {
@@ -300,12 +278,15 @@ impl Context {
                 "a time limit needs worker processes. Call `init_workers` first in `main`.",
             )),
             (None, Some(session)) => Ok(job.run(session)),
-            (None, None) => Ok(job.run(&Session::in_this_process())),
+            (None, None) => Ok(job.run(&pipeline.session())),
         };
         let outcome = stage(&span, &mut self.timings.compile, run)?;
-        span.record("precompiled_header", display(outcome.pch_use));
-        if outcome.pch_use == PchUse::Reused && outcome.result.is_ok() {
-            pipeline.pch_reuses.fetch_add(1, Relaxed);
+        span.record("precompiled_header", display(outcome.header_use));
+        if let Ok(artifact) = &outcome.result {
+            span.record("mode", artifact.mode.map(display));
+            if outcome.header_use == HeaderUse::Reused {
+                pipeline.pch_reuses.fetch_add(1, Relaxed);
+            }
         }
         Ok(outcome)
     }

@@ -4,25 +4,35 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use rtc_store::{Disk, Kind, Store, Value};
 use serde::{Deserialize, Serialize};
 
-use super::libraries::Origin;
+use super::libraries::{Libraries, Origin};
 use crate::model::not_cached::NotCached;
-use crate::util::hash::{Digest, digest_of_bytes};
+use crate::util::hash::{Digest, digest_of, digest_of_bytes};
 use crate::util::lock;
 use crate::util::metadata::FileMetadata;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct IndexedFile {
+struct IndexedFile {
     metadata: FileMetadata,
     digest: Digest,
 }
 
 /// By the bytes of each file's path.
-pub(crate) type IndexedFiles = HashMap<Bytes, IndexedFile>;
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct IndexedFiles(HashMap<Bytes, IndexedFile>);
+
+impl Value for IndexedFiles {
+    const KIND: Kind = Kind::Toolkit;
+
+    fn bytes_in_memory(&self) -> usize {
+        self.0.len() * size_of::<(Bytes, IndexedFile)>()
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct FileIndex(Mutex<State>);
@@ -34,28 +44,33 @@ struct State {
 }
 
 impl FileIndex {
-    pub(crate) fn restored(files: IndexedFiles) -> Self {
+    /// The index that `disk` has for the toolkit of these `libraries`, or else an empty one.
+    pub(crate) fn load(disk: &Disk, libraries: &Libraries) -> Self {
+        let saved = disk.get(&key_for(libraries)).unwrap_or_default();
         Self(Mutex::new(State {
-            files,
+            files: Arc::unwrap_or_clone(saved),
             is_unsaved: false,
         }))
     }
 
-    /// A copy to save, if a file has been hashed since the last call.
-    pub(crate) fn take_unsaved(&self) -> Option<IndexedFiles> {
+    /// Does nothing unless a file has been hashed since the last call. If saving fails, the next process
+    /// only has to hash the files again.
+    pub(crate) fn save(&self, disk: &Disk, libraries: &Libraries) {
         let mut state = lock(&self.0);
         if !state.is_unsaved {
-            return None;
+            return;
         }
         state.is_unsaved = false;
-        Some(state.files.clone())
+        let files = Arc::new(state.files.clone());
+        drop(state);
+        let _ = disk.put(&key_for(libraries), files);
     }
 
     /// `None` if there is no such file, or it cannot be read.
     pub(crate) fn digest(&self, path: &Path) -> Option<Digest> {
         let metadata = FileMetadata::of(path)?;
         let name = path.as_os_str().as_encoded_bytes();
-        if let Some(file) = lock(&self.0).files.get(name)
+        if let Some(file) = lock(&self.0).files.0.get(name)
             && file.metadata == metadata
         {
             return Some(file.digest);
@@ -67,7 +82,7 @@ impl FileIndex {
         let digest = hasher.finalize().into();
         if is_settled {
             let mut state = lock(&self.0);
-            state.files.insert(
+            state.files.0.insert(
                 Bytes::copy_from_slice(name),
                 IndexedFile { metadata, digest },
             );
@@ -96,4 +111,9 @@ impl FileIndex {
         }
         Ok(digest)
     }
+}
+
+/// The index is this machine's own, so its key may hold the toolkit's paths.
+fn key_for(libraries: &Libraries) -> Digest {
+    digest_of(&("toolkit", libraries))
 }

@@ -69,18 +69,6 @@ pub(crate) fn number_after(path: &Path, label: &str) -> Option<u64> {
     rest.split_whitespace().next()?.parse().ok()
 }
 
-/// How many more bytes fit on the file system of `folder`, if the system tells.
-#[cfg(unix)]
-pub(crate) fn free_bytes(folder: &Path) -> Option<u64> {
-    let usage = rustix::fs::statvfs(folder).ok()?;
-    Some(usage.f_bavail.saturating_mul(usage.f_frsize))
-}
-
-#[cfg(not(unix))]
-pub(crate) fn free_bytes(_folder: &Path) -> Option<u64> {
-    None
-}
-
 /// A path that leads to `file` for as long as it is open, if the system has such paths.
 #[cfg(target_os = "linux")]
 pub(crate) fn path_of_open(file: &File) -> Option<PathBuf> {

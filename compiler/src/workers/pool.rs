@@ -1,6 +1,5 @@
 //! The workers of one compiler.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -9,7 +8,6 @@ use std::time::Duration;
 use super::serve;
 use super::ticket::Ticket;
 use super::worker::{Attempt, Worker};
-use crate::backends::pch::NoPch;
 use crate::backends::{Job, Outcome};
 use crate::toolkit::libraries::Libraries;
 use crate::util::lock;
@@ -81,8 +79,7 @@ impl Pool {
         timeout: Option<Duration>,
         ticket: &Ticket,
     ) -> Result<Outcome> {
-        let mut idle_worker = self.take_idle(job);
-        let mut job = Cow::Borrowed(job);
+        let mut idle_worker = lock(self.idle.get()).pop();
         let mut failure = Error::new(ErrorKind::Crash, "no worker took the job");
         for _ in 0..ATTEMPTS {
             ticket.check()?;
@@ -98,17 +95,12 @@ impl Pool {
                 }
                 Err(error) => return Err(error),
             };
-            match worker.run(&job, timeout, ticket) {
+            match worker.run(job, timeout, ticket) {
                 Attempt::Answered(outcome) => {
                     if !worker.is_poisoned {
                         lock(self.idle.get()).push(worker);
                     }
                     return Ok(*outcome);
-                }
-                // NVRTC maps a precompiled header, so a disk that fills meanwhile ends the process.
-                Attempt::Lost(error) if job.pch.is_ok() && worker.had_bus_error() => {
-                    job.to_mut().pch = Err(NoPch::NoRoom);
-                    failure = error;
                 }
                 Attempt::Lost(error) => return Err(error),
                 Attempt::NotTaken(error) => failure = error,
@@ -158,18 +150,5 @@ impl Pool {
     fn start(&self, program: &Path, ticket: Option<&Ticket>) -> Result<Worker> {
         self.started.fetch_add(1, Ordering::Relaxed);
         Worker::start(program, ticket)
-    }
-
-    /// Prefers a worker that may have the job's precompiled header, and then the last one used.
-    fn take_idle(&self, job: &Job) -> Option<Worker> {
-        let mut idle = lock(self.idle.get());
-        if let Ok(pch) = &job.pch
-            && let Some(position) = idle
-                .iter()
-                .rposition(|worker| worker.last_pch == Some(pch.key))
-        {
-            return Some(idle.remove(position));
-        }
-        idle.pop()
     }
 }

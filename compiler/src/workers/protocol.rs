@@ -11,7 +11,7 @@ use std::io::{BufRead, Read};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::backends::pch::PchUse;
+use crate::backends::HeaderUse;
 use crate::backends::{Job, Outcome, RESULT_VERSION};
 use crate::includes::header_set;
 use crate::includes::tracker::Tracked;
@@ -26,7 +26,7 @@ pub(super) const MARKER_VARIABLE: &str = "RTC_WORKER_MARKER";
 pub(super) const SCRATCH_VARIABLE: &str = "RTC_WORKER_SCRATCH";
 
 /// Raise this when the encoding of an [`Order`] or a [`Reply`] changes.
-const PROTOCOL: u32 = 6;
+const PROTOCOL: u32 = 7;
 /// These two never change, so that any two releases can read each other's greeting.
 const MAGIC: Magic = *b"rtc1";
 const KEY: Digest = *b"gpu-rtc worker protocol, first. ";
@@ -59,7 +59,7 @@ pub(crate) enum Reply {
 pub(crate) struct SentOutcome {
     result: Result<Artifact, SentError>,
     tracked: Tracked,
-    pch_use: PchUse,
+    header_use: HeaderUse,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -156,7 +156,7 @@ impl From<Outcome> for SentOutcome {
         Self {
             result,
             tracked: outcome.tracked,
-            pch_use: outcome.pch_use,
+            header_use: outcome.header_use,
         }
     }
 }
@@ -175,7 +175,7 @@ impl From<SentOutcome> for Outcome {
         Self {
             result,
             tracked: sent.tracked,
-            pch_use: sent.pch_use,
+            header_use: sent.header_use,
         }
     }
 }

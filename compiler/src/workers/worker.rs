@@ -9,9 +9,8 @@ use std::{env, thread};
 
 use super::protocol::{self, Order, Received, Reply};
 use super::ticket::Ticket;
-use crate::backends::pch::PchUse;
 use crate::backends::{Job, Outcome};
-use crate::util::hash::{Digest, random_word};
+use crate::util::hash::random_word;
 use crate::util::scratch::{self, Scratch};
 use crate::{Error, ErrorKind, Result};
 
@@ -34,7 +33,6 @@ pub(super) struct Worker {
     marker: String,
     scratch: PathBuf,
     pub(super) fingerprints: Vec<String>,
-    pub(super) last_pch: Option<Digest>,
     /// It lives, but must not take another job.
     pub(super) is_poisoned: bool,
 }
@@ -110,9 +108,6 @@ impl Worker {
                 ));
             }
         };
-        if matches!(outcome.pch_use, PchUse::Created | PchUse::Reused) {
-            self.last_pch = job.pch.as_ref().ok().map(|pch| pch.key);
-        }
         // After an error, even one that it only printed, nvJitLink can crash in the next link, and
         // libNVVM has leaked.
         self.is_poisoned =
@@ -152,7 +147,6 @@ impl Worker {
             marker,
             scratch,
             fingerprints: Vec::new(),
-            last_pch: None,
             is_poisoned: false,
         })
     }
@@ -195,18 +189,6 @@ impl Worker {
         }
         // It lives on, so it sent a damaged frame.
         Error::new(ErrorKind::Crash, "the worker process stopped answering")
-    }
-
-    #[cfg(unix)]
-    pub(super) fn had_bus_error(&mut self) -> bool {
-        use std::os::unix::process::ExitStatusExt;
-
-        matches!(self.child.try_wait(), Ok(Some(status)) if status.signal() == Some(libc::SIGBUS))
-    }
-
-    #[cfg(not(unix))]
-    pub(super) fn had_bus_error(&mut self) -> bool {
-        false
     }
 
     fn was_killed(&mut self) -> bool {

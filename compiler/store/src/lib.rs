@@ -72,10 +72,18 @@ pub enum Kind {
     Variant,
     /// The digests of a toolkit's files.
     Toolkit,
+    /// A precompiled header.
+    Header,
 }
 
 impl Kind {
-    const ALL: [Self; 4] = [Self::Result, Self::Manifest, Self::Variant, Self::Toolkit];
+    const ALL: [Self; 5] = [
+        Self::Result,
+        Self::Manifest,
+        Self::Variant,
+        Self::Toolkit,
+        Self::Header,
+    ];
 
     fn extension(self) -> &'static str {
         match self {
@@ -83,6 +91,7 @@ impl Kind {
             Self::Manifest => "manifest",
             Self::Variant => "variant",
             Self::Toolkit => "toolkit",
+            Self::Header => "header",
         }
     }
 }

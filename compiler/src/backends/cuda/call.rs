@@ -9,19 +9,16 @@ use rtc_slicer::SIZE_LIMIT;
 
 use super::CudaTask;
 use super::layout::Layout;
-use super::options::follows_builtins;
 use super::output_file::{OutputFile, Written};
 use crate::backends::options::as_strs;
 use crate::formats::log::rename_files;
-use crate::includes::macros::Macro;
 use crate::includes::text::names::under_name;
-use crate::limits;
-use crate::util::scratch::Scratch;
+use crate::includes::unit::Unit;
+use crate::util::scratch::{Scratch, TEMP_DIR_VARIABLE};
+use crate::{Error, ErrorKind, Result, limits};
 
-/// The header, in NVRTC's memory, that holds the implicit names and the request's macros.
+/// The header, in NVRTC's memory, that holds what goes before the source.
 pub(super) const PRELUDE: &str = "__rtc_prelude.h";
-/// An empty header, whose line in a listing shows where a precompiled header ends.
-pub(super) const PCH_END: &str = "__rtc_pch_end.h";
 
 #[derive(Clone)]
 pub(super) struct Call<'a> {
@@ -30,9 +27,7 @@ pub(super) struct Call<'a> {
     pub(super) layout: &'a Layout,
     pub(super) scratch: &'a Scratch,
     pub(super) options: Vec<String>,
-    pub(super) source: &'a str,
-    /// The lines that provide implicit names.
-    pub(super) additions: String,
+    pub(super) prelude: &'a str,
 }
 
 pub(super) struct Response {
@@ -44,6 +39,14 @@ pub(super) struct Response {
     pub(super) listing: io::Result<String>,
 }
 
+/// What a run of the preprocessor writes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Printed {
+    Text,
+    /// The definitions of the macros that stand at the end.
+    Macros,
+}
+
 /// What NVRTC makes a program from.
 pub(super) struct Source<'a> {
     pub(super) name: &'a str,
@@ -53,74 +56,40 @@ pub(super) struct Source<'a> {
 }
 
 impl Call<'_> {
-    pub(super) fn macros_after_builtins(&self) -> impl Iterator<Item = &Macro> {
-        self.task
-            .unit
-            .macros
-            .iter()
-            .filter(|each| follows_builtins(each))
-    }
-
     /// Compiles the source as it is.
     pub(super) fn run(&self) -> Response {
-        self.run_with(
-            &self.program_text(),
-            &self.directives_after_builtins(),
-            None,
-        )
+        self.run_with(&self.program_text(), self.options.clone())
     }
 
     /// Only preprocesses the source, with `ending` after it, and gives the output too.
-    pub(super) fn preprocess(&self, ending: &str) -> io::Result<(Response, Written)> {
-        let file = OutputFile::new(self.scratch)?;
-        let mut call = self.clone();
-        // These are options of NVRTC's front end, which NVIDIA does not document.
-        let output = format!("-Xcudafe=--output={}", file.path().display());
-        call.options.extend(["-Xcudafe=-E".to_owned(), output]);
+    pub(super) fn preprocess(&self, ending: &str, printed: Printed) -> Result<(Response, Written)> {
         let text = self.program_text().into_owned() + ending;
-        file.capture(SIZE_LIMIT as u64, || {
-            call.run_with(&text, &self.directives_after_builtins(), None)
+        only_preprocess(self.scratch, &self.options, printed, |options| {
+            self.run_with(&text, options)
         })
     }
 
-    fn directives_after_builtins(&self) -> String {
-        self.macros_after_builtins()
-            .map(Macro::as_directive)
-            .collect()
-    }
-
     fn program_text(&self) -> Cow<'_, str> {
-        let name = self.task.unit.source_name();
+        let unit = &self.task.unit;
+        let name = unit.source_name();
         if let Some(path) = &self.layout.source_copy {
             format!("#include \"{path}\"\n").into()
         } else if self.layout.program_name == name {
-            self.source.into()
+            Cow::Borrowed(&unit.text)
         } else {
-            under_name(&name, self.source).into()
+            under_name(&name, &unit.text).into()
         }
     }
 
-    /// Compiles `source` in its place, after the directives `macros`.
-    pub(super) fn run_with(
-        &self,
-        source: &str,
-        macros: &str,
-        pch_option: Option<String>,
-    ) -> Response {
-        let mut options = self.options.clone();
+    fn run_with(&self, source: &str, mut options: Vec<String>) -> Response {
         let mut headers = Vec::new();
-        let prelude = format!("{}{macros}", self.additions);
-        if !prelude.is_empty() {
+        if !self.prelude.is_empty() {
             options.push(format!("--pre-include={PRELUDE}"));
-            headers.push(Header::new(PRELUDE, &prelude));
+            headers.push(Header::new(PRELUDE, self.prelude));
         }
         options.extend_from_slice(&self.layout.options);
         for (name, header) in &self.layout.in_memory {
             headers.push(Header::new(name, &header.text));
-        }
-        if let Some(option) = pch_option {
-            options.push(option);
-            headers.push(Header::new(PCH_END, ""));
         }
         let listing_file = OutputFile::new(self.scratch);
         if let Ok(file) = &listing_file {
@@ -143,15 +112,6 @@ impl Call<'_> {
             listing: listing_file.and_then(|file| file.read(limits::SOURCE_BYTES)),
         }
     }
-
-    /// `log` with the source under the user's name for it.
-    pub(super) fn in_users_terms(&self, log: &str) -> String {
-        let names = HashMap::from([(
-            self.layout.program_name.clone(),
-            self.task.unit.source_name(),
-        )]);
-        rename_files(log, &names)
-    }
 }
 
 impl Source<'_> {
@@ -169,4 +129,37 @@ pub(super) fn log_of(result: &rtc::Result<Compiled>) -> String {
         Ok(compiled) => compiled.log().unwrap_or_default(),
         Err(error) => error.log().to_owned(),
     }
+}
+
+/// Has `run` call NVRTC with `options` and those that make it only preprocess.
+pub(super) fn only_preprocess<T>(
+    scratch: &Scratch,
+    options: &[String],
+    printed: Printed,
+    run: impl FnOnce(Vec<String>) -> T,
+) -> Result<(T, Written)> {
+    let file = OutputFile::new(scratch).map_err(cannot_capture)?;
+    // These are options of NVRTC's front end, which NVIDIA does not document.
+    let mut options = options.to_vec();
+    options.push("-Xcudafe=-E".to_owned());
+    options.push(format!("-Xcudafe=--output={}", file.path().display()));
+    if printed == Printed::Macros {
+        options.push("-Xcudafe=--list_macros".to_owned());
+    }
+    file.capture(SIZE_LIMIT as u64, || run(options))
+        .map_err(cannot_capture)
+}
+
+fn cannot_capture(cause: io::Error) -> Error {
+    let message = format!(
+        "preprocessing takes a temporary file: {cause}. Set {TEMP_DIR_VARIABLE} to a folder that \
+         can be written."
+    );
+    Error::new(ErrorKind::Io, message)
+}
+
+/// `log` with the program under the user's name for the source.
+pub(super) fn in_users_terms(log: &str, program_name: &str, unit: &Unit) -> String {
+    let names = HashMap::from([(program_name.to_owned(), unit.source_name())]);
+    rename_files(log, &names)
 }

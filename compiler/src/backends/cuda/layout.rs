@@ -10,7 +10,7 @@ use super::plan::{Plan, STAGING_DEPTH, Storage, can_be_staged};
 use super::staging::{Item, Staged};
 use crate::backends::Session;
 use crate::includes::dependency_scan::DependencyScan;
-use crate::includes::header_set::HeaderSet;
+use crate::includes::header_set::{self, HeaderSet};
 use crate::includes::roots::{Location, MEMORY, RootKind, SOURCE};
 use crate::includes::text::names::under_name;
 use crate::includes::unit::Unit;
@@ -51,7 +51,7 @@ impl Layout {
     ) -> io::Result<Self> {
         let unit = dependencies.unit;
         let mut layout = Self {
-            program_name: ascii_paths::escaped(&unit.roots.spelling(&unit.source_location())),
+            program_name: plain_program_name(unit),
             source_copy: None,
             prefixes: vec![None; unit.roots.iter().count()],
             options: Vec::new(),
@@ -137,12 +137,13 @@ impl Layout {
                     .staging
                     .stage(&session.scratch, key, || memory_items(unit))?
             }
-            RootKind::Supplied if has_temp_dir && plan.has_supplied => {
-                let set = dependencies.finder.supplied;
-                let key = digest_of(&format!("{set:?}"));
+            RootKind::Supplied
+                if has_temp_dir && dependencies.finder.supplied == HeaderSet::Supplied =>
+            {
+                let key = *header_set::digest();
                 session
                     .staging
-                    .stage(&session.scratch, key, || supplied_items(set))?
+                    .stage(&session.scratch, key, supplied_items)?
             }
             RootKind::Memory | RootKind::Supplied | RootKind::Name => return Ok(None),
         };
@@ -232,6 +233,11 @@ impl Layout {
     }
 }
 
+/// What a program that includes nothing is compiled as.
+pub(super) fn plain_program_name(unit: &Unit) -> String {
+    ascii_paths::escaped(&unit.roots.spelling(&unit.source_location()))
+}
+
 /// Whether a header in NVRTC's memory is a copy, rather than one that includes a file.
 pub(super) fn is_copy(name: &str) -> bool {
     name.starts_with(VIRTUAL_DIR)
@@ -273,9 +279,9 @@ fn memory_items(unit: &Unit) -> Vec<Item> {
     items
 }
 
-fn supplied_items(set: HeaderSet) -> Vec<Item> {
+fn supplied_items() -> Vec<Item> {
     let mut items = Vec::new();
-    for (name, text) in set.headers() {
+    for (name, text) in header_set::all() {
         items.push(Item::File {
             path: (nested_folder() + name).into(),
             text: under_name(name, text),

@@ -6,46 +6,40 @@
 
 use rtc::Version;
 
-use super::call::{Call, Response};
+use super::causes::BUILT_IN_HEADER;
+use super::runner::Runner;
 use crate::backends::options::has_named;
 use rtc_slicer::lexer::{Lexer, Token};
 use rtc_slicer::splices::Joined;
 
-const OPTION: &str = "--minimal";
+pub(super) const OPTION: &str = "--minimal";
 const FIRST_RELEASE: Version = Version::new(12, 4);
 /// The gain is a few milliseconds, and a larger source with an error would lose more by a second call.
 const LARGEST_SOURCE_BYTES: usize = 32 << 10;
-/// Its lines have other numbers under the option.
-const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 
 /// The words through which other text gets into a program. Digraphs and trigraphs can spell `##`.
 const INCLUDING_WORDS: [&str; 4] = ["include", "include_next", "import", "embed"];
 const PASTING_MARKS: [&str; 3] = ["##", "%:", "??"];
 
-/// Whether the call gives the same with the option, if it succeeds.
-pub(super) fn suits(call: &Call<'_>, release: Version) -> bool {
-    let task = call.task;
+/// Whether a program that is made of `texts` is the same with the option, if it then compiles.
+pub(super) fn suits(runner: &Runner<'_>, texts: &[&str]) -> bool {
+    let task = runner.task;
     let is_plain_image = !task.has_line_info && !task.target.relocatable && !task.target.lto;
-    let is_alone = call.additions.is_empty() && task.unit.pre_includes.is_empty();
-    release >= FIRST_RELEASE
+    let bytes: usize = texts.iter().map(|text| text.len()).sum();
+    runner.release >= FIRST_RELEASE
         && is_plain_image
-        && is_alone
-        && call.source.len() <= LARGEST_SOURCE_BYTES
-        && !has_named(&call.options, "minimal")
-        && !may_see_the_difference(call.source)
+        && task.unit.pre_includes.is_empty()
+        && bytes <= LARGEST_SOURCE_BYTES
+        && !has_named(&task.options, "minimal")
+        && !texts.iter().any(|text| may_see_the_difference(text))
         && !may_see_the_difference(&task.unit.macro_directives())
         && !may_see_the_difference(&task.expressions.join("\n"))
 }
 
-pub(super) fn run(call: &Call<'_>) -> Response {
-    let mut minimal = call.clone();
-    minimal.options.push(OPTION.to_owned());
-    minimal.run()
-}
-
-/// Whether the response is what the call would give without the option.
-pub(super) fn is_exact(response: &Response) -> bool {
-    response.result.is_ok() && !response.log.contains(BUILT_IN_HEADER)
+/// Whether a compile with the option, which succeeded, has the `log` that it would have without. The
+/// built-in header's lines have other numbers under it.
+pub(super) fn is_exact(log: &str) -> bool {
+    !log.contains(BUILT_IN_HEADER)
 }
 
 fn may_see_the_difference(text: &str) -> bool {
@@ -65,7 +59,7 @@ fn may_see_the_difference(text: &str) -> bool {
     lexer.is_unsure()
 }
 
-fn may_be_dropped(word: &str) -> bool {
+pub(super) fn may_be_dropped(word: &str) -> bool {
     const PARTS: [&str; 4] = ["cuda", "tex", "surf", "libraryproperty"];
     const WHOLE_NAMES: [&str; 3] = ["MAJOR_VERSION", "MINOR_VERSION", "PATCH_LEVEL"];
 

@@ -1,41 +1,41 @@
 //! CUDA C++, which NVRTC compiles.
 //!
+//! [`modes`] chooses between [`nvrtc_mode`] and [`nvcc_mode`]. Both reach NVRTC through a [`runner`].
+//!
 //! NVRTC finds each include itself, and lists what it opened. A [`Plan`](plan::Plan) says where the
 //! files are to be put for that, a [`Layout`](layout::Layout) puts them there, and a
-//! [`Call`](call::Call) is one run of NVRTC. Most compiles take one call; [`runner`] has the others.
-//! If they all fail because of [`nvcc_mode`], that is set aside.
+//! [`Call`](call::Call) is one run of NVRTC.
 
 mod call;
+mod causes;
+mod evidence;
 mod huge_headers;
 mod image;
 mod layout;
 mod minimal;
 mod mirror;
+mod modes;
 mod nvcc_mode;
+mod nvrtc_mode;
 mod opened;
 pub(crate) mod options;
 mod output_file;
-pub(crate) mod pch;
 mod plan;
+mod preprocessed;
 mod runner;
 pub(super) mod staging;
 
 use serde::{Deserialize, Serialize};
 
-use self::nvcc_mode::{KernelsOnly, Obstacle};
-use self::pch::{NoPch, Prefix};
-use self::runner::Tries;
 use super::identity::{Describer, KEEP_PTX, raw_options};
 use super::options::Options;
-use super::pieces::assemble;
 use super::{Backend, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, warnings};
-use crate::formats::log::HOST_CODE_HINT;
 use crate::includes::macros::check_one_line;
 use crate::includes::roots::Roots;
-use crate::includes::scan::host_macros::Predefined;
 use crate::includes::unit::Unit;
 use crate::includes::{header_set, host_headers};
 use crate::model::artifact::Artifact;
+use crate::model::finding::HOST_CODE_HINT;
 use crate::model::target::Target;
 use crate::request::Codegen;
 use crate::{Cuda, Diagnostic, Dialect, Emit, Error, Result, Severity, limits};
@@ -51,6 +51,8 @@ pub(crate) struct CudaTask {
     pub(crate) has_line_info: bool,
     pub(crate) denies_host_code: bool,
     pub(crate) is_like_nvcc: bool,
+    /// Whether a raw option may read or write files, as those for NVRTC's own precompiled headers do.
+    pub(crate) has_options_with_effects: bool,
     pub(crate) keeps_ptx: bool,
 }
 
@@ -124,36 +126,13 @@ impl Backend for CudaTask {
             has_line_info,
             denies_host_code: request.deny_host_code,
             is_like_nvcc: request.like_nvcc,
+            has_options_with_effects: inputs.not_cached.is_some(),
         };
         Ok(inputs.with_task(Task::Cuda(task), libraries.clone()))
     }
 
     fn run(&self, job: &Job, session: &Session) -> Result<Outcome> {
-        let mut tries = Tries::new(self, job, session)?;
-        let assembler_options = self.assembler_options();
-        let libraries = &job.libraries;
-        let mut result = assemble(&self.target, &assembler_options, libraries, |arch, kind| {
-            tries.piece(arch, kind)
-        });
-        let mut predefined = Predefined::Nvrtc;
-        let obstacle = match &result {
-            _ if self.is_like_nvcc => Some(Obstacle::HostCode),
-            Err(error) if !self.denies_host_code => {
-                Obstacle::find(&error.log, &tries.tracker, self.has_default_device())
-            }
-            _ => None,
-        };
-        if let Some(obstacle) = obstacle {
-            // Every arch is compiled this way, since symbols with an `int64_t` differ between the two.
-            let mut kernels = KernelsOnly::new(&mut tries, obstacle)?;
-            result = assemble(&self.target, &assembler_options, libraries, |arch, kind| {
-                kernels.piece(arch, kind)
-            });
-            result = kernels.finish(result);
-            predefined = Predefined::NvrtcAndPlatform;
-        }
-        tries.tracker.note_host_macros(predefined);
-        Ok(tries.finish(result))
+        modes::compile(self, job, session)
     }
 
     fn roots(&self) -> &Roots {
@@ -183,10 +162,6 @@ impl Backend for CudaTask {
 
     fn unit(&self) -> Option<&Unit> {
         Some(&self.unit)
-    }
-
-    fn prefix(&self) -> Result<Prefix, NoPch> {
-        Prefix::of(self)
     }
 
     fn hint_for_missing(&self, header: &str) -> Option<&'static str> {

@@ -14,7 +14,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::call::{Call, PCH_END, PRELUDE, Response};
+use super::call::{Call, PRELUDE, Response};
 use super::layout::{Layout, is_copy};
 use crate::formats::listing::{Listing, as_listed};
 use crate::formats::log::{error_messages, missing_header};
@@ -71,7 +71,6 @@ pub(super) fn note(
     call: &Call<'_>,
     response: &Response,
 ) -> Result<ListingFacts> {
-    tracker.begin_try();
     let listing = match &response.listing {
         Ok(text) => Listing::parse(text),
         Err(_) => Listing::default(),
@@ -99,7 +98,7 @@ pub(super) fn note(
         tracker,
         layout: call.layout,
         source,
-        prelude: Text::in_memory(Arc::new(Scan::new(&call.additions))),
+        prelude: Text::in_memory(Arc::new(Scan::new(call.prelude))),
         facts: ListingFacts::default(),
     };
     reader.read(&listing)?;
@@ -173,7 +172,7 @@ impl Reader<'_, '_> {
     /// The pre-includes, as if a file in the working directory had them.
     fn command_line(&self) -> Includer {
         let unit = self.tracker.dependencies.unit;
-        let mut text = format!("#include <{PRELUDE}>\n#include <{PCH_END}>\n");
+        let mut text = format!("#include <{PRELUDE}>\n");
         for pre_include in &unit.pre_includes {
             text += &format!("#include \"{}\"\n", pre_include.name());
         }
@@ -233,7 +232,7 @@ impl Reader<'_, '_> {
 
     /// What NVRTC has in its memory under `name`, which beats any file.
     fn find_in_memory(&mut self, name: &str, includer: &Text) -> Result<Option<Includer>> {
-        let found = if name == PRELUDE || name == PCH_END {
+        let found = if name == PRELUDE {
             return Ok(Some(Includer::Text(self.prelude.clone())));
         } else if let Some(header) = self.layout.in_memory.get(name) {
             Includer::Forwarder(header.file.clone())

@@ -1,5 +1,7 @@
 //! NVRTC's options, and the seed of the random number in its internal symbols.
 
+use std::collections::BTreeSet;
+
 use rtc::Version;
 
 use super::CudaTask;
@@ -136,6 +138,17 @@ pub(super) fn follows_builtins(each: &Macro) -> bool {
     matches!(each, Macro::Typed { .. }) && !steers_builtins
 }
 
+/// NVRTC lists only the arch that it is compiling for, and CUB makes its namespace from the list. So a
+/// kernel would have another symbol for each arch of a fatbin. A `-D` does not change this macro.
+pub(super) fn arch_list_directives(archs: &[Arch]) -> String {
+    let numbers = BTreeSet::from_iter(archs.iter().map(|arch| arch.number() * 10));
+    if numbers.len() < 2 {
+        return String::new();
+    }
+    let list = Vec::from_iter(numbers.iter().map(u32::to_string)).join(",");
+    format!("#undef __CUDA_ARCH_LIST__\n#define __CUDA_ARCH_LIST__ {list}\n")
+}
+
 /// Whether `text` has enough in long lines for a log to become huge. NVRTC quotes the whole line with each
 /// diagnostic, so a table on one line makes its log grow with the square of the table's length.
 pub(crate) fn has_long_lines(text: &str) -> bool {
@@ -165,6 +178,16 @@ impl CudaTask {
         self.target.emit != Emit::TileIr
             && has_named(&self.options, "enable-tile")
             && !has_named(&self.options, "simt-only")
+    }
+
+    /// Whether the image, or another input of a link, may need a declaration that no kernel reaches.
+    pub(super) fn needs_whole_text(&self) -> bool {
+        self.target.relocatable
+            || self.target.lto
+            || self.target.emit == Emit::OptixIr
+            || self.has_line_info
+            || self.has_options_with_effects
+            || has_named(&self.options, "enable-tile")
     }
 
     pub(in crate::backends) fn assembler_options(&self) -> Vec<String> {

@@ -21,7 +21,6 @@ pub(super) const STAGING_DEPTH: usize = 8;
 #[derive(Debug, PartialEq)]
 pub(super) struct Plan {
     pub(super) storage: Storage,
-    pub(super) has_supplied: bool,
     /// The names that are led straight to a file, because a search would not find the right one.
     pub(super) forwarded: BTreeMap<String, Location>,
     /// NVRTC answers an include of the program's own name with the program, before any header.
@@ -53,7 +52,6 @@ pub(super) struct MirrorPlan {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Conditions {
     pub(super) has_temp_dir: bool,
-    pub(super) has_supplied: bool,
     pub(super) has_included_itself: bool,
     pub(super) has_unknown_probe: bool,
     /// Whether the name that the program is compiled under gets into the image.
@@ -80,12 +78,10 @@ impl Plan {
         };
         let mut plan = Self {
             storage,
-            has_supplied: conditions.has_supplied,
             forwarded: BTreeMap::new(),
             source_hides_header: false,
         };
         plan.forward_unreachable_files(dependencies)?;
-        plan.forward_cuda_h(dependencies);
         for name in &dependencies.shadowed {
             plan.forwarded
                 .insert(name.clone(), Location::new(MEMORY, name));
@@ -114,7 +110,7 @@ impl Plan {
             RootKind::Memory => {
                 has_no_temp_dir || !can_be_staged(dependencies.unit, &normalised(&location.path))
             }
-            RootKind::Supplied => has_no_temp_dir && self.has_supplied,
+            RootKind::Supplied => has_no_temp_dir,
             RootKind::Folder | RootKind::IncludeDir if has_no_temp_dir => {
                 !root.is_spellable()
                     || dependencies.headers[dependencies.positions[location]].needs_copy
@@ -181,32 +177,6 @@ impl Plan {
                 ),
             ),
             _ => Error::input(format!("{problem}. Rename one of them.")),
-        }
-    }
-
-    /// NVRTC rejects the toolkit's `cuda.h`, so that name means the supplied one even if the toolkit's
-    /// folder was put first. `./cuda.h` is the documented way to the real one.
-    fn forward_cuda_h(&mut self, dependencies: &mut DependencyScan<'_>) {
-        if !self.has_supplied {
-            return;
-        }
-        let roots = &dependencies.unit.roots;
-        for (name, found, wanted) in [
-            ("cuda.h", RootKind::Toolkit, RootKind::Supplied),
-            ("./cuda.h", RootKind::Supplied, RootKind::Toolkit),
-        ] {
-            let Some(meanings) = dependencies.files_by_name.get(name) else {
-                continue;
-            };
-            if meanings.iter().any(|file| roots[file.root].kind != found) {
-                continue;
-            }
-            for place in dependencies.finder.places("cuda.h", None) {
-                if roots[place.root].kind == wanted && dependencies.finder.has_file(&place) {
-                    self.forwarded.insert(name.to_owned(), place);
-                    break;
-                }
-            }
         }
     }
 }

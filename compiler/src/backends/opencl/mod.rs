@@ -14,6 +14,7 @@ use super::identity::{Describer, raw_options};
 use super::options::{Options, has_named};
 use super::variables::OPENCL_VARIABLES;
 use super::{Backend, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, warnings};
+use crate::includes::header_set::HeaderSet;
 use crate::includes::macros::Macro;
 use crate::includes::roots::Roots;
 use crate::includes::scan::words::PATH_WORDS;
@@ -90,7 +91,7 @@ impl Backend for OpenClTask {
     }
 
     fn run(&self, _: &Job, session: &Session) -> Result<Outcome> {
-        let mut tracker = Tracker::start(&self.unit, &[])?;
+        let mut tracker = Tracker::start(&self.unit, &[], HeaderSet::Empty)?;
         let copies = Copies::new(&mut tracker)?;
         // A driver's binary cannot be searched for paths, so any way for one to get in counts.
         let has_file_macro = tracker.users_texts().any(|text| text.contains("_FILE"));
@@ -170,7 +171,8 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
         archs: Vec::new(),
         image: built.binaries()?.swap_remove(0).into_bytes().into(),
         ptx: None,
-        kernels_share_resources: false,
+        kernels_affect_one_another: false,
+        mode: None,
         log,
         symbols: Vec::new(),
         kernels,

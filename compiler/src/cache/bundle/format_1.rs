@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::Deserialize;
 
 use super::entry::{Entry, RecordedDiagnostic};
@@ -12,8 +13,9 @@ use crate::backends::identity::Settings;
 use crate::includes::header_set::HeaderSet;
 use crate::includes::manifest::{Manifest, Observation, State};
 use crate::includes::roots::Location;
-use crate::model::artifact::Artifact;
+use crate::model::artifact::{Artifact, Instantiation};
 use crate::model::target::PortableTarget;
+use crate::{Arch, Emit};
 
 #[derive(Deserialize)]
 struct OldBody {
@@ -32,8 +34,36 @@ struct OldEntry {
     folders: Vec<String>,
     files: Vec<(Location, State)>,
     toolkit: Option<(u32, u32)>,
-    artifact: Arc<Artifact>,
+    artifact: OldArtifact,
     diagnostics: Vec<RecordedDiagnostic>,
+}
+
+#[derive(Deserialize)]
+struct OldArtifact {
+    emit: Emit,
+    archs: Vec<Arch>,
+    image: Bytes,
+    ptx: Option<String>,
+    log: String,
+    symbols: Vec<Instantiation>,
+    kernels: Vec<String>,
+    kernels_affect_one_another: bool,
+}
+
+impl From<OldArtifact> for Artifact {
+    fn from(old: OldArtifact) -> Self {
+        Self {
+            emit: old.emit,
+            archs: old.archs,
+            image: old.image,
+            ptx: old.ptx,
+            log: old.log,
+            symbols: old.symbols,
+            kernels: old.kernels,
+            kernels_affect_one_another: old.kernels_affect_one_another,
+            mode: None,
+        }
+    }
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Option<Body> {
@@ -49,7 +79,7 @@ pub(super) fn decode(bytes: &[u8]) -> Option<Body> {
             folders: old.folders,
             manifest: manifest_of(&old.files),
             toolkit: old.toolkit,
-            artifact: old.artifact,
+            artifact: Arc::new(old.artifact.into()),
             diagnostics: old.diagnostics,
         };
         if !entry.manifest.fits_roots(entry.folders.len()) {
@@ -83,7 +113,7 @@ fn manifest_of(files: &[(Location, State)]) -> Manifest {
         let mut places = vec![location.clone()];
         let as_folder = Location::new(location.root, &format!("{}/", location.path));
         let name = location.path.rsplit('/').next().unwrap_or_default();
-        let is_header = HeaderSet::ForHostCode.text(name).is_some() && !folder_names.contains(name);
+        let is_header = HeaderSet::Supplied.text(name).is_some() && !folder_names.contains(name);
         if *state == State::Absent && !is_header && !folders.contains(&as_folder) {
             places.push(as_folder);
         }

@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
         let holds_variants = |entry: &&Arc<Entry>| {
             let is_alone = entry.expressions.len() <= shared.len() + 1;
             entry.expressions.is_superset(&shared)
-                && (is_alone || !entry.artifact.kernels_share_resources)
+                && (is_alone || !entry.artifact.kernels_affect_one_another)
         };
         let mut variants = HashMap::new();
         for bundle in self.bundles {

@@ -1,12 +1,8 @@
 //! Hints on how to fix the most common errors.
 
-use crate::model::finding::{DUPLICATE_HINT, UNDEFINED_HINT, unresolved_hint};
+use crate::model::finding::{DUPLICATE_HINT, HOST_CODE_HINT, UNDEFINED_HINT, unresolved_hint};
 use crate::util::ascii_paths;
 use crate::{Arch, Diagnostic};
-
-/// NVRTC's errors about host code reach the user only if the request denies it.
-pub(crate) const HOST_CODE_HINT: &str = "turn `deny_host_code` (`--deny-host-code`) off, so that host \
-    code is set aside, or put it inside `#ifndef __CUDACC_RTC__`. What kernels use needs `__device__`";
 
 /// The slicer turns each host variable into a namespace.
 const HOST_VARIABLE_HINT: &str = "if this names a host variable, mark that `__device__`, or \

@@ -3,6 +3,7 @@
 mod hints;
 mod limit;
 mod parse;
+mod preprocessed;
 mod quotes;
 mod rename;
 
@@ -11,10 +12,9 @@ use std::sync::Arc;
 
 use rtc_image::demangle_all;
 
-pub(crate) use self::hints::{
-    HOST_CODE_HINT, ignores_tile_code, lacks_device_runtime, missing_header,
-};
+pub(crate) use self::hints::{ignores_tile_code, lacks_device_runtime, missing_header};
 pub(crate) use self::limit::cut;
+pub(crate) use self::preprocessed::with_original_quotes;
 pub(crate) use self::quotes::{lacks_quotes, restore_source_lines, with_quotes, without_quotes};
 pub(crate) use self::rename::rename_files;
 use crate::{Diagnostic, Severity};

@@ -3,10 +3,10 @@
 //! The scanner evaluates no condition but `#if 0`, so it finds all that a compile could do, and
 //! perhaps more.
 
-pub(crate) mod host_macros;
+pub(crate) mod directives;
 pub(crate) mod pasting;
-pub(crate) mod prefix;
 mod scanner;
+pub(crate) mod shape;
 #[cfg(test)]
 mod tests;
 pub(crate) mod words;
@@ -35,8 +35,6 @@ pub(crate) struct Scan {
     /// The macros that it defines to pass their argument on to `__has_include`.
     pub(crate) probe_wrappers: Vec<String>,
     pub(crate) uncacheable: Option<UncacheableUse>,
-    /// The [implicit macros](super::implicit) that a condition may depend on.
-    pub(crate) tested_macros: BTreeSet<&'static str>,
     /// The macros without parameters that it defines.
     pub(crate) defined_macros: HashSet<String>,
     /// Only the user's texts are asked for these.

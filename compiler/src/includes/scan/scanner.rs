@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{Include, Scan, UncacheableUse};
-use crate::includes::implicit;
 use rtc_slicer::lexer::{HeaderName, Lexer, Token};
 
 pub(crate) const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
@@ -121,11 +120,7 @@ impl<'a> Scanner<'a> {
     /// Reads the name after `defined` or `#ifdef`, which is not expanded.
     fn tested_name(&mut self) {
         self.lexer.accept(b'(');
-        if let Some(Token::Word(name)) = self.lexer.next_on_line()
-            && self.skipped_depth.is_none()
-        {
-            self.scan.tested_macros.extend(implicit::macro_named(name));
-        }
+        self.lexer.next_on_line();
     }
 
     fn include(&mut self, keyword: &str) {
@@ -190,12 +185,7 @@ impl<'a> Scanner<'a> {
             _ if self.wrappers.contains(word) || is_named_like_probe(word) => {
                 self.probe(word, context);
             }
-            Context::Condition => self.scan.tested_macros.extend(implicit::macro_named(word)),
-            // A condition may expand this macro.
-            Context::Macro { .. } => self
-                .scan
-                .tested_macros
-                .extend(implicit::integer_named(word)),
+            Context::Condition | Context::Macro { .. } => {}
         }
     }
 

@@ -1,6 +1,8 @@
 use std::collections::BTreeSet;
 
-use super::{Include, Scan, UncacheableUse, prefix, words};
+use super::directives::Directives;
+use super::shape::Shape;
+use super::{Include, Scan, UncacheableUse, words};
 
 fn names(includes: &[Include]) -> Vec<&str> {
     includes.iter().map(|each| &*each.header.name).collect()
@@ -66,41 +68,39 @@ fn a_wrapper_of_the_probe_is_found_and_then_followed() {
 }
 
 #[test]
-fn a_test_of_an_implicit_macro_is_told_from_a_use() {
-    let scan = Scan::new(
-        "#ifndef M_PI\n#define M_PI 3\n#endif\n#define BIG INT_MAX\n#define LOW -INFINITY\n\
-         #if CHAR_BIT == 8\nfloat x = NAN;\n#endif",
+fn a_test_of_a_macro_is_told_from_a_use() {
+    let directives = Directives::of(
+        "#ifndef M_PI\n#define M_PI 3\n#endif\n#define BIG INT_MAX\n\
+         #if CHAR_BIT == 8 // LONG_BIT\nfloat x = NAN;\n#endif",
     );
-    let tested = Vec::from_iter(scan.tested_macros);
-    assert_eq!(tested, ["CHAR_BIT", "INT_MAX", "M_PI"]);
-    assert!(scan.defined_macros.contains("M_PI"));
+    let tested: Vec<_> = directives.tested.iter().map(|(word, _)| word).collect();
+    assert_eq!(tested, ["M_PI", "CHAR_BIT"]);
+    assert!(directives.defines("M_PI"));
+    assert!(directives.words().any(|word| word == "INT_MAX"));
+    assert!(!directives.words().any(|word| word == "NAN"));
 }
 
 #[test]
-fn the_prefix_ends_after_the_last_leading_include() {
-    let start = "// c\n#include <a>\n#if X\n#include B\n#endif\n";
-    let text = format!("{start}#define N 4\nint x;\n#include <c>\n");
-    assert_eq!(prefix::end(&text), Some(start.len()));
-    assert_eq!(prefix::end("int x;\n#include <c>\n"), None);
-    assert_eq!(prefix::end("#include <a>\n#line 7\n#include <b>\n"), None);
+fn the_prefix_ends_after_the_last_include_and_its_conditional() {
+    let start = "// c\n#include <a>\n#if X\n#include <b>\n#endif\n";
+    let shape = Shape::of(&format!("{start}#define N 4\nint x;\n"));
+    assert_eq!(shape.prefix_end, start.len());
+    assert!(!shape.has_code_in_prefix && !shape.is_indivisible);
+    assert_eq!(shape.unconditional_includes.len(), 1);
+    assert!(Shape::of("int x;\n#include <c>").has_code_in_prefix);
+    assert!(Shape::of("#include <a>\n#line 7\n").is_indivisible);
 }
 
 #[test]
-fn only_a_pragma_that_lasts_counts() {
+fn only_a_launch_that_is_certain_to_be_compiled_counts() {
+    assert!(Shape::of("void f() { k<<<1, 1>>>(); }").has_unconditional_launch);
     for text in [
-        "#pragma pack(1)",
-        "_Pragma(\"pack(1)\")",
-        "#define P(x) _Pragma(#x)",
-        "#pragma GCC visibility push(hidden)",
+        "#ifndef __CUDACC_RTC__\nk<<<1, 1>>>();\n#endif",
+        "#define LAUNCH k<<<1, 1>>>()",
+        "// k<<<1, 1>>>()",
+        "friend A operator<<<T>(A, int);",
     ] {
-        assert!(words::has_lasting_pragma(text), "{text}");
-    }
-    for text in [
-        "// a pragmatic #pragma pack\nint pragma;",
-        "#pragma once\n#define UNROLL _Pragma(\"unroll\")",
-        "#pragma GCC diagnostic push\n#pragma nv_diagnostic push\n#pragma diag_suppress 1",
-    ] {
-        assert!(!words::has_lasting_pragma(text), "{text}");
+        assert!(!Shape::of(text).has_unconditional_launch, "{text}");
     }
 }
 

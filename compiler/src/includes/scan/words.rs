@@ -4,25 +4,6 @@ use crate::util::contains;
 use rtc_slicer::lexer::{HeaderName, Lexer, Token};
 use rtc_slicer::splices::Joined;
 
-/// How the pragmas start that a precompiled header keeps, or that affect only what follows at once.
-const HARMLESS_PRAGMAS: [&str; 15] = [
-    "once",
-    "unroll",
-    "nounroll",
-    "clang loop",
-    "nv_exec_check_disable",
-    "hd_warning_disable",
-    "region",
-    "endregion",
-    "message",
-    "warning",
-    "nv_diag",
-    "diag",
-    "GCC diagnostic",
-    "GCC system_header",
-    "clang diagnostic",
-];
-
 /// The words that stand for the path of a source file.
 pub(crate) const PATH_WORDS: [&str; 4] = [
     "__FILE__",
@@ -52,29 +33,6 @@ pub(crate) fn header_definitions(text: &str, name: &str) -> Vec<Option<HeaderNam
         }
     }
     definitions
-}
-
-/// A precompiled header forgets some pragmas: after `#pragma pack(1)`, a reuse lays structs out
-/// differently. So any pragma that is not known to be harmless counts.
-pub(crate) fn has_lasting_pragma(text: &str) -> bool {
-    let joined = Joined::new(text);
-    let mut lexer = Lexer::new(joined.text());
-    let mut previous = Token::Newline;
-    while let Some(token) = lexer.next() {
-        let is_pragma = match token {
-            Token::Word("pragma") => previous == Token::Mark(b'#'),
-            Token::Word("_Pragma" | "__pragma") => true,
-            _ => false,
-        };
-        if is_pragma {
-            let rest = joined.text()[lexer.end()..].trim_start_matches([' ', '\t', '(', '"']);
-            if !HARMLESS_PRAGMAS.iter().any(|start| rest.starts_with(start)) {
-                return true;
-            }
-        }
-        previous = token;
-    }
-    false
 }
 
 /// Whether the path of a file may reach the image other than as a whole string, as it does in

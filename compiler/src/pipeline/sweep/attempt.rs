@@ -2,14 +2,12 @@
 
 use super::blame;
 use super::program::{Member, Program};
-use crate::backends::pch::PchPlan;
 use crate::pipeline::context::{Context, Role};
 use crate::{Error, ErrorKind, Output};
 
 /// A program to compile.
 pub(super) struct Attempt {
     pub(super) program: Program,
-    pub(super) pch: Option<PchPlan>,
     /// The source is known not to fail by itself as an earlier attempt did.
     pub(super) is_source_cleared: bool,
 }
@@ -35,7 +33,7 @@ impl Attempt {
             }
             Ok(_) => {
                 tracing::info!(
-                    "each variant is compiled alone, since the code calls through pointers"
+                    "each variant is compiled alone, since the code calls through pointers or only some may need nvcc's mode"
                 );
                 let alone = members.iter().map(|member| vec![member.clone()]);
                 return self.split_into(alone, true);
@@ -73,7 +71,6 @@ impl Attempt {
         for members in parts {
             attempts.push(Self {
                 program: self.program.with_members(members),
-                pch: None,
                 is_source_cleared,
             });
         }

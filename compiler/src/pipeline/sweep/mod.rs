@@ -19,8 +19,6 @@ use self::program::{Member, Program};
 use self::space::Space;
 use super::context::Context;
 use super::feeder::{Feeder, Submission};
-use crate::backends::Session;
-use crate::backends::pch::{self, Prefix};
 use crate::model::variant::CompiledVariant;
 use crate::{Compiler, Error, Output, Result, Sweep, Variant};
 
@@ -86,15 +84,9 @@ struct Run<'a> {
     start: Instant,
 }
 
-/// The variants of one group that the cache lacks.
-struct Misses {
-    program: Program,
-    prefix: Option<Prefix>,
-}
-
 impl Run<'_> {
-    /// Reports the hits, and gives the rest.
-    fn look_up(&mut self) -> Vec<Misses> {
+    /// Reports the hits, and gives the other variants of each group.
+    fn look_up(&mut self) -> Vec<Program> {
         let mut misses = Vec::new();
         let mut parts = Vec::new();
         for (index, group) in self.space.groups().into_iter().enumerate() {
@@ -105,10 +97,7 @@ impl Run<'_> {
             for positions in group.positions.chunks(MOST_IN_A_LOOK_UP) {
                 parts.push((index, program.with_members(self.members_at(positions))));
             }
-            misses.push(Misses {
-                program,
-                prefix: None,
-            });
+            misses.push(program);
         }
 
         let pipeline = &self.compiler.0;
@@ -124,22 +113,21 @@ impl Run<'_> {
             }
         };
         while let Some(((index, program), result)) = feeder.next(submission_for) {
-            let found = match result {
-                Ok(found) => found,
+            let outputs = match result {
+                Ok(outputs) => outputs,
                 Err(error) => {
                     self.report_all(&program, &Err(error));
                     continue;
                 }
             };
-            misses[index].prefix = found.prefix;
-            for (member, output) in program.members.into_iter().zip(found.outputs) {
+            for (member, output) in program.members.into_iter().zip(outputs) {
                 match output {
                     Some(output) => self.report(member.position, kernel_of(&member, output)),
-                    None => misses[index].program.members.push(member),
+                    None => misses[index].members.push(member),
                 }
             }
         }
-        misses.retain(|group| !group.program.members.is_empty());
+        misses.retain(|group| !group.members.is_empty());
         misses
     }
 
@@ -158,7 +146,7 @@ impl Run<'_> {
         members
     }
 
-    fn first_attempts(&self, mut misses: Vec<Misses>) -> Vec<Attempt> {
+    fn first_attempts(&self, misses: Vec<Program>) -> Vec<Attempt> {
         if misses.is_empty() {
             return Vec::new();
         }
@@ -169,25 +157,17 @@ impl Run<'_> {
         } else {
             1
         };
-        let all_members = misses.iter().map(|group| group.program.members.len()).sum();
-        misses.sort_by(|a, b| a.prefix.cmp(&b.prefix));
-        let mut programs = Vec::new();
-        let mut prefixes = Vec::new();
-        for Misses { program, prefix } in &mut misses {
-            let mut members = std::mem::take(&mut program.members);
+        let all_members = misses.iter().map(|group| group.members.len()).sum();
+        let mut attempts = Vec::new();
+        for mut group in misses {
+            let mut members = std::mem::take(&mut group.members);
             members.sort_unstable_by_key(|member| member.position);
             for dealt in deal::deal(members, all_members, jobs) {
-                programs.push(program.with_members(dealt));
-                prefixes.push(prefix.as_ref());
+                attempts.push(Attempt {
+                    program: group.with_members(dealt),
+                    is_source_cleared: false,
+                });
             }
-        }
-        let mut attempts = Vec::new();
-        for (program, pch) in programs.into_iter().zip(pch::plans(&prefixes)) {
-            attempts.push(Attempt {
-                program,
-                pch,
-                is_source_cleared: false,
-            });
         }
         attempts
     }
@@ -195,12 +175,11 @@ impl Run<'_> {
     fn compile(&mut self, attempts: Vec<Attempt>) {
         let pipeline = &self.compiler.0;
         let start = self.start;
-        let session = Arc::new(Session::in_this_process());
+        let session = Arc::new(pipeline.session());
         let mut feeder = Feeder::new(pipeline.queues.compiles(), pipeline.jobs, None, attempts);
         let submission_for = |attempt: Attempt| {
             let mut context = Context::new(pipeline, attempt.program.request().into());
             context.start = start;
-            context.pch = attempt.pch.clone();
             context.session = Some(session.clone());
             Submission {
                 tag: attempt.program.clone(),

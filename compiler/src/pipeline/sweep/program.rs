@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::backends::identity::Identity;
-use crate::backends::pch::Prefix;
 use crate::pipeline::caching::Key;
 use crate::pipeline::context::Context;
 use crate::pipeline::stages::KeyedJob;
@@ -24,13 +23,6 @@ pub(super) struct Program {
 pub(super) struct Member {
     pub(super) position: usize,
     pub(super) expression: Option<String>,
-}
-
-/// What the bundles and the cache hold of a program's members.
-pub(super) struct Found {
-    /// One for each member.
-    pub(super) outputs: Vec<Option<Output>>,
-    pub(super) prefix: Option<Prefix>,
 }
 
 impl Program {
@@ -54,26 +46,20 @@ impl Program {
         request
     }
 
-    /// Finds each member in whichever program it was compiled in. `context` has the base request.
-    pub(super) fn look_up(&self, context: &mut Context) -> Result<Found> {
+    /// Finds each member's output in whichever program it was compiled in. `context` has the base request.
+    pub(super) fn look_up(&self, context: &mut Context) -> Result<Vec<Option<Output>>> {
         let identity = context.identify()?;
-        let mut found = Found {
-            outputs: self.look_up_in_bundles(&identity, context)?,
-            prefix: None,
-        };
-        if found.outputs.iter().all(Option::is_some) {
-            return Ok(found);
+        let mut outputs = self.look_up_in_bundles(&identity, context)?;
+        if outputs.iter().all(Option::is_some) {
+            return Ok(outputs);
         }
         match context.prepare(&identity) {
-            Ok(job) => {
-                self.look_up_in_cache(&identity, &job, &mut found.outputs, context);
-                found.prefix = context.prefix(&job.prepared).ok();
-            }
+            Ok(job) => self.look_up_in_cache(&identity, &job, &mut outputs, context),
             // The hits stand, and compiling the others gives this error with what the bundles lack.
             Err(_) if context.asks_bundles() => {}
             Err(error) => return Err(error),
         }
-        Ok(found)
+        Ok(outputs)
     }
 
     fn look_up_in_bundles(

@@ -27,7 +27,8 @@ pub struct Disk {
     /// The folder that the user named, which may hold other files too.
     pub root: PathBuf,
     folder: PathBuf,
-    limit: u64,
+    /// How many bytes it may hold.
+    pub limit: u64,
 }
 
 impl Disk {

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use rtc_image::demangle_all;
-use rtc_slicer::{Cause, NESTING_LIMIT, Refusal, SIZE_LIMIT, SourceLine, Summary};
+use rtc_slicer::Summary;
 
-use super::evidence::starts_with_thrusts_error;
-use crate::formats::log::error_messages;
+use crate::backends::cuda::causes::{Cause, failures};
+use crate::backends::cuda::preprocessed::place_of;
 use crate::includes::tracker::Tracker;
-use crate::model::finding::{Finding, Place};
+use crate::model::finding::Finding;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) fn no_kernel(summary: Summary, tracker: &mut Tracker<'_>) -> Error {
@@ -21,41 +21,6 @@ pub(super) fn no_kernel(summary: Summary, tracker: &mut Tracker<'_>) -> Error {
         tracker.add_finding(finding);
     }
     Error::new(ErrorKind::Compile, "it has no kernel")
-}
-
-pub(super) fn too_large() -> Error {
-    let message = format!(
-        "with its headers it is past the limit of {} MiB for a file with host code. Move the \
-         kernels to a file of their own.",
-        SIZE_LIMIT >> 20
-    );
-    Error::new(ErrorKind::Limit, message)
-}
-
-pub(super) fn refused(refusal: Refusal, tracker: &mut Tracker<'_>) -> Error {
-    let (kind, cause) = match refusal.cause {
-        Cause::TooLarge => return too_large(),
-        Cause::TooDeep => (
-            ErrorKind::Limit,
-            format!("this is past the limit of {NESTING_LIMIT} nested namespaces and classes"),
-        ),
-        Cause::UnbalancedBracket => (ErrorKind::Compile, "this bracket has no match".to_owned()),
-        Cause::NamespaceInDeclaration => (
-            ErrorKind::Compile,
-            "this `namespace` is inside a declaration, which may lack its `;`".to_owned(),
-        ),
-        Cause::MisplacedKernelAttribute => (
-            ErrorKind::Compile,
-            "this has `__global__`, but does not look like a function".to_owned(),
-        ),
-    };
-    let place = place_of(refusal.at);
-    tracker.add_finding(Finding::CannotSlice { place, cause });
-    Error::new(kind, "its host code could not be set aside")
-}
-
-fn place_of(SourceLine { file, line }: SourceLine) -> Place {
-    Place { file, line }
 }
 
 /// Fails if one of an image's `undefined` symbols is a host function's.
@@ -77,11 +42,13 @@ pub(super) fn check_calls(
 /// Replaces the errors that are only the symptoms of a call to a host function, or of a use of Thrust.
 pub(super) fn explain(error: Error, summary: &Summary, tracker: &mut Tracker<'_>) -> Error {
     let mut calls = Vec::new();
-    for message in error_messages(&error.log) {
-        let message = demangle_all(&message);
-        match undefined_function(&message).and_then(|signature| host_call(signature, summary)) {
-            Some(call) => calls.push(call),
-            None => return blame_thrust(error, tracker),
+    for failure in failures(&error.log) {
+        if let Cause::UndefinedFunction(signature) = &failure.cause
+            && let Some(call) = host_call(signature, summary)
+        {
+            calls.push(call);
+        } else {
+            return blame_thrust(error, tracker);
         }
     }
     if calls.is_empty() {
@@ -95,14 +62,6 @@ fn calls_host_functions(calls: Vec<Finding>, tracker: &mut Tracker<'_>) -> Error
         tracker.add_finding(call);
     }
     Error::new(ErrorKind::Compile, "device code calls a host function")
-}
-
-/// The text from the start of the function that `message` says has no definition.
-fn undefined_function(message: &str) -> Option<&str> {
-    match message.split_once("Unresolved extern function '") {
-        Some((_, rest)) => Some(rest),
-        None => message.strip_suffix("was referenced but not defined"),
-    }
 }
 
 /// The error for a call to `signature`, if that is a host function's.
@@ -133,7 +92,8 @@ fn host_call(signature: &str, summary: &Summary) -> Option<Finding> {
 
 /// If the first error is about Thrust, the many that follow it say no more than the include does.
 pub(super) fn blame_thrust(error: Error, tracker: &mut Tracker<'_>) -> Error {
-    if starts_with_thrusts_error(&error.log)
+    let first = failures(&error.log).into_iter().next();
+    if first.is_some_and(|failure| failure.is_about_thrust)
         && let Some(finding) = first_thrust_include(tracker)
     {
         tracker.add_finding(finding);
@@ -146,11 +106,7 @@ fn first_thrust_include(tracker: &Tracker<'_>) -> Option<Finding> {
     for file in tracker.users_files() {
         for include in &file.scan.includes {
             if include.header.name.starts_with("thrust/") {
-                let line = file.text[..include.span.start].matches('\n').count() + 1;
-                let place = Place {
-                    file: file.name,
-                    line: line as u32,
-                };
+                let place = file.place_at(include.span.start);
                 let header = include.header.name.clone();
                 return Some(Finding::ThrustNeedsNvcc { place, header });
             }

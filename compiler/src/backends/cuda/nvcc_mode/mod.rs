@@ -1,157 +1,203 @@
-//! Compiling the kernels of a file that NVRTC refuses for its host code.
+//! nvcc's mode, which gives the program that nvcc gives with GCC, or an error.
 //!
-//! NVRTC [preprocesses](preprocess) the file as nvcc would, the [slicer](rtc_slicer) keeps
-//! what the kernels reach, and NVRTC compiles that with all unmarked code taken for device code.
+//! NVRTC [preprocesses](super::preprocessed) the file behind what nvcc would include and define. The
+//! [slicer](rtc_slicer) sets any host code aside and respells what NVRTC would misread, and NVRTC compiles
+//! that with all unmarked code taken for device code.
 
 mod attributes;
-mod evidence;
 mod failure;
-mod feature_tests;
-mod preprocess;
-mod repair;
-
-use std::collections::HashSet;
+mod gnu_preprocessor;
 
 use rtc_image::Symbols;
-use rtc_slicer::{Reference, Settings, Slice, Summary, slice};
+use rtc_slicer::{Cut, Reference, Summary};
 
-pub(super) use self::evidence::Obstacle;
-use self::preprocess::Preprocessed;
-use super::runner::Tries;
-use super::{call, options};
+use super::evidence::{NVRTC_MACRO, Obstacle};
+use super::options;
+use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted, place_of};
+use super::runner::Runner;
 use crate::backends::options::has_named;
-use crate::backends::pieces::Piece;
+use crate::backends::pieces::{Piece, assemble};
+use crate::backends::{HeaderUse, NoHeader};
 use crate::includes::header_set::HeaderSet;
+use crate::includes::host_headers;
 use crate::includes::roots::RootKind;
+use crate::includes::scan::shape::Shape;
 use crate::includes::scan::words::mentions;
-use crate::model::finding::Finding;
-use crate::{Arch, Emit, Result};
+use crate::includes::tracker::Tracker;
+use crate::model::artifact::Artifact;
+use crate::model::finding::{Finding, Place};
+use crate::toolkit::archs::supported_target;
+use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 /// "Declared but never referenced" and "set but never used" are wrong once the host code is gone.
 const NO_UNUSED_WARNINGS: &str = "-diag-suppress=177,550";
+/// A program's macro replaces the prelude's, and libcu++ defines some of those again.
+const NO_REDEFINITION_WARNINGS: &str = "-diag-suppress=47";
 
-/// Makes the pieces of a target from the kernels alone.
-pub(super) struct KernelsOnly<'t, 'a> {
-    tries: &'t mut Tries<'a>,
-    obstacle: Obstacle,
+const REFERENCE: Reference = if cfg!(windows) {
+    Reference::NvccOnWindows
+} else {
+    Reference::Nvcc
+};
+
+struct NvccMode<'r, 'a> {
+    runner: &'r mut Runner<'a>,
+    shape: &'r Shape,
+    prelude: Prelude,
+    has_host_code: bool,
     /// Of all the archs so far. It is `None` until one has been sliced.
     summary: Option<Summary>,
 }
 
-impl<'t, 'a> KernelsOnly<'t, 'a> {
-    pub(super) fn new(tries: &'t mut Tries<'a>, obstacle: Obstacle) -> Result<Self> {
-        tries.start_again_with(HeaderSet::ForHostCode)?;
-        Ok(Self {
-            tries,
-            obstacle,
-            summary: None,
-        })
+/// `obstacle` is what is known to keep NVRTC's mode from compiling the file.
+pub(super) fn compile(
+    runner: &mut Runner<'_>,
+    shape: &Shape,
+    obstacle: Obstacle,
+) -> Result<Artifact> {
+    runner.tracker.start_again_with(HeaderSet::Supplied)?;
+    let task = runner.task;
+    let libraries = &runner.job.libraries;
+    let target = supported_target(&task.target, libraries)?;
+    let mut mode = NvccMode {
+        prelude: prelude(&runner.tracker, &target.archs),
+        runner,
+        shape,
+        has_host_code: obstacle == Obstacle::HostCode,
+        summary: None,
+    };
+    let result = assemble(
+        &target,
+        &task.assembler_options(),
+        libraries,
+        |arch, kind| mode.piece(arch, kind),
+    );
+    mode.finish(result)
+}
+
+fn prelude(tracker: &Tracker<'_>, archs: &[Arch]) -> Prelude {
+    let mut prelude = options::arch_list_directives(archs);
+    // Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
+    let mut files = tracker.dependencies.files();
+    if files.any(|file| mentions(&file.text, "FP_NAN") && mentions(&file.text, NVRTC_MACRO)) {
+        prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
     }
+    prelude += host_headers::PRELUDE;
+    prelude += "#define __NVCC__ 1\n#define __linux__ 1\n";
+    Prelude(prelude)
+}
 
-    pub(super) fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
-        let options = self.preprocessor_options(arch, kind);
-        let preprocessed = preprocess::run(self.tries, &options)?;
-        feature_tests::note(&mut self.tries.tracker, &options);
-        let slice = self.slice(&preprocessed)?;
-        let options = self.compiler_options(options);
-        let summary = self.summary.get_or_insert_default();
-        summary.merge(slice.summary);
-
-        let program = call::Source {
-            name: &preprocessed.program_name,
-            text: &slice.text,
-            headers: &[],
-            expressions: &preprocessed.expressions,
+impl NvccMode<'_, '_> {
+    fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
+        let mut options = self.options_for(arch, kind);
+        let text = self.preprocess(&options)?;
+        let host_include = first_host_include(&self.runner.tracker);
+        self.has_host_code |= host_include.is_some();
+        let cut = if self.has_host_code {
+            Cut::Everywhere
+        } else {
+            Cut::EverywhereIfHostCode
         };
-        let result = program.compile(&self.tries.nvrtc, &options);
-        let log = call::log_of(&result);
-        let piece = self
-            .tries
-            .piece_of(result, log, &preprocessed.expressions, kind)?;
-        attributes::check(&piece.log, &mut self.tries.tracker)?;
+        let mut slice = text.slice(self.runner, REFERENCE, cut)?;
+        let host_code = slice.summary.first_host_code.clone().map(place_of);
+        self.has_host_code |= host_code.is_some();
+        if self.runner.task.denies_host_code
+            && let Some(place) = host_code.or(host_include)
+        {
+            self.runner
+                .tracker
+                .add_finding(Finding::HostCodeIsDenied { place });
+            return Err(Error::new(ErrorKind::Compile, "it has host code"));
+        }
+        gnu_preprocessor::check_packings(&slice.summary, &mut self.runner.tracker)?;
+        let summary = self.summary.get_or_insert_default();
+        summary.merge(std::mem::take(&mut slice.summary));
+
+        if self.has_host_code {
+            options.push(NO_UNUSED_WARNINGS.to_owned());
+        }
+        let piece = text.compile(self.runner, &slice, options, kind)?;
+        attributes::check(&piece.log, &mut self.runner.tracker)?;
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
-        failure::check_calls(&undefined, summary, &mut self.tries.tracker)?;
+        failure::check_calls(&undefined, summary, &mut self.runner.tracker)?;
         Ok(piece)
     }
 
-    /// Notes that the host code was set aside, and says of a failure what the user can do about it.
-    pub(super) fn finish<T>(self, result: Result<T>) -> Result<T> {
-        let task = self.tries.task;
-        let tracker = &mut self.tries.tracker;
-        let Some(summary) = self.summary else {
+    fn options_for(&self, arch: Arch, kind: Emit) -> Vec<String> {
+        let mut options = self.runner.options_for(arch, kind);
+        if !self.runner.task.has_default_device() {
+            options.push("-default-device".to_owned());
+        }
+        if cfg!(unix) && !has_named(&options, "device-int128") {
+            options.push("-device-int128".to_owned());
+        }
+        options.push(NO_REDEFINITION_WARNINGS.to_owned());
+        options
+    }
+
+    fn preprocess(&mut self, options: &[String]) -> Result<Preprocessed> {
+        let runner = &mut *self.runner;
+        let result =
+            match preprocessed::divided(runner, self.shape, options, &self.prelude, Wanted::Always)
+            {
+                Ok(Divided::Text(text)) => Ok(text),
+                Ok(Divided::Not(reason)) => {
+                    runner.header_use = HeaderUse::None(reason);
+                    Preprocessed::whole(runner, options, &self.prelude)
+                }
+                Err(error) => Err(error),
+            };
+        // Only the files that were opened may decide this, since the manifest has no others.
+        if !gnu_preprocessor::is_needed(&runner.tracker) {
+            return result;
+        }
+        runner.header_use = HeaderUse::None(NoHeader::Indivisible);
+        let options = [options, &[gnu_preprocessor::OPTION.to_owned()]].concat();
+        let prelude = Prelude(gnu_preprocessor::preamble(&runner.tracker) + &self.prelude.0);
+        Preprocessed::whole(runner, &options, &prelude)
+    }
+
+    /// Notes that host code was set aside, and says of a failure what the user can do about it.
+    fn finish(self, result: Result<Artifact>) -> Result<Artifact> {
+        let task = self.runner.task;
+        let tracker = &mut self.runner.tracker;
+        let (Some(summary), true) = (self.summary, self.has_host_code) else {
             return result.map_err(|error| failure::blame_thrust(error, tracker));
         };
-        if self.obstacle == Obstacle::Dialect {
-            let value = result?;
-            tracker.add_finding(Finding::NeedsNvccsDialect);
-            return Ok(value);
-        }
         let is_empty =
             !summary.has_kernel && task.expressions.is_empty() && !task.target.relocatable;
         // What the slicer did not understand may be a kernel with a mistake, which the errors name.
         if is_empty && (result.is_ok() || !summary.has_unparsed_declarations) {
             return Err(failure::no_kernel(summary, tracker));
         }
-        let value = result.map_err(|error| failure::explain(error, &summary, tracker))?;
+        let artifact = result.map_err(|error| failure::explain(error, &summary, tracker))?;
         let mut templates = Vec::new();
         for name in summary.kernel_templates.union(&summary.variable_templates) {
-            if !task
-                .expressions
-                .iter()
-                .any(|expression| mentions(expression, name))
-            {
+            let mut expressions = task.expressions.iter();
+            if !expressions.any(|expression| mentions(expression, name)) {
                 templates.push(name.clone());
             }
         }
         tracker.add_finding(Finding::HostCodeWasSetAside { templates });
-        Ok(value)
+        Ok(artifact)
     }
+}
 
-    fn preprocessor_options(&self, arch: Arch, kind: Emit) -> Vec<String> {
-        let mut options = self.tries.options_for(arch, kind);
-        if !self.tries.task.has_default_device() {
-            options.push("-default-device".to_owned());
+/// The first include in the user's files that led to the stand-in for a host's header.
+fn first_host_include(tracker: &Tracker<'_>) -> Option<Place> {
+    let roots = &tracker.dependencies.unit.roots;
+    let was_opened = |name: &str| {
+        let mut opened = tracker.opened_headers();
+        opened.any(|file| roots[file.root].kind == RootKind::Supplied && file.path == name)
+    };
+    for file in tracker.users_files() {
+        for include in &file.scan.includes {
+            let name = &include.header.name;
+            if host_headers::is_only_for_host_code(name) && was_opened(name) {
+                return Some(file.place_at(include.span.start));
+            }
         }
-        if cfg!(unix) && !has_named(&options, "device-int128") {
-            options.push("-device-int128".to_owned());
-        }
-        options
     }
-
-    /// The sliced text has no macros left, and the lines that NVRTC would quote are not the user's.
-    fn compiler_options(&self, mut options: Vec<String>) -> Vec<String> {
-        options.retain(|option| !option.starts_with("-D") && !option.starts_with("-U"));
-        options.push(NO_UNUSED_WARNINGS.to_owned());
-        if options::can_be_brief(&options, self.tries.release) {
-            options.push(options::BRIEF.to_owned());
-        }
-        options
-    }
-
-    fn slice(&mut self, preprocessed: &Preprocessed) -> Result<Slice> {
-        let task = self.tries.task;
-        let tracker = &mut self.tries.tracker;
-        let users_files: HashSet<_> = tracker.users_files().map(|file| file.name).collect();
-        let is_system_file = |name: &str| {
-            let mut roots = task.unit.roots.iter();
-            let is_in_toolkit =
-                roots.any(|root| root.kind == RootKind::Toolkit && name.starts_with(&root.prefix));
-            let is_supplied = name == call::PRELUDE || HeaderSet::ForHostCode.text(name).is_some();
-            (is_in_toolkit || is_supplied) && !users_files.contains(name)
-        };
-        let settings = Settings {
-            expressions: &preprocessed.expressions,
-            is_relocatable: task.target.relocatable || task.target.emit == Emit::OptixIr,
-            default_device: task.has_default_device(),
-            keeps_users_code: self.obstacle == Obstacle::Dialect,
-            reference: if cfg!(windows) {
-                Reference::NvccOnWindows
-            } else {
-                Reference::Nvcc
-            },
-            is_system_file: &is_system_file,
-        };
-        slice(&preprocessed.text, &settings).map_err(|refusal| failure::refused(refusal, tracker))
-    }
+    None
 }

@@ -1,10 +1,11 @@
-//! Undoing the two ways in which NVRTC's preprocessor garbles its output.
+//! Undoing the ways in which NVRTC's preprocessor garbles its output.
 
 use std::collections::HashMap;
 use std::fmt::Write;
 
 use rtc_slicer::lexer::{Lexer, Token};
 
+use crate::backends::cuda::causes::{Cause, failures};
 use crate::includes::tracker::Tracker;
 use crate::util::contains;
 
@@ -13,6 +14,21 @@ const UNCERTAIN: &str = "__rtc_raw_string_with_uncertain_line_breaks";
 
 pub(super) fn repaired(text: &str, tracker: &Tracker<'_>) -> String {
     with_file_names_restored(with_raw_strings_restored(text, tracker), tracker)
+}
+
+/// `log` without the errors that NVRTC's own header has under GCC's preprocessor, which come first.
+pub(super) fn without_built_in_errors(log: &str) -> String {
+    let mut kept = String::new();
+    for message in log.split_inclusive("\n\n") {
+        let mut failures = failures(message).into_iter();
+        let is_built_in = failures
+            .next()
+            .is_some_and(|first| first.cause == Cause::BuiltInHeader);
+        if !is_built_in && !message.contains("detected in the compilation of") {
+            kept += message;
+        }
+    }
+    kept
 }
 
 fn with_file_names_restored(text: String, tracker: &Tracker<'_>) -> String {
@@ -91,8 +107,8 @@ fn raw_strings(text: &str) -> Vec<(usize, &str)> {
 /// The raw strings of the opened files, by how they come out. `None` is for two that come out alike.
 fn originals_in(tracker: &Tracker<'_>) -> HashMap<String, Option<String>> {
     let mut originals = HashMap::new();
-    let source = tracker.dependencies.source.text.clone();
-    for text in tracker.header_texts().chain([source]) {
+    let users = tracker.users_texts().map(str::to_owned);
+    for text in users.chain(tracker.toolkit_texts()) {
         for (_, literal) in raw_strings(&text) {
             let known = originals
                 .entry(literal.replace('\n', "\\n"))

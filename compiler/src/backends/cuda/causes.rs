@@ -1,0 +1,120 @@
+//! NVRTC's errors as typed causes. Nothing else in this back end goes by their wording.
+
+use rtc_image::demangle_all;
+
+use crate::Diagnostic;
+use crate::formats::log::{diagnostics, missing_header};
+
+pub(super) const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
+
+/// Parts of the errors about what only nvcc takes in device code.
+const DIALECT_MESSAGES: [&str; 3] = [
+    "annotation on lambda",
+    "\"register\" storage class",
+    "--device-int128",
+];
+
+/// Inside `namespace std { }`, NVRTC does not name a missing template or base class.
+const MISSING_TEMPLATE_MESSAGES: [&str; 2] = [
+    "not a class or struct name",
+    "a template argument list is not allowed in a declaration of a primary template",
+];
+
+#[derive(Debug)]
+pub(super) struct Failure {
+    pub(super) cause: Cause,
+    /// Whether it arose in an expression to instantiate, or in a template's instantiation.
+    pub(super) is_in_instantiation: bool,
+    pub(super) is_about_thrust: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Cause {
+    MissingHeader(String),
+    /// A function or a variable is not marked for the device.
+    HostCode,
+    /// A launch or a `main` was taken for device code.
+    Launcher,
+    /// A keyword, an annotation or a type that only nvcc takes.
+    Dialect,
+    UnknownName(String),
+    UnknownNameInStd,
+    /// A template or a base class is missing, and the message does not say which.
+    MissingTemplate,
+    /// No overload of the function with this name fits, or several do.
+    NoSingleOverload(String),
+    /// The text from the start of the function's signature.
+    UndefinedFunction(String),
+    /// NVRTC's own header is not meant for GCC's preprocessor, and has errors under it.
+    BuiltInHeader,
+    Other,
+}
+
+/// One for each error in `log`.
+pub(super) fn failures(log: &str) -> Vec<Failure> {
+    let mut failures = Vec::new();
+    for error in diagnostics(log, &[]) {
+        if !error.is_error() {
+            continue;
+        }
+        let cause = cause_of(&error);
+        let file = error.file.unwrap_or_default();
+        let names_thrust = file.contains("thrust/") || error.message.contains("\"thrust");
+        failures.push(Failure {
+            is_in_instantiation: error.notes.iter().any(|note| note.contains("instantiat")),
+            is_about_thrust: names_thrust && !matches!(cause, Cause::MissingHeader(_)),
+            cause,
+        });
+    }
+    failures
+}
+
+fn cause_of(error: &Diagnostic) -> Cause {
+    let message = demangle_all(&error.message);
+    let is_built_in = match &error.file {
+        Some(file) => file == BUILT_IN_HEADER,
+        None => message.starts_with("invalid redeclaration of type name"),
+    };
+    if is_built_in {
+        Cause::BuiltInHeader
+    } else if let Some(header) = missing_header(&message) {
+        Cause::MissingHeader(header.to_owned())
+    } else if message.contains("not allowed in JIT mode") {
+        Cause::HostCode
+    } else if message.contains("kernel launch") || message.contains("function main ") {
+        Cause::Launcher
+    } else if DIALECT_MESSAGES.iter().any(|part| message.contains(part)) {
+        Cause::Dialect
+    } else if MISSING_TEMPLATE_MESSAGES.contains(&message.as_str()) {
+        Cause::MissingTemplate
+    } else if let Some((_, rest)) = message.split_once("Unresolved extern function '") {
+        Cause::UndefinedFunction(rest.to_owned())
+    } else if let Some(signature) = message.strip_suffix("was referenced but not defined") {
+        Cause::UndefinedFunction(signature.to_owned())
+    } else {
+        cause_about_name(&message)
+    }
+}
+
+fn cause_about_name(message: &str) -> Cause {
+    match message.split('"').collect::<Vec<_>>()[..] {
+        [
+            "more than one instance of overloaded function "
+            | "no instance of overloaded function "
+            | "no instance of function template ",
+            name,
+            ..,
+        ] => {
+            let unqualified = name.rsplit("::").next().unwrap_or(name);
+            Cause::NoSingleOverload(unqualified.to_owned())
+        }
+        ["namespace ", "std", " has no member ", ..] => Cause::UnknownNameInStd,
+        ["the global scope has no ", name, ..] | ["identifier ", name, " is undefined", ..] => {
+            Cause::UnknownName(name.to_owned())
+        }
+        _ => match message.strip_suffix(" is not a template") {
+            Some(name) => Cause::UnknownName(name.to_owned()),
+            None => Cause::Other,
+        },
+    }
+}

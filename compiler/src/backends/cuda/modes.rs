@@ -1,0 +1,156 @@
+//! Choosing between NVRTC's mode and nvcc's.
+//!
+//! A request takes the [`Route`]s in their order, from the first that can succeed, and goes on only with
+//! [evidence](super::evidence) that a later one would do better. So it is compiled at most three times.
+//! Every arch takes the same route, since symbols differ between the modes.
+
+use super::causes::failures;
+use super::evidence::{self, Condition, Obstacle};
+use super::runner::Runner;
+use super::{CudaTask, nvcc_mode, nvrtc_mode};
+use crate::backends::{Job, Outcome, Session};
+use crate::formats::log::error_messages;
+use crate::includes::header_set::HeaderSet;
+use crate::includes::scan::shape::Shape;
+use crate::model::artifact::Artifact;
+use crate::model::finding::Finding;
+use crate::{Error, ErrorKind, Mode, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Nvrtc,
+    /// With [`Obstacle::Dialect`], the user's code is kept whole unless the slicer finds host code in it.
+    Nvcc(Obstacle),
+}
+
+struct Choice<'a> {
+    runner: Runner<'a>,
+    shape: Shape,
+    /// What NVRTC's mode gave, if only a condition led away from it.
+    first_result: Option<(Artifact, Condition)>,
+    /// Whether the route might have been another with fewer of the expressions.
+    depends_on_expressions: bool,
+}
+
+pub(super) fn compile(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
+    let mut choice = Choice {
+        runner: Runner::new(task, job, session, HeaderSet::Empty)?,
+        shape: Shape::of(&task.unit.text),
+        first_result: None,
+        depends_on_expressions: false,
+    };
+    let mut route = choice.first_route()?;
+    let result = loop {
+        let result = choice.take(route);
+        match choice.next_route(route, &result)? {
+            Some(next) => route = next,
+            None => break result,
+        }
+    };
+    Ok(choice.finish(result))
+}
+
+impl Choice<'_> {
+    fn first_route(&mut self) -> Result<Route> {
+        let task = self.runner.task;
+        Ok(
+            match evidence::certain_obstacle(&mut self.runner, &self.shape)? {
+                Some(Obstacle::HostCode) if !task.denies_host_code => {
+                    Route::Nvcc(Obstacle::HostCode)
+                }
+                Some(Obstacle::Dialect) => Route::Nvcc(Obstacle::Dialect),
+                _ if task.is_like_nvcc => Route::Nvcc(Obstacle::Dialect),
+                _ => Route::Nvrtc,
+            },
+        )
+    }
+
+    fn take(&mut self, route: Route) -> Result<Artifact> {
+        // What an earlier route found is no longer the reason for anything.
+        self.runner.tracker.take_findings();
+        let (mode, result) = match route {
+            Route::Nvrtc => (
+                Mode::Nvrtc,
+                nvrtc_mode::compile(&mut self.runner, &self.shape),
+            ),
+            Route::Nvcc(obstacle) => (
+                Mode::Nvcc,
+                nvcc_mode::compile(&mut self.runner, &self.shape, obstacle),
+            ),
+        };
+        let mut artifact = result?;
+        artifact.mode = Some(mode);
+        Ok(artifact)
+    }
+
+    fn next_route(&mut self, route: Route, result: &Result<Artifact>) -> Result<Option<Route>> {
+        let obstacle = match result {
+            Err(error) if error.kind != ErrorKind::Compile => return Ok(None),
+            Err(error) => self.obstacle_behind(error),
+            Ok(_) => None,
+        };
+        match (route, obstacle) {
+            (_, Some(Obstacle::HostCode)) if self.runner.task.denies_host_code => Ok(None),
+            (Route::Nvrtc, Some(obstacle)) => Ok(Some(Route::Nvcc(obstacle))),
+            (Route::Nvrtc, None) => {
+                let Some(condition) = evidence::condition_for_nvcc(&mut self.runner)? else {
+                    return Ok(None);
+                };
+                if let Ok(artifact) = result {
+                    self.first_result = Some((artifact.clone(), condition));
+                }
+                Ok(Some(Route::Nvcc(Obstacle::Dialect)))
+            }
+            (Route::Nvcc(Obstacle::Dialect), Some(Obstacle::HostCode)) => {
+                Ok(Some(Route::Nvcc(Obstacle::HostCode)))
+            }
+            (Route::Nvcc(_), _) => Ok(None),
+        }
+    }
+
+    fn obstacle_behind(&mut self, error: &Error) -> Option<Obstacle> {
+        let failures = failures(&error.log);
+        if failures.is_empty() {
+            return None;
+        }
+        let mut worst = evidence::obstacle_in_files(&failures, &self.runner.tracker);
+        let mut is_in_source = worst == Some(Obstacle::HostCode);
+        for failure in &failures {
+            let obstacle = evidence::obstacle_of(failure, &self.runner);
+            is_in_source |= obstacle.is_some() && !failure.is_in_instantiation;
+            worst = worst.max(obstacle);
+        }
+        self.depends_on_expressions |= worst.is_some() && !is_in_source;
+        worst
+    }
+
+    fn finish(mut self, mut result: Result<Artifact>) -> Outcome {
+        let tracker = &mut self.runner.tracker;
+        if let Err(error) = &result
+            && let Some((artifact, Condition { place, subject })) = self.first_result
+        {
+            let mut causes = Vec::new();
+            for finding in tracker.take_findings() {
+                causes.push(finding.to_diagnostic().message);
+            }
+            causes.extend(error_messages(&error.log));
+            let cause = causes.first().unwrap_or(&error.message).clone();
+            tracker.add_finding(Finding::NvccsModeFailed {
+                place,
+                subject,
+                cause,
+            });
+            self.depends_on_expressions = true;
+            result = Ok(artifact);
+        }
+        if let Ok(artifact) = &mut result {
+            artifact.kernels_affect_one_another |=
+                self.depends_on_expressions && artifact.symbols.len() > 1;
+        }
+        Outcome {
+            result,
+            header_use: self.runner.header_use,
+            tracked: self.runner.tracker.finish(),
+        }
+    }
+}

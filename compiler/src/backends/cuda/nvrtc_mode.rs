@@ -1,0 +1,137 @@
+//! NVRTC's mode, which gives bare NVRTC's program.
+//!
+//! Most sources are compiled as they are. One is [preprocessed] first if the toolkit's headers are worth
+//! cutting, or if it may have a layout attribute that NVRTC would ignore.
+
+use rtc_slicer::{Cut, Reference};
+
+use super::causes::{Cause, failures};
+use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted};
+use super::runner::Runner;
+use super::{evidence, options};
+use crate::backends::pieces::{Piece, assemble};
+use crate::backends::{HeaderUse, NoHeader};
+use crate::includes::scan::shape::Shape;
+use crate::includes::scan::words::mentions;
+use crate::model::artifact::Artifact;
+use crate::toolkit::archs::supported_target;
+use crate::util::contains;
+use crate::{Emit, Error, Result};
+
+/// The words whose values change if a header of the user's is compiled from its preprocessed text.
+const COLUMN_WORDS: [&str; 2] = ["__builtin_COLUMN", "source_location"];
+
+enum Cutting {
+    Compiled(Piece),
+    NotCut(NoHeader),
+}
+
+struct NvrtcMode<'r, 'a> {
+    runner: &'r mut Runner<'a>,
+    shape: &'r Shape,
+    prelude: Prelude,
+}
+
+pub(super) fn compile(runner: &mut Runner<'_>, shape: &Shape) -> Result<Artifact> {
+    let task = runner.task;
+    let libraries = &runner.job.libraries;
+    let target = supported_target(&task.target, libraries)?;
+    let mut prelude = String::new();
+    // The list would keep a small source from being compiled with `--minimal`.
+    let mentions_list = runner
+        .tracker
+        .users_texts()
+        .any(|text| contains(text, "ARCH_LIST"));
+    if mentions_list || runner.tracker.names_files() {
+        prelude = options::arch_list_directives(&target.archs);
+    }
+    let mut mode = NvrtcMode {
+        runner,
+        shape,
+        prelude: Prelude(prelude),
+    };
+    assemble(
+        &target,
+        &task.assembler_options(),
+        libraries,
+        |arch, kind| {
+            let options = mode.runner.options_for(arch, kind);
+            mode.piece(&options, kind)
+        },
+    )
+}
+
+impl NvrtcMode<'_, '_> {
+    fn piece(&mut self, options: &[String], kind: Emit) -> Result<Piece> {
+        let reason = match self.compile_cut(options, kind) {
+            Ok(Cutting::Compiled(piece)) => return Ok(piece),
+            Ok(Cutting::NotCut(reason)) => reason,
+            Err(error) if self.ends_this_mode(&error) => return Err(error),
+            Err(_) => NoHeader::CutTextFailed,
+        };
+        self.runner.header_use = HeaderUse::None(reason);
+        self.runner.tracker.take_findings();
+
+        let prelude = self.prelude.with_macros(self.runner.task);
+        let piece = self.runner.compile(options, &prelude, kind);
+        if !self.may_ignore_attribute()
+            || piece
+                .as_ref()
+                .is_err_and(|error| self.ends_this_mode(error))
+        {
+            return piece;
+        }
+        // An assertion on a size fails if the attribute was ignored, so a failure settles nothing.
+        match self.compile_respelled(options, kind) {
+            Ok(Some(respelled)) => Ok(respelled),
+            Ok(None) => piece,
+            Err(error) => piece.and(Err(error)),
+        }
+    }
+
+    fn compile_cut(&mut self, options: &[String], kind: Emit) -> Result<Cutting> {
+        if self.runner.task.needs_whole_text() {
+            return Ok(Cutting::NotCut(NoHeader::OptionsNeedWholeText));
+        }
+        let wanted = Wanted::IfHeavy;
+        let text =
+            match preprocessed::divided(self.runner, self.shape, options, &self.prelude, wanted)? {
+                Divided::Text(text) => text,
+                Divided::Not(reason) => return Ok(Cutting::NotCut(reason)),
+            };
+        for header in self.runner.tracker.users_header_texts() {
+            if COLUMN_WORDS.iter().any(|word| mentions(header, word)) {
+                return Ok(Cutting::NotCut(NoHeader::Indivisible));
+            }
+        }
+        let slice = text.slice(self.runner, Reference::Nvrtc, Cut::SystemFiles)?;
+        text.compile(self.runner, &slice, options.to_vec(), kind)
+            .map(Cutting::Compiled)
+    }
+
+    /// Whether any other form of the text would fail as this one did, and nvcc's mode is to be tried.
+    fn ends_this_mode(&self, error: &Error) -> bool {
+        let mut failures = failures(&error.log).into_iter();
+        !self.runner.task.denies_host_code
+            && failures.any(|failure| {
+                matches!(failure.cause, Cause::MissingHeader(_) | Cause::HostCode)
+                    && evidence::obstacle_of(&failure, self.runner).is_some()
+            })
+    }
+
+    fn may_ignore_attribute(&self) -> bool {
+        let mut texts = self.runner.tracker.users_texts();
+        texts.any(rtc_slicer::may_ignore_attribute)
+    }
+
+    /// `None` if NVRTC ignores none of the attributes.
+    fn compile_respelled(&mut self, options: &[String], kind: Emit) -> Result<Option<Piece>> {
+        let text = Preprocessed::whole(self.runner, options, &self.prelude)?;
+        let slice = text.slice(self.runner, Reference::Nvrtc, Cut::Nothing)?;
+        if !slice.has_edits {
+            return Ok(None);
+        }
+        text.compile(self.runner, &slice, options.to_vec(), kind)
+            .map(Some)
+    }
+}

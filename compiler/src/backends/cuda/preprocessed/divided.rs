@@ -1,0 +1,180 @@
+//! Preprocessing a source as a precompiled header and the rest.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::header::{Contents, Header, Recipe};
+use super::macros::MacroChanges;
+use super::whole::{self, Output, START};
+use super::{Prelude, Preprocessed, Rest, store, weight};
+use crate::Result;
+use crate::backends::cuda::call::{Printed, Source, in_users_terms, log_of, only_preprocess};
+use crate::backends::cuda::layout::plain_program_name;
+use crate::backends::cuda::runner::Runner;
+use crate::backends::{HeaderUse, NoHeader};
+use crate::includes::probes::note_probes;
+use crate::includes::scan::pasting::PROBE_WORDS;
+use crate::includes::scan::shape::Shape;
+use crate::includes::scan::words::mentions;
+use crate::includes::text::names::printable;
+use crate::includes::tracker::Tracker;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::backends::cuda) enum Wanted {
+    Always,
+    IfHeavy,
+}
+
+pub(in crate::backends::cuda) enum Divided {
+    Text(Preprocessed),
+    Not(NoHeader),
+}
+
+/// Whether a source is divided, and the text that this gives, follow from the request and its files alone.
+/// What is stored changes only the time.
+pub(in crate::backends::cuda) fn divided(
+    runner: &mut Runner<'_>,
+    shape: &Shape,
+    options: &[String],
+    prelude: &Prelude,
+    wanted: Wanted,
+) -> Result<Divided> {
+    if wanted == Wanted::IfHeavy && !runner.tracker.names_files() {
+        return Ok(Divided::Not(NoHeader::Light));
+    }
+    if shape.is_indivisible {
+        return Ok(Divided::Not(NoHeader::Indivisible));
+    }
+    let mut recipe = Recipe {
+        task: runner.task,
+        shape,
+        options,
+        prelude,
+        deferred: BTreeSet::new(),
+    };
+    let header = match find_header(runner, &mut recipe) {
+        Some(header) => header,
+        None if wanted == Wanted::IfHeavy
+            && !weight::is_heavy(&mut runner.tracker.dependencies) =>
+        {
+            return Ok(Divided::Not(NoHeader::Light));
+        }
+        None => make_header(runner, &mut recipe)?,
+    };
+    runner.tracker.adopt(&header.manifest, &header.opened)?;
+    note_probes(&mut runner.tracker)?;
+
+    let rest = &runner.task.unit.text[shape.prefix_end..];
+    match &header.contents {
+        Contents::IncludesSource => Ok(Divided::Not(NoHeader::Indivisible)),
+        _ if may_need_whole_source(rest, &runner.tracker) => {
+            Ok(Divided::Not(NoHeader::Indivisible))
+        }
+        Contents::Failure => Err(whole::failed(header.log.clone())),
+        Contents::Text { text, macros } => {
+            let text = with_rest(runner, &recipe, text, macros, &header.log)?;
+            Ok(Divided::Text(text))
+        }
+    }
+}
+
+/// Looks for a header that defers the request's macros, and then for one that has their values.
+/// Leaves `recipe` as that of the header which it gives.
+fn find_header(runner: &mut Runner<'_>, recipe: &mut Recipe<'_>) -> Option<Arc<Header>> {
+    recipe.deferred = recipe.deferrable(&runner.tracker);
+    let mut header = store::find(runner, &recipe.key(runner));
+    if header.is_none() && !recipe.deferred.is_empty() {
+        recipe.deferred.clear();
+        header = store::find(runner, &recipe.key(runner));
+    }
+    if header.is_some() {
+        runner.header_use = HeaderUse::Reused;
+    }
+    header
+}
+
+fn make_header(runner: &mut Runner<'_>, recipe: &mut Recipe<'_>) -> Result<Arc<Header>> {
+    recipe.deferred = recipe.deferrable(&runner.tracker);
+    let mut made = recipe.make(runner)?;
+    if made.needs_deferred {
+        recipe.deferred.clear();
+        made = recipe.make(runner)?;
+    }
+    runner.header_use = HeaderUse::Created;
+    let header = Arc::new(made.header);
+    // Another source with the same includes would have another name and other lines in its log.
+    let is_shared = !header.log.contains(&runner.task.unit.source_name())
+        && !matches!(header.contents, Contents::IncludesSource);
+    match made.not_cached {
+        Some(reason) => runner.tracker.mark_not_cached(reason),
+        None if is_shared => store::keep(runner, &recipe.key(runner), &header),
+        None => {}
+    }
+    Ok(header)
+}
+
+/// Whether the `rest` of the source may look for a file, or a header may ask for the source's name.
+fn may_need_whole_source(rest: &str, tracker: &Tracker<'_>) -> bool {
+    let from_request = tracker.dependencies.unit.macro_directives();
+    for text in [rest, &from_request] {
+        if text.to_ascii_lowercase().contains("has_include") {
+            return true;
+        }
+    }
+    for file in tracker.users_files() {
+        let has_probe_in_macro = file.scan.probes.iter().any(|probe| probe.is_in_macro);
+        if has_probe_in_macro
+            || file.scan.has_computed_probe()
+            || mentions(file.text, "__BASE_FILE__")
+        {
+            return true;
+        }
+    }
+    tracker.may_paste(&PROBE_WORDS)
+}
+
+/// Preprocesses what follows the header, which includes nothing.
+fn with_rest(
+    runner: &Runner<'_>,
+    recipe: &Recipe<'_>,
+    header_text: &str,
+    macros: &MacroChanges,
+    header_log: &str,
+) -> Result<Preprocessed> {
+    let task = runner.task;
+    let (prefix, rest) = task.unit.text.split_at(recipe.shape.prefix_end);
+    let definitions = macros.definitions.clone() + &recipe.deferred_definitions();
+    let first_line = prefix.matches('\n').count() + 1;
+    let rest = format!(
+        "#line {first_line} \"{}\"\n{rest}",
+        printable(&task.unit.source_name())
+    );
+
+    let name = plain_program_name(&task.unit);
+    let undefinitions = &macros.undefinitions;
+    let program = Source {
+        name: &name,
+        text: &format!(
+            "{undefinitions}{definitions}{START}\n{rest}{}",
+            whole::ending(task)
+        ),
+        headers: &[],
+        expressions: &[],
+    };
+    let run = |options: Vec<String>| log_of(&program.compile(&runner.nvrtc, &options));
+    let (log, written) =
+        only_preprocess(&runner.session.scratch, recipe.options, Printed::Text, run)?;
+    let log = in_users_terms(&log, &name, &task.unit);
+    let output = Output::read(written, log, task, &runner.tracker)?;
+    Ok(Preprocessed {
+        text: format!("{header_text}\n{}", output.text),
+        expressions: output.expressions,
+        log: header_log.to_owned(),
+        undefinitions: undefinitions.clone(),
+        rest: Some(Rest {
+            start: header_text.len(),
+            as_written: definitions + &rest,
+            log: output.log,
+        }),
+    })
+}

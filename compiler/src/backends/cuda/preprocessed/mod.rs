@@ -1,0 +1,180 @@
+//! Compiling a source from its preprocessed text, which the [slicer](rtc_slicer) can cut and respell.
+//!
+//! A source is preprocessed [whole](whole), or [`divided`] after its last include. The first part is then a
+//! [precompiled header](header), which other compiles can share, and the rest can be compiled as it was written.
+
+mod divided;
+mod header;
+mod macros;
+mod refusal;
+mod repair;
+mod store;
+mod weight;
+mod whole;
+
+use std::collections::HashSet;
+
+use rtc_slicer::{Cut, Reference, Settings, Slice, slice};
+
+pub(super) use self::divided::{Divided, Wanted, divided};
+pub(super) use self::macros::built_in_macros;
+pub(super) use self::refusal::place_of;
+use super::call::{self, PRELUDE, in_users_terms};
+use super::layout::plain_program_name;
+use super::runner::Runner;
+use super::{CudaTask, minimal, options};
+use crate::backends::pieces::Piece;
+use crate::formats::log::{SourceFile, with_original_quotes};
+use crate::includes::header_set::HeaderSet;
+use crate::includes::roots::RootKind;
+use crate::includes::scan::directives::Directives;
+use crate::includes::tracker::Tracker;
+use crate::{Emit, Result};
+
+/// What a mode puts before the request's macros and the source.
+pub(super) struct Prelude(pub(super) String);
+
+pub(super) struct Preprocessed {
+    text: String,
+    /// The request's, with the program's macros expanded.
+    expressions: Vec<String>,
+    /// The warnings about the directives that no later compile reads.
+    log: String,
+    /// The directives that keep the macros from before the source from acting on `text` a second time.
+    undefinitions: String,
+    rest: Option<Rest>,
+}
+
+/// What follows the source's last include.
+struct Rest {
+    /// Its offset in the preprocessed text.
+    start: usize,
+    /// The macros that stand at its start, and then the user's own text.
+    as_written: String,
+    /// The preprocessor's warnings about it.
+    log: String,
+}
+
+impl Prelude {
+    pub(super) fn with_macros(&self, task: &CudaTask) -> String {
+        let mut text = self.0.clone();
+        for each in &task.unit.macros {
+            if options::follows_builtins(each) {
+                text += &each.as_directive();
+            }
+        }
+        text
+    }
+}
+
+impl Preprocessed {
+    pub(super) fn slice(
+        &self,
+        runner: &mut Runner<'_>,
+        reference: Reference,
+        cut: Cut,
+    ) -> Result<Slice> {
+        let task = runner.task;
+        let tracker = &mut runner.tracker;
+        let users_files: HashSet<_> = tracker.users_files().map(|file| file.name).collect();
+        let is_system_file = |name: &str| {
+            let mut roots = task.unit.roots.iter();
+            let is_in_toolkit =
+                roots.any(|root| root.kind == RootKind::Toolkit && name.starts_with(&root.prefix));
+            let is_supplied = || {
+                name == PRELUDE
+                    || (reference != Reference::Nvrtc && HeaderSet::Supplied.text(name).is_some())
+            };
+            (is_in_toolkit || is_supplied()) && !users_files.contains(name)
+        };
+        let settings = Settings {
+            reference,
+            cut,
+            verbatim_from: self.rest.as_ref().map(|rest| rest.start),
+            expressions: &self.expressions,
+            is_relocatable: task.target.relocatable || task.target.emit == Emit::OptixIr,
+            // NVRTC's mode has no host code, or it would fail.
+            default_device: task.has_default_device() || reference == Reference::Nvrtc,
+            is_system_file: &is_system_file,
+        };
+        slice(&self.text, &settings).map_err(|refusal| refusal::to_error(refusal, tracker))
+    }
+
+    /// Compiles what the slicer made of this text.
+    pub(super) fn compile(
+        &self,
+        runner: &mut Runner<'_>,
+        slice: &Slice,
+        mut options: Vec<String>,
+        kind: Emit,
+    ) -> Result<Piece> {
+        let task = runner.task;
+        let mut text = format!("{}{}", self.undefinitions, slice.text);
+        let mut log = self.log.clone();
+        let mut expressions = &self.expressions;
+        match &self.rest {
+            Some(rest) if slice.ends_before_verbatim => {
+                text += &rest.as_written;
+                expressions = &task.expressions;
+            }
+            rest => {
+                let start = rest.as_ref().map_or(0, |rest| rest.start);
+                log += rest.as_ref().map_or("", |rest| &rest.log);
+                if options::has_long_lines(&self.text[start..])
+                    && options::can_be_brief(&options, runner.release)
+                {
+                    options.push(options::BRIEF.to_owned());
+                }
+            }
+        }
+
+        let name = plain_program_name(&task.unit);
+        let program = call::Source {
+            name: &name,
+            text: &text,
+            headers: &[],
+            expressions,
+        };
+        let mut small = None;
+        if self.suits_minimal(runner, slice) {
+            let options = [&options[..], &[minimal::OPTION.to_owned()]].concat();
+            small = Some(program.compile(&runner.nvrtc, &options));
+        }
+        let result = match small {
+            Some(small) if small.is_ok() && minimal::is_exact(&call::log_of(&small)) => small,
+            _ => program.compile(&runner.nvrtc, &options),
+        };
+        let own_log = in_users_terms(&call::log_of(&result), &name, &task.unit);
+        log += &with_users_lines(&own_log, &runner.tracker);
+        runner.piece_of(result, log, expressions, kind)
+    }
+
+    fn suits_minimal(&self, runner: &Runner<'_>, slice: &Slice) -> bool {
+        let mut texts = vec![slice.text.as_str()];
+        if let Some(rest) = &self.rest
+            && slice.ends_before_verbatim
+        {
+            texts.push(&self.text[rest.start..]);
+        }
+        if !minimal::suits(runner, &texts) {
+            return false;
+        }
+        // The preprocessed text does not show the macros that the conditions have tested.
+        let mut users = runner.tracker.users_texts();
+        !users.any(|text| Directives::of(text).words().any(minimal::may_be_dropped))
+    }
+}
+
+fn with_users_lines(log: &str, tracker: &Tracker<'_>) -> String {
+    let mut sources = Vec::new();
+    for file in tracker.users_files() {
+        if log.contains(&file.name) {
+            sources.push(SourceFile {
+                shown: file.name.clone(),
+                name: file.name,
+                text: file.text.into(),
+            });
+        }
+    }
+    with_original_quotes(log, &sources)
+}
