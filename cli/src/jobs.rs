@@ -145,7 +145,11 @@ pub(crate) fn finish_compiler(
     reporter: &Reporter,
     roles: &mut Roles,
 ) -> Result<(), Failure> {
-    reporter.diagnostics(None, compiler.finish_uploads().as_slice());
+    let warning = compiler.finish_uploads();
+    let is_silencing = |option: &String| option == "-w" || option == "--disable-warnings";
+    if !args.raw.iter().any(is_silencing) {
+        reporter.diagnostics(None, warning.as_slice());
+    }
     let Some(path) = &args.save_bundle else {
         return Ok(());
     };

@@ -21,11 +21,13 @@ mod differential;
 mod facts;
 mod gpu;
 mod headers;
+mod hints;
 mod host_code;
 mod identity;
 mod includes;
 mod jobs;
 mod layers;
+mod library_headers;
 mod linkers;
 mod minimal;
 mod nvcc_options;
@@ -50,6 +52,7 @@ mod text;
 mod tile_ir;
 mod toolkits;
 mod traces;
+mod warning_options;
 
 // These look at processes through /proc, send them signals, or give them made-up libraries.
 #[cfg(target_os = "linux")]

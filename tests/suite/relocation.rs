@@ -164,7 +164,7 @@ fn the_same_toolkit_in_another_folder_hits() {
         );
         let arguments = format!("compile k.cu --arch 80 --toolkit {name} --message-format json");
         let records = folder.rtc(&arguments, 0).json_lines();
-        assert_has(&records[0]["file"], &[&format!("{name}/include/own.h")]);
+        assert_has(&records[0]["notes"], &[&format!("{name}/include/own.h")]);
         assert_eq!(records[1]["cached"], is_cached);
     }
 }

@@ -40,6 +40,22 @@ impl Symbols {
         Some(symbols)
     }
 
+    /// The symbols of a fatbin's first cubin or PTX, if it has one.
+    pub fn of_fatbin(fatbin: &[u8]) -> Option<Self> {
+        if InputKind::detect(fatbin)? != InputKind::Fatbin {
+            return None;
+        }
+        let mut symbols = None;
+        // A fault only ends the search.
+        let _ = fatbin::for_each_image(fatbin, |image| {
+            if symbols.is_none() {
+                symbols = Self::of(image.bytes);
+            }
+            Ok(())
+        });
+        symbols
+    }
+
     fn of_cubin(image: &[u8]) -> Option<Self> {
         let elf = ElfFile64::<Endianness>::parse(image).ok()?;
         let mut symbols = Self::default();

@@ -25,9 +25,11 @@ use self::link::LinkTask;
 pub(crate) use self::link::{second_try, sources};
 use self::nvvm::NvvmTask;
 use self::opencl::OpenClTask;
+use self::options::{Library, Options};
 use self::pch::{NoPch, PchPlan, PchUse, Prefix};
 pub(crate) use self::prepared::{FileRead, Inputs, Preparation, Prepared};
 pub(crate) use self::session::Session;
+pub(crate) use self::warnings::WarningLevel;
 use crate::formats::log;
 use crate::includes::roots::Roots;
 use crate::includes::tracker::Tracked;
@@ -153,6 +155,18 @@ pub(crate) fn prepare(request: &Request, preparation: Preparation<'_>) -> Result
         Request::Link(request) => LinkTask::prepare(request, preparation),
         Request::OpenCl(request) => OpenClTask::prepare(request, preparation),
     }
+}
+
+pub(crate) fn warning_level(request: &Request) -> WarningLevel {
+    let raw = &request.common().options;
+    let options = match request {
+        Request::Cuda(_) => Options::read(raw, &[]),
+        Request::Nvvm(_) => Options::read_for_ir(Library::Nvvm, raw),
+        Request::Link(_) => Options::read_for_ir(Library::NvJitLink, raw),
+        Request::OpenCl(_) => Options::read_for_opencl(raw, &[]),
+    };
+    // Options that cannot be read fail the request before it has any warning.
+    options.map_or(WarningLevel::Shown, |options| options.warning_level())
 }
 
 impl Job {

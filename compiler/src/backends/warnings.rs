@@ -1,7 +1,17 @@
-//! The warnings about a finished image that several back ends give.
+//! What becomes of a request's warnings, and those about a finished image that several back ends give.
 
 use crate::model::artifact::Artifact;
 use crate::{Diagnostic, Emit, Severity};
+
+/// What a request's options ask to be done with its warnings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum WarningLevel {
+    /// `-w`.
+    Silenced,
+    Shown,
+    /// `-Werror`, for all kinds. A warning about the machine or the remote cache stays a warning.
+    Errors,
+}
 
 /// `options` are those that act only when PTX is assembled.
 pub(super) fn of_unused_options(options: &[String], artifact: &Artifact) -> Option<Diagnostic> {

@@ -8,6 +8,9 @@ use crate::{Diagnostic, Severity};
 pub(crate) const DUPLICATE_HINT: &str = "keep one definition, or make it `static` or `inline`";
 pub(crate) const UNDEFINED_HINT: &str =
     "add the input that defines it, compiled as relocatable code";
+const LONG_LONG_HINT: &str = "on Linux, `int64_t` is `long` in nvcc's mode, and `long long` in \
+    NVRTC's mode with libcu++ or with such a typedef. Compile both sources with `like_nvcc` \
+    (`--like-nvcc`) and without a typedef of their own, or declare the function `extern \"C\"`";
 
 // Cache entries hold each variant's position, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +65,13 @@ pub(crate) enum Finding {
         place: Place,
         feature: String,
     },
+    /// No input of a link defines `symbol`, but one would if `long` and `long long` were one type.
+    LongAgainstLongLong {
+        symbol: String,
+        input: String,
+        defined_symbol: String,
+        defining_input: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,6 +119,21 @@ impl Finding {
                 let symbol = demangle_all(symbol);
                 let message = format!("Undefined reference to '{symbol}' in '{input}'");
                 Diagnostic::new(Severity::Error, &message).with_hint(UNDEFINED_HINT)
+            }
+            Self::LongAgainstLongLong {
+                symbol,
+                input,
+                defined_symbol,
+                defining_input,
+            } => {
+                let symbol = demangle_all(symbol);
+                let message = format!("Undefined reference to '{symbol}' in '{input}'");
+                let mut error = Diagnostic::new(Severity::Error, &message);
+                error.notes.push(format!(
+                    "'{defining_input}' defines '{}', and `long` is another type than `long long`",
+                    demangle_all(defined_symbol)
+                ));
+                error.with_hint(LONG_LONG_HINT)
             }
             Self::LogWasCut => {
                 let message =

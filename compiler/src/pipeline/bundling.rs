@@ -64,6 +64,7 @@ impl Context {
         if let Some(codegen) = &identity.codegen
             && let Some(release) = hit.entry.toolkit()
             && let Some(warning) = machine.driver_warning_for(release, codegen, output.emit())
+            && !self.silences_warnings()
         {
             output.add_diagnostic(warning);
         }

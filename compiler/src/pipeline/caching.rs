@@ -82,7 +82,7 @@ impl Context {
             _ => missed(&span, "the cache is turned off"),
         };
         let hit = stage(&span, &mut self.timings.look_up, look_up)?;
-        let report = Report::new(self.request.name(), job, &hit.manifest, &hit.findings);
+        let report = Report::new(&self.request, job, &hit.manifest, &hit.findings);
         let mut answer = report.answer(hit.artifact, self);
         answer.output.is_cached = true;
         Some(answer)

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use tracing::{Span, info_span};
 
 use super::shared::Pipeline;
-use crate::backends::Session;
 use crate::backends::pch::PchPlan;
+use crate::backends::{self, Session, WarningLevel};
 use crate::workers::{Permit, Queue, Ticket};
 use crate::{Request, Result, Timings};
 
@@ -54,6 +54,10 @@ impl Context {
             session: None,
             has_asked_remote: false,
         }
+    }
+
+    pub(super) fn silences_warnings(&self) -> bool {
+        backends::warning_level(&self.request) == WarningLevel::Silenced
     }
 
     /// Does `work` on a new thread, once `queue` has a permit for it. Then `finished` gets its result, or

@@ -7,6 +7,7 @@ mod caching;
 pub(crate) mod compiler;
 mod context;
 mod feeder;
+mod headers;
 mod jobs;
 mod pch_history;
 mod queues;

@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
+use rtc_image::demangle_all;
+
 use super::caching::Key;
 use super::context::Context;
+use super::headers::UnitHeaders;
 use super::stages::{Answer, KeyedJob};
-use crate::backends::{Backend, Inputs};
+use crate::backends::{self, Backend, Inputs, WarningLevel};
 use crate::cache::bundle::Provenance;
 use crate::formats::log::{self, SourceFile, missing_header};
 use crate::includes::manifest::{Manifest, each_once};
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::toolkit::setup::Setup;
-use crate::{Diagnostic, Error, ErrorKind, Output, Result, Severity};
+use crate::{Diagnostic, Error, ErrorKind, Output, Request, Result, Severity};
 
 pub(super) struct Report<'a> {
-    /// The request's.
-    name: String,
+    request: &'a Request,
     job: &'a KeyedJob,
     backend: &'a dyn Backend,
     inputs: &'a Inputs,
@@ -27,13 +29,13 @@ pub(super) struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub(super) fn new(
-        name: String,
+        request: &'a Request,
         job: &'a KeyedJob,
         manifest: &'a Arc<Manifest>,
         findings: &'a [Finding],
     ) -> Self {
         Self {
-            name,
+            request,
             job,
             backend: job.prepared.job.backend(),
             inputs: &job.prepared.inputs,
@@ -42,7 +44,8 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// Fails a link that reported success yet printed an error, and gives every failure its diagnostics.
+    /// Fails a link that reported success yet printed an error, and a result with a warning under
+    /// `-Werror`, so that neither is stored. Gives every failure its diagnostics.
     pub(super) fn check(
         &self,
         result: Result<Artifact>,
@@ -55,20 +58,12 @@ impl<'a> Report<'a> {
             {
                 Error::new(ErrorKind::Compile, "the linker printed an error").with_log(artifact.log)
             }
-            Ok(artifact) => return Ok(artifact),
+            Ok(artifact) => return self.check_warnings(artifact),
             Err(error) => error,
         };
         error.diagnostics = self.diagnostics(&error.log);
         for finding in &error.findings {
-            // A worker also catches what the linker printed about the same fault.
-            let diagnostic = finding.to_diagnostic();
-            if !error
-                .diagnostics
-                .iter()
-                .any(|known| known.message == diagnostic.message)
-            {
-                error.diagnostics.push(diagnostic);
-            }
+            add_finding(&mut error.diagnostics, finding);
         }
         for diagnostic in &mut error.diagnostics {
             let Some(header) = missing_header(&diagnostic.message) else {
@@ -80,6 +75,33 @@ impl<'a> Report<'a> {
                 diagnostic.hint = Some(remedy);
             }
         }
+        self.summarise(&mut error);
+        match backends::warning_level(self.request) {
+            WarningLevel::Silenced => silence(&mut error.diagnostics),
+            WarningLevel::Shown => {}
+            WarningLevel::Errors => promote(&mut error.diagnostics, &error.log),
+        }
+        Err(error)
+    }
+
+    fn check_warnings(&self, artifact: Artifact) -> Result<Artifact> {
+        if backends::warning_level(self.request) != WarningLevel::Errors {
+            return Ok(artifact);
+        }
+        // An OpenCL driver has been given `-Werror`, and has chosen to pass over what its log still says.
+        let log = if self.backend.uses_toolkit() {
+            &artifact.log
+        } else {
+            ""
+        };
+        let mut diagnostics = self.diagnostics(log);
+        diagnostics.extend(self.backend.warnings(&self.request.name(), &artifact));
+        promote(&mut diagnostics, log);
+        if !diagnostics.iter().any(Diagnostic::is_error) {
+            return Ok(artifact);
+        }
+        let mut error = Error::new(ErrorKind::Compile, "it has a warning").with_log(artifact.log);
+        error.diagnostics = diagnostics;
         self.summarise(&mut error);
         Err(error)
     }
@@ -99,7 +121,10 @@ impl<'a> Report<'a> {
             Arc::make_mut(&mut artifact).log = log::with_quotes(&artifact.log, &sources);
         }
         diagnostics.extend(self.diagnostics(&artifact.log));
-        diagnostics.extend(self.backend.warnings(&self.name, &artifact));
+        diagnostics.extend(self.backend.warnings(&self.request.name(), &artifact));
+        if !diagnostics.is_empty() && context.silences_warnings() {
+            silence(&mut diagnostics);
+        }
         let roots = self.backend.roots();
         dependencies.extend(self.inputs.files.iter().map(|file| file.path.clone()));
         let headers = self.manifest.users_files(roots);
@@ -149,7 +174,13 @@ impl<'a> Report<'a> {
                 diagnostic.file = Some(source.shown.clone());
             }
         }
-        diagnostics.extend(log::diagnostics(log, &sources));
+        match self.backend.unit() {
+            Some(unit) if self.backend.uses_toolkit() => {
+                let headers = UnitHeaders::new(unit, self.manifest);
+                diagnostics.extend(log::diagnostics_for_user(log, &sources, &headers));
+            }
+            _ => diagnostics.extend(log::diagnostics(log, &sources)),
+        }
         diagnostics
     }
 
@@ -161,7 +192,7 @@ impl<'a> Report<'a> {
     }
 
     fn summarise(&self, error: &mut Error) {
-        let summary = format!("could not {} {}", self.backend.verb(), self.name);
+        let summary = format!("could not {} {}", self.backend.verb(), self.request.name());
         let is_explained = error.diagnostics.iter().any(Diagnostic::is_error);
         error.message = if is_explained && error.kind == ErrorKind::Compile {
             summary
@@ -179,6 +210,47 @@ impl<'a> Report<'a> {
             if warning.severity == Severity::Warning {
                 error.message += &format!("\n{warning}");
             }
+        }
+    }
+}
+
+fn add_finding(diagnostics: &mut Vec<Diagnostic>, finding: &Finding) {
+    // The linker's own error about this symbol has a hint that would mislead.
+    if let Finding::LongAgainstLongLong { symbol, .. } = finding {
+        let quoted = format!("'{}'", demangle_all(symbol));
+        diagnostics.retain(|known| !known.is_error() || !known.message.contains(&quoted));
+    }
+    // A worker also catches what the linker printed about the same fault.
+    let diagnostic = finding.to_diagnostic();
+    if !diagnostics
+        .iter()
+        .any(|known| known.message == diagnostic.message)
+    {
+        diagnostics.push(diagnostic);
+    }
+}
+
+/// Removes each warning, with the numbered notes that NVRTC prints after it.
+fn silence(diagnostics: &mut Vec<Diagnostic>) {
+    let mut is_in_warning = false;
+    diagnostics.retain(|diagnostic| {
+        if diagnostic.severity != Severity::Note || diagnostic.code.is_none() {
+            is_in_warning = diagnostic.severity == Severity::Warning;
+        }
+        !is_in_warning
+    });
+}
+
+/// Turns each warning about the program into an error. `log` is the one that they were read from.
+fn promote(diagnostics: &mut [Diagnostic], log: &str) {
+    let about_options = log::warnings_about_options(log);
+    for diagnostic in diagnostics {
+        if diagnostic.severity == Severity::Warning && !about_options.contains(&*diagnostic.message)
+        {
+            diagnostic.severity = Severity::Error;
+            diagnostic
+                .notes
+                .push("`-Werror` makes this warning an error".to_owned());
         }
     }
 }

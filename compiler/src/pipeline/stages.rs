@@ -209,7 +209,7 @@ impl Context {
             result, tracked, ..
         } = outcome.unwrap_or_else(Outcome::of_error);
         let manifest = Arc::new(tracked.manifest.clone());
-        let report = Report::new(self.request.name(), job, &manifest, &tracked.findings);
+        let report = Report::new(&self.request, job, &manifest, &tracked.findings);
         let artifact = Arc::new(report.check(result, self.pipeline.machine.setup_in_use())?);
 
         let is_unchecked = worker.is_none() && job.prepared.job.backend().may_hide_errors();
@@ -243,6 +243,7 @@ impl Context {
         self.record(identity, &answer);
         // The warning tells of this machine, so it is added only after the output has been recorded.
         if let Some(cache) = &self.pipeline.cache
+            && !self.silences_warnings()
             && let Some(warning) = cache.take_remote_warning()
         {
             answer.output.add_diagnostic(warning);

@@ -2,6 +2,7 @@
 
 mod checks;
 mod device_runtime;
+mod long_long;
 mod run;
 
 use bytes::Bytes;
@@ -11,9 +12,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::device_runtime::second_try;
 pub(super) use self::run::Linking;
 use super::identity::{Describer, raw_options};
-use super::options::{Library, Options, for_assembler};
+use super::options::{Library, Options, for_assembler, without_warning_flags};
 use super::{
-    Backend, Input, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, roots_of, warnings,
+    Backend, Input, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, WarningLevel,
+    roots_of, warnings,
 };
 use crate::includes::roots::Roots;
 use crate::includes::text::decode::decode_lossily;
@@ -116,7 +118,7 @@ impl Backend for LinkTask {
             inputs: images,
             has_device_runtime,
             lto,
-            options: raw.passed,
+            options: without_warning_flags(&raw.passed),
             tuning: link.codegen.tuning,
         };
         Ok(inputs.with_task(Task::Link(task), setup.libraries.clone()))
@@ -208,6 +210,9 @@ pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Reques
             }
         };
         common.timeout = common.timeout.or(link.common.timeout);
+        if raw.warning_level() == WarningLevel::Errors {
+            common.options.push("-Werror=all-warnings".to_owned());
+        }
         sources.push(request);
     }
     Ok(sources)

@@ -4,8 +4,8 @@ use rtc::link::{Driver, JitOptions, Target};
 use rtc::nvjitlink::{Linker, NvJitLink};
 use rtc::{InputKind, Version};
 
-use super::LinkTask;
 use super::checks::{InputSymbols, check_kernels_are_kept};
+use super::{LinkTask, long_long};
 use crate::backends::Input;
 use crate::backends::options::{as_strs, has_named};
 use crate::backends::pieces::{Piece, assemble, with_nul};
@@ -34,6 +34,7 @@ pub(in crate::backends) fn run(task: &LinkTask, libraries: &Libraries) -> Result
         libraries,
         |arch, kind| linking.run(libraries, arch, kind),
     )
+    .map_err(|error| long_long::explain(error, task, libraries))
 }
 
 impl Linking<'_> {

@@ -6,7 +6,7 @@ use rtc_image::ir;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Describer, raw_options};
-use super::options::{Library, Options, for_assembler};
+use super::options::{Library, Options, for_assembler, without_warning_flags};
 use super::{
     Backend, Input, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, roots_of, warnings,
 };
@@ -79,7 +79,7 @@ impl Backend for NvvmTask {
             ));
         }
         let mut options = typed_options(codegen.tuning);
-        options.extend(raw.passed);
+        options.extend(without_warning_flags(&raw.passed));
 
         inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
         inputs.not_cached = raw.not_cached;

@@ -4,7 +4,7 @@ mod effects;
 mod nvcc;
 
 use self::nvcc::NvccFlags;
-pub(super) use self::nvcc::with_werror_for;
+pub(super) use self::nvcc::{with_werror_for, without_warning_flags};
 use crate::includes::macros::Macro;
 use crate::includes::unit::PreprocessorOptions;
 use crate::model::not_cached::NotCached;

@@ -28,7 +28,7 @@ const MAX_FILE_NAME_ENDS: usize = 64;
 pub(super) const ECHO_INDENT: &str = "  ";
 
 /// NVRTC compiles name expressions as lines of this file, which does not exist.
-const NAME_EXPRESSION_FILE: &str = "__nv_name_map";
+pub(super) const NAME_EXPRESSION_FILE: &str = "__nv_name_map";
 
 /// How much is copied from the sources in all. Thousands of diagnostics can point into one long line.
 const SOURCE_LINE_BYTES: usize = 4 << 20;
@@ -45,13 +45,40 @@ const SUMMARIES: [&str; 8] = [
     "failed to build the program",
 ];
 
+/// A diagnostic, with the notes that NVRTC prints after it as diagnostics of their own.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Message {
+    pub(super) main: Diagnostic,
+    pub(super) notes: Vec<Diagnostic>,
+}
+
+impl Message {
+    fn new(main: Diagnostic) -> Self {
+        let notes = Vec::new();
+        Self { main, notes }
+    }
+
+    pub(super) fn diagnostics_mut(&mut self) -> impl Iterator<Item = &mut Diagnostic> {
+        [&mut self.main].into_iter().chain(&mut self.notes)
+    }
+
+    fn last_mut(&mut self) -> &mut Diagnostic {
+        self.notes.last_mut().unwrap_or(&mut self.main)
+    }
+}
+
 pub(super) struct IndexedFile<'a> {
-    source: &'a SourceFile,
+    pub(super) source: &'a SourceFile,
     /// The text is split only once a diagnostic points into it.
     lines: OnceCell<Vec<&'a str>>,
 }
 
 impl<'a> IndexedFile<'a> {
+    pub(super) fn new(source: &'a SourceFile) -> Self {
+        let lines = OnceCell::new();
+        Self { source, lines }
+    }
+
     /// The line with this number, counting from 1.
     pub(super) fn line(&self, number: u32) -> Option<&'a str> {
         let index = (number as usize).checked_sub(1)?;
@@ -68,17 +95,16 @@ pub(super) type Files<'a> = HashMap<&'a str, IndexedFile<'a>>;
 pub(super) fn files_by_name(sources: &[SourceFile]) -> Files<'_> {
     let mut files = Files::new();
     for source in sources {
-        let lines = OnceCell::new();
-        files.insert(&source.name, IndexedFile { source, lines });
+        files.insert(&source.name, IndexedFile::new(source));
     }
     files
 }
 
-pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
+pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Message> {
     let files = files_by_name(sources);
-    let mut diagnostics = parse_lines(log, &files);
+    let mut messages = parse_lines(log, &files);
     let mut room = SOURCE_LINE_BYTES;
-    for diagnostic in &mut diagnostics {
+    for diagnostic in messages.iter_mut().flat_map(Message::diagnostics_mut) {
         if diagnostic.file.as_deref() == Some(NAME_EXPRESSION_FILE) {
             *diagnostic = Diagnostic::new(diagnostic.severity, &diagnostic.message);
             diagnostic
@@ -88,19 +114,19 @@ pub(super) fn parse(log: &str, sources: &[SourceFile]) -> Vec<Diagnostic> {
         restore_file_and_source_line(diagnostic, &files, &mut room);
         convert_column_to_characters(diagnostic);
     }
-    diagnostics
+    messages
 }
 
-fn parse_lines(log: &str, files: &Files<'_>) -> Vec<Diagnostic> {
-    let mut diagnostics: Vec<Diagnostic> = Vec::new();
+fn parse_lines(log: &str, files: &Files<'_>) -> Vec<Message> {
+    let mut messages: Vec<Message> = Vec::new();
     let mut lines = log.lines().peekable();
     while let Some(line) = lines.next() {
         // A line with a caret under it is echoed source, even if it looks like a diagnostic.
         let caret = lines.peek().and_then(|next| caret_position(next));
         if let Some(caret) = caret
-            && let Some(last) = diagnostics.last_mut()
+            && let Some(last) = messages.last_mut()
         {
-            attach_echoed_line(last, line, caret);
+            attach_echoed_line(last.last_mut(), line, caret);
             lines.next();
             continue;
         }
@@ -121,19 +147,34 @@ fn parse_lines(log: &str, files: &Files<'_>) -> Vec<Diagnostic> {
             continue;
         }
 
-        let is_note = is_continuation || line.ends_with(": here") || line.starts_with("ptxas ");
-        if let Some(started) = started {
-            diagnostics.push(started);
-        } else if is_note && let Some(last) = diagnostics.last_mut() {
-            let note = line
-                .trim_start_matches("ptxas")
-                .trim_start_matches([' ', '\t', '.']);
-            last.notes.push(note.to_owned());
-        } else {
-            diagnostics.push(Diagnostic::new(Severity::Note, line));
+        let is_note = is_continuation || line.contains("): here") || line.starts_with("ptxas ");
+        match (started, messages.last_mut()) {
+            (Some(note), Some(last)) if is_note_of_nvrtc(&note, line) => last.notes.push(note),
+            (Some(started), _) => messages.push(Message::new(started)),
+            (None, Some(last)) if is_note => attach_note(last.last_mut(), line),
+            (None, _) => messages.push(Message::new(Diagnostic::new(Severity::Note, line))),
         }
     }
-    diagnostics
+    messages
+}
+
+/// A remark is a [`Severity::Note`] too, but stands for itself.
+fn is_note_of_nvrtc(diagnostic: &Diagnostic, line: &str) -> bool {
+    diagnostic.severity == Severity::Note && (line.starts_with("Note") || line.contains("): note"))
+}
+
+fn attach_note(diagnostic: &mut Diagnostic, line: &str) {
+    let mut note = line
+        .trim_start_matches("ptxas")
+        .trim_start_matches([' ', '\t', '.']);
+    // CUDA 11 breaks a message where it names a declaration, and goes on after that one's place.
+    if diagnostic.notes.is_empty()
+        && let Some((_, rest)) = note.split_once("): here")
+    {
+        diagnostic.message += rest.trim_end();
+        note = &note[..note.len() - rest.len()];
+    }
+    diagnostic.notes.push(note.to_owned());
 }
 
 fn is_summary(line: &str) -> bool {

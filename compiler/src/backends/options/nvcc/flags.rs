@@ -17,6 +17,7 @@ pub(super) enum Flag {
     ForwardToHostCompiler,
     FatbinOptions,
     DeviceLink,
+    WarningsAsErrors,
     /// It means something only for CUDA C++.
     Source(SourceFlag),
 }
@@ -34,7 +35,6 @@ pub(super) enum SourceFlag {
     Language,
     SystemInclude,
     TemplateDepth,
-    WarningsAsErrors,
 }
 
 const NO_DEPRECATION_WARNINGS: &str =
@@ -62,6 +62,7 @@ pub(super) fn find(name: &str) -> Option<Flag> {
         "forward-unknown-to-host-compiler" | "forward-unknown-opts" => Flag::ForwardToHostCompiler,
         "fatbin-options" | "Xfatbin" => Flag::FatbinOptions,
         "device-link" | "dlink" => Flag::DeviceLink,
+        "Werror" | "warning-as-error" => Flag::WarningsAsErrors,
         _ if is_among(name, IGNORED) => Flag::Ignored,
         _ if is_among(name, IGNORED_WITH_VALUE) => Flag::IgnoredWithValue,
         _ if has_number_attached(name, "t") || name.starts_with('L') => Flag::Ignored,
@@ -103,7 +104,6 @@ fn find_source_flag(name: &str) -> Option<SourceFlag> {
         "x" => SourceFlag::Language,
         "system-include" | "isystem" => SourceFlag::SystemInclude,
         "ftemplate-depth" => SourceFlag::TemplateDepth,
-        "Werror" => SourceFlag::WarningsAsErrors,
         _ => return None,
     };
     Some(flag)

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use self::flags::{Flag, SourceFlag};
 use self::target::TargetFlags;
-pub(in crate::backends) use self::warnings::with_werror_for;
+pub(in crate::backends) use self::warnings::{with_werror_for, without_warning_flags};
 use super::{Library, Options, Parts, check_characters, effects, split};
 use crate::includes::macros::Macro;
 use crate::includes::unit::PreprocessorOptions;
@@ -136,6 +136,7 @@ impl Options {
             }
             Flag::DeviceLink if self.library == Library::NvJitLink => given.check_has_no_value()?,
             Flag::DeviceLink => return Err(refused(option, "Use a `Link` (`rtc link`).")),
+            Flag::WarningsAsErrors => self.add_werror(given)?,
             Flag::Source(flag) if self.library == Library::Nvrtc => {
                 self.add_source_flag(flag, given)?;
             }
@@ -193,17 +194,26 @@ impl Options {
                 };
                 self.pass(format!("-Xcudafe=--pending_instantiations={depth}"));
             }
-            SourceFlag::WarningsAsErrors => {
-                let kinds = given.value()?;
-                warnings::check_kinds(kinds)?;
-                // The words stay as they were given, since they are a part of the cache's key.
-                if given.attached.is_some() {
-                    self.pass(format!("-Werror={kinds}"));
-                } else {
-                    self.pass("-Werror".to_owned());
-                    self.pass(kinds.to_owned());
-                }
-            }
+        }
+        Ok(())
+    }
+
+    fn add_werror(&mut self, mut given: Given<'_, '_>) -> Result<()> {
+        let kinds = given.value()?;
+        warnings::check_kinds(kinds)?;
+        if self.library != Library::Nvrtc && !warnings::has_all(kinds) {
+            return Err(only_for_source(&format!("-Werror={kinds}")));
+        }
+        // The words stay as they were given, since they are a part of the cache's key.
+        let flag = match split(given.option).name {
+            "Werror" => "-Werror",
+            _ => "--warning-as-error",
+        };
+        if given.attached.is_some() {
+            self.pass(format!("{flag}={kinds}"));
+        } else {
+            self.pass(flag.to_owned());
+            self.pass(kinds.to_owned());
         }
         Ok(())
     }

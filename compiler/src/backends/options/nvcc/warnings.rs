@@ -1,17 +1,71 @@
-//! `-Werror`, which only the newest NVRTC has, and that for fewer kinds of warning than nvcc.
+//! `-w` and `-Werror`. Only the newest NVRTC has `-Werror`, and that for fewer kinds of warning than nvcc.
+//!
+//! No library of NVIDIA's is given `-Werror=all-warnings`, since it would also fail for the warnings in the
+//! toolkit's headers. The report turns those that it shows into errors.
 
 use rtc::Version;
 
+use crate::backends::options::{Library, Options, split};
+use crate::backends::warnings::WarningLevel;
 use crate::{Error, Result};
 
 /// From this release on, NVRTC is known to take `-Werror` with [`KINDS_IN_NVRTC`].
 const KNOWN_TO_HAVE_WERROR: Version = Version::new(13, 5);
-const KINDS_IN_NVRTC: [&str; 4] = [
-    "all-warnings",
-    "conversion",
-    "deprecated-declarations",
-    "reorder",
-];
+const KINDS_IN_NVRTC: [&str; 3] = ["conversion", "deprecated-declarations", "reorder"];
+
+const ALL: &str = "all-warnings";
+const SILENCING_NAMES: [&str; 2] = ["w", "disable-warnings"];
+
+impl Options {
+    /// `-w` wins over `-Werror`, as it does under NVRTC.
+    pub(in crate::backends) fn warning_level(&self) -> WarningLevel {
+        let mut level = WarningLevel::Shown;
+        let mut options = self.passed.iter();
+        while let Some(option) = options.next() {
+            if is_silencing(option) {
+                return WarningLevel::Silenced;
+            }
+            let is_for_all = match self.library {
+                Library::OpenCl => option == "-Werror",
+                _ => kinds_of(option, &mut options).is_some_and(has_all),
+            };
+            if is_for_all {
+                level = WarningLevel::Errors;
+            }
+        }
+        level
+    }
+}
+
+fn is_silencing(option: &str) -> bool {
+    let parts = split(option);
+    SILENCING_NAMES.contains(&parts.name) && parts.value.is_none()
+}
+
+pub(super) fn has_all(kinds: &str) -> bool {
+    kinds.split(',').any(|kind| kind == ALL)
+}
+
+/// The list of kinds, if `option` is a `-Werror`. That may be the first of the `rest`.
+fn kinds_of<'a>(option: &'a str, rest: &mut impl Iterator<Item = &'a String>) -> Option<&'a str> {
+    let parts = split(option);
+    if !matches!(parts.name, "Werror" | "warning-as-error") {
+        return None;
+    }
+    parts.value.or_else(|| Some(rest.next()?))
+}
+
+/// `options` without `-w` and `-Werror`, which libNVVM and nvJitLink do not take.
+pub(in crate::backends) fn without_warning_flags(options: &[String]) -> Vec<String> {
+    let mut others = Vec::new();
+    let mut options = options.iter();
+    while let Some(option) = options.next() {
+        if !is_silencing(option) && kinds_of(option, &mut options).is_none() {
+            others.push(option.clone());
+        }
+    }
+    others
+}
 
 pub(super) fn check_kinds(list: &str) -> Result<()> {
     for kind in list.split(',') {
@@ -30,11 +84,7 @@ pub(in crate::backends) fn with_werror_for(release: Version, options: &[String])
     let mut spelled = Vec::new();
     let mut options = options.iter();
     while let Some(option) = options.next() {
-        let list = match option.strip_prefix("-Werror=") {
-            None if option == "-Werror" => options.next().map(String::as_str),
-            attached => attached,
-        };
-        let Some(list) = list else {
+        let Some(list) = kinds_of(option, &mut options) else {
             spelled.push(option.clone());
             continue;
         };
@@ -51,10 +101,10 @@ pub(in crate::backends) fn with_werror_for(release: Version, options: &[String])
     spelled
 }
 
-/// What nvcc tells its front end and ptxas, which NVRTC has too.
+/// What nvcc tells its front end, which NVRTC has too.
 fn as_nvcc_passes_it(kind: &str) -> Option<&'static [&'static str]> {
     match kind {
-        "all-warnings" => Some(&["-Xcudafe=--promote_warnings", "-Xptxas=--warning-as-error"]),
+        ALL => Some(&[]),
         "deprecated-declarations" => {
             Some(&["-Xcudafe=--diag_error=deprecated_entity,deprecated_entity_with_custom_message"])
         }
