@@ -9,11 +9,14 @@ use rustix::process::Signal;
 
 use crate::support::*;
 
-/// Writes three sources that share a precompiled header, and gives the command that compiles them.
-fn batch_with_pch(folder: &Folder) -> Command {
-    folder.write("heavy.h", format!("/*{}*/", " padding\n".repeat(240_000)));
+/// Writes three sources whose header needs a temporary copy, and gives the command that compiles them.
+fn batch_with_copies(folder: &Folder) -> Command {
+    folder.write(
+        "marked.h",
+        "\u{feff}// NVRTC cannot read a byte order mark.",
+    );
     for (value, name) in ["a.cu", "b.cu", "c.cu"].iter().enumerate() {
-        folder.write(name, slow_source("#include \"heavy.h\"", value));
+        folder.write(name, slow_source("#include \"marked.h\"", value));
     }
     fs::create_dir(folder.path("tmp")).unwrap();
     let mut command = folder.command("compile a.cu b.cu c.cu -j 1 --arch compute_80 --no-cache");
@@ -26,9 +29,8 @@ fn batch_with_pch(folder: &Folder) -> Command {
 /// Waits until the worker of `rtc` has left files in the temporary folder, and gives its id.
 fn worker_with_files(rtc: &Child, folder: &Folder) -> u32 {
     let worker = busy_worker(rtc.id());
-    let ending = if since(12, 8) { ".pch" } else { "stdint.h" };
     eventually("the worker writes a file", || {
-        !files_under(&folder.path("tmp"), ending).is_empty()
+        !files_under(&folder.path("tmp"), "marked.h").is_empty()
     });
     worker
 }
@@ -37,8 +39,8 @@ fn worker_with_files(rtc: &Child, folder: &Folder) -> u32 {
 #[ignore = "needs user namespaces"]
 fn namespaces_a_small_temporary_folder_costs_only_speed() {
     let folder = Folder::new();
-    let rtc = batch_with_pch(&folder);
-    // The first has room for headers but not for a precompiled one, and the second for nothing.
+    let rtc = batch_with_copies(&folder);
+    // The first has room for the copies, and the second for nothing.
     for size in ["1m", "4k"] {
         let mount = format!("mount -t tmpfs -o size={size} tmpfs tmp && exec \"$@\"");
         let mut command = Command::new("unshare");
@@ -64,23 +66,9 @@ fn namespaces_a_small_temporary_folder_costs_only_speed() {
 }
 
 #[test]
-fn a_disk_that_fills_under_a_precompiled_header_costs_only_speed() {
-    let folder = Folder::new();
-    let mut rtc = batch_with_pch(&folder).spawn().unwrap();
-    // This is what a full disk does to a process that writes to a mapped file. Rust's own handler
-    // for stack overflows takes the first one.
-    let worker = worker_with_files(&rtc, &folder);
-    eventually("the worker dies", || {
-        !signal(worker, Signal::BUS) || !is_running(worker)
-    });
-    assert!(rtc.wait().unwrap().success());
-    assert_has(folder.read("a.ptx"), &[" 0;"]);
-}
-
-#[test]
 fn a_later_run_removes_what_a_killed_one_left_and_nothing_else() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
-    let mut rtc = batch_with_pch(&folder).spawn().unwrap();
+    let mut rtc = batch_with_copies(&folder).spawn().unwrap();
     let worker = worker_with_files(&rtc, &folder);
     assert!(signal(worker, Signal::STOP));
     let other = folder.write(&format!("tmp/rtc-{}/notes.txt", "0".repeat(32)), "");

@@ -425,8 +425,7 @@ fn cub_sums_a_block_with_and_without_a_precompiled_header() {
         assert_eq!(output.emit(), Emit::Cubin);
         assert_eq!(stream.clone_dtoh(&sum).unwrap(), [130_816.0]);
     }
-    let expected_reuses = if since(12, 8) { 2 } else { 0 };
-    assert_eq!(compiler.stats().pch_reuses, expected_reuses);
+    assert_eq!(compiler.stats().pch_reuses, 2);
 }
 
 #[test]

@@ -183,8 +183,11 @@ fn an_exit_handler_can_join_a_thread_that_drops_and_calls() {
 #[test]
 fn ctrl_c_leaves_no_worker_and_no_file() {
     let folder = Folder::new();
-    folder.write("heavy.h", format!("/*{}*/", " padding\n".repeat(240_000)));
-    let mut slow = "#include \"heavy.h\"\n".to_owned();
+    folder.write(
+        "marked.h",
+        "\u{feff}// NVRTC cannot read a byte order mark.",
+    );
+    let mut slow = "#include \"marked.h\"\n".to_owned();
     for index in 0..2000 {
         slow += &format!("__global__ void f{index}(float* v) {{ *v = sinf(*v); }}\n");
     }
@@ -199,11 +202,9 @@ fn ctrl_c_leaves_no_worker_and_no_file() {
         command.env("TMPDIR", &temporary).stderr(Stdio::null());
         let mut rtc = command.spawn().unwrap();
         let worker = busy_worker(rtc.id());
-        if since(12, 8) {
-            eventually("a header is precompiled", || {
-                !files_under(&temporary, ".pch").is_empty()
-            });
-        }
+        eventually("the header is copied", || {
+            !files_under(&temporary, "marked.h").is_empty()
+        });
         assert!(signal(rtc.id(), ending));
         let status = rtc.wait().unwrap();
         eventually("the worker ends", || !is_running(worker));

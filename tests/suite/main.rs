@@ -21,13 +21,16 @@ mod differential;
 mod facts;
 mod gpu;
 mod headers;
+mod hints;
 mod host_code;
 mod identity;
 mod includes;
 mod jobs;
 mod layers;
+mod library_headers;
 mod linkers;
 mod minimal;
+mod modes;
 mod nvcc_options;
 mod nvrtc;
 mod nvvm;
@@ -50,6 +53,7 @@ mod text;
 mod tile_ir;
 mod toolkits;
 mod traces;
+mod warning_options;
 
 // These look at processes through /proc, send them signals, or give them made-up libraries.
 #[cfg(target_os = "linux")]

@@ -1,6 +1,6 @@
 //! nvcc's flags, given as raw options.
 
-use rtc_compiler::{Cuda, Emit, ErrorKind, Link, Nvvm};
+use rtc_compiler::{Cuda, Emit, ErrorKind, Link, Mode, Nvvm};
 
 use crate::arch_lists::assert_archs;
 use crate::support::*;
@@ -71,15 +71,19 @@ fn a_lambda_may_be_marked_as_device_code_with_the_flag() {
     let before = "template <class F> __device__ int call(F f) { return f(2); }";
     let value = "call([] __device__ (int x) { return x + 5; })";
     let compiler = in_process();
-    let request = || storing(before, value).deny_host_code(true);
-    fails_with(compiler.compile(request()), &["lambda"]);
+    let request = || storing(before, value);
+    assert_eq!(
+        compiler.compile(request()).unwrap().mode(),
+        Some(Mode::Nvcc)
+    );
     for flag in [
         "--extended-lambda",
         "-extended-lambda",
         "--expt-extended-lambda",
         "-expt-extended-lambda",
     ] {
-        assert_eq!(value_of(&compiler, request().option(flag)), 7);
+        let output = compiler.compile(request().option(flag)).unwrap();
+        assert_eq!((stored(&output), output.mode()), (7, Some(Mode::Nvrtc)));
     }
     // This header has a part that the flag's macro turns on.
     if toolkit().header("crt/host_defines.h").is_ok() {

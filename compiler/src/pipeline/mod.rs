@@ -7,6 +7,7 @@ mod caching;
 pub(crate) mod compiler;
 mod context;
 mod feeder;
+mod headers;
 mod jobs;
 mod queues;
 mod report;

@@ -1,5 +1,8 @@
 //! What bare NVRTC compiles, we compile, to the same code, fresh and from the cache.
 
+// It compares kernels through c++filt.
+#[cfg(target_os = "linux")]
+mod cut_headers;
 mod toolkit_headers;
 
 // The random trees have symbolic links, which Windows lets few users make.

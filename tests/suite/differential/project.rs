@@ -15,7 +15,6 @@ pub const COMMON_NAMES: [&str; 6] = ["a.h", "b.h", "sub/a.h", "sub/c.h", "limits
 /// On disk only `last` has these, and none of its files includes one. A file beside its includer
 /// would beat bare NVRTC's folder of these headers, whereas a header in memory beats every file.
 pub const MEMORY_NAMES: [&str; 2] = ["m.h", "memory/n.h"];
-/// The sources start alike, so that the later ones can reuse a precompiled header.
 pub const SOURCE_COUNT: usize = 2;
 
 const INCLUDE_DIRS: [&str; 3] = ["one", "two", "last"];
@@ -48,7 +47,7 @@ pub enum SourceKind {
 #[derive(Clone, Copy)]
 pub enum Weight {
     Light,
-    /// Enough text for a precompiled header to be thought worth making. Each step is much slower.
+    /// Enough of the toolkit for a precompiled header, from CUDA 12 on. Each step is much slower.
     Heavy,
 }
 
@@ -71,11 +70,11 @@ impl Project {
             chosen: COMMON_NAMES[0],
             source_kind,
         };
-        let padding = match weight {
-            Weight::Light => String::new(),
-            Weight::Heavy => format!("{}\n", "padding ".repeat(125)).repeat(2200),
+        let library = match weight {
+            Weight::Heavy if since(12, 0) => "#include <cuda/std/type_traits>\n",
+            Weight::Heavy | Weight::Light => "",
         };
-        project.change(Change::write("last/padding.h", &format!("/*{padding}*/\n")));
+        project.change(Change::write("last/library.h", library));
         project.change(Change::write("last/macros.h", MACROS));
         for (position, name) in COMMON_NAMES.iter().chain(&MEMORY_NAMES).enumerate() {
             let text = mark(10_000 + position);
@@ -152,6 +151,7 @@ impl Project {
             folders.push(self.folder.path(MEMORY_FOLDER));
         }
         folders.extend(INCLUDE_DIRS.map(|folder| root.join(folder)));
+        folders.extend_from_slice(toolkit().include_dirs());
         let macros = self
             .defines(number)
             .map(|(name, value)| format!("{name}={value}"));
@@ -186,11 +186,10 @@ pub fn mark(id: usize) -> String {
 }
 
 fn source(number: usize) -> String {
-    let mut text = format!("// Source {number}.\n#include <padding.h>\n#include <macros.h>\n");
+    let mut text = format!("// Source {number}.\n#include <library.h>\n#include <macros.h>\n");
     text += "#include \"a.h\"\n#include <b.h>\n#include \"sub/a.h\"\n#include \"limits.h\"\n";
     text += "#include \"m.h\"\n";
-    // A precompiled header holds only the leading includes, so the next ones are read after it.
-    text += "__device__ int after_the_prefix;\n";
+    text += "__device__ int between_includes;\n";
     text += "#include \"sub/c.h\"\n#include <cstdint>\n#include \"b.h\"\n";
     storing_source(&text, "OWN + __LINE__")
 }

@@ -211,7 +211,7 @@ fn compare_light_trees(seeds: Range<u64>, steps: usize) {
 fn compare_heavy_trees(seeds: Range<u64>, steps: usize) {
     let counts = compare_trees(seeds, steps, Weight::Heavy);
     assert!(counts.failed_steps < counts.steps / 2);
-    assert_eq!(counts.pch_reuses > 0, since(12, 8));
+    assert_eq!(counts.pch_reuses > 0, since(12, 0));
 }
 
 #[test]

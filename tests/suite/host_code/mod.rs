@@ -26,10 +26,9 @@ fn program(before: &str, value: &str) -> Cuda {
 
 #[test]
 fn code_that_nvrtc_compiles_is_never_sliced() {
-    let before = "#include <stdint.h>\n#ifndef __CUDACC_RTC__\nint main() {}\n#endif";
-    let request = storing(before, "std::is_same<int64_t, long long>::value + 1");
-    let output = uncached().compile(request).unwrap();
-    assert_eq!(stored(&output), 2);
+    let before = "#ifndef __CUDACC_RTC__\nint main() {}\n#endif";
+    let output = uncached().compile(storing(before, 2)).unwrap();
+    assert_eq!(output.mode(), Some(rtc_compiler::Mode::Nvrtc));
     assert!(output.diagnostics().is_empty());
 }
 

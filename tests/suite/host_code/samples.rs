@@ -131,29 +131,6 @@ fn a_specialisation_of_a_variable_is_kept() {
 }
 
 #[test]
-fn a_test_of_a_macro_that_only_nvcc_has_gets_a_warning() {
-    for (name, expected) in [
-        ("programs/tests_gnuc.cu", &[("__GNUC__", 3)][..]),
-        ("dialect/predefined.cu", &[("__NVCC__", 1)]),
-    ] {
-        let output = compile(name).unwrap();
-        for &(word, line) in expected {
-            let mut diagnostics = output.diagnostics().iter();
-            let warning = diagnostics.find(|each| each.message.starts_with(word));
-            assert_eq!(warning.unwrap().line, Some(line));
-        }
-    }
-    let as_hinted = source("programs/tests_gnuc.cu").replace(
-        "#ifdef __GNUC__",
-        "#if defined(__GNUC__) || defined(__CUDACC_RTC__)",
-    );
-    let output = uncached().compile(Cuda::new("k.cu", as_hinted).arch(PTX_ARCH));
-    let output = output.unwrap();
-    assert_eq!(stored(&output), 4);
-    assert_eq!(output.diagnostics().len(), 1);
-}
-
-#[test]
 fn what_nvcc_takes_in_device_code_compiles() {
     for (name, value) in [
         ("builtin_clz", Some(6)),

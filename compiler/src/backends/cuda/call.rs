@@ -28,6 +28,7 @@ pub(super) struct Call<'a> {
     pub(super) scratch: &'a Scratch,
     pub(super) options: Vec<String>,
     pub(super) prelude: &'a str,
+    pub(super) source: &'a str,
 }
 
 pub(super) struct Response {
@@ -70,14 +71,13 @@ impl Call<'_> {
     }
 
     fn program_text(&self) -> Cow<'_, str> {
-        let unit = &self.task.unit;
-        let name = unit.source_name();
+        let name = self.task.unit.source_name();
         if let Some(path) = &self.layout.source_copy {
             format!("#include \"{path}\"\n").into()
         } else if self.layout.program_name == name {
-            Cow::Borrowed(&unit.text)
+            self.source.into()
         } else {
-            under_name(&name, &unit.text).into()
+            under_name(&name, self.source).into()
         }
     }
 

@@ -7,6 +7,9 @@ use crate::formats::log::{diagnostics, missing_header};
 
 pub(super) const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 
+/// NVRTC gives a preprocessor's warnings only if there is an error too, so each run ends in this `#error`.
+pub(super) const LAST_ERROR: &str = "__rtc_last_error";
+
 /// Parts of the errors about what only nvcc takes in device code.
 const DIALECT_MESSAGES: [&str; 3] = [
     "annotation on lambda",
@@ -45,8 +48,9 @@ pub(super) enum Cause {
     NoSingleOverload(String),
     /// The text from the start of the function's signature.
     UndefinedFunction(String),
-    /// NVRTC's own header is not meant for GCC's preprocessor, and has errors under it.
-    BuiltInHeader,
+    /// It says nothing of the program: NVRTC's own header has errors under GCC's preprocessor, and
+    /// [`LAST_ERROR`] is made on purpose.
+    Incidental,
     Other,
 }
 
@@ -75,8 +79,8 @@ fn cause_of(error: &Diagnostic) -> Cause {
         Some(file) => file == BUILT_IN_HEADER,
         None => message.starts_with("invalid redeclaration of type name"),
     };
-    if is_built_in {
-        Cause::BuiltInHeader
+    if is_built_in || message.ends_with(LAST_ERROR) {
+        Cause::Incidental
     } else if let Some(header) = missing_header(&message) {
         Cause::MissingHeader(header.to_owned())
     } else if message.contains("not allowed in JIT mode") {
@@ -117,4 +121,21 @@ fn cause_about_name(message: &str) -> Cause {
             None => Cause::Other,
         },
     }
+}
+
+/// `log` without its [incidental](Cause::Incidental) errors, their quotes and the count of errors.
+pub(super) fn without_incidental(log: &str) -> String {
+    let mut kept = String::new();
+    let mut is_dropping = false;
+    for line in log.split_inclusive('\n') {
+        if !line.starts_with([' ', '\n']) {
+            let mut failures = failures(line).into_iter();
+            is_dropping = failures.any(|failure| failure.cause == Cause::Incidental)
+                || line.contains("detected in the compilation of");
+        }
+        if !is_dropping {
+            kept += line;
+        }
+    }
+    kept
 }

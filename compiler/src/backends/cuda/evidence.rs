@@ -116,9 +116,7 @@ pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obst
             .tracker
             .users_texts()
             .any(|text| mentions(text, "std")),
-        Cause::Launcher | Cause::UndefinedFunction(_) | Cause::BuiltInHeader | Cause::Other => {
-            false
-        }
+        Cause::Launcher | Cause::UndefinedFunction(_) | Cause::Incidental | Cause::Other => false,
     };
     is_nvccs.then_some(Obstacle::Dialect)
 }

@@ -95,7 +95,7 @@ impl<'a> Runner<'a> {
             })?;
         }
         let (response, ()) = self.with_right_layout(options, prelude, |runner, call| {
-            if minimal::suits(runner, &[prelude, &runner.task.unit.text]) {
+            if minimal::suits(runner, &[prelude, call.source]) {
                 let mut small = call.clone();
                 small.options.push(minimal::OPTION.to_owned());
                 let response = small.run();
@@ -174,6 +174,7 @@ impl<'a> Runner<'a> {
         self.tracker
             .dependencies
             .add_text(&Scan::new(prelude).into())?;
+        let source = self.tracker.dependencies.source.text.clone();
         let nvrtc = self.nvrtc.clone();
         loop {
             let plan = Plan::new(&mut self.tracker, self.conditions)?;
@@ -191,6 +192,7 @@ impl<'a> Runner<'a> {
                 scratch: &self.session.scratch,
                 options: options.to_vec(),
                 prelude,
+                source: &source,
             };
             let known_headers = self.tracker.dependencies.headers.len();
             let (mut response, extra) = make_call(self, &call)?;

@@ -19,17 +19,18 @@ use crate::{Error, ErrorKind, Result};
 /// This is an option of NVRTC's front end, which NVIDIA does not document.
 pub(super) const OPTION: &str = "-Xcudafe=--gnu_version=120200";
 
-const FEATURE_TESTS: [&str; 5] = [
+const FEATURE_TESTS: [&str; 6] = [
     "__has_attribute",
     "__has_builtin",
     "__has_cpp_attribute",
     "__has_extension",
     "__has_feature",
+    "__is_identifier",
 ];
 
 /// The option defines these at once, but libcu++ must not see them before it has seen that this is NVRTC.
-/// GCC 12 lacks the last two.
-const HIDDEN_MACROS: [&str; 10] = [
+/// GCC 12 lacks the last three.
+const HIDDEN_MACROS: [&str; 11] = [
     "__GNUC__",
     "__GNUC_MINOR__",
     "__GNUC_PATCHLEVEL__",
@@ -40,6 +41,7 @@ const HIDDEN_MACROS: [&str; 10] = [
     "__has_builtin",
     "__has_extension",
     "__has_feature",
+    "__is_identifier",
 ];
 
 pub(super) fn is_needed(tracker: &Tracker<'_>) -> bool {

@@ -5,7 +5,6 @@ use std::fmt::Write;
 
 use rtc_slicer::lexer::{Lexer, Token};
 
-use crate::backends::cuda::causes::{Cause, failures};
 use crate::includes::tracker::Tracker;
 use crate::util::contains;
 
@@ -14,21 +13,6 @@ const UNCERTAIN: &str = "__rtc_raw_string_with_uncertain_line_breaks";
 
 pub(super) fn repaired(text: &str, tracker: &Tracker<'_>) -> String {
     with_file_names_restored(with_raw_strings_restored(text, tracker), tracker)
-}
-
-/// `log` without the errors that NVRTC's own header has under GCC's preprocessor, which come first.
-pub(super) fn without_built_in_errors(log: &str) -> String {
-    let mut kept = String::new();
-    for message in log.split_inclusive("\n\n") {
-        let mut failures = failures(message).into_iter();
-        let is_built_in = failures
-            .next()
-            .is_some_and(|first| first.cause == Cause::BuiltInHeader);
-        if !is_built_in && !message.contains("detected in the compilation of") {
-            kept += message;
-        }
-    }
-    kept
 }
 
 fn with_file_names_restored(text: String, tracker: &Tracker<'_>) -> String {

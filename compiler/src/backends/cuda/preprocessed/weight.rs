@@ -6,8 +6,11 @@ use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::roots::{Location, RootKind};
 use crate::includes::toolkit_headers::ToolkitHeader;
 
-/// The headers for half precision and for tensor cores stay below this together, and libcu++ is far above.
-const HEAVY_BYTES: u64 = 1536 << 10;
+/// Nearly any header of libcu++ leads to more files than this. Those for half precision, tensor cores and
+/// the runtime have fewer together, and most of their text is under conditionals that NVRTC skips.
+const HEAVY_FILES: usize = 120;
+/// cuRAND has fewer files, but large tables.
+const HEAVY_BYTES: u64 = 4608 << 10;
 
 /// This counts the headers under every conditional, with their comments, so it needs no preprocessor.
 pub(super) fn is_heavy(dependencies: &mut DependencyScan<'_>) -> bool {
@@ -27,7 +30,7 @@ pub(super) fn is_heavy(dependencies: &mut DependencyScan<'_>) -> bool {
             continue;
         }
         bytes += header.metadata.size;
-        if bytes >= HEAVY_BYTES {
+        if seen.len() >= HEAVY_FILES || bytes >= HEAVY_BYTES {
             return true;
         }
         for include in &header.scan.includes {

@@ -3,7 +3,7 @@
 use super::{Prelude, Preprocessed, macros, refusal, repair};
 use crate::backends::cuda::CudaTask;
 use crate::backends::cuda::call::{Call, Printed};
-use crate::backends::cuda::causes::{Cause, failures};
+use crate::backends::cuda::causes::{Cause, LAST_ERROR, failures, without_incidental};
 use crate::backends::cuda::output_file::Written;
 use crate::backends::cuda::runner::Runner;
 use crate::includes::tracker::Tracker;
@@ -74,13 +74,13 @@ pub(super) fn ending(task: &CudaTask) -> String {
     for expression in &task.expressions {
         ending += &format!("{EXPRESSION} {expression}\n");
     }
-    ending + END
+    format!("{ending}{END}\n#error {LAST_ERROR}\n")
 }
 
 /// NVRTC reports a failure even when all went well, so only its log and its output tell.
 fn is_whole(log: &str, written: &Written) -> bool {
     let mut failures = failures(log).into_iter();
-    failures.all(|failure| failure.cause == Cause::BuiltInHeader)
+    failures.all(|failure| failure.cause == Cause::Incidental)
         && matches!(written, Written::Text(text) if text.rfind(END).is_some())
 }
 
@@ -100,7 +100,7 @@ impl Output {
     ) -> Result<Self> {
         let is_whole = is_whole(&log, &written);
         let output = text_of(written)?;
-        let log = repair::without_built_in_errors(&log);
+        let log = without_incidental(&log);
         let (true, Some((text, expressions))) = (is_whole, split(&output)) else {
             return Err(failed(log));
         };
