@@ -8,8 +8,7 @@ use rtc_compiler::Compiler;
 
 use crate::{ARCH, cold, timed};
 
-/// Both sides compile every kernel that a file launches. Our time includes starting a worker, and the
-/// tries that fail before the host code is set aside.
+/// Both sides compile every kernel that a file launches. Our time includes starting a worker.
 pub fn ggml_files() {
     if env::var_os(nvcc::VARIABLE).is_none() {
         println!(

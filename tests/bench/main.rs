@@ -8,6 +8,7 @@ mod batches;
 mod first_hit;
 #[cfg(feature = "remote")]
 mod fleet;
+mod front_end;
 mod host_code;
 mod peers;
 mod processes;
@@ -28,6 +29,8 @@ const CASES: &[(&str, fn())] = &[
     ("thin", single::thin_layer),
     ("miss-saxpy", single::miss_saxpy),
     ("miss-cub", single::miss_block_sum),
+    ("front-end-heavy", front_end::heavy_headers),
+    ("front-end-small", front_end::small_kernel),
     ("hit", single::hit),
     ("new-process-cub", first_hit::cub),
     ("new-process-cutlass", first_hit::cutlass),

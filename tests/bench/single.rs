@@ -66,7 +66,7 @@ pub fn thin_layer() {
 }
 
 fn miss(sample: &str, expressions: &[String], peers_options: &[String], rounds: usize) {
-    // A precompiled header would soon take over, and this is about the plain compile.
+    // This is about a first compile, which has no precompiled header to reuse.
     let (compiler, _cache) = cold(Compiler::builder().no_precompiled_headers());
     let ours = |text: &str| {
         let mut request = Cuda::new("k.cu", text).arch(ARCH);

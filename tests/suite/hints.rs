@@ -100,7 +100,7 @@ mod int64 {
     use super::*;
 
     /// What comes before a kernel, the kernel's body, and a part of the hint. nvcc refuses each.
-    const REFUSED: [(&str, &str, &str); 27] = [
+    const REFUSED: [(&str, &str, &str); 26] = [
         ("", "atomicAdd(u, 1);", "(unsigned long long*)"),
         ("", "atomicCAS(u, *u, 1ull);", "(unsigned long long*)"),
         ("", "atomicExch_block(u, *u);", "(unsigned long long*)"),

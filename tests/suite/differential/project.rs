@@ -8,7 +8,7 @@ use rtc_compiler::Cuda;
 use super::compile_bare;
 use super::tree::Change;
 use crate::bare_nvrtc::Outcome;
-use crate::support::*;
+use crate::support::{since, toolkit, *};
 
 /// The folder `last` has a file for each of these, so bare NVRTC too finds a `limits.h`.
 pub const COMMON_NAMES: [&str; 6] = ["a.h", "b.h", "sub/a.h", "sub/c.h", "limits.h", "cstdint"];

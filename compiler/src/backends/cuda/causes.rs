@@ -7,7 +7,8 @@ use crate::formats::log::{diagnostics, missing_header};
 
 pub(super) const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 
-/// NVRTC gives a preprocessor's warnings only if there is an error too, so each run ends in this `#error`.
+/// NVRTC gives a preprocessor's warnings only if there is an error too, so each run ends with one,
+/// under this name for its file.
 pub(super) const LAST_ERROR: &str = "__rtc_last_error";
 
 /// Parts of the errors about what only nvcc takes in device code.
@@ -49,7 +50,7 @@ pub(super) enum Cause {
     /// The text from the start of the function's signature.
     UndefinedFunction(String),
     /// It says nothing of the program: NVRTC's own header has errors under GCC's preprocessor, and
-    /// [`LAST_ERROR`] is made on purpose.
+    /// the [`LAST_ERROR`] is made on purpose.
     Incidental,
     Other,
 }
@@ -75,11 +76,11 @@ pub(super) fn failures(log: &str) -> Vec<Failure> {
 
 fn cause_of(error: &Diagnostic) -> Cause {
     let message = demangle_all(&error.message);
-    let is_built_in = match &error.file {
-        Some(file) => file == BUILT_IN_HEADER,
+    let is_incidental = match &error.file {
+        Some(file) => file == BUILT_IN_HEADER || file == LAST_ERROR,
         None => message.starts_with("invalid redeclaration of type name"),
     };
-    if is_built_in || message.ends_with(LAST_ERROR) {
+    if is_incidental {
         Cause::Incidental
     } else if let Some(header) = missing_header(&message) {
         Cause::MissingHeader(header.to_owned())

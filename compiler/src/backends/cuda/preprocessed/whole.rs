@@ -74,7 +74,8 @@ pub(super) fn ending(task: &CudaTask) -> String {
     for expression in &task.expressions {
         ending += &format!("{EXPRESSION} {expression}\n");
     }
-    format!("{ending}{END}\n#error {LAST_ERROR}\n")
+    // An `#error` would end the run before NVRTC's listing is whole.
+    format!("{ending}{END}\n#line 1 \"{LAST_ERROR}\"\n#wrong\n")
 }
 
 /// NVRTC reports a failure even when all went well, so only its log and its output tell.
