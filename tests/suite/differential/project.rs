@@ -189,7 +189,6 @@ fn source(number: usize) -> String {
     let mut text = format!("// Source {number}.\n#include <library.h>\n#include <macros.h>\n");
     text += "#include \"a.h\"\n#include <b.h>\n#include \"sub/a.h\"\n#include \"limits.h\"\n";
     text += "#include \"m.h\"\n";
-    text += "__device__ int between_includes;\n";
     text += "#include \"sub/c.h\"\n#include <cstdint>\n#include \"b.h\"\n";
     storing_source(&text, "OWN + __LINE__")
 }

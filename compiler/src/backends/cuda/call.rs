@@ -143,8 +143,13 @@ pub(super) fn only_preprocess<T>(
     let mut options = options.to_vec();
     options.push("-Xcudafe=-E".to_owned());
     options.push(format!("-Xcudafe=--output={}", file.path().display()));
-    if printed == Printed::Macros {
-        options.push("-Xcudafe=--list_macros".to_owned());
+    match printed {
+        // Together with a listing, the preprocessor gives no warnings unless it gives remarks too. The one
+        // about an undefined macro in a condition would fill the log.
+        Printed::Text => {
+            options.extend(["-Xcudafe=--remarks", "-diag-suppress=193"].map(String::from))
+        }
+        Printed::Macros => options.push("-Xcudafe=--list_macros".to_owned()),
     }
     file.capture(SIZE_LIMIT as u64, || run(options))
         .map_err(cannot_capture)

@@ -124,7 +124,7 @@ fn cause_about_name(message: &str) -> Cause {
     }
 }
 
-/// `log` without its [incidental](Cause::Incidental) errors, their quotes and the count of errors.
+/// `log` without its [incidental](Cause::Incidental) errors, its remarks and the count of errors.
 pub(super) fn without_incidental(log: &str) -> String {
     let mut kept = String::new();
     let mut is_dropping = false;
@@ -132,6 +132,7 @@ pub(super) fn without_incidental(log: &str) -> String {
         if !line.starts_with([' ', '\n']) {
             let mut failures = failures(line).into_iter();
             is_dropping = failures.any(|failure| failure.cause == Cause::Incidental)
+                || line.contains("): remark")
                 || line.contains("detected in the compilation of");
         }
         if !is_dropping {

@@ -1,7 +1,10 @@
 //! Preprocessing a source as a precompiled header and the rest.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+
+use rtc_slicer::lexer::{Lexer, Token};
+use rtc_slicer::splices::Joined;
 
 use super::header::{Contents, Header, Recipe};
 use super::macros::MacroChanges;
@@ -13,11 +16,13 @@ use crate::backends::cuda::layout::plain_program_name;
 use crate::backends::cuda::runner::Runner;
 use crate::backends::{HeaderUse, NoHeader};
 use crate::includes::probes::note_probes;
+use crate::includes::scan::directives::Directives;
 use crate::includes::scan::pasting::PROBE_WORDS;
 use crate::includes::scan::shape::Shape;
 use crate::includes::scan::words::mentions;
 use crate::includes::text::names::printable;
 use crate::includes::tracker::Tracker;
+use crate::util::contains;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::backends::cuda) enum Wanted {
@@ -115,22 +120,55 @@ fn make_header(runner: &mut Runner<'_>, recipe: &mut Recipe<'_>) -> Result<Arc<H
 
 /// Whether the `rest` of the source may look for a file, or a header may ask for the source's name.
 fn may_need_whole_source(rest: &str, tracker: &Tracker<'_>) -> bool {
-    let from_request = tracker.dependencies.unit.macro_directives();
-    for text in [rest, &from_request] {
-        if text.to_ascii_lowercase().contains("has_include") {
-            return true;
+    if is_about_probe(rest)
+        || tracker
+            .users_texts()
+            .any(|text| mentions(text, "__BASE_FILE__"))
+    {
+        return true;
+    }
+    let probing = macros_that_probe(tracker);
+    let mut words: Vec<_> = probing.iter().map(String::as_str).collect();
+    words.extend(PROBE_WORDS);
+    let joined = Joined::new(rest);
+    let mut tokens = Lexer::new(joined.text());
+    tokens.any(|token| matches!(token, Token::Word(word) if words.contains(&word)))
+        || tracker.may_paste(&words)
+}
+
+fn is_about_probe(text: &str) -> bool {
+    contains(text, "has_include") || contains(text, "HAS_INCLUDE")
+}
+
+/// The user's macros that may expand to a `__has_include`, directly or through others.
+fn macros_that_probe(tracker: &Tracker<'_>) -> BTreeSet<String> {
+    let mut probing = BTreeSet::new();
+    if !tracker.users_texts().any(is_about_probe) {
+        return probing;
+    }
+    let mut users_by_word: HashMap<String, Vec<String>> = HashMap::new();
+    for text in tracker.users_texts() {
+        for definition in Directives::of(text).definitions {
+            for word in definition.words {
+                users_by_word
+                    .entry(word)
+                    .or_default()
+                    .push(definition.name.clone());
+            }
         }
     }
-    for file in tracker.users_files() {
-        let has_probe_in_macro = file.scan.probes.iter().any(|probe| probe.is_in_macro);
-        if has_probe_in_macro
-            || file.scan.has_computed_probe()
-            || mentions(file.text, "__BASE_FILE__")
-        {
-            return true;
+    let mut pending: Vec<_> = users_by_word
+        .keys()
+        .filter(|word| is_about_probe(word))
+        .collect();
+    while let Some(word) = pending.pop() {
+        for name in users_by_word.get(word).into_iter().flatten() {
+            if probing.insert(name.clone()) {
+                pending.push(name);
+            }
         }
     }
-    tracker.may_paste(&PROBE_WORDS)
+    probing
 }
 
 /// Preprocesses what follows the header, which includes nothing.
