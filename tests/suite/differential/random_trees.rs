@@ -42,7 +42,8 @@ struct Run<'a> {
 
 impl Summary {
     fn compiled(ptx: &str, log: &str) -> Self {
-        let code = ptx.lines().filter(|line| !line.starts_with("//"));
+        // The constants of libcu++ that nothing reaches are cut.
+        let code = ptx.lines().filter(|line| !line.starts_with("//") && !line.contains("4cuda3std"));
         Self::Compiled {
             code: code.map(str::to_owned).collect(),
             warnings: log.matches("): warning").count(),
