@@ -1,10 +1,18 @@
-// What nvcc gives a file unasked. It comes before every file whose host code is set aside.
+// What nvcc gives a file unasked. The processor's file in `predefined` comes before this text, and the
+// system's after it.
+
+// Programs and libcu++ define macros again that are defined here, and code for GCC has GCC's pragmas.
+#pragma nv_diag_suppress 47
+#pragma nv_diag_suppress 161
+
+// libcu++ must see that this is NVRTC before __NVCC__ and __GNUC__ are defined.
+#if __has_include(<cuda/std/__cccl/compiler.h>)
+#include <cuda/std/__cccl/compiler.h>
+#endif
 
 // The headers that nvcc includes, itself or through the C++ library.
-#include <__rtc_base.h>
+#include <__rtc_math.h>
 #include <__rtc_min_max.h>
-#include <__rtc_offsetof.h>
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -12,15 +20,11 @@
 #include <limits.h>
 #include <limits>
 #include <new>
+#include <stddef.h>
 #include <stdint.h>
 #include <time.h>
 #include <type_traits>
 #include <utility>
-
-// libcu++ must see that this is NVRTC before __NVCC__ is defined, which happens after this file.
-#if __has_include(<cuda/std/__cccl/compiler.h>)
-#include <cuda/std/__cccl/compiler.h>
-#endif
 #if __has_include(<cuda_device_runtime_api.h>) && !defined(__CUDACC_RTC_MINIMAL__)
 #include <cuda_device_runtime_api.h>
 #include <library_types.h>
@@ -41,114 +45,161 @@ namespace std {
 using ::FILE;
 }
 
-#ifndef _WIN64
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
-typedef long ssize_t;
+typedef ptrdiff_t ssize_t;
+
+#ifndef _WIN64
 typedef long off_t;
 typedef int pid_t;
-#define RAND_MAX 2147483647
-
-// NVRTC's NULL is an int. The host compiler's is as wide as a pointer, which templates and overloads see.
-#undef NULL
-#define NULL 0L
-
-// What POSIX and GNU add to the limits of the integer types.
-#define SSIZE_MAX LONG_MAX
-#define WORD_BIT 32
-#define LONG_BIT 64
-#define LONG_LONG_MIN LLONG_MIN
-#define LONG_LONG_MAX LLONG_MAX
-#define ULONG_LONG_MAX ULLONG_MAX
-
-// The slicer makes int64_t a long, and these follow it.
-#undef LONG_MIN
-#undef LONG_MAX
-#undef ULONG_MAX
-#define LONG_MIN (-LONG_MAX - 1)
-#define LONG_MAX 0x7fffffffffffffffL
-#define ULONG_MAX 0xffffffffffffffffUL
-#undef INT64_MIN
-#undef INT64_MAX
-#undef UINT64_MAX
-#define INT64_MIN LONG_MIN
-#define INT64_MAX LONG_MAX
-#define UINT64_MAX ULONG_MAX
-#undef INT_LEAST64_MIN
-#undef INT_LEAST64_MAX
-#undef UINT_LEAST64_MAX
-#define INT_LEAST64_MIN LONG_MIN
-#define INT_LEAST64_MAX LONG_MAX
-#define UINT_LEAST64_MAX ULONG_MAX
-#undef INT_FAST16_MIN
-#undef INT_FAST16_MAX
-#undef UINT_FAST16_MAX
-#define INT_FAST16_MIN LONG_MIN
-#define INT_FAST16_MAX LONG_MAX
-#define UINT_FAST16_MAX ULONG_MAX
-#undef INT_FAST32_MIN
-#undef INT_FAST32_MAX
-#undef UINT_FAST32_MAX
-#define INT_FAST32_MIN LONG_MIN
-#define INT_FAST32_MAX LONG_MAX
-#define UINT_FAST32_MAX ULONG_MAX
-#undef INT_FAST64_MIN
-#undef INT_FAST64_MAX
-#undef UINT_FAST64_MAX
-#define INT_FAST64_MIN LONG_MIN
-#define INT_FAST64_MAX LONG_MAX
-#define UINT_FAST64_MAX ULONG_MAX
-#undef INTMAX_MIN
-#undef INTMAX_MAX
-#undef UINTMAX_MAX
-#define INTMAX_MIN LONG_MIN
-#define INTMAX_MAX LONG_MAX
-#define UINTMAX_MAX ULONG_MAX
-#undef INTPTR_MIN
-#undef INTPTR_MAX
-#undef UINTPTR_MAX
-#define INTPTR_MIN LONG_MIN
-#define INTPTR_MAX LONG_MAX
-#define UINTPTR_MAX ULONG_MAX
-// libcu++ defines some of them again.
-#pragma nv_diag_suppress 47
+typedef unsigned char u_char, u_int8_t, __uint8_t;
+typedef unsigned short u_short, u_int16_t, __uint16_t;
+typedef unsigned int u_int, u_int32_t, __uint32_t;
+typedef unsigned long u_long, u_int64_t, __uint64_t;
+typedef signed char __int8_t;
+typedef short __int16_t;
+typedef int __int32_t;
+typedef long __int64_t;
 #endif
+
+// nvcc has these only with <float.h>. As macros they would hide a program's own `#ifndef FLT_MAX`.
+constexpr float FLT_MAX = 3.40282347e+38f;
+constexpr float FLT_MIN = 1.17549435e-38f;
+constexpr float FLT_EPSILON = 1.19209290e-7f;
+constexpr double DBL_MAX = 1.7976931348623157e+308;
+constexpr double DBL_MIN = 2.2250738585072014e-308;
+constexpr double DBL_EPSILON = 2.2204460492503131e-16;
 
 // A failed file is tried again with this prelude if it mentions any macro here that starts with two
 // underscores. `gnu_words` collects them, whatever condition they are under.
 
 // GNU's spellings of standard keywords.
 #define __extension__
+#define __alignof __alignof__
 #define __asm asm
 #define __asm__ asm
 #define __const const
 #define __const__ const
+#define __decltype decltype
+#define __null 0L
 #define __signed signed
 #define __signed__ signed
 #define __volatile volatile
+#define __typeof(...) ::std::remove_reference_t<decltype((__VA_ARGS__))>
+#define __typeof__(...) __typeof(__VA_ARGS__)
 
-// GNU's built-in functions that nvcc evaluates.
-#define __builtin_offsetof offsetof
-#define __builtin_trap ::__trap
-#define __builtin_memcpy ::memcpy
-#define __builtin_memset ::memset
+// GNU's built-in functions. Newer releases of NVRTC have some of their own. Each macro takes arguments,
+// since libcu++ passes the bare names through a macro to __has_builtin.
+#define __builtin_trap(...) ::__trap(__VA_ARGS__)
+#define __builtin_memcpy(...) ::memcpy(__VA_ARGS__)
+#define __builtin_memset(...) ::memset(__VA_ARGS__)
+#define __builtin_strlen(...) ::strlen(__VA_ARGS__)
+#define __builtin_printf(...) ::printf(__VA_ARGS__)
+#define __builtin_launder(...) ::std::launder(__VA_ARGS__)
+
 #define __builtin_popcount(...) ::__rtc_popcount(static_cast<unsigned int>((__VA_ARGS__)))
 #define __builtin_popcountl(...) ::__rtc_popcount(static_cast<unsigned long>((__VA_ARGS__)))
 #define __builtin_popcountll(...) ::__rtc_popcount(static_cast<unsigned long long>((__VA_ARGS__)))
-#define __builtin_clz(...) ::__rtc_clz(static_cast<unsigned int>((__VA_ARGS__)), 32)
-#define __builtin_clzl(...) ::__rtc_clz(static_cast<unsigned long>((__VA_ARGS__)), 8 * sizeof(long))
-#define __builtin_clzll(...) ::__rtc_clz(static_cast<unsigned long long>((__VA_ARGS__)), 64)
+#define __builtin_clz(...) ::__rtc_clz(static_cast<unsigned int>((__VA_ARGS__)))
+#define __builtin_clzl(...) ::__rtc_clz(static_cast<unsigned long>((__VA_ARGS__)))
+#define __builtin_clzll(...) ::__rtc_clz(static_cast<unsigned long long>((__VA_ARGS__)))
 #define __builtin_ctz(...) ::__rtc_ctz(static_cast<unsigned int>((__VA_ARGS__)))
 #define __builtin_ctzl(...) ::__rtc_ctz(static_cast<unsigned long>((__VA_ARGS__)))
 #define __builtin_ctzll(...) ::__rtc_ctz(static_cast<unsigned long long>((__VA_ARGS__)))
+#define __builtin_ffs(...) ::__rtc_ffs(static_cast<unsigned int>((__VA_ARGS__)))
+#define __builtin_ffsl(...) ::__rtc_ffs(static_cast<unsigned long>((__VA_ARGS__)))
+#define __builtin_ffsll(...) ::__rtc_ffs(static_cast<unsigned long long>((__VA_ARGS__)))
+#define __builtin_bswap16(...) ::__rtc_bswap(static_cast<unsigned short>((__VA_ARGS__)))
+#define __builtin_bswap32(...) ::__rtc_bswap(static_cast<unsigned int>((__VA_ARGS__)))
+#define __builtin_bswap64(...) ::__rtc_bswap(static_cast<::size_t>((__VA_ARGS__)))
 
-__device__ constexpr int __rtc_popcount(unsigned long long __bits) {
-    return __bits == 0 ? 0 : 1 + __rtc_popcount(__bits & (__bits - 1));
+// The device's instructions are not constant expressions, so each function has a recursive form too.
+template <class _Tp> __device__ constexpr int __rtc_popcount(_Tp __bits) {
+    return !__builtin_is_constant_evaluated() ? (sizeof(_Tp) == 8 ? __popcll(__bits) : __popc(unsigned(__bits)))
+           : __bits == 0                      ? 0
+                                              : 1 + ::__rtc_popcount(__bits & (__bits - 1));
 }
-__device__ constexpr int __rtc_clz(unsigned long long __bits, int __width) {
-    return __bits == 0 ? __width : __rtc_clz(__bits >> 1, __width - 1);
+template <class _Tp> __device__ constexpr int __rtc_clz(_Tp __bits) {
+    return !__builtin_is_constant_evaluated() ? (sizeof(_Tp) == 8 ? __clzll(__bits) : __clz(int(__bits)))
+           : __bits == 0                      ? int(8 * sizeof(_Tp))
+                                              : ::__rtc_clz(__bits >> 1) - 1;
 }
-__device__ constexpr int __rtc_ctz(unsigned long long __bits) {
-    return __rtc_popcount(~__bits & (__bits - 1));
+template <class _Tp> __device__ constexpr int __rtc_ctz(_Tp __bits) { return ::__rtc_popcount(~__bits & (__bits - 1)); }
+template <class _Tp> __device__ constexpr int __rtc_ffs(_Tp __bits) { return __bits == 0 ? 0 : ::__rtc_ctz(__bits) + 1; }
+__device__ constexpr unsigned short __rtc_bswap(unsigned short __x) { return (__x << 8 | __x >> 8) & 0xffff; }
+__device__ constexpr unsigned __rtc_bswap(unsigned __x) {
+    return __x << 24 | (__x & 0xff00) << 8 | (__x >> 8 & 0xff00) | __x >> 24;
 }
+__device__ constexpr size_t __rtc_bswap(size_t __x) {
+    return size_t(::__rtc_bswap(unsigned(__x))) << 32 | ::__rtc_bswap(unsigned(__x >> 32));
+}
+
+#define __builtin_inf() __builtin_huge_val()
+#define __builtin_inff() __builtin_huge_valf()
+#define __builtin_nans(payload) (void(__builtin_nan(payload)), ::__longlong_as_double(0x7ff4000000000000LL))
+#define __builtin_nansf(payload) (void(__builtin_nanf(payload)), ::__int_as_float(0x7fa00000))
+#define __builtin_signbit(...) int(::std::signbit(__VA_ARGS__))
+#if !__has_builtin(__builtin_isnan)
+#define __builtin_isfinite(...) int(::std::isfinite(__VA_ARGS__))
+#define __builtin_isinf(...) int(::std::isinf(__VA_ARGS__))
+#define __builtin_isnan(...) int(::std::isnan(__VA_ARGS__))
+#endif
+#if !__has_builtin(__builtin_copysignf)
+#define __builtin_copysign(x, y) ::copysign(double(x), double(y))
+#define __builtin_copysignf(...) ::copysignf(__VA_ARGS__)
+#endif
+
+#define __builtin_abs(...) ::abs(static_cast<int>(__VA_ARGS__))
+#define __builtin_labs(...) ::labs(__VA_ARGS__)
+#define __builtin_llabs(...) ::llabs(__VA_ARGS__)
+#define __builtin_fabs(...) ::fabs(static_cast<double>(__VA_ARGS__))
+#define __builtin_fabsf(...) ::fabsf(__VA_ARGS__)
+#define __builtin_sqrt(...) ::sqrt(static_cast<double>(__VA_ARGS__))
+#define __builtin_sqrtf(...) ::sqrtf(__VA_ARGS__)
+#define __builtin_cbrt(...) ::cbrt(static_cast<double>(__VA_ARGS__))
+#define __builtin_cbrtf(...) ::cbrtf(__VA_ARGS__)
+#define __builtin_exp(...) ::exp(static_cast<double>(__VA_ARGS__))
+#define __builtin_expf(...) ::expf(__VA_ARGS__)
+#define __builtin_exp2(...) ::exp2(static_cast<double>(__VA_ARGS__))
+#define __builtin_exp2f(...) ::exp2f(__VA_ARGS__)
+#define __builtin_expm1(...) ::expm1(static_cast<double>(__VA_ARGS__))
+#define __builtin_expm1f(...) ::expm1f(__VA_ARGS__)
+#define __builtin_log(...) ::log(static_cast<double>(__VA_ARGS__))
+#define __builtin_logf(...) ::logf(__VA_ARGS__)
+#define __builtin_log2(...) ::log2(static_cast<double>(__VA_ARGS__))
+#define __builtin_log2f(...) ::log2f(__VA_ARGS__)
+#define __builtin_log10(...) ::log10(static_cast<double>(__VA_ARGS__))
+#define __builtin_log10f(...) ::log10f(__VA_ARGS__)
+#define __builtin_log1p(...) ::log1p(static_cast<double>(__VA_ARGS__))
+#define __builtin_log1pf(...) ::log1pf(__VA_ARGS__)
+#define __builtin_sin(...) ::sin(static_cast<double>(__VA_ARGS__))
+#define __builtin_sinf(...) ::sinf(__VA_ARGS__)
+#define __builtin_cos(...) ::cos(static_cast<double>(__VA_ARGS__))
+#define __builtin_cosf(...) ::cosf(__VA_ARGS__)
+#define __builtin_tan(...) ::tan(static_cast<double>(__VA_ARGS__))
+#define __builtin_tanf(...) ::tanf(__VA_ARGS__)
+#define __builtin_tanh(...) ::tanh(static_cast<double>(__VA_ARGS__))
+#define __builtin_tanhf(...) ::tanhf(__VA_ARGS__)
+#define __builtin_floor(...) ::floor(static_cast<double>(__VA_ARGS__))
+#define __builtin_floorf(...) ::floorf(__VA_ARGS__)
+#define __builtin_ceil(...) ::ceil(static_cast<double>(__VA_ARGS__))
+#define __builtin_ceilf(...) ::ceilf(__VA_ARGS__)
+#define __builtin_trunc(...) ::trunc(static_cast<double>(__VA_ARGS__))
+#define __builtin_truncf(...) ::truncf(__VA_ARGS__)
+#define __builtin_round(...) ::round(static_cast<double>(__VA_ARGS__))
+#define __builtin_roundf(...) ::roundf(__VA_ARGS__)
+#define __builtin_rint(...) ::rint(static_cast<double>(__VA_ARGS__))
+#define __builtin_rintf(...) ::rintf(__VA_ARGS__)
+#define __builtin_atan2(x, y) (::atan2)(double(x), double(y))
+#define __builtin_atan2f(...) ::atan2f(__VA_ARGS__)
+#define __builtin_fmax(x, y) (::fmax)(double(x), double(y))
+#define __builtin_fmaxf(...) ::fmaxf(__VA_ARGS__)
+#define __builtin_fmin(x, y) (::fmin)(double(x), double(y))
+#define __builtin_fminf(...) ::fminf(__VA_ARGS__)
+#define __builtin_fmod(x, y) (::fmod)(double(x), double(y))
+#define __builtin_fmodf(...) ::fmodf(__VA_ARGS__)
+#define __builtin_pow(x, y) (::pow)(double(x), double(y))
+#define __builtin_powf(...) ::powf(__VA_ARGS__)
+#define __builtin_fma(x, y, z) ::fma(double(x), double(y), double(z))
+#define __builtin_fmaf(...) ::fmaf(__VA_ARGS__)

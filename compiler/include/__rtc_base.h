@@ -2,10 +2,6 @@
 #ifndef _RTC_PRIVATE_BASE_H
 #define _RTC_PRIVATE_BASE_H
 
-// Programs define for themselves what these headers lack. So a name that a release adds goes under
-// #ifndef _RTC_WITHHOLD_NEWER_NAMES and into NEWER_NAMES in implicit.rs, and a program that it clashes
-// with is compiled again without it.
-
 #if __cplusplus >= 201402L
 #define _RTC_CONSTEXPR14 constexpr
 #else

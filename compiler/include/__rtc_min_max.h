@@ -1,4 +1,4 @@
-// std::min, std::max and std::clamp, without the rest of <algorithm>.
+// std::min and std::max, which nvcc gives a file without the rest of <algorithm>.
 #ifndef _RTC_PRIVATE_MIN_MAX_H
 #define _RTC_PRIVATE_MIN_MAX_H
 
@@ -32,12 +32,14 @@ __device__ _RTC_CONSTEXPR14 _It max_element(_It __first, _It __last, _Less __les
     return __best;
 }
 
-template <class _Tp, class _Less = __rtc_less>
-__device__ constexpr const _Tp& min(const _Tp& __a, const _Tp& __b, _Less __less = _Less()) {
+template <class _Tp> __device__ constexpr const _Tp& min(const _Tp& __a, const _Tp& __b) { return __b < __a ? __b : __a; }
+template <class _Tp> __device__ constexpr const _Tp& max(const _Tp& __a, const _Tp& __b) { return __a < __b ? __b : __a; }
+template <class _Tp, class _Less>
+__device__ constexpr const _Tp& min(const _Tp& __a, const _Tp& __b, _Less __less) {
     return __less(__b, __a) ? __b : __a;
 }
-template <class _Tp, class _Less = __rtc_less>
-__device__ constexpr const _Tp& max(const _Tp& __a, const _Tp& __b, _Less __less = _Less()) {
+template <class _Tp, class _Less>
+__device__ constexpr const _Tp& max(const _Tp& __a, const _Tp& __b, _Less __less) {
     return __less(__a, __b) ? __b : __a;
 }
 
@@ -48,11 +50,6 @@ __device__ _RTC_CONSTEXPR14 _Tp min(initializer_list<_Tp> __list, _Less __less =
 template <class _Tp, class _Less = __rtc_less>
 __device__ _RTC_CONSTEXPR14 _Tp max(initializer_list<_Tp> __list, _Less __less = _Less()) {
     return *std::max_element(__list.begin(), __list.end(), __less);
-}
-
-template <class _Tp, class _Less = __rtc_less>
-__device__ constexpr const _Tp& clamp(const _Tp& __x, const _Tp& __low, const _Tp& __high, _Less __less = _Less()) {
-    return __less(__x, __low) ? __low : __less(__high, __x) ? __high : __x;
 }
 
 }

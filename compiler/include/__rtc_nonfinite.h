@@ -21,4 +21,9 @@ struct __rtc_nonfinite {
 
 #endif
 
+// Checks the size of the string that __builtin_nan is given.
+template <size_t _Size> struct __rtc_payload {
+    static_assert(_Size == 1, "a NaN with a payload cannot be made from a string; use __int_as_float");
+};
+
 #endif

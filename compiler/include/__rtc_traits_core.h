@@ -117,7 +117,14 @@ struct __rtc_decay : conditional_t<is_array<_Tp>::value || is_function<_Tp>::val
 template <class _Tp> struct decay : __rtc_decay<remove_reference_t<_Tp>> {};
 _RTC_TRAIT_T(decay)
 
-template <class _From, class _To> struct is_convertible : bool_constant<__is_convertible_to(_From, _To)> {};
+// NVRTC's own test passes a class that cannot be destroyed, which GCC's does not.
+template <class _Tp> __device__ void __rtc_accept(_Tp) noexcept;
+template <class _From, class _To, class = void> struct __rtc_accepts : is_same<remove_cv_t<_To>, void> {};
+template <class _From, class _To>
+struct __rtc_accepts<_From, _To, decltype(std::__rtc_accept<_To>(std::declval<_From>()))> : true_type {};
+template <class _From, class _To, bool = __is_convertible_to(_From, _To)> struct __rtc_converts : false_type {};
+template <class _From, class _To> struct __rtc_converts<_From, _To, true> : __rtc_accepts<_From, _To> {};
+template <class _From, class _To> struct is_convertible : bool_constant<__rtc_converts<_From, _To>::value> {};
 _RTC_TRAIT_V2(is_convertible)
 
 template <class _Tp, class... _Args> struct is_constructible : bool_constant<__is_constructible(_Tp, _Args...)> {};

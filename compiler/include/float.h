@@ -1,12 +1,10 @@
-// Floating-point limits. From CUDA 13 libcu++ defines the FLT_ and DBL_ macros without guards, so they
-// need as many digits as it gives them: any other spelling is an incompatible redefinition.
+// Floating-point limits.
 #ifndef _RTC_FLOAT_H
 #define _RTC_FLOAT_H
 
 #define FLT_RADIX 2
 #define FLT_ROUNDS 1
 #define FLT_EVAL_METHOD 0
-#define DECIMAL_DIG DBL_DECIMAL_DIG
 
 #define FLT_MANT_DIG 24
 #define FLT_DIG 6
@@ -33,5 +31,23 @@
 #define DBL_MIN 2.22507385850720138309023271733240406e-308
 #define DBL_TRUE_MIN 4.94065645841246544176568792868221372e-324
 #define DBL_EPSILON 2.22044604925031308084726333618164062e-16
+
+#ifdef _WIN64
+#define DECIMAL_DIG DBL_DECIMAL_DIG
+#else
+#define DECIMAL_DIG __DECIMAL_DIG__
+#define LDBL_MANT_DIG __LDBL_MANT_DIG__
+#define LDBL_DIG __LDBL_DIG__
+#define LDBL_DECIMAL_DIG __LDBL_DECIMAL_DIG__
+#define LDBL_MIN_EXP __LDBL_MIN_EXP__
+#define LDBL_MAX_EXP __LDBL_MAX_EXP__
+#define LDBL_MIN_10_EXP __LDBL_MIN_10_EXP__
+#define LDBL_MAX_10_EXP __LDBL_MAX_10_EXP__
+#define LDBL_MAX __LDBL_MAX__
+#define LDBL_MIN __LDBL_MIN__
+#define LDBL_EPSILON __LDBL_EPSILON__
+#define LDBL_HAS_SUBNORM 1
+#define LDBL_TRUE_MIN __LDBL_DENORM_MIN__
+#endif
 
 #endif

@@ -1,40 +1,44 @@
-// Integer limits. libcu++ defines these macros without guards, so their spelling must stay the same as
-// its own: any other is an incompatible redefinition.
+// Integer limits. Those that libcu++ has too are in the header below.
 #ifndef _RTC_LIMITS_H
 #define _RTC_LIMITS_H
 
-#define CHAR_BIT 8
+#include <__rtc_shared_macros.h>
 
-#define SCHAR_MAX 127
-#define SHRT_MAX 0x7fff
-#define INT_MAX 0x7fffffff
-#define LLONG_MAX 0x7fffffffffffffffLL
+#ifndef _WIN64
 
-#define SCHAR_MIN (-128)
-#define SHRT_MIN (-SHRT_MAX - 1)
-#define INT_MIN (-INT_MAX - 1)
-#define LONG_MIN (-LONG_MAX - 1)
-#define LLONG_MIN (-LLONG_MAX - 1)
+// What POSIX and GNU add for the integer types.
+#define SSIZE_MAX LONG_MAX
+#define WORD_BIT 32
+#define LONG_BIT 64
+#define LONG_LONG_MIN LLONG_MIN
+#define LONG_LONG_MAX LLONG_MAX
+#define ULONG_LONG_MAX ULLONG_MAX
+#define BOOL_MAX 1
+#define BOOL_WIDTH 1
+#define CHAR_WIDTH 8
+#define SCHAR_WIDTH 8
+#define UCHAR_WIDTH 8
+#define SHRT_WIDTH 16
+#define USHRT_WIDTH 16
+#define INT_WIDTH 32
+#define UINT_WIDTH 32
+#define LONG_WIDTH 64
+#define ULONG_WIDTH 64
+#define LLONG_WIDTH 64
+#define ULLONG_WIDTH 64
 
-#define UCHAR_MAX 255
-#define USHRT_MAX 0xffff
-#define UINT_MAX 0xffffffff
-#define ULLONG_MAX 0xffffffffffffffffUL
+// Linux's own limits.
+#define HOST_NAME_MAX 64
+#define IOV_MAX 1024
+#define LINE_MAX 2048
+#define MAX_CANON 255
+#define MAX_INPUT 255
+#define MB_LEN_MAX 16
+#define NAME_MAX 255
+#define NZERO 20
+#define PATH_MAX 4096
+#define PIPE_BUF 4096
 
-#if '\xff' < 0
-#define CHAR_MIN SCHAR_MIN
-#define CHAR_MAX SCHAR_MAX
-#else
-#define CHAR_MIN 0
-#define CHAR_MAX UCHAR_MAX
-#endif
-
-#ifdef __LP64__
-#define LONG_MAX LLONG_MAX
-#define ULONG_MAX ULLONG_MAX
-#else
-#define LONG_MAX INT_MAX
-#define ULONG_MAX UINT_MAX
 #endif
 
 #endif

@@ -1,6 +1,6 @@
 //! The supplied headers against g++'s library, which is what nvcc uses on Linux.
 //!
-//! Both compilers answer the probes in `std/probes`, and may disagree only as stated here.
+//! Both compilers answer the probes in `std/probes`, and must agree on each.
 
 use std::collections::HashMap;
 use std::process::Command;
@@ -11,110 +11,16 @@ use crate::support::*;
 
 const PROBES: &str = "std/probes/main.cpp";
 
-struct Difference {
-    reason: &'static str,
-    /// It covers each question that contains one of these.
-    questions: &'static [&'static str],
-}
-
-const STATED: &[Difference] = &[
-    Difference {
-        reason: "the 64-bit types and their macros are `long long`, as in libcu++",
-        questions: &[
-            "type int64_t",
-            "type uint64_t",
-            "type int_least64_t",
-            "type uint_least64_t",
-            "type int_fast64_t",
-            "type uint_fast64_t",
-            "type intptr_t",
-            "type uintptr_t",
-            "type intmax_t",
-            "type uintmax_t",
-            "type time_t",
-            "type of LONG_M",
-            "type of INT64_M",
-            "type of INT_LEAST64_M",
-            "type of INT_FAST64_M",
-            "type of INTPTR_M",
-            "type of INTMAX_M",
-            "type of PTRDIFF_M",
-        ],
-    },
-    Difference {
-        reason: "the fast types have 16 and 32 bits, as in libcu++",
-        questions: &[
-            "int_fast16_t",
-            "int_fast32_t",
-            "INT_FAST16_M",
-            "INT_FAST32_M",
-        ],
-    },
-    Difference {
-        reason: "libcu++ defines these macros again, so they have its spelling and its types",
-        questions: &[
-            "type of ULLONG_MAX",
-            "type of INT8_C",
-            "type of UINT8_C",
-            "type of INT16_C",
-            "type of UINT16_C",
-            "type of INT64_C",
-            "type of UINT64_C",
-            "type of INTMAX_C",
-            "type of UINTMAX_C",
-        ],
-    },
-    Difference {
-        reason: "a device treats `long double` as `double`",
-        questions: &["value of DECIMAL_DIG", "numeric_limits<long double>"],
-    },
-    Difference {
-        reason: "there are no feature-test macros, which would promise libcu++ a whole library",
-        questions: &["__cpp_lib_"],
-    },
-    Difference {
-        reason: "these overloads are built into NVRTC, with results of `int` and `float`",
-        questions: &[
-            "type of std::isfinite(1.0",
-            "type of std::isinf(1.0",
-            "type of std::isnan(1.0",
-            "type of std::signbit(1.0",
-            "type of std::pow(1.0f, 1)",
-        ],
-    },
-    Difference {
-        reason: "NVRTC itself answers these",
-        questions: &[
-            "is_convertible<Immortal, Immortal>",
-            "is_trivially_constructible<bool, Explicit>",
-            "is_trivially_constructible<int, Implicit>",
-            "underlying_type<Loose>",
-        ],
-    },
-    Difference {
-        reason: "each library chooses these layouts, and released kernels have ours",
-        questions: &[
-            "sizeof(max_align_t)",
-            "alignof(aligned_storage_t<4>)",
-            "sizeof(array<int, 0>)",
-            "sizeof(tuple<less<>, int>)",
-            "&get<0>(layout)",
-            "is_trivially_copyable_v<pair<int, int>>",
-        ],
-    },
-    Difference {
-        reason: "these accept more than they should, and released programs may rely on it",
-        questions: &[
-            "type of strchr(",
-            "type of begin(declval<array<int, 1>>())",
-            "is_convertible_v<int, tuple<OnlyExplicit>>",
-        ],
-    },
-    Difference {
-        reason: "the order of equal elements is unspecified, and C++20 compares NaN as C++17 does",
-        questions: &["sort(a, z, ByHalf())", "a(NAN, 1)", "a{NAN, 1.0f}"],
-    },
+/// The compiler answers these and not its library. nvcc has NVRTC's front end, and answers as that does.
+const ANSWERED_BY_THE_FRONT_END: [&str; 4] = [
+    "is_trivially_constructible<bool, Explicit>::value",
+    "is_trivially_constructible<int, Implicit>::value",
+    "is_standard_layout_v<tuple<Empty, Empty, Empty>>",
+    "is_standard_layout_v<tuple<char, AlsoEmpty, Empty>>",
 ];
+
+/// NVRTC gives an enum with no fixed type an `int` beneath it, where GCC has an `unsigned`.
+const LOOSE_ENUM: &str = "type underlying_type<Loose>::type";
 
 struct Probe {
     question: String,
@@ -143,7 +49,8 @@ fn ask_gcc(dialect_option: &str) -> Vec<Probe> {
 /// An answer that the optimiser did not fold comes back as the name of a register.
 fn ask_nvrtc(dialect: Dialect) -> Vec<String> {
     let request = Cuda::file(input(PROBES)).arch(PTX_ARCH).dialect(dialect);
-    let output = in_process().compile(request.option("-w")).unwrap();
+    let request = request.like_nvcc(true).option("-w");
+    let output = in_process().compile(request).unwrap();
     let mut registers = HashMap::new();
     let mut answers = Vec::new();
     for line in output.ptx().unwrap().lines() {
@@ -165,53 +72,36 @@ fn ask_nvrtc(dialect: Dialect) -> Vec<String> {
     answers
 }
 
-fn stated_difference(question: &str) -> Option<&'static Difference> {
-    STATED.iter().find(|difference| {
-        difference
-            .questions
-            .iter()
-            .any(|part| question.contains(part))
-    })
-}
-
 #[test]
 #[ignore = "needs g++"]
 fn the_supplied_headers_answer_as_gccs_do() {
-    let (dialect, dialect_option) = if since(12, 0) {
-        (Dialect::Cpp20, "-std=c++20")
-    } else {
-        (Dialect::Cpp17, "-std=c++17")
-    };
-    let probes = ask_gcc(dialect_option);
-    let answers = ask_nvrtc(dialect);
-    assert!(probes.len() > 4500, "only {} probes ran", probes.len());
-    assert_eq!(answers.len(), probes.len());
-
-    let mut unstated = Vec::new();
-    let mut reasons = Vec::new();
-    for (
-        Probe {
-            question,
-            gccs_answer,
-        },
-        answer,
-    ) in probes.iter().zip(&answers)
-    {
-        if answer == gccs_answer {
-            continue;
-        }
-        match stated_difference(question) {
-            Some(difference) => reasons.push(difference.reason),
-            None => unstated.push(format!("{question}: {answer}, but g++ says {gccs_answer}")),
-        }
+    let mut dialects = vec![(Dialect::Cpp17, "-std=gnu++17")];
+    if since(12, 0) {
+        dialects.push((Dialect::Cpp20, "-std=gnu++20"));
     }
-    println!(
-        "counts: {} probes, {} differ as stated",
-        probes.len(),
-        reasons.len()
-    );
-    assert!(unstated.is_empty(), "{}", unstated.join("\n"));
-    for Difference { reason, .. } in STATED {
-        assert!(reasons.contains(reason), "nothing differs because {reason}");
+    for (dialect, dialect_option) in dialects {
+        let probes = ask_gcc(dialect_option);
+        let answers = ask_nvrtc(dialect);
+        assert!(probes.len() > 4500, "only {} probes ran", probes.len());
+        assert_eq!(answers.len(), probes.len());
+
+        let mut differences = Vec::new();
+        for (probe, answer) in probes.iter().zip(&answers) {
+            if *answer != probe.gccs_answer
+                && probe.question != LOOSE_ENUM
+                && !ANSWERED_BY_THE_FRONT_END.contains(&&*probe.question)
+            {
+                differences.push(format!(
+                    "{}: {answer}, but g++ says {}",
+                    probe.question, probe.gccs_answer
+                ));
+            }
+        }
+        println!("counts: {} probes in {dialect:?}", probes.len());
+        assert!(
+            differences.is_empty(),
+            "in {dialect:?}:\n{}",
+            differences.join("\n")
+        );
     }
 }

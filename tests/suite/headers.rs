@@ -1,12 +1,17 @@
 //! How headers are found, and the ones that are supplied.
 
-use rtc_compiler::{Cuda, Dialect, Error, Severity};
+use rtc_compiler::{Cuda, Dialect};
 
 use crate::support::*;
 
 #[track_caller]
 fn value(request: Cuda) -> i64 {
     value_of(&in_process(), request)
+}
+
+#[track_caller]
+fn nvccs_value(request: Cuda) -> i64 {
+    value(request.like_nvcc(true))
 }
 
 #[test]
@@ -16,7 +21,9 @@ fn the_standard_headers_hold_what_they_should() {
         files.retain(|file| !file.to_string_lossy().contains("libcudacxx"));
     }
     assert!(files.len() >= 6);
-    let requests = files.iter().map(|file| Cuda::file(file).arch(PTX_ARCH));
+    let requests = files
+        .iter()
+        .map(|file| Cuda::file(file).arch(PTX_ARCH).like_nvcc(true));
     let results = uncached().compile_all(requests);
     assert_eq!(results.len(), files.len());
     for result in results {
@@ -33,31 +40,22 @@ fn the_library_headers_compile_in_the_other_dialects() {
     for dialect in dialects {
         for name in ["std/containers.cu", "std/traits.cu"] {
             let request = Cuda::file(input(name)).arch(PTX_ARCH).dialect(dialect);
-            let output = in_process().compile(request).unwrap();
+            let output = in_process().compile(request.like_nvcc(true)).unwrap();
             assert_eq!(output.log(), "", "{name} in {dialect:?}");
         }
     }
 }
 
 #[test]
-fn nvccs_implicit_names_yield_to_the_users_own() {
-    let implicit_c_names = storing("", "(INFINITY > 1e38f) + sizeof(uint64_t) + int(M_PI)");
-    assert_eq!(value(implicit_c_names), 12);
-
-    let definitions = "typedef short int64_t;\n#define INFINITY 5\nconstexpr int M_PI = 1;";
-    let own_c_names = storing(definitions, "INFINITY + sizeof(int64_t) + M_PI");
-    assert_eq!(value(own_c_names), 8);
+fn nvccs_names_need_no_include() {
+    let c_names = storing("", "(INFINITY > 1e38f) + sizeof(uint64_t) + int(M_PI)");
+    assert_eq!(nvccs_value(c_names), 12);
 
     let expression = "std::is_same_v<int, int> + std::numeric_limits<short>::max()";
-    let implicit_std_names = storing("", expression);
-    assert_eq!(value(implicit_std_names), 32768);
-
-    let definition = "namespace std { template <class> constexpr int is_void_v = 9; }";
-    let own_std_name = storing(definition, "std::is_void_v<int>");
-    assert_eq!(value(own_std_name), 9);
+    assert_eq!(nvccs_value(storing("", expression)), 32768);
 
     let name_in_a_define = storing("", "SIZE").define("SIZE", "sizeof(uint16_t)");
-    assert_eq!(value(name_in_a_define), 2);
+    assert_eq!(nvccs_value(name_in_a_define), 2);
 }
 
 #[test]
@@ -281,23 +279,23 @@ fn computing(before: &str, statements: &str) -> Cuda {
 #[test]
 fn swapping_two_ties_swaps_what_they_refer_to() {
     let request = Cuda::file(input("dialect/swap_ties.cu")).arch(PTX_ARCH);
-    assert_eq!(value(request), 21);
+    assert_eq!(nvccs_value(request), 21);
 }
 
 #[test]
-fn min_and_max_take_a_long_beside_a_long_long() {
+fn min_and_max_take_a_size_t_beside_a_uint64_t() {
     in_process()
-        .compile(sample("dialect/mixed_min.cu"))
+        .compile(sample("dialect/mixed_min.cu").like_nvcc(true))
         .unwrap();
 
     let includes = "#include <algorithm>\n#include <cstdint>";
-    let numbers = "size_t n = 3; uint64_t u = 5; long l = -2; int64_t i = -4";
+    let numbers = "size_t n = 3; uint64_t u = 5; ptrdiff_t l = -2; int64_t i = -4";
     for (statements, expected) in [
         ("result = min(n, u) * 10 + max(u, n)", 35),
         ("result = min(l, i) * 10 + max(i, l)", -42),
         ("result = min(n, i) * 10 + min(l, u)", 35),
         ("result = std::min(n, u) * 10 + std::max(n, u)", 35),
-        ("result = std::min(l, LLONG_MAX) + std::max(i, l)", -4),
+        ("result = std::min(l, INT64_MAX) + std::max(i, l)", -4),
         ("result = std::max(n, u, std::greater<size_t>())", 3),
         ("result = std::clamp(u, n, n) + std::clamp(l, i, l)", 1),
         ("std::swap(n, u); result = n * 10 + u", 53),
@@ -309,11 +307,11 @@ fn min_and_max_take_a_long_beside_a_long_long() {
     ] {
         let before = format!("{includes}\n#include <functional>");
         let request = computing(&before, &format!("{numbers}; {statements}"));
-        assert_eq!(value(request), expected, "{statements}");
+        assert_eq!(nvccs_value(request), expected, "{statements}");
     }
 
     let with_no_include = storing("", "std::min(size_t(3), uint64_t(5))");
-    assert_eq!(value(with_no_include), 3);
+    assert_eq!(nvccs_value(with_no_include), 3);
 }
 
 #[test]
@@ -321,36 +319,25 @@ fn std_min_takes_a_long_beside_its_limit_except_on_windows() {
     let request = storing("#include <algorithm>", "std::min(-2l, LONG_MAX)");
     if cfg!(windows) {
         fails_with(
-            in_process().compile(request),
+            in_process().compile(request.like_nvcc(true)),
             &["no instance", "(long, int)"],
         );
     } else {
-        assert_eq!(value(request), -2);
+        assert_eq!(nvccs_value(request), -2);
     }
-}
-
-#[test]
-fn a_programs_own_mixed_min_is_the_one_called() {
-    let function = "__device__ inline int min(unsigned long, unsigned long long) { return 70; }";
-    let beside_a_supplied_one = "min(1ul, 2ull) + max(1ul, 2ull)";
-    assert_eq!(value(storing(function, beside_a_supplied_one)), 72);
-
-    let template = "#include <algorithm>\n\
-                    using namespace std;\n\
-                    template <class A, class B> __device__ int min(A, B) { return 80; }";
-    assert_eq!(value(storing(template, "min(1ul, 2ull)")), 80);
 }
 
 #[test]
 fn std_min_still_refuses_numbers_of_different_signs() {
     let request = storing("#include <algorithm>", "std::min(1ul, -1ll)");
-    fails_with(in_process().compile(request), &["no instance", "min"]);
+    let result = in_process().compile(request.like_nvcc(true));
+    fails_with(result, &["no instance", "min"]);
 }
 
 #[test]
 fn a_program_that_opens_namespace_std_still_gets_its_implicit_names() {
     let request = Cuda::file(input("dialect/opens_std.cu")).arch(PTX_ARCH);
-    assert_eq!(value(request), 1);
+    assert_eq!(nvccs_value(request), 1);
 
     for inside_std in [
         "template <> struct numeric_limits<Box<int>> {};",
@@ -360,93 +347,44 @@ fn a_program_that_opens_namespace_std_still_gets_its_implicit_names() {
         "struct mine : false_type {};",
     ] {
         let before = format!("template <class> struct Box;\nnamespace std {{ {inside_std} }}");
-        assert_eq!(value(storing(&before, 1)), 1, "{inside_std}");
+        assert_eq!(nvccs_value(storing(&before, 1)), 1, "{inside_std}");
     }
 }
 
 #[test]
-fn a_program_may_declare_the_names_of_math_macros() {
+fn code_for_nvrtc_may_declare_the_names_of_fpclassifys_results() {
     let request = Cuda::file(input("dialect/own_fp_nan.cu")).arch(PTX_ARCH);
-    assert_eq!(value(request), 1);
-
-    for (declaration, expression, expected) in [
-        ("enum { FP_ZERO = 7 };", "FP_ZERO + int(M_PI)", 10),
-        (
-            "namespace lib { enum { FP_ZERO = 7 }; }",
-            "lib::FP_ZERO * 10 + FP_ZERO",
-            72,
-        ),
-        (
-            "constexpr double M_PI = 4;",
-            "int(M_PI) * 10 + int(M_E)",
-            42,
-        ),
-        (
-            "constexpr float INFINITY = 5; enum { FP_NAN = 1 };",
-            "int(INFINITY) + FP_NAN",
-            6,
-        ),
-    ] {
-        let request = storing(&format!("#include <cmath>\n{declaration}"), expression);
-        assert_eq!(value(request), expected, "{declaration}");
-    }
+    assert_eq!(nvccs_value(request), 1);
 
     let macros_otherwise = "#include <cmath>\n#if FP_ZERO == 2\n#define N 9\n#endif";
-    assert_eq!(value(storing(macros_otherwise, "N")), 9);
+    assert_eq!(nvccs_value(storing(macros_otherwise, "N")), 9);
 }
 
 #[test]
-fn a_program_may_define_what_the_supplied_headers_used_to_lack() {
+fn a_programs_own_function_wins_over_the_c_librarys() {
     for (definition, expression) in [
         (
-            "namespace std { template <class... T> __device__ int tuple_cat(T&&...) { return 7; } }",
-            "std::tuple_cat(std::make_tuple(1))",
+            "__device__ size_t strlen(const char*) { return 7; }",
+            "strlen(\"a\")",
         ),
         (
-            "namespace std { template <class, class...> struct is_nothrow_invocable_r { enum { n = 7 }; }; }",
-            "std::is_nothrow_invocable_r<int>::n",
+            "extern \"C\" __device__ int strcmp(const char*, const char*) { return 7; }",
+            "strcmp(\"a\", \"a\")",
         ),
-        ("using namespace std;\nconstexpr int rotate = 7;", "rotate"),
+        ("__device__ int isdigit(int) { return 7; }", "isdigit('a')"),
+        ("__device__ int abort() { return 7; }", "abort()"),
+        (
+            "using namespace std;\ntemplate <class T> __device__ T clamp(T, T, T) { return 7; }",
+            "clamp(1, 2, 3)",
+        ),
+        ("#ifndef FLT_MAX\n#define FLT_MAX 7\n#endif", "FLT_MAX"),
     ] {
-        let includes = "#include <algorithm>\n#include <tuple>\n#include <type_traits>";
-        let request = storing(&format!("{includes}\n{definition}"), expression);
-        assert_eq!(value(request), 7, "{definition}");
+        assert_eq!(
+            nvccs_value(storing(definition, expression)),
+            7,
+            "{definition}"
+        );
     }
-}
-
-#[test]
-fn a_program_may_have_macros_named_as_what_the_supplied_headers_used_to_lack() {
-    for (definition, expression) in [
-        ("#define rotate(x, n) (x << n)", "rotate(3, 1)"),
-        ("#define replace 6", "replace"),
-    ] {
-        let request = storing(&format!("{definition}\n#include <algorithm>"), expression);
-        assert_eq!(value(request), 6, "{definition}");
-    }
-}
-
-fn count_errors(error: &Error) -> usize {
-    let diagnostics = error.diagnostics().iter();
-    diagnostics
-        .filter(|diagnostic| diagnostic.severity == Severity::Error)
-        .count()
-}
-
-#[test]
-fn withholding_names_in_vain_leaves_no_trace_in_the_errors() {
-    let misuse = storing("#include <algorithm>", "std::rotate(1)");
-    let error = fails_with(
-        in_process().compile(misuse),
-        &["no instance", "std::rotate"],
-    );
-    assert_eq!(count_errors(&error), 1, "{error}");
-
-    let typo = storing(
-        "#include <cmath>\nenum { 1 };\nstatic_assert(FP_ZERO == 2, \"\");",
-        "M_PI",
-    );
-    let error = fails_with(in_process().compile(typo), &["expected an identifier"]);
-    assert_eq!(count_errors(&error), 1, "{error}");
 }
 
 #[test]

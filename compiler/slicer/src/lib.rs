@@ -29,6 +29,7 @@ mod extent;
 mod function;
 mod launches;
 pub mod lexer;
+mod maths;
 mod names;
 mod outline;
 mod parse;
@@ -37,6 +38,7 @@ mod reach;
 mod respell;
 mod specifiers;
 pub mod splices;
+mod stand_ins;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -146,6 +148,10 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
         respell::make_int64_long(&tokens, &declarations, &mut edits);
     }
     respell::fix_annotations(&tokens, &mut edits);
+    if settings.reference != Reference::Nvrtc {
+        stand_ins::drop_superseded(&tokens, &declarations, &mut edits);
+        maths::use_nvccs_overloads(&tokens, &declarations, &mut edits);
+    }
 
     let mut summary = Summary {
         launches: launches::in_users_files(&tokens, settings),

@@ -42,8 +42,8 @@ const ATTRIBUTES_WITH_EFFECT: [&str; 21] = [
     "weak",
 ];
 
-/// The supplied headers and libcu++ make `int64_t` a `long long`. Symbols and the choice among
-/// overloads are nvcc's only if it is a `long`.
+/// Under NVRTC libcu++ declares `int64_t` itself, as a `long long`, and likewise `time_t` and
+/// `max_align_t`. Symbols, layouts and the choice among overloads are nvcc's only with glibc's types.
 pub(super) fn make_int64_long(
     tokens: &Tokens<'_>,
     declarations: &[Declaration<'_>],
@@ -65,10 +65,12 @@ pub(super) fn make_int64_long(
         };
         let signed_name = name.strip_prefix('u').unwrap_or(name);
         let is_standard = !declaration.is_users || (has_own_types && declaration.is_global);
-        if is_standard
-            && LONG_TYPES.contains(&signed_name)
-            && !edits.is_dropped[declaration.tokens.start]
-        {
+        if !is_standard || edits.is_dropped[declaration.tokens.start] {
+            continue;
+        }
+        if name == "max_align_t" && !declaration.is_global && declaration.parent.is_none() {
+            edits.replace(declaration.tokens.clone(), format!("using ::{name};"));
+        } else if LONG_TYPES.contains(&signed_name) || name == "time_t" {
             let sign = if name == signed_name { "" } else { "unsigned " };
             edits.replace(
                 declaration.tokens.clone(),

@@ -1,19 +1,35 @@
 //! What a file with host code is given: a prelude, and stand-ins for the headers of host libraries. Their
 //! text is in the crate's `include-host` folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::scan::Scan;
 use super::supplied;
 
-pub(crate) const PRELUDE: &str = include_str!("../../include-host/prelude.h");
+macro_rules! files {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("../../include-host/", $name))),+)
+    };
+}
+
+/// All the text that comes before a file. The processor's macros are first, since the standard headers
+/// use them. The system's are last, since they would make libcu++ take NVRTC for another compiler.
+pub(crate) const PRELUDE: &str = if cfg!(windows) {
+    files!("prelude.h", "predefined/windows.h")
+} else if cfg!(target_arch = "aarch64") {
+    files!("predefined/aarch64.h", "prelude.h", "predefined/linux.h")
+} else {
+    files!("predefined/x86_64.h", "prelude.h", "predefined/linux.h")
+};
 pub(super) const TABLE: &str = include_str!("../../include-host/headers.txt");
 
 pub(super) static HEADERS: LazyLock<BTreeMap<&str, HostHeader>> = LazyLock::new(read_table);
 
 pub(super) struct HostHeader {
     pub(super) text: String,
+    /// Whether it only adds to the toolkit's header of the same name.
+    is_wrapper: bool,
     scan: OnceLock<Arc<Scan>>,
 }
 
@@ -27,27 +43,39 @@ impl HostHeader {
 
 /// Whether there is a stand-in of this name, and no supplied header.
 pub(crate) fn is_only_for_host_code(name: &str) -> bool {
-    HEADERS.contains_key(name) && supplied::text(name).is_none()
+    let is_stand_in = HEADERS.get(name).is_some_and(|header| !header.is_wrapper);
+    is_stand_in && supplied::text(name).is_none()
 }
 
 /// The keywords and built-in functions of GNU's dialect that the prelude defines.
 pub(crate) fn gnu_words() -> impl Iterator<Item = &'static str> {
-    let definitions = PRELUDE
+    macros_in(files!("prelude.h")).filter(|name| name.starts_with("__"))
+}
+
+/// Whether the prelude's own text defines the macro `name`.
+pub(crate) fn is_predefined(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| macros_in(PRELUDE).collect());
+    NAMES.contains(name)
+}
+
+fn macros_in(text: &str) -> impl Iterator<Item = &str> {
+    let definitions = text
         .lines()
         .filter_map(|line| line.strip_prefix("#define "));
-    let names = definitions.filter_map(|definition| definition.split([' ', '(']).next());
-    names.filter(|name| name.starts_with("__"))
+    definitions.filter_map(|definition| definition.split([' ', '(']).next())
 }
 
 /// A section of the table: some names, and the text that they share.
 #[derive(Default)]
 struct Section {
     names: Vec<&'static str>,
+    has_wrappers: bool,
     text: String,
 }
 
 enum Line {
     Names(&'static str),
+    NamesOfWrappers(&'static str),
     NamesForAnotherSystem,
     Text,
 }
@@ -56,6 +84,7 @@ impl Line {
     fn of(line: &'static str) -> Self {
         match line.split_once(' ') {
             Some(("//:", names)) => Self::Names(names),
+            Some(("//after:", names)) => Self::NamesOfWrappers(names),
             Some(("//unix:", names)) if cfg!(unix) => Self::Names(names),
             Some(("//windows:", names)) if cfg!(windows) => Self::Names(names),
             Some(("//unix:" | "//windows:", _)) => Self::NamesForAnotherSystem,
@@ -68,12 +97,15 @@ fn sections() -> Vec<Section> {
     let mut sections = Vec::new();
     let mut section = Section::default();
     for line in TABLE.lines() {
-        match Line::of(line) {
-            Line::Names(names) => {
-                if !section.text.is_empty() {
-                    sections.push(std::mem::take(&mut section));
-                }
+        let kind = Line::of(line);
+        if !matches!(kind, Line::Text) && !section.text.is_empty() {
+            sections.push(std::mem::take(&mut section));
+        }
+        match kind {
+            Line::Names(names) => section.names.extend(names.split(' ')),
+            Line::NamesOfWrappers(names) => {
                 section.names.extend(names.split(' '));
+                section.has_wrappers = true;
             }
             Line::NamesForAnotherSystem => {}
             Line::Text => section.text += &format!("{line}\n"),
@@ -86,14 +118,19 @@ fn sections() -> Vec<Section> {
 fn read_table() -> BTreeMap<&'static str, HostHeader> {
     let mut headers = BTreeMap::new();
     for (number, section) in sections().iter().enumerate() {
-        let guard = format!("_RTC_HOST_SECTION_{number}");
-        for &name in &section.names {
-            let own_text = supplied::text(name).unwrap_or_default();
+        let text = &section.text;
+        for (position, &name) in section.names.iter().enumerate() {
+            let text = if section.has_wrappers {
+                let guard = format!("_RTC_WRAPPER_{number}_{position}");
+                format!("#ifndef {guard}\n#define {guard}\n#include_next <{name}>\n{text}#endif\n")
+            } else {
+                let guard = format!("_RTC_HOST_SECTION_{number}");
+                let own_text = supplied::text(name).unwrap_or_default();
+                format!("{own_text}#ifndef {guard}\n#define {guard}\n{text}#endif\n")
+            };
             let header = HostHeader {
-                text: format!(
-                    "{own_text}#ifndef {guard}\n#define {guard}\n{}#endif\n",
-                    section.text
-                ),
+                text,
+                is_wrapper: section.has_wrappers,
                 scan: OnceLock::new(),
             };
             headers.insert(name, header);

@@ -35,7 +35,10 @@ impl Macro {
     pub(crate) fn as_directive(&self) -> String {
         match self {
             Self::Typed { name, value } => format!("#define {name} {value}\n"),
-            Self::Raw(definition) => format!("#define {}\n", definition.replacen('=', " ", 1)),
+            Self::Raw(definition) => {
+                let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+                format!("#define {name} {value}\n")
+            }
             Self::Undefined(name) => format!("#undef {name}\n"),
         }
     }

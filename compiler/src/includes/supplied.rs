@@ -12,18 +12,15 @@ macro_rules! headers {
 }
 
 /// Each name and its text, sorted by name.
-pub(crate) const HEADERS: [(&str, &str); 63] = headers! {
-    "__rtc_base.h" "__rtc_fp_classes.h" "__rtc_huge_val.h" "__rtc_infinity.h" "__rtc_integers.h"
-    "__rtc_invoke.h" "__rtc_math_classify.h" "__rtc_math_macros.h" "__rtc_math_overloads.h"
-    "__rtc_min_max.h" "__rtc_mixed.h" "__rtc_mixed_global.h" "__rtc_mixed_std.h" "__rtc_nan.h"
-    "__rtc_nonfinite.h" "__rtc_offsetof.h" "__rtc_promote.h" "__rtc_range_access.h"
-    "__rtc_redefinable.h"
-    "__rtc_std_math.h" "__rtc_swap.h" "__rtc_traits_core.h" "__rtc_tuple_like.h" "algorithm"
-    "array" "assert.h" "bit" "cassert" "cctype" "cfloat" "cinttypes" "climits" "cmath" "cstdalign"
-    "cstdbool" "cstddef" "cstdint" "cstdio" "cstdlib" "cstring" "ctime" "ctype.h" "cuda.h"
-    "float.h" "functional" "initializer_list" "inttypes.h" "limits" "limits.h" "math.h" "new"
-    "numeric" "stdalign.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h" "string.h"
-    "time.h" "tuple" "type_traits" "utility"
+pub(crate) const HEADERS: [(&str, &str); 51] = headers! {
+    "__rtc_base.h" "__rtc_integers.h" "__rtc_invoke.h" "__rtc_iterator.h" "__rtc_math.h"
+    "__rtc_min_max.h" "__rtc_nonfinite.h" "__rtc_shared_macros.h" "__rtc_swap.h"
+    "__rtc_traits_core.h" "__rtc_tuple_like.h" "algorithm" "array" "assert.h" "bit" "cassert"
+    "cctype" "cfloat" "cinttypes" "climits" "cmath" "cstdalign" "cstdbool" "cstddef" "cstdint"
+    "cstdio" "cstdlib" "cstring" "ctime" "ctype.h" "cuda.h" "float.h" "functional"
+    "initializer_list" "inttypes.h" "limits" "limits.h" "math.h" "new" "numeric" "stdalign.h"
+    "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h" "string.h" "time.h" "tuple" "type_traits"
+    "utility"
 };
 
 pub(crate) fn text(name: &str) -> Option<&'static str> {

@@ -10,8 +10,7 @@ HOLDS(sizeof(int16_t) == 2 && sizeof(uintptr_t) == sizeof(std::size_t) && ssize_
 HOLDS(INT_MIN == -2147483647 - 1 && UINT_MAX == ~0u && CHAR_BIT == 8);
 HOLDS(INFINITY > FLT_MAX && HUGE_VAL > DBL_MAX && NAN != NAN && 1 + FLT_EPSILON > 1 && M_PI == 3.141592653589793);
 
-// A program's own definitions stay its own.
-typedef unsigned char uint16_t;
+// A program's own macro stays its own.
 #define M_E 2.7f
 
 extern "C" __global__ void implicit(float* out, uint32_t n, uint16_t m) {

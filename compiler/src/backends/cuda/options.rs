@@ -5,6 +5,7 @@ use rtc::Version;
 use super::CudaTask;
 use crate::backends::options::{Options, for_assembler, has_named, with_werror_for};
 use crate::includes::dependency_scan::DependencyScan;
+use crate::includes::host_headers::is_predefined;
 use crate::includes::macros::Macro;
 use crate::includes::tracker::Tracker;
 use crate::model::target::Target;
@@ -132,6 +133,10 @@ pub(super) fn unroll_limit(dependencies: &DependencyScan<'_>) -> Option<String> 
 /// that `T=float` breaks its templates. Only the macros that are meant for it go there.
 pub(super) fn follows_builtins(each: &Macro) -> bool {
     let name = each.name();
+    // These describe a host compiler, which that header would then take itself to be read by.
+    if matches!(each, Macro::Typed { .. } | Macro::Raw(_)) && is_predefined(name) {
+        return true;
+    }
     let steers_builtins = name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA");
     matches!(each, Macro::Typed { .. }) && !steers_builtins
 }

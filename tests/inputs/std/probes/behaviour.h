@@ -138,6 +138,7 @@ template <class T> DEVICE __forceinline__ int opaque_bit_width(T x) { return bit
     VALUE(popcount(x)) VALUE(countl_zero(x)) VALUE(countl_one(x)) VALUE(countr_zero(x)) VALUE(countr_one(x)) \
     VALUE(has_single_bit(x)) VALUE(bit_width(x)) VALUE(bit_floor(x)) VALUE(rotl(x, 3)) VALUE(rotl(x, -67))   \
     VALUE(rotr(x, 64)) VALUE(rotr(x, INT_MIN + 1)) VALUE(bit_ceil(decltype(x)(x / 2))) TYPE_OF(rotl(x, 1)) \
+    TYPE_OF(bit_width(x)) TYPE_OF(countl_zero(x))                                                      \
     FOLDED("at run time, popcount of " #x, opaque_popcount(x)) FOLDED("at run time, bit_width of " #x, opaque_bit_width(x))
 #define BITS_OF(T) BIT_COUNTS(T(0)) BIT_COUNTS(T(1)) BIT_COUNTS(T(44)) BIT_COUNTS(T(-1)) BIT_COUNTS(T(-13))
 #define COMPARE(a, b)                                                                                      \

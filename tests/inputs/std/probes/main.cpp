@@ -15,7 +15,9 @@
 #include <cstring>
 #include <ctime>
 #include <functional>
+#include <iterator>
 #include <limits>
+#include <math.h>
 #include <numeric>
 #include <tuple>
 #include <type_traits>
@@ -26,7 +28,7 @@
 
 // FOLDED leaves the answer to the optimiser. CONSTANT is for what a device can compute as a constant
 // expression, which does not depend on how far the optimiser unrolls loops.
-#ifdef __CUDACC_RTC__
+#ifdef __CUDACC__
 #define DEVICE __device__
 #define FOLDED(question, ...) asm volatile("// answer %0" ::"l"((long long)(__VA_ARGS__)));
 #define CONSTANT(question, ...)                                \
@@ -60,7 +62,7 @@ CODE(21, long long) CODE(22, unsigned long long) CODE(23, float) CODE(24, double
 CODE(26, wchar_t) CODE(27, char16_t) CODE(28, char32_t)
 
 template <class T> DEVICE __forceinline__ long long bits(T value) {
-#ifdef __CUDACC_RTC__
+#ifdef __CUDACC__
     if constexpr (std::is_same_v<T, float>) return __float_as_uint(value);
     if constexpr (std::is_same_v<T, double>) return __double_as_longlong(value);
     return (long long)value;
@@ -83,10 +85,11 @@ using namespace std;
 #include "numbers.h"
 #include "traits.h"
 
-// This one uses the types and macros of traits.h.
+// Each of these uses the types and macros of those before it.
 #include "behaviour.h"
+#include "layouts.h"
 
-#ifdef __CUDACC_RTC__
+#ifdef __CUDACC__
 extern "C" __global__ void probes() {
 #else
 int main() {
@@ -100,4 +103,7 @@ int main() {
     probe_containers();
     probe_algorithms();
     probe_rarer_names();
+    probe_layouts();
+    probe_detection();
+    probe_sorting();
 }

@@ -21,11 +21,13 @@ DEVICE __forceinline__ void probe_macros() {
     MACRO(M_E) MACRO(M_LOG2E) MACRO(M_LOG10E) MACRO(M_LN2) MACRO(M_LN10) MACRO(M_PI) MACRO(M_PI_2) MACRO(M_PI_4)
     MACRO(M_1_PI) MACRO(M_2_PI) MACRO(M_2_SQRTPI) MACRO(M_SQRT2) MACRO(M_SQRT1_2)
     MACRO(EOF) MACRO(EXIT_SUCCESS) MACRO(EXIT_FAILURE)
-#ifdef __cpp_lib_void_t
-    CONSTANT("__cpp_lib_void_t is defined", true)
-#else
-    CONSTANT("__cpp_lib_void_t is defined", false)
-#endif
+    MACRO(M_Ef) MACRO(M_LOG2Ef) MACRO(M_LOG10Ef) MACRO(M_LN2f) MACRO(M_LN10f) MACRO(M_PIf) MACRO(M_PI_2f) MACRO(M_PI_4f)
+    MACRO(M_1_PIf) MACRO(M_2_PIf) MACRO(M_2_SQRTPIf) MACRO(M_SQRT2f) MACRO(M_SQRT1_2f) MACRO(MAXFLOAT)
+    MACRO(FP_ILOGB0) MACRO(FP_ILOGBNAN) MACRO(RAND_MAX) MACRO(PATH_MAX) MACRO(BUFSIZ) MACRO(CLOCKS_PER_SEC)
+    MACRO(BYTE_ORDER) MACRO(BIG_ENDIAN) MACRO(SSIZE_MAX) MACRO(WCHAR_MIN) MACRO(WCHAR_MAX) MACRO(WINT_MAX)
+    MACRO(LDBL_MANT_DIG) MACRO(LDBL_DIG) MACRO(LDBL_MAX_EXP) VALUE(LDBL_MAX > DBL_MAX) VALUE(LDBL_EPSILON < DBL_EPSILON)
+    MACRO(__FLT_MAX__) MACRO(__FLT_DENORM_MIN__) MACRO(__DBL_MIN__) MACRO(__DBL_EPSILON__) MACRO(__UINT32_MAX__)
+    VALUE(sizeof(PRId64)) VALUE(sizeof(PRIuFAST16)) VALUE(sizeof(PRIxPTR)) VALUE(sizeof(NULL))
 }
 
 #define INTEGER(T) VALUE(sizeof(T)) VALUE(T(-1) < T(1)) TYPE(T)
@@ -58,11 +60,16 @@ DEVICE __forceinline__ void probe_limits() {
     LIMITS(bool) LIMITS(char) LIMITS(signed char) LIMITS(unsigned char) LIMITS(wchar_t) LIMITS(char16_t)
     LIMITS(char32_t) LIMITS(short) LIMITS(unsigned short) LIMITS(int) LIMITS(unsigned) LIMITS(long)
     LIMITS(unsigned long) LIMITS(long long) LIMITS(unsigned long long) LIMITS(float) LIMITS(double)
-    LIMITS(const float) LIMITS(Unlimited) LIMIT(long double, digits)
+    LIMITS(const float) LIMITS(Unlimited) LIMIT(long double, digits) LIMIT(long double, max_exponent10)
+    LIMIT(__int128, digits) LIMIT(unsigned __int128, is_modulo)
 }
 
-#define UNARY(f) TYPE_OF(std::f(1.0f)) TYPE_OF(std::f(1.0)) TYPE_OF(std::f(1)) TYPE_OF(std::f(1ul)) TYPE_OF(std::f('a'))
+#define UNARY(f)                                                                          \
+    TYPE_OF(f(1.0f)) TYPE_OF(::f(1.0)) TYPE_OF(f(true))                                   \
+    TYPE_OF(std::f(1.0f)) TYPE_OF(std::f(1.0)) TYPE_OF(std::f(1)) TYPE_OF(std::f(1ul)) TYPE_OF(std::f('a'))
 #define BINARY(f)                                                                        \
+    TYPE_OF(f(1.0f, 1)) TYPE_OF(::f(1.0f, short(1))) TYPE_OF(f(1.0f, 1.0f))              \
+    TYPE_OF(f(1, 1)) TYPE_OF(f(1.0f, 1l)) TYPE_OF(f(1.0, 1.0f)) TYPE_OF(f(1.0f, true))   \
     TYPE_OF(std::f(1.0f, 1.0f)) TYPE_OF(std::f(1.0f, 1.0)) TYPE_OF(std::f(1.0f, 1))      \
     TYPE_OF(std::f(1, 1.0f)) TYPE_OF(std::f(1, 1)) TYPE_OF(std::f(1.0, 1)) TYPE_OF(std::f(1.0f, 1u))
 
@@ -79,6 +86,7 @@ DEVICE __forceinline__ void probe_math() {
     TYPE_OF(std::fma(1.0f, 1.0f, 1.0f)) TYPE_OF(std::fma(1.0f, 1.0f, 1)) TYPE_OF(std::fma(1.0f, 1.0, 1.0f))
     TYPE_OF(std::ldexp(1.0f, 1)) TYPE_OF(std::ldexp(1, 1)) TYPE_OF(std::ldexp(1.0f, 1l)) TYPE_OF(std::scalbln(1.0f, 1))
     TYPE_OF(std::frexp(1.0f, nullptr)) TYPE_OF(std::frexp(1, nullptr)) TYPE_OF(std::modf(1.0f, (float*)nullptr))
+    TYPE_OF(std::remquo(1.0f, 1, nullptr)) VALUE(sizeof(std::abs(__int128(1)))) TYPE_OF(std::pow(1.0f, unlimited))
     BITS(std::isless(1, 1.5f)) BITS(std::isgreaterequal(NAN, 1)) BITS(std::islessgreater(NAN, 1.0))
     BITS(std::isgreater(16777217, 16777216.0f)) BITS(std::islessequal(-0.0, 0))
 }
@@ -119,5 +127,6 @@ DEVICE __forceinline__ void probe_text() {
     BITS(sign(memcmp("\x80", "\x01", 1))) BITS(sign(memcmp("a\0b", "a\0c", 3)))
     FIND(memchr(text, 'c', 2)) FIND(memchr(text, 'c' + 256, 3)) FIND(strstr(text, ""))
     EDIT(strcpy(text, "q")) EDIT(strncpy(text, "q", 4)) EDIT(strncpy(text, "qrs", 2))
-    TYPE_OF(strchr("a", 'a')) TYPE_OF(strlen("a"))
+    TYPE_OF(strchr("a", 'a')) TYPE_OF(strlen("a")) TYPE_OF(strrchr(declval<char*>(), 'a'))
+    TYPE_OF(strstr("a", "a")) TYPE_OF(memchr("a", 'a', 1)) TYPE_OF(memchr(declval<char*>(), 'a', 1))
 }

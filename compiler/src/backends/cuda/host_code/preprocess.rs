@@ -6,7 +6,7 @@ use crate::backends::cuda::tries::Tries;
 use crate::formats::log::error_messages;
 use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::host_headers;
-use crate::includes::scan::host_macros::{NVCC, NVRTC, OF_PLATFORM};
+use crate::includes::scan::host_macros::NVRTC;
 use crate::includes::scan::words::mentions;
 use crate::util::scratch::TEMP_DIR_VARIABLE;
 use crate::{Error, ErrorKind, Result};
@@ -69,15 +69,11 @@ fn prelude(dependencies: &DependencyScan<'_>) -> String {
         prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
     }
     prelude += &format!("{START}\n#line 1\n{}", host_headers::PRELUDE);
-    // libcu++ has seen that this is NVRTC by now, so `__NVCC__` no longer misleads it.
-    for &name in OF_PLATFORM.iter().chain([&NVCC]) {
-        if !unit.macros.iter().any(|each| each.name() == name) {
-            prelude += &format!("#ifndef {name}\n#define {name} 1\n#endif\n");
+    // The request's own word on a macro wins over the prelude's.
+    for each in &unit.macros {
+        if host_headers::is_predefined(each.name()) {
+            prelude += &format!("#undef {}\n{}", each.name(), each.as_directive());
         }
-    }
-    // Under `_WIN32`, headers name calling conventions that NVRTC rejects and that 64-bit code ignores.
-    if cfg!(windows) {
-        prelude += "#define __cdecl\n#define __fastcall\n#define __stdcall\n";
     }
     prelude
 }

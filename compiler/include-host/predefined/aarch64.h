@@ -1,0 +1,45 @@
+// What GCC 12 and glibc predefine for 64-bit Arm alone.
+
+#define __aarch64__ 1
+#define __AARCH64EL__ 1
+#define __AARCH64_CMODEL_SMALL__ 1
+#define __ARM_64BIT_STATE 1
+#define __ARM_ARCH_8A 1
+#define __ARM_ARCH_ISA_A64 1
+#define __ARM_FEATURE_CLZ 1
+#define __ARM_FEATURE_FMA 1
+#define __ARM_FEATURE_IDIV 1
+#define __ARM_FEATURE_UNALIGNED 1
+#define __ARM_FP16_ARGS 1
+#define __ARM_FP16_FORMAT_IEEE 1
+#define __ARM_NEON 1
+#define __ARM_PCS_AAPCS64 1
+#define __CHAR_UNSIGNED__ 1
+#define __FP_FAST_FMA 1
+#define __FP_FAST_FMAF 1
+#define __ARM_ARCH 8
+#define __ARM_ARCH_PROFILE 65
+#define __ARM_FP 14
+#define __GCC_DESTRUCTIVE_SIZE 256
+
+#define __WCHAR_TYPE__ unsigned int
+#define __WCHAR_MIN__ 0U
+#define __WCHAR_MAX__ 0xffffffffU
+
+#define __LDBL_MANT_DIG__ 113
+#define __LDBL_DIG__ 33
+#define __LDBL_DECIMAL_DIG__ 36
+#define __DECIMAL_DIG__ 36
+#define __LDBL_MIN_EXP__ (-16381)
+#define __LDBL_MAX_EXP__ 16384
+#define __LDBL_MIN_10_EXP__ (-4931)
+#define __LDBL_MAX_10_EXP__ 4932
+#define __LDBL_MIN__ 3.36210314311209350626267781732175260e-4932L
+#define __LDBL_MAX__ 1.18973149535723176508575932662800702e+4932L
+#define __LDBL_EPSILON__ 1.92592994438723585305597794258492732e-34L
+#define __LDBL_DENORM_MIN__ 6.47517511943802511092443895822764655e-4966L
+
+#define FP_FAST_FMA 1
+#define FP_FAST_FMAF 1
+#define FP_ILOGB0 (-2147483647)
+#define FP_ILOGBNAN 2147483647
