@@ -2,7 +2,7 @@
 #ifndef _RTC_PRIVATE_INVOKE_H
 #define _RTC_PRIVATE_INVOKE_H
 
-#include <__rtc_traits_core.h>
+#include "__rtc_traits_core.h"
 
 namespace std {
 

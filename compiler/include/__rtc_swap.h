@@ -2,7 +2,7 @@
 #ifndef _RTC_PRIVATE_SWAP_H
 #define _RTC_PRIVATE_SWAP_H
 
-#include <__rtc_traits_core.h>
+#include "__rtc_traits_core.h"
 
 namespace std {
 

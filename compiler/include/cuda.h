@@ -5,8 +5,8 @@
 #elif !defined(_RTC_CUDA_H)
 #define _RTC_CUDA_H
 
-#include <stdint.h>
-#include <stdlib.h>
+#include "stdint.h"
+#include "stdlib.h"
 
 #define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 

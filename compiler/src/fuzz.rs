@@ -67,6 +67,7 @@ pub fn slicer(bytes: &[u8]) {
         expressions: &[],
         is_relocatable: bytes.len().is_multiple_of(2),
         default_device: false,
+        knows_nvrtc: false,
         cut: Cut::Everywhere,
         verbatim_from: None,
         reference: Reference::Nvcc,

@@ -103,7 +103,7 @@ fn the_mode_is_asked_for_and_reported_through_the_command_and_survives_the_cache
 
 #[test]
 fn a_programs_own_typedef_or_macro_replaces_the_preludes() {
-    let own = "typedef unsigned long long uint64_t;\ntypedef short uint;\n#define M_PI 3.0f\n\
+    let own = "#include <cstdint>\ntypedef unsigned long long uint64_t;\ntypedef short uint;\n#define M_PI 3.0f\n\
                __device__ void add(uint64_t* sum) { atomicAdd(sum, 1); }";
     let value = "sizeof(uint) + sizeof(M_PI) + sizeof(std::uint64_t)";
     assert_stores(Mode::Nvcc, own, value, 14);

@@ -30,6 +30,7 @@ mod extent;
 mod function;
 mod launches;
 pub mod lexer;
+mod maths;
 mod names;
 mod outline;
 mod own_types;
@@ -39,6 +40,7 @@ mod reach;
 mod respell;
 mod specifiers;
 pub mod splices;
+mod stand_ins;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -82,6 +84,8 @@ pub struct Settings<'a> {
     pub is_relocatable: bool,
     /// Whether code with no annotation is device code.
     pub default_device: bool,
+    /// Whether the user's files test for NVRTC. Their own `int64_t` is then taken to be for NVRTC alone.
+    pub knows_nvrtc: bool,
     /// Which files lose the declarations that no kernel reaches.
     pub cut: Cut,
     /// The offset of a part that the caller has as it was written, and would rather compile in that form.
@@ -153,11 +157,13 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
 
     let mut edits = Edits::new(tokens.len(), &declarations, &treatments, &is_kept);
     if settings.reference == Reference::Nvcc {
-        respell::make_int64_long(&declarations, &mut edits);
+        respell::make_int64_long(&declarations, settings, &mut edits);
     }
     if settings.reference != Reference::Nvrtc {
         own_types::rename_replaced_typedefs(&tokens, &declarations, &mut edits);
         respell::fix_annotations(&tokens, &mut edits);
+        stand_ins::drop_superseded(&tokens, &declarations, &mut edits);
+        maths::use_nvccs_overloads(&tokens, &declarations, &mut edits);
     }
 
     let mut summary = Summary {

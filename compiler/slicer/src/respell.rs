@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Settings;
 use super::declaration::{Declaration, Kind};
 use super::edits::Edits;
 use super::tokens::Tokens;
@@ -42,18 +43,25 @@ const ATTRIBUTES_WITH_EFFECT: [&str; 21] = [
     "weak",
 ];
 
-/// The supplied headers and libcu++ make `int64_t` a `long long`. Symbols and the choice among
-/// overloads are nvcc's only if it is a `long`.
-pub(super) fn make_int64_long(declarations: &[Declaration<'_>], edits: &mut Edits) {
+/// Under NVRTC libcu++ declares `int64_t` itself, as a `long long`, and likewise `time_t` and
+/// `max_align_t`. Symbols, layouts and the choice among overloads are nvcc's only with glibc's types.
+pub(super) fn make_int64_long(
+    declarations: &[Declaration<'_>],
+    settings: &Settings<'_>,
+    edits: &mut Edits,
+) {
     for declaration in declarations {
         let Some(name) = alias_name(declaration) else {
             continue;
         };
         let signed_name = name.strip_prefix('u').unwrap_or(name);
-        if !declaration.is_users
-            && LONG_TYPES.contains(&signed_name)
-            && !edits.is_dropped[declaration.tokens.start]
-        {
+        let is_standard = !declaration.is_users || (settings.knows_nvrtc && declaration.is_global);
+        if !is_standard || edits.is_dropped[declaration.tokens.start] {
+            continue;
+        }
+        if name == "max_align_t" && !declaration.is_global && declaration.parent.is_none() {
+            edits.replace(declaration.tokens.clone(), format!("using ::{name};"));
+        } else if LONG_TYPES.contains(&signed_name) || name == "time_t" {
             let sign = if name == signed_name { "" } else { "unsigned " };
             edits.replace(
                 declaration.tokens.clone(),

@@ -9,6 +9,7 @@ const SETTINGS: Settings<'static> = Settings {
     expressions: &[],
     is_relocatable: false,
     default_device: false,
+    knows_nvrtc: false,
     cut: Cut::Everywhere,
     verbatim_from: None,
     reference: Reference::Nvcc,

@@ -138,7 +138,7 @@ impl<'a> DependencyScan<'a> {
             .unwrap_or(position)
     }
 
-    /// A header in memory beats any file of its name, even one beside the includer.
+    /// A header in memory beats any file of its name, even one beside the includer, unless that is a supplied header.
     fn find(&mut self, name: &str, beside: Option<&Location>) -> Option<Location> {
         // A name that comes from a macro still has the backslashes of code written on Windows.
         let mut places = self
@@ -146,7 +146,9 @@ impl<'a> DependencyScan<'a> {
             .places(&name.replace('\\', "/"), beside)
             .into_iter();
         let found = places.find(|place| self.finder.has_file(place));
-        if self.unit.memory_header(name).is_none() {
+        let is_in_supplied =
+            beside.is_some_and(|file| self.unit.roots[file.root].kind == RootKind::Supplied);
+        if self.unit.memory_header(name).is_none() || is_in_supplied {
             return found;
         }
         match found {
@@ -193,14 +195,14 @@ impl<'a> DependencyScan<'a> {
     fn note_meaning(&mut self, name: &str, mut location: Location, depth: usize) -> Result<()> {
         match self.unit.roots[location.root].kind {
             RootKind::Toolkit => {}
-            // A supplied header may include one that the user has replaced.
+            // With no temporary folder, each supplied header has to be known beforehand.
             RootKind::Supplied => {
                 location.path = normalised(&location.path);
                 if self.seen_supplied.insert(location.path.clone())
                     && let Some(scan) = self.finder.supplied.scan(&location.path)
                 {
                     self.unfollowed.push_back(Includer {
-                        location: None,
+                        location: Some(location.clone()),
                         scan,
                         depth: 0,
                     });

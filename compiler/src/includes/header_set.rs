@@ -38,6 +38,11 @@ impl HeaderSet {
     }
 }
 
+/// Whether `name` is a standard header or a stand-in, and not just a wrapper of one of the toolkit's.
+pub(crate) fn is_standard(name: &str) -> bool {
+    supplied::text(name).is_some() || host_headers::is_only_for_host_code(name)
+}
+
 /// The name and the text of each header in [`HeaderSet::Supplied`].
 pub(crate) fn all() -> BTreeMap<&'static str, &'static str> {
     let mut headers = BTreeMap::from(supplied::HEADERS);

@@ -6,13 +6,12 @@ use super::causes::{Cause, Failure};
 use super::preprocessed;
 use super::runner::Runner;
 use crate::Result;
-use crate::includes::header_set::HeaderSet;
 use crate::includes::roots::{Location, RootKind};
 use crate::includes::scan::directives::Directives;
 use crate::includes::scan::shape::Shape;
 use crate::includes::scan::words::mentions;
 use crate::includes::tracker::Tracker;
-use crate::includes::{host_headers, vocabulary};
+use crate::includes::{header_set, host_headers, vocabulary};
 use crate::model::finding::Place;
 use crate::util::contains;
 use rtc_slicer::lexer::HeaderName;
@@ -59,7 +58,7 @@ fn is_only_supplied(
     header: &HeaderName,
     includer: &Location,
 ) -> Result<bool> {
-    if HeaderSet::Supplied.text(&header.name).is_none() {
+    if !header_set::is_standard(&header.name) {
         return Ok(false);
     }
     let beside = header.is_quoted.then_some(includer);
@@ -85,7 +84,7 @@ fn is_only_supplied(
 fn obstacle_of_missing(header: &str) -> Option<Obstacle> {
     if host_headers::is_only_for_host_code(header) {
         Some(Obstacle::HostCode)
-    } else if HeaderSet::Supplied.text(header).is_some() {
+    } else if header_set::is_standard(header) {
         Some(Obstacle::Dialect)
     } else {
         None
@@ -172,7 +171,7 @@ fn condition_on_header(tracker: &mut Tracker<'_>) -> Result<Option<Condition>> {
     let mut probes = Vec::new();
     for file in tracker.users_files() {
         for probe in &file.scan.probes {
-            if HeaderSet::Supplied.text(&probe.header.name).is_some() {
+            if header_set::is_standard(&probe.header.name) {
                 let place = file.place_at(probe.span.start);
                 probes.push((probe.header.clone(), file.location.clone(), place));
             }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::entry::{Entry, RecordedDiagnostic};
 use super::format::Body;
 use crate::backends::identity::Settings;
-use crate::includes::header_set::HeaderSet;
+use crate::includes::header_set;
 use crate::includes::manifest::{Manifest, Observation, State};
 use crate::includes::roots::Location;
 use crate::model::artifact::{Artifact, Instantiation};
@@ -113,7 +113,7 @@ fn manifest_of(files: &[(Location, State)]) -> Manifest {
         let mut places = vec![location.clone()];
         let as_folder = Location::new(location.root, &format!("{}/", location.path));
         let name = location.path.rsplit('/').next().unwrap_or_default();
-        let is_header = HeaderSet::Supplied.text(name).is_some() && !folder_names.contains(name);
+        let is_header = header_set::is_standard(name) && !folder_names.contains(name);
         if *state == State::Absent && !is_header && !folders.contains(&as_folder) {
             places.push(as_folder);
         }

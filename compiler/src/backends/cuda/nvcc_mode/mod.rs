@@ -20,6 +20,7 @@ use crate::backends::pieces::{Piece, assemble};
 use crate::backends::{HeaderUse, NoHeader};
 use crate::includes::header_set::HeaderSet;
 use crate::includes::host_headers;
+use crate::includes::macros::Macro;
 use crate::includes::roots::RootKind;
 use crate::includes::scan::shape::Shape;
 use crate::includes::scan::words::mentions;
@@ -83,7 +84,12 @@ fn prelude(tracker: &Tracker<'_>, archs: &[Arch]) -> Prelude {
         prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
     }
     prelude += host_headers::PRELUDE;
-    prelude += "#define __NVCC__ 1\n#define __linux__ 1\n";
+    // The request's `-U` came before the prelude, so it has to be repeated.
+    for each in &tracker.dependencies.unit.macros {
+        if matches!(each, Macro::Undefined(_)) && host_headers::is_predefined(each.name()) {
+            prelude += &each.as_directive();
+        }
+    }
     Prelude(prelude)
 }
 

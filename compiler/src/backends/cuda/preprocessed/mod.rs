@@ -22,7 +22,7 @@ pub(super) use self::refusal::place_of;
 use super::call::{self, PRELUDE, in_users_terms};
 use super::layout::plain_program_name;
 use super::runner::Runner;
-use super::{CudaTask, minimal, options};
+use super::{CudaTask, evidence, minimal, options};
 use crate::backends::pieces::Piece;
 use crate::formats::log::{SourceFile, with_original_quotes};
 use crate::includes::header_set::HeaderSet;
@@ -89,6 +89,7 @@ impl Preprocessed {
         };
         let settings = Settings {
             reference,
+            knows_nvrtc: reference != Reference::Nvrtc && evidence::knows_nvrtc(tracker),
             cut,
             verbatim_from: self.rest.as_ref().map(|rest| rest.start),
             expressions: &self.expressions,

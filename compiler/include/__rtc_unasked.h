@@ -1,0 +1,16 @@
+// The headers that nvcc includes, itself or through the C++ library. The supplied headers name one another in
+// quotes, so that a program's own math.h or time.h does not take the place of one.
+#include "__rtc_math.h"
+#include "__rtc_min_max.h"
+#include "cstdio"
+#include "cstdlib"
+#include "cstring"
+#include "ctype.h"
+#include "limits.h"
+#include "limits"
+#include "new"
+#include "stddef.h"
+#include "stdint.h"
+#include "time.h"
+#include "type_traits"
+#include "utility"
