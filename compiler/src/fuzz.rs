@@ -66,6 +66,7 @@ pub fn slicer(bytes: &[u8]) {
         is_relocatable: bytes.len().is_multiple_of(2),
         default_device: false,
         keeps_users_code: false,
+        has_cpp20: false,
         reference: Reference::Nvcc,
         is_system_file: &|file| file == "f",
     };

@@ -1,5 +1,7 @@
 //! The rest of a declaration: the names that it declares, and their initialisers.
 
+use std::ops::Range;
+
 use super::NESTING_LIMIT;
 use super::declaration::Kind;
 use super::names::{Ending, List, QualifiedName, TYPE_OPERATORS};
@@ -10,6 +12,19 @@ use super::specifiers::{Type, is_builtin_type};
 const STARTS_OF_VALUES: [&str; 12] = [
     "-", "+", "!", "~", "&", "*", "(", "{", "true", "false", "nullptr", "sizeof",
 ];
+
+/// Where the parts of one declarator are.
+pub(super) struct DeclaratorTokens {
+    /// With its initialiser.
+    pub(super) tokens: Range<usize>,
+    /// The index of its name's last identifier. An operator and an unnamed bit-field have none.
+    pub(super) name: Option<usize>,
+    /// The index at which its initialiser or its width starts, or else its end.
+    pub(super) initialiser: usize,
+    pub(super) kind: Kind,
+    /// Whether it declares a pointer or a reference, or an array of those.
+    pub(super) is_pointer: bool,
+}
 
 struct Declarator<'a> {
     /// An unnamed bit-field has none.
@@ -37,6 +52,7 @@ impl<'a> Parser<'_, 'a> {
             return None;
         }
         loop {
+            let start = self.at;
             let declarator = self.read_declarator(0)?;
             if let Some(name) = declarator.name {
                 self.declaration.names.extend(name.last);
@@ -60,9 +76,17 @@ impl<'a> Parser<'_, 'a> {
             if has_operator && kind.is_some() {
                 return None;
             }
+            let initialiser = self.at;
             if !self.accept("{") {
                 self.skip_initialiser(&mut angles_match);
             }
+            self.declarators.push(DeclaratorTokens {
+                tokens: start..self.at,
+                name: declarator.name.and_then(|name| name.last_index),
+                initialiser,
+                kind: next,
+                is_pointer: matches!(declarator.shape, Shape::Pointer { .. }),
+            });
             kind = Some(match kind {
                 Some(earlier) => combined(earlier, next),
                 None => next,

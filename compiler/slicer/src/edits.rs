@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::declaration::Declaration;
+use super::tokens::Tokens;
 use super::treatment::{Form, Treatment};
 
 pub(super) struct Edits {
@@ -45,7 +46,48 @@ impl Edits {
     }
 
     pub(super) fn replace(&mut self, range: Range<usize>, text: String) {
-        self.insertions.insert(range.start, text);
+        self.insert(range.start, &text);
         self.is_dropped[range].fill(true);
+    }
+
+    /// Writes `text` before the token at `index`, and after whatever is inserted there already.
+    pub(super) fn insert(&mut self, index: usize, text: &str) {
+        let insertion = self.insertions.entry(index).or_default();
+        if !insertion.is_empty() {
+            *insertion += " ";
+        }
+        *insertion += text;
+    }
+
+    /// Writes declarations that other edits use before everything else. They must be on one line.
+    pub(super) fn insert_at_start(&mut self, text: &str) {
+        self.insertions.entry(0).or_default().insert_str(0, text);
+    }
+
+    /// Drops the tokens, and what was inserted between them.
+    pub(super) fn erase(&mut self, range: Range<usize>) {
+        for index in range.start + 1..range.end {
+            self.insertions.remove(&index);
+        }
+        self.is_dropped[range].fill(true);
+    }
+
+    /// What is written for these tokens, on one line.
+    pub(super) fn text_of(&self, tokens: &Tokens<'_>, range: Range<usize>) -> String {
+        let mut text = String::new();
+        for index in range {
+            if let Some(insertion) = self.insertions.get(&index) {
+                text += &format!(" {insertion} ");
+            }
+            if self.is_dropped[index] {
+                continue;
+            }
+            // Tokens that touch must still touch, as in `>>`.
+            if !text.is_empty() && tokens.span(index - 1).end < tokens.span(index).start {
+                text += " ";
+            }
+            text += &tokens.source[tokens.span(index)];
+        }
+        text
     }
 }

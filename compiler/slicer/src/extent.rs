@@ -40,14 +40,14 @@ pub(super) fn end_of_declaration(tokens: &Tokens<'_>, start: usize, limit: usize
 }
 
 /// What a `class`, `struct`, `union` or `enum` begins.
-enum Head {
+pub(super) enum Head {
     /// A definition, which declarators may follow.
     Definition,
     /// Only a type's name, as in `struct A* f() {…}` or `template <class T>`.
     Mention { end: usize },
 }
 
-fn head_at(tokens: &Tokens<'_>, keyword: usize, limit: usize) -> Head {
+pub(super) fn head_at(tokens: &Tokens<'_>, keyword: usize, limit: usize) -> Head {
     let mut index = keyword + 1;
     if matches!(tokens.previous(keyword), "->" | "const" | "volatile")
         && is_in_trailing_type(tokens, keyword)

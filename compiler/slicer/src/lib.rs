@@ -21,14 +21,19 @@
 
 #![forbid(unsafe_code)]
 
+mod assertions;
 mod context;
 mod declaration;
 mod declarator;
 mod edits;
+mod enums;
 mod extent;
 mod function;
+mod host_variables;
 mod launches;
+mod layouts;
 pub mod lexer;
+mod literals;
 mod names;
 mod outline;
 mod parse;
@@ -48,6 +53,7 @@ use std::fmt;
 
 use self::context::Context;
 use self::edits::Edits;
+pub use self::layouts::may_ignore_attribute;
 use self::outline::Outline;
 pub use self::summary::Summary;
 use self::tokens::Tokens;
@@ -81,6 +87,8 @@ pub struct Settings<'a> {
     pub default_device: bool,
     /// Whether all of the user's own declarations are kept, so that their mistakes are reported.
     pub keeps_users_code: bool,
+    /// Whether the dialect is C++20 or a later one.
+    pub has_cpp20: bool,
     /// Whether a file that a `#line` names is the toolkit's or a supplied one.
     pub is_system_file: &'a dyn Fn(&str) -> bool,
 }
@@ -131,6 +139,24 @@ pub enum Cause {
     NamespaceInDeclaration,
     /// Something that is no function has `__global__`.
     MisplacedKernelAttribute,
+    /// NVRTC ignores the attribute with this name, which may change a layout or the code.
+    LackingAttribute(&'static str),
+    /// NVRTC ignores `[[no_unique_address]]` before C++20.
+    NoUniqueAddress,
+    /// A variable, a typedef or an enum has two alignments.
+    TwoAlignments,
+    /// A class's definition lacks an `aligned` or a `packed` that an earlier declaration has.
+    EarlierAttribute,
+    /// A class's layout depends on a `#pragma pack` whose value is not certain.
+    UnknownPacking,
+    /// A packed bit-field is aligned, is packed in two ways, may have no width, or has a type that cannot be named.
+    BitFieldUnderPacking,
+    /// An anonymous struct or union has an `aligned` or a `packed` that is not its type's.
+    AnonymousMember,
+    /// A class with bit-fields or attributes is defined inside a packed template.
+    InPackedTemplate,
+    /// A member whose layout may need a cure was not understood.
+    UnreadableMember,
 }
 
 /// Keeps what the kernels of the preprocessed `text` reach, or refuses a text in which one might be lost.
@@ -145,7 +171,6 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     if settings.reference == Reference::Nvcc {
         respell::make_int64_long(&tokens, &declarations, &mut edits);
     }
-    respell::fix_annotations(&tokens, &mut edits);
 
     let mut summary = Summary {
         launches: launches::in_users_files(&tokens, settings),
@@ -154,6 +179,14 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     for (declaration, treatment) in declarations.iter().zip(&treatments) {
         summary.add(declaration, treatment, &tokens, &context, &declarations);
     }
+    respell::for_reference(
+        &tokens,
+        &declarations,
+        &context,
+        settings,
+        &mut edits,
+        &mut summary,
+    )?;
     Ok(Slice {
         text: write::text(&tokens, &edits),
         summary,

@@ -19,6 +19,8 @@ pub(super) const TYPE_OPERATORS: [&str; 6] = [
 pub(super) struct QualifiedName<'a> {
     /// The last identifier. An operator has none.
     pub(super) last: Option<&'a str>,
+    /// The index of that identifier.
+    pub(super) last_index: Option<usize>,
     /// The identifier before the last `::`.
     pub(super) qualifier: Option<&'a str>,
     pub(super) ending: Ending,
@@ -150,6 +152,7 @@ impl<'a> Tokens<'a> {
             match self.text(index) {
                 "operator" => {
                     name.last = None;
+                    name.last_index = None;
                     name.ending = Ending::Operator;
                     name.end = self.after_operator(index, limit)?;
                     return Some(name);
@@ -169,6 +172,7 @@ impl<'a> Tokens<'a> {
                 return None;
             }
             name.last = Some(self.text(index));
+            name.last_index = Some(index);
             index += 1;
             if TYPE_OPERATORS.contains(&self.text(index - 1)) {
                 index = self.after(index);

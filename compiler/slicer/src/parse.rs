@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::declaration::{Declaration, Kind, Template};
+use super::declarator::DeclaratorTokens;
 use super::names::{List, is_kernel_attribute};
 use super::tokens::Tokens;
 
@@ -18,6 +19,7 @@ pub(super) struct Parser<'t, 'a> {
     pub(super) declaration: Declaration<'a>,
     /// Whether the type is `auto` or `decltype(auto)`.
     pub(super) has_placeholder: bool,
+    pub(super) declarators: Vec<DeclaratorTokens>,
 }
 
 impl<'t, 'a> Parser<'t, 'a> {
@@ -26,6 +28,15 @@ impl<'t, 'a> Parser<'t, 'a> {
         range: Range<usize>,
         class_name: Option<&'a str>,
     ) -> Declaration<'a> {
+        Self::parse_with_declarators(tokens, range, class_name).0
+    }
+
+    /// Also gives where the declarators are, unless the declaration is doubtful or defines a function.
+    pub(super) fn parse_with_declarators(
+        tokens: &'t Tokens<'a>,
+        range: Range<usize>,
+        class_name: Option<&'a str>,
+    ) -> (Declaration<'a>, Vec<DeclaratorTokens>) {
         let mut parser = Self {
             tokens,
             at: range.start,
@@ -33,13 +44,14 @@ impl<'t, 'a> Parser<'t, 'a> {
             class_name,
             declaration: Declaration::new(range.clone(), Kind::Doubtful),
             has_placeholder: false,
+            declarators: Vec::new(),
         };
         match parser.read() {
-            Some(kind) => Declaration {
-                kind,
-                ..parser.declaration
-            },
-            None => Declaration::new(range, Kind::Doubtful),
+            Some(kind) => {
+                parser.declaration.kind = kind;
+                (parser.declaration, parser.declarators)
+            }
+            None => (Declaration::new(range, Kind::Doubtful), Vec::new()),
         }
     }
 

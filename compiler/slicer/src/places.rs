@@ -58,6 +58,17 @@ impl<'a> Places<'a> {
         }
     }
 
+    /// The offset at which each stretch of lines from one file starts, with that file.
+    pub(super) fn files(&self) -> Vec<(usize, &'a str)> {
+        let mut files: Vec<(usize, &str)> = Vec::new();
+        for &(start, place) in &self.lines {
+            if files.last().is_none_or(|&(_, file)| file != place.file) {
+                files.push((start, place.file));
+            }
+        }
+        files
+    }
+
     pub(super) fn at(&self, offset: usize) -> Place<'a> {
         let count = self.lines.partition_point(|&(start, _)| start <= offset);
         match count.checked_sub(1) {

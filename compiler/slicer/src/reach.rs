@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::assertions::Trial;
 use super::declaration::{Declaration, Kind};
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
@@ -49,6 +50,7 @@ enum Mention {
     OfAnything,
 }
 
+#[derive(Clone)]
 struct Reach<'r, 'a> {
     tokens: &'r Tokens<'a>,
     declarations: &'r [Declaration<'a>],
@@ -57,6 +59,8 @@ struct Reach<'r, 'a> {
     declaring: HashMap<&'r str, Vec<usize>>,
     /// For each name, the declarations that have it for their owner or their stream.
     waiting: HashMap<&'r str, Vec<usize>>,
+    /// For each name, the assertions that are kept as soon as a declaration of it is.
+    assertions: HashMap<&'r str, Vec<usize>>,
     members: Vec<Vec<usize>>,
     mentions: HashMap<&'r str, Mention>,
     /// The declarations that may have come to be needed.
@@ -88,12 +92,9 @@ pub(super) fn kept<'a>(
             reach.mention_all_in(pragma.words());
         }
     }
-    while let Some(position) = reach.candidates.pop() {
-        if !reach.is_kept[position] && reach.is_needed(position) {
-            reach.keep(position);
-        }
-    }
-    reach.keep_assertions();
+    reach.keep_what_is_needed();
+    reach.keep_assertions_that_need_nothing();
+    reach.keep_users_assertions();
     reach.is_kept
 }
 
@@ -109,6 +110,7 @@ impl<'r, 'a> Reach<'r, 'a> {
             treatments,
             declaring: HashMap::new(),
             waiting: HashMap::new(),
+            assertions: HashMap::new(),
             members: vec![Vec::new(); declarations.len()],
             mentions: HashMap::new(),
             candidates: (0..declarations.len()).collect(),
@@ -200,6 +202,14 @@ impl<'r, 'a> Reach<'r, 'a> {
             .is_some_and(|&mention| mention >= at_least)
     }
 
+    fn keep_what_is_needed(&mut self) {
+        while let Some(position) = self.candidates.pop() {
+            if !self.is_kept[position] && self.is_needed(position) {
+                self.keep(position);
+            }
+        }
+    }
+
     fn is_needed(&self, position: usize) -> bool {
         let declaration = &self.declarations[position];
         let treatment = &self.treatments[position];
@@ -230,6 +240,7 @@ impl<'r, 'a> Reach<'r, 'a> {
     fn keep(&mut self, position: usize) {
         self.is_kept[position] = true;
         self.candidates.extend(&self.members[position]);
+        self.name_assertions_about(position);
         let declaration = &self.declarations[position];
         let end = match self.treatments[position].form {
             Form::Whole => declaration.tokens.end,
@@ -271,8 +282,64 @@ impl<'r, 'a> Reach<'r, 'a> {
         }
     }
 
+    /// Keeps each assertion of the user's that names anything kept, with all that it needs, unless
+    /// that may be something of the host's.
+    fn keep_users_assertions(&mut self) {
+        let mut assertions = Vec::new();
+        for (position, declaration) in self.declarations.iter().enumerate() {
+            let is_waiting = self.treatments[position].need == Need::AllMentioned;
+            if declaration.is_users && is_waiting && !self.is_kept[position] {
+                assertions.push(position);
+            }
+        }
+        if assertions.is_empty() {
+            return;
+        }
+        let mut with_all = self.clone();
+        for &position in &assertions {
+            with_all.keep(position);
+        }
+        with_all.keep_what_is_needed();
+        let trial = Trial {
+            tokens: self.tokens,
+            declarations: self.declarations,
+            treatments: self.treatments,
+            is_kept: &self.is_kept,
+            would_be_kept: &with_all.is_kept,
+            is_mentioned: &|word| self.is_mentioned(word, Mention::OfMember),
+        };
+        let needs_host = trial.needs_host();
+
+        assertions.retain(|&position| !needs_host[position]);
+        for position in assertions {
+            for index in self.declarations[position].own_tokens() {
+                let word = self.tokens.text(index);
+                self.assertions.entry(word).or_default().push(position);
+            }
+        }
+        for position in 0..self.declarations.len() {
+            if self.is_kept[position] {
+                self.name_assertions_about(position);
+            }
+        }
+        self.keep_what_is_needed();
+    }
+
+    fn name_assertions_about(&mut self, position: usize) {
+        let declaration = &self.declarations[position];
+        if self.assertions.is_empty() || declaration.parent.is_some() {
+            return;
+        }
+        for name in &declaration.names {
+            for assertion in self.assertions.remove(name).unwrap_or_default() {
+                self.is_named[assertion] = true;
+                self.candidates.push(assertion);
+            }
+        }
+    }
+
     /// Keeps each assertion that is about nothing but kept declarations.
-    fn keep_assertions(&mut self) {
+    fn keep_assertions_that_need_nothing(&mut self) {
         let mut host_variables = HashSet::new();
         for (declaration, treatment) in self.declarations.iter().zip(self.treatments) {
             if treatment.form == Form::EmptyNamespace {

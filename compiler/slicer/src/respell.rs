@@ -1,10 +1,10 @@
 //! The few changes to kept text that make NVRTC read it as nvcc does.
 
-use std::ops::Range;
-
+use super::context::Context;
 use super::declaration::{Declaration, Kind};
 use super::edits::Edits;
 use super::tokens::Tokens;
+use super::{Reference, Refusal, Settings, Summary, enums, host_variables, layouts, literals};
 
 /// The integer types that the C library of a 64-bit Linux makes `long`. Each has an unsigned twin.
 const LONG_TYPES: [&str; 7] = [
@@ -17,30 +17,30 @@ const LONG_TYPES: [&str; 7] = [
     "intptr_t",
 ];
 
-/// The GNU attributes that change a layout, a symbol, an execution space, inlining or how a kernel is launched.
-const ATTRIBUTES_WITH_EFFECT: [&str; 21] = [
-    "abi_tag",
-    "aligned",
-    "always_inline",
-    "block_size",
-    "cleanup",
-    "cluster_dims",
-    "constant",
-    "device",
-    "global",
-    "grid_constant",
-    "host",
-    "launch_bounds",
-    "managed",
-    "maxnreg",
-    "may_alias",
-    "mode",
-    "noinline",
-    "packed",
-    "shared",
-    "used",
-    "weak",
-];
+/// Makes the kept tokens mean to NVRTC what they mean to the reference. The cures of layouts copy
+/// tokens with their edits, so whatever respells a word of an expression comes before them.
+pub(super) fn for_reference<'a>(
+    tokens: &Tokens<'a>,
+    declarations: &[Declaration<'a>],
+    context: &Context<'a>,
+    settings: &Settings<'_>,
+    edits: &mut Edits,
+    summary: &mut Summary,
+) -> Result<(), Refusal> {
+    let users = tokens.of_user(settings.is_system_file);
+    if settings.reference != Reference::Nvrtc && !settings.default_device {
+        host_variables::make_unusable(tokens, declarations, context, edits, summary);
+    }
+    if settings.reference == Reference::Nvcc {
+        literals::respell(tokens, &users, edits);
+        enums::respell_underlying_type(tokens, &users, edits);
+    }
+    layouts::cure(tokens, &users, declarations, settings, edits)?;
+    if settings.reference != Reference::Nvrtc {
+        fix_annotations(tokens, edits);
+    }
+    Ok(())
+}
 
 /// The supplied headers and libcu++ make `int64_t` a `long long`. Symbols and the choice among
 /// overloads are nvcc's only if it is a `long`.
@@ -87,7 +87,7 @@ fn alias_name<'a>(declaration: &Declaration<'a>) -> Option<&'a str> {
 
 /// NVRTC refuses `register`, `__host__` without `__device__`, and both of those on a lambda. With
 /// `-default-device`, whatever is left without them is device code all the same.
-pub(super) fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
+fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
     // The index after the attributes that follow the latest `]`.
     let mut end_of_lambda_attributes = 0;
     for index in 0..tokens.len() {
@@ -101,57 +101,12 @@ pub(super) fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
             }
             _ => {}
         }
-        let names = tokens.attribute_names(index);
-        let is_passed_over = !names.is_empty() && follows_type_definition(tokens, index);
-        for name in names {
+        for name in tokens.attribute_names(index) {
             match tokens.attribute_name(name) {
                 "host" => edits.is_dropped[name] = true,
                 "device" if index < end_of_lambda_attributes => edits.is_dropped[name] = true,
                 _ => {}
             }
-            let has_effect = ATTRIBUTES_WITH_EFFECT.contains(&tokens.attribute_name(name));
-            if tokens.text(index) == "[" && has_effect {
-                if is_passed_over {
-                    edits.is_dropped[attribute_at(tokens, name)].fill(true);
-                } else {
-                    respell_gnu_attribute(tokens, index, name, edits);
-                }
-            }
         }
     }
-}
-
-/// The tokens of the attribute whose name is at `name`, with its namespace and its arguments.
-fn attribute_at(tokens: &Tokens<'_>, name: usize) -> Range<usize> {
-    let start = match tokens.previous(name) {
-        "::" => name - 2,
-        _ => name,
-    };
-    match tokens.text(name + 1) {
-        "(" => start..tokens.after(name + 1),
-        _ => start..name + 1,
-    }
-}
-
-/// NVRTC passes over `[[gnu::packed]]` and its kin with a warning, but knows them in `__attribute__`.
-/// So the list that starts at `list` is closed before the attribute at `name`, and opened again after it.
-fn respell_gnu_attribute(tokens: &Tokens<'_>, list: usize, name: usize, edits: &mut Edits) {
-    let Range { start, end } = attribute_at(tokens, name);
-    edits.replace(start..name, "]] __attribute__((".to_owned());
-    let reopening = if tokens.is_using_gnu(list) {
-        ")) [[using gnu:"
-    } else {
-        ")) [["
-    };
-    edits.insertions.insert(end, reopening.to_owned());
-}
-
-/// In `struct A {…} [[gnu::packed]] a;` nvcc passes over the attribute, although it would heed an
-/// `__attribute__` there. After any other `}`, attributes start a declaration, which has more words.
-fn follows_type_definition(tokens: &Tokens<'_>, list: usize) -> bool {
-    if tokens.previous(list) != "}" {
-        return false;
-    }
-    let next = tokens.skip_attributes(list);
-    matches!(tokens.text(next), ";" | "*") || matches!(tokens.text(next + 1), ";" | "," | "[" | "=")
 }

@@ -10,6 +10,7 @@ const SETTINGS: Settings<'static> = Settings {
     is_relocatable: false,
     default_device: false,
     keeps_users_code: false,
+    has_cpp20: false,
     reference: Reference::Nvcc,
     is_system_file: &|file| file == "system.h",
 };

@@ -146,6 +146,23 @@ impl<'a> Tokens<'a> {
         &self.pragmas[first..position_of(range.end).max(first)]
     }
 
+    /// The stretches of tokens that are in the user's files, in order.
+    pub(super) fn of_user(&self, is_system_file: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> {
+        let mut ranges = Vec::new();
+        let mut end = self.len();
+        for (offset, file) in self.places.files().into_iter().rev() {
+            let start = self
+                .list
+                .partition_point(|token| (token.start as usize) < offset);
+            if !is_system_file(file) {
+                ranges.push(start..end);
+            }
+            end = start;
+        }
+        ranges.reverse();
+        ranges
+    }
+
     pub(super) fn place(&self, index: usize) -> Place<'a> {
         self.places.at(self.span(index).start)
     }

@@ -45,7 +45,7 @@ pub(super) enum Need {
     Name,
     /// A mention of any of the [`STREAMS`].
     Stream,
-    /// A mention of all that it mentions itself.
+    /// A mention of all that it mentions itself. For an assertion of the user's, less may do.
     AllMentioned,
     Never,
 }

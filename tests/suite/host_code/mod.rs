@@ -1,6 +1,10 @@
 //! Files that hold host code give their kernels.
 
+mod assertions;
 mod gpu;
+mod host_variables;
+mod layouts;
+mod literals;
 mod samples;
 pub mod traps;
 

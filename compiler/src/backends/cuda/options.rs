@@ -160,6 +160,12 @@ impl CudaTask {
         names.any(|name| has_named(&self.options, name))
     }
 
+    /// Whether the dialect is C++20 or a later one. Its option is the only one that ends in such a name.
+    pub(super) fn has_cpp20(&self) -> bool {
+        let mut options = self.options.iter();
+        options.any(|option| option.ends_with("c++20") || option.ends_with("c++23"))
+    }
+
     /// Whether tile kernels are compiled and then left out of the image, which nobody asked for.
     pub(crate) fn drops_tile_kernels(&self) -> bool {
         self.target.emit != Emit::TileIr

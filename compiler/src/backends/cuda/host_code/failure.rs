@@ -33,25 +33,82 @@ pub(super) fn too_large() -> Error {
 }
 
 pub(super) fn refused(refusal: Refusal, tracker: &mut Tracker<'_>) -> Error {
-    let (kind, cause) = match refusal.cause {
+    let unsliceable = |kind| Error::new(kind, "its host code could not be set aside");
+    let malformed = || unsliceable(ErrorKind::Compile);
+    let lacking = || Error::new(ErrorKind::Compile, "it needs an attribute that NVRTC lacks");
+    let layout = || Error::new(ErrorKind::Compile, "NVRTC cannot give it nvcc's layout");
+    let (error, cause) = match refusal.cause {
         Cause::TooLarge => return too_large(),
         Cause::TooDeep => (
-            ErrorKind::Limit,
+            unsliceable(ErrorKind::Limit),
             format!("this is past the limit of {NESTING_LIMIT} nested namespaces and classes"),
         ),
-        Cause::UnbalancedBracket => (ErrorKind::Compile, "this bracket has no match".to_owned()),
+        Cause::UnbalancedBracket => (malformed(), "this bracket has no match".to_owned()),
         Cause::NamespaceInDeclaration => (
-            ErrorKind::Compile,
+            malformed(),
             "this `namespace` is inside a declaration, which may lack its `;`".to_owned(),
         ),
         Cause::MisplacedKernelAttribute => (
-            ErrorKind::Compile,
+            malformed(),
             "this has `__global__`, but does not look like a function".to_owned(),
+        ),
+        Cause::LackingAttribute(name) => (
+            lacking(),
+            format!(
+                "NVRTC ignores the attribute `{name}`, which may change a layout or the code. \
+                 Write what the kernels use without it, or compile this file with nvcc"
+            ),
+        ),
+        Cause::NoUniqueAddress => (
+            lacking(),
+            "NVRTC ignores `[[no_unique_address]]` before C++20, which changes the layout. \
+             Compile as C++20 (`-std=c++20`), or take the attribute out"
+                .to_owned(),
+        ),
+        Cause::TwoAlignments => (
+            layout(),
+            "this has two alignments, of which NVRTC and nvcc take different ones. Keep one"
+                .to_owned(),
+        ),
+        Cause::EarlierAttribute => (
+            layout(),
+            "an earlier declaration of this class is aligned or packed, and this definition is not. \
+             Repeat the attribute here"
+                .to_owned(),
+        ),
+        Cause::UnknownPacking => (
+            layout(),
+            "it is not certain which `#pragma pack` holds for this class. Give each such pragma a \
+             plain number, pair each `pop` with a `push`, and keep them out of classes and templates"
+                .to_owned(),
+        ),
+        Cause::BitFieldUnderPacking => (
+            layout(),
+            "NVRTC lays this packed bit-field out otherwise. Use only one of `packed` and \
+             `#pragma pack`, and give the field a name, no alignment, and a type from outside the class"
+                .to_owned(),
+        ),
+        Cause::AnonymousMember => (
+            layout(),
+            "NVRTC may align this anonymous member otherwise. Give it a name, or put its attribute \
+             directly after its `struct` or `union`"
+                .to_owned(),
+        ),
+        Cause::InPackedTemplate => (
+            layout(),
+            "NVRTC lays this class out otherwise inside a packed template. Define it outside"
+                .to_owned(),
+        ),
+        Cause::UnreadableMember => (
+            layout(),
+            "this member is packed or aligned, and its declaration was not understood. Give its \
+             type a name with a typedef, and declare it as `TYPE name;`"
+                .to_owned(),
         ),
     };
     let place = place_of(refusal.at);
     tracker.add_finding(Finding::CannotSlice { place, cause });
-    Error::new(kind, "its host code could not be set aside")
+    error
 }
 
 fn place_of(SourceLine { file, line }: SourceLine) -> Place {

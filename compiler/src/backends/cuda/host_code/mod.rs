@@ -3,7 +3,6 @@
 //! NVRTC [preprocesses](preprocess) the file as nvcc would, the [slicer](rtc_slicer) keeps
 //! what the kernels reach, and NVRTC compiles that with all unmarked code taken for device code.
 
-mod attributes;
 mod evidence;
 mod failure;
 mod feature_tests;
@@ -68,7 +67,6 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
         let piece = self
             .tries
             .piece_of(result, log, &preprocessed.expressions, kind)?;
-        attributes::check(&piece.log, &mut self.tries.tracker)?;
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
         failure::check_calls(&undefined, summary, &mut self.tries.tracker)?;
@@ -145,6 +143,7 @@ impl<'t, 'a> KernelsOnly<'t, 'a> {
             is_relocatable: task.target.relocatable || task.target.emit == Emit::OptixIr,
             default_device: task.has_default_device(),
             keeps_users_code: self.obstacle == Obstacle::Dialect,
+            has_cpp20: task.has_cpp20(),
             reference: if cfg!(windows) {
                 Reference::NvccOnWindows
             } else {

@@ -1,0 +1,128 @@
+//! Random classes have nvcc's sizes, alignments and offsets, or are refused.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rtc_compiler::Cuda;
+
+use super::generator::{COMMON, Generator};
+use super::{HEADERS, checks_of_layouts};
+use crate::support::*;
+
+/// How many cases share a file.
+const BATCH: usize = 50;
+
+/// The text of each case, by its number.
+type Cases = BTreeMap<usize, String>;
+
+#[test]
+#[ignore = "needs nvcc"]
+fn the_expected_layouts_are_nvccs() {
+    let folder = Folder::new();
+    let file = folder.write("k.cu", format!("{HEADERS}\n{}", checks_of_layouts()));
+    nvcc::compile(&file, &["-ptx".to_owned()]).unwrap();
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn random_classes_have_nvccs_layouts() {
+    compare(0..300);
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn long_run_of_random_classes() {
+    compare(300..2000);
+}
+
+fn compare(seeds: Range<usize>) {
+    let folder = Folder::new();
+    let compiler = uncached();
+    let mut valid_count = 0;
+    let mut refused_count = 0;
+    let mut faults = Vec::new();
+    for start in seeds.clone().step_by(BATCH) {
+        let mut cases = Cases::new();
+        for seed in start..start + BATCH {
+            cases.insert(seed, Generator::case(seed));
+        }
+        let theirs = compile_what_can_be(&mut cases, &|source| {
+            let options = ["-ptx".to_owned(), format!("-arch={PTX_ARCH}")];
+            let ptx = nvcc::compile(&folder.write("k.cu", source), &options)?;
+            Ok(String::from_utf8(ptx).unwrap())
+        });
+        let count = cases.len();
+        let ours = compile_what_can_be(&mut cases, &|source| {
+            let request = Cuda::new("k.cu", source).arch(PTX_ARCH).like_nvcc(true);
+            match compiler.compile(request.option("-w")) {
+                Ok(output) => Ok(output.ptx().unwrap().to_owned()),
+                Err(error) => {
+                    println!("{error}");
+                    Err(format!("{error}\n{:?}", error.diagnostics()))
+                }
+            }
+        });
+        valid_count += count;
+        refused_count += count - cases.len();
+        for (&seed, text) in &cases {
+            let expected = variables(&theirs, seed);
+            let found = variables(&ours, seed);
+            assert!(!expected.is_empty(), "{text}");
+            if found != expected {
+                faults.push(format!("{text}nvcc: {expected:?}\nours: {found:?}"));
+            }
+        }
+    }
+    println!("{refused_count} of the {valid_count} cases that nvcc takes were refused");
+    assert!(
+        faults.is_empty(),
+        "{} differ:\n{}",
+        faults.len(),
+        faults.join("\n\n")
+    );
+    assert!(
+        valid_count * 2 > seeds.len(),
+        "nvcc takes only {valid_count}"
+    );
+    assert!(refused_count * 4 < valid_count, "too many were refused");
+}
+
+/// Gives the PTX of the cases, after taking out those that fail.
+fn compile_what_can_be(
+    cases: &mut Cases,
+    compile: &impl Fn(String) -> Result<String, String>,
+) -> String {
+    while !cases.is_empty() {
+        let mut source = COMMON.to_owned();
+        source.extend(cases.values().map(String::as_str));
+        let errors = match compile(source) {
+            Ok(ptx) => return ptx,
+            Err(errors) => errors,
+        };
+        let count = cases.len();
+        cases.retain(|seed, _| count > 1 && !errors.contains(&format!("case{seed}_")));
+        // Both compilers crash on a few classes, and then name none.
+        if cases.len() == count {
+            let middle = *cases.keys().nth(count / 2).unwrap();
+            let mut later = cases.split_off(&middle);
+            let ptx =
+                compile_what_can_be(cases, compile) + &compile_what_can_be(&mut later, compile);
+            cases.append(&mut later);
+            return ptx;
+        }
+    }
+    String::new()
+}
+
+/// The case's variables with their values, as in `3 = 16;`.
+fn variables(ptx: &str, seed: usize) -> Vec<&str> {
+    let start = format!(" case{seed}_");
+    let mut variables = Vec::new();
+    for line in ptx.lines() {
+        if let Some((_, variable)) = line.split_once(&start) {
+            variables.push(variable);
+        }
+    }
+    variables.sort_unstable();
+    variables
+}
