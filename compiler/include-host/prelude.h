@@ -12,8 +12,11 @@
 
 #include <__rtc_unasked.h>
 #if __has_include(<cuda_device_runtime_api.h>) && !defined(__CUDACC_RTC_MINIMAL__)
+// Without this macro, a header that they include warns that it is internal.
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #include <cuda_device_runtime_api.h>
 #include <library_types.h>
+#undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #endif
 
 // A host type is good in a prototype and behind a pointer, and an error wherever its size or its members

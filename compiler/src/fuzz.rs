@@ -70,6 +70,7 @@ pub fn slicer(bytes: &[u8]) {
         knows_nvrtc: false,
         cut: Cut::Everywhere,
         verbatim_from: None,
+        has_cpp20: false,
         reference: Reference::Nvcc,
         is_system_file: &|file| file == "f",
     };

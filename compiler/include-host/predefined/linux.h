@@ -125,8 +125,11 @@
 #define __SIZE_TYPE__ unsigned long
 #define __WINT_TYPE__ unsigned int
 #define __SIG_ATOMIC_TYPE__ int
+// NVRTC has these two itself when it preprocesses as GCC does, and lets nothing define them again.
+#ifndef __CHAR16_TYPE__
 #define __CHAR16_TYPE__ unsigned short
 #define __CHAR32_TYPE__ unsigned int
+#endif
 
 #define __INT8_TYPE__ signed char
 #define __INT8_MAX__ 0x7f

@@ -21,15 +21,20 @@
 
 #![forbid(unsafe_code)]
 
+mod assertions;
 mod context;
 mod cut;
 mod declaration;
 mod declarator;
 mod edits;
+mod enums;
 mod extent;
 mod function;
+mod host_variables;
 mod launches;
+mod layouts;
 pub mod lexer;
+mod literals;
 mod maths;
 mod names;
 mod outline;
@@ -53,6 +58,7 @@ use std::fmt;
 use self::context::Context;
 pub use self::cut::Cut;
 use self::edits::Edits;
+pub use self::layouts::may_ignore_attribute;
 use self::outline::Outline;
 pub use self::summary::Summary;
 use self::tokens::Tokens;
@@ -90,6 +96,8 @@ pub struct Settings<'a> {
     pub cut: Cut,
     /// The offset of a part that the caller has as it was written, and would rather compile in that form.
     pub verbatim_from: Option<usize>,
+    /// Whether the dialect is C++20 or a later one.
+    pub has_cpp20: bool,
     /// Whether a file that a `#line` names is the toolkit's or a supplied one.
     pub is_system_file: &'a dyn Fn(&str) -> bool,
 }
@@ -144,6 +152,24 @@ pub enum Cause {
     NamespaceInDeclaration,
     /// Something that is no function has `__global__`.
     MisplacedKernelAttribute,
+    /// NVRTC ignores the attribute with this name, which may change a layout or the code.
+    LackingAttribute(&'static str),
+    /// NVRTC ignores `[[no_unique_address]]` before C++20.
+    NoUniqueAddress,
+    /// A variable, a typedef or an enum has two alignments.
+    TwoAlignments,
+    /// A class's definition lacks an `aligned` or a `packed` that an earlier declaration has.
+    EarlierAttribute,
+    /// A class's layout depends on a `#pragma pack` whose value is not certain.
+    UnknownPacking,
+    /// A packed bit-field is aligned, is packed in two ways, may have no width, or has a type that cannot be named.
+    BitFieldUnderPacking,
+    /// An anonymous struct or union has an `aligned` or a `packed` that is not its type's.
+    AnonymousMember,
+    /// A class with bit-fields or attributes is defined inside a packed template.
+    InPackedTemplate,
+    /// A member whose layout may need a cure was not understood.
+    UnreadableMember,
 }
 
 /// Keeps what the kernels of the preprocessed `text` reach, or refuses a text in which one might be lost.
@@ -156,15 +182,6 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     let is_kept = reach::kept(&tokens, &declarations, &treatments, settings.expressions);
 
     let mut edits = Edits::new(tokens.len(), &declarations, &treatments, &is_kept);
-    if settings.reference == Reference::Nvcc {
-        respell::make_int64_long(&declarations, settings, &mut edits);
-    }
-    if settings.reference != Reference::Nvrtc {
-        own_types::rename_replaced_typedefs(&tokens, &declarations, &mut edits);
-        respell::fix_annotations(&tokens, &mut edits);
-        stand_ins::drop_superseded(&tokens, &declarations, &mut edits);
-        maths::use_nvccs_overloads(&tokens, &declarations, &mut edits);
-    }
 
     let mut summary = Summary {
         launches: launches::in_users_files(&tokens, settings),
@@ -174,6 +191,14 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     for (declaration, treatment) in declarations.iter().zip(&treatments) {
         summary.add(declaration, treatment, &tokens, &context, &declarations);
     }
+    respell::for_reference(
+        &tokens,
+        &declarations,
+        &context,
+        settings,
+        &mut edits,
+        &mut summary,
+    )?;
     let verbatim_from = settings
         .verbatim_from
         .filter(|&offset| !edits.has_any_from(tokens.count_before(offset)));
@@ -183,9 +208,4 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
         has_edits: edits.has_any_from(0),
         summary,
     })
-}
-
-/// Temporary.
-pub fn may_ignore_attribute(text: &str) -> bool {
-    text.contains("packed")
 }

@@ -12,6 +12,7 @@ const SETTINGS: Settings<'static> = Settings {
     knows_nvrtc: false,
     cut: Cut::Everywhere,
     verbatim_from: None,
+    has_cpp20: false,
     reference: Reference::Nvcc,
     is_system_file: &|file| file == "system.h",
 };

@@ -28,7 +28,7 @@ SAME(decltype(std::get<1>(std::declval<const Mixed&>())), float&);
 SAME(decltype(std::make_pair(1, "a")), std::pair<int, const char*>);
 SAME(decltype(std::plus<>()(1, 2.0)), double);
 HOLDS(std::tuple_size<const Mixed>::value == 3 && std::tuple_size<std::array<std::int8_t, 7>>::value == 7);
-HOLDS(sizeof(std::array<float, 3>) == 12 && std::is_trivially_copyable<std::pair<int, float>>::value);
+HOLDS(sizeof(std::array<float, 3>) == 12 && !std::is_trivially_copyable<std::pair<int, float>>::value);
 HOLDS(!std::is_constructible<std::tuple<int, int>, int>::value && std::tuple<>() == std::make_tuple());
 
 HOLDS(std::get<1>(std::make_pair(1, 2)) == 2 && std::make_pair(1, 2) < std::make_pair(1, 3));

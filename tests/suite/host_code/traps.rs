@@ -12,8 +12,6 @@ pub enum Outcome {
     AsNvcc,
     /// `refused`: it is an error.
     Refused,
-    /// `warned`: it takes another branch, and a warning says so.
-    Warned,
     /// `differs`: its value or its symbols differ, for a reason that the manual states.
     Differs,
 }
@@ -51,7 +49,6 @@ pub fn all() -> Vec<Trap> {
             is_relocatable: words.contains(&"rdc"),
             expected: match words[words.len() - 1] {
                 "refused" => Outcome::Refused,
-                "warned" => Outcome::Warned,
                 "differs" => Outcome::Differs,
                 _ => Outcome::AsNvcc,
             },
@@ -83,11 +80,8 @@ fn outcome_of(result: &rtc_compiler::Result<Output>) -> Outcome {
             return Outcome::Refused;
         }
     };
-    let mut diagnostics = output.diagnostics().iter();
     if stored_by_get(output.ptx().unwrap()) == Some(4) {
         Outcome::AsNvcc
-    } else if diagnostics.any(|each| each.message.contains("another branch")) {
-        Outcome::Warned
     } else {
         Outcome::Differs
     }

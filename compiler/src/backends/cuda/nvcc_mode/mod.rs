@@ -4,7 +4,6 @@
 //! [slicer](rtc_slicer) sets any host code aside and respells what NVRTC would misread, and NVRTC compiles
 //! that with all unmarked code taken for device code.
 
-mod attributes;
 mod failure;
 mod gnu_preprocessor;
 
@@ -123,7 +122,6 @@ impl NvccMode<'_, '_> {
             options.push(NO_UNUSED_WARNINGS.to_owned());
         }
         let piece = text.compile(self.runner, &slice, options, kind)?;
-        attributes::check(&piece.log, &mut self.runner.tracker)?;
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
         failure::check_calls(&undefined, summary, &mut self.runner.tracker)?;

@@ -90,6 +90,7 @@ impl Preprocessed {
         let settings = Settings {
             reference,
             knows_nvrtc: reference != Reference::Nvrtc && evidence::knows_nvrtc(tracker),
+            has_cpp20: task.has_cpp20(),
             cut,
             verbatim_from: self.rest.as_ref().map(|rest| rest.start),
             expressions: &self.expressions,
