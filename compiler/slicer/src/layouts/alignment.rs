@@ -9,8 +9,11 @@ pub(super) const OF_POINTER: u64 = 8;
 /// What `aligned` gives with no argument.
 const DEFAULT: u64 = 16;
 
-/// The member function by which a class shows that it is packed.
-pub(super) const PACKED_MARK: &str = "public: void __rtc_packed();";
+/// The member function by which a class shows that it is packed. Warning 3538 is about such a function
+/// in a class that only a typedef names, and warning 1222 is an older NVRTC's answer to that number.
+pub(super) const PACKED_MARK: &str = "\
+    _Pragma(\"nv_diagnostic push\") _Pragma(\"nv_diag_suppress 1222\") _Pragma(\"nv_diag_suppress 3538\") \
+    public: void __rtc_packed(); _Pragma(\"nv_diagnostic pop\")";
 
 /// What the expressions use.
 ///

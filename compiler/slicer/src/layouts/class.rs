@@ -118,9 +118,10 @@ impl<'r, 'a> Classes<'r, 'a> {
         let mut rules = Rules {
             is_packed: !packed.is_empty(),
             is_newly_packed: packed.iter().any(|each| each.is_ignored_by_nvrtc()),
-            is_packed_last: packed
-                .iter()
-                .any(|each| each.position == Position::AfterType),
+            is_packed_last: !packed.is_empty()
+                && packed
+                    .iter()
+                    .all(|each| each.position == Position::AfterType),
             limit: match packing {
                 Packing::Natural => None,
                 Packing::Limit(limit) => Some(limit),
@@ -144,11 +145,11 @@ impl<'r, 'a> Classes<'r, 'a> {
             }
         }
         let is_packed_template = class.keyword < self.end_of_packed_template;
-        let mut crosses_bytes = false;
+        let mut has_overhang = false;
         if is_packed_template || (self.follows_gcc && rules.limit.is_some()) {
-            crosses_bytes = self.let_bytes_be_crossed(class, &members, packing, edits)?;
+            has_overhang = self.let_bit_fields_overhang(class, &members, packing, edits)?;
         }
-        let must_unpack = crosses_bytes && is_packed_template;
+        let must_unpack = has_overhang && is_packed_template;
         let was_aligned = self.align_class(class, &own, &members, &mut planned, rules, edits)?;
         if rules.is_packed {
             if self.may_stay_aligned(class, &members) {
@@ -160,7 +161,8 @@ impl<'r, 'a> Classes<'r, 'a> {
                 rules.is_packed = !self.pack_each_member(class, &packed, &members, edits);
             }
         }
-        if must_unpack && rules.is_packed {
+        // NVRTC passes over a packed bit-field with no width, unless the pragma holds.
+        if rules.is_packed && (must_unpack || (has_overhang && members.may_have_zero_width())) {
             return Err(self
                 .tokens
                 .refusal(Cause::BitFieldUnderPacking, class.keyword));
@@ -259,21 +261,24 @@ impl<'r, 'a> Classes<'r, 'a> {
         let must_pack = self.follows_gcc
             && rules.limit.is_some_and(|limit| limit > 1)
             && !matches!(field.width, Width::NoBitField | Width::Zero);
+        let asked = alignments_among(&field.attributes);
         let mut must_align = false;
         let mut alignment = match type_name(field) {
             _ if !is_packed && !must_pack => natural_alignment(field),
-            Some(name) if self.follows_gcc && !has_own_packed && !is_bit_field => {
+            Some(name)
+                if self.follows_gcc && !has_own_packed && !is_bit_field && asked.is_empty() =>
+            {
                 must_align = true;
                 Alignment::of_packed_type(name)
             }
             _ => Alignment::number(1),
         };
 
-        let asked = alignments_among(&field.attributes);
-        let is_limited_bit_field = is_bit_field && rules.limit.is_some() && !asked.is_empty();
+        let is_unalignable =
+            is_bit_field && (rules.limit.is_some() || field.name.is_none()) && !asked.is_empty();
         // What a bit-field adds to a packed class's alignment depends on whether that is a template.
         let is_uncertain = must_pack && (rules.is_packed || field.width == Width::Unknown);
-        if (self.follows_gcc && is_limited_bit_field) || is_uncertain {
+        if (self.follows_gcc && is_unalignable) || is_uncertain {
             return Err(self.tokens.refusal(Cause::BitFieldUnderPacking, field.end));
         }
         if let [attribute] = asked[..] {
@@ -313,32 +318,40 @@ impl<'r, 'a> Classes<'r, 'a> {
         })
     }
 
-    /// NVRTC keeps a bit-field of a one-byte type within its byte while a `#pragma pack` holds at the
+    /// NVRTC keeps a bit-field within as many bytes as its type has while a `#pragma pack` holds at the
     /// class's `}`, as one does in effect for a packed template. So the pragma is lifted there, and the
     /// class keeps the packing that held at its `{`. Says whether the class has such a bit-field.
-    fn let_bytes_be_crossed(
+    fn let_bit_fields_overhang(
         &self,
         class: &Definition<'a>,
         members: &Members<'_, 'a>,
         packing: Packing,
         edits: &mut Edits,
     ) -> Result<bool, Refusal> {
-        let crossing = members.that_may_cross_a_byte();
-        if crossing.is_empty() {
+        let overhanging = members.that_may_overhang();
+        if overhanging.is_empty() {
             return Ok(false);
         }
-        for field in crossing {
+        for field in overhanging {
             edits.insert(field.end, "__attribute__((packed))");
         }
-        match packing {
-            Packing::Natural => {}
-            Packing::Limit(limit) => {
-                edits.insert(class.body.end, "_Pragma(\"pack()\")");
-                edits.insert(class.body.end + 1, &format!("_Pragma(\"pack({limit})\")"));
-            }
-            Packing::Unknown => {
-                return Err(self.tokens.refusal(Cause::UnknownPacking, class.keyword));
-            }
+        if packing == Packing::Natural {
+            return Ok(true);
+        }
+        // NVRTC repeats a pragma before a template's last attribute in each instantiation, and does
+        // not take a struct for anonymous if one stands before its `;`.
+        let after = self.tokens.skip_attributes(class.body.end + 1);
+        let restoring = match (packing, self.packings.at(after)) {
+            (Packing::Limit(_), Packing::Limit(limit)) => format!("_Pragma(\"pack({limit})\")"),
+            (Packing::Limit(_), Packing::Natural) => "_Pragma(\"pack()\")".to_owned(),
+            _ => return Err(self.tokens.refusal(Cause::UnknownPacking, class.keyword)),
+        };
+        edits.insert(class.body.end, "_Pragma(\"pack()\")");
+        if self.tokens.text(after) == ";" {
+            // What is inserted before the next token would come after the user's next pragma.
+            edits.replace(after..after + 1, format!("; {restoring}"));
+        } else {
+            edits.insert(after, &restoring);
         }
         Ok(true)
     }
@@ -535,7 +548,7 @@ impl<'r, 'a> Classes<'r, 'a> {
         let is_free = self.follows_gcc || fields.iter().all(|each| each.attributes.is_empty());
         let can_align = match first.width {
             Width::NoBitField => true,
-            Width::Bits(_) | Width::Positive => !needs_alignas,
+            Width::Bits(_) | Width::Positive => !needs_alignas && first.name.is_some(),
             Width::Zero | Width::Unknown => false,
         };
         can_align
@@ -558,11 +571,17 @@ impl<'r, 'a> Classes<'r, 'a> {
         for member in &members.data {
             match &member.content {
                 Content::Fields(fields) => ends.extend(fields.iter().map(|field| field.end)),
-                Content::Anonymous { .. } => ends.push(member.tokens.end - 1),
-                Content::Doubtful => return false,
+                // NVRTC drops an anonymous struct that defines a type, if an attribute follows it.
+                Content::Anonymous { body, .. } if !self.tokens.group_has(body.start - 1, "{") => {
+                    ends.push(member.tokens.end - 1);
+                }
+                _ => return false,
             }
         }
-        if class.has_bases || self.tokens.group_has(class.body.start - 1, "virtual") {
+        if class.has_bases
+            || self.tokens.group_has(class.body.start - 1, "virtual")
+            || members.may_have_zero_width()
+        {
             return false;
         }
         for attribute in packed {

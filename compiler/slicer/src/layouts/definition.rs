@@ -36,12 +36,26 @@ impl<'a> Definition<'a> {
         attributes
     }
 
-    pub(super) fn move_trailing_attributes(&self, all: &Attributes<'a>, edits: &mut Edits) {
+    pub(super) fn move_trailing_attributes(
+        &self,
+        tokens: &Tokens<'a>,
+        all: &Attributes<'a>,
+        edits: &mut Edits,
+    ) {
         for attribute in all.within(self.trailing.clone()) {
             if attribute.position == Position::AfterType && !attribute.is_removed(edits) {
                 attribute.remove(edits);
                 edits.insert(self.head.end, &attribute.in_gnu_syntax());
             }
+        }
+        // NVRTC drops an anonymous struct that defines a type, if even an empty list follows it.
+        let is_anonymous = self.name.is_none() && tokens.text(self.trailing.end) == ";";
+        let mut trailing = all.within(self.trailing.clone()).iter();
+        if is_anonymous
+            && trailing.len() > 0
+            && trailing.all(|each| each.position == Position::AfterType)
+        {
+            edits.erase(self.trailing.clone());
         }
     }
 }

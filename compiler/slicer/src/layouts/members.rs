@@ -93,9 +93,18 @@ pub(super) struct Members<'r, 'a> {
 }
 
 impl<'r, 'a> Members<'r, 'a> {
-    /// The bit-fields that may be of a one-byte type and lie in two bytes, if no bits are left unused.
-    pub(super) fn that_may_cross_a_byte(&self) -> Vec<&Field<'r, 'a>> {
-        let mut crossing = Vec::new();
+    pub(super) fn may_have_zero_width(&self) -> bool {
+        self.data.iter().any(|member| match &member.content {
+            Content::Fields(fields) => fields
+                .iter()
+                .any(|each| matches!(each.width, Width::Zero | Width::Unknown)),
+            _ => false,
+        })
+    }
+
+    /// The bit-fields that may lie in more bytes than their type has, if no bits are left unused.
+    pub(super) fn that_may_overhang(&self) -> Vec<&Field<'r, 'a>> {
+        let mut overhanging = Vec::new();
         // How many bits of the current byte are taken, if that is known.
         let mut taken = Some(0);
         for member in &self.data {
@@ -104,13 +113,16 @@ impl<'r, 'a> Members<'r, 'a> {
                 continue;
             };
             for field in fields {
-                let may_cross = match (field.width, taken) {
+                let may_overhang = match (field.width, taken) {
                     (Width::NoBitField | Width::Zero | Width::Unknown, _) | (_, Some(0)) => false,
-                    (Width::Bits(bits), Some(taken)) => bits <= 8 && taken + bits > 8,
+                    (Width::Bits(bits), Some(taken)) => match field.of_type {
+                        Type::Plain(size) => taken + bits > 8 * size,
+                        _ => taken + bits > bits.next_power_of_two().max(8),
+                    },
                     _ => true,
                 };
-                if may_cross && !matches!(field.of_type, Type::Plain(2..)) {
-                    crossing.push(field);
+                if may_overhang {
+                    overhanging.push(field);
                 }
                 taken = match field.width {
                     Width::NoBitField | Width::Zero => Some(0),
@@ -119,7 +131,7 @@ impl<'r, 'a> Members<'r, 'a> {
                 };
             }
         }
-        crossing
+        overhanging
     }
 }
 
@@ -258,9 +270,9 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn width_at(&self, index: usize, has_name: bool) -> Width {
         let tokens = self.tokens;
         let is_one_token = matches!(tokens.text(tokens.skip_attributes(index + 1)), "," | ";");
-        match tokens.text(index).parse::<u64>() {
+        match tokens.text(index).parse::<u16>() {
             Ok(0) if is_one_token => Width::Zero,
-            Ok(bits) if is_one_token => Width::Bits(bits),
+            Ok(bits) if is_one_token => Width::Bits(bits.into()),
             _ if has_name => Width::Positive,
             _ => Width::Unknown,
         }

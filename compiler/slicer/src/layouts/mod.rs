@@ -7,7 +7,7 @@
 //! | lets `aligned` lower an alignment | lets it only raise one | the member gets the larger one |
 //! | lets `#pragma pack` limit a member's `aligned` | does not | it becomes `alignas` |
 //! | keeps a bit-field within its unit under `#pragma pack` | does not | the bit-field is packed |
-//! | may keep a one-byte bit-field within its byte | does not, if it is packed | the same, with the pragma lifted at the `}` |
+//! | may keep a bit-field within as many bytes as its type has | does not, if it is packed | the same, with the pragma lifted at the `}` |
 //! | packs every member of a packed class | leaves a non-POD aligned | the member is aligned again |
 //!
 //! Only the user's kept tokens are read, and a type that NVRTC is sure to get right is not edited.
@@ -49,7 +49,7 @@ pub(super) fn cure(
         if !definition.is_enum {
             classes.cure(definition, edits)?;
         }
-        definition.move_trailing_attributes(&attributes, edits);
+        definition.move_trailing_attributes(tokens, &attributes, edits);
     }
     classes.finish(edits);
     if follows_gcc {

@@ -58,6 +58,10 @@ fn compare(seeds: Range<usize>) {
                 Ok(output) => Ok(output.ptx().unwrap().to_owned()),
                 Err(error) => {
                     println!("{error}");
+                    // An older NVRTC lacks anonymous structs that hold more than plain data.
+                    if since(12, 8) {
+                        assert_lacks(&error, "has no member");
+                    }
                     Err(format!("{error}\n{:?}", error.diagnostics()))
                 }
             }
@@ -84,7 +88,7 @@ fn compare(seeds: Range<usize>) {
         valid_count * 2 > seeds.len(),
         "nvcc takes only {valid_count}"
     );
-    assert!(refused_count * 4 < valid_count, "too many were refused");
+    assert!(refused_count * 3 < valid_count, "too many were refused");
 }
 
 /// Gives the PTX of the cases, after taking out those that fail.
@@ -120,7 +124,8 @@ fn variables(ptx: &str, seed: usize) -> Vec<&str> {
     let mut variables = Vec::new();
     for line in ptx.lines() {
         if let Some((_, variable)) = line.split_once(&start) {
-            variables.push(variable);
+            // Only an older compiler writes the zeros at the end of an array.
+            variables.push(variable.trim_end_matches("};").trim_end_matches(", 0"));
         }
     }
     variables.sort_unstable();

@@ -14,7 +14,7 @@ const HEADERS: &str = "#include <cuda_fp16.h>\n#include <stdint.h>\n#include <ty
                        #define PACKED __attribute__((packed))";
 
 /// The definition of a type `X`, and the size and the alignment that nvcc 13.5 gives it.
-const LAYOUTS: [(&str, u32, u32); 42] = [
+const LAYOUTS: [(&str, u32, u32); 44] = [
     ("struct X { char c; int i; } PACKED;", 5, 1),
     ("typedef struct { float x, y, z; } __align__(16) X;", 16, 16),
     (
@@ -126,6 +126,16 @@ const LAYOUTS: [(&str, u32, u32); 42] = [
         "struct PACKED X { char c; int i __align__(8); char d; } __align__(2);",
         14,
         2,
+    ),
+    (
+        "#pragma pack(1)\nstruct X { char a : 6; int b : 28, c : 6; };",
+        5,
+        1,
+    ),
+    (
+        "#pragma pack(push, 1)\nstruct Y { uint8_t r : 5, g : 6, b : 5; };\n#pragma pack(pop)\nstruct X { Y y; int i; };",
+        8,
+        4,
     ),
     ("struct PACKED X { char c; __half h; };", 4, 2),
     ("struct PACKED X { char c; __half h[2]; };", 6, 2),
@@ -270,7 +280,10 @@ fn an_attribute_that_nvrtc_lacks_is_an_error_even_without_warnings() {
 
 #[test]
 fn an_enum_has_gccs_underlying_type() {
-    let mut before = "#include <cuda/std/type_traits>\n".to_owned();
+    // The wheels of CUDA 11 have no libcu++.
+    let mut before = "#if __has_include(<cuda/std/type_traits>)\n#include <cuda/std/type_traits>\n\
+                      #else\nnamespace cuda { namespace std = ::std; }\n#endif\n"
+        .to_owned();
     let mut conditions = Vec::new();
     for (definition, underlying) in [
         ("enum E { a, b }", "unsigned"),
