@@ -5,6 +5,11 @@
 #pragma nv_diag_suppress 47
 #pragma nv_diag_suppress 161
 
+// Before 12.8, NVRTC leaves some anonymous structs out of their classes, and only warns that they declare nothing.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1208
+#pragma nv_diag_error 64
+#endif
+
 // libcu++ must see that this is NVRTC before __NVCC__ and __GNUC__ are defined.
 #if __has_include(<cuda/std/__cccl/compiler.h>)
 #include <cuda/std/__cccl/compiler.h>

@@ -19,9 +19,6 @@ const ANSWERED_BY_THE_FRONT_END: [&str; 4] = [
     "is_standard_layout_v<tuple<char, AlsoEmpty, Empty>>",
 ];
 
-/// NVRTC gives an enum with no fixed type an `int` beneath it, where GCC has an `unsigned`.
-const LOOSE_ENUM: &str = "type underlying_type<Loose>::type";
-
 struct Probe {
     question: String,
     gccs_answer: String,
@@ -88,7 +85,6 @@ fn the_supplied_headers_answer_as_gccs_do() {
         let mut differences = Vec::new();
         for (probe, answer) in probes.iter().zip(&answers) {
             if *answer != probe.gccs_answer
-                && probe.question != LOOSE_ENUM
                 && !ANSWERED_BY_THE_FRONT_END.contains(&&*probe.question)
             {
                 differences.push(format!(

@@ -11,6 +11,9 @@ pub(super) const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 /// under this name for its file.
 pub(super) const LAST_ERROR: &str = "__rtc_last_error";
 
+/// A part of the line with which NVRTC counts the errors.
+const SUMMARY: &str = " detected in the compilation of ";
+
 /// Parts of the errors about what only nvcc takes in device code.
 const DIALECT_MESSAGES: [&str; 3] = [
     "annotation on lambda",
@@ -133,11 +136,24 @@ pub(super) fn without_incidental(log: &str) -> String {
             let mut failures = failures(line).into_iter();
             is_dropping = failures.any(|failure| failure.cause == Cause::Incidental)
                 || line.contains("): remark")
-                || line.contains("detected in the compilation of");
+                || line.contains(SUMMARY);
         }
         if !is_dropping {
             kept += line;
         }
     }
     kept
+}
+
+/// Whether every error in `log` is incidental. This goes by NVRTC's count, since a file's name may look like an error.
+pub(super) fn has_only_incidental(log: &str) -> bool {
+    let mut lines = log.lines().rev();
+    let Some(summary) = lines.find(|line| line.contains(SUMMARY)) else {
+        return false;
+    };
+    let failures = failures(log);
+    let incidental = failures
+        .iter()
+        .filter(|each| each.cause == Cause::Incidental);
+    summary.starts_with(&format!("{} error", incidental.count()))
 }

@@ -87,7 +87,7 @@ impl Preprocessed {
             };
             (is_in_toolkit || is_supplied()) && !users_files.contains(name)
         };
-        let settings = Settings {
+        let mut settings = Settings {
             reference,
             knows_nvrtc: reference != Reference::Nvrtc && evidence::knows_nvrtc(tracker),
             has_cpp20: task.has_cpp20(),
@@ -99,7 +99,13 @@ impl Preprocessed {
             default_device: task.has_default_device() || reference == Reference::Nvrtc,
             is_system_file: &is_system_file,
         };
-        slice(&self.text, &settings).map_err(|refusal| refusal::to_error(refusal, tracker))
+        let mut result = slice(&self.text, &settings);
+        // A layout that NVRTC cannot give matters only if a kernel reaches it.
+        if result.is_err() && cut != Cut::Everywhere {
+            settings.cut = Cut::Everywhere;
+            result = slice(&self.text, &settings);
+        }
+        result.map_err(|refusal| refusal::to_error(refusal, tracker))
     }
 
     /// Compiles what the slicer made of this text.

@@ -3,7 +3,7 @@
 use super::{Prelude, Preprocessed, macros, refusal, repair};
 use crate::backends::cuda::CudaTask;
 use crate::backends::cuda::call::{Call, Printed};
-use crate::backends::cuda::causes::{Cause, LAST_ERROR, failures, without_incidental};
+use crate::backends::cuda::causes::{LAST_ERROR, has_only_incidental, without_incidental};
 use crate::backends::cuda::output_file::Written;
 use crate::backends::cuda::runner::Runner;
 use crate::includes::tracker::Tracker;
@@ -80,9 +80,7 @@ pub(super) fn ending(task: &CudaTask) -> String {
 
 /// NVRTC reports a failure even when all went well, so only its log and its output tell.
 fn is_whole(log: &str, written: &Written) -> bool {
-    let mut failures = failures(log).into_iter();
-    failures.all(|failure| failure.cause == Cause::Incidental)
-        && matches!(written, Written::Text(text) if text.rfind(END).is_some())
+    has_only_incidental(log) && matches!(written, Written::Text(text) if text.rfind(END).is_some())
 }
 
 pub(super) fn text_of(written: Written) -> Result<String> {
