@@ -15,6 +15,8 @@ enum Kind {
 
 struct Token {
     kind: Kind,
+    /// Whether it has a [usual spelling](usual_spelling) besides its own. Asking that each time would be slow.
+    is_alternative: bool,
     start: u32,
     end: u32,
     /// The index of the matching bracket. Any other token has its own.
@@ -85,16 +87,14 @@ impl<'a> Tokens<'a> {
     /// The token's spelling, or the usual one for a digraph and for the words that a declarator may
     /// have in place of a mark.
     pub(super) fn text(&self, index: usize) -> &'a str {
-        match &self.source[self.span(index)] {
-            "<%" => "{",
-            "%>" => "}",
-            "<:" => "[",
-            ":>" => "]",
-            "and" => "&&",
-            "bitand" => "&",
-            "compl" => "~",
-            spelling => spelling,
+        let Some(token) = self.list.get(index) else {
+            return "";
+        };
+        let spelling = &self.source[token.start as usize..token.end as usize];
+        if token.is_alternative {
+            return usual_spelling(spelling).unwrap_or(spelling);
         }
+        spelling
     }
 
     /// The text of the token before this one.
@@ -157,9 +157,7 @@ impl<'a> Tokens<'a> {
         let mut ranges = Vec::new();
         let mut end = self.len();
         for (offset, file) in self.places.files().into_iter().rev() {
-            let start = self
-                .list
-                .partition_point(|token| (token.start as usize) < offset);
+            let start = self.count_before(offset);
             if !is_system_file(file) {
                 ranges.push(start..end);
             }
@@ -241,6 +239,9 @@ impl<'a> Tokens<'a> {
         // The size limit keeps these within 32 bits.
         self.list.push(Token {
             kind,
+            is_alternative: kind == Kind::Mark
+                && span.len() > 1
+                && usual_spelling(&self.source[span.clone()]).is_some(),
             start: span.start as u32,
             end: span.end as u32,
             partner: self.list.len() as u32,
@@ -272,6 +273,19 @@ impl<'a> Tokens<'a> {
             Some(opening) => Err(self.refusal(Cause::UnbalancedBracket, opening)),
             None => Ok(()),
         }
+    }
+}
+
+fn usual_spelling(spelling: &str) -> Option<&'static str> {
+    match spelling {
+        "<%" => Some("{"),
+        "%>" => Some("}"),
+        "<:" => Some("["),
+        ":>" => Some("]"),
+        "and" => Some("&&"),
+        "bitand" => Some("&"),
+        "compl" => Some("~"),
+        _ => None,
     }
 }
 

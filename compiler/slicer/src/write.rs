@@ -35,6 +35,7 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits, end: usize) -> String {
         .iter()
         .take_while(|pragma| pragma.offset < end)
         .peekable();
+    let mut insertions = edits.insertions.iter().peekable();
     for index in 0..tokens.count_before(end) {
         let is_dropped = edits.is_dropped[index];
         while let Some(pragma) = pragmas.next_if(|pragma| pragma.before == index) {
@@ -44,7 +45,7 @@ pub(super) fn text(tokens: &Tokens<'_>, edits: &Edits, end: usize) -> String {
             }
         }
         let span = tokens.span(index);
-        if let Some(insertion) = edits.insertions.get(&index) {
+        if let Some((_, insertion)) = insertions.next_if(|&(&before, _)| before == index) {
             writer.move_to(span.start);
             writer.text += &format!(" {insertion} ");
         }
@@ -92,6 +93,14 @@ impl Writer<'_, '_> {
 
     /// Starts the line of `offset` unless that is the current one, and writes the blanks before it.
     fn move_to(&mut self, offset: usize) {
+        let skipped = &self.tokens.source[self.source_end..offset];
+        // Most tokens follow the one before on its line, and looking up a place takes far longer than this.
+        if self.place.is_some() && skipped.bytes().all(|byte| byte == b' ') {
+            self.text += skipped;
+            self.is_after_pragma = false;
+            self.source_end = offset;
+            return;
+        }
         let wanted = self.tokens.places.at(offset);
         let gap = match self.place {
             Some(place) if place.file == wanted.file => wanted.line.checked_sub(place.line),
@@ -104,7 +113,6 @@ impl Writer<'_, '_> {
         self.place = Some(wanted);
 
         // Tokens that touched must still touch, as in `>>` and `+=`, and no others may come to.
-        let skipped = &self.tokens.source[self.source_end..offset];
         let blanks = &skipped[skipped.trim_end_matches([' ', '\t']).len()..];
         if blanks.is_empty() && !skipped.is_empty() && gap == Some(0) {
             self.text += " ";

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::mirror::{self, Mirror};
 use super::plan::{Plan, STAGING_DEPTH, Storage, can_be_staged};
 use super::staging::{Item, Staged};
-use crate::backends::Session;
+use crate::backends::{HeaderStore, Session};
 use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::header_set::{self, HeaderSet};
 use crate::includes::roots::{Location, MEMORY, RootKind, SOURCE};
@@ -48,6 +48,7 @@ impl Layout {
         plan: &Plan,
         dependencies: &DependencyScan<'_>,
         session: &Session,
+        store: &HeaderStore,
     ) -> io::Result<Self> {
         let unit = dependencies.unit;
         let mut layout = Self {
@@ -77,7 +78,7 @@ impl Layout {
             layout.staged.push(staged);
         }
         for (position, root) in unit.roots.iter().enumerate() {
-            let prefix = layout.prefix_of(position, plan, dependencies, session)?;
+            let prefix = layout.prefix_of(position, plan, dependencies, session, store)?;
             if root.is_searched()
                 && let Some(prefix) = &prefix
             {
@@ -118,6 +119,7 @@ impl Layout {
         plan: &Plan,
         dependencies: &DependencyScan<'_>,
         session: &Session,
+        store: &HeaderStore,
     ) -> io::Result<Option<String>> {
         let unit = dependencies.unit;
         let root = &unit.roots[position];
@@ -140,10 +142,7 @@ impl Layout {
             RootKind::Supplied
                 if has_temp_dir && dependencies.finder.supplied == HeaderSet::Supplied =>
             {
-                let key = *header_set::digest();
-                session
-                    .staging
-                    .stage(&session.scratch, key, supplied_items)?
+                stage_supplied(session, store)?
             }
             RootKind::Memory | RootKind::Supplied | RootKind::Name => return Ok(None),
         };
@@ -277,6 +276,18 @@ fn memory_items(unit: &Unit) -> Vec<Item> {
         }
     }
     items
+}
+
+fn stage_supplied(session: &Session, store: &HeaderStore) -> io::Result<Arc<Staged>> {
+    let key = header_set::digest();
+    if let HeaderStore::OnDisk(cache) = store
+        && let Ok(staged) = Staged::in_cache(cache.root.as_ref(), key, supplied_items)
+    {
+        return Ok(Arc::new(staged));
+    }
+    session
+        .staging
+        .stage(&session.scratch, *key, supplied_items)
 }
 
 fn supplied_items() -> Vec<Item> {

@@ -178,7 +178,12 @@ impl<'a> Runner<'a> {
         let nvrtc = self.nvrtc.clone();
         loop {
             let plan = Plan::new(&mut self.tracker, self.conditions)?;
-            let layout = match Layout::new(&plan, &self.tracker.dependencies, self.session) {
+            let layout = match Layout::new(
+                &plan,
+                &self.tracker.dependencies,
+                self.session,
+                &self.job.header_store,
+            ) {
                 Ok(layout) => layout,
                 Err(cause) => {
                     self.do_without_temp_dir(cause.to_string())?;

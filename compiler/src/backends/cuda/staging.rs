@@ -1,4 +1,4 @@
-//! Temporary folders of headers, each written once and shared by the compiles that need it.
+//! Folders of headers, each written once and shared by the compiles that need it.
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -10,6 +10,7 @@ use lru::LruCache;
 use tempfile::TempDir;
 
 use crate::includes::text::names::{FOLDER_NAME_REMEDY, prefix_for_nvrtc};
+use crate::toolkit::carried::{self, Unpacked};
 use crate::util::hash::Digest;
 use crate::util::scratch::Scratch;
 use crate::util::{files, lock};
@@ -40,13 +41,43 @@ pub(super) enum Item {
 
 pub(in crate::backends) struct Staging(Mutex<LruCache<Digest, Arc<Staged>>>);
 
-/// Dropping it removes the folder.
-#[derive(Debug)]
 pub(super) struct Staged {
-    folder: TempDir,
+    folder: Folder,
     /// The folder's path as NVRTC is to be given it, with a `/` at its end.
     pub(super) prefix: String,
     written: Instant,
+}
+
+enum Folder {
+    /// Dropping it removes the folder.
+    Temporary(TempDir),
+    InCache(Unpacked),
+}
+
+impl Folder {
+    fn path(&self) -> &Path {
+        match self {
+            Self::Temporary(folder) => folder.path(),
+            Self::InCache(unpacked) => &unpacked.folder,
+        }
+    }
+}
+
+impl Staged {
+    /// A folder in the cache that holds the supplied `items`, so that no later process has to write them.
+    pub(super) fn in_cache(
+        cache_dir: &Path,
+        key: &Digest,
+        items: impl FnOnce() -> Vec<Item>,
+    ) -> io::Result<Self> {
+        let write_files = |folder: &Path| items().iter().try_for_each(|item| item.create(folder));
+        let unpacked = carried::supplied_folder(cache_dir, key, write_files)?;
+        Ok(Self {
+            prefix: prefix_for_nvrtc(&unpacked.folder).ok_or(io::ErrorKind::InvalidFilename)?,
+            folder: Folder::InCache(unpacked),
+            written: Instant::now(),
+        })
+    }
 }
 
 impl Staging {
@@ -74,7 +105,7 @@ impl Staging {
             item.create(folder.path())?;
         }
         let staged = Arc::new(Staged {
-            folder,
+            folder: Folder::Temporary(folder),
             prefix,
             written: Instant::now(),
         });

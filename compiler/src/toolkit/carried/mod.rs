@@ -13,9 +13,10 @@ use rtc::Version;
 use rtc::nvrtc::{BundledHeaders, InstallOptions, Nvrtc};
 
 use self::embedded::Embedded;
-use self::unpacked::Unpacked;
+pub(crate) use self::unpacked::Unpacked;
 use super::setup::Setup;
 use crate::util::files::ensure_trusted_folder;
+use crate::util::hash::{Digest, hex};
 use crate::util::per_process::PerProcess;
 use crate::util::scratch::{Scratch, TEMP_DIR_VARIABLE};
 use crate::util::{ascii_paths, lock};
@@ -147,6 +148,17 @@ impl Carried {
                 .map_err(io::Error::other),
         })
     }
+}
+
+/// Opens the folder in `cache_dir` that holds this crate's own headers, which `write_files` fills if need be.
+pub(crate) fn supplied_folder(
+    cache_dir: &Path,
+    digest: &Digest,
+    write_files: impl FnOnce(&Path) -> io::Result<()>,
+) -> io::Result<Unpacked> {
+    let parent = cache_dir.join(FOLDER);
+    ensure_trusted_folder(&parent)?;
+    Unpacked::open_or_make(&parent, &format!("supplied-{}", hex(digest)), write_files)
 }
 
 /// Removes the headers that were unpacked into `cache_dir`, but for those that a program is using.

@@ -26,8 +26,8 @@ const COUNT_FILE: &str = ".rtc-file-count";
 const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A folder that was sound when it was opened, and that no `clear` removes.
-pub(super) struct Unpacked {
-    pub(super) folder: PathBuf,
+pub(crate) struct Unpacked {
+    pub(crate) folder: PathBuf,
     lock: FileLock,
 }
 
@@ -114,7 +114,9 @@ fn is_own(folder: &Path) -> bool {
     let is_unfinished = name
         .strip_suffix(".part")
         .is_some_and(|word| is_hex(word, 32));
-    let is_named_so = name.starts_with("nvrtc-") || name.starts_with("embedded-");
+    let is_named_so = ["nvrtc-", "embedded-", "supplied-"]
+        .iter()
+        .any(|start| name.starts_with(start));
     let is_marked = folder.join(DIGESTS_FILE).exists() || folder.join(COUNT_FILE).exists();
     is_unfinished || (is_named_so && is_marked)
 }

@@ -1,11 +1,17 @@
 //! Preprocessing the request's files with NVRTC, and finding the program in its output.
 
+use std::collections::BTreeSet;
+use std::thread;
+
 use super::{Prelude, Preprocessed, macros, refusal, repair};
 use crate::backends::cuda::CudaTask;
-use crate::backends::cuda::call::{Call, Printed};
+use crate::backends::cuda::call::{Call, Printed, Response};
 use crate::backends::cuda::causes::{LAST_ERROR, has_only_incidental, without_incidental};
 use crate::backends::cuda::output_file::Written;
 use crate::backends::cuda::runner::Runner;
+use crate::formats::listing::Listing;
+use crate::includes::roots::RootKind;
+use crate::includes::toolkit_headers::ToolkitHeader;
 use crate::includes::tracker::Tracker;
 use crate::{Error, ErrorKind, Result};
 
@@ -56,7 +62,7 @@ pub(super) fn run<T>(
             response.is_success = is_whole(&response.log, &written);
             let mut extra = None;
             if response.is_success {
-                extra = Some(then(call)?);
+                extra = Some(while_scanning_toolkit(&response, task, || then(call))?);
             }
             Ok((response, (written, extra)))
         })?;
@@ -65,6 +71,27 @@ pub(super) fn run<T>(
         Some(extra) => Ok((output, extra)),
         None => Err(failed(output.log)),
     }
+}
+
+/// Runs `work`, while another thread reads the toolkit's headers that the tracker is about to ask for.
+fn while_scanning_toolkit<T>(response: &Response, task: &CudaTask, work: impl FnOnce() -> T) -> T {
+    let listing = Listing::parse(response.listing.as_deref().unwrap_or_default());
+    let scan = || {
+        let paths: BTreeSet<_> = listing.entries.iter().map(|entry| &entry.path).collect();
+        for path in paths {
+            let mut roots = task.unit.roots.iter();
+            if roots.any(|root| root.kind == RootKind::Toolkit && path.starts_with(&root.prefix)) {
+                ToolkitHeader::at(path.as_ref());
+            }
+        }
+    };
+    thread::scope(|scope| {
+        // Without the thread, the tracker reads them itself.
+        let _ = thread::Builder::new()
+            .name("rtc-headers".into())
+            .spawn_scoped(scope, scan);
+        work()
+    })
 }
 
 /// What goes after the source, so that the request's expressions are preprocessed too.
