@@ -1,8 +1,6 @@
-// The toolkit's cuda.h, which many kernels include out of habit. A toolkit that is only NVRTC has none, so
-// it gets what device code takes from that header.
-#if __has_include_next(<cuda.h>)
-#include_next <cuda.h>
-#elif !defined(_RTC_CUDA_H)
+// Many kernels include cuda.h out of habit. A toolkit that is only NVRTC has none, so it gets what device
+// code takes from that header.
+#ifndef _RTC_CUDA_H
 #define _RTC_CUDA_H
 
 #include "stdint.h"

@@ -25,6 +25,8 @@ fn code_that_is_written_for_nvrtc_stays_in_its_mode() {
         "#ifndef M_PI\n#define M_PI 3.14f\n#endif",
         "#if defined(__GNUC__) && !defined(__CUDACC_RTC__)\n#include <stdint.h>\n#endif",
         "#ifdef NULL\n#endif",
+        "#define HOST(...)\nHOST(k<<<1, 1>>>();)",
+        "#define ONE(EOF) 1\n#if ONE(2)\n#endif",
         "#if __CUDA_ARCH__ < 500\n#include <stdint.h>\n#endif",
     ] {
         assert_stores(Mode::Nvrtc, before, "sizeof(pow(2.f, 2))", 4);
@@ -229,5 +231,45 @@ fn a_macro_in_a_pragma_of_the_sources_is_expanded_in_both_modes() {
     for mode in [Mode::Nvrtc, Mode::Nvcc] {
         let output = compile_in(mode, request.clone().like_nvcc(mode == Mode::Nvcc));
         assert_eq!(output.ptx().unwrap().matches("st.global").count(), 3);
+    }
+}
+
+#[test]
+fn an_own_typedef_leaves_the_same_name_in_other_scopes_alone() {
+    let before = "#include <stdint.h>\nstruct B { typedef unsigned short uint; };\n\
+                  typedef unsigned int uint;\nstruct D : B { uint x; };";
+    assert_stores(Mode::Nvcc, before, "sizeof(D)", 2);
+    let for_nvrtc = "#include <math.h>\n#ifdef __CUDACC_RTC__\ntypedef short int_fast16_t;\n#endif";
+    assert_stores(Mode::Nvcc, for_nvrtc, "sizeof(int_fast16_t)", 2);
+}
+
+#[test]
+fn a_header_that_is_never_opened_decides_nothing() {
+    let before = "#include <math.h>\n#ifdef NEVER\n#include <x.h>\n#endif\n\
+                  #ifdef FP_ZERO\n#define V 1\n#else\n#define V 2\n#endif";
+    let request =
+        storing(before, "V").header("x.h", "#ifdef __CUDACC_RTC__\nenum { FP_NAN };\n#endif");
+    assert_eq!(stored(&compile_in(Mode::Nvcc, request)), 1);
+}
+
+#[test]
+fn an_attribute_that_no_kernel_reaches_neither_fails_a_file_nor_hides_a_mistake() {
+    let unused = "typedef char Bytes __attribute__((vector_size(4)));";
+    assert_eq!(stored(&compile_in(Mode::Nvrtc, storing(unused, 1))), 1);
+    let mistaken = storing(
+        &format!("{unused}\n__device__ int f() {{ return nope; }}"),
+        1,
+    );
+    fails_with(in_process().compile(mistaken), &["nope"]);
+}
+
+#[test]
+fn an_attribute_after_a_types_brace_is_honoured_in_nvrtcs_mode() {
+    let point =
+        "typedef struct { float x, y, z; } __align__(16) P;\nstatic_assert(sizeof(P) == 16, \"\");";
+    assert_stores(Mode::Nvrtc, point, "sizeof(P)", 16);
+    if since(12, 0) {
+        let with_library = format!("#include <cuda/std/type_traits>\n{point}");
+        assert_stores(Mode::Nvrtc, &with_library, "sizeof(P)", 16);
     }
 }

@@ -269,3 +269,20 @@ fn no_file_is_left_behind() {
     );
     assert_eq!(temporary.root().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn a_condition_on_its_own_line_is_not_shared() {
+    let before =
+        "#include <own.h>\n#if HERE > 5\n#define V 2\n#else\n#define V 1\n#endif\n#include <own.h>";
+    let requests = ["", "\n\n\n\n"].map(|blank| {
+        named("k.cu", &storing_source(&format!("{blank}{before}"), "V"))
+            .header("own.h", "#define HERE __LINE__")
+    });
+    assert_eq!(values_of(&requests), [1, 2]);
+}
+
+#[test]
+fn a_supplied_header_redefines_a_define_as_under_nvcc() {
+    let request = storing("#include <cinttypes>", "sizeof(PRId8)").define("PRId8", "1.0");
+    assert_eq!(values_of(&[request]), [2]);
+}

@@ -1,5 +1,6 @@
-//! Cuts preprocessed CUDA C++ down to what its kernels reach, so that NVRTC can compile a file that
-//! has host code. It is text in and text out, and needs no toolkit.
+//! Cuts preprocessed CUDA C++ down to what its kernels reach, and respells it, so that NVRTC can
+//! compile a file that is meant for nvcc, and needs less time for the toolkit's headers.
+//! It is text in and text out, and needs no toolkit.
 //!
 //! This crate serves `gpu-rtc-compiler`, which pins its exact version. It has no stable interface.
 //!
@@ -13,7 +14,7 @@
 //!    body of a function.
 //! 3. `treatment` says what each declaration waits for and what becomes of it, and `reach` keeps
 //!    those whose names the kept text mentions, in whatever scope.
-//! 4. `edits` drops the rest, `respell` adapts a few words to NVRTC, and `write` gives the kept
+//! 4. `edits` drops the rest, `respell` makes NVRTC read it as nvcc does, and `write` gives the kept
 //!    text on its original lines.
 //!
 //! Keeping too much costs an error from the compiler. Keeping too little could give another program
@@ -115,8 +116,8 @@ pub struct Slice {
     pub text: String,
     /// Whether `text` ends where the verbatim part starts, because that part needs no change.
     pub ends_before_verbatim: bool,
-    /// Whether any token was dropped or respelled.
-    pub has_edits: bool,
+    /// Whether anything was written that the original text lacks.
+    pub is_respelled: bool,
     /// What the original text held.
     pub summary: Summary,
 }
@@ -205,7 +206,7 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     Ok(Slice {
         text: write::text(&tokens, &edits, verbatim_from.unwrap_or(text.len())),
         ends_before_verbatim: verbatim_from.is_some(),
-        has_edits: edits.has_any_from(0),
+        is_respelled: !edits.insertions.is_empty(),
         summary,
     })
 }

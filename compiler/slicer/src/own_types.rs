@@ -2,7 +2,7 @@
 //!
 //! The system's typedef gets another name, which no symbol shows. So the user's text stays as it is.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::declaration::{Declaration, Kind};
 use super::edits::Edits;
@@ -15,27 +15,22 @@ pub(super) fn rename_replaced_typedefs(
     declarations: &[Declaration<'_>],
     edits: &mut Edits,
 ) {
-    let replaced = replaced_typedefs(declarations, edits);
+    let replaced = replaced_typedefs(tokens, declarations, edits);
     if replaced.is_empty() {
         return;
     }
     for declaration in declarations {
         for index in declaration.own_tokens() {
             let name = tokens.text(index);
-            let Some(&replaced_at) = replaced.get(name) else {
-                continue;
-            };
-            let is_in_std =
-                tokens.previous(index) == "::" && index >= 2 && tokens.text(index - 2) == "std";
-            let means_standard = !declaration.is_users || index < replaced_at || is_in_std;
-            if means_standard && !edits.is_dropped[index] {
+            let means_standard = !declaration.is_users || is_in_std(tokens, index);
+            if replaced.contains(name) && means_standard && !edits.is_dropped[index] {
                 edits.replace(index..index + 1, format!("{PREFIX}{name}"));
             }
         }
         // The declaration may have been written anew, to make it a `long`.
         if let [name] = declaration.names[..]
             && !declaration.is_users
-            && replaced.contains_key(name)
+            && replaced.contains(name)
             && let Some(text) = edits.insertions.get_mut(&declaration.tokens.start)
         {
             *text = text.replace(&format!(" {name};"), &format!(" {PREFIX}{name};"));
@@ -43,33 +38,55 @@ pub(super) fn rename_replaced_typedefs(
     }
 }
 
-/// Each global typedef of a system file that the user declares too, and the token at which the user first does.
+/// The global typedefs of system files that the user declares too. One that the user has named before
+/// is left alone, since that may have meant the system's.
 fn replaced_typedefs<'a>(
+    tokens: &Tokens<'a>,
     declarations: &[Declaration<'a>],
     edits: &Edits,
-) -> HashMap<&'a str, usize> {
-    let mut standard = HashSet::new();
-    let mut replaced = HashMap::new();
+) -> HashSet<&'a str> {
+    let mut unused: HashSet<&str> = HashSet::new();
+    let mut used: HashSet<&str> = HashSet::new();
+    let mut replaced = HashSet::new();
     for declaration in declarations {
-        if !declaration.is_global {
+        if !declaration.is_users {
+            if declaration.is_global && declaration.kind == Kind::Alias {
+                unused.extend(
+                    declaration
+                        .names
+                        .iter()
+                        .filter(|name| !used.contains(*name)),
+                );
+            }
             continue;
         }
-        let start = declaration.tokens.start;
-        if !declaration.is_users && declaration.kind == Kind::Alias {
-            standard.extend(declaration.names.iter().copied());
-        } else if declaration.is_users
+        // A namespace's name has no tokens.
+        if declaration.tokens.is_empty() || edits.is_dropped[declaration.tokens.start] {
+            continue;
+        }
+        if declaration.is_global
             && matches!(
                 declaration.kind,
                 Kind::Alias | Kind::Type | Kind::Variable { .. }
             )
-            && !edits.is_dropped[start]
         {
-            for name in &declaration.names {
-                if standard.contains(name) {
-                    replaced.entry(*name).or_insert(start);
-                }
+            replaced.extend(
+                declaration
+                    .names
+                    .iter()
+                    .filter(|name| unused.contains(*name)),
+            );
+        }
+        for index in declaration.own_tokens() {
+            let word = tokens.text(index);
+            if tokens.is_word(index) && !is_in_std(tokens, index) && unused.remove(word) {
+                used.insert(word);
             }
         }
     }
     replaced
+}
+
+fn is_in_std(tokens: &Tokens<'_>, index: usize) -> bool {
+    tokens.previous(index) == "::" && tokens.previous(index - 1) == "std"
 }

@@ -37,7 +37,7 @@ pub(super) fn for_reference<'a>(
         return layouts::cure(tokens, &users, declarations, settings, edits);
     }
     if settings.reference == Reference::Nvcc {
-        make_int64_long(declarations, settings, edits);
+        make_int64_long(tokens, declarations, settings, edits);
         literals::respell(tokens, &users, edits);
         enums::respell_underlying_type(tokens, &users, edits);
     }
@@ -54,13 +54,22 @@ pub(super) fn for_reference<'a>(
 
 /// Under NVRTC libcu++ declares `int64_t` itself, as a `long long`, and likewise `time_t` and
 /// `max_align_t`. Symbols, layouts and the choice among overloads are nvcc's only with glibc's types.
-fn make_int64_long(declarations: &[Declaration<'_>], settings: &Settings<'_>, edits: &mut Edits) {
+fn make_int64_long(
+    tokens: &Tokens<'_>,
+    declarations: &[Declaration<'_>],
+    settings: &Settings<'_>,
+    edits: &mut Edits,
+) {
     for declaration in declarations {
         let Some(name) = alias_name(declaration) else {
             continue;
         };
         let signed_name = name.strip_prefix('u').unwrap_or(name);
-        let is_standard = !declaration.is_users || (settings.knows_nvrtc && declaration.is_global);
+        let mut longs = declaration
+            .own_tokens()
+            .filter(|&index| tokens.text(index) == "long");
+        let is_standard = !declaration.is_users
+            || (settings.knows_nvrtc && declaration.is_global && longs.nth(1).is_some());
         if !is_standard || edits.is_dropped[declaration.tokens.start] {
             continue;
         }

@@ -37,6 +37,8 @@ pub(crate) enum NoHeader {
     Light,
     OptionsNeedWholeText,
     Indivisible,
+    UsesColumns,
+    NeedsGnuPreprocessor,
     CutTextFailed,
 }
 
@@ -59,6 +61,8 @@ impl NoHeader {
                 "the options may need declarations that no kernel reaches"
             }
             Self::Indivisible => "the source cannot be read apart from its includes",
+            Self::UsesColumns => "a header asks for a column, which preprocessing changes",
+            Self::NeedsGnuPreprocessor => "the files need GCC's preprocessor",
             Self::CutTextFailed => "the cut text failed, and the original was compiled",
         }
     }

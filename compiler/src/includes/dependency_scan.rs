@@ -79,7 +79,8 @@ impl<'a> DependencyScan<'a> {
         Ok(dependencies)
     }
 
-    /// The source and the headers.
+    /// The source and the headers, even those under a conditional that the compiler will skip. A manifest
+    /// lacks those, so no result may depend on their text.
     pub(crate) fn files(&self) -> impl Iterator<Item = &UserFile> {
         [&self.source].into_iter().chain(&self.headers)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::header_set::HeaderSet;
+use super::header_set::{HeaderSet, suits_toolkit};
 use super::roots::{Location, RootKind, WORKING_DIR};
 use super::stamps::Stamps;
 use super::text::names::normalised;
@@ -52,7 +52,10 @@ impl<'a> Finder<'a> {
     pub(crate) fn has_file(&mut self, location: &Location) -> bool {
         match self.unit.roots[location.root].kind {
             RootKind::Memory => self.unit.memory_header(&location.path).is_some(),
-            RootKind::Supplied => self.supplied.text(&normalised(&location.path)).is_some(),
+            RootKind::Supplied => {
+                let name = normalised(&location.path);
+                self.supplied.text(&name).is_some() && suits_toolkit(&name, &self.unit.roots)
+            }
             RootKind::Name => false,
             _ => {
                 let deciding = self.deciding_place(location);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use super::host_headers;
+use super::roots::{RootKind, Roots};
 use super::scan::Scan;
 use super::supplied;
 use crate::util::hash::{Digest, digest_of};
@@ -41,6 +42,19 @@ impl HeaderSet {
 /// Whether `name` is a standard header or a stand-in, and not just a wrapper of one of the toolkit's.
 pub(crate) fn is_standard(name: &str) -> bool {
     supplied::text(name).is_some() || host_headers::is_only_for_host_code(name)
+}
+
+/// Whether a compile with the toolkit under `roots` gets the header `name`. A wrapper of a header that the
+/// toolkit lacks would mislead `__has_include`, and `cuda.h` only stands in for the toolkit's own.
+pub(crate) fn suits_toolkit(name: &str, roots: &Roots) -> bool {
+    let is_in_toolkit = || {
+        let mut toolkits = roots.iter().filter(|root| root.kind == RootKind::Toolkit);
+        toolkits.any(|root| root.folder().join(name).is_file())
+    };
+    match host_headers::HEADERS.get(name) {
+        Some(header) if header.is_wrapper => is_in_toolkit(),
+        _ => name != "cuda.h" || !is_in_toolkit(),
+    }
 }
 
 /// The name and the text of each header in [`HeaderSet::Supplied`].

@@ -29,7 +29,7 @@ pub(super) static HEADERS: LazyLock<BTreeMap<&str, HostHeader>> = LazyLock::new(
 pub(super) struct HostHeader {
     pub(super) text: String,
     /// Whether it only adds to the toolkit's header of the same name.
-    is_wrapper: bool,
+    pub(super) is_wrapper: bool,
     scan: OnceLock<Arc<Scan>>,
 }
 

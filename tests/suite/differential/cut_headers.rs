@@ -19,7 +19,7 @@ const SAMPLES: [(&str, &str); 5] = [
 /// Bare NVRTC refuses the sample in any earlier release.
 fn is_for_nvrtc(name: &str) -> bool {
     match name {
-        "cub.cu" => since(12, 4),
+        "cub.cu" => since(12, 8),
         "thrust.cu" => since(12, 9),
         _ => true,
     }

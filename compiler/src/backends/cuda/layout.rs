@@ -142,7 +142,7 @@ impl Layout {
             RootKind::Supplied
                 if has_temp_dir && dependencies.finder.supplied == HeaderSet::Supplied =>
             {
-                stage_supplied(session, store)?
+                stage_supplied(unit, session, store)?
             }
             RootKind::Memory | RootKind::Supplied | RootKind::Name => return Ok(None),
         };
@@ -278,25 +278,24 @@ fn memory_items(unit: &Unit) -> Vec<Item> {
     items
 }
 
-fn stage_supplied(session: &Session, store: &HeaderStore) -> io::Result<Arc<Staged>> {
-    let key = header_set::digest();
+fn stage_supplied(unit: &Unit, session: &Session, store: &HeaderStore) -> io::Result<Arc<Staged>> {
+    let mut headers = header_set::all();
+    headers.retain(|name, _| header_set::suits_toolkit(name, &unit.roots));
+    let key = digest_of(&(header_set::digest(), Vec::from_iter(headers.keys())));
+    let items = || {
+        let mut items = Vec::new();
+        for (name, text) in &headers {
+            items.push(Item::File {
+                path: (nested_folder() + name).into(),
+                text: under_name(name, text),
+            });
+        }
+        items
+    };
     if let HeaderStore::OnDisk(cache) = store
-        && let Ok(staged) = Staged::in_cache(cache.root.as_ref(), key, supplied_items)
+        && let Ok(staged) = Staged::in_cache(cache.root.as_ref(), &key, items)
     {
         return Ok(Arc::new(staged));
     }
-    session
-        .staging
-        .stage(&session.scratch, *key, supplied_items)
-}
-
-fn supplied_items() -> Vec<Item> {
-    let mut items = Vec::new();
-    for (name, text) in header_set::all() {
-        items.push(Item::File {
-            path: (nested_folder() + name).into(),
-            text: under_name(name, text),
-        });
-    }
-    items
+    session.staging.stage(&session.scratch, key, items)
 }

@@ -101,7 +101,7 @@ impl NvrtcMode<'_, '_> {
             };
         for header in self.runner.tracker.users_header_texts() {
             if COLUMN_WORDS.iter().any(|word| mentions(header, word)) {
-                return Ok(Cutting::NotCut(NoHeader::Indivisible));
+                return Ok(Cutting::NotCut(NoHeader::UsesColumns));
             }
         }
         let slice = text.slice(self.runner, Reference::Nvrtc, Cut::SystemFiles)?;
@@ -127,8 +127,8 @@ impl NvrtcMode<'_, '_> {
     /// `None` if NVRTC ignores none of the attributes.
     fn compile_respelled(&mut self, options: &[String], kind: Emit) -> Result<Option<Piece>> {
         let text = Preprocessed::whole(self.runner, options, &self.prelude)?;
-        let slice = text.slice(self.runner, Reference::Nvrtc, Cut::Nothing)?;
-        if !slice.has_edits {
+        let slice = text.slice_or_cut_more(self.runner, Reference::Nvrtc, Cut::Nothing)?;
+        if !slice.is_respelled {
             return Ok(None);
         }
         text.compile(self.runner, &slice, options.to_vec(), kind)

@@ -6,7 +6,6 @@ use rtc::Version;
 
 use super::CudaTask;
 use crate::backends::options::{Options, for_assembler, has_named, with_werror_for};
-use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::host_headers::is_predefined;
 use crate::includes::macros::Macro;
 use crate::includes::tracker::Tracker;
@@ -114,18 +113,26 @@ pub(super) fn for_piece(
 
 /// libcu++ unrolls its templates 16 deep for NVRTC and 10 deep for nvcc. The code is the same, and the
 /// lower limit halves the time that its headers take. `None` if the user sets the limit.
-pub(super) fn unroll_limit(dependencies: &DependencyScan<'_>) -> Option<String> {
+pub(super) fn unroll_limit(tracker: &mut Tracker<'_>) -> Option<String> {
     const NAME: &str = "_CCCL_META_UNROLL_LIMIT";
 
-    let in_request = dependencies
+    let dependencies = &tracker.dependencies;
+    if dependencies
         .unit
         .macros
         .iter()
-        .any(|each| each.name() == NAME);
-    let in_file = dependencies
+        .any(|each| each.name() == NAME)
+    {
+        return None;
+    }
+    let defining = dependencies
         .files()
-        .any(|file| file.scan.defined_macros.contains(NAME));
-    if in_request || in_file {
+        .find(|file| file.scan.defined_macros.contains(NAME));
+    if let Some(file) = defining {
+        // The compiler may never open this file, yet the result now depends on it.
+        if let Some(digest) = file.digest {
+            tracker.note_digest(&file.location.clone(), Some(digest));
+        }
         return None;
     }
     Some(format!("-D{NAME}=10"))

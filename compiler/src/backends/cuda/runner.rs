@@ -66,9 +66,9 @@ impl<'a> Runner<'a> {
         })
     }
 
-    pub(super) fn options_for(&self, arch: Arch, kind: Emit) -> Vec<String> {
+    pub(super) fn options_for(&mut self, arch: Arch, kind: Emit) -> Vec<String> {
         let mut options = options::for_piece(self.task, arch, kind, self.release, self.seed);
-        options.extend(options::unroll_limit(&self.tracker.dependencies));
+        options.extend(options::unroll_limit(&mut self.tracker));
         if self.should_be_brief(&options) {
             options.push(options::BRIEF.to_owned());
         }

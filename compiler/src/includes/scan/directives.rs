@@ -1,5 +1,7 @@
 //! The words in a text's conditions and in its macros' definitions.
 
+use std::collections::HashSet;
+
 use rtc_slicer::lexer::{Lexer, Token};
 use rtc_slicer::splices::Joined;
 
@@ -15,7 +17,7 @@ pub(crate) struct Directives {
 #[derive(Debug)]
 pub(crate) struct Definition {
     pub(crate) name: String,
-    /// Those of its parameters and its value.
+    /// Those of its value, but for its parameters.
     pub(crate) words: Vec<String>,
 }
 
@@ -32,16 +34,14 @@ impl Directives {
                 continue;
             };
             let offset = joined.original_offset(lexer.start());
+            if keyword == "define" {
+                directives.definitions.extend(definition(&mut lexer));
+                continue;
+            }
             let mut words = rest_of_line(&mut lexer).into_iter();
             match keyword {
                 "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" => {
                     directives.tested.extend(words.map(|word| (word, offset)));
-                }
-                "define" => {
-                    if let Some(name) = words.next() {
-                        let words = words.collect();
-                        directives.definitions.push(Definition { name, words });
-                    }
                 }
                 "pragma" if words.next().as_deref() == Some("pack") => {
                     directives.packings.extend(words.map(|word| (word, offset)));
@@ -68,6 +68,26 @@ impl Directives {
         }
         words.into_iter()
     }
+}
+
+fn definition(lexer: &mut Lexer<'_>) -> Option<Definition> {
+    let Token::Word(name) = lexer.next_on_line()? else {
+        return None;
+    };
+    let mut parameters = HashSet::new();
+    if lexer.touches(b'(') {
+        loop {
+            match lexer.next_on_line()? {
+                Token::Mark(b')') => break,
+                Token::Word(parameter) => _ = parameters.insert(parameter),
+                _ => {}
+            }
+        }
+    }
+    let mut words = rest_of_line(lexer);
+    words.retain(|word| !parameters.contains(word.as_str()));
+    let name = name.to_owned();
+    Some(Definition { name, words })
 }
 
 fn rest_of_line(lexer: &mut Lexer<'_>) -> Vec<String> {

@@ -7,7 +7,7 @@ use rtc_slicer::splices::Joined;
 pub(crate) struct Shape {
     /// The offset after the last include, or after the outermost conditional that holds it.
     pub(crate) prefix_end: usize,
-    /// Whether the prefix has code or a pragma, whose lines are then a part of its meaning.
+    /// Whether the prefix has code, a pragma or a computed condition, which may depend on their lines.
     pub(crate) has_code_in_prefix: bool,
     /// Whether the text after the prefix could not be read by itself, with the right lines.
     pub(crate) is_indivisible: bool,
@@ -23,6 +23,7 @@ impl Shape {
         let mut depth = 0usize;
         let mut has_new_include = false;
         let mut has_code = false;
+        let mut open_parentheses = 0usize;
         let mut previous = Token::Newline;
         while let Some(token) = lexer.next() {
             match token {
@@ -34,7 +35,10 @@ impl Shape {
                 Token::Newline => {}
                 Token::Mark(b'#') if previous == Token::Newline => {
                     match lexer.next_on_line() {
-                        Some(Token::Word("if" | "ifdef" | "ifndef")) => depth += 1,
+                        Some(Token::Word(keyword @ ("if" | "ifdef" | "ifndef"))) => {
+                            depth += 1;
+                            has_code |= keyword == "if";
+                        }
                         Some(Token::Word("endif")) => depth = depth.saturating_sub(1),
                         Some(Token::Word("include" | "include_next" | "import" | "embed")) => {
                             has_new_include = true;
@@ -45,14 +49,21 @@ impl Shape {
                             }
                         }
                         Some(Token::Word("line") | Token::Literal) => shape.is_indivisible = true,
-                        Some(Token::Word("pragma")) => has_code = true,
+                        Some(Token::Word("pragma" | "elif")) => has_code = true,
                         _ => {}
                     }
                     while lexer.next_on_line().is_some() {}
                 }
                 _ => {
                     has_code = true;
+                    match token {
+                        Token::Mark(b'(') => open_parentheses += 1,
+                        Token::Mark(b')') => open_parentheses = open_parentheses.saturating_sub(1),
+                        _ => {}
+                    }
+                    // A macro may drop its arguments.
                     shape.has_unconditional_launch |= depth == 0
+                        && open_parentheses == 0
                         && previous != Token::Word("operator")
                         && joined.text()[lexer.start()..].starts_with("<<<");
                 }

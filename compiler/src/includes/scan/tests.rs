@@ -82,7 +82,7 @@ fn a_test_of_a_macro_is_told_from_a_use() {
 
 #[test]
 fn the_prefix_ends_after_the_last_include_and_its_conditional() {
-    let start = "// c\n#include <a>\n#if X\n#include <b>\n#endif\n";
+    let start = "// c\n#include <a>\n#ifdef X\n#include <b>\n#endif\n";
     let shape = Shape::of(&format!("{start}#define N 4\nint x;\n"));
     assert_eq!(shape.prefix_end, start.len());
     assert!(!shape.has_code_in_prefix && !shape.is_indivisible);
@@ -98,6 +98,7 @@ fn only_a_launch_that_is_certain_to_be_compiled_counts() {
         "#ifndef __CUDACC_RTC__\nk<<<1, 1>>>();\n#endif",
         "#define LAUNCH k<<<1, 1>>>()",
         "// k<<<1, 1>>>()",
+        "HOST(k<<<1, 1>>>();)",
         "friend A operator<<<T>(A, int);",
     ] {
         assert!(!Shape::of(text).has_unconditional_launch, "{text}");

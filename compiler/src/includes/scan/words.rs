@@ -1,5 +1,7 @@
 //! Questions about single words of a text. Each is answered at once if the text lacks the word.
 
+use std::collections::BTreeSet;
+
 use crate::util::contains;
 use rtc_slicer::lexer::{HeaderName, Lexer, Token};
 use rtc_slicer::splices::Joined;
@@ -17,6 +19,19 @@ pub(crate) fn mentions(text: &str, word: &str) -> bool {
     let joined = Joined::new(text);
     contains(joined.text(), word)
         && Lexer::new(joined.text()).any(|token| token == Token::Word(word))
+}
+
+/// Takes out of `names` each one that is a word of `text`.
+pub(crate) fn remove_mentioned(names: &mut BTreeSet<&str>, text: &str) {
+    if names.is_empty() {
+        return;
+    }
+    let joined = Joined::new(text);
+    for token in Lexer::new(joined.text()) {
+        if let Token::Word(word) = token {
+            names.remove(word);
+        }
+    }
 }
 
 /// What each `#define` of the macro `name` makes it: the name of a header, or else `None`.

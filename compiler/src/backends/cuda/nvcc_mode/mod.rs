@@ -103,7 +103,7 @@ impl NvccMode<'_, '_> {
         } else {
             Cut::EverywhereIfHostCode
         };
-        let mut slice = text.slice(self.runner, REFERENCE, cut)?;
+        let mut slice = text.slice_or_cut_more(self.runner, REFERENCE, cut)?;
         let host_code = slice.summary.first_host_code.clone().map(place_of);
         self.has_host_code |= host_code.is_some();
         if self.runner.task.denies_host_code
@@ -128,7 +128,7 @@ impl NvccMode<'_, '_> {
         Ok(piece)
     }
 
-    fn options_for(&self, arch: Arch, kind: Emit) -> Vec<String> {
+    fn options_for(&mut self, arch: Arch, kind: Emit) -> Vec<String> {
         let mut options = self.runner.options_for(arch, kind);
         if !self.runner.task.has_default_device() {
             options.push("-default-device".to_owned());
@@ -156,7 +156,7 @@ impl NvccMode<'_, '_> {
         if !gnu_preprocessor::is_needed(&runner.tracker) {
             return result;
         }
-        runner.header_use = HeaderUse::None(NoHeader::Indivisible);
+        runner.header_use = HeaderUse::None(NoHeader::NeedsGnuPreprocessor);
         let options = [options, &[gnu_preprocessor::OPTION.to_owned()]].concat();
         let prelude = Prelude(gnu_preprocessor::preamble(&runner.tracker) + &self.prelude.0);
         Preprocessed::whole(runner, &options, &prelude)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rtc_slicer::lexer::{Lexer, Token};
 use rtc_slicer::splices::Joined;
 
-use super::header::{Contents, Header, Recipe};
+use super::header::{Contents, HeaderInputs, PrecompiledHeader};
 use super::macros::MacroChanges;
 use super::whole::{self, Output, START};
 use super::{Prelude, Preprocessed, Rest, store, weight};
@@ -50,21 +50,21 @@ pub(in crate::backends::cuda) fn divided(
     if shape.is_indivisible {
         return Ok(Divided::Not(NoHeader::Indivisible));
     }
-    let mut recipe = Recipe {
+    let mut inputs = HeaderInputs {
         task: runner.task,
         shape,
         options,
         prelude,
         deferred: BTreeSet::new(),
     };
-    let header = match find_header(runner, &mut recipe) {
+    let header = match find_header(runner, &mut inputs) {
         Some(header) => header,
         None if wanted == Wanted::IfHeavy
             && !weight::is_heavy(&mut runner.tracker.dependencies) =>
         {
             return Ok(Divided::Not(NoHeader::Light));
         }
-        None => make_header(runner, &mut recipe)?,
+        None => make_header(runner, &mut inputs)?,
     };
     runner.tracker.adopt(&header.manifest, &header.opened)?;
     note_probes(&mut runner.tracker)?;
@@ -77,20 +77,23 @@ pub(in crate::backends::cuda) fn divided(
         }
         Contents::Failure => Err(whole::failed(header.log.clone())),
         Contents::Text { text, macros } => {
-            let text = with_rest(runner, &recipe, text, macros, &header.log)?;
+            let text = with_rest(runner, &inputs, text, macros, &header.log)?;
             Ok(Divided::Text(text))
         }
     }
 }
 
 /// Looks for a header that defers the request's macros, and then for one that has their values.
-/// Leaves `recipe` as that of the header which it gives.
-fn find_header(runner: &mut Runner<'_>, recipe: &mut Recipe<'_>) -> Option<Arc<Header>> {
-    recipe.deferred = recipe.deferrable(&runner.tracker);
-    let mut header = store::find(runner, &recipe.key(runner));
-    if header.is_none() && !recipe.deferred.is_empty() {
-        recipe.deferred.clear();
-        header = store::find(runner, &recipe.key(runner));
+/// Leaves `inputs` as that of the header which it gives.
+fn find_header(
+    runner: &mut Runner<'_>,
+    inputs: &mut HeaderInputs<'_>,
+) -> Option<Arc<PrecompiledHeader>> {
+    inputs.deferred = inputs.deferrable(&runner.tracker);
+    let mut header = store::find(runner, &inputs.key(runner));
+    if header.is_none() && !inputs.deferred.is_empty() {
+        inputs.deferred.clear();
+        header = store::find(runner, &inputs.key(runner));
     }
     if header.is_some() {
         runner.header_use = HeaderUse::Reused;
@@ -98,12 +101,15 @@ fn find_header(runner: &mut Runner<'_>, recipe: &mut Recipe<'_>) -> Option<Arc<H
     header
 }
 
-fn make_header(runner: &mut Runner<'_>, recipe: &mut Recipe<'_>) -> Result<Arc<Header>> {
-    recipe.deferred = recipe.deferrable(&runner.tracker);
-    let mut made = recipe.make(runner)?;
+fn make_header(
+    runner: &mut Runner<'_>,
+    inputs: &mut HeaderInputs<'_>,
+) -> Result<Arc<PrecompiledHeader>> {
+    inputs.deferred = inputs.deferrable(&runner.tracker);
+    let mut made = inputs.make(runner)?;
     if made.needs_deferred {
-        recipe.deferred.clear();
-        made = recipe.make(runner)?;
+        inputs.deferred.clear();
+        made = inputs.make(runner)?;
     }
     runner.header_use = HeaderUse::Created;
     let header = Arc::new(made.header);
@@ -112,7 +118,7 @@ fn make_header(runner: &mut Runner<'_>, recipe: &mut Recipe<'_>) -> Result<Arc<H
         && !matches!(header.contents, Contents::IncludesSource);
     match made.not_cached {
         Some(reason) => runner.tracker.mark_not_cached(reason),
-        None if is_shared => store::keep(runner, &recipe.key(runner), &header),
+        None if is_shared => store::keep(runner, &inputs.key(runner), &header),
         None => {}
     }
     Ok(header)
@@ -174,14 +180,14 @@ fn macros_that_probe(tracker: &Tracker<'_>) -> BTreeSet<String> {
 /// Preprocesses what follows the header, which includes nothing.
 fn with_rest(
     runner: &Runner<'_>,
-    recipe: &Recipe<'_>,
+    inputs: &HeaderInputs<'_>,
     header_text: &str,
     macros: &MacroChanges,
     header_log: &str,
 ) -> Result<Preprocessed> {
     let task = runner.task;
-    let (prefix, rest) = task.unit.text.split_at(recipe.shape.prefix_end);
-    let definitions = macros.definitions.clone() + &recipe.deferred_definitions();
+    let (prefix, rest) = task.unit.text.split_at(inputs.shape.prefix_end);
+    let definitions = macros.definitions.clone() + &inputs.deferred_definitions();
     let first_line = prefix.matches('\n').count() + 1;
     let rest = format!(
         "#line {first_line} \"{}\"\n{rest}",
@@ -201,7 +207,7 @@ fn with_rest(
     };
     let run = |options: Vec<String>| log_of(&program.compile(&runner.nvrtc, &options));
     let (log, written) =
-        only_preprocess(&runner.session.scratch, recipe.options, Printed::Text, run)?;
+        only_preprocess(&runner.session.scratch, inputs.options, Printed::Text, run)?;
     let log = in_users_terms(&log, &name, &task.unit);
     let output = Output::read(written, log, task, &runner.tracker)?;
     Ok(Preprocessed {

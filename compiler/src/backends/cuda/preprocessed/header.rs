@@ -16,11 +16,12 @@ use crate::backends::cuda::causes::{Cause, failures};
 use crate::backends::cuda::options::follows_builtins;
 use crate::backends::cuda::runner::Runner;
 use crate::includes::header_set;
+use crate::includes::macros::Macro;
 use crate::includes::manifest::Manifest;
 use crate::includes::roots::Location;
 use crate::includes::scan::directives::Directives;
 use crate::includes::scan::shape::{self, Shape};
-use crate::includes::scan::words::mentions;
+use crate::includes::scan::words::remove_mentioned;
 use crate::includes::tracker::Tracker;
 use crate::model::not_cached::NotCached;
 use crate::util::contains;
@@ -30,9 +31,11 @@ use crate::{ErrorKind, Result};
 /// The word shows in the output wherever the macro is expanded, and `@` is an error in any condition.
 const DEFERRED_WORD: &str = "__rtc_deferred";
 
+const FEW_NAMES: usize = 8;
+
 /// The cache stores this, so changing it needs a new `RESULT_VERSION`.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Header {
+pub(super) struct PrecompiledHeader {
     pub(super) manifest: Manifest,
     pub(super) opened: Vec<Location>,
     pub(super) log: String,
@@ -52,7 +55,7 @@ pub(super) enum Contents {
 }
 
 /// All that decides what a header holds, but for the files on disk.
-pub(super) struct Recipe<'a> {
+pub(super) struct HeaderInputs<'a> {
     pub(super) task: &'a CudaTask,
     pub(super) shape: &'a Shape,
     pub(super) options: &'a [String],
@@ -61,13 +64,13 @@ pub(super) struct Recipe<'a> {
 }
 
 pub(super) struct Made {
-    pub(super) header: Header,
+    pub(super) header: PrecompiledHeader,
     pub(super) not_cached: Option<NotCached>,
     /// Whether it used one of the deferred macros, and so has to be made again with their values.
     pub(super) needs_deferred: bool,
 }
 
-impl Value for Header {
+impl Value for PrecompiledHeader {
     const KIND: Kind = Kind::Header;
 
     fn bytes_in_memory(&self) -> usize {
@@ -79,22 +82,22 @@ impl Value for Header {
     }
 }
 
-impl<'a> Recipe<'a> {
+impl<'a> HeaderInputs<'a> {
     /// The request's macros that neither the prefix nor the user's headers mention.
     pub(super) fn deferrable(&self, tracker: &Tracker<'_>) -> BTreeSet<&'a str> {
         let macros = &self.task.unit.macros;
-        let mut names = BTreeSet::new();
+        let after_builtins = macros.iter().filter(|each| follows_builtins(each));
+        let mut names: BTreeSet<_> = after_builtins.map(Macro::name).collect();
+        remove_mentioned(&mut names, self.prefix());
+        for header in &tracker.dependencies.headers {
+            remove_mentioned(&mut names, &header.text);
+        }
         for each in macros {
-            let name = each.name();
-            let mut headers = tracker.dependencies.headers.iter();
-            let mut others = macros.iter().filter(|other| other.name() != name);
-            if follows_builtins(each)
-                && !mentions(self.prefix(), name)
-                && !headers.any(|header| mentions(&header.text, name))
-                && !others.any(|other| mentions(&other.as_directive(), name))
-            {
-                names.insert(name);
-            }
+            let directive = each.as_directive();
+            let value = directive
+                .strip_prefix("#define ")
+                .and_then(|rest| rest.strip_prefix(each.name()));
+            remove_mentioned(&mut names, value.unwrap_or_default());
         }
         names
     }
@@ -120,6 +123,7 @@ impl<'a> Recipe<'a> {
         let supplied = outer.tracker.dependencies.finder.supplied;
         let mut runner = Runner::new(&task, outer.job, outer.session, supplied)?;
 
+        let mut has_redefined_one = false;
         let list_macros = |call: &Call<'_>| whole::text_of(call.preprocess("", Printed::Macros)?.1);
         let (log, contents) =
             match whole::run(&mut runner, self.options, &self.prelude_text(), list_macros) {
@@ -128,6 +132,10 @@ impl<'a> Recipe<'a> {
                 }
                 Ok((output, listing)) => {
                     let at_end = MacroList::parse(&repair::repaired(&listing, &runner.tracker));
+                    has_redefined_one = !self
+                        .deferred
+                        .iter()
+                        .all(|name| at_end.expands_to(name, DEFERRED_WORD));
                     let at_start = built_in_macros(&runner, self.options)?;
                     let macros = at_end.changes_since(&at_start, self.task, &self.deferred);
                     let text = output.text;
@@ -136,11 +144,12 @@ impl<'a> Recipe<'a> {
                 Err(error) if error.kind == ErrorKind::Compile => (error.log, Contents::Failure),
                 Err(error) => return Err(error),
             };
-        let needs_deferred = self.has_used_deferred(&contents, &log, &runner.tracker);
+        let needs_deferred =
+            has_redefined_one || self.has_used_deferred(&contents, &log, &runner.tracker);
         let opened = runner.tracker.opened_headers().cloned().collect();
         let tracked = runner.tracker.finish();
         Ok(Made {
-            header: Header {
+            header: PrecompiledHeader {
                 manifest: tracked.manifest,
                 opened,
                 log,
@@ -192,14 +201,17 @@ impl<'a> Recipe<'a> {
             return true;
         }
         // A macro may have named a header that was unknown beforehand.
+        let mut unmentioned = self.deferred.clone();
         for text in tracker.users_header_texts() {
-            if names.iter().any(|name| mentions(text, name)) {
-                return true;
-            }
+            remove_mentioned(&mut unmentioned, text);
         }
-        // A directive can redefine a macro, or paste its value to a name, and leave no trace in the output.
+        if unmentioned != self.deferred {
+            return true;
+        }
+        // A directive can paste a macro's value to a name, and leave no trace in the output.
         for text in tracker.toolkit_texts() {
-            if names.iter().any(|name| contains(&text, name))
+            // Searching for a few names is faster than reading the directives.
+            if (names.len() > FEW_NAMES || names.iter().any(|name| contains(&text, name)))
                 && Directives::of(&text)
                     .words()
                     .any(|word| self.deferred.contains(word))

@@ -42,6 +42,10 @@ impl MacroList {
         self.0.contains_key(name)
     }
 
+    pub(super) fn expands_to(&self, name: &str, word: &str) -> bool {
+        self.0.get(name).is_some_and(|line| line.contains(word))
+    }
+
     /// What leads from `start` to this list, less the macros that are `deferred`.
     pub(super) fn changes_since(
         &self,

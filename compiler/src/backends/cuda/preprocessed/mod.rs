@@ -87,7 +87,7 @@ impl Preprocessed {
             };
             (is_in_toolkit || is_supplied()) && !users_files.contains(name)
         };
-        let mut settings = Settings {
+        let settings = Settings {
             reference,
             knows_nvrtc: reference != Reference::Nvrtc && evidence::knows_nvrtc(tracker),
             has_cpp20: task.has_cpp20(),
@@ -99,13 +99,23 @@ impl Preprocessed {
             default_device: task.has_default_device() || reference == Reference::Nvrtc,
             is_system_file: &is_system_file,
         };
-        let mut result = slice(&self.text, &settings);
-        // A layout that NVRTC cannot give matters only if a kernel reaches it.
-        if result.is_err() && cut != Cut::Everywhere {
-            settings.cut = Cut::Everywhere;
-            result = slice(&self.text, &settings);
+        slice(&self.text, &settings).map_err(|refusal| refusal::to_error(refusal, tracker))
+    }
+
+    /// Slices with `cut`, and if that is refused, with the user's files cut too. A layout that NVRTC cannot
+    /// give matters only if a kernel reaches it.
+    pub(super) fn slice_or_cut_more(
+        &self,
+        runner: &mut Runner<'_>,
+        reference: Reference,
+        cut: Cut,
+    ) -> Result<Slice> {
+        let result = self.slice(runner, reference, cut);
+        if result.is_ok() || cut == Cut::Everywhere {
+            return result;
         }
-        result.map_err(|refusal| refusal::to_error(refusal, tracker))
+        runner.tracker.take_findings();
+        self.slice(runner, reference, Cut::Everywhere)
     }
 
     /// Compiles what the slicer made of this text.

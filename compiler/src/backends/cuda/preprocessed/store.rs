@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use rtc_store::{Disk, Store};
 
-use super::header::Header;
+use super::header::PrecompiledHeader;
 use crate::backends::cuda::runner::Runner;
 use crate::backends::{HeaderFolder, HeaderStore};
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
 
 /// The header under `key`, if its files are still as they were.
-pub(super) fn find(runner: &Runner<'_>, key: &Digest) -> Option<Arc<Header>> {
+pub(super) fn find(runner: &Runner<'_>, key: &Digest) -> Option<Arc<PrecompiledHeader>> {
     let memory = &runner.session.headers;
     if let HeaderStore::Off = runner.job.header_store {
         return None;
@@ -30,7 +30,7 @@ pub(super) fn find(runner: &Runner<'_>, key: &Digest) -> Option<Arc<Header>> {
     Some(header)
 }
 
-pub(super) fn keep(runner: &Runner<'_>, key: &Digest, header: &Arc<Header>) {
+pub(super) fn keep(runner: &Runner<'_>, key: &Digest, header: &Arc<PrecompiledHeader>) {
     if let HeaderStore::Off = runner.job.header_store {
         return;
     }
@@ -40,7 +40,7 @@ pub(super) fn keep(runner: &Runner<'_>, key: &Digest, header: &Arc<Header>) {
     }
 }
 
-fn holds(runner: &Runner<'_>, header: &Header) -> bool {
+fn holds(runner: &Runner<'_>, header: &PrecompiledHeader) -> bool {
     let index = runner
         .session
         .toolkit_index
