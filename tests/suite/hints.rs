@@ -319,3 +319,46 @@ mod int64 {
         }
     }
 }
+
+#[track_caller]
+fn hints_in_nvccs_mode(before: &str, body: &str) -> String {
+    let request = kernel(before, body).like_nvcc(true);
+    hints(&uncached().compile(request).unwrap_err())
+}
+
+#[test]
+fn a_host_type_in_device_code_gets_the_ways_out() {
+    let hint = hints_in_nvccs_mode("#include <atomic>", "std::atomic<int> x;");
+    assert_has(hint, &["`cuda::std::atomic`", "<cuda/std/atomic>"]);
+    let hint = hints_in_nvccs_mode("#include <map>", "*v = sizeof(std::map<int, int>);");
+    assert_has(hint, &["#ifndef __CUDACC_RTC__", "with nvcc"]);
+    let model = "#include <string>\nstruct Model { std::string s; struct P { int i; }; };";
+    let hint = hints_in_nvccs_mode(model, "*v = sizeof(Model::P);");
+    assert_has(hint, &["nested", "move that out"]);
+}
+
+#[test]
+fn a_name_that_std_lacks_gets_the_ways_out() {
+    for (before, body) in [
+        ("", "std::mdspan<int, int> x;"),
+        ("struct A { std::mdspan<int, int> x; };", "A a;"),
+        ("struct A : std::mdspan<int, int> {};", "A a;"),
+    ] {
+        let hint = hints_in_nvccs_mode(before, body);
+        assert_has(hint, &["`cuda::std::mdspan`", "<cuda/std/mdspan>"]);
+    }
+    for body in ["std::stoi(\"1\");", "std::this_thread::yield();"] {
+        let hint = hints_in_nvccs_mode("#include <string>", body);
+        assert_has(hint, &["#ifndef __CUDACC_RTC__", "with nvcc"]);
+    }
+    let hint = hints_in_nvccs_mode("", "std::array<int, 2> x;");
+    assert_has(hint, &["#include <array>"]);
+}
+
+#[test]
+fn an_array_member_with_no_elements_gets_the_edit() {
+    for member in ["char d[0];", "double d[ ];"] {
+        let hint = hints_in_nvccs_mode(&format!("struct A {{ int n; {member} }};"), "A a;");
+        assert_has(hint, &["remove the member", "offset"]);
+    }
+}

@@ -1,5 +1,7 @@
 //! Hints on how to fix the most common errors.
 
+use super::host_library::hint_for_host_type;
+use super::words::has_word;
 use crate::model::finding::{DUPLICATE_HINT, HOST_CODE_HINT, UNDEFINED_HINT, unresolved_hint};
 use crate::util::ascii_paths;
 use crate::{Arch, Diagnostic};
@@ -31,6 +33,13 @@ const TILE_HINT: &str = "tile code compiles only to Tile IR: use `emit(Emit::Til
     (`--emit tileir`), with CUDA 13.3 or later";
 
 const CPP20_HINT: &str = "set `dialect(Dialect::Cpp20)` (`--std c++20`)";
+
+const EMPTY_ARRAY_HINT: &str = "NVRTC has no arrays of no elements. If this is a class's last member, \
+    remove the member, keep the class's alignment with `alignas`, and reach the data by its offset from \
+    the object's address. A length of 1 does too, but changes the class's size";
+
+const SIGNALING_NAN_HINT: &str = "before CUDA 13.5, NVRTC cannot make a signalling NaN a constant. \
+    Store its bits in an integer, and convert that with `__int_as_float` or `__longlong_as_double`";
 
 /// Whether `log` has NVRTC's warning that it passed over `__tile__` and `__tile_global__`.
 pub(crate) fn ignores_tile_code(log: &str) -> bool {
@@ -67,6 +76,9 @@ pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
     if let Some(hint) = hint_for_specific_instruction(&diagnostic.message) {
         return Some(hint);
     }
+    if let Some(hint) = hint_for_host_type(&diagnostic.message) {
+        return Some(hint);
+    }
     let hint = if let Some(header) = missing_header(&diagnostic.message) {
         hint_for_missing_header(header)
     } else if is_launch_from_a_kernel(&diagnostic.message) {
@@ -75,6 +87,10 @@ pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
         TYPED_POINTERS_HINT
     } else if points_at_ignored_tile_kernel(diagnostic) {
         TILE_HINT
+    } else if points_at_empty_array(diagnostic) {
+        EMPTY_ARRAY_HINT
+    } else if wants_constant_signaling_nan(diagnostic) {
+        SIGNALING_NAN_HINT
     } else {
         hint_for_message(&diagnostic.message)?
     };
@@ -132,6 +148,33 @@ fn points_at_opaque_pointer(diagnostic: &Diagnostic) -> bool {
 fn points_at_ignored_tile_kernel(diagnostic: &Diagnostic) -> bool {
     let line = diagnostic.source_line.as_deref().unwrap_or_default();
     diagnostic.message.contains("-default-device") && line.contains("__tile_global__")
+}
+
+fn points_at_empty_array(diagnostic: &Diagnostic) -> bool {
+    let brackets = match diagnostic.message.as_str() {
+        "the size of an array must be greater than zero" => "[0]",
+        // Older releases do not name the type.
+        "incomplete type is not allowed" => "[]",
+        message if message.starts_with("incomplete type") && message.contains("[]") => "[]",
+        _ => return false,
+    };
+    let line = diagnostic.source_line.as_deref().unwrap_or_default();
+    let line: String = line.split_whitespace().collect();
+    line.contains(brackets)
+}
+
+fn wants_constant_signaling_nan(diagnostic: &Diagnostic) -> bool {
+    let line = diagnostic.source_line.as_deref().unwrap_or_default();
+    let message = &diagnostic.message;
+    let names = [
+        "signaling_NaN",
+        "SNAN",
+        "SNANF",
+        "__builtin_nans",
+        "__builtin_nansf",
+    ];
+    (message.contains("dynamic initialization") || message.contains("constant"))
+        && names.iter().any(|name| has_word(line, name))
 }
 
 fn hint_for_message(message: &str) -> Option<&str> {

@@ -68,20 +68,39 @@ const CUB_CLASSES: &str = "\
     WarpExchange WarpLoad WarpMergeSort WarpReduce WarpScan WarpStore";
 
 /// Each header of `cuda/std`, and the patterns of its best-known names.
-const LIBCUDACXX_STD: [(&str, &str); 16] = [
+const LIBCUDACXX_STD: [(&str, &str); 27] = [
+    (
+        "algorithm",
+        "clamp min max minmax min_element max_element lower_bound upper_bound",
+    ),
     ("array", "array"),
     ("atomic", "atomic* memory_order*"),
     ("barrier", "barrier"),
     ("bit", "bit_cast popcount countl_zero countr_zero"),
     ("chrono", "chrono"),
     ("complex", "complex"),
+    (
+        "concepts",
+        "same_as integral floating_point signed_integral unsigned_integral convertible_to",
+    ),
     ("cstddef", "size_t ptrdiff_t byte"),
     ("cstdint", "*int8_t *int16_t *int32_t *int64_t *intptr_t"),
+    ("expected", "expected unexpected"),
     ("functional", "plus minus multiplies less greater invoke"),
+    (
+        "iterator",
+        "*_iterator iterator_traits distance advance next prev",
+    ),
+    ("latch", "latch"),
     ("limits", "numeric_limits"),
     ("mdspan", "mdspan extents dextents"),
+    ("numbers", "numbers"),
+    ("numeric", "accumulate inner_product iota gcd lcm midpoint"),
     ("optional", "optional nullopt"),
+    ("ratio", "ratio*"),
+    ("semaphore", "*_semaphore"),
     ("span", "span"),
+    ("string_view", "string_view"),
     ("tuple", "tuple make_tuple tie"),
     (
         "type_traits",
@@ -90,6 +109,7 @@ const LIBCUDACXX_STD: [(&str, &str); 16] = [
          false_type",
     ),
     ("utility", "pair make_pair move forward swap declval"),
+    ("variant", "variant* visit monostate holds_alternative"),
 ];
 
 pub(super) fn hint(error: &Diagnostic, headers: &dyn Headers) -> Option<String> {
@@ -114,7 +134,7 @@ pub(super) fn hint(error: &Diagnostic, headers: &dyn Headers) -> Option<String> 
 }
 
 /// The names that `error` may be about, each split at its `::`.
-fn undeclared_names(error: &Diagnostic) -> Vec<Vec<&str>> {
+pub(super) fn undeclared_names(error: &Diagnostic) -> Vec<Vec<&str>> {
     if is_about_namespace(error) {
         let mut names = names_in_line(error);
         names.retain(|name| name.len() > 1 || matches!(name[0], "nvcuda" | "cooperative_groups"));
@@ -123,9 +143,13 @@ fn undeclared_names(error: &Diagnostic) -> Vec<Vec<&str>> {
     let parts: Vec<_> = error.message.split('"').collect();
     let mut name: Vec<_> = match parts[..] {
         ["identifier ", name, " is undefined"] => return vec![vec![name]],
-        ["namespace ", namespace, " has no member ", member, ""] => {
-            namespace.split("::").chain([member]).collect()
-        }
+        [
+            "namespace ",
+            namespace,
+            " has no member " | " has no member class ",
+            member,
+            "",
+        ] => namespace.split("::").chain([member]).collect(),
         ["incomplete type ", class, ..] if class.starts_with("cuda::") => {
             let template = class.split('<').next().unwrap_or_default();
             template.split("::").collect()
@@ -144,9 +168,10 @@ fn undeclared_names(error: &Diagnostic) -> Vec<Vec<&str>> {
     vec![name]
 }
 
-/// These two errors do not say which name is no namespace.
+/// These errors do not say which name is no namespace, or which template a member's namespace lacks.
 fn is_about_namespace(error: &Diagnostic) -> bool {
     error.message == "name must be a namespace name"
+        || error.message == "qualified name is not allowed"
         || error.message == "name followed by \"::\" must be a class or namespace name"
 }
 
@@ -192,9 +217,7 @@ fn header_of(name: &[&str]) -> Option<String> {
         ["cub", class, ..] if matches_any(CUB_CLASSES, class) => return Some(cub_header(class)),
         ["cub", _, ..] => "cub/cub.cuh",
         ["cuda", "std", member, ..] => {
-            let mut headers = LIBCUDACXX_STD.iter();
-            let (header, _) = headers.find(|(_, patterns)| matches_any(patterns, member))?;
-            return Some(format!("cuda/std/{header}"));
+            return Some(format!("cuda/std/{}", libcudacxx_header_of(member)?));
         }
         ["cuda", "atomic" | "atomic_ref" | "atomic_thread_fence", ..] => "cuda/atomic",
         ["cuda", "barrier" | "memcpy_async", ..] => "cuda/barrier",
@@ -213,6 +236,13 @@ fn header_of(name: &[&str]) -> Option<String> {
         _ => return None,
     };
     Some(header.to_owned())
+}
+
+/// The header in `cuda/std` that has `member`. The standard one has the same name.
+pub(super) fn libcudacxx_header_of(member: &str) -> Option<&'static str> {
+    let mut headers = LIBCUDACXX_STD.iter();
+    let (header, _) = headers.find(|(_, patterns)| matches_any(patterns, member))?;
+    Some(header)
 }
 
 fn matches_any(patterns: &str, word: &str) -> bool {

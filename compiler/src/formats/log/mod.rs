@@ -2,6 +2,7 @@
 
 mod headers;
 mod hints;
+mod host_library;
 mod in_libraries;
 mod int64;
 mod limit;
@@ -73,6 +74,7 @@ pub(crate) fn diagnostics_for_user(
             }
         } else if main.is_error() && main.hint.is_none() {
             main.hint = missing_include::hint(main, headers)
+                .or_else(|| host_library::hint_for_missing_name(main, headers))
                 .or_else(|| standard_names::hint(main, &program))
                 .or_else(|| int64::hint(main, &program));
         }
