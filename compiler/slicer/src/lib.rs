@@ -162,6 +162,8 @@ pub enum Cause {
     EarlierAttribute,
     /// A class's layout depends on a `#pragma pack` whose value is not certain.
     UnknownPacking,
+    /// A class is used whose standard header, which has this name, is included under a `#pragma pack`.
+    HeaderUnderPacking(&'static str),
     /// A packed bit-field is aligned, is packed in two ways, may have no width, or has a type that cannot be named.
     BitFieldUnderPacking,
     /// An anonymous struct or union has an `aligned` or a `packed` that is not its type's.

@@ -70,6 +70,7 @@ impl<'r, 'a> Classes<'r, 'a> {
         tokens: &'r Tokens<'a>,
         declarations: &[Declaration<'_>],
         attributes: &'r Attributes<'a>,
+        packings: Packings,
         follows_gcc: bool,
     ) -> Self {
         let mut templates: Vec<Range<usize>> = Vec::new();
@@ -86,7 +87,7 @@ impl<'r, 'a> Classes<'r, 'a> {
             tokens,
             attributes,
             reader: Reader { tokens, attributes },
-            packings: Packings::read(tokens, declarations),
+            packings,
             follows_gcc,
             templates,
             end_of_packed_template: 0,

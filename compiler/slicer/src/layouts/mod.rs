@@ -19,6 +19,7 @@ mod definition;
 mod members;
 mod packing;
 mod screening;
+mod standard_classes;
 #[cfg(test)]
 mod tests;
 
@@ -27,6 +28,7 @@ use std::ops::Range;
 pub(super) use self::alignment::built_in_alignment;
 use self::attributes::Attributes;
 use self::class::Classes;
+use self::packing::Packings;
 pub use self::screening::may_ignore_attribute;
 use super::declaration::Declaration;
 use super::edits::Edits;
@@ -44,7 +46,11 @@ pub(super) fn cure(
     let follows_gcc = settings.reference == Reference::Nvcc;
     let mut attributes = Attributes::read(tokens, users, settings, edits)?;
     let definitions = definition::all(tokens, users, edits, &mut attributes);
-    let mut classes = Classes::new(tokens, declarations, &attributes, follows_gcc);
+    let packings = Packings::read(tokens, declarations);
+    if follows_gcc {
+        standard_classes::check(tokens, users, declarations, &packings, edits)?;
+    }
+    let mut classes = Classes::new(tokens, declarations, &attributes, packings, follows_gcc);
     for definition in &definitions {
         if !definition.is_enum {
             classes.cure(definition, edits)?;

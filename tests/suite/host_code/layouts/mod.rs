@@ -323,3 +323,21 @@ fn before_cpp17_an_underlying_type_is_gccs_or_an_error() {
     let both = request("enum F : int { a }; enum E { b = a };");
     fails_with(uncached().compile(both), &["Compile as C++17"]);
 }
+
+#[test]
+fn a_standard_class_whose_header_is_included_under_a_packing_is_refused() {
+    let packed = |header| format!("#pragma pack(push, 2)\n#include <{header}>\n#pragma pack(pop)");
+    for (earlier, header, class) in [
+        ("", "array", "std::array<double, 2>"),
+        ("", "complex", "std::complex<double>"),
+        ("#include <vector>", "tuple", "std::tuple<double>"),
+    ] {
+        let before = format!("{earlier}\n{}", packed(header));
+        let request = like_nvcc(&before, &format!("alignof({class})"));
+        let include = format!("<{header}>");
+        fails_with(uncached().compile(request), &[&include, "#pragma pack"]);
+        assert_eq!(value_of(&uncached(), like_nvcc(&before, "1")), 1);
+    }
+    let request = like_nvcc(&packed("stdint.h"), "alignof(int64_t)");
+    assert_eq!(value_of(&uncached(), request), 8);
+}

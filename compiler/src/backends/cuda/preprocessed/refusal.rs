@@ -65,6 +65,13 @@ pub(super) fn to_error(refusal: Refusal, tracker: &mut Tracker<'_>) -> Error {
              plain number, pair each `pop` with a `push`, and keep them out of classes and templates"
                 .to_owned(),
         ),
+        Cause::HeaderUnderPacking(header) => (
+            layout(),
+            format!(
+                "<{header}> is included under a `#pragma pack`, where nvcc packs its classes only if \
+                 nothing has included it before. Move the standard includes above that pragma"
+            ),
+        ),
         Cause::BitFieldUnderPacking => (
             layout(),
             "NVRTC lays this packed bit-field out otherwise. Use only one of `packed` and \
