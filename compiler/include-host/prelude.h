@@ -45,8 +45,20 @@ typedef unsigned long ulong;
 typedef ptrdiff_t ssize_t;
 
 #ifndef _WIN64
-typedef long off_t;
-typedef int pid_t;
+typedef int clockid_t, daddr_t, key_t, pid_t;
+typedef unsigned int gid_t, id_t, mode_t, uid_t, useconds_t;
+typedef long blkcnt_t, loff_t, off_t, off64_t, quad_t, register_t, suseconds_t;
+typedef unsigned long dev_t, fsblkcnt_t, fsfilcnt_t, ino_t, ino64_t, u_quad_t;
+#ifdef __aarch64__
+typedef int blksize_t;
+typedef unsigned int nlink_t;
+#else
+typedef long blksize_t;
+typedef unsigned long nlink_t;
+#endif
+typedef char* caddr_t;
+typedef void* timer_t;
+struct timeval { time_t tv_sec; long tv_usec; };
 typedef unsigned char u_char, u_int8_t, __uint8_t;
 typedef unsigned short u_short, u_int16_t, __uint16_t;
 typedef unsigned int u_int, u_int32_t, __uint32_t;
@@ -64,6 +76,41 @@ constexpr float FLT_EPSILON = 1.19209290e-7f;
 constexpr double DBL_MAX = 1.7976931348623157e+308;
 constexpr double DBL_MIN = 2.2250738585072014e-308;
 constexpr double DBL_EPSILON = 2.2204460492503131e-16;
+
+// Likewise for <stdint.h>.
+#ifndef _RTC_PRIVATE_STDINT_MACROS_H
+#define _RTC_LIMITS_OF(NAME, TYPE)                        \
+    constexpr auto U##NAME##_MAX = +u##TYPE(-1);          \
+    constexpr auto NAME##_MAX = +TYPE(u##TYPE(-1) / 2);   \
+    constexpr auto NAME##_MIN = -TYPE(u##TYPE(-1) / 2) - 1;
+#define _RTC_LITERALS_OF(NAME, SIGNED, UNSIGNED)                             \
+    __device__ constexpr SIGNED NAME##_C(SIGNED __value) { return __value; } \
+    __device__ constexpr UNSIGNED U##NAME##_C(UNSIGNED __value) { return __value; }
+_RTC_LIMITS_OF(INT8, int8_t)
+_RTC_LIMITS_OF(INT16, int16_t)
+_RTC_LIMITS_OF(INT32, int32_t)
+_RTC_LIMITS_OF(INT64, int64_t)
+_RTC_LIMITS_OF(INT_LEAST8, int_least8_t)
+_RTC_LIMITS_OF(INT_LEAST16, int_least16_t)
+_RTC_LIMITS_OF(INT_LEAST32, int_least32_t)
+_RTC_LIMITS_OF(INT_LEAST64, int_least64_t)
+_RTC_LIMITS_OF(INT_FAST8, int_fast8_t)
+_RTC_LIMITS_OF(INT_FAST16, int_fast16_t)
+_RTC_LIMITS_OF(INT_FAST32, int_fast32_t)
+_RTC_LIMITS_OF(INT_FAST64, int_fast64_t)
+_RTC_LIMITS_OF(INTPTR, intptr_t)
+_RTC_LIMITS_OF(INTMAX, intmax_t)
+constexpr long PTRDIFF_MAX = INT64_MAX;
+constexpr long PTRDIFF_MIN = INT64_MIN;
+constexpr unsigned long SIZE_MAX = UINT64_MAX;
+_RTC_LITERALS_OF(INT8, int, int)
+_RTC_LITERALS_OF(INT16, int, int)
+_RTC_LITERALS_OF(INT32, int, unsigned)
+_RTC_LITERALS_OF(INT64, long, unsigned long)
+_RTC_LITERALS_OF(INTMAX, long, unsigned long)
+#undef _RTC_LIMITS_OF
+#undef _RTC_LITERALS_OF
+#endif
 
 // A failed file is tried again with this prelude if it mentions any macro here that starts with two
 // underscores. `gnu_words` collects them, whatever condition they are under.
@@ -131,8 +178,8 @@ __device__ constexpr size_t __rtc_bswap(size_t __x) {
 
 #define __builtin_inf() __builtin_huge_val()
 #define __builtin_inff() __builtin_huge_valf()
-#define __builtin_nans(payload) (void(__builtin_nan(payload)), ::__longlong_as_double(0x7ff4000000000000LL))
-#define __builtin_nansf(payload) (void(__builtin_nanf(payload)), ::__int_as_float(0x7fa00000))
+#define __builtin_nans(payload) (void(__builtin_nan(payload)), _RTC_SIGNALING_DOUBLE)
+#define __builtin_nansf(payload) (void(__builtin_nanf(payload)), _RTC_SIGNALING_FLOAT)
 #define __builtin_signbit(...) int(::std::signbit(__VA_ARGS__))
 #if !__has_builtin(__builtin_isnan)
 #define __builtin_isfinite(...) int(::std::isfinite(__VA_ARGS__))

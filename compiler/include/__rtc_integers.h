@@ -14,10 +14,10 @@
 #define _RTC_FOR_INT128(X)
 #endif
 
-#define _RTC_FOR_EACH_INTEGER(X)                                                         \
+#define _RTC_FOR_EACH_STANDARD_INTEGER(X)                                                \
     X(char) X(wchar_t) X(char16_t) X(char32_t) _RTC_FOR_CHAR8(X)                         \
     X(signed char) X(short) X(int) X(long) X(long long)                                  \
-    X(unsigned char) X(unsigned short) X(unsigned) X(unsigned long) X(unsigned long long) \
-    _RTC_FOR_INT128(X)
+    X(unsigned char) X(unsigned short) X(unsigned) X(unsigned long) X(unsigned long long)
+#define _RTC_FOR_EACH_INTEGER(X) _RTC_FOR_EACH_STANDARD_INTEGER(X) _RTC_FOR_INT128(X)
 
 #endif

@@ -21,6 +21,17 @@ struct __rtc_nonfinite {
 
 #endif
 
+// Older releases quieten a signalling NaN when they evaluate it as a constant.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1305
+#define _RTC_SIGNALING_CONSTEXPR constexpr
+#define _RTC_SIGNALING_FLOAT (__builtin_bit_cast(float, 0x7fa00000))
+#define _RTC_SIGNALING_DOUBLE (__builtin_bit_cast(double, 0x7ff4000000000000LL))
+#else
+#define _RTC_SIGNALING_CONSTEXPR
+#define _RTC_SIGNALING_FLOAT (::__int_as_float(0x7fa00000))
+#define _RTC_SIGNALING_DOUBLE (::__longlong_as_double(0x7ff4000000000000LL))
+#endif
+
 // Checks the size of the string that __builtin_nan is given.
 template <size_t _Size> struct __rtc_payload {
     static_assert(_Size == 1, "a NaN with a payload cannot be made from a string; use __int_as_float");

@@ -10,7 +10,13 @@
 #include "limits"
 #include "new"
 #include "stddef.h"
-#include "stdint.h"
 #include "time.h"
 #include "type_traits"
 #include "utility"
+
+// nvcc with GCC has <stdint.h> only if it is included. The prelude has constants in place of its macros.
+#ifndef _WIN64
+#define _RTC_WITHHOLD_STDINT_MACROS
+#endif
+#include "stdint.h"
+#undef _RTC_WITHHOLD_STDINT_MACROS

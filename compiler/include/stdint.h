@@ -3,8 +3,6 @@
 #ifndef _RTC_STDINT_H
 #define _RTC_STDINT_H
 
-#include "__rtc_shared_macros.h"
-
 typedef signed char int8_t;
 typedef unsigned char uint8_t;
 typedef short int16_t;
@@ -54,27 +52,9 @@ typedef uint64_t uintptr_t;
 typedef int64_t intmax_t;
 typedef uint64_t uintmax_t;
 
-#ifndef _WIN64
-#define SIG_ATOMIC_MIN INT32_MIN
-#define SIG_ATOMIC_MAX INT32_MAX
-#define WCHAR_MIN __WCHAR_MIN__
-#define WCHAR_MAX __WCHAR_MAX__
-#define WINT_MIN 0U
-#define WINT_MAX UINT32_MAX
-#define INT8_WIDTH 8
-#define UINT8_WIDTH 8
-#define INT16_WIDTH 16
-#define UINT16_WIDTH 16
-#define INT32_WIDTH 32
-#define UINT32_WIDTH 32
-#define INT64_WIDTH 64
-#define UINT64_WIDTH 64
-#define INTPTR_WIDTH 64
-#define UINTPTR_WIDTH 64
-#define INTMAX_WIDTH 64
-#define UINTMAX_WIDTH 64
-#define PTRDIFF_WIDTH 64
-#define SIZE_WIDTH 64
 #endif
 
+// A header that has only the types under nvcc withholds the macros, which a later include then brings.
+#ifndef _RTC_WITHHOLD_STDINT_MACROS
+#include "__rtc_stdint_macros.h"
 #endif

@@ -10,6 +10,10 @@
 #define RAND_MAX 2147483647
 #endif
 
+typedef struct { int quot, rem; } div_t;
+typedef struct { long quot, rem; } ldiv_t;
+typedef struct { long long quot, rem; } lldiv_t;
+
 template <class = void> [[noreturn]] __device__ inline void abort() {
     __trap();
     __builtin_unreachable();

@@ -74,7 +74,7 @@ fn ask_nvrtc(dialect: Dialect) -> Vec<String> {
 fn the_supplied_headers_answer_as_gccs_do() {
     let mut dialects = vec![(Dialect::Cpp17, "-std=gnu++17")];
     if since(12, 0) {
-        dialects.push((Dialect::Cpp20, "-std=gnu++20"));
+        dialects.push((Dialect::Cpp20, "-std=c++20"));
     }
     for (dialect, dialect_option) in dialects {
         let probes = ask_gcc(dialect_option);

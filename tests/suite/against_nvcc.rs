@@ -60,12 +60,14 @@ fn every_trap_stores_4_under_nvcc_and_keeps_nvccs_symbols() {
 
 fn compare_trap(trap: &Trap, folder: &Folder, compiler: &Compiler) -> Result<(), String> {
     let file = folder.write(&format!("{}.cu", trap.name), &trap.source);
-    let options = [
+    let mut options = vec![
         "-ptx".to_owned(),
         format!("-arch={PTX_ARCH}"),
-        format!("-std=c++{}", if trap.is_cpp20 { 20 } else { 17 }),
         format!("-rdc={}", trap.is_relocatable),
     ];
+    if trap.is_cpp20 {
+        options.push("-std=c++20".to_owned());
+    }
     let theirs = String::from_utf8(nvcc::compile(&file, &options)?).unwrap();
     let value = traps::stored_by_get(&theirs);
     if value != Some(4) {

@@ -18,17 +18,26 @@
 
 #define __linux__ 1
 #define __linux 1
-#define linux 1
 #define __gnu_linux__ 1
 #define __unix__ 1
 #define __unix 1
-#define unix 1
 #define __ELF__ 1
 #define _LP64 1
 #define __PIC__ 2
 #define __pic__ 2
 #define __PIE__ 2
 #define __pie__ 2
+
+// ---- The dialect, which is GNU's unless nvcc is given -std
+
+#ifdef _RTC_STRICT_DIALECT
+#define __STRICT_ANSI__ 1
+#else
+#define linux 1
+#define unix 1
+#define __GLIBCXX_TYPE_INT_N_0 __int128
+#define __GLIBCXX_BITSIZE_INT_N_0 128
+#endif
 
 // ---- GCC
 
@@ -49,9 +58,22 @@
 #define __FINITE_MATH_ONLY__ 0
 #define __GCC_IEC_559 2
 #define __GCC_IEC_559_COMPLEX 2
+#define __GCC_ATOMIC_TEST_AND_SET_TRUEVAL 1
+#define __GNUC_EXECUTION_CHARSET_NAME "UTF-8"
+#define __GNUC_WIDE_EXECUTION_CHARSET_NAME "UTF-32LE"
+#define __REGISTER_PREFIX__
+#define __USER_LABEL_PREFIX__
+#define __cpp_runtime_arrays 198712L
 #define __cpp_rvalue_reference 200610L
 #if __cplusplus >= 201703L
 #define __cpp_template_auto 201606L
+#endif
+
+#ifdef __cpp_char8_t
+#define __GCC_ATOMIC_CHAR8_T_LOCK_FREE 2
+#ifndef __CHAR8_TYPE__
+#define __CHAR8_TYPE__ unsigned char
+#endif
 #endif
 
 #define typeof(...) __typeof(__VA_ARGS__)
@@ -286,6 +308,23 @@ template <class, class> class __normal_iterator;
 #define __USE_MISC 1
 #define __USE_POSIX 1
 #define __USE_XOPEN 1
+#define _ATFILE_SOURCE 1
+#define _ISOC95_SOURCE 1
+#define _ISOC2X_SOURCE 1
+#define __USE_ATFILE 1
+#define __USE_ISOC95 1
+#define __USE_ISOCXX11 1
+#define __USE_LARGEFILE 1
+#define __USE_LARGEFILE64 1
+#define __USE_POSIX2 1
+#define __USE_POSIX199309 1
+#define __USE_POSIX199506 1
+#define __USE_UNIX98 1
+#define __USE_XOPEN_EXTENDED 1
+#define __USE_XOPEN2K 1
+#define __USE_XOPEN2K8 1
+#define __STDC_IEC_60559_BFP__ 201404L
+#define __STDC_IEC_60559_COMPLEX__ 201404L
 #define __STDC_IEC_559__ 1
 #define __STDC_IEC_559_COMPLEX__ 1
 #define _POSIX_C_SOURCE 200809L
@@ -330,3 +369,62 @@ template <class, class> class __normal_iterator;
 #include <cuda/std/detail/__config>
 #endif
 #define __GNUC__ 12
+
+// ---- The _FloatN types
+// They come last, since the configuration above would include cuda_fp16.h for them. nvcc refuses their literals too.
+
+#define __FLT16_MANT_DIG__ 11
+#define __FLT16_DIG__ 3
+#define __FLT16_DECIMAL_DIG__ 5
+#define __FLT16_MIN_EXP__ (-13)
+#define __FLT16_MAX_EXP__ 16
+#define __FLT16_MIN__ 6.10351562500000000000000000000000000e-5F16
+#define __FLT16_MAX__ 6.55040000000000000000000000000000000e+4F16
+#define __FLT16_EPSILON__ 9.76562500000000000000000000000000000e-4F16
+#define __FLT16_DENORM_MIN__ 5.96046447753906250000000000000000000e-8F16
+#define __FLT32_MANT_DIG__ 24
+#define __FLT32_DIG__ 6
+#define __FLT32_DECIMAL_DIG__ 9
+#define __FLT32_MIN_EXP__ (-125)
+#define __FLT32_MAX_EXP__ 128
+#define __FLT32_MIN__ 1.17549435082228750796873653722224568e-38F32
+#define __FLT32_MAX__ 3.40282346638528859811704183484516925e+38F32
+#define __FLT32_EPSILON__ 1.19209289550781250000000000000000000e-7F32
+#define __FLT32_DENORM_MIN__ 1.40129846432481707092372958328991613e-45F32
+#define __FLT64_MANT_DIG__ 53
+#define __FLT64_DIG__ 15
+#define __FLT64_DECIMAL_DIG__ 17
+#define __FLT64_MIN_EXP__ (-1021)
+#define __FLT64_MAX_EXP__ 1024
+#define __FLT64_MIN__ 2.22507385850720138309023271733240406e-308F64
+#define __FLT64_MAX__ 1.79769313486231570814527423731704357e+308F64
+#define __FLT64_EPSILON__ 2.22044604925031308084726333618164062e-16F64
+#define __FLT64_DENORM_MIN__ 4.94065645841246544176568792868221372e-324F64
+#define __FLT128_MANT_DIG__ 113
+#define __FLT128_DIG__ 33
+#define __FLT128_DECIMAL_DIG__ 36
+#define __FLT128_MIN_EXP__ (-16381)
+#define __FLT128_MAX_EXP__ 16384
+#define __FLT128_MIN__ 3.36210314311209350626267781732175260e-4932F128
+#define __FLT128_MAX__ 1.18973149535723176508575932662800702e+4932F128
+#define __FLT128_EPSILON__ 1.92592994438723585305597794258492732e-34F128
+#define __FLT128_DENORM_MIN__ 6.47517511943802511092443895822764655e-4966F128
+#define __FLT32X_MANT_DIG__ 53
+#define __FLT32X_DIG__ 15
+#define __FLT32X_DECIMAL_DIG__ 17
+#define __FLT32X_MIN_EXP__ (-1021)
+#define __FLT32X_MAX_EXP__ 1024
+#define __FLT32X_MIN__ 2.22507385850720138309023271733240406e-308F32x
+#define __FLT32X_MAX__ 1.79769313486231570814527423731704357e+308F32x
+#define __FLT32X_EPSILON__ 2.22044604925031308084726333618164062e-16F32x
+#define __FLT32X_DENORM_MIN__ 4.94065645841246544176568792868221372e-324F32x
+#define __HAVE_FLOAT32 1
+#define __HAVE_FLOAT64 1
+#define __HAVE_FLOAT32X 1
+#define __HAVE_FLOAT64X 1
+
+_RTC_HOST_CLASS(_Float16)
+typedef float _Float32;
+typedef double _Float64;
+typedef double _Float32x;
+typedef long double _Float64x;

@@ -10,6 +10,16 @@ use super::tokens::Tokens;
 
 const PREFIX: &str = "__rtc_standard_";
 
+/// The C library's structs that NVRTC lacks, so that a program may have its own.
+const C_STRUCTS: [&str; 6] = [
+    "itimerspec",
+    "itimerval",
+    "timespec",
+    "timeval",
+    "timezone",
+    "tm",
+];
+
 pub(super) fn rename_replaced_typedefs(
     tokens: &Tokens<'_>,
     declarations: &[Declaration<'_>],
@@ -43,18 +53,29 @@ pub(super) fn rename_replaced_typedefs(
     }
 }
 
-/// Each global typedef of a system file that the user declares too, and the token at which the user first does.
+/// Each global typedef or C struct of a system file that the user declares too, and the token at which the user first does.
 fn replaced_typedefs<'a>(
     declarations: &[Declaration<'a>],
     edits: &Edits,
 ) -> HashMap<&'a str, usize> {
     let mut standard = HashSet::new();
+    let mut structs = HashSet::new();
     let mut replaced = HashMap::new();
     for declaration in declarations {
         if !declaration.is_global {
             continue;
         }
         let start = declaration.tokens.start;
+        // Only a definition replaces a struct, since a variable or a typedef may share its name.
+        if let Some(name) = declaration.class.as_ref().and_then(|class| class.name)
+            && C_STRUCTS.contains(&name)
+        {
+            if !declaration.is_users {
+                structs.insert(name);
+            } else if structs.contains(name) && !edits.is_dropped[start] {
+                replaced.entry(name).or_insert(start);
+            }
+        }
         if !declaration.is_users && declaration.kind == Kind::Alias {
             standard.extend(declaration.names.iter().copied());
         } else if declaration.is_users

@@ -52,9 +52,15 @@ pub(crate) fn gnu_words() -> impl Iterator<Item = &'static str> {
     macros_in(files!("prelude.h")).filter(|name| name.starts_with("__"))
 }
 
-/// Whether the prelude's own text defines the macro `name`.
+/// Whether the prelude's own text defines the macro `name`, or may have a constant in its place.
 pub(crate) fn is_predefined(name: &str) -> bool {
-    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| macros_in(PRELUDE).collect());
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let mut names = HashSet::from_iter(macros_in(PRELUDE));
+        for header in ["float.h", "__rtc_stdint_macros.h"] {
+            names.extend(macros_in(supplied::text(header).unwrap_or_default()));
+        }
+        names
+    });
     NAMES.contains(name)
 }
 
@@ -120,20 +126,19 @@ fn read_table() -> BTreeMap<&'static str, HostHeader> {
     for (number, section) in sections().iter().enumerate() {
         let text = &section.text;
         for (position, &name) in section.names.iter().enumerate() {
-            let text = if section.has_wrappers {
+            let addition = if section.has_wrappers {
                 let guard = format!("_RTC_WRAPPER_{number}_{position}");
                 format!("#ifndef {guard}\n#define {guard}\n#include_next <{name}>\n{text}#endif\n")
             } else {
                 let guard = format!("_RTC_HOST_SECTION_{number}");
-                let own_text = supplied::text(name).unwrap_or_default();
-                format!("{own_text}#ifndef {guard}\n#define {guard}\n{text}#endif\n")
+                format!("#ifndef {guard}\n#define {guard}\n{text}#endif\n")
             };
-            let header = HostHeader {
-                text,
+            let header = headers.entry(name).or_insert_with(|| HostHeader {
+                text: supplied::text(name).unwrap_or_default().to_owned(),
                 is_wrapper: section.has_wrappers,
                 scan: OnceLock::new(),
-            };
-            headers.insert(name, header);
+            });
+            header.text += &addition;
         }
     }
     headers

@@ -11,9 +11,9 @@ macro_rules! headers {
 }
 
 /// Each name and its text, sorted by name.
-pub(crate) const HEADERS: [(&str, &str); 52] = headers! {
+pub(crate) const HEADERS: [(&str, &str); 53] = headers! {
     "__rtc_base.h" "__rtc_integers.h" "__rtc_invoke.h" "__rtc_iterator.h" "__rtc_math.h"
-    "__rtc_min_max.h" "__rtc_nonfinite.h" "__rtc_shared_macros.h" "__rtc_swap.h"
+    "__rtc_min_max.h" "__rtc_nonfinite.h" "__rtc_shared_macros.h" "__rtc_stdint_macros.h" "__rtc_swap.h"
     "__rtc_traits_core.h" "__rtc_tuple_like.h" "__rtc_unasked.h"
     "algorithm" "array" "assert.h" "bit" "cassert"
     "cctype" "cfloat" "cinttypes" "climits" "cmath" "cstdalign" "cstdbool" "cstddef" "cstdint"

@@ -51,6 +51,8 @@ pub(crate) struct CudaTask {
     pub(crate) has_line_info: bool,
     pub(crate) denies_host_code: bool,
     pub(crate) is_like_nvcc: bool,
+    /// Whether nvcc would be given `-std`, which turns GNU's dialect off.
+    pub(crate) has_strict_dialect: bool,
     /// Whether a raw option may read or write files, as those for NVRTC's own precompiled headers do.
     pub(crate) has_options_with_effects: bool,
     pub(crate) keeps_ptx: bool,
@@ -106,6 +108,7 @@ impl Backend for CudaTask {
         let mut unit = Unit::new(&request.code, &source, preprocessor, Some(&toolkit_dirs))?;
         let target = machine.target(&codegen)?;
         let mut options = options::typed(request, &target, &raw);
+        let has_strict_dialect = request.dialect != Dialect::Cpp17 || raw.has(&["std"]);
         options.extend(raw.passed);
 
         inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
@@ -126,6 +129,7 @@ impl Backend for CudaTask {
             has_line_info,
             denies_host_code: request.deny_host_code,
             is_like_nvcc: request.like_nvcc,
+            has_strict_dialect,
             has_options_with_effects: inputs.not_cached.is_some(),
         };
         Ok(inputs.with_task(Task::Cuda(task), libraries.clone()))

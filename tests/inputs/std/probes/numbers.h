@@ -86,7 +86,11 @@ DEVICE __forceinline__ void probe_math() {
     TYPE_OF(std::fma(1.0f, 1.0f, 1.0f)) TYPE_OF(std::fma(1.0f, 1.0f, 1)) TYPE_OF(std::fma(1.0f, 1.0, 1.0f))
     TYPE_OF(std::ldexp(1.0f, 1)) TYPE_OF(std::ldexp(1, 1)) TYPE_OF(std::ldexp(1.0f, 1l)) TYPE_OF(std::scalbln(1.0f, 1))
     TYPE_OF(std::frexp(1.0f, nullptr)) TYPE_OF(std::frexp(1, nullptr)) TYPE_OF(std::modf(1.0f, (float*)nullptr))
-    TYPE_OF(std::remquo(1.0f, 1, nullptr)) VALUE(sizeof(std::abs(__int128(1)))) TYPE_OF(std::pow(1.0f, unlimited))
+    TYPE_OF(std::remquo(1.0f, 1, nullptr)) TYPE_OF(std::pow(1.0f, unlimited))
+    VALUE(std::is_integral<__int128>::value) VALUE(std::is_unsigned<unsigned __int128>::value)
+#ifndef __STRICT_ANSI__
+    VALUE(sizeof(std::abs(__int128(1))))
+#endif
     BITS(std::isless(1, 1.5f)) BITS(std::isgreaterequal(NAN, 1)) BITS(std::islessgreater(NAN, 1.0))
     BITS(std::isgreater(16777217, 16777216.0f)) BITS(std::islessequal(-0.0, 0))
 }

@@ -11,9 +11,9 @@ use rtc_image::Symbols;
 use rtc_slicer::{Cut, Reference, Summary};
 
 use super::evidence::{NVRTC_MACRO, Obstacle};
-use super::options;
 use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted, place_of};
 use super::runner::Runner;
+use super::{CudaTask, options};
 use crate::backends::options::has_named;
 use crate::backends::pieces::{Piece, assemble};
 use crate::backends::{HeaderUse, NoHeader};
@@ -33,6 +33,8 @@ use crate::{Arch, Emit, Error, ErrorKind, Result};
 const NO_UNUSED_WARNINGS: &str = "-diag-suppress=177,550";
 /// A program's macro replaces the prelude's, and libcu++ defines some of those again.
 const NO_REDEFINITION_WARNINGS: &str = "-diag-suppress=47";
+/// nvcc lets a name have a `$`. This is an option of NVRTC's front end, which NVIDIA does not document.
+const DOLLARS_IN_NAMES: &str = "-Xcudafe=--dollar";
 
 const REFERENCE: Reference = if cfg!(windows) {
     Reference::NvccOnWindows
@@ -60,7 +62,7 @@ pub(super) fn compile(
     let libraries = &runner.job.libraries;
     let target = supported_target(&task.target, libraries)?;
     let mut mode = NvccMode {
-        prelude: prelude(&runner.tracker, &target.archs),
+        prelude: prelude(task, &runner.tracker, &target.archs),
         runner,
         shape,
         has_host_code: obstacle == Obstacle::HostCode,
@@ -75,8 +77,11 @@ pub(super) fn compile(
     mode.finish(result)
 }
 
-fn prelude(tracker: &Tracker<'_>, archs: &[Arch]) -> Prelude {
+fn prelude(task: &CudaTask, tracker: &Tracker<'_>, archs: &[Arch]) -> Prelude {
     let mut prelude = options::arch_list_directives(archs);
+    if task.has_strict_dialect {
+        prelude += "#define _RTC_STRICT_DIALECT\n";
+    }
     // Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
     let mut files = tracker.dependencies.files();
     if files.any(|file| mentions(&file.text, "FP_NAN") && mentions(&file.text, NVRTC_MACRO)) {
@@ -137,6 +142,7 @@ impl NvccMode<'_, '_> {
             options.push("-device-int128".to_owned());
         }
         options.push(NO_REDEFINITION_WARNINGS.to_owned());
+        options.push(DOLLARS_IN_NAMES.to_owned());
         options
     }
 
