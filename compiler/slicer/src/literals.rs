@@ -1,7 +1,8 @@
-//! Giving literals with characters outside ASCII the values that nvcc with GCC gives them.
+//! Giving strings and characters the values that nvcc with GCC gives them.
 //!
 //! NVRTC takes each byte of the source for a character, and gives `\u00b5` one byte in a plain string.
-//! Both compilers agree on octal escapes in a literal of bytes, and on `\U` in a wide one.
+//! Both compilers agree on octal escapes in a literal of bytes, and on `\U` in a wide one. NVRTC also
+//! lacks GCC's `\e`, and does not drop the first characters of a constant that has too many.
 
 use std::ops::Range;
 
@@ -114,14 +115,23 @@ impl Literal<'_> {
                 is_misread |= encoding == Encoding::Plain;
                 content += &escaped(named, encoding);
                 length = name_length;
-            } else if character != '\\' {
-                content.push(character);
-            } else if let Some(pair) = rest.get(..2) {
-                content += pair;
-                length = pair.len();
+            } else if rest.starts_with("\\e") || rest.starts_with("\\E") {
+                is_misread = true;
+                content += "\\033";
+                length = "\\e".len();
+            } else {
+                length = element_length(rest);
+                content += &rest[..length];
             }
             rest = &rest[length..];
         }
+        let excess = match (self.quote, self.prefix) {
+            ('\'', "") => length_before_last(4, &content),
+            ('\'', "L") => length_before_last(1, &content),
+            _ => 0,
+        };
+        is_misread |= excess > 0;
+        let content = &content[excess..];
         let Self {
             prefix,
             quote,
@@ -141,6 +151,36 @@ fn universal_character(text: &str) -> Option<(char, usize)> {
     };
     let character = char::from_u32(u32::from_str_radix(text.get(2..length)?, 16).ok()?)?;
     (!character.is_ascii()).then_some((character, length))
+}
+
+/// The length of the ASCII character or the escape sequence that `text` starts with.
+fn element_length(text: &str) -> usize {
+    let count_digits = |start: usize, radix: u32| {
+        let characters = text[start..].chars();
+        characters.take_while(|c| c.is_digit(radix)).count()
+    };
+    match text.as_bytes() {
+        [b'\\', b'x', ..] => 2 + count_digits(2, 16),
+        [b'\\', b'0'..=b'7', ..] => 1 + count_digits(1, 8).min(3),
+        [b'\\', b'u', ..] => 2 + count_digits(2, 16).min(4),
+        [b'\\', b'U', ..] => 2 + count_digits(2, 16).min(8),
+        [b'\\', next, ..] if next.is_ascii() => 2,
+        _ => 1,
+    }
+}
+
+/// The length of what the ASCII `content` of a literal has before its last `count` elements.
+fn length_before_last(count: usize, content: &str) -> usize {
+    let mut starts = Vec::new();
+    let mut start = 0;
+    while start < content.len() {
+        starts.push(start);
+        start += element_length(&content[start..]);
+    }
+    match starts.len().checked_sub(count) {
+        Some(first_kept) => starts[first_kept],
+        None => 0,
+    }
 }
 
 fn escaped(character: char, encoding: Encoding) -> String {

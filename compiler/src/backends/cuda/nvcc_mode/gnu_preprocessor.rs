@@ -58,6 +58,9 @@ pub(super) fn is_needed(tracker: &Tracker<'_>) -> bool {
             // `_Pragma` has its pragma in a string.
             || contains(text, "pop_macro")
             || has_blanks_after_backslash(text)
+            // A condition may compare this character, which the slicer respells only in code.
+            || contains(text, r"'\e'")
+            || contains(text, r"'\E'")
     })
 }
 
