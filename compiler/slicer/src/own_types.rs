@@ -10,6 +10,16 @@ use super::tokens::Tokens;
 
 const PREFIX: &str = "__rtc_standard_";
 
+/// The C library's structs that NVRTC lacks, so that a program may have its own.
+const C_STRUCTS: [&str; 6] = [
+    "itimerspec",
+    "itimerval",
+    "timespec",
+    "timeval",
+    "timezone",
+    "tm",
+];
+
 pub(super) fn rename_replaced_typedefs(
     tokens: &Tokens<'_>,
     declarations: &[Declaration<'_>],
@@ -38,26 +48,24 @@ pub(super) fn rename_replaced_typedefs(
     }
 }
 
-/// The global typedefs of system files that the user declares too. One that the user has named before
-/// is left alone, since that may have meant the system's.
+/// The global typedefs and C structs of system files that the user declares too. One that the user has named
+/// before is left alone, since that may have meant the system's.
 fn replaced_typedefs<'a>(
     tokens: &Tokens<'a>,
     declarations: &[Declaration<'a>],
     edits: &Edits,
 ) -> HashSet<&'a str> {
-    let mut unused: HashSet<&str> = HashSet::new();
-    let mut used: HashSet<&str> = HashSet::new();
+    let mut typedefs = HashSet::new();
+    let mut structs = HashSet::new();
+    let mut used = HashSet::new();
     let mut replaced = HashSet::new();
     for declaration in declarations {
+        let class_name = declaration.class.as_ref().and_then(|class| class.name);
         if !declaration.is_users {
             if declaration.is_global && declaration.kind == Kind::Alias {
-                unused.extend(
-                    declaration
-                        .names
-                        .iter()
-                        .filter(|name| !used.contains(*name)),
-                );
+                typedefs.extend(declaration.names.iter().copied());
             }
+            structs.extend(class_name.filter(|name| C_STRUCTS.contains(name)));
             continue;
         }
         // A namespace's name has no tokens.
@@ -70,16 +78,18 @@ fn replaced_typedefs<'a>(
                 Kind::Alias | Kind::Type | Kind::Variable { .. }
             )
         {
-            replaced.extend(
-                declaration
-                    .names
-                    .iter()
-                    .filter(|name| unused.contains(*name)),
-            );
+            for &name in &declaration.names {
+                // Only a definition replaces a struct, since a variable or a typedef may share its name.
+                let is_rival =
+                    typedefs.contains(name) || (class_name == Some(name) && structs.contains(name));
+                if is_rival && !used.contains(name) {
+                    replaced.insert(name);
+                }
+            }
         }
         for index in declaration.own_tokens() {
             let word = tokens.text(index);
-            if tokens.is_word(index) && !is_in_std(tokens, index) && unused.remove(word) {
+            if typedefs.contains(word) && !is_in_std(tokens, index) {
                 used.insert(word);
             }
         }

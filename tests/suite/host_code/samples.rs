@@ -95,12 +95,12 @@ fn the_toolkits_libraries_compile_beside_a_main_as_they_do_alone() {
     ] {
         sources.push(source(name));
     }
-    for header in [
-        "cooperative_groups/reduce.h",
-        "cuda_bf16.h",
-        "cuda/barrier",
-        "cuda_runtime.h",
-    ] {
+    let mut headers = vec!["cuda_bf16.h", "cuda/barrier", "cuda_runtime.h"];
+    // As under nvcc, cooperative groups need libcu++, which the wheels of CUDA 11 lack.
+    if toolkit().header("cuda/std/type_traits").is_ok() {
+        headers.push("cooperative_groups/reduce.h");
+    }
+    for header in headers {
         sources.push(storing_source(&format!("#include <{header}>"), 1));
     }
     let mut requests = Vec::new();

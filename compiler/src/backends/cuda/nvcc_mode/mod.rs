@@ -33,6 +33,8 @@ use crate::{Arch, Emit, Error, ErrorKind, Result};
 const NO_UNUSED_WARNINGS: &str = "-diag-suppress=177,550";
 /// A program's macro replaces the prelude's, and libcu++ defines some of those again.
 const NO_REDEFINITION_WARNINGS: &str = "-diag-suppress=47";
+/// nvcc lets a name have a `$`. This is an option of NVRTC's front end, which NVIDIA does not document.
+const DOLLARS_IN_NAMES: &str = "-Xcudafe=--dollar";
 
 const REFERENCE: Reference = if cfg!(windows) {
     Reference::NvccOnWindows
@@ -43,7 +45,7 @@ const REFERENCE: Reference = if cfg!(windows) {
 struct NvccMode<'r, 'a> {
     runner: &'r mut Runner<'a>,
     shape: &'r Shape,
-    prelude: Prelude,
+    archs: &'r [Arch],
     has_host_code: bool,
     /// Of all the archs so far. It is `None` until one has been sliced.
     summary: Option<Summary>,
@@ -60,9 +62,9 @@ pub(super) fn compile(
     let libraries = &runner.job.libraries;
     let target = supported_target(&task.target, libraries)?;
     let mut mode = NvccMode {
-        prelude: prelude(&runner.tracker, &target.archs),
         runner,
         shape,
+        archs: &target.archs,
         has_host_code: obstacle == Obstacle::HostCode,
         summary: None,
     };
@@ -75,21 +77,21 @@ pub(super) fn compile(
     mode.finish(result)
 }
 
-fn prelude(tracker: &Tracker<'_>, archs: &[Arch]) -> Prelude {
-    let mut prelude = options::arch_list_directives(archs);
-    // Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
-    let mut files = tracker.dependencies.files();
-    if files.any(|file| mentions(&file.text, "FP_NAN") && mentions(&file.text, NVRTC_MACRO)) {
-        prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
-    }
-    prelude += host_headers::PRELUDE;
-    // The request's `-U` came before the prelude, so it has to be repeated.
-    for each in &tracker.dependencies.unit.macros {
-        if matches!(each, Macro::Undefined(_)) && host_headers::is_predefined(each.name()) {
-            prelude += &each.as_directive();
+/// Code for NVRTC, such as CUTLASS, may declare `FP_NAN` and its kin, which must then not be macros.
+#[derive(Clone, Copy, PartialEq)]
+enum FpMacros {
+    Defined,
+    Withheld,
+}
+
+impl FpMacros {
+    fn for_texts<'a>(mut texts: impl Iterator<Item = &'a str>) -> Self {
+        if texts.any(|text| mentions(text, "FP_NAN") && mentions(text, NVRTC_MACRO)) {
+            Self::Withheld
+        } else {
+            Self::Defined
         }
     }
-    Prelude(prelude)
 }
 
 impl NvccMode<'_, '_> {
@@ -137,29 +139,57 @@ impl NvccMode<'_, '_> {
             options.push("-device-int128".to_owned());
         }
         options.push(NO_REDEFINITION_WARNINGS.to_owned());
+        options.push(DOLLARS_IN_NAMES.to_owned());
         options
     }
 
-    fn preprocess(&mut self, options: &[String]) -> Result<Preprocessed> {
-        let runner = &mut *self.runner;
-        let result =
-            match preprocessed::divided(runner, self.shape, options, &self.prelude, Wanted::Always)
-            {
-                Ok(Divided::Text(text)) => Ok(text),
-                Ok(Divided::Not(reason)) => {
-                    runner.header_use = HeaderUse::None(reason);
-                    Preprocessed::whole(runner, options, &self.prelude)
-                }
-                Err(error) => Err(error),
-            };
-        // Only the files that were opened may decide this, since the manifest has no others.
-        if !gnu_preprocessor::is_needed(&runner.tracker) {
-            return result;
+    fn prelude(&self, fp_macros: FpMacros) -> Prelude {
+        let task = self.runner.task;
+        let mut prelude = options::arch_list_directives(self.archs);
+        if task.has_strict_dialect {
+            prelude += "#define _RTC_STRICT_DIALECT\n";
         }
-        runner.header_use = HeaderUse::None(NoHeader::NeedsGnuPreprocessor);
-        let options = [options, &[gnu_preprocessor::OPTION.to_owned()]].concat();
-        let prelude = Prelude(gnu_preprocessor::preamble(&runner.tracker) + &self.prelude.0);
-        Preprocessed::whole(runner, &options, &prelude)
+        if fp_macros == FpMacros::Withheld {
+            prelude += "#define _RTC_WITHHOLD_FP_MACROS\n";
+        }
+        prelude += host_headers::PRELUDE;
+        // The request's `-U` came before the prelude, so it has to be repeated.
+        for each in &task.unit.macros {
+            if matches!(each, Macro::Undefined(_)) && host_headers::is_predefined(each.name()) {
+                prelude += &each.as_directive();
+            }
+        }
+        Prelude(prelude)
+    }
+
+    /// Only the files that were opened may decide how this is done, since the manifest has no others. So the
+    /// first run goes by a guess, and shows whether another is needed.
+    fn preprocess(&mut self, options: &[String]) -> Result<Preprocessed> {
+        let scanned = self.runner.tracker.dependencies.files();
+        let guess = FpMacros::for_texts(scanned.map(|file| &*file.text));
+        let result = self.preprocess_behind(&self.prelude(guess), options);
+        let fp_macros = FpMacros::for_texts(self.runner.tracker.users_texts());
+        let prelude = self.prelude(fp_macros);
+        if gnu_preprocessor::is_needed(&self.runner.tracker) {
+            self.runner.header_use = HeaderUse::None(NoHeader::NeedsGnuPreprocessor);
+            let options = [options, &[gnu_preprocessor::OPTION.to_owned()]].concat();
+            let prelude = Prelude(gnu_preprocessor::preamble(&self.runner.tracker) + &prelude.0);
+            Preprocessed::whole(self.runner, &options, &prelude)
+        } else if fp_macros != guess {
+            self.preprocess_behind(&prelude, options)
+        } else {
+            result
+        }
+    }
+
+    fn preprocess_behind(&mut self, prelude: &Prelude, options: &[String]) -> Result<Preprocessed> {
+        match preprocessed::divided(self.runner, self.shape, options, prelude, Wanted::Always)? {
+            Divided::Text(text) => Ok(text),
+            Divided::Not(reason) => {
+                self.runner.header_use = HeaderUse::None(reason);
+                Preprocessed::whole(self.runner, options, prelude)
+            }
+        }
     }
 
     /// Notes that host code was set aside, and says of a failure what the user can do about it.
