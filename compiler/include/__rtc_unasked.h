@@ -1,7 +1,7 @@
 // The headers that nvcc includes, itself or through the C++ library. They and all that they include are named in
 // quotes, so that a program's own math.h or time.h does not take the place of one.
-#include "__rtc_math.h"
 #include "__rtc_min_max.h"
+#include "cmath"
 #include "cstdio"
 #include "cstdlib"
 #include "cstring"

@@ -12,7 +12,13 @@ use crate::support::*;
 const PROBES: &str = "std/probes/main.cpp";
 
 /// The compiler answers these and not its library. nvcc has NVRTC's front end, and answers as that does.
-const ANSWERED_BY_THE_FRONT_END: [&str; 4] = [
+const ANSWERED_BY_THE_FRONT_END: [&str; 10] = [
+    "totally_ordered<nullptr_t>",
+    "three_way_comparable<int[2]>",
+    "three_way_comparable<const int[2][3]>",
+    "three_way_comparable<int[]>",
+    "three_way_comparable<int (&)[2]>",
+    "is_trivially_copyable_v<optional<const int>>",
     "is_trivially_constructible<bool, Explicit>::value",
     "is_trivially_constructible<int, Implicit>::value",
     "is_standard_layout_v<tuple<Empty, Empty, Empty>>",
@@ -79,7 +85,7 @@ fn the_supplied_headers_answer_as_gccs_do() {
     for (dialect, dialect_option) in dialects {
         let probes = ask_gcc(dialect_option);
         let answers = ask_nvrtc(dialect);
-        assert!(probes.len() > 4500, "only {} probes ran", probes.len());
+        assert!(probes.len() > 6500, "only {} probes ran", probes.len());
         assert_eq!(answers.len(), probes.len());
 
         let mut differences = Vec::new();

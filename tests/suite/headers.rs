@@ -46,6 +46,103 @@ fn the_library_headers_compile_in_the_other_dialects() {
     }
 }
 
+/// The supplied headers that host code uses too, for more than a device can do.
+const SHARED_WITH_THE_HOST: &str = "\
+    #include <atomic>\n#include <bitset>\n#include <chrono>\n#include <compare>\n#include <concepts>\n\
+    #include <iterator>\n#include <numbers>\n#include <optional>\n#include <ratio>\n#include <span>\n\
+    #include <source_location>\n#include <string_view>\n#include <variant>\n";
+
+#[test]
+fn a_header_that_the_host_uses_too_is_no_host_code_in_any_dialect() {
+    let mut dialects = vec![Dialect::Cpp11, Dialect::Cpp14, Dialect::Cpp17];
+    if since(12, 0) {
+        dialects.push(Dialect::Cpp20);
+    }
+    let expression = "std::chrono::seconds(std::chrono::minutes(1) * 2).count() + \
+                      sizeof(std::atomic<short>) + std::bitset<3>().size()";
+    for dialect in dialects {
+        let request = storing(SHARED_WITH_THE_HOST, expression).dialect(dialect);
+        let output = in_process().compile(request.deny_host_code(true)).unwrap();
+        assert_eq!(stored(&output), 125, "{dialect:?}");
+        assert_eq!(output.log(), "", "{dialect:?}");
+    }
+}
+
+#[test]
+fn the_host_may_use_more_of_a_header_than_a_device_has() {
+    for host_code in [
+        "struct Job { std::optional<std::string> name; std::atomic<long double> sum; };",
+        "void launch(std::optional<std::string> name = std::nullopt, std::wstring_view = {});",
+        "using namespace std::chrono_literals;\nconstexpr auto PATIENCE = 1.5s;",
+        "const auto START = std::chrono::steady_clock::now();",
+        "std::atomic<int> launches{0};\nvoid launch() { ++launches; }",
+        "struct Timer { std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now(); };",
+    ] {
+        let request = storing(&format!("{SHARED_WITH_THE_HOST}{host_code}"), 4);
+        assert_eq!(value(request), 4, "{host_code}");
+    }
+}
+
+#[test]
+fn what_a_device_lacks_of_a_header_is_an_error() {
+    let copied = "struct Copied { __device__ Copied(const Copied&); };";
+    for (before, expression, message) in [
+        (
+            copied,
+            "sizeof(std::optional<Copied>)",
+            "use cuda::std::optional",
+        ),
+        (
+            "",
+            "sizeof(std::optional<std::string>)",
+            "host type basic_string",
+        ),
+        (
+            copied,
+            "sizeof(std::variant<Copied>)",
+            "use cuda::std::variant",
+        ),
+        ("", "sizeof(std::atomic<char[3]>)", "1, 2, 4 or 8 bytes"),
+        ("", "std::atomic<int>(1).load()", "load"),
+        ("", "std::bitset<3>(1).count()", "count"),
+        (
+            "",
+            "std::chrono::steady_clock::now().time_since_epoch().count()",
+            "now",
+        ),
+    ] {
+        let source = storing_source(&format!("{SHARED_WITH_THE_HOST}{before}"), expression);
+        let request = Cuda::new("k.cu", source).arch(PTX_ARCH);
+        fails_with(in_process().compile(request), &[message]);
+    }
+
+    let without_its_header = storing("#include <string>", "sizeof(std::string_view)");
+    fails_with(
+        in_process().compile(without_its_header),
+        &["only with <string_view>"],
+    );
+}
+
+#[test]
+fn lerp_wins_over_a_programs_template_but_not_over_its_function() {
+    if !since(12, 0) {
+        return;
+    }
+    for (definition, expected) in [
+        (
+            "template <class T> __device__ T lerp(T, T, T) { return 7; }",
+            2,
+        ),
+        (
+            "__device__ float lerp(float, float, float) { return 7; }",
+            7,
+        ),
+    ] {
+        let request = storing(definition, "lerp(1.f, 3.f, .5f)").dialect(Dialect::Cpp20);
+        assert_eq!(nvccs_value(request), expected, "{definition}");
+    }
+}
+
 #[test]
 fn nvccs_names_need_no_include() {
     let c_names = storing("", "(INFINITY > 1e38f) + sizeof(uint64_t) + int(M_PI)");

@@ -124,7 +124,10 @@ pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obst
 pub(super) fn obstacle_in_files(failures: &[Failure], tracker: &Tracker<'_>) -> Option<Obstacle> {
     let starts_in_thrust = failures.first().is_some_and(|first| first.is_about_thrust);
     let mut toolkits = tracker.toolkit_header_names();
-    if starts_in_thrust || toolkits.any(host_headers::is_only_for_host_code) {
+    // A header such as `<optional>` has only what a device can use, and the host's declarations may need more.
+    let mut opened = tracker.opened_headers();
+    let has_host_types = opened.any(|file| file.path == "__rtc_host_library.h");
+    if starts_in_thrust || has_host_types || toolkits.any(host_headers::is_only_for_host_code) {
         return Some(Obstacle::HostCode);
     }
     for text in tracker.users_texts() {

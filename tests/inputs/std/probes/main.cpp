@@ -3,8 +3,11 @@
 // answers in the PTX as comments, in the same order.
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <bitset>
 #include <cctype>
 #include <cfloat>
+#include <chrono>
 #include <cinttypes>
 #include <climits>
 #include <cmath>
@@ -18,12 +21,23 @@
 #include <iterator>
 #include <limits>
 #include <math.h>
+#include <new>
 #include <numeric>
+#include <optional>
+#include <random>
+#include <ratio>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #if __cplusplus >= 202002L
 #include <bit>
+#include <compare>
+#include <concepts>
+#include <numbers>
+#include <source_location>
+#include <span>
 #endif
 
 // FOLDED leaves the answer to the optimiser. CONSTANT is for what a device can compute as a constant
@@ -88,6 +102,7 @@ using namespace std;
 // Each of these uses the types and macros of those before it.
 #include "behaviour.h"
 #include "layouts.h"
+#include "vocabulary.h"
 
 #ifdef __CUDACC__
 extern "C" __global__ void probes() {
@@ -106,4 +121,14 @@ int main() {
     probe_layouts();
     probe_detection();
     probe_sorting();
+    probe_time();
+    probe_string_view();
+    probe_optional();
+    probe_variant();
+    probe_engines();
+    probe_bits_and_atomics();
+#if __cplusplus >= 202002L
+    probe_concepts();
+    probe_cpp20();
+#endif
 }
