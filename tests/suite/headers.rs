@@ -138,7 +138,8 @@ fn lerp_wins_over_a_programs_template_but_not_over_its_function() {
             7,
         ),
     ] {
-        let request = storing(definition, "lerp(1.f, 3.f, .5f)").dialect(Dialect::Cpp20);
+        let request =
+            storing(definition, "lerp(1.f, 3.f, .5f) == 2 ? 2 : 7").dialect(Dialect::Cpp20);
         assert_eq!(nvccs_value(request), expected, "{definition}");
     }
 }

@@ -11,16 +11,16 @@ macro_rules! headers {
 }
 
 /// Each name and its text, sorted by name.
-pub(crate) const HEADERS: [(&str, &str); 66] = headers! {
-    "__rtc_base.h" "__rtc_contiguous.h" "__rtc_integers.h" "__rtc_invoke.h" "__rtc_iterator.h"
-    "__rtc_math.h" "__rtc_min_max.h" "__rtc_nonfinite.h" "__rtc_shared_macros.h" "__rtc_swap.h"
-    "__rtc_traits_core.h" "__rtc_tuple_like.h" "__rtc_unasked.h" "algorithm" "array" "assert.h"
-    "atomic" "bit" "bitset" "cassert" "cctype" "cfloat" "chrono" "cinttypes" "climits" "cmath"
-    "compare" "concepts" "cstdalign" "cstdbool" "cstddef" "cstdint" "cstdio" "cstdlib" "cstring"
-    "ctime" "ctype.h" "cuda.h" "float.h" "functional" "initializer_list" "inttypes.h" "iterator"
-    "limits" "limits.h" "math.h" "new" "numbers" "numeric" "optional" "ratio" "source_location"
-    "span" "stdalign.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h" "string.h"
-    "string_view" "time.h" "tuple" "type_traits" "utility" "variant"
+pub(crate) const HEADERS: [(&str, &str); 67] = headers! {
+    "__rtc_address_of.h" "__rtc_base.h" "__rtc_contiguous.h" "__rtc_integers.h" "__rtc_invoke.h"
+    "__rtc_iterator.h" "__rtc_math.h" "__rtc_min_max.h" "__rtc_nonfinite.h" "__rtc_shared_macros.h"
+    "__rtc_swap.h" "__rtc_traits_core.h" "__rtc_tuple_like.h" "__rtc_unasked.h" "algorithm" "array"
+    "assert.h" "atomic" "bit" "bitset" "cassert" "cctype" "cfloat" "chrono" "cinttypes" "climits"
+    "cmath" "compare" "concepts" "cstdalign" "cstdbool" "cstddef" "cstdint" "cstdio" "cstdlib"
+    "cstring" "ctime" "ctype.h" "cuda.h" "float.h" "functional" "initializer_list" "inttypes.h"
+    "iterator" "limits" "limits.h" "math.h" "new" "numbers" "numeric" "optional" "ratio"
+    "source_location" "span" "stdalign.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h"
+    "string.h" "string_view" "time.h" "tuple" "type_traits" "utility" "variant"
 };
 
 pub(crate) fn text(name: &str) -> Option<&'static str> {
