@@ -273,3 +273,22 @@ fn an_attribute_after_a_types_brace_is_honoured_in_nvrtcs_mode() {
         assert_stores(Mode::Nvrtc, &with_library, "sizeof(P)", 16);
     }
 }
+
+#[test]
+fn narrowing_fails_a_trait_and_is_otherwise_only_a_warning() {
+    let converts = "#include <utility>\ntemplate <class T> struct Box { T value[1]; };\n\
+                    template <class T, class = void> struct Takes { enum { v = 1 }; };\n\
+                    template <class T> struct Takes<T, decltype(void(Box<T>{{std::declval<int>()}}))> { enum { v = 2 }; };";
+    assert_stores(
+        Mode::Nvcc,
+        converts,
+        "Takes<float>::v * 10 + Takes<long>::v",
+        12,
+    );
+    let narrows = storing(
+        "#include <utility>\n__device__ float2 both(int i) { return {i, 0}; }",
+        1,
+    );
+    let output = compile_in(Mode::Nvcc, narrows);
+    assert_eq!(output.diagnostics()[0].severity, Severity::Warning);
+}

@@ -44,6 +44,8 @@ pub(super) enum Cause {
     Launcher,
     /// A keyword, an annotation or a type that only nvcc takes.
     Dialect,
+    /// A conversion in braces loses precision.
+    Narrowing,
     UnknownName(String),
     UnknownNameInStd,
     /// A template or a base class is missing, and the message does not say which.
@@ -93,6 +95,8 @@ fn cause_of(error: &Diagnostic) -> Cause {
         Cause::Launcher
     } else if DIALECT_MESSAGES.iter().any(|part| message.contains(part)) {
         Cause::Dialect
+    } else if message.starts_with("invalid narrowing conversion") {
+        Cause::Narrowing
     } else if MISSING_TEMPLATE_MESSAGES.contains(&message.as_str()) {
         Cause::MissingTemplate
     } else if let Some((_, rest)) = message.split_once("Unresolved extern function '") {

@@ -8,8 +8,9 @@ mod failure;
 mod gnu_preprocessor;
 
 use rtc_image::Symbols;
-use rtc_slicer::{Cut, Reference, Summary};
+use rtc_slicer::{Cut, Reference, Slice, Summary};
 
+use super::causes::{Cause, failures};
 use super::evidence::{NVRTC_MACRO, Obstacle};
 use super::options;
 use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted, place_of};
@@ -35,6 +36,7 @@ const NO_UNUSED_WARNINGS: &str = "-diag-suppress=177,550";
 const NO_REDEFINITION_WARNINGS: &str = "-diag-suppress=47";
 /// nvcc lets a name have a `$`. This is an option of NVRTC's front end, which NVIDIA does not document.
 const DOLLARS_IN_NAMES: &str = "-Xcudafe=--dollar";
+const NARROWING_IS_AN_ERROR: &str = "-diag-error=2361";
 
 const REFERENCE: Reference = if cfg!(windows) {
     Reference::NvccOnWindows
@@ -123,7 +125,7 @@ impl NvccMode<'_, '_> {
         if self.has_host_code {
             options.push(NO_UNUSED_WARNINGS.to_owned());
         }
-        let piece = text.compile(self.runner, &slice, options, kind)?;
+        let piece = compile_text(self.runner, &text, &slice, options, kind)?;
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
         failure::check_calls(&undefined, summary, &mut self.runner.tracker)?;
@@ -216,6 +218,27 @@ impl NvccMode<'_, '_> {
         tracker.add_finding(Finding::HostCodeWasSetAside { templates });
         Ok(artifact)
     }
+}
+
+/// NVRTC only warns of some narrowing, as nvcc does. But SFINAE then takes it for valid too, which nvcc's
+/// does not. So it is an error, unless the program turns out to have such a conversion of its own.
+fn compile_text(
+    runner: &mut Runner<'_>,
+    text: &Preprocessed,
+    slice: &Slice,
+    options: Vec<String>,
+    kind: Emit,
+) -> Result<Piece> {
+    let strict = [&options[..], &[NARROWING_IS_AN_ERROR.to_owned()]].concat();
+    let result = text.compile(runner, slice, strict, kind);
+    if let Err(error) = &result
+        && failures(&error.log)
+            .iter()
+            .any(|failure| failure.cause == Cause::Narrowing)
+    {
+        return text.compile(runner, slice, options, kind);
+    }
+    result
 }
 
 /// The first include in the user's files that led to the stand-in for a host's header.
