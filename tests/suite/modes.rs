@@ -210,6 +210,9 @@ fn nvccs_mode_preprocesses_as_gcc_does() {
         "#define V 1\n// C:\\ \n#undef V",
         &has("__has_builtin(__builtin_clz) && !__has_builtin(__builtin_absent)"),
         &has("__has_cpp_attribute(gnu::packed)"),
+        &has(
+            "__has_attribute(vector_size) && __has_attribute(__const__) && !__has_attribute(device)",
+        ),
     ] {
         let mut includes = vec!["stdint.h"];
         if since(12, 0) {
@@ -291,4 +294,13 @@ fn narrowing_fails_a_trait_and_is_otherwise_only_a_warning() {
     );
     let output = compile_in(Mode::Nvcc, narrows);
     assert_eq!(output.diagnostics()[0].severity, Severity::Warning);
+}
+
+#[test]
+fn a_hosts_constant_that_no_kernel_uses_is_set_aside() {
+    let request = storing(
+        "#include <cmath>\nstatic const float scale = 1 / std::sqrt(128.f);",
+        1,
+    );
+    assert_eq!(stored(&compile_in(Mode::Nvcc, request)), 1);
 }

@@ -44,6 +44,8 @@ pub(super) enum Cause {
     Launcher,
     /// A keyword, an annotation or a type that only nvcc takes.
     Dialect,
+    /// A device variable's value is not known until the program runs.
+    DynamicInitialiser,
     /// A conversion in braces loses precision.
     Narrowing,
     UnknownName(String),
@@ -97,6 +99,8 @@ fn cause_of(error: &Diagnostic) -> Cause {
         Cause::Dialect
     } else if message.starts_with("invalid narrowing conversion") {
         Cause::Narrowing
+    } else if message.starts_with("dynamic initialization is not supported") {
+        Cause::DynamicInitialiser
     } else if MISSING_TEMPLATE_MESSAGES.contains(&message.as_str()) {
         Cause::MissingTemplate
     } else if let Some((_, rest)) = message.split_once("Unresolved extern function '") {

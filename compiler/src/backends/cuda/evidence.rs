@@ -6,6 +6,7 @@ use super::causes::{Cause, Failure};
 use super::preprocessed;
 use super::runner::Runner;
 use crate::Result;
+use crate::includes::header_set::HeaderSet;
 use crate::includes::roots::{Location, RootKind};
 use crate::includes::scan::directives::Directives;
 use crate::includes::scan::shape::Shape;
@@ -103,6 +104,12 @@ pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obst
         Cause::UnknownName(name) if default_device && name.starts_with("cuda") => {
             return Some(Obstacle::HostCode);
         }
+        // nvcc's mode takes a host's constant for a device variable, unless that is set aside.
+        Cause::DynamicInitialiser
+            if runner.tracker.dependencies.finder.supplied == HeaderSet::Supplied =>
+        {
+            return Some(Obstacle::HostCode);
+        }
         Cause::Dialect | Cause::UnknownNameInStd => true,
         Cause::UnknownName(name) => {
             vocabulary::has_word(name)
@@ -116,6 +123,7 @@ pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obst
             .users_texts()
             .any(|text| mentions(text, "std")),
         Cause::Launcher
+        | Cause::DynamicInitialiser
         | Cause::Narrowing
         | Cause::UndefinedFunction(_)
         | Cause::Incidental

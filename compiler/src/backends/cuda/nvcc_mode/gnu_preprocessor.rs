@@ -44,6 +44,25 @@ const HIDDEN_MACROS: [&str; 11] = [
     "__is_identifier",
 ];
 
+/// What GCC 12 answers `__has_attribute` with a yes for. NVRTC knows half of them, even with the option.
+const ATTRIBUTES: &str = "\
+    abi_tag access alias aligned alloc_align alloc_size always_inline artificial callee_pop_aggregate_return \
+    cdecl cf_check cleanup cold common const constructor copy deprecated designated_init destructor error \
+    externally_visible fallthrough fastcall fentry_name fentry_section flatten force_align_arg_pointer \
+    format gcc_struct gnu_inline hot ifunc indirect_branch indirect_return init_priority interrupt leaf \
+    likely malloc may_alias maybe_unused mode ms_abi ms_hook_prologue ms_struct naked \
+    no_address_safety_analysis no_caller_saved_registers no_icf no_instrument_function \
+    no_profile_instrument_function no_reorder no_sanitize no_sanitize_address no_sanitize_coverage \
+    no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit no_stack_protector \
+    no_unique_address nocf_check noclone nocommon nodirect_extern_access nodiscard noinit noinline noipa \
+    nonnull nonstring noplt noreturn nothrow objc_nullability objc_root_class optimize packed persistent \
+    pure regparm retain returns_nonnull returns_twice scalar_storage_order section sentinel \
+    signed_bool_precision simd sseregparm stack_protect stdcall symver sysv_abi tainted_args target \
+    target_clones thiscall tls_model transaction_callable transaction_may_cancel_outer transaction_pure \
+    transaction_safe transaction_safe_dynamic transaction_unsafe transaction_wrap transparent_union \
+    unavailable uninitialized unlikely unused used vector_mask vector_size visibility volatile \
+    warn_if_not_aligned warn_unused warn_unused_result warning weak weakref";
+
 pub(super) fn is_needed(tracker: &Tracker<'_>) -> bool {
     if cfg!(windows) {
         return false;
@@ -78,6 +97,14 @@ pub(super) fn preamble(tracker: &Tracker<'_>) -> String {
     let mut text = String::new();
     for name in built_ins_that_users_ask_about(tracker) {
         text += &format!("#if __has_builtin({name})\n#define __rtc_has_{name} 1\n#endif\n");
+    }
+    if !knows_nvrtc(tracker) {
+        for name in ATTRIBUTES.split(' ') {
+            text += &format!(
+                "#define __rtc_attribute_{name} 1\n#define __rtc_attribute___{name}__ 1\n"
+            );
+        }
+        text += "#undef __has_attribute\n#define __has_attribute(name) __rtc_attribute_##name\n";
     }
     for name in HIDDEN_MACROS {
         text += &format!("#undef {name}\n");
