@@ -11,7 +11,7 @@ use rtc_compiler::{Compiler, Cuda};
 use crate::processes::{Program, side_by_side};
 use crate::{ARCH, assert_same_code, median, print_cost, print_gain, timed};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 const LAUNCHER: &str = "__global__ void nothing() {}\nvoid launch() { nothing<<<1, 1>>>(); }\n";
 
 #[derive(Clone, Copy, Debug)]
@@ -21,11 +21,18 @@ enum Interface {
     Library,
 }
 
-/// The median times of the first compiles, each with an empty cache, and of the edits that follow them.
+/// The times of one source through one interface. A first compile has an empty cache, and an edit follows it.
+#[derive(Default)]
 struct Times {
-    first: Duration,
-    edited: Duration,
-    cubin: Vec<u8>,
+    firsts: Vec<Duration>,
+    edits: Vec<Duration>,
+}
+
+/// The medians for two forms of one kernel, which took turns with bare NVRTC.
+struct Medians {
+    bare: Duration,
+    first: [Duration; 2],
+    edited: [Duration; 2],
 }
 
 pub fn heavy_headers() {
@@ -36,19 +43,24 @@ pub fn heavy_headers() {
         samples.push((name, source(name)));
     }
     for (name, text) in samples {
-        let (peer, theirs) = bare(&text);
         for interface in [Interface::Command, Interface::Library] {
-            let ours = time(interface, &text);
-            assert_same_code(&ours.cubin, &theirs);
-            print_gain(&format!("{name}, {interface:?}, first"), ours.first, peer);
-            print_gain(&format!("{name}, {interface:?}, edited"), ours.edited, peer);
-            let with_launcher = time(interface, &format!("{text}{LAUNCHER}"));
-            let case = format!("{name}, {interface:?}, with a launcher against without");
-            print_cost(&format!("{case}, first"), with_launcher.first, ours.first);
+            let Medians {
+                bare,
+                first,
+                edited,
+            } = take_turns(interface, [&text, &format!("{text}{LAUNCHER}")]);
+            let case = format!("{name}, {interface:?}");
+            print_gain(&format!("{case}, first"), first[0], bare);
+            print_gain(&format!("{case}, edited"), edited[0], bare);
             print_cost(
-                &format!("{case}, edited"),
-                with_launcher.edited,
-                ours.edited,
+                &format!("{case}, first, with a launcher against without"),
+                first[1],
+                first[0],
+            );
+            print_cost(
+                &format!("{case}, edited, with a launcher against without"),
+                edited[1],
+                edited[0],
             );
         }
     }
@@ -57,48 +69,45 @@ pub fn heavy_headers() {
 /// Bare NVRTC has no `<stdint.h>`, so it gets the kernel without that.
 pub fn small_kernel() {
     let text = source("saxpy.cu");
-    let (peer, theirs) = bare(&text);
-    for (name, before) in [
-        ("saxpy.cu", ""),
-        ("saxpy.cu with <stdint.h>", "#include <stdint.h>\n"),
-    ] {
-        for interface in [Interface::Command, Interface::Library] {
-            let ours = time(interface, &format!("{before}{text}"));
-            assert_same_code(&ours.cubin, &theirs);
-            print_cost(&format!("{name}, {interface:?}, first"), ours.first, peer);
-            print_cost(&format!("{name}, {interface:?}, edited"), ours.edited, peer);
+    for interface in [Interface::Command, Interface::Library] {
+        let medians = take_turns(interface, [&text, &format!("#include <stdint.h>\n{text}")]);
+        for (form, name) in ["saxpy.cu", "saxpy.cu with <stdint.h>"].iter().enumerate() {
+            let case = format!("{name}, {interface:?}");
+            print_cost(&format!("{case}, first"), medians.first[form], medians.bare);
+            print_cost(
+                &format!("{case}, edited"),
+                medians.edited[form],
+                medians.bare,
+            );
         }
     }
 }
 
-/// The median time of a new process that calls NVRTC once, and its cubin.
-fn bare(text: &str) -> (Duration, Vec<u8>) {
-    let mut times = Vec::new();
-    let mut cubin = Vec::new();
+/// Bare NVRTC compiles the first of the `forms`, in a new process each time.
+fn take_turns(interface: Interface, forms: [&str; 2]) -> Medians {
+    let mut bare = Vec::new();
+    let mut times: [Times; 2] = Default::default();
     for _ in 0..ROUNDS {
-        let (time, mut cubins) = side_by_side(&[Program::new(text)], 1);
-        times.push(time);
-        cubin = cubins.remove(0);
+        let (time, theirs) = side_by_side(&[Program::new(forms[0])], 1);
+        bare.push(time);
+        for (text, times) in forms.iter().zip(&mut times) {
+            let folder = tempfile::tempdir().unwrap();
+            let (time, cubin) = compile(interface, folder.path(), text);
+            times.firsts.push(time);
+            // The launcher comes with a further kernel.
+            if !text.ends_with(LAUNCHER) {
+                assert_same_code(&cubin, &theirs[0]);
+            }
+            let edited = format!("{text}constexpr int EDITED = 1;\n");
+            times
+                .edits
+                .push(compile(interface, folder.path(), &edited).0);
+        }
     }
-    (median(times), cubin)
-}
-
-fn time(interface: Interface, text: &str) -> Times {
-    let mut firsts = Vec::new();
-    let mut edits = Vec::new();
-    let mut cubin = Vec::new();
-    for _ in 0..ROUNDS {
-        let folder = tempfile::tempdir().unwrap();
-        firsts.push(compile(interface, folder.path(), text).0);
-        let edited = format!("{text}constexpr int EDITED = 1;\n");
-        let (time, image) = compile(interface, folder.path(), &edited);
-        edits.push(time);
-        cubin = image;
-    }
-    Times {
-        first: median(firsts),
-        edited: median(edits),
-        cubin,
+    Medians {
+        bare: median(bare),
+        first: times.each_ref().map(|each| median(each.firsts.clone())),
+        edited: times.map(|each| median(each.edits)),
     }
 }
 
