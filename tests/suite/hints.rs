@@ -328,8 +328,11 @@ fn hints_in_nvccs_mode(before: &str, body: &str) -> String {
 
 #[test]
 fn a_host_type_in_device_code_gets_the_ways_out() {
-    let hint = hints_in_nvccs_mode("#include <atomic>", "std::atomic<int> x;");
-    assert_has(hint, &["`cuda::std::atomic`", "<cuda/std/atomic>"]);
+    let wide = kernel(
+        "#include <atomic>\nstruct Wide { int i[4]; };",
+        "std::atomic<Wide> x;",
+    );
+    fails_with(uncached().compile(wide), &["use cuda::std::atomic"]);
     let hint = hints_in_nvccs_mode("#include <map>", "*v = sizeof(std::map<int, int>);");
     assert_has(hint, &["#ifndef __CUDACC_RTC__", "with nvcc"]);
     let model = "#include <string>\nstruct Model { std::string s; struct P { int i; }; };";

@@ -266,7 +266,7 @@ fn libcudacxx_and_curand_compile_or_name_their_package() {
 
 #[test]
 fn every_arch_of_a_fatbin_takes_the_same_branch() {
-    let source = "#if UINT32_MAX > 65535\nextern \"C\" __global__ void wide() {}\n\
+    let source = "#if UINT_MAX > 65535\nextern \"C\" __global__ void wide() {}\n\
                   #else\nextern \"C\" __global__ void narrow() {}\n#endif";
     let result = uncached().compile(Cuda::new("k.cu", source).arch("sm_80").arch("sm_86"));
     if since(12, 4) {

@@ -16,11 +16,8 @@ pub(super) fn hint_for_host_type(message: &str) -> Option<String> {
     let (_, rest) = message.split_once("the members of the host type ")?;
     let name = rest.split('"').next()?;
     let replacement = match name {
-        "_Float16" => "use `__half` from `<cuda_fp16.h>`".to_owned(),
-        "basic_string_view" => equivalent("string_view")?,
-        "duration" | "time_point" => equivalent("chrono")?,
-        _ => equivalent(name)
-            .unwrap_or("give the kernel plain data, such as a pointer and a size".to_owned()),
+        "_Float16" => "use `__half` from `<cuda_fp16.h>`",
+        _ => "give the kernel plain data, such as a pointer and a size",
     };
     Some(format!("{replacement}. {NESTED_TYPES}. {LAST_RESORTS}"))
 }
