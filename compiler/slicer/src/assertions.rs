@@ -4,8 +4,9 @@
 //! headers lack. nvcc checks it and NVRTC cannot, so to keep it would fail a right program. It is set
 //! aside with the host code, and so is one for which that is in doubt.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use super::context::Names;
 use super::declaration::{Declaration, Kind};
 use super::layouts::built_in_alignment;
 use super::specifiers::is_builtin_type;
@@ -22,8 +23,6 @@ const KEYWORDS: &str = "\
     explicit false final for friend host if inline mutable nodiscard noexcept not nullptr operator or override \
     packed private protected public reinterpret_cast requires return sizeof static static_assert static_cast \
     struct switch template this true typedef typename union using virtual volatile while";
-
-type Names<'a> = HashSet<&'a str>;
 
 /// The text as it would be if every assertion of the user's were kept.
 pub(super) struct Trial<'r, 'a> {

@@ -8,7 +8,7 @@ use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 use super::treatment::STREAMS;
 
-type Names<'a> = HashSet<&'a str>;
+pub(super) type Names<'a> = HashSet<&'a str>;
 
 /// Scopes are ignored, so a name may be in several of these.
 #[derive(Default)]

@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Summary;
-use super::context::Context;
+use super::context::{Context, Names};
 use super::declaration::{Declaration, Kind, Template};
 use super::declarator::DeclaratorTokens;
 use super::edits::Edits;
@@ -22,8 +22,6 @@ const STORAGE: [&str; 5] = ["static", "extern", "inline", "thread_local", "const
 
 /// The namespace of the undefined functions that stand for host functions with static variables.
 const UNDEFINED: &str = "__rtc_host";
-
-type Names<'a> = HashSet<&'a str>;
 
 /// What the user's declarations say about each name.
 #[derive(Default)]

@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 
 /// NVRTC reads these two headers of its own before and after all of the program.
-const FIRST: &str = "__nv_nvrtc_builtin_header.h";
+pub(crate) const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 const LAST: &str = "__nv_name_map";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,10 +28,10 @@ pub(crate) struct Listing {
 impl Listing {
     pub(crate) fn parse(text: &str) -> Self {
         let mut lines: Vec<_> = text.lines().collect();
-        let has_first = lines.first() == Some(&FIRST);
+        let has_first = lines.first() == Some(&BUILT_IN_HEADER);
         let has_last = lines.last() == Some(&LAST);
         // A source that includes itself has the last one twice.
-        lines.retain(|&line| line != FIRST && line.trim_start() != LAST);
+        lines.retain(|&line| line != BUILT_IN_HEADER && line.trim_start() != LAST);
 
         let mut listing = Self {
             entries: Vec::new(),
@@ -68,7 +68,7 @@ mod tests {
 
     #[test]
     fn a_whole_listing_gives_each_header_and_its_depth() {
-        let listing = Listing::parse(&format!("{FIRST}\na.h\n in c/b.h\nc.h\n{LAST}\n"));
+        let listing = Listing::parse(&format!("{BUILT_IN_HEADER}\na.h\n in c/b.h\nc.h\n{LAST}\n"));
         assert!(listing.is_whole);
         let entries = listing.entries.iter();
         let found: Vec<_> = entries.map(|entry| (entry.depth, &*entry.path)).collect();
@@ -79,9 +79,9 @@ mod tests {
     fn a_listing_with_a_part_missing_is_not_whole() {
         for text in [
             String::new(),
-            format!("{FIRST}\na.h\n"),
+            format!("{BUILT_IN_HEADER}\na.h\n"),
             format!("a.h\n{LAST}\n"),
-            format!("{FIRST}\na.h\n  c.h\n{LAST}\n"),
+            format!("{BUILT_IN_HEADER}\na.h\n  c.h\n{LAST}\n"),
         ] {
             assert!(!Listing::parse(&text).is_whole, "{text}");
         }

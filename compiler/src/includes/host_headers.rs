@@ -64,7 +64,7 @@ pub(crate) fn is_predefined(name: &str) -> bool {
     NAMES.contains(name)
 }
 
-fn macros_in(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn macros_in(text: &str) -> impl Iterator<Item = &str> {
     let definitions = text
         .lines()
         .filter_map(|line| line.strip_prefix("#define "));

@@ -224,6 +224,12 @@ impl Roots {
         self.0.iter()
     }
 
+    /// Whether `path`, as NVRTC spells it, lies under one of the toolkit's folders.
+    pub(crate) fn is_in_toolkit(&self, path: &str) -> bool {
+        self.iter()
+            .any(|root| root.kind == RootKind::Toolkit && path.starts_with(&root.prefix))
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.0.len()
     }

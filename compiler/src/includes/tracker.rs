@@ -450,8 +450,7 @@ impl<'a> Tracker<'a> {
         self.embedded_roots.extend(recorded);
     }
 
-    /// The manifest so far.
-    pub(crate) fn manifest(&self) -> Manifest {
+    fn manifest(&self) -> Manifest {
         let roots = &self.dependencies.unit.roots;
         let mut manifest = Manifest {
             observations: self.observations.clone(),

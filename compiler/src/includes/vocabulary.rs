@@ -15,11 +15,7 @@ pub(crate) fn has_macro(name: &str) -> bool {
     static MACROS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         let mut names = HashSet::from([COUNTER]);
         for text in texts() {
-            for line in text.lines() {
-                if let Some(definition) = line.strip_prefix("#define ") {
-                    names.extend(definition.split([' ', '(']).next());
-                }
-            }
+            names.extend(host_headers::macros_in(text));
         }
         names
     });

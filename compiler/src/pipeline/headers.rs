@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+use crate::formats::listing::BUILT_IN_HEADER;
 use crate::formats::log::{Headers, Provider, SourceFile, UsersLine};
 use crate::includes::header_set::{self, HeaderSet};
 use crate::includes::host_headers;
@@ -12,9 +13,6 @@ use crate::includes::scan::Scan;
 use crate::includes::text::names::{folder_of, normalised};
 use crate::includes::toolkit_headers::ToolkitHeader;
 use crate::includes::unit::Unit;
-
-/// NVRTC has this header in its memory.
-const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 
 /// How the names start of the headers that this crate makes up.
 const OWN_PREFIX: &str = "__rtc_";

@@ -3,9 +3,8 @@
 use rtc_image::demangle_all;
 
 use crate::Diagnostic;
+use crate::formats::listing::BUILT_IN_HEADER;
 use crate::formats::log::{diagnostics, missing_header};
-
-pub(super) const BUILT_IN_HEADER: &str = "__nv_nvrtc_builtin_header.h";
 
 /// NVRTC gives a preprocessor's warnings only if there is an error too, so each run ends with one,
 /// under this name for its file.

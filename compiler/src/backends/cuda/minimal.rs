@@ -6,9 +6,9 @@
 
 use rtc::Version;
 
-use super::causes::BUILT_IN_HEADER;
 use super::runner::Runner;
 use crate::backends::options::has_named;
+use crate::formats::listing::BUILT_IN_HEADER;
 use rtc_slicer::lexer::{Lexer, Token};
 use rtc_slicer::splices::Joined;
 

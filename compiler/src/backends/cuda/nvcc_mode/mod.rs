@@ -171,14 +171,15 @@ impl NvccMode<'_, '_> {
         let guess = FpMacros::for_texts(scanned.map(|file| &*file.text));
         let result = self.preprocess_behind(&self.prelude(guess), options);
         let fp_macros = FpMacros::for_texts(self.runner.tracker.users_texts());
-        let prelude = self.prelude(fp_macros);
         if gnu_preprocessor::is_needed(&self.runner.tracker) {
             self.runner.header_use = HeaderUse::None(NoHeader::NeedsGnuPreprocessor);
             let options = [options, &[gnu_preprocessor::OPTION.to_owned()]].concat();
-            let prelude = Prelude(gnu_preprocessor::preamble(&self.runner.tracker) + &prelude.0);
+            let prelude = Prelude(
+                gnu_preprocessor::preamble(&self.runner.tracker) + &self.prelude(fp_macros).0,
+            );
             Preprocessed::whole(self.runner, &options, &prelude)
         } else if fp_macros != guess {
-            self.preprocess_behind(&prelude, options)
+            self.preprocess_behind(&self.prelude(fp_macros), options)
         } else {
             result
         }
@@ -198,8 +199,9 @@ impl NvccMode<'_, '_> {
     fn finish(self, result: Result<Artifact>) -> Result<Artifact> {
         let task = self.runner.task;
         let tracker = &mut self.runner.tracker;
-        let (Some(summary), true) = (self.summary, self.has_host_code) else {
-            return result.map_err(|error| failure::blame_thrust(error, tracker));
+        let summary = match self.summary {
+            Some(summary) if self.has_host_code => summary,
+            _ => return result.map_err(|error| failure::blame_thrust(error, tracker)),
         };
         let is_empty =
             !summary.has_kernel && task.expressions.is_empty() && !task.target.relocatable;

@@ -3,9 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use rtc_slicer::lexer::{Lexer, Token};
-use rtc_slicer::splices::Joined;
-
 use super::header::{Contents, HeaderInputs, PrecompiledHeader};
 use super::macros::MacroChanges;
 use super::whole::{self, Output, START};
@@ -19,7 +16,7 @@ use crate::includes::probes::note_probes;
 use crate::includes::scan::directives::Directives;
 use crate::includes::scan::pasting::PROBE_WORDS;
 use crate::includes::scan::shape::Shape;
-use crate::includes::scan::words::mentions;
+use crate::includes::scan::words::{mentions, remove_mentioned};
 use crate::includes::text::names::printable;
 use crate::includes::tracker::Tracker;
 use crate::util::contains;
@@ -57,6 +54,7 @@ pub(in crate::backends::cuda) fn divided(
         prelude,
         deferred: BTreeSet::new(),
     };
+    inputs.deferred = inputs.deferrable(&runner.tracker);
     let header = match find_header(runner, &mut inputs) {
         Some(header) => header,
         None if wanted == Wanted::IfHeavy
@@ -84,16 +82,18 @@ pub(in crate::backends::cuda) fn divided(
 }
 
 /// Looks for a header that defers the request's macros, and then for one that has their values.
-/// Leaves `inputs` as that of the header which it gives.
+/// If it finds the second, `inputs` defers nothing any more.
 fn find_header(
     runner: &mut Runner<'_>,
     inputs: &mut HeaderInputs<'_>,
 ) -> Option<Arc<PrecompiledHeader>> {
-    inputs.deferred = inputs.deferrable(&runner.tracker);
     let mut header = store::find(runner, &inputs.key(runner));
     if header.is_none() && !inputs.deferred.is_empty() {
-        inputs.deferred.clear();
+        let deferred = std::mem::take(&mut inputs.deferred);
         header = store::find(runner, &inputs.key(runner));
+        if header.is_none() {
+            inputs.deferred = deferred;
+        }
     }
     if header.is_some() {
         runner.header_use = HeaderUse::Reused;
@@ -105,7 +105,6 @@ fn make_header(
     runner: &mut Runner<'_>,
     inputs: &mut HeaderInputs<'_>,
 ) -> Result<Arc<PrecompiledHeader>> {
-    inputs.deferred = inputs.deferrable(&runner.tracker);
     let mut made = inputs.make(runner)?;
     if made.needs_deferred {
         inputs.deferred.clear();
@@ -136,10 +135,10 @@ fn may_need_whole_source(rest: &str, tracker: &Tracker<'_>) -> bool {
     let probing = macros_that_probe(tracker);
     let mut words: Vec<_> = probing.iter().map(String::as_str).collect();
     words.extend(PROBE_WORDS);
-    let joined = Joined::new(rest);
-    let mut tokens = Lexer::new(joined.text());
-    tokens.any(|token| matches!(token, Token::Word(word) if words.contains(&word)))
-        || tracker.may_paste(&words)
+    let mut unmentioned = BTreeSet::from_iter(words.iter().copied());
+    let count = unmentioned.len();
+    remove_mentioned(&mut unmentioned, rest);
+    unmentioned.len() < count || tracker.may_paste(&words)
 }
 
 fn is_about_probe(text: &str) -> bool {
@@ -152,23 +151,23 @@ fn macros_that_probe(tracker: &Tracker<'_>) -> BTreeSet<String> {
     if !tracker.users_texts().any(is_about_probe) {
         return probing;
     }
-    let mut users_by_word: HashMap<String, Vec<String>> = HashMap::new();
+    let mut macros_by_word: HashMap<String, Vec<String>> = HashMap::new();
     for text in tracker.users_texts() {
         for definition in Directives::of(text).definitions {
             for word in definition.words {
-                users_by_word
+                macros_by_word
                     .entry(word)
                     .or_default()
                     .push(definition.name.clone());
             }
         }
     }
-    let mut pending: Vec<_> = users_by_word
+    let mut pending: Vec<_> = macros_by_word
         .keys()
         .filter(|word| is_about_probe(word))
         .collect();
     while let Some(word) = pending.pop() {
-        for name in users_by_word.get(word).into_iter().flatten() {
+        for name in macros_by_word.get(word).into_iter().flatten() {
             if probing.insert(name.clone()) {
                 pending.push(name);
             }

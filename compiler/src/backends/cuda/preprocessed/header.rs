@@ -29,8 +29,9 @@ use crate::util::hash::{Digest, digest_of};
 use crate::{ErrorKind, Result};
 
 /// The word shows in the output wherever the macro is expanded, and `@` is an error in any condition.
-const DEFERRED_WORD: &str = "__rtc_deferred";
+pub(super) const DEFERRED_WORD: &str = "__rtc_deferred";
 
+/// Searching a text for up to this many names is faster than reading its directives.
 const FEW_NAMES: usize = 8;
 
 /// The cache stores this, so changing it needs a new `RESULT_VERSION`.
@@ -176,15 +177,8 @@ impl<'a> HeaderInputs<'a> {
     }
 
     fn prelude_text(&self) -> String {
-        let mut text = self.prelude.0.clone();
-        for each in &self.task.unit.macros {
-            if self.deferred.contains(each.name()) {
-                text += &format!("#define {} {DEFERRED_WORD} @\n", each.name());
-            } else if follows_builtins(each) {
-                text += &each.as_directive();
-            }
-        }
-        text
+        self.prelude
+            .with_macros_deferring(self.task, &self.deferred)
     }
 
     fn has_used_deferred(&self, contents: &Contents, log: &str, tracker: &Tracker<'_>) -> bool {
@@ -210,7 +204,6 @@ impl<'a> HeaderInputs<'a> {
         }
         // A directive can paste a macro's value to a name, and leave no trace in the output.
         for text in tracker.toolkit_texts() {
-            // Searching for a few names is faster than reading the directives.
             if (names.len() > FEW_NAMES || names.iter().any(|name| contains(&text, name)))
                 && Directives::of(&text)
                     .words()
@@ -225,6 +218,9 @@ impl<'a> HeaderInputs<'a> {
 
 /// Whether the first error is one that no macro's value has caused.
 fn is_missing_header(log: &str) -> bool {
-    let first = failures(log).into_iter().next();
-    matches!(first.map(|failure| failure.cause), Some(Cause::MissingHeader(name)) if !name.contains(DEFERRED_WORD))
+    let failures = failures(log);
+    match failures.first().map(|first| &first.cause) {
+        Some(Cause::MissingHeader(name)) => !name.contains(DEFERRED_WORD),
+        _ => false,
+    }
 }

@@ -12,11 +12,12 @@ mod store;
 mod weight;
 mod whole;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use rtc_slicer::{Cut, Reference, Settings, Slice, slice};
 
 pub(super) use self::divided::{Divided, Wanted, divided};
+use self::header::DEFERRED_WORD;
 pub(super) use self::macros::built_in_macros;
 pub(super) use self::refusal::place_of;
 use super::call::{self, PRELUDE, in_users_terms};
@@ -26,7 +27,6 @@ use super::{CudaTask, evidence, minimal, options};
 use crate::backends::pieces::Piece;
 use crate::formats::log::{SourceFile, with_original_quotes};
 use crate::includes::header_set::HeaderSet;
-use crate::includes::roots::RootKind;
 use crate::includes::scan::directives::Directives;
 use crate::includes::tracker::Tracker;
 use crate::{Emit, Result};
@@ -57,9 +57,16 @@ struct Rest {
 
 impl Prelude {
     pub(super) fn with_macros(&self, task: &CudaTask) -> String {
+        self.with_macros_deferring(task, &BTreeSet::new())
+    }
+
+    /// The macros that are `deferred` get a value that no code can use unnoticed.
+    fn with_macros_deferring(&self, task: &CudaTask, deferred: &BTreeSet<&str>) -> String {
         let mut text = self.0.clone();
         for each in &task.unit.macros {
-            if options::follows_builtins(each) {
+            if deferred.contains(each.name()) {
+                text += &format!("#define {} {DEFERRED_WORD} @\n", each.name());
+            } else if options::follows_builtins(each) {
                 text += &each.as_directive();
             }
         }
@@ -78,14 +85,11 @@ impl Preprocessed {
         let tracker = &mut runner.tracker;
         let users_files: HashSet<_> = tracker.users_files().map(|file| file.name).collect();
         let is_system_file = |name: &str| {
-            let mut roots = task.unit.roots.iter();
-            let is_in_toolkit =
-                roots.any(|root| root.kind == RootKind::Toolkit && name.starts_with(&root.prefix));
             let is_supplied = || {
                 name == PRELUDE
                     || (reference != Reference::Nvrtc && HeaderSet::Supplied.text(name).is_some())
             };
-            (is_in_toolkit || is_supplied()) && !users_files.contains(name)
+            (task.unit.roots.is_in_toolkit(name) || is_supplied()) && !users_files.contains(name)
         };
         let settings = Settings {
             reference,
@@ -136,8 +140,11 @@ impl Preprocessed {
                 expressions = &task.expressions;
             }
             rest => {
-                let start = rest.as_ref().map_or(0, |rest| rest.start);
-                log += rest.as_ref().map_or("", |rest| &rest.log);
+                let mut start = 0;
+                if let Some(rest) = rest {
+                    start = rest.start;
+                    log += &rest.log;
+                }
                 if options::has_long_lines(&self.text[start..])
                     && options::can_be_brief(&options, runner.release)
                 {

@@ -10,7 +10,6 @@ use crate::backends::cuda::causes::{LAST_ERROR, has_only_incidental, without_inc
 use crate::backends::cuda::output_file::Written;
 use crate::backends::cuda::runner::Runner;
 use crate::formats::listing::Listing;
-use crate::includes::roots::RootKind;
 use crate::includes::toolkit_headers::ToolkitHeader;
 use crate::includes::tracker::Tracker;
 use crate::{Error, ErrorKind, Result};
@@ -79,8 +78,7 @@ fn while_scanning_toolkit<T>(response: &Response, task: &CudaTask, work: impl Fn
     let scan = || {
         let paths: BTreeSet<_> = listing.entries.iter().map(|entry| &entry.path).collect();
         for path in paths {
-            let mut roots = task.unit.roots.iter();
-            if roots.any(|root| root.kind == RootKind::Toolkit && path.starts_with(&root.prefix)) {
+            if task.unit.roots.is_in_toolkit(path) {
                 ToolkitHeader::at(path.as_ref());
             }
         }
