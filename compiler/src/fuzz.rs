@@ -104,7 +104,10 @@ pub fn image(bytes: &[u8]) {
     rtc_image::Symbols::of(bytes);
     rtc_image::constants(bytes);
     rtc_image::calls_through_pointers(bytes);
-    rtc_image::kernels_to_keep(bytes, Arch::real(80).to_image());
+    rtc_image::FatbinForLink::read(bytes, Arch::real(80).to_image());
+    rtc_image::differ_in_dynamic_shared(bytes, &["k"]);
+    rtc_image::lto_ir::options(bytes);
+    rtc_image::lto_ir::with_options(bytes, "-fmad=0");
     rtc_image::tile_ir::has_kernel(&[b"\x7fTileIR\0", bytes].concat());
     ir::declared_version(bytes);
     let _ = match ir::is_text("input", bytes) {

@@ -10,6 +10,7 @@ use rtc::link::{CacheMode, Driver, JitOptions, Linker, Target};
 use rtc_compiler::{Cuda, Emit, Link, Nvvm};
 
 use crate::linkers::relocatable;
+use crate::links;
 use crate::support::*;
 
 const VALUES: [f32; 4] = [1.0, 2.0, 3.0, 4.0];
@@ -497,4 +498,52 @@ mod readme {
         };
         crate::support::alone(use_own_cache, || main().unwrap());
     }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn lto_keeps_the_arithmetic_of_its_inputs() {
+    // The square of 1 + 2⁻¹² is rounded to 1 + 2⁻¹¹, unless the sum is fused with it.
+    let values = [
+        1.0 + 2f32.powi(-12),
+        -(1.0 + 2f32.powi(-11)),
+        f32::MIN_POSITIVE,
+    ];
+    let source = Cuda::new(
+        "k.cu",
+        r#"extern "C" __global__ void k(float* v) { v[0] = v[0] * v[0] + v[1]; v[2] *= 0.5f; }"#,
+    );
+    let fused = 2f32.powi(-24);
+    let subnormal = f32::MIN_POSITIVE / 2.0;
+    for (source, sum, half) in [
+        (source.clone(), fused, subnormal),
+        (source.clone().option("-fmad=false"), 0.0, subnormal),
+        (source.fast_math(true), fused, 0.0),
+    ] {
+        let ir = uncached().compile(source.clone().lto(true)).unwrap();
+        for link in [
+            Link::new().source(source.clone()).lto(true),
+            Link::new().source(source).arch(format!("{}+PTX", arch())),
+            Link::new().image("k", ir.image()),
+        ] {
+            let output = uncached().compile(link).unwrap();
+            assert_eq!(
+                launch(output.image(), "k", 1, &values),
+                [sum, values[1], half]
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_callback_is_inlined_into_lto_ir() {
+    let library = uncached().compile(links::library().lto(true)).unwrap();
+    let link = Link::new().image("library", library.image());
+    let output = uncached().compile(link.source(links::callback())).unwrap();
+    assert!(!links::has_callback(&output));
+    assert_eq!(
+        launch(output.image(), "apply", 4, &VALUES),
+        [2.0, 5.0, 8.0, 11.0]
+    );
 }

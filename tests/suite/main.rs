@@ -4,7 +4,7 @@
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released`, `valgrind`,
 //! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, `since_13_3`,
-//! `make`, `ninja`, and two in `driver`.
+//! `links`, `make`, `ninja`, and two in `driver`.
 
 mod against_gcc;
 mod against_nvcc;
@@ -19,6 +19,7 @@ mod command;
 mod device_runtime;
 mod differential;
 mod facts;
+mod foreign_ir;
 mod gpu;
 mod headers;
 mod hints;
@@ -29,13 +30,13 @@ mod jobs;
 mod layers;
 mod library_headers;
 mod linkers;
+mod links;
 mod maths;
 mod minimal;
 mod modes;
 mod nvcc_options;
 mod nvrtc;
 mod nvvm;
-mod opaque_pointers;
 mod opencl;
 mod platforms;
 mod precompiled;

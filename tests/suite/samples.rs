@@ -192,7 +192,7 @@ fn a_missing_or_repeated_symbol_is_named_with_workers_and_without() {
         if since(12, 0) {
             fails_with(
                 compiler.compile(twice.lto(true)),
-                &["halve(float)", "multiply defined"],
+                &["Multiple definition of 'halve(float)'"],
             );
         }
     }

@@ -114,20 +114,31 @@ fn what_is_printed_only_on_stderr_becomes_an_error() {
 
 fn link_a_duplicate_that_only_stderr_tells_of() {
     let compiler = uncached();
-    // Symbols inside a fatbin cannot be checked beforehand.
+    // Symbols inside a host object cannot be checked beforehand.
     let request = sample("callee.cu").relocatable(true).emit(Emit::Fatbin);
     let callee = compiler.compile(request);
     if !since(12, 4) {
         fails_with(callee, &["no nvFatbin"]);
         return;
     }
-    let callee = callee.unwrap();
+    let folder = Folder::new();
+    folder.write("callee.fatbin", callee.unwrap().image());
+    folder.write(
+        "callee.s",
+        ".section __nv_relfatbin,\"a\"\n.balign 8\n.incbin \"callee.fatbin\"\n",
+    );
+    run(
+        Command::new("cc")
+            .args(["-c", "callee.s"])
+            .current_dir(folder.root()),
+        0,
+    );
+    let callee = std::fs::read(folder.path("callee.o")).unwrap();
     let twice = Link::new()
         .source(sample("caller.cu"))
-        .output("first", &callee)
-        .output("second", &callee)
+        .image("first", &callee)
+        .image("second", &callee)
         .arch(ARCH);
-    let folder = Folder::new();
     let without_workers = Compiler::builder()
         .no_workers()
         .cache_dir(folder.path("cache"))

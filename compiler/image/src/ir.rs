@@ -2,10 +2,11 @@
 
 use rtc::{InputKind, Version};
 
-use crate::{Error, bitcode};
+use crate::{Error, bitcode, data_layout};
 
-/// NVVM's data layout for 64-bit code.
-pub const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
+/// NVVM's data layout for 64-bit code, in the one spelling that every release takes for every arch.
+pub const DATA_LAYOUT: &str = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-\
+    f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64";
 
 /// Whether `bytes` are text, rather than bitcode. An image of any kind is refused.
 pub fn is_text(name: &str, bytes: &[u8]) -> Result<bool, Error> {
@@ -73,18 +74,65 @@ fn target_string<'a>(text: &'a str, what: &str) -> Option<&'a str> {
     })
 }
 
-/// The version in a text module's `!nvvmir.version`.
-pub fn declared_version(module: &[u8]) -> Option<Version> {
-    let text = str::from_utf8(module).ok()?;
+/// The versions in a module's `!nvvmir.version`.
+#[derive(Clone, Copy, Debug)]
+pub struct Versions {
+    /// The IR's.
+    pub ir: Version,
+    /// The debug metadata's, which may be left out.
+    pub debug: Option<Version>,
+}
+
+/// `None` if the text declares no version.
+pub fn declared_versions(text: &str) -> Option<Versions> {
     let node = *metadata_items(text, "!nvvmir.version")?.first()?;
     let mut numbers = Vec::new();
-    for item in metadata_items(text, node)?.iter().take(2) {
-        numbers.push(item.strip_prefix("i32")?.trim().parse().ok()?);
+    for item in metadata_items(text, node)? {
+        let Some(number) = item.strip_prefix("i32") else {
+            break;
+        };
+        numbers.push(number.trim().parse().ok()?);
     }
-    match numbers[..] {
-        [major, minor] => Some(Version::new(major, minor)),
+    let version_at = |start| match numbers.get(start..start + 2)? {
+        &[major, minor] => Some(Version::new(major, minor)),
         _ => None,
+    };
+    Some(Versions {
+        ir: version_at(0)?,
+        debug: version_at(2),
+    })
+}
+
+/// The text with what libNVVM demands, and rustc and clang leave out or spell in their own way: the versions
+/// and the data layout. Its lines keep their numbers.
+pub fn completed(text: &str, ir: Version, debug: Version) -> String {
+    /// No module has so many nodes of its own.
+    const NODE: u32 = 2_000_000_000;
+
+    let mut completed = format!("{text}\n");
+    let layout = target_string(text, "datalayout").unwrap_or_default();
+    if layout != DATA_LAYOUT && data_layout::means_the_same_as_nvvms(layout, text) {
+        completed = with_nvvms_layout(&completed);
     }
+    if metadata_items(text, "!nvvmir.version").is_none() {
+        completed += &format!(
+            "!nvvmir.version = !{{!{NODE}}}\n!{NODE} = !{{i32 {}, i32 {}, i32 {}, i32 {}}}\n",
+            ir.major, ir.minor, debug.major, debug.minor
+        );
+    }
+    completed
+}
+
+/// Newer parsers take a data layout only before the definitions, so it goes at the start of the first line.
+fn with_nvvms_layout(text: &str) -> String {
+    let mut replaced = format!("target datalayout = \"{DATA_LAYOUT}\" ");
+    for line in text.split_inclusive('\n') {
+        match target_string(line, "datalayout") {
+            Some(_) => replaced.push('\n'),
+            None => replaced += line,
+        }
+    }
+    replaced
 }
 
 /// The items of `name = !{…}`.

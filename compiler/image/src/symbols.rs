@@ -1,13 +1,12 @@
 //! The symbols of a cubin or of PTX.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSymbol, SymbolFlags, SymbolKind};
 use rtc::InputKind;
 
-use crate::ptx::{Kind, Linkage, Parser};
-use crate::{Arch, cubin, fatbin};
+use crate::ptx::{Kind, Linkage, Parser, Prototype};
 
 /// The bit in a cubin symbol's `st_other` that marks a kernel.
 const STO_CUDA_ENTRY: u8 = 0x10;
@@ -23,6 +22,8 @@ pub struct Symbols {
     pub weak: BTreeSet<String>,
     /// What another input has to define.
     pub undefined: BTreeSet<String>,
+    /// Those of the symbols that other inputs see or define. Only PTX has them.
+    pub prototypes: BTreeMap<String, Prototype>,
 }
 
 impl Symbols {
@@ -38,22 +39,6 @@ impl Symbols {
             !is_defined && !is_provided_at_load(name)
         });
         Some(symbols)
-    }
-
-    /// The symbols of a fatbin's first cubin or PTX, if it has one.
-    pub fn of_fatbin(fatbin: &[u8]) -> Option<Self> {
-        if InputKind::detect(fatbin)? != InputKind::Fatbin {
-            return None;
-        }
-        let mut symbols = None;
-        // A fault only ends the search.
-        let _ = fatbin::for_each_image(fatbin, |image| {
-            if symbols.is_none() {
-                symbols = Self::of(image.bytes);
-            }
-            Ok(())
-        });
-        symbols
     }
 
     fn of_cubin(image: &[u8]) -> Option<Self> {
@@ -98,40 +83,11 @@ impl Symbols {
                 _ => continue,
             };
             set.insert(name.to_owned());
+            if let Some(prototype) = Prototype::of(&declaration) {
+                symbols.prototypes.insert(name.to_owned(), prototype);
+            }
         }
         symbols
-    }
-}
-
-/// The kernels that a link for `target` has to keep from `input`. Of a fatbin they are those of the
-/// cubin that suits `target` best or, if none does, those of each cubin that is not compressed.
-pub fn kernels_to_keep(input: &[u8], target: Arch) -> BTreeSet<String> {
-    let kernels_of = |image: &[u8]| Symbols::of(image).unwrap_or_default().kernels;
-    if InputKind::detect(input) != Some(InputKind::Fatbin) {
-        return kernels_of(input);
-    }
-    let mut kernels = BTreeSet::new();
-    let mut best_rank = None;
-    let mut best_kernels = BTreeSet::new();
-    // The linker judges whether its input is whole, so a fault only ends the search.
-    let _ = fatbin::for_each_image(input, |image| {
-        let Some(arch) = cubin::arch_of(image.bytes) else {
-            return Ok(());
-        };
-        if !image.was_compressed {
-            kernels.extend(kernels_of(image.bytes));
-        }
-        let rank = Some((arch.number, arch.suffix == target.suffix));
-        if arch.links_into(target) && rank > best_rank {
-            best_rank = rank;
-            best_kernels = kernels_of(image.bytes);
-        }
-        Ok(())
-    });
-    if best_rank.is_some() {
-        best_kernels
-    } else {
-        kernels
     }
 }
 

@@ -27,6 +27,7 @@ mod context;
 mod cut;
 mod declaration;
 mod declarator;
+mod dynamic_shared;
 mod edits;
 mod enums;
 mod extent;
@@ -118,6 +119,8 @@ pub struct Slice {
     pub ends_before_verbatim: bool,
     /// Whether anything was written that the original text lacks.
     pub is_respelled: bool,
+    /// Whether two instantiations may give dynamic shared memory different alignments.
+    pub may_vary_shared_alignment: bool,
     /// What the original text held.
     pub summary: Summary,
 }
@@ -186,6 +189,7 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
 
     let mut edits = Edits::new(tokens.len(), &declarations, &treatments, &is_kept);
 
+    let may_vary_shared_alignment = dynamic_shared::may_vary_alignment(&tokens, &edits);
     let mut summary = Summary {
         launches: launches::in_users_files(&tokens, settings),
         packings: summary::packings(&tokens),
@@ -209,6 +213,7 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
         text: write::text(&tokens, &edits, verbatim_from.unwrap_or(text.len())),
         ends_before_verbatim: verbatim_from.is_some(),
         is_respelled: !edits.insertions.is_empty(),
+        may_vary_shared_alignment,
         summary,
     })
 }

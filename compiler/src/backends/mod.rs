@@ -1,6 +1,7 @@
 //! The four kinds of work. Each is a folder whose task implements [`Backend`], and only this file
 //! names them all.
 
+mod arithmetic;
 mod cuda;
 mod header_store;
 pub(crate) mod identity;
@@ -43,7 +44,7 @@ use crate::{Diagnostic, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RESULT_VERSION: u32 = 8;
+pub(crate) const RESULT_VERSION: u32 = 9;
 
 /// A task is prepared from a request without loading a compiler, and is then run in the caller's process
 /// or in a worker.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rtc::nvfatbin::Fatbin;
-use rtc_image::Symbols;
+use rtc_image::{Symbols, lto_ir};
 
 use crate::model::artifact::{Artifact, Instantiation};
 use crate::model::finding::Finding;
@@ -104,12 +104,12 @@ fn add_to_fatbin(
             }
             fatbin.add_ptx(image, &number, &name, &options.join(" "))
         }
-        Emit::LtoIr => fatbin.add_lto_ir(image, &number, &name, ""),
+        Emit::LtoIr => fatbin.add_lto_ir(image, &number, &name, lto_ir::options(image)),
         _ => fatbin.add_cubin(image, &number, &name),
     }
 }
 
-fn unresolved(symbols: BTreeSet<String>) -> Error {
+pub(super) fn unresolved(symbols: BTreeSet<String>) -> Error {
     let findings = symbols
         .into_iter()
         .map(|symbol| Finding::UnresolvedSymbol { symbol });

@@ -27,6 +27,8 @@ pub(crate) struct Preparation<'a> {
     /// The outputs of the request's [sources](super::sources).
     pub(crate) compiled_sources: Vec<Output>,
     pub(crate) save_source: SaveSource<'a>,
+    /// Whether the request holds several of a sweep's variants.
+    pub(crate) is_for_sweep: bool,
 }
 
 pub(crate) struct Prepared {

@@ -54,6 +54,13 @@ impl Arch {
         self.is_virtual
     }
 
+    pub(crate) fn to_real(self) -> Self {
+        Self {
+            is_virtual: false,
+            ..self
+        }
+    }
+
     pub(crate) fn to_virtual(self) -> Self {
         Self {
             is_virtual: true,

@@ -18,7 +18,8 @@ pub(crate) struct Artifact {
     pub(crate) kernels: Vec<String>,
     /// Several expressions were instantiated, and one of them may have got other code than it would alone.
     /// A kernel that calls through a pointer gets the registers and the memory of every function that it
-    /// could be calling, and one expression can decide the mode of all.
+    /// could be calling, dynamic shared memory has one alignment, PTX loads whole or not at all, and one
+    /// expression can decide the mode of all.
     #[serde(rename = "kernels_share_resources")]
     pub(crate) kernels_affect_one_another: bool,
     #[serde(default)]

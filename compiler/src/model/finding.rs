@@ -72,6 +72,14 @@ pub(crate) enum Finding {
         defined_symbol: String,
         defining_input: String,
     },
+    /// `input` declares `symbol` with other sizes than its definition has.
+    PrototypeMismatch {
+        symbol: String,
+        input: String,
+        declared: String,
+        defining_input: String,
+        defined: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +140,22 @@ impl Finding {
                     demangle_all(defined_symbol)
                 ));
                 error.with_hint(LONG_LONG_HINT)
+            }
+            Self::PrototypeMismatch {
+                symbol,
+                input,
+                declared,
+                defining_input,
+                defined,
+            } => {
+                let symbol = demangle_all(symbol);
+                let message = format!(
+                    "Prototype doesn't match for '{symbol}' in '{input}', first defined in '{defining_input}'"
+                );
+                let mut error = Diagnostic::new(Severity::Error, &message);
+                error.notes.push(format!("it is declared as {declared}"));
+                error.notes.push(format!("it is defined as {defined}"));
+                error.with_hint("give the declaration and the definition the same type")
             }
             Self::LogWasCut => {
                 let message =

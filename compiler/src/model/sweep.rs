@@ -88,6 +88,12 @@ impl Sweep {
         count
     }
 
+    /// Every value of every parameter.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &String> {
+        let listed = self.list.iter().flatten().map(|(_, value)| value);
+        self.grid.iter().flat_map(|axis| &axis.values).chain(listed)
+    }
+
     /// The names and values of the variant at `position`: the listed ones, and then the grid's.
     pub(crate) fn parameters_at(&self, position: usize) -> Vec<(&str, &str)> {
         let mut parameters = Vec::new();

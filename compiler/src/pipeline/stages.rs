@@ -149,6 +149,7 @@ impl Context {
             let preparation = Preparation {
                 machine: &pipeline.machine,
                 compiled_sources,
+                is_for_sweep: self.role == Role::SharedProgram,
                 save_source: &|name, bytes| match &pipeline.cache {
                     Some(cache) => cache.save_source(name, bytes),
                     None => Err(io::Error::other("the cache is turned off")),

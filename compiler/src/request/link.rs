@@ -48,8 +48,8 @@ impl Link {
     }
 
     /// Adds a [`Cuda`](crate::Cuda) or [`Nvvm`](crate::Nvvm) request. It is compiled as relocatable
-    /// code for the link's archs, with the link's typed options added to its own. Its symbols and
-    /// warnings pass to the link's output.
+    /// code for the link's archs, with the link's typed options and its arithmetic added to its own. Its
+    /// symbols and warnings pass to the link's output.
     pub fn source(self, request: impl Into<Request>) -> Self {
         self.input(LinkInput::Request(Box::new(request.into())))
     }
@@ -69,7 +69,8 @@ impl Link {
         self.input(LinkInput::Image(Source::File(path.into())))
     }
 
-    /// Whether to optimise across inputs. It is on anyway if an input is LTO-IR.
+    /// Whether to optimise across inputs. It is on anyway if an input is LTO-IR. The link then compiles
+    /// the arithmetic as its inputs asked, and refuses inputs that disagree.
     pub fn lto(mut self, on: bool) -> Self {
         self.codegen.lto = on;
         self

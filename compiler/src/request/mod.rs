@@ -50,6 +50,16 @@ impl Request {
         }
     }
 
+    /// `None` for OpenCL.
+    pub(crate) fn codegen(&self) -> Option<&Codegen> {
+        match self {
+            Self::Cuda(request) => Some(&request.codegen),
+            Self::Nvvm(request) => Some(&request.codegen),
+            Self::Link(request) => Some(&request.codegen),
+            Self::OpenCl(_) => None,
+        }
+    }
+
     pub(crate) fn common(&self) -> &Common {
         match self {
             Self::Cuda(request) => &request.common,

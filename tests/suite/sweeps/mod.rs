@@ -1,5 +1,6 @@
 //! Sweeps, through the library and through the command.
 
+mod alone;
 mod command;
 mod failures;
 

@@ -4,12 +4,14 @@
 //! `-concat`, one entry is a group of images that were compressed together, and its header goes on with a
 //! header for each member.
 
+mod for_link;
 mod unpack;
 
 use std::collections::HashSet;
 
 use rtc::InputKind;
 
+pub use self::for_link::FatbinForLink;
 use self::unpack::{Compression, Unpacker};
 use crate::budget::Budget;
 use crate::error::Refusal;
@@ -49,8 +51,8 @@ const FLAG_ZSTD: u64 = 0x8000;
 /// One image in a fatbin. It is unpacked, unless it is of a kind that has no facts.
 pub(crate) struct Image<'a> {
     kind: u64,
+    header: &'a [u8],
     pub(crate) bytes: &'a [u8],
-    pub(crate) was_compressed: bool,
 }
 
 struct Reader<Visit> {
@@ -133,8 +135,8 @@ impl<Visit: FnMut(Image<'_>) -> Result<(), Refusal>> Reader<Visit> {
         let unpacked = self.unpack(header, kind, stored)?;
         let image = Image {
             kind,
+            header,
             bytes: unpacked.as_deref().unwrap_or(stored),
-            was_compressed: unpacked.is_some(),
         };
         match kind {
             KIND_GROUP => self.read_group(header, &image),
@@ -181,8 +183,8 @@ impl<Visit: FnMut(Image<'_>) -> Result<(), Refusal>> Reader<Visit> {
             take(&mut unread, padding)?;
             (self.visit)(Image {
                 kind: number_at::<2>(member, KIND_FIELD)?,
+                header: member,
                 bytes: take(&mut unread, number_at::<4>(member, IMAGE_SIZE_FIELD)?)?,
-                was_compressed: group.was_compressed,
             })?;
         }
         if unread.iter().any(|&byte| byte != 0) {

@@ -136,7 +136,7 @@ fn read_shape(tokens: &mut Tokens<'_>) -> Result<Shape, Refusal> {
     })
 }
 
-fn size_of_type(name: &str) -> Result<usize, Refusal> {
+pub(super) fn size_of_type(name: &str) -> Result<usize, Refusal> {
     match name {
         ".texref" | ".samplerref" | ".surfref" => Ok(0),
         ".b8" | ".s8" | ".u8" => Ok(1),

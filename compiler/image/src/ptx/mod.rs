@@ -1,9 +1,13 @@
 //! The declarations of PTX, from which its kernels, its symbols and its constants are all read.
 
+mod dynamic_shared;
 mod kernels;
+mod prototype;
 mod tokens;
 
+pub use self::dynamic_shared::differ_in_dynamic_shared;
 pub(crate) use self::kernels::kernels;
+pub use self::prototype::Prototype;
 use self::tokens::{Tokens, is_name, misplaced};
 use crate::Arch;
 use crate::error::Refusal;
@@ -35,6 +39,8 @@ pub(crate) struct Declaration<'a> {
     pub(crate) name: &'a str,
     /// Whether a function has a body, or a variable a list of values.
     pub(crate) has_block: bool,
+    /// What follows the directive that gives its kind.
+    after_kind: Tokens<'a>,
     after_name: Tokens<'a>,
 }
 
@@ -131,6 +137,7 @@ impl<'a> Parser<'a> {
             }
             token = self.tokens.require()?;
         };
+        let after_kind = self.tokens;
         let name = self.read_name()?;
         let after_name = self.tokens;
         self.skip_to_end_or_block()?;
@@ -139,6 +146,7 @@ impl<'a> Parser<'a> {
             kind,
             name,
             has_block: self.is_in_block,
+            after_kind,
             after_name,
         }))
     }

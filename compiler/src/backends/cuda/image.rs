@@ -30,12 +30,6 @@ pub(super) fn image(compiled: &Compiled, kind: Emit) -> Result<Vec<u8>> {
     Ok(image?)
 }
 
-pub(super) fn calls_through_pointers(compiled: &Compiled) -> bool {
-    compiled
-        .ptx()
-        .is_ok_and(|ptx| rtc_image::calls_through_pointers(ptx.as_bytes()))
-}
-
 fn has_tile_code(compiled: &Compiled) -> bool {
     match compiled.tile_ir() {
         Ok(ir) => tile_ir::has_kernel(&ir),

@@ -24,6 +24,7 @@ mod plan;
 mod preprocessed;
 mod runner;
 pub(super) mod staging;
+mod variants;
 
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,8 @@ pub(crate) struct CudaTask {
     /// Whether a raw option may read or write files, as those for NVRTC's own precompiled headers do.
     pub(crate) has_options_with_effects: bool,
     pub(crate) keeps_ptx: bool,
+    /// Whether the expressions are several variants of a sweep. They get the same image, or an error.
+    pub(crate) has_variants: bool,
 }
 
 impl Backend for CudaTask {
@@ -126,6 +129,7 @@ impl Backend for CudaTask {
             unit,
             options,
             expressions: request.expressions.clone(),
+            has_variants: preparation.is_for_sweep && request.expressions.len() > 1,
             has_line_info,
             denies_host_code: request.deny_host_code,
             is_like_nvcc: request.like_nvcc,

@@ -8,7 +8,7 @@ use rtc_slicer::{Cut, Reference};
 use super::causes::{Cause, failures};
 use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted};
 use super::runner::Runner;
-use super::{evidence, options};
+use super::{evidence, options, variants};
 use crate::backends::pieces::{Piece, assemble};
 use crate::backends::{HeaderUse, NoHeader};
 use crate::includes::scan::shape::Shape;
@@ -73,7 +73,12 @@ impl NvrtcMode<'_, '_> {
         self.runner.tracker.take_findings();
 
         let prelude = self.prelude.with_macros(self.runner.task);
-        let piece = self.runner.compile(options, &prelude, kind);
+        let mut piece = self.runner.compile(options, &prelude, kind);
+        if let Ok(piece) = &mut piece
+            && variants::may_align_dynamic_shared(self.runner.task, &self.runner.tracker)
+        {
+            piece.kernels_affect_one_another |= self.may_vary_shared_alignment(options);
+        }
         if !self.may_ignore_attribute()
             || piece
                 .as_ref()
@@ -117,6 +122,14 @@ impl NvrtcMode<'_, '_> {
                 matches!(failure.cause, Cause::MissingHeader(_) | Cause::HostCode)
                     && evidence::obstacle_of(&failure, self.runner).is_some()
             })
+    }
+
+    fn may_vary_shared_alignment(&mut self, options: &[String]) -> bool {
+        let slice = Preprocessed::whole(self.runner, options, &self.prelude)
+            .and_then(|text| text.slice(self.runner, Reference::Nvrtc, Cut::Everywhere));
+        // The program has compiled, so a text that cannot be sliced is no fault of it.
+        self.runner.tracker.take_findings();
+        slice.map_or(true, |slice| slice.may_vary_shared_alignment)
     }
 
     fn may_ignore_attribute(&self) -> bool {

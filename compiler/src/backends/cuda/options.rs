@@ -80,9 +80,10 @@ pub(super) fn for_piece(
     release: Version,
     seed: u32,
 ) -> Vec<String> {
-    // A real arch would also run the assembler, for a cubin that nobody wants.
+    // A real arch also runs the assembler. That finds a variant which would spoil the others' PTX.
     let arch = match kind {
         Emit::Cubin => arch,
+        Emit::Ptx if task.has_variants => arch.to_real(),
         _ => arch.to_virtual(),
     };
     let mut options = vec![format!("-arch={arch}")];

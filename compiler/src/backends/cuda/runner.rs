@@ -6,11 +6,12 @@ use rtc::nvrtc::{Compiled, Nvrtc};
 use rtc_image::constants;
 
 use super::call::{Call, Printed, Response, in_users_terms};
-use super::image::{calls_through_pointers, image};
+use super::image::image;
 use super::layout::Layout;
 use super::output_file::Written;
 use super::plan::{Conditions, Plan};
-use super::{CudaTask, huge_headers, minimal, opened, options};
+use super::{CudaTask, huge_headers, minimal, opened, options, variants};
+use crate::backends::arithmetic::Arithmetic;
 use crate::backends::options::has_named;
 use crate::backends::pieces::Piece;
 use crate::backends::{HeaderUse, Job, NoHeader, Session};
@@ -20,6 +21,7 @@ use crate::includes::scan::Scan;
 use crate::includes::tracker::Tracker;
 use crate::model::artifact::Instantiation;
 use crate::model::not_cached::NotCached;
+use crate::model::target::Tuning;
 use crate::util::contains;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
@@ -144,7 +146,11 @@ impl<'a> Runner<'a> {
                 symbol: compiled.lowered_name(given)?.to_owned(),
             });
         }
-        let image = image(&compiled, kind)?;
+        let mut image = image(&compiled, kind)?;
+        if kind == Emit::LtoIr {
+            let arithmetic = Arithmetic::of_options(&self.task.options, Tuning::default())?;
+            image = arithmetic.recorded_in(image);
+        }
         self.note_embedded_paths(&image);
         let mut ptx = None;
         if self.task.keeps_ptx {
@@ -156,7 +162,7 @@ impl<'a> Runner<'a> {
             image,
             ptx,
             log,
-            kernels_affect_one_another: symbols.len() > 1 && calls_through_pointers(&compiled),
+            kernels_affect_one_another: variants::show_in_ptx(self.task, &compiled, &symbols, kind),
             symbols,
         })
     }

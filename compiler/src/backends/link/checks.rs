@@ -1,19 +1,29 @@
 //! The faults of a link that nvJitLink passes over, or only prints.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rtc::InputKind;
-use rtc_image::{Symbols, kernels_to_keep};
+use rtc::nvjitlink::Linker;
+use rtc_image::{FatbinForLink, Symbols};
 
-use super::LinkTask;
+use super::{LinkTask, Linking, long_long, newest_arch};
 use crate::backends::Input;
+use crate::formats::log::lacks_device_runtime;
 use crate::model::finding::Finding;
+use crate::toolkit::libraries::Libraries;
 use crate::{Arch, Error, ErrorKind, Result};
 
-/// The symbols of those inputs that are cubins or PTX.
+/// The symbols of a link's inputs, but for those of host objects and libraries.
 pub(super) struct InputSymbols<'a> {
-    by_input: Vec<(&'a str, Symbols)>,
+    inputs: Vec<ReadInput<'a>>,
     has_every_input: bool,
+}
+
+pub(super) struct ReadInput<'a> {
+    pub(super) name: &'a str,
+    pub(super) symbols: Symbols,
+    /// LTO-IR is read before it is optimised, so the link may drop what nothing uses.
+    is_lto_ir: bool,
 }
 
 impl LinkTask {
@@ -21,91 +31,188 @@ impl LinkTask {
     pub(crate) fn can_check_symbols(&self) -> bool {
         // The device runtime's names are reserved, so no other input defines them.
         let inputs = &self.inputs[..self.inputs.len() - usize::from(self.has_device_runtime)];
-        let all_are = |kinds: &[InputKind]| {
-            let mut found = inputs.iter().map(|input| InputKind::detect(&input.bytes));
-            found.all(|kind| kind.is_some_and(|kind| kinds.contains(&kind)))
+        let is_unreadable = |input: &Input| match InputKind::detect(&input.bytes) {
+            Some(InputKind::Object | InputKind::Library) => true,
+            Some(InputKind::Fatbin) => {
+                FatbinForLink::read(&input.bytes, newest_arch(&self.target).to_image()).has_unknown
+            }
+            _ => false,
         };
-        inputs.len() == 1
-            || all_are(&[InputKind::Cubin, InputKind::Ptx])
-            || all_are(&[InputKind::LtoIr])
+        inputs.len() == 1 || !inputs.iter().any(is_unreadable)
     }
 }
 
 impl<'a> InputSymbols<'a> {
-    pub(super) fn of(inputs: &'a [Input]) -> Self {
-        let mut by_input = Vec::new();
-        for input in inputs {
-            if let Some(symbols) = Symbols::of(&input.bytes) {
-                by_input.push((input.name.as_str(), symbols));
+    pub(super) fn of(linking: &Linking<'a>, libraries: &Libraries, arch: Arch) -> Result<Self> {
+        let mut inputs = Vec::new();
+        for input in linking.inputs {
+            let mut is_lto_ir = false;
+            let mut symbols = None;
+            match InputKind::detect(&input.bytes) {
+                Some(InputKind::LtoIr) => is_lto_ir = true,
+                Some(InputKind::Fatbin) => {
+                    let fatbin = read_fatbin(input, arch)?;
+                    is_lto_ir = linking.lto.is_some() && fatbin.lto_options.is_some();
+                    symbols = fatbin.code;
+                }
+                _ => symbols = Symbols::of(&input.bytes),
+            }
+            if is_lto_ir {
+                symbols = None;
+                // An input that is alone has nothing to be compared with. The link reports one that cannot be read.
+                if linking.inputs.len() > 1
+                    && let Ok(ptx) = ptx_of_lto_ir(input, arch, libraries)
+                {
+                    symbols = Symbols::of(ptx.as_bytes());
+                }
+            }
+            if let Some(symbols) = symbols {
+                inputs.push(ReadInput {
+                    name: &input.name,
+                    symbols,
+                    is_lto_ir,
+                });
             }
         }
-        Self {
-            has_every_input: by_input.len() == inputs.len(),
-            by_input,
-        }
+        Ok(Self {
+            has_every_input: inputs.len() == linking.inputs.len(),
+            inputs,
+        })
     }
 
-    /// nvJitLink would only print this fault, and succeed.
-    pub(super) fn check_duplicates(&self) -> Result<()> {
+    /// nvJitLink only prints a second definition, and under LTO it takes a definition of any type.
+    pub(super) fn check_definitions(&self) -> Result<()> {
+        let duplicates = self.duplicates();
+        if !duplicates.is_empty() {
+            let error = Error::new(ErrorKind::Compile, "a symbol is defined twice");
+            return Err(error.with_findings(duplicates));
+        }
+        let mismatches = self.prototype_mismatches();
+        if !mismatches.is_empty() {
+            let error = Error::new(ErrorKind::Compile, "a symbol has two types");
+            return Err(error.with_findings(mismatches));
+        }
+        Ok(())
+    }
+
+    /// Adds the undefined symbols to a linker's error. CUDA 12.8 names them only on standard error.
+    pub(super) fn name_undefined(&self, error: Error) -> Error {
+        // A link that lacks the device runtime is tried again, and nobody sees this error.
+        if error.kind != ErrorKind::Compile || lacks_device_runtime(&error.log) {
+            return error;
+        }
+        let mut findings = Vec::new();
+        if self.has_every_input && !error.log.contains("Undefined reference") {
+            for input in self.inputs.iter().filter(|input| !input.is_lto_ir) {
+                for symbol in &input.symbols.undefined {
+                    if self.definer_of(symbol).is_none() {
+                        findings.push(Finding::UndefinedSymbol {
+                            symbol: symbol.clone(),
+                            input: input.name.to_owned(),
+                        });
+                    }
+                }
+            }
+        }
+        findings.extend(long_long::mismatches(&self.inputs));
+        error.with_findings(findings)
+    }
+
+    /// nvJitLink passes over an input that it has no use for, and calls that a success.
+    pub(super) fn check_kernels_are_kept(
+        &self,
+        kept: &BTreeSet<String>,
+        arch: Arch,
+        needs_kernel: bool,
+    ) -> Result<()> {
+        let has_lost_one = |input: &&ReadInput<'_>| {
+            let mut lost = input.symbols.kernels.difference(kept);
+            lost.any(|kernel| !input.is_lto_ir || input.symbols.strong.contains(kernel))
+        };
+        let what = match self.inputs.iter().find(has_lost_one) {
+            Some(input) => format!("none of the kernels of {}", input.name),
+            None if kept.is_empty() && needs_kernel => "no kernel".to_owned(),
+            None => return Ok(()),
+        };
+        Err(Error::input(format!(
+            "the link gave {what}. Its inputs must be relocatable code for {arch}, with a kernel among them."
+        )))
+    }
+
+    fn duplicates(&self) -> Vec<Finding> {
         let mut first_inputs = HashMap::new();
         let mut findings = Vec::new();
-        for &(input, ref symbols) in &self.by_input {
-            for symbol in &symbols.strong {
-                if let Some(first_input) = first_inputs.insert(symbol, input) {
+        for input in &self.inputs {
+            for symbol in &input.symbols.strong {
+                if let Some(first_input) = first_inputs.insert(symbol, input.name) {
                     findings.push(Finding::DuplicateSymbol {
                         symbol: symbol.clone(),
-                        input: input.to_owned(),
+                        input: input.name.to_owned(),
                         first_input: first_input.to_owned(),
                     });
                 }
             }
         }
-        if findings.is_empty() {
-            return Ok(());
-        }
-        Err(Error::new(ErrorKind::Compile, "a symbol is defined twice").with_findings(findings))
+        findings
     }
 
-    /// Adds the undefined symbols to a linker's error. CUDA 12.8 names them only on standard error.
-    pub(super) fn name_undefined(&self, error: Error) -> Error {
-        if !self.has_every_input
-            || error.kind != ErrorKind::Compile
-            || error.log.contains("Undefined reference")
-        {
-            return error;
-        }
+    fn prototype_mismatches(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for &(input, ref symbols) in &self.by_input {
-            for symbol in &symbols.undefined {
-                if !self.defines(symbol) {
-                    findings.push(Finding::UndefinedSymbol {
+        for input in &self.inputs {
+            for symbol in &input.symbols.undefined {
+                if let Some(declared) = input.symbols.prototypes.get(symbol)
+                    && let Some(definer) = self.definer_of(symbol)
+                    && let Some(defined) = definer.symbols.prototypes.get(symbol)
+                    && declared != defined
+                {
+                    findings.push(Finding::PrototypeMismatch {
                         symbol: symbol.clone(),
-                        input: input.to_owned(),
+                        input: input.name.to_owned(),
+                        declared: declared.to_string(),
+                        defining_input: definer.name.to_owned(),
+                        defined: defined.to_string(),
                     });
                 }
             }
         }
-        error.with_findings(findings)
+        findings
     }
 
-    fn defines(&self, symbol: &str) -> bool {
-        let mut inputs = self.by_input.iter();
-        inputs.any(|(_, symbols)| symbols.strong.contains(symbol) || symbols.weak.contains(symbol))
+    fn definer_of(&self, symbol: &str) -> Option<&ReadInput<'a>> {
+        let strong = self
+            .inputs
+            .iter()
+            .find(|input| input.symbols.strong.contains(symbol));
+        strong.or_else(|| {
+            self.inputs
+                .iter()
+                .find(|input| input.symbols.weak.contains(symbol))
+        })
     }
 }
 
-/// nvJitLink passes over an input that it has no use for, and calls that a success.
-pub(super) fn check_kernels_are_kept(inputs: &[Input], image: &[u8], arch: Arch) -> Result<()> {
-    let kept = Symbols::of(image).unwrap_or_default().kernels;
-    let lost = inputs
-        .iter()
-        .find(|input| !kernels_to_keep(&input.bytes, arch.to_image()).is_subset(&kept));
-    let what = match lost {
-        Some(input) => format!("none of the kernels of {}", input.name),
-        None if kept.is_empty() => "no kernel".to_owned(),
-        None => return Ok(()),
-    };
+/// Refuses a fatbin that has nothing for `arch`.
+fn read_fatbin(input: &Input, arch: Arch) -> Result<FatbinForLink> {
+    let fatbin = FatbinForLink::read(&input.bytes, arch.to_image());
+    if fatbin.code.is_some() || fatbin.lto_options.is_some() || fatbin.has_unknown {
+        return Ok(fatbin);
+    }
+    let mut archs = fatbin.archs.join(", ");
+    if archs.is_empty() {
+        archs = "no arch".to_owned();
+    }
     Err(Error::input(format!(
-        "the link gave {what}. Its inputs must be relocatable code for {arch}, with a kernel among them."
+        "{} has no code for {arch}, but is for {archs}. Build it for {arch}, or link for an arch that it has.",
+        input.name
     )))
+}
+
+/// Only nvJitLink can read the symbols of LTO-IR.
+fn ptx_of_lto_ir(input: &Input, arch: Arch, libraries: &Libraries) -> Result<String> {
+    let arch = format!("-arch={arch}");
+    // NVIDIA does not document the last option, which keeps the functions that no kernel calls.
+    let options = [&arch, "-lto", "-ptx", "-O0", "-Xnvvm=--device-c"];
+    let mut linker = Linker::new(&libraries.nvjitlink()?, &options)?;
+    linker.add_data(InputKind::Any, &*input.bytes, &input.name)?;
+    Ok(linker.complete()?.ptx()?)
 }

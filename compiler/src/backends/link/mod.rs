@@ -3,6 +3,8 @@
 mod checks;
 mod device_runtime;
 mod long_long;
+mod lto;
+mod options;
 mod run;
 
 use bytes::Bytes;
@@ -10,9 +12,11 @@ use rtc::InputKind;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::device_runtime::second_try;
+use self::lto::Ir;
 pub(super) use self::run::Linking;
+use super::arithmetic::Arithmetic;
 use super::identity::{Describer, raw_options};
-use super::options::{Library, Options, for_assembler, without_warning_flags};
+use super::options::{Library, Options, for_assembler, has_named, without_warning_flags};
 use super::{
     Backend, Input, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, WarningLevel,
     roots_of, warnings,
@@ -34,8 +38,8 @@ pub(crate) struct LinkTask {
     /// Whether the last input is the toolkit's device runtime, which the request did not name.
     pub(crate) has_device_runtime: bool,
     pub(crate) roots: Roots,
-    /// Whether to optimise across inputs. The target's `lto` would mean emitting LTO-IR.
-    pub(crate) lto: bool,
+    /// How to compile the inputs that are LTO-IR, if there are any. The target's `lto` would mean emitting LTO-IR.
+    pub(crate) lto: Option<Arithmetic>,
     pub(crate) options: Vec<String>,
     pub(crate) tuning: Tuning,
 }
@@ -72,16 +76,18 @@ impl Backend for LinkTask {
         let setup = machine.setup()?;
         let raw = Options::read_for_ir(Library::NvJitLink, &link.common.options)?;
         let codegen = raw.codegen(&link.codegen)?;
-        let target = target(link, &codegen, machine)?;
-        let mut lto = codegen.lto || target.has_piece(Emit::Ptx);
+        let mut target = target(link, &codegen, machine)?;
+        let mut options = without_warning_flags(&raw.passed);
+        let arithmetic = Arithmetic::take_from(&mut options, codegen.tuning)?;
+        let options = options::for_nvjitlink(&options)?;
+        target.relocatable |= has_named(&options, "r");
         let mut compiled = preparation.compiled_sources.into_iter();
         let mut inputs = Inputs::default();
         let mut images = Vec::new();
         for input in &link.inputs {
             let name = input.name();
             let bytes = match input {
-                LinkInput::Request(request) => {
-                    lto |= asks_for_lto(request);
+                LinkInput::Request(_) => {
                     let output = compiled.next().expect("each source has been compiled");
                     inputs.depend_on(&digest_of_bytes(&output.artifact.image));
                     inputs.linked_outputs.push(output.clone());
@@ -95,10 +101,11 @@ impl Backend for LinkTask {
                     with_clean_ptx(inputs.read(source, limits::LINK_INPUT_BYTES)?)
                 }
             };
-            lto |= InputKind::Any.check(&bytes, &name)? == InputKind::LtoIr;
+            InputKind::Any.check(&bytes, &name)?;
             let name = printable(&name);
             images.push(Input { name, bytes });
         }
+        let lto = lto_arithmetic(link, &images, &codegen, &target, arithmetic)?;
         let device_runtime = device_runtime::input_if_needed(link, &images, &target, setup)?;
         let has_device_runtime = device_runtime.is_some();
         if let Some(archive) = device_runtime {
@@ -118,7 +125,7 @@ impl Backend for LinkTask {
             inputs: images,
             has_device_runtime,
             lto,
-            options: without_warning_flags(&raw.passed),
+            options,
             tuning: link.codegen.tuning,
         };
         Ok(inputs.with_task(Task::Link(task), setup.libraries.clone()))
@@ -138,7 +145,10 @@ impl Backend for LinkTask {
     }
 
     fn warnings(&self, name: &str, artifact: &Artifact) -> Vec<Diagnostic> {
-        let mut found = Vec::from_iter(warnings::of_no_kernel(name, artifact));
+        let mut found = Vec::new();
+        if !self.target.relocatable {
+            found.extend(warnings::of_no_kernel(name, artifact));
+        }
         found.extend(warnings::of_unused_options(
             &self.assembler_options(),
             artifact,
@@ -184,6 +194,11 @@ pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Reques
     let target = target(link, &shared, machine)?;
     // nvJitLink makes PTX only from LTO-IR.
     shared.lto |= target.has_piece(Emit::Ptx);
+    for input in &link.inputs {
+        shared.lto = shared.lto || lto::is_needed_by(input, newest_arch(&target))?;
+    }
+    let arithmetic = Arithmetic::of_options(&raw.passed, shared.tuning)?;
+    shared.tuning.fast_math = arithmetic.fast_math;
     // libNVVM makes no relocatable cubin, so IR goes in as PTX.
     let virtual_archs: Vec<_> = target.archs.iter().map(|arch| arch.to_virtual()).collect();
 
@@ -192,6 +207,7 @@ pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Reques
         let LinkInput::Request(request) = input else {
             continue;
         };
+        let arithmetic_options = arithmetic.for_source(lto::arithmetic_of(request)?);
         let mut request = Request::clone(request);
         let common = match &mut request {
             Request::Cuda(cuda) => {
@@ -209,6 +225,7 @@ pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Reques
                 )));
             }
         };
+        common.options.extend(arithmetic_options);
         common.timeout = common.timeout.or(link.common.timeout);
         if raw.warning_level() == WarningLevel::Errors {
             common.options.push("-Werror=all-warnings".to_owned());
@@ -219,7 +236,7 @@ pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Reques
 }
 
 fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
-    own.lto |= shared.lto || own.emit == Some(Emit::LtoIr);
+    own.lto = shared.lto;
     own.archs = archs.iter().map(Arch::to_string).collect();
     own.emit = None;
     own.relocatable = true;
@@ -232,12 +249,40 @@ fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
     }
 }
 
-fn asks_for_lto(request: &Request) -> bool {
-    match request {
-        Request::Cuda(cuda) => cuda.codegen.lto,
-        Request::Nvvm(nvvm) => nvvm.codegen.lto,
-        _ => false,
+/// The arithmetic for LTO, or `None` if none of the `images` goes through it. They are those of the link's inputs.
+fn lto_arithmetic(
+    link: &Link,
+    images: &[Input],
+    codegen: &Codegen,
+    target: &Target,
+    own: Arithmetic,
+) -> Result<Option<Arithmetic>> {
+    let mut is_wanted = codegen.lto;
+    let mut is_possible = false;
+    let mut stated = Vec::new();
+    for (input, image) in link.inputs.iter().zip(images) {
+        let ir = Ir::of(&image.bytes, newest_arch(target));
+        is_wanted |= matches!(ir, Ir::Only(_));
+        is_possible |= ir != Ir::None;
+        let arithmetic = match (input, ir.options()) {
+            (_, None) => continue,
+            (LinkInput::Request(source), _) => lto::arithmetic_of(source)?,
+            (_, Some(recorded)) => Arithmetic::of_image(recorded)?,
+        };
+        stated.push((image.name.clone(), arithmetic));
     }
+    if target.has_piece(Emit::Ptx) || (is_wanted && is_possible) {
+        return own.agreed_with(&stated).map(Some);
+    }
+    Ok(None)
+}
+
+/// LTO-IR suits its own arch and all later ones, so this arch shows whether an input has any that is of use.
+fn newest_arch(target: &Target) -> Arch {
+    let archs = target.archs.iter().copied();
+    archs
+        .max_by_key(|arch| arch.number)
+        .expect("a target has an arch")
 }
 
 fn target(link: &Link, codegen: &Codegen, machine: &Machine) -> Result<Target> {

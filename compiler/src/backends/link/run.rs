@@ -3,12 +3,14 @@
 use rtc::link::{Driver, JitOptions, Target};
 use rtc::nvjitlink::{Linker, NvJitLink};
 use rtc::{InputKind, Version};
+use rtc_image::Symbols;
 
-use super::checks::{InputSymbols, check_kernels_are_kept};
-use super::{LinkTask, long_long};
+use super::LinkTask;
+use super::checks::InputSymbols;
 use crate::backends::Input;
+use crate::backends::arithmetic::Arithmetic;
 use crate::backends::options::{as_strs, has_named};
-use crate::backends::pieces::{Piece, assemble, with_nul};
+use crate::backends::pieces::{Piece, assemble, unresolved, with_nul};
 use crate::model::artifact::Artifact;
 use crate::model::target::Tuning;
 use crate::toolkit::libraries::Libraries;
@@ -16,9 +18,11 @@ use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 pub(in crate::backends) struct Linking<'a> {
     pub(in crate::backends) inputs: &'a [Input],
-    pub(in crate::backends) lto: bool,
+    pub(in crate::backends) lto: Option<Arithmetic>,
     pub(in crate::backends) options: &'a [String],
     pub(in crate::backends) tuning: Tuning,
+    /// Whether a later link may define what is left undefined.
+    pub(in crate::backends) is_relocatable: bool,
 }
 
 pub(in crate::backends) fn run(task: &LinkTask, libraries: &Libraries) -> Result<Artifact> {
@@ -27,6 +31,7 @@ pub(in crate::backends) fn run(task: &LinkTask, libraries: &Libraries) -> Result
         lto: task.lto,
         options: &task.options,
         tuning: task.tuning,
+        is_relocatable: task.target.relocatable,
     };
     assemble(
         &task.target,
@@ -34,7 +39,6 @@ pub(in crate::backends) fn run(task: &LinkTask, libraries: &Libraries) -> Result
         libraries,
         |arch, kind| linking.run(libraries, arch, kind),
     )
-    .map_err(|error| long_long::explain(error, task, libraries))
 }
 
 impl Linking<'_> {
@@ -44,12 +48,17 @@ impl Linking<'_> {
         arch: Arch,
         kind: Emit,
     ) -> Result<Piece> {
-        let symbols = InputSymbols::of(self.inputs);
-        symbols.check_duplicates()?;
+        let symbols = InputSymbols::of(self, libraries, arch)?;
+        symbols.check_definitions()?;
         let linked = self.with_either_linker(libraries, arch, kind);
         let piece = linked.map_err(|error| symbols.name_undefined(error))?;
+        let linked = Symbols::of(&piece.image).unwrap_or_default();
+        let is_whole = !has_named(self.options, "r");
+        if kind == Emit::Ptx && !self.is_relocatable && !linked.undefined.is_empty() {
+            return Err(symbols.name_undefined(unresolved(linked.undefined).with_log(piece.log)));
+        }
         if !has_named(self.options, "kernels-used")
-            && let Err(error) = check_kernels_are_kept(self.inputs, &piece.image, arch)
+            && let Err(error) = symbols.check_kernels_are_kept(&linked.kernels, arch, is_whole)
         {
             return Err(error.with_log(piece.log));
         }
@@ -61,7 +70,7 @@ impl Linking<'_> {
             Ok(library) => return self.with_nvjitlink(&library, arch, kind),
             Err(missing) => missing,
         };
-        if self.lto || !self.options.is_empty() {
+        if self.lto.is_some() || !self.options.is_empty() {
             return Err(missing);
         }
         match Driver::new() {
@@ -96,7 +105,7 @@ impl Linking<'_> {
 
     fn nvjitlink_options(&self, library: &NvJitLink, arch: Arch, kind: Emit) -> Vec<String> {
         let mut flags = Vec::new();
-        if self.lto {
+        if self.lto.is_some() {
             flags.push("-lto");
         }
         if kind == Emit::Ptx {
@@ -106,9 +115,6 @@ impl Linking<'_> {
             flags.push("-g");
         } else if self.tuning.line_info {
             flags.push("-lineinfo");
-        }
-        if self.tuning.fast_math && self.lto {
-            flags.extend(["-ftz=1", "-prec-div=0", "-prec-sqrt=0"]);
         }
         if library
             .version()
@@ -120,6 +126,9 @@ impl Linking<'_> {
         options.extend(flags.into_iter().map(str::to_owned));
         if let Some(count) = self.tuning.max_registers {
             options.push(format!("-maxrregcount={count}"));
+        }
+        if let Some(arithmetic) = self.lto {
+            options.extend(arithmetic.for_libnvvm());
         }
         options.extend_from_slice(self.options);
         options

@@ -1,10 +1,12 @@
 //! NVVM IR, which libNVVM compiles.
 
+mod mismatch;
 mod run;
 
 use rtc_image::ir;
 use serde::{Deserialize, Serialize};
 
+use super::arithmetic::Arithmetic;
 use super::identity::{Describer, raw_options};
 use super::options::{Library, Options, for_assembler, without_warning_flags};
 use super::{
@@ -26,6 +28,7 @@ pub(crate) struct NvvmTask {
     pub(crate) roots: Roots,
     pub(crate) libdevice: bool,
     pub(crate) options: Vec<String>,
+    pub(crate) arithmetic: Arithmetic,
     /// For the step from PTX to a cubin.
     pub(crate) tuning: Tuning,
 }
@@ -80,6 +83,7 @@ impl Backend for NvvmTask {
         }
         let mut options = typed_options(codegen.tuning);
         options.extend(without_warning_flags(&raw.passed));
+        let arithmetic = Arithmetic::take_from(&mut options, codegen.tuning)?;
 
         inputs.warnings = Vec::from_iter(machine.driver_warning(&codegen, target.emit));
         inputs.not_cached = raw.not_cached;
@@ -97,6 +101,7 @@ impl Backend for NvvmTask {
             modules,
             libdevice: request.libdevice,
             options,
+            arithmetic,
             tuning: codegen.tuning,
         };
         Ok(inputs.with_task(Task::Nvvm(task), libraries.clone()))
@@ -128,6 +133,14 @@ impl Backend for NvvmTask {
     }
 }
 
+impl Input {
+    /// A module's text, or `None` if it is bitcode.
+    fn text(&self) -> Option<&str> {
+        let is_text = ir::is_text(&self.name, &self.bytes).ok()?;
+        str::from_utf8(&self.bytes).ok().filter(|_| is_text)
+    }
+}
+
 /// Reads and checks a module.
 fn read_module(source: &Source, inputs: &mut Inputs) -> Result<Input> {
     let shown = source.name();
@@ -151,9 +164,6 @@ fn read_module(source: &Source, inputs: &mut Inputs) -> Result<Input> {
 
 fn typed_options(tuning: Tuning) -> Vec<String> {
     let mut options = Vec::new();
-    if tuning.fast_math {
-        options.extend(["-ftz=1", "-prec-div=0", "-prec-sqrt=0"]);
-    }
     if tuning.debug {
         options.extend(["-g", "-opt=0"]);
     } else if tuning.line_info {

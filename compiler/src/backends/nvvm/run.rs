@@ -3,19 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use rtc::nvvm::sys::nvvmResult;
 use rtc::nvvm::{Compiled, Nvvm, Program};
 use rtc_image::Symbols;
-use rtc_image::ir::{DATA_LAYOUT, declared_version};
+use rtc_image::ir::{self, DATA_LAYOUT};
 
-use super::NvvmTask;
+use super::{NvvmTask, mismatch};
 use crate::backends::Input;
 use crate::backends::link::Linking;
 use crate::backends::options::as_strs;
 use crate::backends::pieces::{Piece, assemble, with_nul};
 use crate::model::artifact::Artifact;
 use crate::toolkit::libraries::Libraries;
-use crate::{Arch, Emit, Error, ErrorKind, Result};
+use crate::{Arch, Emit, Result};
 
 struct Compilation<'a> {
     task: &'a NvvmTask,
@@ -47,7 +46,7 @@ impl Compilation<'_> {
         let compiled = self
             .program()
             .and_then(|program| self.compile(program, arch, &[]));
-        let compiled = compiled.map_err(|error| self.explain(error))?;
+        let compiled = compiled.map_err(|error| mismatch::explain(error, self.task, &self.nvvm))?;
         let ptx = with_nul(compiled.ptx()?);
         let mut log = compiled.log()?;
         let image = match kind {
@@ -68,8 +67,15 @@ impl Compilation<'_> {
 
     fn program(&self) -> rtc::Result<Program> {
         let mut program = Program::new(&self.nvvm)?;
+        let versions = self.nvvm.ir_version()?;
         for module in &self.task.modules {
-            program.add_module(&*module.bytes, &module.name)?;
+            match module.text() {
+                Some(text) => {
+                    let text = ir::completed(text, versions.ir, versions.debug);
+                    program.add_module(text, &module.name)?;
+                }
+                None => program.add_module(&*module.bytes, &module.name)?,
+            }
         }
         Ok(program)
     }
@@ -81,6 +87,8 @@ impl Compilation<'_> {
         let arch = format!("-arch={}", arch.to_virtual());
         let mut options = vec![arch.as_str()];
         options.extend(extra);
+        let arithmetic = self.task.arithmetic.for_libnvvm();
+        options.extend(as_strs(&arithmetic));
         options.extend(as_strs(&self.task.options));
         program.compile(&options)
     }
@@ -91,7 +99,8 @@ impl Compilation<'_> {
         if !kernels.is_empty() {
             program.add_module(self.module_that_keeps(&kernels)?, "kept kernels")?;
         }
-        Ok(self.compile(program, arch, &["-gen-lto"])?.result()?)
+        let ir = self.compile(program, arch, &["-gen-lto"])?.result()?;
+        Ok(self.task.arithmetic.recorded_in(ir))
     }
 
     fn cubin(&self, arch: Arch, ptx: Vec<u8>) -> Result<Piece> {
@@ -101,9 +110,10 @@ impl Compilation<'_> {
         };
         let linking = Linking {
             inputs: &[input],
-            lto: false,
+            lto: None,
             options: &[],
             tuning: self.task.tuning,
+            is_relocatable: false,
         };
         linking.run(self.libraries, arch, Emit::Cubin)
     }
@@ -129,29 +139,5 @@ impl Compilation<'_> {
             version.major,
             version.minor,
         ))
-    }
-
-    /// libNVVM's own words for the wrong version name neither the module nor both versions.
-    fn explain(&self, error: rtc::Error) -> Error {
-        if error.code() != Some(nvvmResult::NVVM_ERROR_IR_VERSION_MISMATCH.0 as i32) {
-            return error.into();
-        }
-        let Ok(supported) = self.nvvm.ir_version().map(|version| version.ir) else {
-            return error.into();
-        };
-        let mut culprit = "a module does not declare that version in `!nvvmir.version`".to_owned();
-        for module in &self.task.modules {
-            if let Some(version) = declared_version(&module.bytes)
-                && version != supported
-            {
-                culprit = format!("{} is NVVM IR {version}", module.name);
-                break;
-            }
-        }
-        let message = format!(
-            "this toolkit reads NVVM IR {supported}, but {culprit}. IR 1 needs CUDA 11, and IR 2 \
-             needs CUDA 12 or later."
-        );
-        Error::from(error).reworded(ErrorKind::Input, message)
     }
 }

@@ -185,6 +185,12 @@ pub(super) fn as_strs(options: &[String]) -> Vec<&str> {
     options.iter().map(String::as_str).collect()
 }
 
+/// An option's name, without its dashes, and the value that is attached to it.
+pub(super) fn name_and_value(option: &str) -> (&str, Option<&str>) {
+    let Parts { name, value } = split(option);
+    (name, value)
+}
+
 /// Whether one of `options` has this name, whatever its value.
 pub(super) fn has_named(options: &[String], name: &str) -> bool {
     options.iter().any(|option| split(option).name == name)

@@ -27,7 +27,17 @@ const DEVICE_LAUNCH_HINT: &str = "a kernel that launches another needs the devic
     link adds libcudadevrt.a";
 
 const TYPED_POINTERS_HINT: &str = "archs below sm_100 need typed pointers, such as `float*`. \
-    Write those, or compile for sm_100 or later (CUDA 12.8 on), where `ptr` is read too";
+    Write those, or compile for sm_100 or later (CUDA 12.8 on), where `ptr` is read too. Today's rustc \
+    and clang write only `ptr`, so their IR needs such an arch";
+
+const NEWER_LLVM_HINT: &str = "this syntax is from a newer LLVM than libNVVM has for this arch. Archs below \
+    sm_100 get LLVM 7's, so compile for sm_100 or later with the newest toolkit, or build the IR with an older LLVM";
+
+/// Words that newer LLVMs write where older ones take none.
+const NEWER_LLVM_WORDS: &str = "\
+    noundef immarg nofree nosync willreturn mustprogress nocallback memory captures range initializes \
+    writable dead_on_unwind dead_on_return nofpclass nneg disjoint samesign nuw nusw poison freeze fneg splat \
+    contract nocreateundeforpoison dbg_declare dbg_value";
 
 const TILE_HINT: &str = "tile code compiles only to Tile IR: use `emit(Emit::TileIr)` \
     (`--emit tileir`), with CUDA 13.3 or later";
@@ -83,8 +93,8 @@ pub(super) fn hint(diagnostic: &Diagnostic) -> Option<String> {
         hint_for_missing_header(header)
     } else if is_launch_from_a_kernel(&diagnostic.message) {
         DEVICE_LAUNCH_HINT
-    } else if points_at_opaque_pointer(diagnostic) {
-        TYPED_POINTERS_HINT
+    } else if let Some(hint) = hint_for_newer_ir(diagnostic) {
+        hint
     } else if points_at_ignored_tile_kernel(diagnostic) {
         TILE_HINT
     } else if points_at_empty_array(diagnostic) {
@@ -134,14 +144,19 @@ fn is_launch_from_a_kernel(message: &str) -> bool {
         || message.contains("function 'cudaLaunchDevice")
 }
 
-fn points_at_opaque_pointer(diagnostic: &Diagnostic) -> bool {
-    let (Some(line), Some(column)) = (&diagnostic.source_line, diagnostic.column) else {
-        return false;
-    };
-    let before = (column as usize).saturating_sub(1);
-    let rest = line.chars().skip(before);
-    let word: String = rest.take_while(char::is_ascii_alphanumeric).collect();
-    diagnostic.message.contains("expected type") && word == "ptr"
+fn hint_for_newer_ir(diagnostic: &Diagnostic) -> Option<&'static str> {
+    let before = (diagnostic.column? as usize).saturating_sub(1);
+    let rest = diagnostic.source_line.as_ref()?.chars().skip(before);
+    let rest = rest.skip_while(|&c| c == '#');
+    let word = String::from_iter(rest.take_while(|&c| c.is_ascii_alphanumeric() || c == '_'));
+    let is_ir = diagnostic.file.as_ref()?.ends_with(".ll");
+    if word == "ptr" && diagnostic.message.contains("expected type") {
+        Some(TYPED_POINTERS_HINT)
+    } else if is_ir && NEWER_LLVM_WORDS.split(' ').any(|newer| newer == word) {
+        Some(NEWER_LLVM_HINT)
+    } else {
+        None
+    }
 }
 
 /// Where tile code is off, such a kernel passes for a host function or for a variable.

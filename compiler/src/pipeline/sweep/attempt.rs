@@ -33,7 +33,7 @@ impl Attempt {
             }
             Ok(_) => {
                 tracing::info!(
-                    "each variant is compiled alone, since the code calls through pointers or only some may need nvcc's mode"
+                    "each variant is compiled alone, since the code calls through pointers, dynamic shared memory may be aligned in several ways, or only some may need nvcc's mode"
                 );
                 let alone = members.iter().map(|member| vec![member.clone()]);
                 return self.split_into(alone, true);

@@ -6,8 +6,10 @@
 mod attempt;
 mod blame;
 mod deal;
+mod pasting;
 mod program;
 mod space;
+mod unused;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -44,8 +46,8 @@ impl Compiler {
     ///
     /// # Errors
     ///
-    /// Only for a sweep that is malformed or past the [limit](crate::limits::VARIANTS). A variant that
-    /// does not compile has its own error.
+    /// Only for a sweep that is malformed, has a parameter that no file mentions, or is past the
+    /// [limit](crate::limits::VARIANTS). A variant that does not compile has its own error.
     pub fn sweep(&self, sweep: &Sweep) -> Result<Vec<Variant>> {
         let mut variants = Vec::new();
         self.sweep_each(sweep, |variant| variants.push(variant))?;
@@ -67,6 +69,7 @@ impl Compiler {
             start: Instant::now(),
         };
         let _entered = info_span!("sweep", variants = sweep.variant_count()).entered();
+        unused::check_macros(self, &run.space)?;
         let misses = run.look_up();
         let attempts = run.first_attempts(misses);
         run.compile(attempts);

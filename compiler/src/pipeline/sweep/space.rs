@@ -1,8 +1,8 @@
 //! A sweep's variants, as expressions and macros.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::includes::macros::check_one_line;
+use super::pasting::check_value;
 use crate::{Cuda, Error, ErrorKind, Result, Sweep, limits};
 
 /// A sweep that has been checked.
@@ -44,9 +44,7 @@ impl<'a> Space<'a> {
             sweep,
             parts: sweep.expression.as_deref().map(parts_of),
         };
-        // The variants of the grid all have the same names.
-        let grid_size = sweep.variant_count() / sweep.list.len().max(1);
-        for position in (0..sweep.variant_count()).step_by(grid_size) {
+        for position in space.first_of_each_grid() {
             space.check_names(position)?;
         }
         Ok(space)
@@ -81,17 +79,40 @@ impl<'a> Space<'a> {
             return Ok(None);
         };
         let values: HashMap<_, _> = self.sweep.parameters_at(position).into_iter().collect();
-        let mut expression = String::new();
+        let text_of = |part: &Part<'a>| match *part {
+            Part::Text(text) => text,
+            Part::Parameter(name) => values[name],
+        };
+        let expression: String = parts.iter().map(text_of).collect();
+        let mut start = 0;
         for part in parts {
-            match *part {
-                Part::Text(text) => expression += text,
-                Part::Parameter(name) => {
-                    check_value(name, values[name])?;
-                    expression += values[name];
+            let end = start + text_of(part).len();
+            if let Part::Parameter(name) = part {
+                let (before, after) = (&expression[..start], &expression[end..]);
+                check_value(name, &expression[start..end], before, after)?;
+            }
+            start = end;
+        }
+        Ok(Some(expression))
+    }
+
+    /// The names of the parameters that are macros.
+    pub(super) fn macro_names(&self) -> BTreeSet<&'a str> {
+        let mut names = BTreeSet::new();
+        for position in self.first_of_each_grid() {
+            for (name, _) in self.sweep.parameters_at(position) {
+                if !self.is_in_expression(name) {
+                    names.insert(name);
                 }
             }
         }
-        Ok(Some(expression))
+        names
+    }
+
+    /// The variants of the grid all have the same names, so these positions show every name.
+    fn first_of_each_grid(&self) -> impl Iterator<Item = usize> {
+        let grid_size = self.sweep.variant_count() / self.sweep.list.len().max(1);
+        (0..self.sweep.variant_count()).step_by(grid_size)
     }
 
     fn is_in_expression(&self, name: &str) -> bool {
@@ -147,17 +168,6 @@ fn parts_of(expression: &str) -> Vec<Part<'_>> {
 fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-/// A comment would hide the rest of the expression, and an empty value would leave a default in its place.
-fn check_value(name: &str, value: &str) -> Result<()> {
-    check_one_line(&format!("the value of {name}"), value)?;
-    if value.trim().is_empty() || value.contains("//") || value.contains("/*") {
-        return Err(Error::input(format!(
-            "the value of {name}, {value:?}, is empty or has a comment. Give one template argument."
-        )));
-    }
-    Ok(())
 }
 
 #[cfg(test)]

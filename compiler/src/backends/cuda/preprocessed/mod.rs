@@ -171,7 +171,10 @@ impl Preprocessed {
         };
         let own_log = in_users_terms(&call::log_of(&result), &name, &task.unit);
         log += &with_users_lines(&own_log, &runner.tracker);
-        runner.piece_of(result, log, expressions, kind)
+        let mut piece = runner.piece_of(result, log, expressions, kind)?;
+        piece.kernels_affect_one_another |=
+            expressions.len() > 1 && slice.may_vary_shared_alignment;
+        Ok(piece)
     }
 
     fn suits_minimal(&self, runner: &Runner<'_>, slice: &Slice) -> bool {
