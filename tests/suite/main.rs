@@ -33,6 +33,7 @@ mod maths;
 mod minimal;
 mod modes;
 mod nvcc_options;
+mod nvcc_preprocessor;
 mod nvrtc;
 mod nvvm;
 mod opaque_pointers;

@@ -1,12 +1,12 @@
 //! nvcc's flags, given as raw options.
 
-use rtc_compiler::{Cuda, Emit, ErrorKind, Link, Mode, Nvvm};
+use rtc_compiler::{Cuda, Emit, ErrorKind, Link, Mode, Nvvm, Output};
 
 use crate::arch_lists::assert_archs;
 use crate::support::*;
 
 /// Adds each word of `line` as an option, as a shell would divide it.
-fn with(mut request: Cuda, line: &str) -> Cuda {
+pub fn with(mut request: Cuda, line: &str) -> Cuda {
     for word in line.split(' ') {
         request = request.option(word);
     }
@@ -18,7 +18,7 @@ fn with_no_arch(line: &str) -> Cuda {
 }
 
 #[track_caller]
-fn assert_refused(request: Cuda, parts: &[&str]) {
+pub fn assert_refused(request: Cuda, parts: &[&str]) {
     let error = fails_with(in_process().compile(request), parts);
     assert_ne!(error.kind(), ErrorKind::Compile, "NVRTC must not see it");
 }
@@ -29,20 +29,22 @@ fn flags_for_host_code_leave_the_key_as_it_is() {
     let compiler = folder.cached();
     compiler.compile(storing("", 1)).unwrap();
     for line in [
-        "-O3 -g -c -m64 -x cu",
-        "-O 2 --optimize=3 --machine 64",
-        "-ccbin /usr/bin/g++ --compiler-bindir=clang++ --threads 4 -t0",
-        "-Xcompiler -fPIC -Xcompiler=-Wall,-Wextra,-O3 --compiler-options '-fPIC'",
+        "-O0 -g -c -m64 -x cu",
+        "-O 0 --optimize=0 --machine 64",
+        "-ccbin /usr/bin/g++ --compiler-bindir=c++ --threads 4 -t0",
+        "-Xcompiler -g -Xcompiler=-Wall,-Wextra,-O0 --compiler-options '-pipe'",
         "-Xcompiler /MD,/EHsc,/wd4819",
         "-Xfatbin -compress-all -Xfatbin=-compress-all --compress-mode=size",
         "-Xlinker -rpath,/opt -L/opt -L /opt -lcudart --cudart shared",
         "--default-stream legacy -Wno-deprecated-gpu-targets",
-        "-forward-unknown-to-host-compiler -fPIC -Wall",
+        "-forward-unknown-to-host-compiler -pipe -Wall",
+        "-pipe -forward-unknown-to-host-compiler",
+        "-lm -l m -lpthread --library=dl,rt",
     ] {
         let output = compiler.compile(with(storing("", 1), line)).unwrap();
         assert!(output.is_cached(), "{line}");
     }
-    let in_one_string = storing("", 1).option("-Xcompiler \"-fPIC -Wall\"");
+    let in_one_string = storing("", 1).option("-Xcompiler \"-pipe -Wall\"");
     assert!(compiler.compile(in_one_string).unwrap().is_cached());
 }
 
@@ -186,6 +188,7 @@ fn a_flag_with_no_counterpart_says_what_replaces_it() {
         ("-MD", "--depfile"),
         ("-E", "--emit ptx"),
         ("-dlink", "`Link`"),
+        ("-l m,mine", "`Link`"),
         ("-m32", "64-bit"),
         ("-x c++", "`cu`"),
         ("-code=sm_80", "needs -arch"),
@@ -266,7 +269,87 @@ fn the_command_takes_a_pasted_line() {
 }
 
 #[test]
-fn options_for_ptxas_may_be_a_list_with_commas() {
-    let request = sample("saxpy.cu").option("-Xptxas").option("-O3,-v");
-    assert_has(uncached().compile(request).unwrap().log(), &["registers"]);
+fn options_for_ptxas_are_divided_at_commas_and_spaces() {
+    let compiler = uncached();
+    let assembled = |list: &str| {
+        let request = sample("saxpy.cu").option("-Xptxas").option(list);
+        compiler.compile(request).unwrap()
+    };
+    let reference = assembled("-O0,-v");
+    for list in ["-O0 -v", "--opt-level,0,-v", "\"-v --opt-level 0\""] {
+        let output = assembled(list);
+        assert_has(output.log(), &["registers"]);
+        let code = |output| machine_code_of(Output::image(output), "saxpy");
+        assert_eq!(code(&output), code(&reference), "{list}");
+    }
+}
+
+#[test]
+fn ir_takes_options_for_ptxas() {
+    let ir = Nvvm::new("sine.ll", sine()).option("-Xptxas=-v --opt-level,1");
+    let ptx = uncached().compile(ir.clone().arch(PTX_ARCH)).unwrap();
+    assert_has(&ptx.diagnostics()[0], &["-v --opt-level=1", "no effect"]);
+    if since(12, 0) {
+        let cubin = uncached().compile(ir.arch(ARCH)).unwrap();
+        assert_has(cubin.log(), &["registers"]);
+    }
+}
+
+#[test]
+fn a_limit_on_registers_steers_the_optimiser_that_writes_ptx() {
+    let source = r#"extern "C" __global__ void k(float* out, const float* in, int n, int step) {
+        float sums[48] = {};
+        for (int j = 0; j < n; j++) {
+            _Pragma("unroll") for (int i = 0; i < 48; i++)
+                sums[i] += in[int(threadIdx.x) + i * step + j] * in[j * step + i];
+        }
+        _Pragma("unroll") for (int i = 0; i < 48; i++) out[int(threadIdx.x) + i * step] = sums[i];
+    }"#;
+    let compiler = uncached();
+    let request = Cuda::new("k.cu", source).arch(PTX_ARCH);
+    let free = compiler.compile(&request).unwrap();
+    let limited = compiler.compile(request.max_registers(24)).unwrap();
+    assert_ne!(limited.image(), free.image());
+    assert_eq!(limited.diagnostics(), []);
+
+    let ir = Nvvm::new("sine.ll", sine()).arch(PTX_ARCH);
+    for request in [ir.clone().max_registers(24), ir.option("-maxrregcount=24")] {
+        assert_eq!(compiler.compile(request).unwrap().diagnostics(), []);
+    }
+}
+
+#[test]
+fn a_familys_code_may_be_named_without_its_suffix() {
+    if since(12, 9) {
+        let request = with_no_arch("-gencode arch=compute_100f,code=sm_100");
+        assert_archs(in_process().compile(request), "sm_100f");
+    }
+    let specific = with_no_arch("-gencode arch=compute_90a,code=sm_90");
+    assert_refused(specific, &["sm_90", "compute_90a"]);
+}
+
+#[test]
+fn a_value_may_be_the_next_word() {
+    let undefined = storing("__device__ int f();", "f()");
+    let result = in_process().compile(with(undefined, "-rdc false"));
+    fails_with(result, &["nresolved"]);
+
+    if since(12, 9) {
+        let folder = Folder::with_samples(&["saxpy.cu"]);
+        folder.rtc(
+            "compile saxpy.cu --arch 80 -- --fdevice-time-trace trace",
+            0,
+        );
+        assert_has(folder.read("trace.json"), &["traceEvents"]);
+    }
+}
+
+#[test]
+fn char_may_be_said_to_be_signed_where_it_is() {
+    let request = with(storing("", "char(-1) < 0"), "-Xcompiler -fsigned-char");
+    if std::ffi::c_char::MIN == 0 {
+        assert_refused(request, &["-fsigned-char"]);
+    } else {
+        assert_eq!(value_of(&in_process(), request), 1);
+    }
 }

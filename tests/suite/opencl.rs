@@ -349,3 +349,21 @@ fn a_host_may_ignore_its_childrens_signals() {
     }
     assert_eq!(output_record(command)["kernels"], json!(["scale"]));
 }
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn a_raw_definition_may_have_spaces_and_quotes() {
+    let text = "__kernel void k(__global T* p) { *p = N; }";
+    for position in 0..devices().len() {
+        for options in [
+            &["-DT=unsigned int", "-DN=1"][..],
+            &["-D T=\"unsigned int\" -DN=1 + 1 -w"],
+        ] {
+            let mut request = rtc_compiler::OpenCl::new("k.cl", text).device(position);
+            for option in options {
+                request = request.option(*option);
+            }
+            assert_eq!(uncached().compile(request).unwrap().kernels(), ["k"]);
+        }
+    }
+}

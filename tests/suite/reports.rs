@@ -2,24 +2,16 @@
 
 use std::fs;
 
-use rtc_compiler::{Cuda, Emit, Nvvm, Request, Severity};
+use rtc_compiler::{Cuda, Emit, Request, Severity};
 
 use crate::support::*;
 
 #[test]
 fn options_for_the_assembler_get_a_warning_for_ptx() {
-    let requests: [(Request, &str); 4] = [
-        (
-            storing("", 1).option("--maxrregcount").option("32").into(),
-            "-maxrregcount=32",
-        ),
-        (storing("", 1).max_registers(32).into(), "-maxrregcount=32"),
+    let requests: [(Request, &str); 2] = [
         (storing("", 1).option("-Xptxas=-O1").into(), "-O1"),
         (
-            Nvvm::new("sine.ll", sine())
-                .arch(PTX_ARCH)
-                .max_registers(32)
-                .into(),
+            storing("", 1).option("-Xptxas=-maxrregcount=32").into(),
             "-maxrregcount=32",
         ),
     ];
@@ -34,7 +26,7 @@ fn options_for_the_assembler_get_a_warning_for_ptx() {
         assert_has(warning, &[option, "no effect on PTX", "cubin"]);
     }
     let cubin = uncached()
-        .compile(sample("saxpy.cu").max_registers(32))
+        .compile(sample("saxpy.cu").option("-Xptxas=-O1"))
         .unwrap();
     assert!(cubin.diagnostics().is_empty());
 }

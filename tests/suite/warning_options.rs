@@ -16,7 +16,7 @@ fn has_warning(diagnostics: &[Diagnostic]) -> bool {
 fn warned_requests(options: &str) -> Vec<(Request, &'static str)> {
     let mut no_kernel = Cuda::new("k.cu", NO_KERNEL).arch(PTX_ARCH);
     let mut unused = storing(UNUSED, 1);
-    let mut like_nvcc = storing("", 1).like_nvcc(true).max_registers(32);
+    let mut like_nvcc = storing("", 1).like_nvcc(true).option("-Xptxas=-O1");
     let mut ir = Nvvm::new("sine.ll", sine()).arch(PTX_ARCH);
     let mut link = Link::new().source(storing("", 1)).arch(PTX_ARCH);
     let mut link_of_unused = Link::new().source(storing(UNUSED, 1)).arch(ARCH);
@@ -32,10 +32,10 @@ fn warned_requests(options: &str) -> Vec<(Request, &'static str)> {
         (no_kernel.into(), "has no kernel"),
         (unused.into(), "never referenced"),
         (like_nvcc.into(), "no effect on PTX"),
-        (ir.max_registers(32).into(), "no effect on PTX"),
+        (ir.option("-Xptxas=-O1").into(), "no effect on PTX"),
     ];
     if since(12, 0) {
-        requests.push((link.max_registers(32).into(), "no effect on PTX"));
+        requests.push((link.option("-Xptxas=-O1").into(), "no effect on PTX"));
         requests.push((link_of_unused.into(), "never referenced"));
     }
     requests

@@ -119,10 +119,12 @@ impl Describer {
         self.headers(source, headers)?;
 
         let PreprocessorOptions {
-            include_dirs,
+            mut include_dirs,
+            system_include_dirs,
             macros,
             pre_includes,
         } = options;
+        include_dirs.extend(system_include_dirs);
         for definition in macros.into_list() {
             let setting = format!("macro {}", definition.name());
             self.set(&setting, &definition.as_option());
@@ -305,7 +307,7 @@ impl Describer {
     }
 
     /// Adds `value` to the digest, and to no setting.
-    fn add_to_digest(&mut self, value: &impl Serialize) {
+    pub(super) fn add_to_digest(&mut self, value: &impl Serialize) {
         let scoped = (&self.scope, value);
         postcard::to_io(&scoped, &mut self.encoded).expect("a vector has room for any value");
     }

@@ -13,14 +13,18 @@ pub(crate) enum WarningLevel {
     Errors,
 }
 
-/// `options` are those that act only when PTX is assembled.
+/// PTX has no place for those of the library's `options` that are ptxas's.
 pub(super) fn of_unused_options(options: &[String], artifact: &Artifact) -> Option<Diagnostic> {
-    if artifact.emit != Emit::Ptx || options.is_empty() {
+    let mut unused = Vec::new();
+    for option in options {
+        unused.extend(option.strip_prefix("-Xptxas="));
+    }
+    if artifact.emit != Emit::Ptx || unused.is_empty() {
         return None;
     }
     let message = format!(
-        "`max_registers` and ptxas's options have no effect on PTX: {}",
-        options.join(" ")
+        "ptxas's options have no effect on PTX: {}",
+        unused.join(" ")
     );
     let hint = "emit a cubin or a fatbin, or give them to whatever assembles the PTX";
     Some(Diagnostic::new(Severity::Warning, &message).with_hint(hint))

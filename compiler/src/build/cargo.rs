@@ -47,6 +47,7 @@ pub(super) fn watch_folders(
         // Options that cannot be read fail the compile, which reports them.
         if let Ok(options) = Options::read(&request.common.options, &request.code.typed_options) {
             paths.extend(options.preprocessor.include_dirs);
+            paths.extend(options.preprocessor.system_include_dirs);
         }
     }
     if let Ok(toolkit) = compiler.toolkit() {

@@ -210,6 +210,24 @@ impl Roots {
         Ok(())
     }
 
+    /// Adds the user's folders that are searched last, but for those that are searched already.
+    pub(super) fn add_system_dirs(&mut self, folders: &[PathBuf]) {
+        if folders.is_empty() {
+            return;
+        }
+        let mut seen = HashSet::new();
+        for root in &self.0 {
+            if matches!(root.kind, RootKind::IncludeDir | RootKind::Toolkit) {
+                seen.insert(real_path(root.folder()));
+            }
+        }
+        for folder in folders {
+            if seen.insert(real_path(folder)) {
+                self.0.push(Root::on_disk(RootKind::IncludeDir, folder));
+            }
+        }
+    }
+
     /// Adds a folder that is not searched, and gives its position.
     pub(super) fn add_folder(&mut self, folder: &Path) -> usize {
         self.0.push(Root::on_disk(RootKind::Folder, folder));

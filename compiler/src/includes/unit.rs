@@ -56,6 +56,8 @@ pub(crate) enum PreInclude {
 #[derive(Debug, Default)]
 pub(crate) struct PreprocessorOptions {
     pub(crate) include_dirs: Vec<PathBuf>,
+    /// Those of `-isystem`, which are searched after the toolkit's.
+    pub(crate) system_include_dirs: Vec<PathBuf>,
     pub(crate) macros: Macros,
     pub(crate) pre_includes: Vec<String>,
 }
@@ -97,6 +99,7 @@ impl Unit {
 
         let mut roots = Roots::of_source(&code.source);
         roots.add_include_dirs(&options.include_dirs, toolkit_dirs)?;
+        roots.add_system_dirs(&options.system_include_dirs);
         let mut pre_includes = Vec::new();
         for name in options.pre_includes {
             pre_includes.push(pre_include(name, &mut roots));

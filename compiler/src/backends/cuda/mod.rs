@@ -9,6 +9,7 @@
 mod call;
 mod causes;
 mod evidence;
+mod host_compiler;
 mod huge_headers;
 mod image;
 mod layout;
@@ -28,7 +29,7 @@ pub(super) mod staging;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Describer, KEEP_PTX, raw_options};
-use super::options::Options;
+use super::options::{HostFlag, Options};
 use super::{Backend, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, warnings};
 use crate::includes::macros::check_one_line;
 use crate::includes::roots::Roots;
@@ -46,6 +47,7 @@ pub(crate) struct CudaTask {
     pub(crate) unit: Unit,
     /// The typed options and then the raw ones, without the preprocessor's.
     pub(crate) options: Vec<String>,
+    pub(crate) host_flags: Vec<HostFlag>,
     pub(crate) expressions: Vec<String>,
     /// Whether the image has line or debug information, which holds absolute paths.
     pub(crate) has_line_info: bool,
@@ -82,6 +84,10 @@ impl Backend for CudaTask {
         describer.set_flag(KEEP_PTX, *keep_ptx);
         describer.expressions(expressions);
         let codegen = describer.codegen(codegen, &options)?;
+        // These change no image, but can make the request an error.
+        for flag in &options.host_flags {
+            describer.add_to_digest(&flag.spelling);
+        }
         describer.code(code, options.preprocessor)?;
         Ok(Some(codegen))
     }
@@ -125,6 +131,7 @@ impl Backend for CudaTask {
             target,
             unit,
             options,
+            host_flags: raw.host_flags,
             expressions: request.expressions.clone(),
             has_line_info,
             denies_host_code: request.deny_host_code,
@@ -157,10 +164,7 @@ impl Backend for CudaTask {
             found
                 .push(warning.with_hint("a kernel template needs `instantiate` (`--instantiate`)"));
         }
-        found.extend(warnings::of_unused_options(
-            &self.assembler_options(),
-            artifact,
-        ));
+        found.extend(warnings::of_unused_options(&self.options, artifact));
         found
     }
 

@@ -7,7 +7,7 @@
 use super::causes::failures;
 use super::evidence::{self, Condition, Obstacle};
 use super::runner::Runner;
-use super::{CudaTask, nvcc_mode, nvrtc_mode};
+use super::{CudaTask, host_compiler, nvcc_mode, nvrtc_mode};
 use crate::backends::{Job, Outcome, Session};
 use crate::formats::log::error_messages;
 use crate::includes::header_set::HeaderSet;
@@ -47,6 +47,7 @@ pub(super) fn compile(task: &CudaTask, job: &Job, session: &Session) -> Result<O
             None => break result,
         }
     };
+    host_compiler::check(task, &mut choice.runner.tracker)?;
     Ok(choice.finish(result))
 }
 

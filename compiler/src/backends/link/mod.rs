@@ -139,10 +139,7 @@ impl Backend for LinkTask {
 
     fn warnings(&self, name: &str, artifact: &Artifact) -> Vec<Diagnostic> {
         let mut found = Vec::from_iter(warnings::of_no_kernel(name, artifact));
-        found.extend(warnings::of_unused_options(
-            &self.assembler_options(),
-            artifact,
-        ));
+        found.extend(warnings::of_unused_options(&self.options, artifact));
         found
     }
 

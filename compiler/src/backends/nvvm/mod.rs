@@ -115,10 +115,7 @@ impl Backend for NvvmTask {
         if !self.target.relocatable {
             found.extend(warnings::of_no_kernel(name, artifact));
         }
-        found.extend(warnings::of_unused_options(
-            &self.assembler_options(),
-            artifact,
-        ));
+        found.extend(warnings::of_unused_options(&self.options, artifact));
         found
     }
 

@@ -11,7 +11,7 @@ use rtc_image::ir::{DATA_LAYOUT, declared_version};
 use super::NvvmTask;
 use crate::backends::Input;
 use crate::backends::link::Linking;
-use crate::backends::options::as_strs;
+use crate::backends::options::{as_strs, for_assembler, for_libnvvm};
 use crate::backends::pieces::{Piece, assemble, with_nul};
 use crate::model::artifact::Artifact;
 use crate::toolkit::libraries::Libraries;
@@ -81,7 +81,8 @@ impl Compilation<'_> {
         let arch = format!("-arch={}", arch.to_virtual());
         let mut options = vec![arch.as_str()];
         options.extend(extra);
-        options.extend(as_strs(&self.task.options));
+        let own = for_libnvvm(&self.task.options, self.task.tuning.max_registers);
+        options.extend(as_strs(&own));
         program.compile(&options)
     }
 
@@ -99,10 +100,14 @@ impl Compilation<'_> {
             name: self.task.modules[0].name.clone(),
             bytes: ptx.into(),
         };
+        let mut options = Vec::new();
+        for word in for_assembler(&self.task.options, None) {
+            options.push(format!("-Xptxas={word}"));
+        }
         let linking = Linking {
             inputs: &[input],
             lto: false,
-            options: &[],
+            options: &options,
             tuning: self.task.tuning,
         };
         linking.run(self.libraries, arch, Emit::Cubin)

@@ -3,6 +3,7 @@
 mod effects;
 mod nvcc;
 
+pub(crate) use self::nvcc::HostFlag;
 use self::nvcc::NvccFlags;
 pub(super) use self::nvcc::{with_werror_for, without_warning_flags};
 use crate::includes::macros::Macro;
@@ -17,6 +18,7 @@ pub(crate) struct Options {
     /// The other raw options, which go to the library as they are.
     pub(crate) passed: Vec<String>,
     pub(crate) lto: bool,
+    pub(super) host_flags: Vec<HostFlag>,
     /// Set if an option may read or write a file, which a cached result would not do.
     pub(super) not_cached: Option<NotCached>,
     library: Library,
@@ -61,17 +63,18 @@ impl Options {
     /// Each word comes with the position of the raw option that it is from.
     fn read_words<'a>(
         library: Library,
-        words: impl Iterator<Item = (usize, &'a str)>,
+        words: impl Iterator<Item = (usize, &'a str)> + Clone,
         typed: &[TypedOption],
     ) -> Result<Self> {
-        let mut options = Self {
-            library,
-            ..Self::default()
-        };
-        let mut typed = typed.iter().peekable();
         let mut words = words
             .map(|(position, word)| (position, word.trim()))
             .filter(|(_, word)| !word.is_empty());
+        let mut options = Self {
+            library,
+            nvcc: NvccFlags::new(library, words.clone().map(|(_, word)| word)),
+            ..Self::default()
+        };
+        let mut typed = typed.iter().peekable();
         while let Some((position, option)) = words.next() {
             while let Some(earlier) = typed.next_if(|typed| typed.raw_before <= position) {
                 options.add_typed(&earlier.setting)?;
@@ -85,14 +88,10 @@ impl Options {
         Ok(options)
     }
 
-    /// Reads the options of a library that has no preprocessor, and that will refuse any macro.
+    /// Reads the options of a library that has no preprocessor.
     pub(crate) fn read_for_ir(library: Library, raw: &[String]) -> Result<Self> {
         let words = raw.iter().map(String::as_str).enumerate();
-        let mut options = Self::read_words(library, words, &[])?;
-        for each in std::mem::take(&mut options.preprocessor.macros).into_list() {
-            options.passed.push(each.as_option());
-        }
-        Ok(options)
+        Self::read_words(library, words, &[])
     }
 
     /// The request's `typed` settings, with the archs, the kind of image and the LTO that these
@@ -104,12 +103,16 @@ impl Options {
         Ok(codegen)
     }
 
-    /// Whether an option with one of these names is passed, other than as `=false`.
+    /// Whether an option with one of these names is passed, other than with the value `false`.
     pub(super) fn has(&self, names: &[&str]) -> bool {
-        self.passed.iter().any(|option| {
+        for (position, option) in self.passed.iter().enumerate() {
             let Parts { name, value } = split(option);
-            names.contains(&name) && value != Some("false")
-        })
+            let next_word = self.passed.get(position + 1).map(String::as_str);
+            if names.contains(&name) && value.or(next_word) != Some("false") {
+                return true;
+            }
+        }
+        false
     }
 
     fn add_typed(&mut self, setting: &Setting) -> Result<()> {
@@ -147,20 +150,12 @@ impl Options {
             "I" | "include-path" => preprocessor
                 .include_dirs
                 .push(without_quotes(&value()?).into()),
-            "include" | "pre-include" => preprocessor.pre_includes.push(value()?),
-            "D" | "define-macro" => preprocessor.macros.set(Macro::Raw(value()?)),
-            "U" | "undefine-macro" => {
-                preprocessor.macros.set(Macro::Undefined(value()?));
-            }
-            "Xptxas" | "ptxas-options" => {
-                // nvcc divides this list at its commas, and NVRTC does not.
-                for option in value()?.replace(",-", "\n-").lines() {
-                    self.pass(format!("-Xptxas={option}"));
-                }
-            }
             "maxrregcount" if parts.value.is_none() => self.pass(format!("{option}={}", value()?)),
             "dlto" | "dlink-time-opt" | "gen-lto" | "lto" => self.lto = true,
             // Any other library's have been read as nvcc's flags.
+            "include" | "pre-include" => preprocessor.pre_includes.push(value()?),
+            "D" | "define-macro" => preprocessor.macros.set(opencl_definition(value()?)?),
+            "U" | "undefine-macro" => preprocessor.macros.set(Macro::Undefined(value()?)),
             "arch" | "gpu-architecture" | "optix-ir" | "ptx" => {
                 return Err(Error::input(format!(
                     "{option} is not for OpenCL. Pick a device with `device` (`--device`)."
@@ -190,7 +185,7 @@ pub(super) fn has_named(options: &[String], name: &str) -> bool {
     options.iter().any(|option| split(option).name == name)
 }
 
-/// Those of `options` that are for ptxas, and the typed `max_registers`, as ptxas spells them.
+/// Those of `options` that are for ptxas, and the limit on registers, as ptxas spells them.
 pub(super) fn for_assembler(options: &[String], max_registers: Option<u32>) -> Vec<String> {
     let mut words = Vec::new();
     if let Some(count) = max_registers {
@@ -200,11 +195,49 @@ pub(super) fn for_assembler(options: &[String], max_registers: Option<u32>) -> V
         let Parts { name, value } = split(option);
         match (name, value) {
             ("maxrregcount", Some(count)) => words.push(format!("-maxrregcount={count}")),
-            ("Xptxas", Some(list)) => words.push(list.replace(",-", " -")),
+            ("Xptxas", Some(word)) => words.push(word.to_owned()),
             _ => {}
         }
     }
     words
+}
+
+/// `options` as libNVVM takes them. It has no assembler, but its optimiser heeds a limit on registers.
+pub(super) fn for_libnvvm(options: &[String], max_registers: Option<u32>) -> Vec<String> {
+    let mut limit = max_registers.map(|count| count.to_string());
+    let mut own = Vec::new();
+    for option in options {
+        let Parts { name, value } = split(option);
+        match name {
+            "maxrregcount" => limit = value.map(str::to_owned),
+            "Xptxas" => {}
+            _ => own.push(option.clone()),
+        }
+    }
+    if let Some(count) = limit
+        && !has_named(&own, "maxreg")
+    {
+        own.push(format!("-maxreg={count}"));
+    }
+    own
+}
+
+/// A driver would divide a value at its spaces, unless it is in quotes. So such a macro is defined in the
+/// source, as a typed one is.
+fn opencl_definition(text: String) -> Result<Macro> {
+    if let Some((name, value)) = text.split_once('=')
+        && value.contains(char::is_whitespace)
+        && without_quotes(value) == value
+        && without_quotes(&text) == text
+    {
+        let definition = Macro::Typed {
+            name: name.to_owned(),
+            value: value.to_owned(),
+        };
+        definition.check()?;
+        return Ok(definition);
+    }
+    Ok(Macro::Raw(text))
 }
 
 /// The options in `text`, which OpenCL's users are used to writing as one string. A new one starts at

@@ -5,12 +5,12 @@
 
 mod flags;
 mod host;
+mod lists;
 mod target;
 mod warnings;
 
-use std::path::PathBuf;
-
 use self::flags::{Flag, SourceFlag};
+pub(crate) use self::host::HostFlag;
 use self::target::TargetFlags;
 pub(in crate::backends) use self::warnings::{with_werror_for, without_warning_flags};
 use super::{Library, Options, Parts, check_characters, effects, split};
@@ -24,7 +24,6 @@ use crate::{Error, Result};
 pub(super) struct NvccFlags {
     target: TargetFlags,
     host_words: Vec<String>,
-    system_include_dirs: Vec<PathBuf>,
     forwards_to_host_compiler: bool,
 }
 
@@ -36,6 +35,18 @@ struct Given<'a, 'next> {
 }
 
 impl NvccFlags {
+    /// Looks ahead through all the `options`, since forwarding also holds for those before its flag.
+    pub(super) fn new<'a>(library: Library, mut options: impl Iterator<Item = &'a str>) -> Self {
+        let forwards_to_host_compiler = options.any(|option| {
+            let found = flags::find(option, library);
+            matches!(found, Some((Flag::ForwardToHostCompiler, _)))
+        });
+        Self {
+            forwards_to_host_compiler,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn apply_target(&self, codegen: &mut Codegen) -> Result<()> {
         self.target.apply(codegen)
     }
@@ -48,30 +59,26 @@ impl Options {
         option: &'a str,
         next_word: &mut dyn FnMut() -> Option<&'a str>,
     ) -> Result<bool> {
-        let Parts { name, value } = split(option);
-        let mut given = Given {
-            option,
-            attached: value,
-            next_word,
-        };
-        // GCC's spelling, with nothing between the flag and the folder.
-        if let Some(folder) = option.strip_prefix("-isystem")
-            && folder.starts_with(|c| c != '=' && c != ' ')
-        {
-            given.attached = Some(folder);
-            self.add_flag(Flag::Source(SourceFlag::SystemInclude), given)?;
-        } else if let Some(flag) = self.find_flag(name) {
+        if let Some((flag, attached)) = flags::find(option, self.library) {
+            let given = Given {
+                option,
+                attached,
+                next_word,
+            };
             self.add_flag(flag, given)?;
-        } else if !self.is_for_host_compiler(option) {
+        } else if self.is_for_host_compiler(option) {
+            self.nvcc.host_words.push(option.to_owned());
+        } else {
             return Ok(false);
         }
         Ok(true)
     }
 
-    /// Puts the preprocessor's options in nvcc's order: the host compiler's first, and system folders last.
+    /// Puts the preprocessor's options in nvcc's order, in which the host compiler's come first.
     pub(super) fn finish_nvcc_flags(&mut self) -> Result<()> {
         let mut host = PreprocessorOptions::default();
-        host::read(&self.nvcc.host_words, &mut host)?;
+        let left_out = host::read(&self.nvcc.host_words, &mut host)?;
+        self.host_flags.extend(left_out);
         if self.library != Library::Nvrtc
             && !(host.macros.is_empty() && host.include_dirs.is_empty())
         {
@@ -83,19 +90,9 @@ impl Options {
         }
         own.macros = host.macros;
         own.include_dirs.splice(..0, host.include_dirs);
-        let system_dirs = &mut self.nvcc.system_include_dirs;
         own.include_dirs
-            .retain(|folder| !system_dirs.contains(folder));
-        own.include_dirs.append(system_dirs);
+            .retain(|folder| !own.system_include_dirs.contains(folder));
         Ok(())
-    }
-
-    fn find_flag(&self, name: &str) -> Option<Flag> {
-        match self.library {
-            Library::Nvrtc => flags::find_for_nvrtc(name).or_else(|| flags::find(name)),
-            Library::Nvvm | Library::NvJitLink => flags::find(name),
-            Library::OpenCl => None,
-        }
     }
 
     /// CMake has nvcc forward what it does not know, and then writes `-fPIC` with no `-Xcompiler`.
@@ -104,7 +101,7 @@ impl Options {
             && option.starts_with('-')
             && !option.contains(' ')
             && !effects::is_listed(split(option).name)
-            && host::is_host_only(option)
+            && host::macros_of_host_only(option).is_some()
     }
 
     fn add_flag(&mut self, flag: Flag, mut given: Given<'_, '_>) -> Result<()> {
@@ -114,18 +111,38 @@ impl Options {
             Flag::Arch => target.set_arch(given.value()?)?,
             Flag::Code => target.add_codes(given.value()?),
             Flag::GenerateCode => target.add_gencode(given.value()?)?,
-            Flag::Emit(emit) => {
+            Flag::Image(emit) => {
                 given.check_has_no_value()?;
                 target.set_emit(emit)?;
             }
-            Flag::Ignored => given.check_has_no_value()?,
-            Flag::IgnoredWithValue => check_ignored_value(option, given)?,
+            Flag::Ignored | Flag::ForwardToHostCompiler => given.check_has_no_value()?,
+            Flag::IgnoredWithValue => _ = given.value()?,
+            Flag::IgnoredWithOptions => check_is_one_option(option, given.raw_value()?)?,
+            Flag::Machine => {
+                if given.value()? != "64" {
+                    return Err(refused(option, "Device code is always 64-bit."));
+                }
+            }
+            Flag::Libraries => {
+                if !flags::are_host_libraries(given.value()?) {
+                    let remedy = "Leave out a library of host code. Give one of device code to a \
+                                  `Link` (`rtc link`) as an input.";
+                    return Err(refused(option, remedy));
+                }
+            }
+            Flag::HostCompiler => self
+                .host_flags
+                .extend(HostFlag::of_compiler(given.value()?)),
+            Flag::HostOptimisation => self
+                .host_flags
+                .extend(HostFlag::of_optimisation(given.value()?)),
+            Flag::AssemblerOptions => {
+                for each in lists::assembler_options(unquoted(given.raw_value()?)) {
+                    self.pass(format!("-Xptxas={each}"));
+                }
+            }
             Flag::Refused(remedy) => return Err(refused(option, remedy)),
             Flag::HostCompilerOptions => self.nvcc.host_words.extend(given.words()?),
-            Flag::ForwardToHostCompiler => {
-                given.check_has_no_value()?;
-                self.nvcc.forwards_to_host_compiler = true;
-            }
             Flag::FatbinOptions => {
                 for word in given.words()? {
                     if !word.trim_start_matches('-').starts_with("compress") {
@@ -157,6 +174,16 @@ impl Options {
                 given.check_has_no_value()?;
                 self.pass(name.to_owned());
             }
+            SourceFlag::Define => self.define(&lists::one_definition(given.raw_value()?)?),
+            SourceFlag::Undefine => {
+                for name in lists::entries(given.value()?) {
+                    self.preprocessor.macros.set(Macro::Undefined(name));
+                }
+            }
+            SourceFlag::PreInclude => {
+                let names = lists::entries(given.raw_value()?);
+                self.preprocessor.pre_includes.extend(names);
+            }
             SourceFlag::ExtendedLambda => {
                 given.check_has_no_value()?;
                 // The front end is nvcc's, and still has the option that NVRTC does not offer.
@@ -185,8 +212,9 @@ impl Options {
                 }
             }
             SourceFlag::SystemInclude => {
-                let folders = unquoted(given.value()?).split(',').map(PathBuf::from);
-                self.nvcc.system_include_dirs.extend(folders);
+                for folder in lists::entries(unquoted(given.value()?)) {
+                    self.preprocessor.system_include_dirs.push(folder.into());
+                }
             }
             SourceFlag::TemplateDepth => {
                 let Ok(depth) = given.value()?.parse::<u32>() else {
@@ -271,22 +299,6 @@ impl<'a> Given<'a, '_> {
 
     fn needs_value(&self) -> Error {
         Error::input(format!("the option {} needs a value", self.option))
-    }
-}
-
-fn check_ignored_value(option: &str, mut given: Given<'_, '_>) -> Result<()> {
-    match split(option).name {
-        "Xlinker" | "linker-options" | "Xarchive" | "archive-options" => {
-            check_is_one_option(option, given.raw_value()?)
-        }
-        "m" | "machine" => match given.value()? {
-            "64" => Ok(()),
-            _ => Err(refused(option, "Device code is always 64-bit.")),
-        },
-        _ => {
-            given.value()?;
-            Ok(())
-        }
     }
 }
 

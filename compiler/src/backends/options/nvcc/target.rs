@@ -128,7 +128,11 @@ fn arch_of_code(arch: &str, code: &str) -> Result<Arch> {
         )));
     }
     let source_arch: Arch = arch.parse()?;
-    let code_arch: Arch = code.parse()?;
+    let mut code_arch: Arch = code.parse()?;
+    // From a family's PTX nvcc makes the family's cubin, whether or not `code` has the suffix.
+    if source_arch.suffix == Some('f') && code_arch.suffix.is_none() && !code_arch.is_virtual() {
+        code_arch.suffix = source_arch.suffix;
+    }
     if source_arch.to_virtual() != code_arch.to_virtual() {
         let message = format!(
             "{code_arch} cannot be made from the source as it is compiled for {source_arch}, \
