@@ -6,6 +6,7 @@ use std::path::Path;
 use rtc::loader::{Component, Search};
 
 use super::file::{ARCH_VARIABLES, ArchOrigin, KernelFile};
+use super::nvcc_variables;
 use crate::backends::options::Options;
 use crate::backends::variables;
 use crate::{Compiler, Output, Severity};
@@ -21,6 +22,7 @@ pub(super) fn watch_variables(files: &[KernelFile]) {
     let in_key = variables::cuda_names();
     let mut names = vec![DOCS_RS];
     names.extend(Search::VARIABLES);
+    names.extend(nvcc_variables::NAMES);
     names.extend(in_key.iter().map(String::as_str));
     if files
         .iter()

@@ -2,7 +2,8 @@
 
 use std::env;
 
-use crate::{Arch, Cuda, Emit};
+use super::nvcc_variables;
+use crate::{Arch, Cuda, Emit, Result};
 
 /// The variables that give the arch of a file that has none. The first that is set wins.
 pub(super) const ARCH_VARIABLES: [&str; 2] = ["RTC_ARCH", "CUDA_COMPUTE_CAP"];
@@ -26,7 +27,7 @@ pub(super) struct KernelFile {
 
 impl KernelFile {
     /// `request` is as the script left it.
-    pub(super) fn new(module: String, mut request: Cuda) -> Self {
+    pub(super) fn new(module: String, mut request: Cuda) -> Result<Self> {
         let has_ptx_constant = asks_for_ptx(&request);
         let mut arch_origin = ArchOrigin::Script;
         if request.codegen.archs.is_empty() {
@@ -35,12 +36,12 @@ impl KernelFile {
         if let ArchOrigin::Variable { value, .. } = &arch_origin {
             request = request.arch(value);
         }
-        Self {
+        Ok(Self {
             module,
-            request,
+            request: nvcc_variables::apply(request)?,
             arch_origin,
             has_ptx_constant,
-        }
+        })
     }
 
     /// The file's path, as errors spell it.

@@ -35,6 +35,8 @@
 //! | `fn symbol(&str) -> Option<&'static str>` | the [symbol](crate::Output::symbol) of such an expression, or of a kernel's plain name |
 //! | `PTX: &str` | the text, if the script asks for PTX: with [`build_ptx`](Kernels::build_ptx), [`emit`](Cuda::emit) or one `compute_` arch |
 //!
+//! As nvcc does, it adds the flags in `NVCC_PREPEND_FLAGS` and `NVCC_APPEND_FLAGS` to each file's options.
+//!
 //! # Patterns
 //!
 //! A pattern is a file's path inside the folder, with `/` between its parts, or a glob for such paths.
@@ -51,6 +53,7 @@ mod cargo;
 mod failure;
 mod file;
 mod generate;
+mod nvcc_variables;
 mod sources;
 
 use std::collections::HashMap;
@@ -241,7 +244,7 @@ impl<'a> Kernels<'a> {
             if mode == Mode::Ptx {
                 request = emitting_ptx(request, &source.name)?;
             }
-            files.push(KernelFile::new(module, request));
+            files.push(KernelFile::new(module, request)?);
         }
         Ok(files)
     }

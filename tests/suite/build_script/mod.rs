@@ -18,6 +18,8 @@ fn build_script(folder: &Folder) -> Command {
     for variable in ["RTC_ARCH", "CUDA_COMPUTE_CAP", "DOCS_RS"] {
         command.env_remove(variable);
     }
+    command.env_remove("NVCC_PREPEND_FLAGS");
+    command.env_remove("NVCC_APPEND_FLAGS");
     command
 }
 
@@ -274,6 +276,33 @@ fn what_the_files_share_is_reported_once() {
     assert_has_once(&error, "could not compile");
     assert_has(&error, &["a.cu", "b.cu"]);
     assert_lacks(&error, "sound.cu");
+}
+
+#[test]
+fn nvccs_variables_add_flags_before_and_after_the_scripts() {
+    if is_child() {
+        let own = |request: Cuda| request.define("B", 2).option("-DC=2");
+        kernels(&uncached())
+            .configure(|_, request| own(request).dialect(rtc_compiler::Dialect::Cpp14))
+            .build()
+            .unwrap();
+        return;
+    }
+    let folder = Folder::new();
+    let check = "static_assert(A == 1 && B == 2 && C == 3 && __cplusplus == 201402, \"\");";
+    folder.write("kernels/a.cu", storing_source(check, 1));
+    let mut command = build_script(&folder);
+    command.env("NVCC_PREPEND_FLAGS", " -ccbin g++  -DA=1 -std c++11 -DB=1");
+    command.env("NVCC_APPEND_FLAGS", "-DC=3");
+    let watched = [
+        "cargo::rerun-if-env-changed=NVCC_PREPEND_FLAGS\n",
+        "cargo::rerun-if-env-changed=NVCC_APPEND_FLAGS\n",
+    ];
+    assert_has(run(&mut command, 0).stdout, &watched);
+
+    command.env("NVCC_APPEND_FLAGS", "-keep");
+    let error = run(&mut command, 101).stderr;
+    assert_has(error, &["-keep", "NVCC_APPEND_FLAGS"]);
 }
 
 #[test]
