@@ -71,7 +71,7 @@ fn a_variant_that_cannot_be_assembled_stays_out_of_the_others_ptx() {
     let request = Cuda::new("k.cu", source).arch(PTX_ARCH);
     let sweep = Sweep::new(request.clone())
         .instantiate("k<{N}>")
-        .parameter("N", [256, 16384]);
+        .parameter("N", [256, 100000]);
     let folder = Folder::new();
     let compiler = with_workers()
         .jobs(1)
@@ -80,7 +80,7 @@ fn a_variant_that_cannot_be_assembled_stays_out_of_the_others_ptx() {
         .unwrap();
     // The cache's copy of the same program, which nobody assembled, must not stand in for the sweep's.
     compiler
-        .compile(request.instantiate("k<256>").instantiate("k<16384>"))
+        .compile(request.instantiate("k<256>").instantiate("k<100000>"))
         .unwrap();
     for compiler in [in_process(), compiler] {
         for variant in compiler.sweep(&sweep).unwrap() {

@@ -10,7 +10,7 @@ use rtc_image::ir::{self, DATA_LAYOUT};
 use super::{NvvmTask, mismatch};
 use crate::backends::Input;
 use crate::backends::link::Linking;
-use crate::backends::options::as_strs;
+use crate::backends::options::{as_strs, for_assembler, for_libnvvm};
 use crate::backends::pieces::{Piece, assemble, with_nul};
 use crate::model::artifact::Artifact;
 use crate::toolkit::libraries::Libraries;
@@ -87,9 +87,12 @@ impl Compilation<'_> {
         let arch = format!("-arch={}", arch.to_virtual());
         let mut options = vec![arch.as_str()];
         options.extend(extra);
-        let arithmetic = self.task.arithmetic.for_libnvvm();
-        options.extend(as_strs(&arithmetic));
-        options.extend(as_strs(&self.task.options));
+        let mut own = self.task.arithmetic.for_libnvvm();
+        own.extend(for_libnvvm(
+            &self.task.options,
+            self.task.tuning.max_registers,
+        ));
+        options.extend(as_strs(&own));
         program.compile(&options)
     }
 
@@ -108,10 +111,14 @@ impl Compilation<'_> {
             name: self.task.modules[0].name.clone(),
             bytes: ptx.into(),
         };
+        let mut options = Vec::new();
+        for word in for_assembler(&self.task.options, None) {
+            options.push(format!("-Xptxas={word}"));
+        }
         let linking = Linking {
             inputs: &[input],
             lto: None,
-            options: &[],
+            options: &options,
             tuning: self.task.tuning,
             is_relocatable: false,
         };
