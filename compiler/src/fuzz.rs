@@ -114,6 +114,7 @@ pub fn image(bytes: &[u8]) {
 }
 
 fn kernel_facts(image: &[u8]) {
+    let _ = crate::inspect_variables(image);
     let Ok(kernels) = crate::inspect(image) else {
         return;
     };

@@ -48,7 +48,7 @@ pub use model::arch_list::check_arch_list;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
-pub use model::facts::{KernelFacts, inspect};
+pub use model::facts::{KernelFacts, VariableFacts, inspect, inspect_variables};
 pub use model::limits;
 pub use model::mode::Mode;
 pub use model::output::Output;
@@ -62,7 +62,7 @@ pub use pipeline::submit::JobHandle;
 pub use request::{Cuda, Dialect, Link, Nvvm, OpenCl, Request};
 /// The thin layer beneath this crate.
 pub use rtc;
-pub use rtc_image::KernelParameter;
+pub use rtc_image::{KernelParameter, VariableMemory};
 pub use rtc_store::disk::CacheUsage;
 pub use rtc_store::remote::{RemoteCache, RemoteCacheStatus};
 pub use workers::init_workers;

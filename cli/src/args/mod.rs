@@ -59,7 +59,7 @@ pub(crate) enum Command {
     /// Link sources, PTX, cubins, LTO-IR, fatbins and libraries into one image
     #[command(after_help = LINK_EXAMPLES)]
     Link(LinkArgs),
-    /// Show each kernel's registers, memory and parameters, from a cubin, a fatbin or PTX
+    /// Show each kernel's registers, memory and parameters, and the variables, of cubins, fatbins or PTX
     Inspect(InspectArgs),
     /// Show the toolkit, the libraries, the GPUs, the OpenCL devices and the caches
     Info(InfoArgs),
@@ -192,8 +192,9 @@ pub(crate) struct JobArgs {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct InspectArgs {
-    /// The cubin, fatbin or PTX; `-` is standard input
-    pub(crate) image: PathBuf,
+    /// Cubins, fatbins or PTX; `-` is standard input
+    #[arg(required = true, value_name = "IMAGE")]
+    pub(crate) images: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     pub(crate) json: bool,

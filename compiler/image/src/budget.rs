@@ -1,12 +1,12 @@
 //! The limits on what is read from one image. A few kilobytes of a fatbin can describe gigabytes.
 
 use crate::error::Refusal;
-use crate::{Arch, Kernel, KernelParameter};
+use crate::{Arch, Kernel, KernelParameter, plain_name};
 
 /// The bytes that all the entries of a fatbin may unpack to.
 pub(crate) const UNPACKED_BYTES: u64 = 1 << 30;
 
-/// The kernels of an image, on all its archs together.
+/// The kernels of an image, on all its archs together. Its variables have the same limit.
 pub(crate) const KERNELS: usize = 500_000;
 
 /// The bytes that the symbols, the names and the parameters of those kernels may take.
@@ -15,20 +15,25 @@ pub(crate) const FACT_BYTES: usize = 256 << 20;
 /// How much of the limits on facts an image has used.
 #[derive(Default)]
 pub(crate) struct Budget {
-    kernels: usize,
+    symbols: usize,
     bytes: usize,
 }
 
 impl Budget {
     pub(crate) fn new_kernel(&mut self, symbol: &str, arch: Arch) -> Result<Kernel, Refusal> {
-        self.kernels += 1;
+        Ok(Kernel::new(symbol, self.admit(symbol)?, arch))
+    }
+
+    /// Counts one more kernel or variable, and gives its name as C++ spells it.
+    pub(crate) fn admit(&mut self, symbol: &str) -> Result<String, Refusal> {
+        self.symbols += 1;
         // The name is a second copy of a symbol that cannot be demangled, so both must fit beforehand.
-        if self.kernels > KERNELS || symbol.len() > (FACT_BYTES - self.bytes) / 2 {
+        if self.symbols > KERNELS || symbol.len() > (FACT_BYTES - self.bytes) / 2 {
             return Err(Refusal::TooManyFacts);
         }
-        let kernel = Kernel::new(symbol, arch);
-        self.spend(kernel.symbol.capacity() + kernel.name.capacity())?;
-        Ok(kernel)
+        let name = plain_name(symbol).unwrap_or_else(|| symbol.to_owned());
+        self.spend(symbol.len() + name.capacity())?;
+        Ok(name)
     }
 
     pub(crate) fn count_parameters(&mut self, kernel: &Kernel) -> Result<(), Refusal> {
@@ -52,7 +57,7 @@ mod tests {
 
     fn fits_in_100_bytes(kernel: &str) -> bool {
         let mut budget = Budget {
-            kernels: 0,
+            symbols: 0,
             bytes: FACT_BYTES - 100,
         };
         let text = format!(".version 8.0 .target sm_80 .entry {kernel} {{}}");

@@ -80,7 +80,7 @@ impl Refusal {
                 Error::Limit(message)
             }
             Self::TooManyFacts => Error::Limit(format!(
-                "the image is past the limit of {KERNELS} kernels, or of {} MiB of facts about them",
+                "the image is past the limit of {KERNELS} kernels or variables, or of {} MiB of facts about them",
                 FACT_BYTES >> 20
             )),
             Self::OutOfMemory(bytes) => Error::OutOfMemory(bytes),

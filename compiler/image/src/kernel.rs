@@ -1,6 +1,6 @@
 //! What an image tells about each of its kernels.
 
-use crate::{Arch, demangle};
+use crate::Arch;
 
 /// What an image tells about one kernel on one arch. A fact that it does not tell is `None`.
 #[derive(Debug)]
@@ -25,6 +25,10 @@ pub struct Kernel {
     pub min_blocks_per_sm: Option<u32>,
     /// The extents of PTX's `.reqntid`.
     pub required_block_size: Option<[u32; 3]>,
+    /// The arguments of `__cluster_dims__`.
+    pub required_cluster_size: Option<[u32; 3]>,
+    /// The third argument of `__launch_bounds__`.
+    pub max_blocks_per_cluster: Option<u32>,
     /// The bytes that it stores to spill registers.
     pub spill_store_bytes: Option<u64>,
     /// The bytes that it loads to get spilled registers back.
@@ -46,10 +50,10 @@ pub struct KernelParameter {
 
 impl Kernel {
     /// A kernel with no parameters, of which nothing else is known yet.
-    pub(crate) fn new(symbol: &str, arch: Arch) -> Self {
+    pub(crate) fn new(symbol: &str, name: String, arch: Arch) -> Self {
         Self {
             symbol: symbol.to_owned(),
-            name: demangle::plain_name(symbol).unwrap_or_else(|| symbol.to_owned()),
+            name,
             arch,
             registers: None,
             shared_bytes: None,
@@ -58,6 +62,8 @@ impl Kernel {
             max_threads_per_block: None,
             min_blocks_per_sm: None,
             required_block_size: None,
+            required_cluster_size: None,
+            max_blocks_per_cluster: None,
             spill_store_bytes: None,
             spill_load_bytes: None,
         }

@@ -22,16 +22,18 @@ mod ptx;
 mod spills;
 mod symbols;
 pub mod tile_ir;
+mod variable;
 
 pub use arch::Arch;
 pub use constants::constants;
 pub use demangle::{demangle_all, plain_name};
 pub use error::Error;
-pub use inspect::inspect;
+pub use inspect::{inspect, inspect_variables};
 pub use kernel::{Kernel, KernelParameter};
 pub use ptx::calls_through_pointers;
 pub use spills::add_spills;
 pub use symbols::{Symbols, kernels_to_keep, marks_unsupported};
+pub use variable::{Variable, VariableMemory};
 
 use error::Refusal;
 

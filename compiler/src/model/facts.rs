@@ -1,6 +1,6 @@
-//! What an image tells about each of its kernels.
+//! What an image tells about each of its kernels and variables.
 
-use rtc_image::{Kernel, KernelParameter};
+use rtc_image::{Kernel, KernelParameter, VariableMemory};
 
 use crate::{Arch, Error, ErrorKind, Result};
 
@@ -36,6 +36,52 @@ pub fn inspect(image: &[u8]) -> Result<Vec<KernelFacts>> {
     Ok(kernels.into_iter().map(KernelFacts::new).collect())
 }
 
+/// Reads the variables that a cubin, a fatbin or PTX defines, in the order that [`inspect`] gives
+/// kernels in. Those that the compiler made up, as for string literals, are left out.
+///
+/// ```
+/// use rtc_compiler::{VariableMemory, inspect_variables};
+///
+/// let ptx = ".version 8.0 .target sm_80 .const .f32 weights[16];";
+/// let variables = inspect_variables(ptx.as_bytes())?;
+/// assert_eq!(variables[0].memory, VariableMemory::Constant);
+/// assert_eq!(variables[0].bytes, 64);
+/// # Ok::<(), rtc_compiler::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of [`inspect`], whose limits count variables here.
+pub fn inspect_variables(image: &[u8]) -> Result<Vec<VariableFacts>> {
+    let mut variables = Vec::new();
+    for variable in rtc_image::inspect_variables(image)? {
+        variables.push(VariableFacts {
+            symbol: variable.symbol,
+            name: variable.name,
+            arch: Arch::from_image(variable.arch),
+            memory: variable.memory,
+            bytes: variable.bytes,
+        });
+    }
+    Ok(variables)
+}
+
+/// What an image tells about one variable on one arch. It comes from [`inspect_variables`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VariableFacts {
+    /// The name to give `cuModuleGetGlobal`.
+    pub symbol: String,
+    /// The name as C++ spells it: `geo::origin`. It is the symbol if that cannot be demangled.
+    pub name: String,
+    /// An `sm_` arch for machine code, and a `compute_` arch for PTX.
+    pub arch: Arch,
+    /// Where it lives.
+    pub memory: VariableMemory,
+    /// Its size.
+    pub bytes: u64,
+}
+
 /// What an image tells about one kernel on one arch. It comes from [`inspect`] or
 /// from [`Output::facts`](crate::Output::facts), and needs no GPU.
 ///
@@ -57,7 +103,7 @@ pub struct KernelFacts {
     /// memory and the 1 KiB that the system reserves.
     pub shared_bytes: Option<u64>,
     /// The local memory of each thread, which holds its stack and its spills. It is also `None` if the
-    /// compiler found no bound for the stack, as with recursion.
+    /// stack has no bound, as with recursion.
     pub local_bytes: Option<u64>,
     /// The parameters, in order.
     pub parameters: Vec<KernelParameter>,
@@ -67,6 +113,10 @@ pub struct KernelFacts {
     pub min_blocks_per_sm: Option<u32>,
     /// The one block size that the kernel can be launched with, if it has PTX's `.reqntid`.
     pub required_block_size: Option<[u32; 3]>,
+    /// The blocks in x, y and z of each cluster, if the kernel has `__cluster_dims__`.
+    pub required_cluster_size: Option<[u32; 3]>,
+    /// The third argument of `__launch_bounds__`, if the kernel has one.
+    pub max_blocks_per_cluster: Option<u32>,
     /// The bytes that the kernel's own code stores to spill registers to local memory. It is 0 for a
     /// kernel with no local memory. For any other kernel, only an [`Output`](crate::Output) that was
     /// compiled with the option `-Xptxas=-v` tells it.
@@ -89,6 +139,8 @@ impl KernelFacts {
             max_threads_per_block: kernel.max_threads_per_block,
             min_blocks_per_sm: kernel.min_blocks_per_sm,
             required_block_size: kernel.required_block_size,
+            required_cluster_size: kernel.required_cluster_size,
+            max_blocks_per_cluster: kernel.max_blocks_per_cluster,
             spill_store_bytes: kernel.spill_store_bytes,
             spill_load_bytes: kernel.spill_load_bytes,
         }

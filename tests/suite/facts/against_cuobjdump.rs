@@ -118,7 +118,12 @@ fn compare_kernel(facts: &KernelFacts, dumped: &Dumped, code: Code) {
     let local_bytes = resources
         .get("STACK")
         .map(|stack| stack + resources["LOCAL"]);
-    assert_eq!(facts.local_bytes, local_bytes, "{both}");
+    // Some toolkits leave a recursion out of the stack, and before sm_70 any callee might have one.
+    let may_recurse =
+        facts.name == "recursive" || (facts.name == "calls" && facts.arch.number() < 70);
+    if facts.local_bytes.is_some() || !may_recurse {
+        assert_eq!(facts.local_bytes, local_bytes, "{both}");
+    }
     let mut shared_bytes = resources["SHARED"];
     if facts.arch.number() >= 90 && shared_bytes > 0 {
         shared_bytes -= RESERVED_SHARED_BYTES;

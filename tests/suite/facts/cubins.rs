@@ -41,12 +41,78 @@ fn local_memory_holds_the_stacks_of_callees() {
     assert!(local_bytes("calls") >= Some(1200));
 }
 
+const CALLS: &str = r#"
+#define FUNCTION __device__ __noinline__ int
+#define KERNEL extern "C" __global__ void
+FUNCTION leaf(int n) { volatile int held[10]; held[n % 10] = n; return held[2]; }
+FUNCTION middle(int n) { return leaf(n) * leaf(n + 1); }
+FUNCTION itself(int n) { return n < 2 ? n : itself(n - 1) * itself(n - 2) + 1; }
+FUNCTION odd(int n);
+FUNCTION even(int n) { return n ? odd(n - 1) * n + odd(n - 2) : 1; }
+FUNCTION odd(int n) { return n ? even(n - 1) * n + leaf(n) : 0; }
+KERNEL direct(int* p) { volatile int held[100]; held[*p] = 1; *p = itself(*p) + held[3]; }
+KERNEL mutual(int* p) { *p = even(*p) + middle(*p); }
+KERNEL chain(int* p) { *p = middle(*p) + leaf(*p); }
+KERNEL divides(double* p) { *p = sin(*p) / p[1]; }
+"#;
+
+const CALLS_THROUGH_A_TABLE: &str = r#"
+__device__ int step(int n);
+__device__ int stop(int n) { return 1; }
+__device__ int (*table[2])(int) = {stop, step};
+__device__ int step(int n) { return table[n > 1](n - 1) * n; }
+extern "C" __global__ void indirect(int* p) { *p = table[*p > 0](*p); }
+"#;
+
 #[test]
 fn the_stack_of_a_recursion_is_unknown() {
-    let output = compile(kernels_for(ARCH).debug(true));
-    let recursive = output.facts_of("recursive").unwrap();
-    assert!(recursive.registers.is_some());
-    assert_eq!(recursive.local_bytes, None);
+    let mut archs = arch_of_each_layout();
+    archs.push("sm_75");
+    if since(12, 8) {
+        archs.push("sm_120");
+    }
+    for arch in archs {
+        let request = Cuda::new("k.cu", CALLS).arch(arch);
+        for request in [request.clone(), request.debug(true)] {
+            let output = compile(request);
+            let local_bytes = |name| output.facts_of(name).unwrap().local_bytes;
+            assert_eq!(local_bytes("direct"), None, "{arch}");
+            assert_eq!(local_bytes("mutual"), None, "{arch}");
+            assert!(local_bytes("chain") >= Some(40), "{arch}");
+            assert!(local_bytes("divides").is_some(), "{arch}");
+            assert!(output.facts_of("direct").unwrap().registers.is_some());
+        }
+        let output = compile(Cuda::new("k.cu", CALLS_THROUGH_A_TABLE).arch(arch));
+        let indirect = output.facts_of("indirect").unwrap();
+        assert_eq!(indirect.local_bytes, None, "{arch}");
+    }
+}
+
+#[test]
+fn the_stack_of_a_recursion_is_unknown_before_volta_too() {
+    if !since(13, 0) {
+        let output = compile(Cuda::new("k.cu", CALLS).arch("sm_61"));
+        assert_eq!(output.facts_of("direct").unwrap().local_bytes, None);
+        assert!(output.facts_of("divides").unwrap().local_bytes.is_some());
+    }
+}
+
+#[test]
+fn an_extensible_whole_program_has_the_shared_memory_of_its_source() {
+    // Only a program that calls something outside itself is left open for a link.
+    let source = r#"template <int N> __global__ void k(int* p) {
+        __shared__ int tile[N];
+        tile[*p] = 1;
+        __syncthreads();
+        printf("%d", tile[3]);
+    }"#;
+    for arch in arch_of_each_layout() {
+        let request = Cuda::new("k.cu", source).arch(arch).option("-Xptxas=-ewp");
+        let output = compile(request.instantiate("k<100>").instantiate("k<300>"));
+        let shared_bytes = |name| output.facts_of(name).unwrap().shared_bytes;
+        assert_eq!(shared_bytes("k<100>"), Some(400), "{arch}");
+        assert_eq!(shared_bytes("k<300>"), Some(1200), "{arch}");
+    }
 }
 
 /// The number before `label` in the report on one kernel, which leaves out what is 0.

@@ -10,6 +10,7 @@ mod gpu;
 mod growth;
 mod outputs;
 mod ptx;
+mod variables;
 
 use std::sync::LazyLock;
 

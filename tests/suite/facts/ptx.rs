@@ -85,6 +85,39 @@ fn ptx_that_was_written_by_hand_is_read_as_ptxas_reads_it() {
 }
 
 #[test]
+fn parameters_are_placed_as_ptxas_places_them() {
+    let cases = [
+        (".param .u64 .align 16 b", [Some(8), Some(16)]),
+        (".param .b8 .align 32 b[4]", [Some(1), Some(5)]),
+        (".param .align 8 .align 2 .b8 b[2]", [Some(8), Some(10)]),
+        (".align 8 .param .b32 b", [Some(8), Some(12)]),
+        (".param .align 1 .b32 b", [Some(4), Some(8)]),
+        (".param .u64 .ptr .texref b", [Some(8), Some(16)]),
+        // ptxas takes any kernel's parameter of this one's name for a texture.
+        (".param .texref texture", [None, Some(4)]),
+    ];
+    let mut ptx = ".version 7.8\n.target sm_80\n.address_size 64\n".to_owned();
+    for (number, (parameter, _)) in cases.iter().enumerate() {
+        ptx += &format!(
+            ".visible .entry k{number}(.param .u8 a, {parameter}, .param .u8 c) {{ ret; }}\n"
+        );
+    }
+    let mut images = vec![ptx.clone().into_bytes()];
+    // An earlier ptxas refuses `.align` after a type.
+    if since(12, 9) {
+        let cubin = compile(Link::new().image("k.ptx", ptx).arch(ARCH));
+        images.insert(0, cubin.image().to_vec());
+    }
+    for image in images {
+        let kernels = inspect(&image).unwrap();
+        assert_eq!(kernels.len(), cases.len());
+        for (kernel, (parameter, expected)) in kernels.iter().zip(cases) {
+            assert_eq!(offsets(kernel)[1..], expected, "{parameter}");
+        }
+    }
+}
+
+#[test]
 fn the_way_a_file_was_saved_changes_nothing() {
     let expected = inspect(BY_HAND.as_bytes()).unwrap();
     let with_mark = format!("\u{feff}{BY_HAND}");

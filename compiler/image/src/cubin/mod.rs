@@ -7,14 +7,18 @@
 mod arch;
 mod attributes;
 mod parameters;
+mod recursion;
+mod variables;
 
 use std::collections::{HashMap, HashSet};
 
-use object::read::elf::{ElfFile64, SectionHeader};
-use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol};
+use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
+use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 use rtc::InputKind;
 
 use self::parameters::parameters;
+use self::recursion::Callee;
+pub(crate) use self::variables::variables;
 use crate::budget::{Budget, KERNELS};
 use crate::error::Refusal;
 use crate::kernel::threads_in;
@@ -28,6 +32,13 @@ const EIATTR_FRAME_SIZE: u8 = 0x11;
 /// The stack of a kernel and of all that it calls.
 const EIATTR_MIN_STACK_SIZE: u8 = 0x12;
 const EIATTR_REGCOUNT: u8 = 0x2F;
+/// The release of ptxas, as 129 for CUDA 12.9.
+const EIATTR_CUDA_API_VERSION: u8 = 0x37;
+const EIATTR_CTA_PER_CLUSTER: u8 = 0x3D;
+const EIATTR_MAX_CLUSTER_RANK: u8 = 0x3F;
+
+/// The type of ELF file that `-ewp` gives, which the driver links when it loads it.
+const ET_EXTENSIBLE: u16 = 0xFF00;
 
 const UNBOUNDED_STACK: u32 = u32::MAX;
 
@@ -54,6 +65,9 @@ struct Usage {
 /// The sections that belong to one function.
 #[derive(Default)]
 struct OwnSections<'a> {
+    code: &'a [u8],
+    /// The functions that an optimised whole program has copied into a kernel's code.
+    callees: Vec<Callee<'a>>,
     attributes: Option<&'a [u8]>,
     shared_bytes: Option<u64>,
     local_bytes: u64,
@@ -72,13 +86,14 @@ struct KernelSymbol<'a> {
 struct Module {
     arch: Arch,
     is_relocatable: bool,
+    is_extensible: bool,
     /// Each function's usage, by the index of its symbol.
     usage: HashMap<usize, Usage>,
     /// The symbol indices of the functions that call others, if the cubin has a call graph.
     callers: Option<HashSet<usize>>,
 }
 
-pub(crate) fn kernels(image: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, Refusal> {
+fn open(image: &[u8]) -> Result<Elf<'_>, Refusal> {
     if InputKind::detect(image) != Some(InputKind::Cubin) {
         return Err(Refusal::damaged("it does not start as a cubin does"));
     }
@@ -90,9 +105,15 @@ pub(crate) fn kernels(image: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, 
     if elf.elf_section_table().len() > MOST_SECTIONS {
         return Err(Refusal::TooManyFacts);
     }
+    Ok(elf)
+}
+
+pub(crate) fn kernels(image: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, Refusal> {
+    let elf = open(image)?;
     let module = Module {
         arch: arch::arch(&elf)?,
         is_relocatable: elf.kind() == ObjectKind::Relocatable,
+        is_extensible: elf.elf_header().e_type(elf.endian()).0 == ET_EXTENSIBLE,
         usage: read_usage(&elf)?,
         callers: read_callers(&elf)?,
     };
@@ -155,6 +176,10 @@ fn read_own_sections<'a>(elf: &Elf<'a>) -> Result<HashMap<usize, OwnSections<'a>
     for section in elf.sections() {
         let name = section.name()?;
         let code = section.elf_section_header().sh_info(elf.endian()) as usize;
+        if name.starts_with(".text.") {
+            by_code.entry(section.index().0).or_default().code = section.data()?;
+            continue;
+        }
         let own = by_code.entry(code).or_default();
         if name.starts_with(".nv.info.") {
             own.attributes = Some(section.data()?);
@@ -166,7 +191,35 @@ fn read_own_sections<'a>(elf: &Elf<'a>) -> Result<HashMap<usize, OwnSections<'a>
             own.has_parameter_bank = true;
         }
     }
+    let mut name_bytes = 0;
+    for symbol in elf.symbols() {
+        if symbol.kind() == SymbolKind::Text
+            && symbol.address() > 0
+            && let Some(code) = symbol.section_index()
+            && let Some(own) = by_code.get_mut(&code.0)
+        {
+            own.callees.push(Callee {
+                symbol: counted_name(&symbol, elf, &mut name_bytes)?,
+                start: symbol.address(),
+            });
+        }
+    }
     Ok(by_code)
+}
+
+/// Adds the name's length to `total`. Symbols that share one long name would take far longer to read
+/// than the image's size suggests.
+fn counted_name<'a>(
+    symbol: &impl ObjectSymbol<'a>,
+    elf: &Elf<'a>,
+    total: &mut usize,
+) -> Result<&'a str, Refusal> {
+    let name = symbol.name()?;
+    *total += name.len();
+    if *total > elf.data().len() {
+        return Err(Refusal::damaged("the names of its symbols overlap"));
+    }
+    Ok(name)
 }
 
 fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<KernelSymbol<'a>>, Refusal> {
@@ -189,6 +242,7 @@ fn find_kernels<'a>(elf: &Elf<'a>) -> Result<Vec<KernelSymbol<'a>>, Refusal> {
         let sections = sections.unwrap_or_default();
         // Kernels that share their bytes could make the facts far larger than the image.
         bytes_claimed += name.len() + sections.attributes.map_or(0, <[u8]>::len);
+        bytes_claimed += sections.code.len();
         if bytes_claimed > elf.data().len() {
             return Err(Refusal::damaged("its kernels overlap"));
         }
@@ -216,16 +270,31 @@ impl Module {
         };
         let attributes = attributes::parse(section)?;
         facts.parameters = parameters(&attributes)?;
+        let mut release = None;
         for attribute in &attributes {
             match attribute.id {
                 EIATTR_MAX_THREADS => {
                     facts.max_threads_per_block = Some(threads_in(attribute.extents()?));
                 }
                 EIATTR_REQNTID => facts.required_block_size = Some(attribute.extents()?),
+                EIATTR_CTA_PER_CLUSTER => facts.required_cluster_size = Some(attribute.extents()?),
+                EIATTR_MAX_CLUSTER_RANK => facts.max_blocks_per_cluster = Some(attribute.word(0)?),
+                EIATTR_CUDA_API_VERSION => release = Some(attribute.word(0)?),
                 _ => {}
             }
         }
-        self.add_resources(kernel, facts)
+        self.add_resources(kernel, facts)?;
+        let OwnSections { code, callees, .. } = &kernel.sections;
+        if release.is_some_and(recursion::may_be_overlooked_by)
+            && recursion::is_possible(code, callees, self.arch)
+        {
+            facts.local_bytes = None;
+        }
+        if facts.local_bytes == Some(0) {
+            facts.spill_store_bytes = Some(0);
+            facts.spill_load_bytes = Some(0);
+        }
+        Ok(())
     }
 
     fn add_resources(&self, kernel: &KernelSymbol<'_>, facts: &mut Kernel) -> Result<(), Refusal> {
@@ -249,10 +318,6 @@ impl Module {
         {
             facts.local_bytes = kernel.sections.local_bytes.checked_add(stack_bytes.into());
         }
-        if facts.local_bytes == Some(0) {
-            facts.spill_store_bytes = Some(0);
-            facts.spill_load_bytes = Some(0);
-        }
         Ok(())
     }
 
@@ -265,7 +330,7 @@ impl Module {
 
     fn static_shared_bytes(&self, kernel: &KernelSymbol<'_>) -> Result<u64, Refusal> {
         let bytes = kernel.sections.shared_bytes.unwrap_or(0);
-        if bytes == 0 || self.arch.number < FIRST_ARCH_WITH_RESERVED_SHARED {
+        if bytes == 0 || self.is_extensible || self.arch.number < FIRST_ARCH_WITH_RESERVED_SHARED {
             return Ok(bytes);
         }
         bytes

@@ -1,4 +1,4 @@
-//! The images in a fatbin, and their kernels.
+//! The images in a fatbin, and their facts.
 //!
 //! A fatbin is a header and then entries, each of which is a header and an image. With the option
 //! `-concat`, one entry is a group of images that were compressed together, and its header goes on with a
@@ -6,14 +6,13 @@
 
 mod unpack;
 
-use std::collections::HashSet;
-
 use rtc::InputKind;
 
 use self::unpack::{Compression, Unpacker};
 use crate::budget::Budget;
 use crate::error::Refusal;
-use crate::{Kernel, cubin, number_at, ptx};
+use crate::inspect::Readers;
+use crate::number_at;
 
 const FATBIN_HEADER_BYTES: u64 = 16;
 const FATBIN_HEADER_SIZE_FIELD: usize = 6;
@@ -58,8 +57,12 @@ struct Reader<Visit> {
     visit: Visit,
 }
 
-pub(crate) fn kernels(fatbin: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, Refusal> {
-    let mut kernels = Vec::new();
+pub(crate) fn facts<Fact>(
+    fatbin: &[u8],
+    readers: &Readers<Fact>,
+    budget: &mut Budget,
+) -> Result<Vec<Fact>, Refusal> {
+    let mut facts = Vec::new();
     let mut has_code = false;
     let mut has_ir = false;
     for_each_image(fatbin, |image| {
@@ -68,9 +71,9 @@ pub(crate) fn kernels(fatbin: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>,
             return Ok(());
         }
         has_code = true;
-        kernels.extend(match image.kind {
-            KIND_PTX => ptx::kernels(image.bytes, budget)?,
-            KIND_CUBIN => cubin::kernels(image.bytes, budget)?,
+        facts.extend(match image.kind {
+            KIND_PTX => (readers.ptx)(image.bytes, budget)?,
+            KIND_CUBIN => (readers.cubin)(image.bytes, budget)?,
             unknown => return Err(Refusal::UnknownEntry(unknown)),
         });
         Ok(())
@@ -78,10 +81,7 @@ pub(crate) fn kernels(fatbin: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>,
     if has_ir && !has_code {
         return Err(Refusal::OnlyIr);
     }
-    // Two images for one arch can both hold the instantiation of a template.
-    let mut seen = HashSet::new();
-    kernels.retain(|kernel| seen.insert((kernel.arch, kernel.symbol.clone())));
-    Ok(kernels)
+    Ok(facts)
 }
 
 /// Calls `visit` with each image in turn, so that only one entry is unpacked at a time.

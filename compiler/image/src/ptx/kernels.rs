@@ -1,6 +1,7 @@
 //! The kernels of PTX: their parameters and their launch bounds.
 
 use super::tokens::{Tokens, is_name, misplaced};
+use super::types::{is_opaque, size_of_type};
 use super::{Kind, Parser};
 use crate::budget::Budget;
 use crate::error::Refusal;
@@ -14,7 +15,8 @@ const MOST_PARAMETERS: usize = 1 << 16;
 /// offset, so a larger alignment gives other offsets on other archs.
 const PORTABLE_ALIGNMENT: usize = 16;
 
-const STATE_SPACES: [&str; 4] = [".const", ".global", ".local", ".shared"];
+/// A texture, a sampler or a surface takes no room, but ptxas still aligns it.
+const OPAQUE_ALIGNMENT: usize = 4;
 
 /// The room that a parameter takes.
 struct Shape {
@@ -23,11 +25,6 @@ struct Shape {
 }
 
 pub(crate) fn kernels(text: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, Refusal> {
-    if let Some(end) = memchr::memchr(0, text)
-        && text[end..].iter().any(|&byte| byte != 0)
-    {
-        return Err(Refusal::damaged("the text has a NUL before its end"));
-    }
     let mut parser = Parser::new(text);
     let arch = parser.read_header()?;
     let mut kernels = Vec::new();
@@ -57,6 +54,8 @@ fn read_signature(mut tokens: Tokens<'_>, kernel: &mut Kernel) -> Result<(), Ref
             }
             ".reqntid" => kernel.required_block_size = Some(read_extents(&mut tokens)?),
             ".minnctapersm" => kernel.min_blocks_per_sm = Some(tokens.number()?),
+            ".reqnctapercluster" => kernel.required_cluster_size = Some(read_extents(&mut tokens)?),
+            ".maxclusterrank" => kernel.max_blocks_per_cluster = Some(tokens.number()?),
             "{" => return Ok(()),
             _ => {}
         }
@@ -106,46 +105,35 @@ fn read_parameters(tokens: &mut Tokens<'_>) -> Result<Vec<KernelParameter>, Refu
 
 /// Reads a parameter such as `.param .align 8 .b8 name[24]` or `.param .u64 .ptr .align 1 name`.
 fn read_shape(tokens: &mut Tokens<'_>) -> Result<Shape, Refusal> {
-    tokens.expect(".param")?;
-    let mut element_size = None;
     let mut alignment = 1;
-    let mut is_pointer = false;
+    let mut size = loop {
+        match tokens.require()? {
+            ".param" => {}
+            ".align" => alignment = tokens.number::<usize>()?.max(alignment),
+            name if is_opaque(name) => {
+                alignment = alignment.max(OPAQUE_ALIGNMENT);
+                break 0;
+            }
+            name => break size_of_type(name)?,
+        }
+    };
+    alignment = alignment.max(size);
+    // What follows the type describes the memory that the parameter points to, even without `.ptr`.
     loop {
         match tokens.require()? {
-            ".ptr" => is_pointer = true,
-            // After `.ptr`, the alignment is that of the memory which the parameter points to.
-            ".align" if is_pointer => {
-                tokens.number()?;
+            ".align" => {
+                tokens.number::<usize>()?;
             }
-            ".align" => alignment = tokens.number()? as usize,
-            token if STATE_SPACES.contains(&token) => {}
             token if is_name(token) => break,
-            token => element_size = Some(size_of_type(token)?),
+            token if token.starts_with('.') => {}
+            token => return Err(misplaced(token, "a parameter's name")),
         }
     }
-    let element_size = element_size.ok_or_else(|| Refusal::damaged("a parameter has no type"))?;
-    let mut size = element_size;
     while tokens.accept("[")? {
-        let count = tokens.number()? as usize;
-        size = size.checked_mul(count).ok_or_else(too_large)?;
+        size = size.checked_mul(tokens.number()?).ok_or_else(too_large)?;
         tokens.expect("]")?;
     }
-    Ok(Shape {
-        size,
-        alignment: alignment.max(element_size).max(1),
-    })
-}
-
-fn size_of_type(name: &str) -> Result<usize, Refusal> {
-    match name {
-        ".texref" | ".samplerref" | ".surfref" => Ok(0),
-        ".b8" | ".s8" | ".u8" => Ok(1),
-        ".b16" | ".s16" | ".u16" | ".f16" => Ok(2),
-        ".b32" | ".s32" | ".u32" | ".f32" | ".f16x2" => Ok(4),
-        ".b64" | ".s64" | ".u64" | ".f64" => Ok(8),
-        ".b128" => Ok(16),
-        _ => Err(misplaced(name, "a parameter's type")),
-    }
+    Ok(Shape { size, alignment })
 }
 
 fn too_large() -> Refusal {

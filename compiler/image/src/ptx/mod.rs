@@ -2,9 +2,12 @@
 
 mod kernels;
 mod tokens;
+mod types;
+mod variables;
 
 pub(crate) use self::kernels::kernels;
 use self::tokens::{Tokens, is_name, misplaced};
+pub(crate) use self::variables::variables;
 use crate::Arch;
 use crate::error::Refusal;
 
@@ -35,6 +38,8 @@ pub(crate) struct Declaration<'a> {
     pub(crate) name: &'a str,
     /// Whether a function has a body, or a variable a list of values.
     pub(crate) has_block: bool,
+    /// The start of its statement, unless it is a later variable of a list such as `.global .u32 a, b;`.
+    specifiers: Option<Tokens<'a>>,
     after_name: Tokens<'a>,
 }
 
@@ -43,6 +48,9 @@ pub(crate) struct Parser<'a> {
     tokens: Tokens<'a>,
     /// A declaration is given before its block is passed over, so a fault there does not hide it.
     is_in_block: bool,
+    /// What the last variable passes on to the next, if a comma follows it.
+    list: Option<(Linkage, Kind)>,
+    has_inner_nul: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -51,11 +59,16 @@ impl<'a> Parser<'a> {
         Self {
             tokens: Tokens::new(&text[..end]),
             is_in_block: false,
+            list: None,
+            has_inner_nul: text[end..].iter().any(|&byte| byte != 0),
         }
     }
 
     /// Reads `.version` and `.target`, and gives the arch. A caller that needs no arch may leave this out.
     fn read_header(&mut self) -> Result<Arch, Refusal> {
+        if self.has_inner_nul {
+            return Err(Refusal::damaged("the text has a NUL before its end"));
+        }
         self.tokens.expect(".version")?;
         self.tokens.require()?;
         self.tokens.expect(".target")?;
@@ -78,16 +91,23 @@ impl<'a> Parser<'a> {
                 self.is_in_block = false;
                 self.tokens.skip_block()?;
             }
+            if let Some((linkage, kind)) = self.list.take()
+                && self.tokens.accept(",")?
+            {
+                return self.read_declarator(linkage, kind).map(Some);
+            }
+            let start = self.tokens;
             match self.tokens.next()? {
                 None => return Ok(None),
                 // These directives are the only ones here that end with no `;` or `}`.
                 Some(".version" | ".target" | ".address_size") => self.tokens.skip_list()?,
                 Some(".file") => {
-                    self.tokens.number()?;
+                    self.tokens.number::<u32>()?;
                     self.tokens.skip_list()?;
                 }
                 Some(first) => {
-                    if let Some(declaration) = self.read_statement(first)? {
+                    if let Some(mut declaration) = self.read_statement(first)? {
+                        declaration.specifiers = Some(start);
                         return Ok(Some(declaration));
                     }
                 }
@@ -131,16 +151,28 @@ impl<'a> Parser<'a> {
             }
             token = self.tokens.require()?;
         };
+        self.read_declarator(linkage, kind).map(Some)
+    }
+
+    fn read_declarator(
+        &mut self,
+        linkage: Linkage,
+        kind: Kind,
+    ) -> Result<Declaration<'a>, Refusal> {
         let name = self.read_name()?;
         let after_name = self.tokens;
+        if matches!(kind, Kind::Variable | Kind::Shared) {
+            self.list = Some((linkage, kind));
+        }
         self.skip_to_end_or_block()?;
-        Ok(Some(Declaration {
+        Ok(Declaration {
             linkage,
             kind,
             name,
             has_block: self.is_in_block,
+            specifiers: None,
             after_name,
-        }))
+        })
     }
 
     /// The name follows a variable's type and attributes, and a function's result in parentheses.
@@ -159,8 +191,13 @@ impl<'a> Parser<'a> {
 
     fn skip_to_end_or_block(&mut self) -> Result<(), Refusal> {
         loop {
+            let before = self.tokens;
             match self.tokens.require()? {
                 ";" => return Ok(()),
+                "," if self.list.is_some() => {
+                    self.tokens = before;
+                    return Ok(());
+                }
                 "{" => {
                     self.is_in_block = true;
                     return Ok(());
@@ -187,9 +224,16 @@ pub(crate) fn constants(text: &[u8]) -> Result<Vec<u8>, Refusal> {
         }
         let mut tokens = declaration.after_name;
         tokens.skip_to(&["{"]);
+        let mut depth = 0_usize;
         loop {
             match tokens.require()? {
-                ";" => break,
+                "{" => depth += 1,
+                "}" if depth == 1 => {
+                    // A string's NUL is left out of its values.
+                    data.push(0);
+                    break;
+                }
+                "}" => depth -= 1,
                 "," => {}
                 // A struct that holds a string and a pointer is written in words of eight bytes.
                 token => match token.parse::<u64>() {
@@ -225,6 +269,7 @@ mod tests {
 .visible .global .align 8 .u64 mixed[2] = {generic($str), 7523094288207667809};
 .visible .global .attribute(.managed) .align 4 .u32 managed = 3;
 .common .global .u32 common;
+.visible .global .b8 first = 1, second[2] = {111, 107}, third[] = {110, 111}, fourth;
 .weak .entry inline() { // } .callprototype
 } .visible .entry on_one_line(.param .newer a) { { ret; } }
 .file 1 "a \" { /* .cu"
@@ -241,7 +286,15 @@ mod tests {
         );
         assert_eq!(
             Vec::from_iter(symbols.strong),
-            ["managed", "mixed", "on_one_line"]
+            [
+                "first",
+                "fourth",
+                "managed",
+                "mixed",
+                "on_one_line",
+                "second",
+                "third"
+            ]
         );
         assert_eq!(Vec::from_iter(symbols.weak), ["common", "inline"]);
         assert_eq!(Vec::from_iter(symbols.undefined), ["needed", "table"]);
@@ -251,7 +304,7 @@ mod tests {
     fn strings_are_found_in_bytes_and_in_words() {
         let data = String::from_utf8(constants(PTX).unwrap()).unwrap();
         let strings: Vec<_> = data.split('\0').filter(|text| !text.is_empty()).collect();
-        assert_eq!(strings, ["hi", "abcdefgh"]);
+        assert_eq!(strings, ["hi", "abcdefgh", "ok", "no"]);
     }
 
     #[test]

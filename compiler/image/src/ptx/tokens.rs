@@ -63,16 +63,17 @@ impl<'a> Tokens<'a> {
     }
 
     /// The next token as an integer, which PTX writes as C does.
-    pub(super) fn number(&mut self) -> Result<u32, Refusal> {
+    pub(super) fn number<Number: TryFrom<u64>>(&mut self) -> Result<Number, Refusal> {
         let token = self.require()?;
         let literal = token.strip_suffix('U').unwrap_or(token);
         let parsed = match literal.as_bytes() {
-            [b'0', b'x' | b'X', ..] => u32::from_str_radix(&literal[2..], 16),
-            [b'0', b'b' | b'B', ..] => u32::from_str_radix(&literal[2..], 2),
-            [b'0', ..] => u32::from_str_radix(literal, 8),
+            [b'0', b'x' | b'X', ..] => u64::from_str_radix(&literal[2..], 16),
+            [b'0', b'b' | b'B', ..] => u64::from_str_radix(&literal[2..], 2),
+            [b'0', ..] => u64::from_str_radix(literal, 8),
             _ => literal.parse(),
         };
-        parsed.map_err(|_| misplaced(token, "a number"))
+        let number = parsed.ok().and_then(|number| number.try_into().ok());
+        number.ok_or_else(|| misplaced(token, "a number"))
     }
 
     /// Moves past one or more tokens with commas between them.
