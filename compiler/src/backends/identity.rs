@@ -203,10 +203,11 @@ impl Describer {
     /// Gives the request's codegen with what `options` add to it.
     pub(super) fn codegen(&mut self, typed: &Codegen, options: &Options) -> Result<Codegen> {
         let codegen = options.codegen(typed)?;
-        // The caller passes the archs and the kind of image on, for a machine to resolve.
+        // The caller passes the archs, the kind of image and its packing on, as the target.
         let Codegen {
             archs: _,
             emit: _,
+            packing: _,
             lto,
             relocatable,
             tuning,

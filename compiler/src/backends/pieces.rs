@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rtc::nvfatbin::Fatbin;
 use rtc_image::Symbols;
 
+use super::options::as_strs;
 use crate::model::artifact::{Artifact, Instantiation};
 use crate::model::finding::Finding;
 use crate::model::target::Target;
@@ -38,7 +39,7 @@ pub(super) fn assemble(
 ) -> Result<Artifact> {
     let mut target = supported_target(target, libraries)?;
     let mut fatbin = match target.emit {
-        Emit::Fatbin => Some(Fatbin::new(&libraries.nvfatbin()?, &[])?),
+        Emit::Fatbin => Some(start_fatbin(&target, libraries)?),
         _ => None,
     };
     let mut whole = Piece::default();
@@ -84,6 +85,22 @@ pub(super) fn assemble(
         kernels: kernels.into_iter().collect(),
         kernels_affect_one_another: whole.kernels_affect_one_another,
         mode: None,
+    })
+}
+
+fn start_fatbin(target: &Target, libraries: &Libraries) -> Result<Fatbin> {
+    let library = libraries.nvfatbin()?;
+    let options = as_strs(&target.fatbin_options);
+    Fatbin::new(&library, &options).map_err(|cause| {
+        if options.is_empty() {
+            return cause.into();
+        }
+        let message = format!(
+            "this toolkit's nvFatbin cannot pack a fatbin with {}. --compress-mode needs CUDA 12.8, \
+             and --concat a recent CUDA 13. Leave the flag out, or use a later toolkit.",
+            options.join(" ")
+        );
+        Error::new(ErrorKind::Unavailable, message).with_source(cause)
     })
 }
 

@@ -12,6 +12,7 @@ pub mod limits;
 pub(crate) mod mode;
 pub(crate) mod not_cached;
 pub(crate) mod output;
+pub(crate) mod packing;
 mod render;
 pub(crate) mod sweep;
 pub(crate) mod target;

@@ -14,6 +14,8 @@ pub(crate) struct Target {
     /// Whether the image is LTO-IR, or a fatbin of it.
     pub(crate) lto: bool,
     pub(crate) relocatable: bool,
+    /// nvFatbin's options. Any other image has none, so that flags for a fatbin leave its key as it is.
+    pub(crate) fatbin_options: Vec<String>,
 }
 
 impl Target {

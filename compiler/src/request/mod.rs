@@ -19,6 +19,7 @@ pub use nvvm::Nvvm;
 pub use opencl::OpenCl;
 
 use crate::limits;
+use crate::model::packing::Packing;
 use crate::model::target::Tuning;
 use crate::{Emit, Result};
 
@@ -136,6 +137,7 @@ pub(crate) struct Codegen {
     pub(crate) emit: Option<Emit>,
     pub(crate) lto: bool,
     pub(crate) relocatable: bool,
+    pub(crate) packing: Packing,
     pub(crate) tuning: Tuning,
 }
 

@@ -53,12 +53,18 @@ impl Machine {
         });
         check_emit(emit, &archs, codegen)?;
         let lto = codegen.lto || emit == Emit::LtoIr;
+        let relocatable = codegen.relocatable || lto;
+        let mut fatbin_options = Vec::new();
+        if emit == Emit::Fatbin {
+            fatbin_options = codegen.packing.options(relocatable);
+        }
         Ok(Target {
             archs,
             emit,
             may_fall_back: codegen.may_fall_back(),
             lto,
-            relocatable: codegen.relocatable || lto,
+            relocatable,
+            fatbin_options,
         })
     }
 
