@@ -3,6 +3,7 @@
 mod against_cuobjdump;
 mod against_nvcc;
 mod command;
+mod compression;
 mod cubins;
 mod damage;
 mod fatbins;

@@ -100,6 +100,7 @@ impl Options {
     pub(crate) fn codegen(&self, typed: &Codegen) -> Result<Codegen> {
         let mut codegen = typed.clone();
         codegen.lto |= self.lto;
+        codegen.packing = self.packing(typed.tuning.debug)?;
         self.nvcc.apply_target(&mut codegen)?;
         Ok(codegen)
     }

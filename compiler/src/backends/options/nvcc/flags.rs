@@ -16,6 +16,7 @@ pub(super) enum Flag {
     HostCompilerOptions,
     ForwardToHostCompiler,
     FatbinOptions,
+    Compression,
     DeviceLink,
     WarningsAsErrors,
     /// It means something only for CUDA C++.
@@ -61,6 +62,7 @@ pub(super) fn find(name: &str) -> Option<Flag> {
         "compiler-options" | "Xcompiler" => Flag::HostCompilerOptions,
         "forward-unknown-to-host-compiler" | "forward-unknown-opts" => Flag::ForwardToHostCompiler,
         "fatbin-options" | "Xfatbin" => Flag::FatbinOptions,
+        "no-compress" | "compress-mode" | "concat" => Flag::Compression,
         "device-link" | "dlink" => Flag::DeviceLink,
         "Werror" | "warning-as-error" => Flag::WarningsAsErrors,
         _ if is_among(name, IGNORED) => Flag::Ignored,
@@ -84,12 +86,12 @@ pub(super) fn find_for_nvrtc(name: &str) -> Option<Flag> {
 const IGNORED: &str = "\
     c compile m64 shared pg profile noeh no-exceptions allow-unsupported-compiler use-local-env \
     force-cl-env-setup forward-unknown-to-host-linker objtemp objdir-as-tempdir jobserver \
-    no-compress lcuda lcudart lcudart_static lcudadevrt Wno-deprecated-gpu-targets \
+    lcuda lcudart lcudart_static lcudadevrt Wno-deprecated-gpu-targets \
     Wdefault-stream-launch Wext-lambda-captures-this Wmissing-launch-bounds";
 
 const IGNORED_WITH_VALUE: &str = "\
     ccbin compiler-bindir arbin archiver-binary t threads m machine cudart cudadevrt L \
-    library-path Xlinker linker-options Xarchive archive-options compress-mode \
+    library-path Xlinker linker-options Xarchive archive-options \
     ftemplate-backtrace-limit static-global-template-stub device-entity-has-hidden-visibility";
 
 fn find_source_flag(name: &str) -> Option<SourceFlag> {

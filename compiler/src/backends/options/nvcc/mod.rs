@@ -3,6 +3,7 @@
 //! Each is translated, left out because it cannot change device code, or refused with what replaces
 //! it. An option that the library itself takes is passed on unchanged.
 
+mod fatbin;
 mod flags;
 mod host;
 mod target;
@@ -10,6 +11,7 @@ mod warnings;
 
 use std::path::PathBuf;
 
+use self::fatbin::FatbinFlags;
 use self::flags::{Flag, SourceFlag};
 use self::target::TargetFlags;
 pub(in crate::backends) use self::warnings::{with_werror_for, without_warning_flags};
@@ -23,6 +25,7 @@ use crate::{Error, Result};
 #[derive(Debug, Default)]
 pub(super) struct NvccFlags {
     target: TargetFlags,
+    fatbin: FatbinFlags,
     host_words: Vec<String>,
     system_include_dirs: Vec<PathBuf>,
     forwards_to_host_compiler: bool,
@@ -126,14 +129,8 @@ impl Options {
                 given.check_has_no_value()?;
                 self.nvcc.forwards_to_host_compiler = true;
             }
-            Flag::FatbinOptions => {
-                for word in given.words()? {
-                    if !word.trim_start_matches('-').starts_with("compress") {
-                        let remedy = "nvFatbin packs the images, always with its defaults.";
-                        return Err(refused(&format!("-Xfatbin {word}"), remedy));
-                    }
-                }
-            }
+            Flag::FatbinOptions => self.nvcc.fatbin.pass_on(given)?,
+            Flag::Compression => self.nvcc.fatbin.add(given)?,
             Flag::DeviceLink if self.library == Library::NvJitLink => given.check_has_no_value()?,
             Flag::DeviceLink => return Err(refused(option, "Use a `Link` (`rtc link`).")),
             Flag::WarningsAsErrors => self.add_werror(given)?,
