@@ -207,3 +207,18 @@ fn opencl_is_answered_for_the_recorded_device() {
     assert!(entry.settings().any(|(name, _)| name == "device"));
     assert_misses(&bundle, request.fast_math(true), &["fast math: on here"]);
 }
+
+#[test]
+fn a_fatbin_answers_only_its_own_compression() {
+    if !since(12, 4) {
+        return;
+    }
+    let folder = Folder::new();
+    let packed = Cuda::new("k.cu", "__global__ void k() {}").arch("8.0+PTX");
+    let plain = packed.clone().option("--no-compress");
+    let bundle = record(&folder, &packed);
+    assert_misses(&bundle, &plain, &["compression: -compress=false here"]);
+    let compiler = deployed(&record(&folder, &plain));
+    let image_of = |request| compiler.compile(request).unwrap().image().to_vec();
+    assert_ne!(image_of(&packed), image_of(&plain));
+}

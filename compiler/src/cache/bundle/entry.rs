@@ -7,12 +7,12 @@ use std::sync::Arc;
 use rtc::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::backends::identity::Settings;
+use crate::backends::identity::{Identity, Settings};
 use crate::includes::manifest::Manifest;
 use crate::includes::roots::{Location, tidy};
 use crate::model::artifact::Artifact;
 use crate::model::target::PortableTarget;
-use crate::{Diagnostic, Output, Severity};
+use crate::{Diagnostic, Emit, Output, Severity};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
@@ -22,6 +22,10 @@ pub(crate) struct Entry {
     #[serde(default)]
     pub(super) expressions: BTreeSet<String>,
     pub(super) target: PortableTarget,
+    /// The options that a fatbin's request gave for its compression. Format 1 is from a time when those
+    /// were ignored, so its entries have none and answer a request with any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) compression: Option<String>,
     /// The toolkit did not know the GPU, so the image is PTX for an older one.
     #[serde(default)]
     pub(super) fell_back: bool,
@@ -87,6 +91,15 @@ impl Entry {
             path
         }
     }
+}
+
+/// What the request asks of compression, if `target` is a fatbin.
+pub(super) fn compression_of(request: &Identity, target: &PortableTarget) -> Option<String> {
+    if target.emit != Emit::Fatbin {
+        return None;
+    }
+    let packing = request.codegen.as_ref()?.packing;
+    Some(packing.requested_options().join(" "))
 }
 
 /// A path as a bundle holds it, which is the same on every system.

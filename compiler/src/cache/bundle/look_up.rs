@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::entry::Entry;
+use super::entry::{Entry, compression_of};
 use super::files::{Evidence, LocalFiles, path_of};
 use super::{Bundle, quotes};
 use crate::backends::identity::{Identity, KEEP_PTX};
@@ -18,6 +18,7 @@ pub(crate) struct Search<'a> {
     pub(super) request: &'a Identity,
     pub(super) expressions: BTreeSet<String>,
     pub(super) target: PortableTarget,
+    pub(super) compression: Option<String>,
     pub(super) local_files: LocalFiles<'a>,
 }
 
@@ -48,11 +49,13 @@ impl<'a> Search<'a> {
         request: &'a Identity,
         machine: &Machine,
     ) -> Result<Self> {
+        let target = machine.portable_target(request.codegen.as_ref())?;
         Ok(Self {
             bundles,
             request,
             expressions: request.expressions.iter().cloned().collect(),
-            target: machine.portable_target(request.codegen.as_ref())?,
+            compression: compression_of(request, &target),
+            target,
             local_files: LocalFiles::new(request),
         })
     }
@@ -110,6 +113,7 @@ impl<'a> Search<'a> {
         let mut candidates = Vec::new();
         for entry in entries {
             if entry.folders.len() == self.request.folders.len()
+                && self.has_compression(entry)
                 && let Some(fit) = self.target_fit(entry)
                 && let Ok(evidence) = self.local_files.compare(entry, &bundle.0.latest_files)
             {
@@ -120,7 +124,10 @@ impl<'a> Search<'a> {
                 });
             }
         }
-        candidates.sort_by_key(|candidate| (candidate.evidence, candidate.fit));
+        candidates.sort_by_key(|candidate| {
+            let has_any_compression = candidate.entry.compression.is_none();
+            (candidate.evidence, candidate.fit, has_any_compression)
+        });
         // Copies of one source may have had different headers, and a moved one could be any of them.
         let Some(best) = candidates.first().map(|candidate| candidate.entry) else {
             return candidates;
@@ -132,6 +139,13 @@ impl<'a> Search<'a> {
             candidates.retain(|candidate| !is_moved(candidate));
         }
         candidates
+    }
+
+    pub(super) fn has_compression(&self, entry: &Entry) -> bool {
+        match (&self.compression, &entry.compression) {
+            (Some(wanted), Some(recorded)) => wanted == recorded,
+            _ => true,
+        }
     }
 
     pub(super) fn target_fit(&self, entry: &Entry) -> Option<TargetFit> {

@@ -73,6 +73,11 @@ impl Search<'_> {
             }
             differences.push(difference("target", &shown_target(&self.target), &recorded));
         }
+        if !self.has_compression(entry) {
+            let here = shown_value(self.compression.as_ref());
+            let recorded = shown_value(entry.compression.as_ref());
+            differences.push(difference("compression", &here, &recorded));
+        }
         if self.expressions != entry.expressions {
             let here = shown_expressions(&self.expressions);
             let recorded = shown_expressions(&entry.expressions);
@@ -88,8 +93,8 @@ fn difference(name: &str, here: &str, recorded: &str) -> String {
 
 fn shown_value(value: Option<&String>) -> String {
     match value {
-        Some(value) => value.replace('\n', " "),
-        None => "unset".to_owned(),
+        Some(value) if !value.is_empty() => value.replace('\n', " "),
+        _ => "unset".to_owned(),
     }
 }
 

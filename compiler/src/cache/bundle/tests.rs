@@ -78,3 +78,17 @@ fn a_field_of_a_later_release_is_passed_over() {
     let bundle = Bundle::from_bytes(format::with_header(2, &body)).unwrap();
     assert_eq!(bundle.entries().count(), requests().len());
 }
+
+#[test]
+fn a_fatbin_of_format_1_answers_whatever_the_compression() {
+    let bundles = [Bundle::from_bytes(FORMAT_1).unwrap()];
+    let [_, _, Request::Link(link)] = requests() else {
+        panic!("the last request is the link that gives a fatbin");
+    };
+    for flag in ["--no-compress", "-Xfatbin=-compress-all"] {
+        let request = link.clone().option(flag).into();
+        let identity = Identity::of(&request, Purpose::KeyAndBundles).unwrap();
+        let mut search = Search::new(&bundles, &identity, &Machine::new(None, None)).unwrap();
+        assert!(search.find().is_some(), "{flag}");
+    }
+}
