@@ -485,6 +485,20 @@ fn a_bundle_launches_its_kernel_with_no_toolkit_in_reach() {
     check_saxpy(&std::fs::read(folder.path("served")).unwrap());
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn a_bundle_for_an_older_gpu_runs_through_its_ptx() {
+    assert!(arch() >= 90, "an older GPU would run the cubin");
+    for flags in ["", "-G", "-Xfatbin -compress-all", "--no-compress"] {
+        let folder = Folder::with_samples(&["saxpy.cu"]);
+        let record = format!("compile saxpy.cu --arch 8.0+PTX --save-bundle k.rtcb -- {flags}");
+        folder.rtc(&record, 0);
+        let serve = format!("compile saxpy.cu -o served --bundle k.rtcb --no-compile -- {flags}");
+        run(&mut folder.command_without_toolkit(&serve), 0);
+        check_saxpy(&std::fs::read(folder.path("served")).unwrap());
+    }
+}
+
 mod readme {
     include!("readme_example.rs");
 

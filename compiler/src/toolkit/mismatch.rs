@@ -6,7 +6,7 @@ use rtc::loader::driver_mismatch;
 use super::Machine;
 use super::libraries::Origin;
 use crate::request::Codegen;
-use crate::{Diagnostic, Emit, Severity};
+use crate::{Diagnostic, Emit, Result, Severity};
 
 impl Machine {
     pub(crate) fn driver_warning(&self, codegen: &Codegen, emit: Emit) -> Option<Diagnostic> {
@@ -29,6 +29,11 @@ impl Machine {
             return None;
         }
         Some(warning(&driver_mismatch(release, driver)?))
+    }
+
+    /// The newest CUDA release that the driver supports.
+    pub(crate) fn driver_release(&self) -> Result<Version> {
+        Ok(self.gpus()?.driver)
     }
 
     pub(crate) fn linker_warning(&self) -> Option<Diagnostic> {

@@ -64,3 +64,68 @@ fn a_driver_too_old_for_the_recorded_toolkit_is_warned_of() {
     let node = node(older, 86, "--arch sm_86");
     assert_has(serve(&node, "", 0).stderr, &["warning", "driver"]);
 }
+
+#[test]
+fn a_recording_with_ptx_answers_on_each_gpu_that_can_run_it() {
+    let mut cases = vec![("compute_80", 90, true), ("compute_80", 75, false)];
+    if since(12, 4) {
+        cases.extend([
+            ("8.0+PTX", 86, true),
+            ("8.0+PTX", 90, true),
+            ("8.0+PTX", 75, false),
+            ("8.0,8.6", 90, false),
+            ("9.0a+PTX", 90, true),
+            ("9.0a+PTX", 100, false),
+            ("8.0+PTX,9.0a+PTX", 100, true),
+        ]);
+    }
+    if since(12, 9) {
+        cases.extend([("10.0f+PTX", 103, true), ("10.0f+PTX", 120, false)]);
+    }
+    for (archs, gpu, answers) in cases {
+        let node = node(release(), gpu, &format!("--arch {archs}"));
+        if answers {
+            assert!(!serve(&node, "", 0).stderr.contains("warning"));
+            assert_eq!(node.read("served"), node.read("recorded"), "{archs}");
+        } else {
+            assert_has(serve(&node, "", 1).stderr, &["target: "]);
+        }
+    }
+}
+
+#[test]
+fn ptx_answers_neither_a_named_arch_nor_a_request_for_a_cubin() {
+    let node = node(release(), 90, "--arch compute_80");
+    assert_has(serve(&node, "--arch sm_90", 1).stderr, &["target: "]);
+    assert_has(serve(&node, "--emit cubin", 1).stderr, &["target: "]);
+}
+
+#[test]
+fn ptx_that_is_too_new_for_the_driver_does_not_answer() {
+    if since(12, 4) && release().minor > 0 {
+        let older = Version::new(release().major, release().minor - 1);
+        let miss = serve(&node(older, 90, "--arch 8.0+PTX"), "", 1).stderr;
+        assert_has(miss, &[&format!("driver: CUDA {older} here")]);
+        // This GPU runs the cubin, which any driver of the same major release loads.
+        serve(&node(older, 86, "--arch 8.0+PTX"), "", 0);
+        let oldest = Version::new(release().major - 1, 8);
+        serve(&node(oldest, 86, "--arch 8.0+PTX"), "", 1);
+    }
+}
+
+#[test]
+fn the_nearest_arch_answers() {
+    let node = node(release(), 90, "--arch compute_75");
+    for (arch, expected) in [
+        ("compute_86", "sm_86"),
+        ("compute_80", "sm_86"),
+        ("sm_90", "sm_90"),
+    ] {
+        let record = format!("compile saxpy.cu -o recorded --save-bundle k.rtcb --arch {arch}");
+        node.rtc(&record, 0);
+        serve(&node, "", 0);
+        let served = std::fs::read(node.path("served")).unwrap();
+        let arch = rtc_compiler::inspect(&served).unwrap()[0].arch;
+        assert_eq!(format!("sm_{}", arch.number()), expected);
+    }
+}

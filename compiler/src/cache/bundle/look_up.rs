@@ -1,10 +1,12 @@
 //! Finding the entries that answer a request.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::entry::{Entry, compression_of};
 use super::files::{Evidence, LocalFiles, path_of};
+use super::native::NativeGpus;
 use super::{Bundle, quotes};
 use crate::backends::identity::{Identity, KEEP_PTX};
 use crate::includes::manifest::each_once;
@@ -19,6 +21,8 @@ pub(crate) struct Search<'a> {
     pub(super) expressions: BTreeSet<String>,
     pub(super) target: PortableTarget,
     pub(super) compression: Option<String>,
+    /// Set if the request takes any image that these can run.
+    pub(super) gpus: Option<NativeGpus>,
     pub(super) local_files: LocalFiles<'a>,
 }
 
@@ -34,6 +38,7 @@ pub(super) enum TargetFit {
     Same,
     FellBack,
     WiderFatbin,
+    ForOlderGpus(Reverse<u32>),
 }
 
 struct Candidate<'a> {
@@ -50,7 +55,16 @@ impl<'a> Search<'a> {
         machine: &Machine,
     ) -> Result<Self> {
         let target = machine.portable_target(request.codegen.as_ref())?;
+        let mut gpus = None;
+        if takes_any_image(request) {
+            let archs = target.archs.iter().map(|arch| arch.parse());
+            gpus = Some(NativeGpus {
+                archs: archs.collect::<Result<_>>()?,
+                driver: machine.driver_release()?,
+            });
+        }
         Ok(Self {
+            gpus,
             bundles,
             request,
             expressions: request.expressions.iter().cloned().collect(),
@@ -88,7 +102,7 @@ impl<'a> Search<'a> {
                 self.candidates(bundle, entries.filter(holds_variants))
             {
                 // A variant's facts are those of the first arch in its image.
-                if fit == TargetFit::WiderFatbin {
+                if fit >= TargetFit::WiderFatbin {
                     continue;
                 }
                 let hit = self.hit(entry);
@@ -157,18 +171,17 @@ impl<'a> Search<'a> {
         if entry.target == self.target {
             return Some(TargetFit::Same);
         }
-        // The PTX that a fatbin keeps is that of its last arch.
-        let takes_any_image = codegen?.is_native()
-            && codegen?.emit.is_none()
-            && !self.request.settings.contains_key(KEEP_PTX);
-        let is_held = |wanted: &String| {
-            let mut archs = entry.artifact.archs.iter();
-            archs.any(|arch| arch.to_string() == *wanted)
-        };
-        let fits = takes_any_image
-            && entry.target.emit == Emit::Fatbin
-            && self.target.archs.iter().all(is_held);
-        fits.then_some(TargetFit::WiderFatbin)
+        let gpus = self.gpus.as_ref()?;
+        let is_held = |gpu| entry.artifact.archs.contains(gpu);
+        if entry.target.emit == Emit::Fatbin && gpus.archs.iter().all(is_held) {
+            return Some(TargetFit::WiderFatbin);
+        }
+        // No driver loads IR, whatever its archs.
+        let is_ir = codegen?.lto || !matches!(entry.target.emit, Emit::Fatbin | Emit::Ptx);
+        if !is_ir && gpus.are_covered_by(entry) && gpus.driver_loads(entry) {
+            return Some(TargetFit::ForOlderGpus(gpus.rank(entry)));
+        }
+        None
     }
 
     fn hit(&self, entry: &Arc<Entry>) -> Hit {
@@ -183,4 +196,12 @@ impl<'a> Search<'a> {
             output,
         }
     }
+}
+
+fn takes_any_image(request: &Identity) -> bool {
+    let Some(codegen) = &request.codegen else {
+        return false;
+    };
+    // The PTX that a fatbin keeps is that of its last arch.
+    codegen.is_native() && codegen.emit.is_none() && !request.settings.contains_key(KEEP_PTX)
 }

@@ -72,6 +72,16 @@ impl Search<'_> {
                 recorded += " as older PTX";
             }
             differences.push(difference("target", &shown_target(&self.target), &recorded));
+            if let Some(gpus) = &self.gpus
+                && let Some(toolkit) = entry.toolkit()
+                && gpus.are_covered_by(entry)
+                && !gpus.driver_loads(entry)
+            {
+                differences.push(format!(
+                    "driver: CUDA {} here, which cannot load the bundle's code from CUDA {toolkit}",
+                    gpus.driver
+                ));
+            }
         }
         if !self.has_compression(entry) {
             let here = shown_value(self.compression.as_ref());

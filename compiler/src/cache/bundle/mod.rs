@@ -13,6 +13,7 @@ mod listing;
 mod lock;
 mod look_up;
 mod miss;
+mod native;
 mod quotes;
 mod recorder;
 #[cfg(test)]
