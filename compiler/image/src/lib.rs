@@ -24,17 +24,19 @@ mod ptx;
 mod spills;
 mod symbols;
 pub mod tile_ir;
+mod variable;
 
 pub use arch::Arch;
 pub use constants::constants;
 pub use demangle::{demangle_all, plain_name};
 pub use error::Error;
 pub use fatbin::FatbinForLink;
-pub use inspect::inspect;
+pub use inspect::{inspect, inspect_variables};
 pub use kernel::{Kernel, KernelParameter};
 pub use ptx::{Prototype, calls_through_pointers, differ_in_dynamic_shared};
 pub use spills::add_spills;
 pub use symbols::{Symbols, marks_unsupported};
+pub use variable::{Variable, VariableMemory};
 
 use error::Refusal;
 

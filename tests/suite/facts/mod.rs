@@ -3,6 +3,7 @@
 mod against_cuobjdump;
 mod against_nvcc;
 mod command;
+mod compression;
 mod cubins;
 mod damage;
 mod fatbins;
@@ -10,6 +11,7 @@ mod gpu;
 mod growth;
 mod outputs;
 mod ptx;
+mod variables;
 
 use std::sync::LazyLock;
 

@@ -15,9 +15,11 @@ pub fn differ_in_dynamic_shared(ptx: &[u8], kernels: &[&str]) -> bool {
     let mut parser = Parser::new(ptx);
     while let Some(declaration) = parser.next_readable() {
         if declaration.kind == Kind::Shared && declaration.linkage == Linkage::Extern {
-            let mut tokens = declaration.after_kind;
-            let has_alignment = tokens.accept(".align").unwrap_or_default();
-            alignments.insert(has_alignment.then(|| tokens.number().ok()));
+            if let Some(mut tokens) = declaration.specifiers {
+                tokens.skip_to(&[".align", declaration.name]);
+                let has_alignment = tokens.accept(".align").unwrap_or_default();
+                alignments.insert(has_alignment.then(|| tokens.number::<u32>().ok()));
+            }
             arrays.insert(declaration.name);
         } else if declaration.has_block && kernels.contains(&declaration.name) {
             // An array is declared before its first use.

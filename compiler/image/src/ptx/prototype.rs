@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::kernels::size_of_type;
+use super::kernels::read_shape;
 use super::tokens::Tokens;
+use super::variables::{read_element, read_size};
 use super::{Declaration, Kind};
 
 /// The bytes that a symbol's values take. PTX does not tell an integer from a float of its size.
@@ -17,16 +18,21 @@ pub enum Prototype {
         parameters: Vec<usize>,
     },
     /// A variable of this size.
-    Variable(usize),
+    Variable(u64),
 }
 
 impl Prototype {
     /// `None` if a size is not stated, as that of `extern int table[]` is not.
     pub(crate) fn of(declaration: &Declaration<'_>) -> Option<Self> {
-        let mut tokens = declaration.after_kind;
+        let mut tokens = declaration.specifiers?;
         if matches!(declaration.kind, Kind::Variable | Kind::Shared) {
-            return read_size(&mut tokens).map(|(size, _)| Self::Variable(size));
+            let element = read_element(tokens).ok()??;
+            return read_size(declaration.after_name, element.bytes)
+                .ok()
+                .map(Self::Variable);
         }
+        tokens.skip_to(&[".func", ".entry"]);
+        tokens.require().ok()?;
         let result = read_list(&mut tokens)?.iter().sum();
         let mut tokens = declaration.after_name;
         let parameters = read_list(&mut tokens)?;
@@ -53,29 +59,9 @@ fn read_list(tokens: &mut Tokens<'_>) -> Option<Vec<usize>> {
         return Some(sizes);
     }
     loop {
-        let (size, end) = read_size(tokens)?;
-        sizes.push(size);
-        if end != "," {
+        sizes.push(read_shape(tokens).ok()?.size);
+        if !tokens.accept(",").ok()? {
             return Some(sizes);
-        }
-    }
-}
-
-/// Reads one variable or parameter. Gives its size, and the mark that ends it.
-fn read_size<'a>(tokens: &mut Tokens<'a>) -> Option<(usize, &'a str)> {
-    let mut element = None;
-    let mut count = 1_usize;
-    loop {
-        match tokens.require().ok()? {
-            end @ ("," | ")" | ";" | "=") => return Some((count.checked_mul(element?)?, end)),
-            "[" => count = count.checked_mul(tokens.number().ok()? as usize)?,
-            "(" => {
-                tokens.skip_to(&[")"]);
-                tokens.require().ok()?;
-            }
-            ".v2" => count = 2,
-            ".v4" => count = 4,
-            token => element = size_of_type(token).ok().or(element),
         }
     }
 }

@@ -72,6 +72,21 @@ impl Search<'_> {
                 recorded += " as older PTX";
             }
             differences.push(difference("target", &shown_target(&self.target), &recorded));
+            if let Some(gpus) = &self.gpus
+                && let Some(toolkit) = entry.toolkit()
+                && gpus.are_covered_by(entry)
+                && !gpus.driver_loads(entry)
+            {
+                differences.push(format!(
+                    "driver: CUDA {} here, which cannot load the bundle's code from CUDA {toolkit}",
+                    gpus.driver
+                ));
+            }
+        }
+        if !self.has_compression(entry) {
+            let here = shown_value(self.compression.as_ref());
+            let recorded = shown_value(entry.compression.as_ref());
+            differences.push(difference("compression", &here, &recorded));
         }
         if self.expressions != entry.expressions {
             let here = shown_expressions(&self.expressions);
@@ -88,8 +103,8 @@ fn difference(name: &str, here: &str, recorded: &str) -> String {
 
 fn shown_value(value: Option<&String>) -> String {
     match value {
-        Some(value) => value.replace('\n', " "),
-        None => "unset".to_owned(),
+        Some(value) if !value.is_empty() => value.replace('\n', " "),
+        _ => "unset".to_owned(),
     }
 }
 

@@ -23,6 +23,7 @@ pub(super) enum Flag {
     HostCompilerOptions,
     ForwardToHostCompiler,
     FatbinOptions,
+    Compression,
     DeviceLink,
     WarningsAsErrors,
     /// It means something only for CUDA C++.
@@ -92,8 +93,7 @@ const TABLE: &[(&str, Flag)] = {
 
         // Fatbins
         ("Xfatbin fatbin-options", FatbinOptions),
-        ("no-compress", Ignored),
-        ("compress-mode", IgnoredWithValue),
+        ("no-compress compress-mode concat", Compression),
 
         // The host compiler, which also preprocesses device code
         ("ccbin compiler-bindir", HostCompiler),

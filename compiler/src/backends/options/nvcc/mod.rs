@@ -3,12 +3,14 @@
 //! Each is translated, left out because it cannot change device code, or refused with what replaces
 //! it. An option that the library itself takes is passed on unchanged.
 
+mod fatbin;
 mod flags;
 mod host;
 mod lists;
 mod target;
 mod warnings;
 
+use self::fatbin::FatbinFlags;
 use self::flags::{Flag, SourceFlag};
 pub(crate) use self::host::HostFlag;
 use self::target::TargetFlags;
@@ -23,6 +25,7 @@ use crate::{Error, Result};
 #[derive(Debug, Default)]
 pub(super) struct NvccFlags {
     target: TargetFlags,
+    fatbin: FatbinFlags,
     host_words: Vec<String>,
     forwards_to_host_compiler: bool,
 }
@@ -143,14 +146,8 @@ impl Options {
             }
             Flag::Refused(remedy) => return Err(refused(option, remedy)),
             Flag::HostCompilerOptions => self.nvcc.host_words.extend(given.words()?),
-            Flag::FatbinOptions => {
-                for word in given.words()? {
-                    if !word.trim_start_matches('-').starts_with("compress") {
-                        let remedy = "nvFatbin packs the images, always with its defaults.";
-                        return Err(refused(&format!("-Xfatbin {word}"), remedy));
-                    }
-                }
-            }
+            Flag::FatbinOptions => self.nvcc.fatbin.pass_on(given)?,
+            Flag::Compression => self.nvcc.fatbin.add(given)?,
             Flag::DeviceLink if self.library == Library::NvJitLink => given.check_has_no_value()?,
             Flag::DeviceLink => return Err(refused(option, "Use a `Link` (`rtc link`).")),
             Flag::WarningsAsErrors => self.add_werror(given)?,
