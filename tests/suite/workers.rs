@@ -114,7 +114,7 @@ fn what_is_printed_only_on_stderr_becomes_an_error() {
 
 fn link_a_duplicate_that_only_stderr_tells_of() {
     let compiler = uncached();
-    // Symbols inside a host object cannot be checked beforehand.
+    // Symbols inside an object with several fatbins cannot be checked beforehand.
     let request = sample("callee.cu").relocatable(true).emit(Emit::Fatbin);
     let callee = compiler.compile(request);
     if !since(12, 4) {
@@ -122,18 +122,13 @@ fn link_a_duplicate_that_only_stderr_tells_of() {
         return;
     }
     let folder = Folder::new();
-    folder.write("callee.fatbin", callee.unwrap().image());
-    folder.write(
-        "callee.s",
-        ".section __nv_relfatbin,\"a\"\n.balign 8\n.incbin \"callee.fatbin\"\n",
+    let empty = uncached().compile(
+        rtc_compiler::Cuda::new("empty.cu", "// nothing")
+            .arch(ARCH)
+            .relocatable(true)
+            .emit(Emit::Fatbin),
     );
-    run(
-        Command::new("cc")
-            .args(["-c", "callee.s"])
-            .current_dir(folder.root()),
-        0,
-    );
-    let callee = std::fs::read(folder.path("callee.o")).unwrap();
+    let callee = folder.host_object(&[callee.unwrap().image(), empty.unwrap().image()].concat());
     let twice = Link::new()
         .source(sample("caller.cu"))
         .image("first", &callee)

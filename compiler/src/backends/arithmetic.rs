@@ -99,15 +99,13 @@ impl Arithmetic {
 
     /// The LTO-IR with these options in it. With the defaults it stays as it is.
     pub(super) fn recorded_in(self, ir: Vec<u8>) -> Vec<u8> {
-        let mut options = Vec::new();
-        let mut is_default = true;
-        for (position, switch) in SWITCHES.iter().enumerate() {
-            let value = self.value(position);
-            is_default &= value == switch.default;
-            options.push(format!("-{}={}", switch.recorded_name, u8::from(value)));
-        }
-        if is_default {
+        if self.is_default() {
             return ir;
+        }
+        let mut options = Vec::new();
+        for (position, switch) in SWITCHES.iter().enumerate() {
+            let value = self.stated(position).unwrap_or(switch.default);
+            options.push(format!("-{}={}", switch.recorded_name, u8::from(value)));
         }
         lto_ir::with_options(&ir, &options.join(" ")).unwrap_or(ir)
     }
@@ -159,6 +157,7 @@ impl Arithmetic {
         Ok(agreed)
     }
 
+    /// What a switch's own option says, or else what fast math does.
     fn stated(self, position: usize) -> Option<bool> {
         match self.given[position] {
             None if self.fast_math => SWITCHES[position].with_fast_math,
@@ -166,8 +165,9 @@ impl Arithmetic {
         }
     }
 
-    fn value(self, position: usize) -> bool {
-        self.stated(position).unwrap_or(SWITCHES[position].default)
+    pub(super) fn is_default(self) -> bool {
+        let mut switches = SWITCHES.iter().enumerate();
+        switches.all(|(position, switch)| self.stated(position) != Some(!switch.default))
     }
 }
 

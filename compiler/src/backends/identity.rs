@@ -39,6 +39,8 @@ pub(crate) struct Identity {
     /// The settings do not tell where these are, so that a request may move. The working directory is
     /// the first.
     pub(crate) folders: Vec<Folder>,
+    /// The positions among those of the ones that `-isystem` names.
+    pub(crate) system_folders: Vec<usize>,
     /// The files that the request names.
     pub(crate) inputs: Vec<InputFile>,
     /// Its sources and headers in memory, with their names.
@@ -124,6 +126,9 @@ impl Describer {
             macros,
             pre_includes,
         } = options;
+        let first = self.identity.folders.len() + include_dirs.len();
+        let positions = first..first + system_include_dirs.len();
+        self.identity.system_folders.extend(positions);
         include_dirs.extend(system_include_dirs);
         for definition in macros.into_list() {
             let setting = format!("macro {}", definition.name());

@@ -222,3 +222,13 @@ fn a_fatbin_answers_only_its_own_compression() {
     let image_of = |request| compiler.compile(request).unwrap().image().to_vec();
     assert_ne!(image_of(&packed), image_of(&plain));
 }
+
+#[test]
+fn a_system_folder_is_not_taken_for_an_include_folder() {
+    let folder = Folder::new();
+    folder.write("inc/cuda_fp16.h", "#define OWN");
+    let before = "#include <cuda_fp16.h>";
+    let with = |flag| storing(before, 1).option(format!("{flag}{}", folder.path("inc").display()));
+    let bundle = record(&folder, with("-I"));
+    assert_misses(&bundle, with("-isystem="), &["system folders"]);
+}

@@ -127,3 +127,32 @@ define void @k(float* %v) {
         assert_eq!(float_instructions(link), ["mul.rn.f32", "add.rn.f32"]);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs nvJitLink and nvFatbin"]
+fn a_host_object_is_read_as_its_fatbin_is() {
+    let folder = Folder::new();
+    let object_of = |request: Cuda| folder.host_object(compiled(request, Emit::Fatbin).image());
+    let unfused = source().option("-fmad=false");
+    let expected = float_instructions(unfused.clone().arch(PTX_ARCH));
+    assert_eq!(
+        float_instructions(link().image("k.o", object_of(unfused.lto(true)))),
+        expected
+    );
+
+    let real = Link::new().arch(ARCH).source(library());
+    let inlined = uncached().compile(
+        real.clone()
+            .image("callback.o", object_of(callback().lto(true))),
+    );
+    assert!(!super::has_callback(&inlined.unwrap()));
+    let twice = real
+        .source(callback())
+        .image("callback.o", object_of(callback()))
+        .lto(true);
+    fails_with(
+        in_process().compile(twice),
+        &["Multiple definition of 'callback' in 'callback.o'"],
+    );
+}

@@ -180,3 +180,15 @@ fn only_its_own_option_makes_a_link_partial() {
         assert_eq!(uncached().compile(whole).unwrap().kernels(), ["apply"]);
     }
 }
+
+#[test]
+#[ignore = "needs nvJitLink and nvFatbin"]
+fn an_input_that_cannot_become_ptx_is_named() {
+    let link = Link::new()
+        .source(library())
+        .output("plain", &compiled(callback(), Emit::Ptx));
+    fails_with(
+        uncached().compile(link.arch("8.0+PTX")),
+        &["only from LTO-IR, which plain is not"],
+    );
+}

@@ -152,6 +152,28 @@ impl Folder {
         );
     }
 
+    /// A host object that holds `fatbins`, as one from `nvcc -dc` does.
+    #[cfg(target_os = "linux")]
+    pub fn host_object(&self, fatbins: &[u8]) -> Vec<u8> {
+        self.write("code.fatbin", fatbins);
+        let assembly = [
+            r#".section __nv_relfatbin,"a""#,
+            ".balign 8",
+            r#"fatbins: .incbin "code.fatbin""#,
+            r#".section .nvFatBinSegment,"aw""#,
+            ".long 0x466243b1, 1",
+            ".quad fatbins, 0\n",
+        ];
+        self.write("code.s", assembly.join("\n"));
+        run(
+            Command::new("cc")
+                .args(["-c", "code.s"])
+                .current_dir(self.root()),
+            0,
+        );
+        fs::read(self.path("code.o")).unwrap()
+    }
+
     /// Builds a shared library from C.
     #[cfg(target_os = "linux")]
     pub fn shared_library(&self, name: &str, c_source: &str) -> PathBuf {

@@ -4,12 +4,10 @@
 //! `-concat`, one entry is a group of images that were compressed together, and its header goes on with a
 //! header for each member.
 
-mod for_link;
 mod unpack;
 
 use rtc::InputKind;
 
-pub use self::for_link::FatbinForLink;
 use self::unpack::{Compression, Unpacker};
 use crate::budget::Budget;
 use crate::error::Refusal;
@@ -27,7 +25,7 @@ const HEADER_SIZE_FIELD: usize = 4;
 const IMAGE_SIZE_FIELD: usize = 8;
 const PACKED_SIZE_FIELD: usize = 16;
 /// Where in the header the offset and the length of the options are, or 0 if it has none.
-const OPTIONS_FIELD: usize = 20;
+pub(crate) const OPTIONS_FIELD: usize = 20;
 /// The offset and the length of the name.
 const NAME_FIELD: usize = 32;
 const FLAGS_FIELD: usize = 40;
@@ -38,8 +36,8 @@ const GROUP_MEMBERS_START: usize = 72;
 /// A member has its offset in the group's image where an entry has the size of its header.
 const MEMBER_OFFSET_FIELD: usize = HEADER_SIZE_FIELD;
 
-const KIND_PTX: u64 = 0x1;
-const KIND_CUBIN: u64 = 0x2;
+pub(crate) const KIND_PTX: u64 = 0x1;
+pub(crate) const KIND_CUBIN: u64 = 0x2;
 const KIND_GROUP: u64 = 0x100;
 /// LTO-IR, an index, the PTX that `nvFatbinAddReloc` keeps for a later link, and Tile IR.
 const KINDS_WITHOUT_FACTS: [u64; 4] = [0x8, 0x20, 0x40, 0x80];
@@ -49,8 +47,8 @@ const FLAG_ZSTD: u64 = 0x8000;
 
 /// One image in a fatbin. It is unpacked, unless it is of a kind that has no facts.
 pub(crate) struct Image<'a> {
-    kind: u64,
-    header: &'a [u8],
+    pub(crate) kind: u64,
+    pub(crate) header: &'a [u8],
     pub(crate) bytes: &'a [u8],
 }
 
@@ -107,6 +105,11 @@ pub(crate) fn for_each_image(
         }
     }
     Ok(())
+}
+
+/// Whether another fatbin follows the first.
+pub(crate) fn has_several(mut fatbins: &[u8]) -> bool {
+    take_body(&mut fatbins).is_ok() && !fatbins.is_empty()
 }
 
 /// Removes the first fatbin from `bytes`, and returns its entries. A program's `.nv_fatbin` section has one

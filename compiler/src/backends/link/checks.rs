@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use rtc::InputKind;
 use rtc::nvjitlink::Linker;
-use rtc_image::{FatbinForLink, Symbols};
+use rtc_image::{LinkInput, Symbols, demangle_all};
 
 use super::{LinkTask, Linking, long_long, newest_arch};
 use crate::backends::Input;
@@ -13,7 +13,7 @@ use crate::model::finding::Finding;
 use crate::toolkit::libraries::Libraries;
 use crate::{Arch, Error, ErrorKind, Result};
 
-/// The symbols of a link's inputs, but for those of host objects and libraries.
+/// The symbols of a link's inputs, but for those that only the linker can read.
 pub(super) struct InputSymbols<'a> {
     inputs: Vec<ReadInput<'a>>,
     has_every_input: bool,
@@ -31,14 +31,8 @@ impl LinkTask {
     pub(crate) fn can_check_symbols(&self) -> bool {
         // The device runtime's names are reserved, so no other input defines them.
         let inputs = &self.inputs[..self.inputs.len() - usize::from(self.has_device_runtime)];
-        let is_unreadable = |input: &Input| match InputKind::detect(&input.bytes) {
-            Some(InputKind::Object | InputKind::Library) => true,
-            Some(InputKind::Fatbin) => {
-                FatbinForLink::read(&input.bytes, newest_arch(&self.target).to_image()).has_unknown
-            }
-            _ => false,
-        };
-        inputs.len() == 1 || !inputs.iter().any(is_unreadable)
+        let arch = newest_arch(&self.target);
+        inputs.len() == 1 || !inputs.iter().any(|input| input.contents(arch).is_opaque)
     }
 }
 
@@ -46,18 +40,11 @@ impl<'a> InputSymbols<'a> {
     pub(super) fn of(linking: &Linking<'a>, libraries: &Libraries, arch: Arch) -> Result<Self> {
         let mut inputs = Vec::new();
         for input in linking.inputs {
-            let mut is_lto_ir = false;
-            let mut symbols = None;
-            match InputKind::detect(&input.bytes) {
-                Some(InputKind::LtoIr) => is_lto_ir = true,
-                Some(InputKind::Fatbin) => {
-                    let fatbin = read_fatbin(input, arch)?;
-                    is_lto_ir = linking.lto.is_some() && fatbin.lto_options.is_some();
-                    symbols = fatbin.code;
-                }
-                _ => symbols = Symbols::of(&input.bytes),
-            }
-            if is_lto_ir {
+            let contents = input.contents(arch);
+            check_has_arch(input, &contents, arch)?;
+            let is_lto_ir = linking.lto.is_some() && !contents.lto_options.is_empty();
+            let mut symbols = contents.symbols;
+            if is_lto_ir && !contents.is_opaque {
                 symbols = None;
                 // An input that is alone has nothing to be compared with. The link reports one that cannot be read.
                 if linking.inputs.len() > 1
@@ -119,24 +106,19 @@ impl<'a> InputSymbols<'a> {
     }
 
     /// nvJitLink passes over an input that it has no use for, and calls that a success.
-    pub(super) fn check_kernels_are_kept(
-        &self,
-        kept: &BTreeSet<String>,
-        arch: Arch,
-        needs_kernel: bool,
-    ) -> Result<()> {
-        let has_lost_one = |input: &&ReadInput<'_>| {
-            let mut lost = input.symbols.kernels.difference(kept);
-            lost.any(|kernel| !input.is_lto_ir || input.symbols.strong.contains(kernel))
-        };
-        let what = match self.inputs.iter().find(has_lost_one) {
-            Some(input) => format!("none of the kernels of {}", input.name),
-            None if kept.is_empty() && needs_kernel => "no kernel".to_owned(),
-            None => return Ok(()),
-        };
-        Err(Error::input(format!(
-            "the link gave {what}. Its inputs must be relocatable code for {arch}, with a kernel among them."
-        )))
+    pub(super) fn check_kernels_are_kept(&self, kept: &BTreeSet<String>, arch: Arch) -> Result<()> {
+        for input in &self.inputs {
+            for kernel in input.symbols.kernels.difference(kept) {
+                if !input.is_lto_ir || input.symbols.strong.contains(kernel) {
+                    return Err(Error::input(format!(
+                        "the link lost the kernel {} of {}. Its inputs must be relocatable code for {arch}.",
+                        demangle_all(kernel),
+                        input.name
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn duplicates(&self) -> Vec<Finding> {
@@ -191,13 +173,12 @@ impl<'a> InputSymbols<'a> {
     }
 }
 
-/// Refuses a fatbin that has nothing for `arch`.
-fn read_fatbin(input: &Input, arch: Arch) -> Result<FatbinForLink> {
-    let fatbin = FatbinForLink::read(&input.bytes, arch.to_image());
-    if fatbin.code.is_some() || fatbin.lto_options.is_some() || fatbin.has_unknown {
-        return Ok(fatbin);
+/// Refuses a fatbin or an object that has nothing for `arch`.
+fn check_has_arch(input: &Input, contents: &LinkInput, arch: Arch) -> Result<()> {
+    if contents.has_code || !contents.lto_options.is_empty() || contents.is_opaque {
+        return Ok(());
     }
-    let mut archs = fatbin.archs.join(", ");
+    let mut archs = contents.archs.join(", ");
     if archs.is_empty() {
         archs = "no arch".to_owned();
     }

@@ -1,48 +1,54 @@
 //! Which of a link's inputs are LTO-IR, and with what arithmetic.
 
-use rtc::InputKind;
-use rtc_image::{FatbinForLink, lto_ir};
-
+use super::newest_arch;
+use crate::backends::Input;
 use crate::backends::arithmetic::Arithmetic;
 use crate::backends::options::{Library, Options};
-use crate::request::LinkInput;
-use crate::{Arch, Emit, Request, Result, limits};
+use crate::model::target::Target;
+use crate::request::{Codegen, LinkInput};
+use crate::{Arch, Emit, Error, Link, Request, Result, limits};
 
-/// What an input has for link-time optimisation.
-#[derive(PartialEq)]
-pub(super) enum Ir {
-    None,
-    /// A host object or a library, which only the linker can read.
-    Unknown,
-    /// A fatbin that has other code too. These are the options of its LTO-IR.
-    Optional(String),
-    /// It can be linked in no other way.
-    Only(String),
+/// The arithmetic for LTO, or `None` if none of the `images` goes through it. They are those of the link's inputs.
+pub(super) fn arithmetic(
+    link: &Link,
+    images: &[Input],
+    codegen: &Codegen,
+    target: &Target,
+    own: Arithmetic,
+) -> Result<Option<Arithmetic>> {
+    let mut is_wanted = codegen.lto || target.has_piece(Emit::Ptx);
+    let mut has_ir = false;
+    let mut stated = Vec::new();
+    for (input, image) in link.inputs.iter().zip(images) {
+        let contents = image.contents(newest_arch(target));
+        if contents.lto_options.is_empty() && contents.has_code && target.has_piece(Emit::Ptx) {
+            return Err(Error::input(format!(
+                "a link makes PTX only from LTO-IR, which {} is not. Compile it with `lto` (`--lto`), or name \
+                 only real archs, such as sm_90.",
+                image.name
+            )));
+        }
+        is_wanted |= needs_lto(&contents);
+        for options in &contents.lto_options {
+            has_ir = true;
+            let arithmetic = match input {
+                LinkInput::Request(source) => arithmetic_of(source)?,
+                _ => Arithmetic::of_image(options)?,
+            };
+            // A library's members may not all be used, and the device runtime is meant for any link.
+            if !(contents.is_opaque && arithmetic.is_default()) {
+                stated.push((image.name.clone(), arithmetic));
+            }
+        }
+    }
+    if is_wanted && has_ir {
+        return own.agreed_with(&stated).map(Some);
+    }
+    Ok(None)
 }
 
-impl Ir {
-    pub(super) fn of(image: &[u8], arch: Arch) -> Self {
-        match InputKind::detect(image) {
-            Some(InputKind::LtoIr) => Self::Only(lto_ir::options(image).to_owned()),
-            Some(InputKind::Object | InputKind::Library) => Self::Unknown,
-            Some(InputKind::Fatbin) => {
-                let fatbin = FatbinForLink::read(image, arch.to_image());
-                match (fatbin.lto_options, fatbin.code) {
-                    (Some(options), Some(_)) => Self::Optional(options),
-                    (Some(options), None) => Self::Only(options),
-                    (None, _) => Self::None,
-                }
-            }
-            _ => Self::None,
-        }
-    }
-
-    pub(super) fn options(&self) -> Option<&str> {
-        match self {
-            Self::Optional(options) | Self::Only(options) => Some(options),
-            Self::None | Self::Unknown => None,
-        }
-    }
+fn needs_lto(contents: &rtc_image::LinkInput) -> bool {
+    !contents.has_code && !contents.lto_options.is_empty()
 }
 
 /// Whether `input` turns LTO on for a link for `arch`.
@@ -58,7 +64,10 @@ pub(super) fn is_needed_by(input: &LinkInput, arch: Arch) -> Result<bool> {
         LinkInput::Output(_, output) => output.artifact.image.clone(),
         LinkInput::Image(source) => source.read(limits::LINK_INPUT_BYTES)?,
     };
-    Ok(matches!(Ir::of(&image, arch), Ir::Only(_)))
+    Ok(needs_lto(&rtc_image::LinkInput::read(
+        &image,
+        arch.to_image(),
+    )))
 }
 
 /// What a link's source says itself about its arithmetic.

@@ -12,7 +12,6 @@ use rtc::InputKind;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::device_runtime::second_try;
-use self::lto::Ir;
 pub(super) use self::run::Linking;
 use super::arithmetic::Arithmetic;
 use super::identity::{Describer, raw_options};
@@ -105,7 +104,7 @@ impl Backend for LinkTask {
             let name = printable(&name);
             images.push(Input { name, bytes });
         }
-        let lto = lto_arithmetic(link, &images, &codegen, &target, arithmetic)?;
+        let lto = lto::arithmetic(link, &images, &codegen, &target, arithmetic)?;
         let device_runtime = device_runtime::input_if_needed(link, &images, &target, setup)?;
         let has_device_runtime = device_runtime.is_some();
         if let Some(archive) = device_runtime {
@@ -191,8 +190,11 @@ pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Reques
     let target = target(link, &shared, machine)?;
     // nvJitLink makes PTX only from LTO-IR.
     shared.lto |= target.has_piece(Emit::Ptx);
-    for input in &link.inputs {
-        shared.lto = shared.lto || lto::is_needed_by(input, newest_arch(&target))?;
+    // Debug code is not inlined, and from sm_100 on LTO takes only one input that has debug information.
+    if !shared.tuning.debug {
+        for input in &link.inputs {
+            shared.lto = shared.lto || lto::is_needed_by(input, newest_arch(&target))?;
+        }
     }
     let arithmetic = Arithmetic::of_options(&raw.passed, shared.tuning)?;
     shared.tuning.fast_math = arithmetic.fast_math;
@@ -233,7 +235,7 @@ pub(crate) fn sources(request: &Request, machine: &Machine) -> Result<Vec<Reques
 }
 
 fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
-    own.lto = shared.lto;
+    own.lto |= shared.lto || own.emit == Some(Emit::LtoIr);
     own.archs = archs.iter().map(Arch::to_string).collect();
     own.emit = None;
     own.relocatable = true;
@@ -246,32 +248,10 @@ fn make_linkable(own: &mut Codegen, shared: &Codegen, archs: &[Arch]) {
     }
 }
 
-/// The arithmetic for LTO, or `None` if none of the `images` goes through it. They are those of the link's inputs.
-fn lto_arithmetic(
-    link: &Link,
-    images: &[Input],
-    codegen: &Codegen,
-    target: &Target,
-    own: Arithmetic,
-) -> Result<Option<Arithmetic>> {
-    let mut is_wanted = codegen.lto;
-    let mut is_possible = false;
-    let mut stated = Vec::new();
-    for (input, image) in link.inputs.iter().zip(images) {
-        let ir = Ir::of(&image.bytes, newest_arch(target));
-        is_wanted |= matches!(ir, Ir::Only(_));
-        is_possible |= ir != Ir::None;
-        let arithmetic = match (input, ir.options()) {
-            (_, None) => continue,
-            (LinkInput::Request(source), _) => lto::arithmetic_of(source)?,
-            (_, Some(recorded)) => Arithmetic::of_image(recorded)?,
-        };
-        stated.push((image.name.clone(), arithmetic));
+impl Input {
+    fn contents(&self, arch: Arch) -> rtc_image::LinkInput {
+        rtc_image::LinkInput::read(&self.bytes, arch.to_image())
     }
-    if target.has_piece(Emit::Ptx) || (is_wanted && is_possible) {
-        return own.agreed_with(&stated).map(Some);
-    }
-    Ok(None)
 }
 
 /// LTO-IR suits its own arch and all later ones, so this arch shows whether an input has any that is of use.

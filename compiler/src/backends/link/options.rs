@@ -3,7 +3,7 @@
 //! Only those that its header lists are passed on. It mistakes some others for those: CUDA 13 reads `-rdc`
 //! as `-r`, and then leaves undefined symbols for a later link.
 
-use crate::backends::options::name_and_value;
+use crate::backends::options::{is_among, name_and_value};
 use crate::{Error, Result};
 
 const WITHOUT_VALUE: &str = "\
@@ -18,7 +18,6 @@ const STACK_PROTECTOR: &str = "device-stack-protector";
 
 /// `options` have none about the target, the arithmetic or warnings.
 pub(super) fn for_nvjitlink(options: &[String]) -> Result<Vec<String>> {
-    let is_among = |name, list: &str| list.split(' ').any(|listed| listed == name);
     let mut passed = Vec::new();
     let mut words = options.iter();
     while let Some(option) = words.next() {

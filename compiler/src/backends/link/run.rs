@@ -53,14 +53,20 @@ impl Linking<'_> {
         let linked = self.with_either_linker(libraries, arch, kind);
         let piece = linked.map_err(|error| symbols.name_undefined(error))?;
         let linked = Symbols::of(&piece.image).unwrap_or_default();
-        let is_whole = !has_named(self.options, "r");
         if kind == Emit::Ptx && !self.is_relocatable && !linked.undefined.is_empty() {
             return Err(symbols.name_undefined(unresolved(linked.undefined).with_log(piece.log)));
         }
-        if !has_named(self.options, "kernels-used")
-            && let Err(error) = symbols.check_kernels_are_kept(&linked.kernels, arch, is_whole)
-        {
+        if has_named(self.options, "kernels-used") {
+            return Ok(piece);
+        }
+        if let Err(error) = symbols.check_kernels_are_kept(&linked.kernels, arch) {
             return Err(error.with_log(piece.log));
+        }
+        if linked.kernels.is_empty() && !has_named(self.options, "r") {
+            let message = format!(
+                "the link gave no kernel. Its inputs must be relocatable code for {arch}, with a kernel among them."
+            );
+            return Err(Error::input(message).with_log(piece.log));
         }
         Ok(piece)
     }

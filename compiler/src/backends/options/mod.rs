@@ -181,6 +181,11 @@ pub(super) fn as_strs(options: &[String]) -> Vec<&str> {
     options.iter().map(String::as_str).collect()
 }
 
+/// `list` has spaces between its names.
+pub(super) fn is_among(name: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}
+
 /// An option's name, without its dashes, and the value that is attached to it.
 pub(super) fn name_and_value(option: &str) -> (&str, Option<&str>) {
     let Parts { name, value } = split(option);

@@ -81,7 +81,7 @@ impl Contents {
     pub(super) fn insert(&mut self, entry: Arc<Entry>) {
         let rest = (
             &entry.target,
-            entry.compression.as_deref().unwrap_or_default(),
+            entry.newer_settings.clone().unwrap_or_default(),
             entry.fell_back,
             &entry.folders,
             entry.manifest.contents(),

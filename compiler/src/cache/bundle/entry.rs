@@ -22,10 +22,10 @@ pub(crate) struct Entry {
     #[serde(default)]
     pub(super) expressions: BTreeSet<String>,
     pub(super) target: PortableTarget,
-    /// The options that a fatbin's request gave for its compression. Format 1 is from a time when those
-    /// were ignored, so its entries have none and answer a request with any.
+    /// The settings that made no difference in the time of format 1. Its entries have none, and answer a
+    /// request with any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) compression: Option<String>,
+    pub(super) newer_settings: Option<Settings>,
     /// The toolkit did not know the GPU, so the image is PTX for an older one.
     #[serde(default)]
     pub(super) fell_back: bool,
@@ -93,13 +93,23 @@ impl Entry {
     }
 }
 
-/// What the request asks of compression, if `target` is a fatbin.
-pub(super) fn compression_of(request: &Identity, target: &PortableTarget) -> Option<String> {
-    if target.emit != Emit::Fatbin {
-        return None;
+pub(super) const COMPRESSION: &str = "compression";
+
+pub(super) fn newer_settings_of(request: &Identity, target: &PortableTarget) -> Settings {
+    let mut settings = Settings::new();
+    if let Some(codegen) = &request.codegen
+        && target.emit == Emit::Fatbin
+    {
+        let options = codegen.packing.requested_options();
+        settings.insert(COMPRESSION.to_owned(), options.join(" "));
     }
-    let packing = request.codegen.as_ref()?.packing;
-    Some(packing.requested_options().join(" "))
+    let positions = request.system_folders.iter().map(usize::to_string);
+    settings.insert(
+        "system folders".to_owned(),
+        Vec::from_iter(positions).join(" "),
+    );
+    settings.retain(|_, value| !value.is_empty());
+    settings
 }
 
 /// A path as a bundle holds it, which is the same on every system.

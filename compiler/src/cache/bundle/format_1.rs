@@ -75,7 +75,7 @@ pub(super) fn decode(bytes: &[u8]) -> Option<Body> {
             settings: old.settings,
             expressions: old.expressions,
             target: old.target,
-            compression: None,
+            newer_settings: None,
             fell_back: old.fell_back,
             folders: old.folders,
             manifest: manifest_of(&old.files),

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::entry::{Entry, compression_of};
+use super::entry::{Entry, newer_settings_of};
 use super::files::{Evidence, LocalFiles, path_of};
 use super::native::NativeGpus;
 use super::{Bundle, quotes};
-use crate::backends::identity::{Identity, KEEP_PTX};
+use crate::backends::identity::{Identity, KEEP_PTX, Settings};
 use crate::includes::manifest::each_once;
 use crate::model::target::PortableTarget;
 use crate::toolkit::Machine;
@@ -20,7 +20,7 @@ pub(crate) struct Search<'a> {
     pub(super) request: &'a Identity,
     pub(super) expressions: BTreeSet<String>,
     pub(super) target: PortableTarget,
-    pub(super) compression: Option<String>,
+    pub(super) newer_settings: Settings,
     /// Set if the request takes any image that these can run.
     pub(super) gpus: Option<NativeGpus>,
     pub(super) local_files: LocalFiles<'a>,
@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
             bundles,
             request,
             expressions: request.expressions.iter().cloned().collect(),
-            compression: compression_of(request, &target),
+            newer_settings: newer_settings_of(request, &target),
             target,
             local_files: LocalFiles::new(request),
         })
@@ -127,7 +127,10 @@ impl<'a> Search<'a> {
         let mut candidates = Vec::new();
         for entry in entries {
             if entry.folders.len() == self.request.folders.len()
-                && self.has_compression(entry)
+                && entry
+                    .newer_settings
+                    .as_ref()
+                    .is_none_or(|recorded| *recorded == self.newer_settings)
                 && let Some(fit) = self.target_fit(entry)
                 && let Ok(evidence) = self.local_files.compare(entry, &bundle.0.latest_files)
             {
@@ -139,8 +142,8 @@ impl<'a> Search<'a> {
             }
         }
         candidates.sort_by_key(|candidate| {
-            let has_any_compression = candidate.entry.compression.is_none();
-            (candidate.evidence, candidate.fit, has_any_compression)
+            let is_of_format_1 = candidate.entry.newer_settings.is_none();
+            (candidate.evidence, candidate.fit, is_of_format_1)
         });
         // Copies of one source may have had different headers, and a moved one could be any of them.
         let Some(best) = candidates.first().map(|candidate| candidate.entry) else {
@@ -153,13 +156,6 @@ impl<'a> Search<'a> {
             candidates.retain(|candidate| !is_moved(candidate));
         }
         candidates
-    }
-
-    pub(super) fn has_compression(&self, entry: &Entry) -> bool {
-        match (&self.compression, &entry.compression) {
-            (Some(wanted), Some(recorded)) => wanted == recorded,
-            _ => true,
-        }
     }
 
     pub(super) fn target_fit(&self, entry: &Entry) -> Option<TargetFit> {

@@ -6,6 +6,7 @@ use super::Bundle;
 use super::entry::Entry;
 use super::files::FileMismatch;
 use super::look_up::Search;
+use crate::backends::identity::Settings;
 use crate::model::target::PortableTarget;
 
 /// A sweep's program may have hundreds of expressions.
@@ -56,16 +57,7 @@ impl Search<'_> {
     }
 
     fn differences_in_request(&self, entry: &Entry) -> Vec<String> {
-        let settings = &self.request.settings;
-        let mut differences = Vec::new();
-        let names: BTreeSet<_> = settings.keys().chain(entry.settings.keys()).collect();
-        for name in names {
-            let here = settings.get(name);
-            let recorded = entry.settings.get(name);
-            if here != recorded {
-                differences.push(difference(name, &shown_value(here), &shown_value(recorded)));
-            }
-        }
+        let mut differences = differences_in(&self.request.settings, &entry.settings);
         if self.target_fit(entry).is_none() {
             let mut recorded = shown_target(&entry.target);
             if entry.fell_back {
@@ -83,10 +75,8 @@ impl Search<'_> {
                 ));
             }
         }
-        if !self.has_compression(entry) {
-            let here = shown_value(self.compression.as_ref());
-            let recorded = shown_value(entry.compression.as_ref());
-            differences.push(difference("compression", &here, &recorded));
+        if let Some(recorded) = &entry.newer_settings {
+            differences.extend(differences_in(&self.newer_settings, recorded));
         }
         if self.expressions != entry.expressions {
             let here = shown_expressions(&self.expressions);
@@ -95,6 +85,19 @@ impl Search<'_> {
         }
         differences
     }
+}
+
+fn differences_in(settings: &Settings, of_entry: &Settings) -> Vec<String> {
+    let mut differences = Vec::new();
+    let names: BTreeSet<_> = settings.keys().chain(of_entry.keys()).collect();
+    for name in names {
+        let here = settings.get(name);
+        let recorded = of_entry.get(name);
+        if here != recorded {
+            differences.push(difference(name, &shown_value(here), &shown_value(recorded)));
+        }
+    }
+    differences
 }
 
 fn difference(name: &str, here: &str, recorded: &str) -> String {

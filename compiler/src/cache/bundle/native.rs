@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use rtc::Version;
 
-use super::entry::Entry;
+use super::entry::{COMPRESSION, Entry};
 use crate::Arch;
 
 /// Tegra's GPUs run no other arch's cubins, nor do others run theirs.
@@ -42,7 +42,8 @@ impl NativeGpus {
             archs.any(|&arch| !arch.is_virtual && runs_on(arch, gpu))
         };
         // These forms of compression came within a major release, so its older drivers lack them.
-        let compression = entry.compression.as_deref().unwrap_or_default();
+        let settings = entry.newer_settings.clone().unwrap_or_default();
+        let compression = settings.get(COMPRESSION).map_or("", String::as_str);
         let has_recent_form =
             compression.contains("-compress-mode") || compression.contains("-concat");
         toolkit.major == self.driver.major

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use super::Bundle;
-use super::entry::{Entry, RecordedDiagnostic, compression_of, spelling};
+use super::entry::{Entry, RecordedDiagnostic, newer_settings_of, spelling};
 use crate::backends::FileRead;
 use crate::backends::identity::Identity;
 use crate::includes::manifest::{FileNumbers, Manifest, Observation, State};
@@ -123,7 +123,7 @@ fn entry_of(
         settings: request.settings.clone(),
         expressions: request.expressions.iter().cloned().collect(),
         fell_back: codegen.is_some_and(|own| own.may_fall_back()) && archs != target.archs,
-        compression: compression_of(request, &target),
+        newer_settings: Some(newer_settings_of(request, &target)),
         target,
         folders: folders.map(|folder| spelling(&folder.path)).collect(),
         manifest,

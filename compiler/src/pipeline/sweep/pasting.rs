@@ -25,6 +25,14 @@ pub(super) fn check_value(name: &str, value: &str, before: &str, after: &str) ->
 
 /// Whether `value` has an operator between two operands, outside any brackets.
 fn is_arithmetic(value: &str) -> bool {
+    // In a type, only a qualifier can follow a `*` or a `&`.
+    let last_word = value.trim_end().rsplit([' ', '*', '&']).next();
+    if matches!(
+        last_word,
+        Some("const" | "volatile" | "__restrict" | "__restrict__")
+    ) {
+        return false;
+    }
     let mut depth = 0_i32;
     let mut has_operand = false;
     let mut has_operator = false;
@@ -99,6 +107,7 @@ mod tests {
             ("k<", "(1 + 1)", " * 2>"),
             ("k<2 * ", "-1", ">"),
             ("k<", "float*", "*>"),
+            ("k<", "float* const", "*>"),
             ("k<", "pair<int*, A<1 + 1>>", "*>"),
             ("k<", "unsigned int", "&>"),
         ] {

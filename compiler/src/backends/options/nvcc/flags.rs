@@ -2,6 +2,7 @@
 
 use super::{Library, Parts, split};
 use crate::Emit;
+use crate::backends::options::is_among;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Flag {
@@ -193,8 +194,4 @@ fn split_joined(option: &str) -> Option<Parts<'_>> {
 
 pub(super) fn are_host_libraries(list: &str) -> bool {
     list.split(',').all(|name| is_among(name, HOST_LIBRARIES))
-}
-
-fn is_among(name: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
 }

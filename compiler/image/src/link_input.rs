@@ -1,0 +1,149 @@
+//! What a link would take from one of its inputs.
+
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSection};
+use rtc::InputKind;
+
+use crate::fatbin::{self, Image, KIND_CUBIN, KIND_PTX, OPTIONS_FIELD};
+use crate::{Arch, Symbols, cubin, lto_ir, number_at};
+
+const ARCH_FIELD: usize = 28;
+const KIND_LTO_IR: u64 = 0x8;
+/// The PTX that `nvFatbinAddReloc` keeps for a later link.
+const KIND_RELOCATABLE_PTX: u64 = 0x40;
+
+/// Where a host object has its relocatable device code. The second is the name on Windows.
+const SECTIONS: [&str; 2] = ["__nv_relfatbin", ".nvFatBi"];
+
+/// An input, as a link for one arch sees it.
+#[derive(Debug, Default)]
+pub struct LinkInput {
+    /// The arch of each of a fatbin's entries, such as `sm_80`, `compute_80` or `lto_80`.
+    pub archs: Vec<String>,
+    /// Whether it has a cubin or PTX that suits the link.
+    pub has_code: bool,
+    /// The symbols of that code, if all of it goes into the link.
+    pub symbols: Option<Symbols>,
+    /// The options of each piece of LTO-IR that suits the link.
+    pub lto_options: Vec<String>,
+    /// Whether only the linker can tell what it takes: the input is a library, is damaged, or has several fatbins.
+    pub is_opaque: bool,
+}
+
+/// The greater of two entries is the one that a linker prefers.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Rank {
+    is_cubin: bool,
+    number: u32,
+    has_same_suffix: bool,
+}
+
+impl LinkInput {
+    /// Reads `bytes` for a link whose arch is `target`.
+    pub fn read(bytes: &[u8], target: Arch) -> Self {
+        let mut input = Self::default();
+        match InputKind::detect(bytes) {
+            Some(InputKind::LtoIr) => input.lto_options.push(lto_ir::options(bytes).to_owned()),
+            Some(InputKind::Fatbin) => input.add_fatbins(bytes, target),
+            Some(InputKind::Object) => input.add_object(bytes, target),
+            Some(InputKind::Library) => {
+                input.is_opaque = true;
+                input.add_members(bytes, target);
+            }
+            _ => {
+                input.has_code = true;
+                input.symbols = Symbols::of(bytes);
+            }
+        }
+        if input.is_opaque {
+            input.symbols = None;
+        }
+        input
+    }
+
+    fn add_members(&mut self, library: &[u8], target: Arch) {
+        let Ok(archive) = ArchiveFile::parse(library) else {
+            return;
+        };
+        for member in archive.members().map_while(Result::ok) {
+            self.add_object(member.data(library).unwrap_or_default(), target);
+        }
+    }
+
+    fn add_object(&mut self, object: &[u8], target: Arch) {
+        let file = object::File::parse(object).ok();
+        let section = file
+            .as_ref()
+            .and_then(|file| SECTIONS.iter().find_map(|name| file.section_by_name(name)));
+        match section.and_then(|section| section.data().ok()) {
+            Some(fatbins) => self.add_fatbins(fatbins, target),
+            None => self.is_opaque = true,
+        }
+    }
+
+    fn add_fatbins(&mut self, fatbins: &[u8], target: Arch) {
+        let mut code_rank = None;
+        let mut lto_number = None;
+        let mut lto_options = None;
+        let result = fatbin::for_each_image(fatbins, |image| {
+            let number = number_at::<4>(image.header, ARCH_FIELD)? as u32;
+            self.archs.extend(arch_name(&image, number));
+            let rank = rank(&image, number, target);
+            if rank > code_rank {
+                code_rank = rank;
+                self.has_code = true;
+                self.symbols = Symbols::of(image.bytes);
+            }
+            if image.kind == KIND_LTO_IR && number <= target.number && Some(number) > lto_number {
+                lto_number = Some(number);
+                lto_options = Some(options_of(image.header).unwrap_or_default());
+            }
+            self.is_opaque |= image.kind == KIND_RELOCATABLE_PTX;
+            Ok(())
+        });
+        self.lto_options.extend(lto_options);
+        self.is_opaque |= result.is_err() || fatbin::has_several(fatbins);
+    }
+}
+
+fn arch_name(image: &Image<'_>, number: u32) -> Option<String> {
+    match image.kind {
+        KIND_CUBIN => {
+            let suffix = cubin::arch_of(image.bytes).and_then(|arch| arch.suffix);
+            Some(format!("sm_{number}{}", String::from_iter(suffix)))
+        }
+        KIND_PTX => Some(format!("compute_{number}")),
+        KIND_LTO_IR => Some(format!("lto_{number}")),
+        _ => None,
+    }
+}
+
+/// `None` unless the image is a cubin or PTX that suits `target`.
+fn rank(image: &Image<'_>, number: u32, target: Arch) -> Option<Rank> {
+    let mut rank = Rank {
+        is_cubin: image.kind == KIND_CUBIN,
+        number,
+        has_same_suffix: false,
+    };
+    let suits = match image.kind {
+        KIND_CUBIN => {
+            let arch = cubin::arch_of(image.bytes)?;
+            rank.has_same_suffix = arch.suffix == target.suffix;
+            arch.links_into(target)
+        }
+        KIND_PTX => number <= target.number,
+        _ => false,
+    };
+    suits.then_some(rank)
+}
+
+fn options_of(header: &[u8]) -> Option<String> {
+    let field = number_at::<4>(header, OPTIONS_FIELD).ok()? as usize;
+    if field == 0 {
+        return None;
+    }
+    let start = number_at::<4>(header, field).ok()? as usize;
+    let length = number_at::<4>(header, field + 4).ok()? as usize;
+    let text = header.get(start..)?.get(..length)?;
+    Some(String::from_utf8_lossy(text).replace('\0', ""))
+}
