@@ -109,10 +109,13 @@ pub fn image(bytes: &[u8]) {
     rtc_image::lto_ir::options(bytes);
     rtc_image::lto_ir::with_options(bytes, "-fmad=0");
     rtc_image::tile_ir::has_kernel(&[b"\x7fTileIR\0", bytes].concat());
-    ir::declared_version(bytes);
+    let text = String::from_utf8_lossy(bytes);
+    if let Some(versions) = ir::declared_versions(&text) {
+        ir::completed(&text, versions.ir, versions.ir);
+    }
     let _ = match ir::is_text("input", bytes) {
         Ok(false) => ir::check_bitcode("input", bytes),
-        _ => ir::check_text("input", &String::from_utf8_lossy(bytes)),
+        _ => ir::check_text("input", &text),
     };
 }
 

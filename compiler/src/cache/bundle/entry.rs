@@ -95,6 +95,7 @@ impl Entry {
 
 pub(super) const COMPRESSION: &str = "compression";
 
+/// `target` is the entry's, since a fatbin also answers a request for `native`.
 pub(super) fn newer_settings_of(request: &Identity, target: &PortableTarget) -> Settings {
     let mut settings = Settings::new();
     if let Some(codegen) = &request.codegen

@@ -8,7 +8,7 @@ use super::entry::{Entry, newer_settings_of};
 use super::files::{Evidence, LocalFiles, path_of};
 use super::native::NativeGpus;
 use super::{Bundle, quotes};
-use crate::backends::identity::{Identity, KEEP_PTX, Settings};
+use crate::backends::identity::{Identity, KEEP_PTX};
 use crate::includes::manifest::each_once;
 use crate::model::target::PortableTarget;
 use crate::toolkit::Machine;
@@ -20,7 +20,6 @@ pub(crate) struct Search<'a> {
     pub(super) request: &'a Identity,
     pub(super) expressions: BTreeSet<String>,
     pub(super) target: PortableTarget,
-    pub(super) newer_settings: Settings,
     /// Set if the request takes any image that these can run.
     pub(super) gpus: Option<NativeGpus>,
     pub(super) local_files: LocalFiles<'a>,
@@ -68,7 +67,6 @@ impl<'a> Search<'a> {
             bundles,
             request,
             expressions: request.expressions.iter().cloned().collect(),
-            newer_settings: newer_settings_of(request, &target),
             target,
             local_files: LocalFiles::new(request),
         })
@@ -127,10 +125,9 @@ impl<'a> Search<'a> {
         let mut candidates = Vec::new();
         for entry in entries {
             if entry.folders.len() == self.request.folders.len()
-                && entry
-                    .newer_settings
-                    .as_ref()
-                    .is_none_or(|recorded| *recorded == self.newer_settings)
+                && entry.newer_settings.as_ref().is_none_or(|recorded| {
+                    *recorded == newer_settings_of(self.request, &entry.target)
+                })
                 && let Some(fit) = self.target_fit(entry)
                 && let Ok(evidence) = self.local_files.compare(entry, &bundle.0.latest_files)
             {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Bundle;
-use super::entry::Entry;
+use super::entry::{Entry, newer_settings_of};
 use super::files::FileMismatch;
 use super::look_up::Search;
 use crate::backends::identity::Settings;
@@ -76,7 +76,8 @@ impl Search<'_> {
             }
         }
         if let Some(recorded) = &entry.newer_settings {
-            differences.extend(differences_in(&self.newer_settings, recorded));
+            let settings = newer_settings_of(self.request, &entry.target);
+            differences.extend(differences_in(&settings, recorded));
         }
         if self.expressions != entry.expressions {
             let here = shown_expressions(&self.expressions);
