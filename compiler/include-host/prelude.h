@@ -30,6 +30,17 @@ template <class...> struct __rtc_never { static constexpr bool value = false; };
 #define _RTC_HOST_BODY(NAME, TYPES) \
     static_assert(::__rtc_never<TYPES>::value, "device code depends on the layout or the members of the host type " #NAME);
 #define _RTC_HOST_TEMPLATE(NAME) template <class... _Types> struct NAME { _RTC_HOST_BODY(NAME, _Types...) };
+// A launch may deduce its template arguments from these members. Only the search for launches gets to use them.
+#define _RTC_HOST_SEQUENCE(TYPE, POINTER, CONST_POINTER)                              \
+    typedef TYPE value_type; size_t size() const; POINTER data(); CONST_POINTER data() const; \
+    TYPE* begin(); const TYPE* begin() const; TYPE* end(); const TYPE* end() const;   \
+    TYPE& operator[](size_t); const TYPE& operator[](size_t) const;                   \
+    TYPE& at(size_t); const TYPE& at(size_t) const; TYPE& front(); TYPE& back();
+#define _RTC_HOST_POINTER(TYPE)                                            \
+    typedef typename ::std::remove_extent<TYPE>::type element_type;        \
+    element_type* get() const; element_type* operator->() const;           \
+    template <class _Element = element_type> _Element& operator*() const;  \
+    template <class _Element = element_type> _Element& operator[](size_t) const;
 #define _RTC_HOST_CLASS(NAME)                                                                   \
     template <class... _Types> struct __rtc_##NAME { struct type { _RTC_HOST_BODY(NAME, _Types...) }; }; \
     typedef __rtc_##NAME<>::type NAME;

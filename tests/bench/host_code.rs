@@ -23,14 +23,11 @@ pub fn ggml_files() {
         options.extend(["-cubin".to_owned(), format!("-arch={ARCH}")]);
         let (peer, theirs) = timed(|| nvcc::compile(&file.path, &options).unwrap());
         let mut expected = kernel_names(&theirs);
-        expected.retain(|name| !name.starts_with("void ") || nvcc::instantiation(name).is_some());
+        expected.retain(|name| !nvcc::is_librarys(name));
         if expected.is_empty() {
             continue;
         }
-        let mut request = file.request().arch(ARCH);
-        for expression in expected.iter().filter_map(|name| nvcc::instantiation(name)) {
-            request = request.instantiate(expression);
-        }
+        let request = file.request().arch(ARCH);
         let (compiler, _cache) = cold(Compiler::builder());
         let (ours, output) = timed(|| compiler.compile(request).unwrap());
         assert_eq!(kernel_names(output.image()), expected);

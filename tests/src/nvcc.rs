@@ -115,45 +115,7 @@ pub fn demangled(symbols: &[&str]) -> Vec<String> {
     names
 }
 
-/// The expression that instantiates the kernel with this demangled name. It is `None` for a plain
-/// kernel, and for one of the kernels that CUB's and Thrust's own launchers make.
-pub fn instantiation(name: &str) -> Option<String> {
-    let signature = name.strip_prefix("void ")?;
-    if signature.starts_with("cub::") || signature.starts_with("thrust::") {
-        return None;
-    }
-    let mut expression = without_parameters(signature).to_owned();
-    // A function among the template arguments is spelled `&(void f<int>(int))`.
-    while let Some(start) = expression.find("&(") {
-        let end = start + 1 + group_length(&expression[start + 1..]);
-        let function = without_parameters(&expression[start + "&(".len()..end - 1]);
-        let before_arguments = function.split('<').next().unwrap_or_default();
-        let name_start = before_arguments.rfind(' ').map_or(0, |space| space + 1);
-        let name = function[name_start..].to_owned();
-        expression.replace_range(start..end, &name);
-    }
-    Some(expression)
-}
-
-fn without_parameters(signature: &str) -> &str {
-    for (start, _) in signature.match_indices('(') {
-        if start + group_length(&signature[start..]) == signature.len() {
-            return &signature[..start];
-        }
-    }
-    signature
-}
-
-/// The length of the parentheses that `text` starts with, and of what they hold.
-fn group_length(text: &str) -> usize {
-    let mut depth = 0;
-    for (at, character) in text.char_indices() {
-        match character {
-            '(' => depth += 1,
-            ')' if depth == 1 => return at + 1,
-            ')' => depth -= 1,
-            _ => {}
-        }
-    }
-    text.len()
+/// Whether the kernel with this demangled name is one that CUB's or Thrust's own launchers make.
+pub fn is_librarys(name: &str) -> bool {
+    name.starts_with("void cub::") || name.starts_with("void thrust::")
 }

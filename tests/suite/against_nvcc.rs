@@ -1,7 +1,6 @@
 //! Files with host code give what nvcc gives. These need an nvcc of the toolkit's release.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::thread;
 
@@ -132,7 +131,7 @@ fn on_two_threads<T: Send>(
 #[derive(Debug, Default)]
 struct Counts {
     files: usize,
-    files_with_no_kernel: usize,
+    files_with_librarys_kernels: usize,
     kernels: usize,
     with_same_ptx: usize,
 }
@@ -149,7 +148,7 @@ fn compare_files(files: Vec<RealFile>) {
     assert!(counts.with_same_ptx > 0);
 }
 
-/// Compiles the file's plain kernels, and the first of nvcc's instantiations of each template.
+/// The file must give all of nvcc's kernels but those that CUB and Thrust launch, and warn if it has such.
 fn compare(file: &RealFile, compiler: &Compiler, counts: &Mutex<Counts>) -> Result<(), String> {
     let mut options = file.options.clone();
     options.extend(["-ptx".to_owned(), format!("-arch={PTX_ARCH}")]);
@@ -157,30 +156,25 @@ fn compare(file: &RealFile, compiler: &Compiler, counts: &Mutex<Counts>) -> Resu
         &file.path, &options,
     )?));
 
-    let mut request = file.request().arch(PTX_ARCH);
-    let mut expected = BTreeMap::new();
-    for name in theirs.keys() {
-        if let Some(expression) = nvcc::instantiation(name) {
-            let template = expression.split('<').next().unwrap().to_owned();
-            if let Entry::Vacant(entry) = expected.entry(template) {
-                entry.insert(name);
-                request = request.instantiate(expression);
-            }
-        } else if !name.starts_with("void ") {
-            expected.insert(name.clone(), name);
-        }
-    }
-    let result = compiler.compile(request);
-    counts.lock().unwrap().files += 1;
-    if expected.is_empty() {
-        fails_with(result, &["no kernel is left"]);
-        counts.lock().unwrap().files_with_no_kernel += 1;
-        return Ok(());
-    }
-    let ours = nvcc::kernels(result.map_err(|error| error.to_string())?.ptx().unwrap());
-    if let Some(name) = expected.values().find(|name| !ours.contains_key(**name)) {
+    let output = compiler.compile(file.request().arch(PTX_ARCH));
+    let output = output.map_err(|error| error.to_string())?;
+    let ours = nvcc::kernels(output.ptx().unwrap());
+    let mut lost = Vec::from_iter(theirs.keys());
+    // CUB's headers make this kernel to ask for the version of the PTX.
+    lost.retain(|name| !ours.contains_key(*name) && !name.contains("::EmptyKernel<"));
+    if let Some(name) = lost.iter().find(|name| !nvcc::is_librarys(name)) {
         return Err(format!("{name} is missing"));
     }
+    let mut diagnostics = output.diagnostics().iter();
+    let has_warning = diagnostics.any(|each| each.message.contains("gives no kernel"));
+    if has_warning == lost.is_empty() {
+        return Err(format!(
+            "it lost {lost:?}, and says {:?}",
+            output.diagnostics()
+        ));
+    }
+    counts.lock().unwrap().files += 1;
+    counts.lock().unwrap().files_with_librarys_kernels += usize::from(has_warning);
     for (name, kernel) in &ours {
         let Some(reference) = theirs.get(name) else {
             return Err(format!("nvcc has no {name}"));

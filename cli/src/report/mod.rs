@@ -141,6 +141,9 @@ pub(crate) fn kind_name(kind: ErrorKind) -> String {
     format!("{kind:?}").to_lowercase()
 }
 
+/// A file's launchers can make hundreds of instantiations.
+const MOST_SYMBOLS_SHOWN: usize = 20;
+
 fn describe_output(input: &str, path: &Path, output: &Output) -> String {
     let mut details = Vec::new();
     for arch in output.archs() {
@@ -152,8 +155,14 @@ fn describe_output(input: &str, path: &Path, output: &Output) -> String {
     }
 
     let mut text = format!("{input} -> {} ({})", path.display(), details.join(", "));
-    for (expression, symbol) in output.symbols() {
+    let mut symbols = output.symbols();
+    for (expression, symbol) in symbols.by_ref().take(MOST_SYMBOLS_SHOWN) {
         text.push_str(&format!("\n  {expression} is {symbol}"));
+    }
+    if let rest @ 1.. = symbols.count() {
+        text.push_str(&format!(
+            "\n  and {rest} more, which `--message-format json` lists"
+        ));
     }
     if let Some(reason) = output.not_cached() {
         text.push_str(&format!(

@@ -1,41 +1,253 @@
-//! What a text launches, to tell the user which instantiations to ask for.
+//! Where a text launches kernels: with `<<<…>>>`, through a host template, or through a library.
 
-use std::collections::BTreeSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use super::Settings;
+use super::SourceLine;
+use super::declaration::{Declaration, Template};
 use super::tokens::Tokens;
 
-/// How many tokens the name of a kernel may have, with its template arguments.
-const LONGEST_NAME: usize = 100;
+/// How many tokens a kernel's name may have with its template arguments, and its launch's configuration.
+/// What is in brackets counts as one.
+const LONGEST_PART: usize = 500;
 
-/// The text before each `<<<`, such as `fill<float>`.
-pub(super) fn in_users_files(tokens: &Tokens<'_>, settings: &Settings<'_>) -> BTreeSet<String> {
-    let mut launches = BTreeSet::new();
-    for index in 0..tokens.len() {
-        if tokens.text(index) == "<<<"
-            && let Some(start) = start_of_name(tokens, index)
-            && tokens.text(start) != "operator"
-            && !(settings.is_system_file)(tokens.place(index).file)
+/// What follows `Device` in the names of CUB's device-wide algorithms.
+const CUBS_ALGORITHMS: &str = "\
+    AdjacentDifference Copy Find For Histogram Memcpy Merge MergeSort Partition RadixSort Reduce RunLengthEncode \
+    Scan SegmentedRadixSort SegmentedReduce SegmentedScan SegmentedSort Select Spmv TopK Transform";
+
+/// How the names start of the algorithms that Thrust may run on the device.
+const THRUSTS_ALGORITHMS: &str = "\
+    adjacent_difference all_of any_of binary_search copy count equal_range exclusive_scan fill find for_each \
+    gather generate inclusive_scan inner_product is_sorted lower_bound max_element merge min_element \
+    minmax_element mismatch none_of partition reduce remove replace reverse scatter sequence set_ shuffle sort \
+    stable_ swap_ranges tabulate transform uninitialized_ unique upper_bound";
+
+/// A place that launches a kernel, itself or through what it calls.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    /// The kernel, the function or the library's algorithm.
+    pub name: String,
+    /// Where it is named.
+    pub at: SourceLine,
+}
+
+/// The tokens of a call, with its arguments.
+pub(super) struct Call<'a> {
+    pub(super) name: &'a str,
+    pub(super) tokens: Range<usize>,
+    /// The `<<<…>>>`, which is empty in a call of a host function.
+    pub(super) configuration: Range<usize>,
+}
+
+impl<'a> Call<'a> {
+    /// The launch whose configuration starts at `index`, if one does.
+    pub(super) fn launch_at(tokens: &Tokens<'a>, index: usize) -> Option<Self> {
+        // Editors that take it for a shift write `<< <`, and nvcc reads that too.
+        let opens = match tokens.text(index) {
+            "<<<" => true,
+            "<<" => tokens.text(index + 1) == "<",
+            _ => false,
+        };
+        if !opens || tokens.previous(index) == "operator" {
+            return None;
+        }
+        let arguments = arguments_of_launch(tokens, index)?;
+        let (start, name) = callee_before(tokens, index)?;
+        Some(Self {
+            name,
+            tokens: start..tokens.after(arguments),
+            configuration: index..arguments,
+        })
+    }
+
+    /// The statement that starts at `index`, if that is only a call of a function by its name.
+    pub(super) fn statement_at(tokens: &Tokens<'a>, index: usize, limit: usize) -> Option<Self> {
+        if !matches!(tokens.previous(index), ";" | "{" | "}" | ")" | ":" | "else") {
+            return None;
+        }
+        let name = tokens.qualified_name(index, limit.min(index + LONGEST_PART))?;
+        let end = tokens.after(name.end);
+        if tokens.text(name.end) != "(" || tokens.text(end) != ";" {
+            return None;
+        }
+        Some(Self {
+            name: name.last?,
+            tokens: index..end,
+            configuration: name.end..name.end,
+        })
+    }
+}
+
+/// The `(` after the `>>>`. A cast in the configuration may end in those marks too, so the last one counts.
+fn arguments_of_launch(tokens: &Tokens<'_>, opening: usize) -> Option<usize> {
+    let mut arguments = None;
+    let mut index = opening + 1;
+    for _ in 0..LONGEST_PART {
+        match tokens.text(index) {
+            ";" | ")" | "}" | "<<<" | "" => break,
+            "(" if (index - 3..index).all(|mark| tokens.text(mark) == ">") => {
+                arguments = Some(index)
+            }
+            _ => {}
+        }
+        index = tokens.after(index);
+    }
+    arguments
+}
+
+/// The first token of the expression that ends before `end`, and the last name in it.
+fn callee_before<'a>(tokens: &Tokens<'a>, end: usize) -> Option<(usize, &'a str)> {
+    let mut start = end;
+    let mut name = None;
+    loop {
+        start = start.checked_sub(1)?;
+        match tokens.text(start) {
+            ">" => start = opening_angle(tokens, start)?,
+            ")" | "]" => {
+                start = tokens.partner(start);
+                let before = tokens.previous(start);
+                let is_operand = start > 0
+                    && tokens.is_word(start - 1)
+                    && !matches!(before, "else" | "return" | "do");
+                if !is_operand && !matches!(before, ">" | "]") {
+                    let first_word = (start..end).find(|&index| tokens.is_word(index))?;
+                    return Some((start, name.unwrap_or(tokens.text(first_word))));
+                }
+            }
+            word if tokens.is_word(start) => {
+                let name = *name.get_or_insert(word);
+                start -= usize::from(tokens.previous(start) == "template");
+                if !matches!(tokens.previous(start), "::" | "." | "->") {
+                    return Some((start, name));
+                }
+                start -= 1;
+                let before = tokens.previous(start);
+                let has_scope =
+                    before == ">" || (start > 0 && tokens.is_word(start - 1) && before != "else");
+                if tokens.text(start) == "::" && !has_scope {
+                    return Some((start, name));
+                }
+            }
+            _ => return None,
+        }
+    }
+}
+
+fn opening_angle(tokens: &Tokens<'_>, closing: usize) -> Option<usize> {
+    let mut depth = 0;
+    let mut index = closing;
+    for _ in 0..LONGEST_PART {
+        match tokens.text(index) {
+            ">" => depth += 1,
+            "<" if depth == 1 => return Some(index),
+            "<" => depth -= 1,
+            ";" | "(" | "{" => return None,
+            _ => index = index.min(tokens.partner(index)),
+        }
+        index = index.checked_sub(1)?;
+    }
+    None
+}
+
+/// Whether this defines a kernel template of the user's.
+pub(super) fn is_kernel_template(declaration: &Declaration<'_>) -> bool {
+    declaration.is_users
+        && declaration.is_kernel()
+        && declaration.template == Template::Generic
+        && declaration.is_function_definition()
+}
+
+pub(super) fn kernel_template_names<'a>(declarations: &[Declaration<'a>]) -> HashSet<&'a str> {
+    let templates = declarations.iter().filter(|each| is_kernel_template(each));
+    templates
+        .flat_map(|each| each.names.iter().copied())
+        .collect()
+}
+
+pub(super) fn mentions_any(
+    declaration: &Declaration<'_>,
+    tokens: &Tokens<'_>,
+    names: &HashSet<&str>,
+) -> bool {
+    let mut indexes = declaration.own_tokens();
+    indexes.any(|index| tokens.is_word(index) && names.contains(tokens.text(index)))
+}
+
+/// The names of the function templates, and of the members, that lead to one of the `kernels`.
+pub(super) fn launcher_names<'a>(
+    tokens: &Tokens<'a>,
+    declarations: &[Declaration<'a>],
+    kernels: &HashSet<&'a str>,
+) -> HashSet<&'a str> {
+    let mut functions_by_word: HashMap<&str, Vec<&str>> = HashMap::new();
+    for declaration in declarations {
+        let may_be_template = declaration.template == Template::Generic
+            || declaration
+                .enclosing_classes(declarations)
+                .any(|class| class.template == Template::Generic);
+        if let Some(definition) = declaration
+            .function()
+            .and_then(|function| function.definition)
+            && let Some(&name) = declaration.names.first()
+            && declaration.is_users
+            && may_be_template
+            && !declaration.is_kernel()
+            && !declaration.specifiers.device
         {
-            let name = &tokens.source[tokens.span(start).start..tokens.span(index - 1).end];
-            launches.extend(name.lines().next().map(str::to_owned));
+            for index in definition..declaration.tokens.end {
+                if tokens.is_word(index) {
+                    functions_by_word
+                        .entry(tokens.text(index))
+                        .or_default()
+                        .push(name);
+                }
+            }
+        }
+    }
+    let mut launchers = HashSet::new();
+    let mut pending = Vec::from_iter(kernels.iter().copied());
+    while let Some(word) = pending.pop() {
+        for function in functions_by_word.remove(word).unwrap_or_default() {
+            if launchers.insert(function) {
+                pending.push(function);
+            }
+        }
+    }
+    launchers
+}
+
+/// The first use in the user's files of each of CUB's and Thrust's device-wide algorithms.
+pub(super) fn of_libraries(tokens: &Tokens<'_>, users: &[Range<usize>]) -> Vec<Launch> {
+    let mut launches = Vec::new();
+    let mut seen = HashSet::new();
+    let mut uses_namespace_cub = false;
+    for index in users.iter().cloned().flatten() {
+        let name = tokens.text(index);
+        uses_namespace_cub |= name == "cub" && tokens.previous(index) == "namespace";
+        let library = match tokens.previous(index) {
+            "::" => tokens.previous(index - 1),
+            _ if uses_namespace_cub => "cub",
+            _ => continue,
+        };
+        let is_algorithm = match library {
+            "cub" => CUBS_ALGORITHMS
+                .split(' ')
+                .any(|each| name.strip_prefix("Device") == Some(each)),
+            "thrust" => {
+                !name.ends_with("iterator")
+                    && THRUSTS_ALGORITHMS
+                        .split(' ')
+                        .any(|start| name.starts_with(start))
+            }
+            _ => false,
+        };
+        if is_algorithm && seen.insert(name) {
+            launches.push(Launch {
+                name: format!("{library}::{name}"),
+                at: tokens.source_line(index),
+            });
         }
     }
     launches
-}
-
-fn start_of_name(tokens: &Tokens<'_>, launch: usize) -> Option<usize> {
-    let mut depth = 0;
-    for index in (launch.saturating_sub(LONGEST_NAME)..launch).rev() {
-        match tokens.text(index) {
-            ">" => depth += 1,
-            "<" => depth -= 1,
-            "::" => {}
-            _ if depth != 0 => {}
-            _ if !tokens.is_word(index) => return None,
-            _ if tokens.previous(index) != "::" => return Some(index),
-            _ => {}
-        }
-    }
-    None
 }

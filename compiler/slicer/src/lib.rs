@@ -4,7 +4,7 @@
 //!
 //! This crate serves `gpu-rtc-compiler`, which pins its exact version. It has no stable interface.
 //!
-//! Call [`slice()`] to cut a text. Whatever else reads C++ does so with the same [`lexer`], after
+//! Call [`slice()`] to cut a text, and [`search`] to find what its launchers instantiate. Whatever else reads C++ does so with the same [`lexer`], after
 //! taking out the [`splices`].
 //!
 //! Slicing has four steps, and each takes time in proportion to the text:
@@ -45,6 +45,7 @@ mod parse;
 mod places;
 mod reach;
 mod respell;
+pub mod search;
 mod specifiers;
 pub mod splices;
 mod stand_ins;
@@ -60,6 +61,7 @@ use std::fmt;
 use self::context::Context;
 pub use self::cut::Cut;
 use self::edits::Edits;
+pub use self::launches::Launch;
 pub use self::layouts::may_ignore_attribute;
 use self::outline::Outline;
 pub use self::summary::Summary;
@@ -191,7 +193,8 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
 
     let may_vary_shared_alignment = dynamic_shared::may_vary_alignment(&tokens, &edits);
     let mut summary = Summary {
-        launches: launches::in_users_files(&tokens, settings),
+        uses_kernel_template: summary::uses_kernel_template(&tokens, &declarations),
+        library_launches: launches::of_libraries(&tokens, &tokens.of_user(settings.is_system_file)),
         packings: summary::packings(&tokens),
         ..Summary::default()
     };

@@ -94,7 +94,7 @@ fn alias_name<'a>(declaration: &Declaration<'a>) -> Option<&'a str> {
 
 /// NVRTC refuses `register`, `__host__` without `__device__`, and both of those on a lambda. With
 /// `-default-device`, whatever is left without them is device code all the same.
-fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
+pub(super) fn fix_annotations(tokens: &Tokens<'_>, edits: &mut Edits) {
     let mut index = 0;
     while index < tokens.len() {
         if tokens.text(index) == "register" {

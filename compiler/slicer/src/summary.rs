@@ -1,10 +1,11 @@
 //! What the user may need to be told about a sliced text.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::SourceLine;
 use super::context::Context;
 use super::declaration::{Declaration, Kind, Template};
+use super::launches::{self, Launch};
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, Treatment};
 
@@ -15,12 +16,14 @@ pub struct Summary {
     pub has_kernel: bool,
     /// Whether the user's files have a declaration that was not understood.
     pub has_unparsed_declarations: bool,
-    /// The kernel templates that it defines.
-    pub kernel_templates: BTreeSet<String>,
+    /// The kernel templates that it defines, each with the file of a definition.
+    pub kernel_templates: BTreeMap<String, String>,
+    /// Whether code other than a kernel names one of those.
+    pub uses_kernel_template: bool,
     /// The templates of device variables.
     pub variable_templates: BTreeSet<String>,
-    /// The kernels that it launches, such as `fill<float>`.
-    pub launches: BTreeSet<String>,
+    /// The device-wide algorithms of CUB and Thrust that it calls, which launch kernels of their own.
+    pub library_launches: Vec<Launch>,
     /// The first function or variable that is defined for the host.
     pub first_host_code: Option<SourceLine>,
     /// Each `#pragma pack`.
@@ -37,7 +40,7 @@ impl Summary {
         self.has_unparsed_declarations |= other.has_unparsed_declarations;
         self.kernel_templates.extend(other.kernel_templates);
         self.variable_templates.extend(other.variable_templates);
-        self.launches.extend(other.launches);
+        self.library_launches.extend(other.library_launches);
         for (name, line) in other.host_functions {
             self.host_functions.entry(name).or_insert(line);
         }
@@ -74,8 +77,8 @@ impl Summary {
         let is_template = declaration.template == Template::Generic;
         let line = || tokens.source_line(declaration.tokens.start);
         match (declaration.kind, treatment.form) {
-            _ if is_template && declaration.is_kernel() && declaration.is_function_definition() => {
-                self.kernel_templates.insert(name.to_owned());
+            _ if launches::is_kernel_template(declaration) => {
+                self.kernel_templates.insert(name.to_owned(), line().file);
             }
             (Kind::Variable { .. }, _) if is_template && declaration.specifiers.device => {
                 self.variable_templates.insert(name.to_owned());
@@ -97,6 +100,14 @@ impl Summary {
             _ => {}
         }
     }
+}
+
+pub(super) fn uses_kernel_template(tokens: &Tokens<'_>, declarations: &[Declaration<'_>]) -> bool {
+    let names = launches::kernel_template_names(declarations);
+    let mut others = declarations
+        .iter()
+        .filter(|each| each.is_users && !each.is_kernel());
+    !names.is_empty() && others.any(|each| launches::mentions_any(each, tokens, &names))
 }
 
 pub(super) fn packings(tokens: &Tokens<'_>) -> Vec<SourceLine> {

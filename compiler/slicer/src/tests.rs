@@ -135,12 +135,15 @@ fn pragmas_that_dropped_code_kept_apart_stay_apart() {
 }
 
 #[test]
-fn kernel_templates_and_launches_are_listed() {
-    let text = "template <class T> GLOBAL void k(T) {} void f() { n::k<A<int>><<<1, 1>>>(); k<<<1, 1>>>(1); }";
-    let summary = try_slice(text).unwrap().summary;
+fn kernel_templates_and_their_use_are_noted() {
+    let template = "template <class T> GLOBAL void k(T) {}";
+    let summary = try_slice(&format!("{template} void f() {{ k<<<1, 1>>>(1); }}"))
+        .unwrap()
+        .summary;
     assert!(!summary.has_kernel);
-    assert_eq!(Vec::from_iter(summary.kernel_templates), ["k"]);
-    assert_eq!(Vec::from_iter(summary.launches), ["k", "n::k<A<int>>"]);
+    assert!(summary.uses_kernel_template);
+    assert_eq!(Vec::from_iter(summary.kernel_templates.keys()), ["k"]);
+    assert!(!try_slice(template).unwrap().summary.uses_kernel_template);
 }
 
 #[test]

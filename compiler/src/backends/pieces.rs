@@ -1,6 +1,6 @@
 //! Making a target one arch at a time, and packing the pieces.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use rtc::nvfatbin::Fatbin;
 use rtc_image::{Symbols, lto_ir};
@@ -44,7 +44,8 @@ pub(super) fn assemble(
     };
     let mut whole = Piece::default();
     let mut kernels = BTreeSet::new();
-    for (position, &arch) in target.archs.iter().enumerate() {
+    let mut symbol_by_expression = HashMap::new();
+    for &arch in &target.archs {
         let kind = target.piece_for(arch);
         let piece = make(arch, kind)?;
         let symbols = Symbols::of(&piece.image).unwrap_or_default();
@@ -52,10 +53,17 @@ pub(super) fn assemble(
         if kind == Emit::Ptx && !target.relocatable && !symbols.undefined.is_empty() {
             return Err(unresolved(symbols.undefined).with_log(piece.log));
         }
-        if position > 0 && piece.symbols != whole.symbols {
-            return Err(Error::input(
-                "the instantiated symbols differ from arch to arch. Compile each arch by itself.",
-            ));
+        // A launch may be for some archs only, so each arch can add expressions.
+        for each in piece.symbols {
+            match symbol_by_expression.insert(each.expression.clone(), each.symbol.clone()) {
+                None => whole.symbols.push(each),
+                Some(earlier) if earlier == each.symbol => {}
+                Some(_) => {
+                    return Err(Error::input(
+                        "the instantiated symbols differ from arch to arch. Compile each arch by itself.",
+                    ));
+                }
+            }
         }
         if let Some(fatbin) = &mut fatbin {
             add_to_fatbin(fatbin, &piece.image, arch, &target, assembler_options)?;
@@ -63,7 +71,6 @@ pub(super) fn assemble(
         kernels.extend(symbols.kernels);
         whole.image = piece.image;
         whole.ptx = piece.ptx.or(whole.ptx);
-        whole.symbols = piece.symbols;
         whole.kernels_affect_one_another |= piece.kernels_affect_one_another;
         whole.log += &piece.log;
     }

@@ -14,7 +14,7 @@ const LONG_LONG_HINT: &str = "on Linux, `int64_t` is `long` in nvcc's mode, and 
     NVRTC's mode with libcu++ or with such a typedef. Compile both sources with `like_nvcc` \
     (`--like-nvcc`) and without a typedef of their own, or declare the function `extern \"C\"`";
 
-// Cache entries hold each variant's position, so add new ones at the end.
+// Cache entries hold each variant's position, so raise `RESULT_VERSION` if one moves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Finding {
     DuplicateSymbol {
@@ -49,7 +49,14 @@ pub(crate) enum Finding {
     },
     NoKernelIsLeft {
         templates: Vec<String>,
-        launches: Vec<String>,
+    },
+    /// `name` is that of the kernel, the host template or the library's algorithm.
+    LaunchGaveNothing {
+        place: Place,
+        name: String,
+        cause: LaunchMiss,
+        /// Whether it leaves the file with no kernel.
+        is_error: bool,
     },
     /// `place` is that of the function.
     HostFunctionIsCalled {
@@ -82,6 +89,17 @@ pub(crate) enum Finding {
     },
 }
 
+/// Why a launch gave no kernel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum LaunchMiss {
+    Lambda,
+    /// This is the instantiation, which cannot be named from outside its launcher.
+    NoName(String),
+    /// Its template arguments depend on host code that NVRTC cannot read.
+    HostCode,
+    Library,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Place {
     /// As logs spell it.
@@ -102,7 +120,9 @@ impl Finding {
     /// The name of the file that it is about, if a result that is cached can have it.
     pub(crate) fn file_mut(&mut self) -> Option<&mut String> {
         match self {
-            Self::NvccsModeFailed { place, .. } => Some(&mut place.file),
+            Self::NvccsModeFailed { place, .. } | Self::LaunchGaveNothing { place, .. } => {
+                Some(&mut place.file)
+            }
             _ => None,
         }
     }
@@ -178,10 +198,19 @@ impl Finding {
                     "this is host code, which the request denies",
                 )
                 .with_hint(HOST_CODE_HINT),
-            Self::NoKernelIsLeft {
-                templates,
-                launches,
-            } => no_kernel_error(templates, launches),
+            Self::NoKernelIsLeft { templates } => no_kernel_error(templates),
+            Self::LaunchGaveNothing {
+                place,
+                name,
+                cause,
+                is_error,
+            } => {
+                let mut diagnostic = launch_warning(place, name, cause);
+                if *is_error {
+                    diagnostic.severity = Severity::Error;
+                }
+                diagnostic
+            }
             Self::HostFunctionIsCalled { place, name } => {
                 let message = format!("device code calls `{name}`, which is a host function");
                 place.diagnostic(Severity::Error, &message).with_hint(
@@ -206,8 +235,7 @@ fn set_aside_note(templates: &[String]) -> Diagnostic {
     let mut note = Diagnostic::new(Severity::Note, message);
     if !templates.is_empty() {
         note.notes.push(format!(
-            "a launch instantiates nothing, so these templates need `instantiate` \
-             (`--instantiate`): {}",
+            "these templates are compiled only for what `instantiate` (`--instantiate`) names: {}",
             listed(templates)
         ));
     }
@@ -226,23 +254,42 @@ fn branch_warning(place: &Place, subject: &str, cause: &str) -> Diagnostic {
     )
 }
 
-fn no_kernel_error(templates: &[String], launches: &[String]) -> Diagnostic {
+fn launch_warning(place: &Place, name: &str, cause: &LaunchMiss) -> Diagnostic {
+    const NAME_IT: &str = "instantiate the kernel explicitly in the file, or name every template's \
+        instantiation that you need with `instantiate` (`--instantiate`)";
+
+    let (reason, hint) = match cause {
+        LaunchMiss::Lambda => (
+            "a lambda is among its template arguments, and has no name".to_owned(),
+            "give the kernel a class with an `operator()` in place of the lambda",
+        ),
+        LaunchMiss::NoName(expression) => (
+            format!("`{expression}` does not name one kernel outside its launcher"),
+            "move a local or private class out to a namespace",
+        ),
+        LaunchMiss::HostCode => (
+            "its template arguments depend on host code that only nvcc can read".to_owned(),
+            NAME_IT,
+        ),
+        LaunchMiss::Library => (
+            "the library's own host code chooses and launches its kernels".to_owned(),
+            "compile this call with nvcc, or write a kernel with CUB's block and warp algorithms",
+        ),
+    };
+    let message = format!("this use of `{name}` gives no kernel: {reason}");
+    place
+        .diagnostic(Severity::Warning, &message)
+        .with_hint(hint)
+}
+
+fn no_kernel_error(templates: &[String]) -> Diagnostic {
     let message = "no kernel is left once the host code is set aside";
     let mut error = Diagnostic::new(Severity::Error, message);
-    if !launches.is_empty() {
-        error
-            .notes
-            .push(format!("the host code launches {}", listed(launches)));
-    }
-    if templates.is_empty() {
-        error
-            .notes
-            .push("the file defines no `__global__` function".to_owned());
-        return error;
-    }
-    error
-        .notes
-        .push(format!("the kernel templates are {}", listed(templates)));
+    let note = format!(
+        "nothing instantiates the kernel templates {}",
+        listed(templates)
+    );
+    error.notes.push(note);
     error.with_hint("name each kernel that you need with `instantiate` (`--instantiate`), with its template arguments")
 }
 

@@ -151,7 +151,8 @@ impl Output {
         self.facts.names.get_or_init(|| Names::of(&self.artifact))
     }
 
-    /// Each instantiated expression, with its symbol.
+    /// Each instantiated expression, with its symbol. If the request names none, they are those that its
+    /// launchers make.
     pub fn symbols(&self) -> impl Iterator<Item = (&str, &str)> {
         let instantiations = self.artifact.symbols.iter();
         instantiations.map(|each| (each.expression.as_str(), each.symbol.as_str()))

@@ -15,13 +15,10 @@ const ONE_WARP: LaunchConfig = LaunchConfig {
 };
 const VALUES: [f32; 4] = [1.0, 7.0, -3.0, 4.0];
 
-/// Loads a plain kernel, or an instantiation, from one of candle's or ggml's files.
+/// Loads a plain kernel, or an instantiation that a launcher makes, from one of candle's or ggml's files.
 fn load(stem: &str, kernel: &str) -> (Arc<CudaStream>, CudaFunction) {
     let mut files = ggml().into_iter().chain(candle());
-    let mut request = files.find(|file| file.stem() == stem).unwrap().request();
-    if kernel.contains('<') {
-        request = request.instantiate(kernel);
-    }
+    let request = files.find(|file| file.stem() == stem).unwrap().request();
     let output = uncached().compile(request).unwrap();
     assert_was_set_aside(&output);
     let context = CudaContext::new(0).unwrap();

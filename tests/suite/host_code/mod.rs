@@ -3,6 +3,7 @@
 mod assertions;
 mod gpu;
 mod host_variables;
+pub mod launches;
 mod layouts;
 mod literals;
 mod samples;
@@ -18,7 +19,10 @@ const MAIN: &str = "#include <vector>\nint main() { return std::vector<int>(1)[0
 
 #[track_caller]
 fn assert_was_set_aside(output: &Output) {
-    let note = &output.diagnostics()[0];
+    let mut diagnostics = output.diagnostics().iter();
+    let note = diagnostics
+        .find(|each| !each.message.contains("gives no kernel"))
+        .unwrap();
     assert_eq!(note.severity, Severity::Note);
     assert_has(note, &["host code was set aside"]);
 }

@@ -48,19 +48,12 @@ fn a_host_librarys_header_is_read_where_it_is_installed() {
 }
 
 #[test]
-fn a_template_needs_to_be_named() {
-    let request = sample("programs/template_launcher.cu");
-    let result = uncached().compile(&request);
-    let lists = ["templates are `fill`", "launches `fill`", "--instantiate"];
-    fails_with(result, &lists);
-    let output = uncached().compile(request.instantiate("fill<float>"));
-    assert_eq!(output.unwrap().kernels(), ["_Z4fillIfEvPT_S0_"]);
-}
-
-#[test]
 fn thrusts_algorithms_are_said_to_need_nvcc() {
-    let result = compile("programs/only_thrust.cu");
-    fails_with(result, &["<thrust/device_vector.h>", "need nvcc"]);
+    let output = compile("programs/only_thrust.cu").unwrap();
+    assert_has(
+        &output.diagnostics()[0],
+        &["`thrust::", "gives no kernel", "nvcc"],
+    );
     let error = compile("libraries/thrust_sort.cu").unwrap_err();
     assert_only_error_is_at_include(&error, "<thrust/sort.h>");
 }

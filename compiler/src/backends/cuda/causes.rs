@@ -11,7 +11,7 @@ use crate::formats::log::{diagnostics, missing_header};
 pub(super) const LAST_ERROR: &str = "__rtc_last_error";
 
 /// A part of the line with which NVRTC counts the errors.
-const SUMMARY: &str = " detected in the compilation of ";
+pub(super) const SUMMARY: &str = " detected in the compilation of ";
 
 /// Parts of the errors about what only nvcc takes in device code.
 const DIALECT_MESSAGES: [&str; 3] = [
@@ -55,6 +55,8 @@ pub(super) enum Cause {
     NoSingleOverload(String),
     /// The text from the start of the function's signature.
     UndefinedFunction(String),
+    /// The text of an expression to instantiate that names no kernel or variable.
+    UnreadExpression(String),
     /// It says nothing of the program: NVRTC's own header has errors under GCC's preprocessor, and
     /// the [`LAST_ERROR`] is made on purpose.
     Incidental,
@@ -104,6 +106,8 @@ fn cause_of(error: &Diagnostic) -> Cause {
         Cause::MissingTemplate
     } else if let Some((_, rest)) = message.split_once("Unresolved extern function '") {
         Cause::UndefinedFunction(rest.to_owned())
+    } else if let Some((_, text)) = message.split_once("Input name expression was: \"") {
+        Cause::UnreadExpression(text.strip_suffix('"').unwrap_or(text).to_owned())
     } else if let Some(signature) = message.strip_suffix("was referenced but not defined") {
         Cause::UndefinedFunction(signature.to_owned())
     } else {

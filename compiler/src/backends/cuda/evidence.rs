@@ -126,6 +126,7 @@ pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obst
         | Cause::DynamicInitialiser
         | Cause::Narrowing
         | Cause::UndefinedFunction(_)
+        | Cause::UnreadExpression(_)
         | Cause::Incidental
         | Cause::Other => false,
     };

@@ -34,6 +34,7 @@ use super::options::{HostFlag, Options};
 use super::{Backend, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, warnings};
 use crate::includes::macros::check_one_line;
 use crate::includes::roots::Roots;
+use crate::includes::scan::words::mentions;
 use crate::includes::unit::Unit;
 use crate::includes::{header_set, host_headers};
 use crate::model::artifact::Artifact;
@@ -163,10 +164,15 @@ impl Backend for CudaTask {
             found.push(Diagnostic::new(Severity::Warning, &message).with_hint(hint));
         }
         if !self.target.relocatable
-            && let Some(warning) = warnings::of_no_kernel(name, artifact)
+            && let Some(mut empty) = warnings::of_no_kernel(name, artifact)
         {
-            found
-                .push(warning.with_hint("a kernel template needs `instantiate` (`--instantiate`)"));
+            // A project's files may have only host code or device functions, and nvcc builds those too.
+            if mentions(&self.unit.text, "__global__") && mentions(&self.unit.text, "template") {
+                empty = empty.with_hint("a kernel template needs `instantiate` (`--instantiate`)");
+            } else {
+                empty.severity = Severity::Note;
+            }
+            found.push(empty);
         }
         found.extend(warnings::of_unused_options(&self.options, artifact));
         found

@@ -146,7 +146,7 @@ impl Choice<'_> {
         }
         if let Ok(artifact) = &mut result {
             artifact.kernels_affect_one_another |=
-                self.depends_on_expressions && artifact.symbols.len() > 1;
+                self.depends_on_expressions && self.runner.task.expressions.len() > 1;
         }
         Outcome {
             result,

@@ -130,7 +130,7 @@ impl<'a> Runner<'a> {
         preprocess()
     }
 
-    /// `expressions` are the task's, as NVRTC was given them.
+    /// `expressions` are what NVRTC was given: the task's in their order, or else those that were found.
     pub(super) fn piece_of(
         &mut self,
         result: rtc::Result<Compiled>,
@@ -140,9 +140,10 @@ impl<'a> Runner<'a> {
     ) -> Result<Piece> {
         let compiled = result.map_err(|error| explain(error).with_log(&log))?;
         let mut symbols = Vec::new();
-        for (requested, given) in self.task.expressions.iter().zip(expressions) {
+        for (position, given) in expressions.iter().enumerate() {
+            let requested = self.task.expressions.get(position);
             symbols.push(Instantiation {
-                expression: requested.clone(),
+                expression: requested.unwrap_or(given).clone(),
                 symbol: compiled.lowered_name(given)?.to_owned(),
             });
         }

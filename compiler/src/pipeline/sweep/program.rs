@@ -99,20 +99,21 @@ impl Program {
         let programs = cache.programs_of(&key, &names, &|| context.ticket.check().is_err());
         // Checking a program's files takes far longer than finding its key.
         let mut output_by_program: HashMap<Digest, _> = HashMap::new();
-        for ((_, output), program) in missing.into_iter().zip(programs) {
+        for ((member, output), program) in missing.into_iter().zip(programs) {
             let Some(key) = program else {
                 continue;
             };
             let known = output_by_program.entry(key).or_insert_with(|| {
                 context.has_asked_remote = false;
                 let answer = context.look_up_key(&Key::Known { base, key }, job)?;
-                let symbols = answer.output.symbols();
-                let program_identity = Identity {
-                    expressions: symbols
+                let mut program_identity = identity.clone();
+                // With no expression, the symbols are those that launchers made, which no request names.
+                if member.expression.is_some() {
+                    let symbols = answer.output.symbols();
+                    program_identity.expressions = symbols
                         .map(|(expression, _)| expression.to_owned())
-                        .collect(),
-                    ..identity.clone()
-                };
+                        .collect();
+                }
                 context.record(&program_identity, &answer);
                 Some(answer.output)
             });

@@ -11,14 +11,21 @@ use crate::includes::tracker::Tracker;
 use crate::model::finding::Finding;
 use crate::{Error, ErrorKind, Result};
 
-pub(super) fn no_kernel(summary: Summary, tracker: &mut Tracker<'_>) -> Error {
-    let has_templates = !summary.kernel_templates.is_empty();
-    tracker.add_finding(Finding::NoKernelIsLeft {
-        templates: Vec::from_iter(summary.kernel_templates),
-        launches: Vec::from_iter(summary.launches),
-    });
-    if !has_templates && let Some(finding) = first_thrust_include(tracker) {
-        tracker.add_finding(finding);
+/// `misses` are the launches that gave nothing.
+pub(super) fn no_kernel(
+    summary: Summary,
+    misses: Vec<Finding>,
+    tracker: &mut Tracker<'_>,
+) -> Error {
+    if misses.is_empty() {
+        let templates = summary.kernel_templates.into_keys().collect();
+        tracker.add_finding(Finding::NoKernelIsLeft { templates });
+    }
+    for mut miss in misses {
+        if let Finding::LaunchGaveNothing { is_error, .. } = &mut miss {
+            *is_error = true;
+        }
+        tracker.add_finding(miss);
     }
     Error::new(ErrorKind::Compile, "it has no kernel")
 }

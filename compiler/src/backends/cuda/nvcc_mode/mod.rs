@@ -6,10 +6,14 @@
 
 mod failure;
 mod gnu_preprocessor;
+mod launches;
+
+use std::collections::BTreeSet;
 
 use rtc_image::Symbols;
 use rtc_slicer::{Cut, Reference, Slice, Summary};
 
+use self::launches::Launches;
 use super::causes::{Cause, failures};
 use super::evidence::{NVRTC_MACRO, Obstacle};
 use super::options;
@@ -23,10 +27,10 @@ use crate::includes::host_headers;
 use crate::includes::macros::Macro;
 use crate::includes::roots::RootKind;
 use crate::includes::scan::shape::Shape;
-use crate::includes::scan::words::mentions;
+use crate::includes::scan::words::{mentions, remove_mentioned};
 use crate::includes::tracker::Tracker;
 use crate::model::artifact::Artifact;
-use crate::model::finding::{Finding, Place};
+use crate::model::finding::{Finding, LaunchMiss, Place};
 use crate::toolkit::archs::supported_target;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
@@ -51,6 +55,9 @@ struct NvccMode<'r, 'a> {
     has_host_code: bool,
     /// Of all the archs so far. It is `None` until one has been sliced.
     summary: Option<Summary>,
+    /// The launches that gave nothing.
+    misses: Vec<Finding>,
+    has_found_instantiation: bool,
 }
 
 /// `obstacle` is what is known to keep NVRTC's mode from compiling the file.
@@ -69,6 +76,8 @@ pub(super) fn compile(
         archs: &target.archs,
         has_host_code: obstacle == Obstacle::HostCode,
         summary: None,
+        misses: Vec::new(),
+        has_found_instantiation: false,
     };
     let result = assemble(
         &target,
@@ -99,7 +108,7 @@ impl FpMacros {
 impl NvccMode<'_, '_> {
     fn piece(&mut self, arch: Arch, kind: Emit) -> Result<Piece> {
         let mut options = self.options_for(arch, kind);
-        let text = self.preprocess(&options)?;
+        let mut text = self.preprocess(&options)?;
         let host_include = first_host_include(&self.runner.tracker);
         self.has_host_code |= host_include.is_some();
         let cut = if self.has_host_code {
@@ -119,17 +128,46 @@ impl NvccMode<'_, '_> {
             return Err(Error::new(ErrorKind::Compile, "it has host code"));
         }
         gnu_preprocessor::check_packings(&slice.summary, &mut self.runner.tracker)?;
-        let summary = self.summary.get_or_insert_default();
-        summary.merge(std::mem::take(&mut slice.summary));
+        let should_search = self.has_host_code
+            && slice.summary.uses_kernel_template
+            && self.runner.task.expressions.is_empty();
+        let summary = std::mem::take(&mut slice.summary);
+        self.summary.get_or_insert_default().merge(summary);
 
         if self.has_host_code {
             options.push(NO_UNUSED_WARNINGS.to_owned());
         }
-        let piece = compile_text(self.runner, &text, &slice, options, kind)?;
+        let piece = if should_search {
+            self.compile_with_launches(&mut text, options, kind)?
+        } else {
+            compile_text(self.runner, &text, &slice, options, kind)?
+        };
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
+        let summary = self.summary.get_or_insert_default();
         failure::check_calls(&undefined, summary, &mut self.runner.tracker)?;
         Ok(piece)
+    }
+
+    /// An expression causes at most two repeats: one to add a cast, and one to give it up.
+    fn compile_with_launches(
+        &mut self,
+        text: &mut Preprocessed,
+        options: Vec<String>,
+        kind: Emit,
+    ) -> Result<Piece> {
+        let mut launches = Launches::search(self.runner, text, REFERENCE, &options)?;
+        let result = loop {
+            text.instantiate(launches.expressions());
+            let slice = text.slice(self.runner, REFERENCE, Cut::Everywhere)?;
+            match compile_text(self.runner, text, &slice, options.clone(), kind) {
+                Err(error) if launches.mend_unread(&error) => {}
+                result => break result,
+            }
+        };
+        self.has_found_instantiation |= !launches.expressions().is_empty();
+        self.misses.extend(launches.misses);
+        result
     }
 
     fn options_for(&mut self, arch: Arch, kind: Emit) -> Vec<String> {
@@ -203,20 +241,39 @@ impl NvccMode<'_, '_> {
             Some(summary) if self.has_host_code => summary,
             _ => return result.map_err(|error| failure::blame_thrust(error, tracker)),
         };
-        let is_empty =
-            !summary.has_kernel && task.expressions.is_empty() && !task.target.relocatable;
+        let is_empty = !summary.has_kernel
+            && !self.has_found_instantiation
+            && task.expressions.is_empty()
+            && !task.target.relocatable;
+        // A header's templates may be meant for other files, but the source's own can only be meant for this one.
+        let source = task.unit.source_name();
+        let has_own_template = summary
+            .kernel_templates
+            .values()
+            .any(|file| *file == source);
+        let lacks_kernels = is_empty && (has_own_template || !self.misses.is_empty());
         // What the slicer did not understand may be a kernel with a mistake, which the errors name.
-        if is_empty && (result.is_ok() || !summary.has_unparsed_declarations) {
-            return Err(failure::no_kernel(summary, tracker));
+        if lacks_kernels && (result.is_ok() || !summary.has_unparsed_declarations) {
+            return Err(failure::no_kernel(summary, self.misses, tracker));
         }
         let artifact = result.map_err(|error| failure::explain(error, &summary, tracker))?;
-        let mut templates = Vec::new();
-        for name in summary.kernel_templates.union(&summary.variable_templates) {
-            let mut expressions = task.expressions.iter();
-            if !expressions.any(|expression| mentions(expression, name)) {
-                templates.push(name.clone());
+
+        let mut templates =
+            BTreeSet::from_iter(summary.variable_templates.iter().map(String::as_str));
+        if task.expressions.is_empty() {
+            for miss in self.misses {
+                tracker.add_finding(miss);
             }
+            for launch in summary.library_launches {
+                tracker.add_finding(launches::miss(launch, LaunchMiss::Library));
+            }
+        } else {
+            templates.extend(summary.kernel_templates.keys().map(String::as_str));
         }
+        for expression in &task.expressions {
+            remove_mentioned(&mut templates, expression);
+        }
+        let templates = templates.into_iter().map(str::to_owned).collect();
         tracker.add_finding(Finding::HostCodeWasSetAside { templates });
         Ok(artifact)
     }

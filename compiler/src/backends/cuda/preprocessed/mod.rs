@@ -14,7 +14,8 @@ mod whole;
 
 use std::collections::{BTreeSet, HashSet};
 
-use rtc_slicer::{Cut, Reference, Settings, Slice, slice};
+use rtc_slicer::search::{Search, search};
+use rtc_slicer::{Cut, Reference, Refusal, Settings, Slice, slice};
 
 pub(super) use self::divided::{Divided, Wanted, divided};
 use self::header::DEFERRED_WORD;
@@ -36,7 +37,7 @@ pub(super) struct Prelude(pub(super) String);
 
 pub(super) struct Preprocessed {
     text: String,
-    /// The request's, with the program's macros expanded.
+    /// The request's, with the program's macros expanded, or else those that its launchers make.
     expressions: Vec<String>,
     /// The warnings about the directives that no later compile reads.
     log: String,
@@ -75,12 +76,45 @@ impl Prelude {
 }
 
 impl Preprocessed {
+    /// Makes `found` the expressions to instantiate, for a request that names none.
+    pub(super) fn instantiate(&mut self, found: Vec<String>) {
+        self.expressions = found;
+    }
+
     pub(super) fn slice(
         &self,
         runner: &mut Runner<'_>,
         reference: Reference,
         cut: Cut,
     ) -> Result<Slice> {
+        self.through_slicer(runner, reference, cut, slice)
+    }
+
+    /// Compiles the text that finds what the launchers instantiate, and gives its log.
+    pub(super) fn search(
+        &self,
+        runner: &mut Runner<'_>,
+        reference: Reference,
+        options: &[String],
+    ) -> Result<(Search, String)> {
+        let search = self.through_slicer(runner, reference, Cut::Everywhere, search)?;
+        let program = call::Source {
+            name: &plain_program_name(&runner.task.unit),
+            text: &format!("{}{}", self.undefinitions, search.text),
+            headers: &[],
+            expressions: &[],
+        };
+        let log = call::log_of(&program.compile(&runner.nvrtc, options));
+        Ok((search, log))
+    }
+
+    fn through_slicer<T>(
+        &self,
+        runner: &mut Runner<'_>,
+        reference: Reference,
+        cut: Cut,
+        work: fn(&str, &Settings<'_>) -> Result<T, Refusal>,
+    ) -> Result<T> {
         let task = runner.task;
         let tracker = &mut runner.tracker;
         let users_files: HashSet<_> = tracker.users_files().map(|file| file.name).collect();
@@ -91,19 +125,25 @@ impl Preprocessed {
             };
             (task.unit.roots.is_in_toolkit(name) || is_supplied()) && !users_files.contains(name)
         };
+        // The text as it was written has its macros, which must not act on an expression that was found.
+        let has_found_expressions = task.expressions.is_empty() && !self.expressions.is_empty();
+        let verbatim_from = match &self.rest {
+            Some(rest) if !has_found_expressions => Some(rest.start),
+            _ => None,
+        };
         let settings = Settings {
             reference,
             knows_nvrtc: reference != Reference::Nvrtc && evidence::knows_nvrtc(tracker),
             has_cpp20: task.has_cpp20(),
             cut,
-            verbatim_from: self.rest.as_ref().map(|rest| rest.start),
+            verbatim_from,
             expressions: &self.expressions,
             is_relocatable: task.target.relocatable || task.target.emit == Emit::OptixIr,
             // NVRTC's mode has no host code, or it would fail.
             default_device: task.has_default_device() || reference == Reference::Nvrtc,
             is_system_file: &is_system_file,
         };
-        slice(&self.text, &settings).map_err(|refusal| refusal::to_error(refusal, tracker))
+        work(&self.text, &settings).map_err(|refusal| refusal::to_error(refusal, tracker))
     }
 
     /// Slices with `cut`, and if that is refused, with the user's files cut too. A layout that NVRTC cannot
@@ -173,7 +213,7 @@ impl Preprocessed {
         log += &with_users_lines(&own_log, &runner.tracker);
         let mut piece = runner.piece_of(result, log, expressions, kind)?;
         piece.kernels_affect_one_another |=
-            expressions.len() > 1 && slice.may_vary_shared_alignment;
+            task.expressions.len() > 1 && slice.may_vary_shared_alignment;
         Ok(piece)
     }
 

@@ -1,0 +1,105 @@
+//! An instantiation as an error describes it, turned into the C++ that names it.
+
+use rtc_slicer::search::KernelTemplate;
+
+use super::marks::Instance;
+
+/// `None` if an argument is a lambda, which has no name.
+pub(super) fn of(kernel: &KernelTemplate, instance: &Instance<'_>) -> Option<String> {
+    if instance.signature.contains("lambda [") {
+        return None;
+    }
+    let signature = without_unnamed_namespaces(instance.signature);
+    let (name, mut arguments) = parts_of(&signature, &kernel.name)?;
+    let mut functions: Vec<_> = instance
+        .functions
+        .iter()
+        .map(|each| without_unnamed_namespaces(each))
+        .collect();
+    for argument in &mut arguments {
+        if let Some(function) = take_function(argument, &mut functions) {
+            *argument = function;
+        } else if !kernel.has_auto_parameter
+            && let Ok(number) = argument.trim_end_matches(['U', 'L']).parse::<i32>()
+        {
+            *argument = number.to_string();
+        }
+    }
+    Some(format!("{name}<{}>", arguments.join(", ")))
+}
+
+/// An unnamed namespace's members are found without it.
+pub(super) fn without_unnamed_namespaces(signature: &str) -> String {
+    signature.replace("<unnamed>::", "")
+}
+
+/// If `argument` is one of the function templates in `functions`, removes that and gives it with its own arguments.
+fn take_function(argument: &str, functions: &mut Vec<String>) -> Option<String> {
+    let name = argument.trim_start_matches('&');
+    let last = name.rsplit("::").next()?;
+    for (position, function) in functions.iter().enumerate() {
+        if let Some((found, arguments)) = parts_of(function, last)
+            && found == name
+        {
+            functions.remove(position);
+            return Some(format!("{name}<{}>", arguments.join(", ")));
+        }
+    }
+    None
+}
+
+/// The qualified name and the arguments in the `signature` of the function template `name`.
+fn parts_of<'a>(signature: &'a str, name: &str) -> Option<(&'a str, Vec<String>)> {
+    let (declaration, bindings) = signature.strip_suffix(']')?.split_once(" [with ")?;
+    let mut arguments = Vec::new();
+    for binding in split_outside_brackets(bindings, ',') {
+        let (_, value) = binding.split_once('=')?;
+        // A pack takes all the arguments that follow, so any later parameter has its default.
+        if let Some(pack) = value
+            .strip_prefix('<')
+            .and_then(|rest| rest.strip_suffix('>'))
+        {
+            let elements = split_outside_brackets(pack, ',').into_iter();
+            arguments.extend(elements.filter(|each| !each.is_empty()).map(str::to_owned));
+            break;
+        }
+        arguments.push(value.to_owned());
+    }
+    for word in split_outside_brackets(declaration, ' ') {
+        let qualified = word
+            .split(['<', '('])
+            .next()?
+            .trim_start_matches(['*', '&']);
+        if qualified.rsplit("::").next() == Some(name) {
+            return Some((qualified, arguments));
+        }
+    }
+    None
+}
+
+fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    let mut characters = text.char_indices();
+    while let Some((at, character)) = characters.next() {
+        match character {
+            '<' | '(' | '[' | '{' => depth += 1,
+            '>' | ')' | ']' | '}' => depth -= 1,
+            // A character's literal may hold any of those.
+            '\'' => {
+                if characters.next().is_some_and(|(_, first)| first == '\\') {
+                    characters.next();
+                }
+                characters.find(|&(_, each)| each == '\'');
+            }
+            _ if character == separator && depth == 0 => {
+                parts.push(text[start..at].trim());
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    parts.push(text[start..].trim());
+    parts
+}

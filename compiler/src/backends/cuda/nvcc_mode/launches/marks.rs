@@ -1,0 +1,87 @@
+//! Reading the assertions that failed on purpose out of a search's log.
+//!
+//! The log can have megabytes of other errors, so it is read by its lines and not parsed into diagnostics.
+
+use rtc_slicer::search::{KERNEL_MARK, REACHED_MARK, RESOLVED_MARK, TYPE_MARK};
+
+use crate::backends::cuda::causes::SUMMARY;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Mark<'a> {
+    /// The launch at this position was compiled.
+    Reached(usize),
+    Resolved(usize),
+    /// The kernel template at this position was instantiated.
+    Kernel(usize, Instance<'a>),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Instance<'a> {
+    /// Such as `void k<T,N>(T *) [with T=float, N=3]`.
+    pub(super) signature: &'a str,
+    /// The signatures of the functions among its arguments.
+    pub(super) functions: Vec<&'a str>,
+    /// The type of its address, if its template is overloaded.
+    pub(super) pointer_type: Option<&'a str>,
+}
+
+pub(super) fn read(log: &str) -> Vec<Mark<'_>> {
+    let mut marks = Vec::new();
+    let mut assertion = None;
+    let mut functions = Vec::new();
+    let mut pointer_type = None;
+    for line in log.lines() {
+        if let Some(text) = quoted_after(line, "static assertion failed with ") {
+            assertion = Some(text);
+        } else if let Some(function) = quoted_after(line, "cannot call non-constexpr function ") {
+            functions.push(function);
+        } else if assertion == Some(TYPE_MARK)
+            && let Some(class) = quoted_after(line, "instantiation of class ")
+        {
+            assertion = None;
+            pointer_type = class
+                .split_once("_Type=")
+                .and_then(|(_, rest)| rest.strip_suffix(']'));
+        } else if let Some(signature) = quoted_after(line, "instantiation of ")
+            && let Some(assertion) = assertion.take()
+        {
+            let instance = Instance {
+                signature,
+                functions: std::mem::take(&mut functions),
+                pointer_type: pointer_type.take(),
+            };
+            marks.extend(mark(assertion, instance));
+        }
+    }
+    marks
+}
+
+/// Whether the front end read to the end, which it does not after a catastrophic error.
+pub(super) fn is_whole(log: &str) -> bool {
+    let mut lines = log.lines().rev();
+    let summary = lines.find(|line| line.contains(SUMMARY));
+    summary.is_some_and(|line| !line.contains("catastrophic"))
+}
+
+fn mark<'a>(assertion: &str, instance: Instance<'a>) -> Option<Mark<'a>> {
+    if let Some(position) = assertion.strip_prefix(KERNEL_MARK) {
+        return Some(Mark::Kernel(position.parse().ok()?, instance));
+    }
+    let (_, arguments) = instance.signature.split_once('=')?;
+    let position = arguments.split(',').next()?.parse().ok()?;
+    match assertion {
+        REACHED_MARK => Some(Mark::Reached(position)),
+        RESOLVED_MARK => Some(Mark::Resolved(position)),
+        _ => None,
+    }
+}
+
+/// The text in the quotes after `lead`. A file's name may follow them, in quotes of its own.
+fn quoted_after<'a>(line: &'a str, lead: &str) -> Option<&'a str> {
+    let (_, rest) = line.split_once(lead)?;
+    let rest = rest.strip_prefix('"')?;
+    match rest.find("]\"") {
+        Some(bracket) => Some(&rest[..=bracket]),
+        None => rest.split('"').next(),
+    }
+}

@@ -1,0 +1,150 @@
+//! Finding the instantiations that a file's launchers make, as they would under nvcc.
+//!
+//! The slicer makes a [text](rtc_slicer::search) whose errors name them. Nothing of that compile is used but
+//! those names, which are then instantiated as a request's own would be. So a miss can only leave a kernel out.
+
+mod expression;
+mod marks;
+
+use std::collections::HashSet;
+
+use rtc_slicer::search::Search;
+use rtc_slicer::{Launch, Reference};
+
+use self::marks::Mark;
+use crate::backends::cuda::causes::{Cause, failures};
+use crate::backends::cuda::options;
+use crate::backends::cuda::preprocessed::{Preprocessed, place_of};
+use crate::backends::cuda::runner::Runner;
+use crate::model::finding::{Finding, LaunchMiss};
+use crate::model::output::without_spaces;
+use crate::{Error, Result};
+
+/// These are options of NVRTC's front end, which NVIDIA does not document. Only the innermost instantiation of
+/// an error is read, and the least context that can be asked for keeps that.
+const SEARCH_OPTIONS: [&str; 3] = [
+    "-w",
+    "-Xcudafe=--error_limit=100000000",
+    "-Xcudafe=--context_limit=2",
+];
+
+#[derive(Default)]
+pub(super) struct Launches {
+    found: Vec<Found>,
+    /// One for each launch that gave nothing.
+    pub(super) misses: Vec<Finding>,
+}
+
+struct Found {
+    expression: String,
+    /// What a cast would have to say to tell it from other templates of its name.
+    pointer_type: Option<String>,
+    /// The launch that made it or, if its address was taken, the template.
+    origin: Launch,
+}
+
+impl Launches {
+    pub(super) fn search(
+        runner: &mut Runner<'_>,
+        text: &Preprocessed,
+        reference: Reference,
+        options: &[String],
+    ) -> Result<Self> {
+        let mut options = options.to_vec();
+        options.extend(SEARCH_OPTIONS.map(String::from));
+        if options::can_be_brief(&options, runner.release) {
+            options.push(options::BRIEF.to_owned());
+        }
+        let (search, log) = text.search(runner, reference, &options)?;
+        Ok(Self::from_log(&search, &log))
+    }
+
+    pub(super) fn expressions(&self) -> Vec<String> {
+        let mut expressions = Vec::from_iter(self.found.iter().map(|each| each.expression.clone()));
+        expressions.sort();
+        expressions.dedup();
+        expressions
+    }
+
+    /// Adds a cast to each expression that NVRTC could not read, or else gives it up, as one with a local
+    /// class must be. Says whether there were any.
+    pub(super) fn mend_unread(&mut self, error: &Error) -> bool {
+        let mut texts = HashSet::new();
+        for failure in failures(&error.log) {
+            if let Cause::UnreadExpression(text) = failure.cause {
+                texts.insert(without_spaces(&text));
+            }
+        }
+        let is_unread = |found: &mut Found| texts.contains(&without_spaces(&found.expression));
+        let unread = Vec::from_iter(self.found.extract_if(.., is_unread));
+        let has_any = !unread.is_empty();
+        for mut found in unread {
+            match found.pointer_type.take() {
+                Some(pointer_type) => {
+                    found.expression = format!("({pointer_type}){}", found.expression);
+                    self.found.push(found);
+                }
+                None => self
+                    .misses
+                    .push(miss(found.origin, LaunchMiss::NoName(found.expression))),
+            }
+        }
+        has_any
+    }
+
+    fn from_log(search: &Search, log: &str) -> Self {
+        let mut launches = Self::default();
+        let mut unresolved = vec![0; search.launches.len()];
+        let mut last_reached = None;
+        for mark in marks::read(log) {
+            match mark {
+                Mark::Reached(position) if position < unresolved.len() => {
+                    unresolved[position] += 1;
+                    last_reached = Some(&search.launches[position]);
+                }
+                Mark::Resolved(position) if position < unresolved.len() => {
+                    unresolved[position] -= 1
+                }
+                Mark::Kernel(position, instance) if position < search.kernels.len() => {
+                    let kernel = &search.kernels[position];
+                    let origin = match last_reached {
+                        Some(launch) if launch.name == kernel.name => launch.clone(),
+                        _ => Launch {
+                            name: kernel.name.clone(),
+                            at: kernel.at.clone(),
+                        },
+                    };
+                    match expression::of(kernel, &instance) {
+                        Some(expression) => launches.found.push(Found {
+                            expression,
+                            pointer_type: instance
+                                .pointer_type
+                                .map(expression::without_unnamed_namespaces),
+                            origin,
+                        }),
+                        None => launches.misses.push(miss(origin, LaunchMiss::Lambda)),
+                    }
+                }
+                _ => {}
+            }
+        }
+        let has_ended_early = !marks::is_whole(log);
+        for (launch, unresolved) in search.launches.iter().zip(unresolved) {
+            if unresolved > 0 || has_ended_early {
+                launches
+                    .misses
+                    .push(miss(launch.clone(), LaunchMiss::HostCode));
+            }
+        }
+        launches
+    }
+}
+
+pub(super) fn miss(launch: Launch, cause: LaunchMiss) -> Finding {
+    Finding::LaunchGaveNothing {
+        place: place_of(launch.at),
+        name: launch.name,
+        cause,
+        is_error: false,
+    }
+}

@@ -1,0 +1,254 @@
+//! A request that names no instantiation gets those that its launchers make.
+
+use rtc_compiler::{Cuda, Output, Severity, Sweep};
+
+use crate::support::*;
+
+const FILL: &str = "template <class T, int N = 1> __global__ void fill(T* v) { *v = T(N); }\n";
+
+/// Host code that follows [`FILL`], and the instantiations that it makes under nvcc.
+const LAUNCHERS: &[(&str, &[&str])] = &[
+    ("void f(float* v) { fill<<<1, 1>>>(v); }", &["fill<float, 1>"]),
+    ("void f(int* v) { fill<int, 2> << <1, 1 >> > (v); }", &["fill<int, 2>"]),
+    (
+        "#define CASE(N) case N: fill<int, N><<<1, 1>>>(v); break;
+        void f(int* v, int n) { switch (n) { CASE(3) CASE(4) } }",
+        &["fill<int, 3>", "fill<int, 4>"],
+    ),
+    (
+        "template <int N, class T> void deep(T* v) { if constexpr (N > 1) deep<N / 2>(v); else fill<T, 9><<<1, 1>>>(v); }
+        template <class T> void unused(T* v) { fill<T, 8><<<1, 1>>>(v); }
+        void f(char* v) { deep<64>(v); }",
+        &["fill<char, 9>"],
+    ),
+    (
+        "template <class F> void each_type(F f) { f(short()); f(double()); }
+        void f(void* v) { each_type([&](auto zero) { using T = decltype(zero); fill<<<1, 1>>>((T*)v); }); }",
+        &["fill<double, 1>", "fill<short, 1>"],
+    ),
+    (
+        "template <class T> struct Filler { T* v; void operator()() { fill<T, 5><<<1, 1>>>(v); } void unused() { fill<T, 6><<<1, 1>>>(v); } };
+        int main() { try { Filler<long>{}(); } catch (...) { throw; } }",
+        &["fill<long, 5>"],
+    ),
+    (
+        "const void* table[] = {(void*)fill<int, 1>, (void*)&fill<int, 2>};
+        void f(int* v) { auto kernel = fill<int, 3>; kernel<<<1, 1>>>(v); void (*deduced)(float*) = fill; deduced<<<1, 1>>>(0); }",
+        &["fill<float, 1>", "fill<int, 1>", "fill<int, 2>", "fill<int, 3>"],
+    ),
+    (
+        "void f(int* v) { cudaFuncSetAttribute(fill<int, 7>, cudaFuncAttributeMaxDynamicSharedMemorySize, 1);
+        cudaLaunchConfig_t config = {}; cudaLaunchKernelEx(&config, fill<int, 8>, v); }",
+        &["fill<int, 7>", "fill<int, 8>"],
+    ),
+    (
+        "#include <iostream>\n#include <memory>\n#include <vector>
+        void f(std::vector<float>& a, std::unique_ptr<short[]>& b) { std::cout << a.size() << std::endl;
+        auto* v = a.data(); fill<<<a.capacity(), 1>>>(v); fill<<<1, 1>>>(b.get()); }",
+        &["fill<float, 1>", "fill<short, 1>"],
+    ),
+    (
+        "namespace n { namespace { enum class Kind { a, b }; template <class> struct Box {};
+        template <Kind K, char C, size_t N, template <class> class B, class... T> __global__ void k(T...) {} } }
+        void f() { n::k<n::Kind::b, ',', 5, n::Box><<<1, 1>>>(1, n::Box<n::Box<int>>()); }",
+        &["n::k<n::Kind::b, ',', 5, n::Box, int, n::Box<n::Box<int>>>"],
+    ),
+    (
+        "template <class T> __device__ T twice(const T& x) { return x + x; } __device__ int same(const int& x) { return x; }
+        template <class T, T (*F)(const T&), int (*G)(const int&)> __global__ void map(T* v) { *v = F(*v) + G(1); }
+        void f() { map<float, twice<float>, twice<int>><<<1, 1>>>(0); map<int, same, twice<int>><<<1, 1>>>(0); }",
+        &["map<float, twice<float>, twice<int>>", "map<int, same, twice<int>>"],
+    ),
+    (
+        "template <class T> __global__ void add(T* v) { *v += 1; } template <class T> __global__ void add(T* v, T x) { *v += x; }
+        void f(int* v) { add<<<1, 1>>>(v); add<<<1, 1>>>(v, 2); add<<<1, 1>>>((float*)v, 2.f); }",
+        &["(void (*)(float *, float))add<float>", "(void (*)(int *))add<int>", "(void (*)(int *, int))add<int>"],
+    ),
+];
+
+fn request(host_code: &str) -> Cuda {
+    Cuda::new("k.cu", format!("{FILL}{host_code}")).arch(PTX_ARCH)
+}
+
+fn expressions(output: &Output) -> Vec<String> {
+    // CUDA 11 writes a function as its address.
+    let symbols = output.symbols();
+    symbols
+        .map(|(expression, _)| expression.replace('&', ""))
+        .collect()
+}
+
+fn warnings(output: &Output) -> Vec<String> {
+    let mut diagnostics = output.diagnostics().to_vec();
+    diagnostics.retain(|each| each.severity == Severity::Warning);
+    diagnostics.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn each_form_of_launcher_gives_its_instantiations() {
+    let requests = LAUNCHERS.iter().map(|(code, _)| request(code));
+    for (result, (code, expected)) in uncached().compile_all(requests).into_iter().zip(LAUNCHERS) {
+        let output = result.unwrap_or_else(|error| panic!("{code}\n{error}"));
+        assert_eq!(expressions(&output), *expected, "{code}");
+        assert_eq!(output.kernels().len(), expected.len(), "{code}");
+        assert_eq!(warnings(&output), [""; 0], "{code}");
+    }
+}
+
+mod against_nvcc {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs nvcc"]
+    fn each_form_of_launcher_gives_nvccs_kernels() {
+        let folder = Folder::new();
+        for (code, _) in LAUNCHERS {
+            let file = folder.write("k.cu", format!("{FILL}{code}"));
+            let theirs =
+                nvcc::compile(&file, &["-ptx".to_owned(), format!("-arch={PTX_ARCH}")]).unwrap();
+            let ours = uncached().compile(request(code)).unwrap();
+            let names = |ptx| Vec::from_iter(nvcc::kernels(ptx).into_keys());
+            assert_eq!(
+                names(ours.ptx().unwrap()),
+                names(str::from_utf8(&theirs).unwrap()),
+                "{code}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_request_that_names_some_gets_only_those() {
+    let request = request("void f(float* v) { fill<<<1, 1>>>(v); }");
+    let output = uncached()
+        .compile(request.instantiate("fill<int, 3>"))
+        .unwrap();
+    assert_eq!(output.kernels(), ["_Z4fillIiLi3EEvPT_"]);
+}
+
+#[test]
+fn a_found_kernel_keeps_its_name_in_the_cache_and_in_a_sweep() {
+    let folder = Folder::new();
+    let request = request("void f(int* v) { fill<int, M><<<1, 1>>>(v); }");
+    for is_cached in [false, true] {
+        let output = folder
+            .cached()
+            .compile(request.clone().define("M", 6))
+            .unwrap();
+        assert_eq!(output.is_cached(), is_cached);
+        assert_eq!(output.symbol("fill<int,6>").unwrap(), "_Z4fillIiLi6EEvPT_");
+        assert_eq!(stored(&output), 6);
+    }
+    let variants = uncached()
+        .sweep(&Sweep::new(request).parameter("M", [7]))
+        .unwrap();
+    assert_eq!(variants[0].symbol().unwrap(), "_Z4fillIiLi7EEvPT_");
+}
+
+#[test]
+fn a_macro_does_not_act_on_a_found_name() {
+    let header = format!("{FILL}inline void f(int* v) {{ fill<<<1, 1>>>(v); }}");
+    let source = "#include \"fill.h\"\n#define fill nothing\n__global__ void k() {}";
+    let request = Cuda::new("k.cu", source)
+        .header("fill.h", header)
+        .arch(PTX_ARCH);
+    assert_eq!(
+        expressions(&uncached().compile(request).unwrap()),
+        ["fill<int, 1>"]
+    );
+}
+
+#[test]
+fn each_arch_gets_what_is_launched_for_it() {
+    let request = request("void f(int* v) { fill<int, __CUDA_ARCH__><<<1, 1>>>(v); }");
+    let result = uncached().compile(request.arch("compute_86"));
+    if since(12, 4) {
+        assert_eq!(
+            expressions(&result.unwrap()),
+            ["fill<int, 800>", "fill<int, 860>"]
+        );
+    } else {
+        fails_with(result, &["nvFatbin"]);
+    }
+}
+
+#[test]
+fn a_launch_that_gives_nothing_is_a_warning_at_its_line() {
+    let each = "template <class F> __global__ void each(F f) {} template <class T> void go(T* v) { fill<<<1, 1>>>(v); }";
+    for (launch, name, cause) in [
+        ("each<<<1, 1>>>([] __device__() {});", "each", "a lambda"),
+        (
+            "struct Local {}; each<<<1, 1>>>(Local());",
+            "each",
+            "`each<Local>` does not name",
+        ),
+        (
+            "fill<<<1, 1>>>(std::string().data());",
+            "fill",
+            "only nvcc can read",
+        ),
+        ("go(std::string().data());", "go", "only nvcc can read"),
+        (
+            "cub::DeviceScan::InclusiveSum(0, 0, v, v, 8);",
+            "cub::DeviceScan",
+            "library's own",
+        ),
+        (
+            "using namespace cub; DeviceReduce::Sum(0, 0, v, v, 8);",
+            "cub::DeviceReduce",
+            "library's own",
+        ),
+        (
+            "thrust::sort(thrust::device, v, v + 8);",
+            "thrust::sort",
+            "library's own",
+        ),
+    ] {
+        let request = request(&format!(
+            "#include <string>\n{each}\nvoid f(int* v) {{ fill<<<1, 1>>>(v);\n{launch} }}"
+        ));
+        let output = uncached().compile(request).unwrap();
+        assert_eq!(expressions(&output), ["fill<int, 1>"]);
+        let [warning] = &warnings(&output)[..] else {
+            panic!("{launch} gave {:?}", output.diagnostics());
+        };
+        assert_has(
+            warning,
+            &[&format!("`{name}` gives no kernel"), cause, "k.cu:5"],
+        );
+    }
+}
+
+#[test]
+fn a_file_whose_templates_give_nothing_is_an_error() {
+    let unlaunched = uncached().compile(request("int main() {}"));
+    fails_with(
+        unlaunched,
+        &["no kernel is left", "`fill`", "--instantiate"],
+    );
+    let local = request("int main() { enum Local {}; fill<<<1, 1>>>((Local*)0); }");
+    fails_with(
+        uncached().compile(local),
+        &["error: this use of `fill` gives no kernel"],
+    );
+}
+
+#[test]
+fn a_file_with_no_kernel_gives_an_empty_image_and_a_note() {
+    for source in [
+        "int main() {}",
+        "__device__ int f() { return 1; }",
+        "#include \"fill.h\"\nint main() {}",
+    ] {
+        let request = Cuda::new("k.cu", source).header("fill.h", FILL).arch(ARCH);
+        let output = uncached()
+            .compile(request.option("-Werror=all-warnings"))
+            .unwrap();
+        assert_eq!(output.facts().unwrap(), []);
+        let note = output.diagnostics().last().unwrap();
+        assert_eq!(
+            (note.severity, note.message.as_str()),
+            (Severity::Note, "k.cu has no kernel")
+        );
+    }
+}
