@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::args::BundleCommand;
 use crate::failure::Failure;
-use crate::{json, stdio, table};
+use crate::{folders, json, stdio, table};
 
 const HEADINGS: [&str; 7] = [
     "name", "image", "archs", "toolkit", "size", "kernels", "macros",
@@ -51,6 +51,7 @@ pub(crate) fn run(command: &BundleCommand) -> Result<(), Failure> {
 }
 
 fn merge(paths: &[PathBuf], output: &Path) -> Result<(), Failure> {
+    folders::check_folder_of(output).map_err(Failure::Runtime)?;
     let mut merged = Bundle::default();
     for path in paths {
         merged.merge(&Bundle::open(path)?);

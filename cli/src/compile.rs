@@ -53,7 +53,7 @@ pub(crate) fn run(args: &CompileArgs) -> Result<(), Failure> {
             destination: destination(args, input.path),
         });
     }
-    jobs::run(&args.job, &batch)
+    jobs::run(&args.job, args.out_dir.as_deref(), &batch)
 }
 
 fn choose_language(args: &CompileArgs, path: &Path) -> Result<Language, Failure> {

@@ -9,6 +9,8 @@ use crate::existing::Existing;
 use crate::roles::{Role, Roles};
 use crate::stdio::{self, is_standard_stream};
 
+const HOST_CODE_EXTENSIONS: [&str; 6] = ["o", "obj", "a", "lib", "so", "dll"];
+
 #[derive(PartialEq)]
 pub(crate) enum Destination {
     Stdout,
@@ -57,21 +59,29 @@ impl Destination {
         Ok(path)
     }
 
-    /// The file for `output`. The folder of a derived name is made here, since only then can the system
-    /// tell what a path such as `new/../k.ptx` holds.
+    /// The file for `output`.
     fn path(&self, output: &Output) -> Option<PathBuf> {
         match self {
             Self::Stdout => None,
             Self::File(path) => Some(path.clone()),
-            Self::WithoutExtension(stem) => {
-                if let Some(folder) = stem.parent() {
-                    // If the folder cannot be created, the write fails with a better message.
-                    let _ = std::fs::create_dir_all(folder);
-                }
-                Some(append_extension(stem, output.emit().extension()))
-            }
+            Self::WithoutExtension(stem) => Some(append_extension(stem, output.emit().extension())),
         }
     }
+}
+
+/// Fails if `path` is named as host code is. The host's linker would refuse the image later, and not say why.
+pub(crate) fn check_is_not_host_code(path: &Path) -> Result<(), String> {
+    let own = path.extension().unwrap_or_default();
+    let mut extensions = HOST_CODE_EXTENSIONS.iter();
+    if !extensions.any(|extension| own.eq_ignore_ascii_case(extension)) {
+        return Ok(());
+    }
+    Err(format!(
+        "{} is named like a file for the host's linker, but only device code is compiled. Name the \
+         output .cubin, .fatbin or .ptx and load it at run time, or build launchers with nvcc. To \
+         write an image under this name anyway, give its kind with --emit.",
+        path.display()
+    ))
 }
 
 fn write_to_stdout(output: &Output) -> Result<(), String> {

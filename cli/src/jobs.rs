@@ -1,16 +1,16 @@
 //! Running the jobs of `rtc compile` and `rtc link`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use rtc_compiler::{Bundle, Compiler, Output, Request};
+use rtc_compiler::{Bundle, Compiler, ErrorKind, Output, Request};
 
 use crate::args::JobArgs;
 use crate::depfile::Depfile;
-use crate::destination::Destination;
+use crate::destination::{Destination, check_is_not_host_code};
 use crate::failure::Failure;
-use crate::interrupt;
 use crate::report::Reporter;
 use crate::roles::{Role, Roles};
+use crate::{folders, interrupt};
 
 pub(crate) struct Job {
     pub(crate) name: String,
@@ -18,6 +18,12 @@ pub(crate) struct Job {
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) request: Request,
     pub(crate) destination: Destination,
+}
+
+impl Job {
+    fn has_archs(&self) -> bool {
+        !matches!(self.request, Request::OpenCl(_))
+    }
 }
 
 /// What has become of the jobs so far.
@@ -29,11 +35,14 @@ struct Progress<'a> {
     /// The outputs that would replace what may be a header of a job that has not ended.
     waiting: Vec<(&'a Job, Output)>,
     any_failed: bool,
+    /// Whether a job failed that might have compiled for another arch.
+    may_blame_arch: bool,
 }
 
-pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
+pub(crate) fn run(args: &JobArgs, out_dir: Option<&Path>, jobs: &[Job]) -> Result<(), Failure> {
     check_given_names(args, jobs).map_err(Failure::Usage)?;
     let reporter = Reporter::new(args, jobs);
+    folders::prepare(args, out_dir, jobs, &reporter)?;
     let compiler = start_compiler(args, &reporter)?;
 
     let mut progress = Progress {
@@ -42,6 +51,7 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
         depfile: args.depfile.as_deref().map(Depfile::new),
         waiting: Vec::new(),
         any_failed: false,
+        may_blame_arch: false,
     };
     let requests = jobs.iter().map(|job| &job.request);
     compiler.compile_each(requests, |index, result| {
@@ -50,6 +60,9 @@ pub(crate) fn run(args: &JobArgs, jobs: &[Job]) -> Result<(), Failure> {
     });
     for (job, output) in std::mem::take(&mut progress.waiting) {
         progress.write(job, &output);
+    }
+    if progress.may_blame_arch {
+        reporter.note_arch_variable(args);
     }
 
     finish_compiler(args, &compiler, &reporter, &mut progress.roles)?;
@@ -81,6 +94,8 @@ impl<'a> Progress<'a> {
             Err(error) => {
                 self.reporter.job_failed(&job.name, &error);
                 self.roles.add_failure(&job.name);
+                let is_unrelated = matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled);
+                self.may_blame_arch |= job.has_archs() && !is_unrelated;
                 self.any_failed = true;
             }
         }
@@ -102,11 +117,14 @@ impl<'a> Progress<'a> {
     }
 }
 
-/// Fails if the options name one file for two of the output, the depfile and a bundle.
+/// Fails if the options name one file for two of the output, the depfile and a bundle, or ask for host code.
 fn check_given_names(args: &JobArgs, jobs: &[Job]) -> Result<(), String> {
     let mut roles = Roles::new(args, []);
     for job in jobs {
         if let Destination::File(path) = &job.destination {
+            if job.has_archs() && !args.names_a_kind() {
+                check_is_not_host_code(path)?;
+            }
             roles.assign(path, &Role::Output(job.name.clone()))?;
         }
     }

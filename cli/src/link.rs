@@ -20,7 +20,7 @@ pub(crate) fn run(args: &LinkArgs) -> Result<(), Failure> {
         request: request(args, &stdin)?.into(),
         destination: Destination::from_argument(&args.output),
     };
-    jobs::run(&args.job, &[job])
+    jobs::run(&args.job, None, &[job])
 }
 
 fn request(args: &LinkArgs, stdin: &[u8]) -> Result<Link, Failure> {

@@ -9,6 +9,7 @@ mod depfile;
 mod destination;
 mod existing;
 mod failure;
+mod folders;
 mod info;
 mod inputs;
 mod inspect;
@@ -26,14 +27,13 @@ mod tiers;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::args::{Args, Command};
+use crate::args::Command;
 
 fn main() -> ExitCode {
     rtc_compiler::init_workers();
     // No shell of Windows expands `*.cu`.
-    let args = Args::parse_from(wild::args_os());
+    let words: Vec<_> = wild::args_os().collect();
+    let args = args::nvcc::parse(&words).unwrap_or_else(|error| error.exit());
     let result = match args.command {
         Command::Compile(args) => compile::run(&args),
         Command::Sweep(args) => sweep::run(&args),

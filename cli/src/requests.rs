@@ -35,6 +35,9 @@ macro_rules! with_codegen_options {
         for arch in &$job.arch {
             request = request.arch(arch);
         }
+        if let Some(arch) = $job.arch_from_environment() {
+            request = request.arch(arch);
+        }
         if let Some(emit) = requested_emit($job, $output) {
             request = request.emit(emit);
         }

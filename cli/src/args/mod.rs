@@ -1,5 +1,6 @@
 //! The command line.
 
+pub(crate) mod nvcc;
 pub(crate) mod parse;
 pub(crate) mod sweep;
 
@@ -10,6 +11,8 @@ use clap::{Parser, Subcommand, ValueEnum};
 use rtc_compiler::{Dialect, Emit};
 
 use self::sweep::SweepArgs;
+
+pub(crate) const ARCH_VARIABLE: &str = "RTC_ARCH";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -113,7 +116,7 @@ pub(crate) struct LinkArgs {
 #[derive(Debug, clap::Args)]
 pub(crate) struct JobArgs {
     /// sm_90, sm_90a, compute_80, 90, 9.0, native, native-specific, all, all-major, or a list such
-    /// as '8.0;8.6+PTX' or '80-real;90-virtual'; several give a fatbin [default: native]
+    /// as '8.0;8.6+PTX' or '80-real;90-virtual'; several give a fatbin [default: $RTC_ARCH, or else native]
     #[arg(long, value_name = "A", value_delimiter = ',', value_parser = parse::arch)]
     pub(crate) arch: Vec<String>,
     /// ptx, cubin, ltoir, optixir, tileir or fatbin [default: by the output's extension, or else the archs]
@@ -190,6 +193,28 @@ pub(crate) struct JobArgs {
     pub(crate) raw: Vec<String>,
 }
 
+impl JobArgs {
+    /// The value of [`ARCH_VARIABLE`], if it has one and the command line names no arch.
+    pub(crate) fn arch_from_environment(&self) -> Option<String> {
+        if !self.arch.is_empty() || nvcc::names_archs(&self.raw) {
+            return None;
+        }
+        // A value that is not UTF-8 is still no arch after this, and gets the usual error.
+        let value = std::env::var_os(ARCH_VARIABLE)?
+            .to_string_lossy()
+            .into_owned();
+        if value.trim().is_empty() {
+            return None;
+        }
+        Some(value)
+    }
+
+    /// Whether `--emit`, or a flag such as `-ptx`, names the kind of image.
+    pub(crate) fn names_a_kind(&self) -> bool {
+        self.emit.is_some() || nvcc::names_a_kind(&self.raw)
+    }
+}
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct InspectArgs {
     /// Cubins, fatbins or PTX; `-` is standard input
@@ -246,6 +271,7 @@ pub(crate) enum BundleCommand {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Language {
+    #[value(alias = "cu")]
     Cuda,
     Nvvm,
     Opencl,

@@ -12,7 +12,7 @@ use rtc_compiler::{Diagnostic, Error, ErrorKind, Output, Severity};
 use serde::Serialize;
 
 use self::records::{DiagnosticRecord, ErrorRecord, OutputRecord};
-use crate::args::{JobArgs, MessageFormat};
+use crate::args::{ARCH_VARIABLE, JobArgs, MessageFormat};
 use crate::jobs::{Job, any_writes_to_stdout};
 use crate::json;
 use crate::stdio::ERROR_LABEL;
@@ -78,6 +78,17 @@ impl Reporter {
 
     pub(crate) fn job_failed(&self, input: &str, error: &Error) {
         self.print_compiler_error(Some(input), error);
+    }
+
+    /// Follows the errors, since the command line does not show that the variable was at work.
+    pub(crate) fn note_arch_variable(&self, args: &JobArgs) {
+        if self.format == MessageFormat::Human
+            && let Some(value) = args.arch_from_environment()
+        {
+            self.print_text(&format!(
+                "The arch came from the environment: {ARCH_VARIABLE}={value:?}."
+            ));
+        }
     }
 
     pub(crate) fn write_failed(&self, input: Option<&str>, message: &str) {

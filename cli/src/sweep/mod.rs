@@ -15,13 +15,16 @@ use crate::failure::Failure;
 use crate::inputs::{self, Source};
 use crate::report::Reporter;
 use crate::roles::Roles;
-use crate::{jobs, requests, stdio};
+use crate::{folders, jobs, requests, stdio};
 
 pub(crate) fn run(args: &SweepArgs) -> Result<(), Failure> {
     check_usage(args)?;
     let stdin = stdio::read_stdin_if_named(std::slice::from_ref(&args.file), limits::SOURCE_BYTES)?;
     let sweep = sweep_of(args, &stdin);
     let reporter = Reporter::counting(&args.job, sweep.variant_count());
+    // If the folder cannot be created, each variant's record gives the cause.
+    let _ = std::fs::create_dir_all(&args.out_dir);
+    folders::prepare(&args.job, None, &[], &reporter)?;
     let compiler = jobs::start_compiler(&args.job, &reporter)?;
 
     let mut progress = Progress {
@@ -47,6 +50,12 @@ pub(crate) fn run(args: &SweepArgs) -> Result<(), Failure> {
         any_failed,
         ..
     } = progress;
+    let has_wrong_arch = result
+        .as_ref()
+        .is_err_and(|error| error.kind() == ErrorKind::Arch);
+    if any_failed || has_wrong_arch {
+        reporter.note_arch_variable(&args.job);
+    }
     if let Err(error) = result {
         return Err(Failure::Usage(error.to_string()));
     }

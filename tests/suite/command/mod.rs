@@ -1,7 +1,9 @@
 //! The `rtc` command.
 
+mod arch_variable;
 #[cfg(unix)]
 mod build_tools;
+mod from_nvcc;
 mod overwriting;
 
 use std::fs::{self, File};
@@ -120,8 +122,44 @@ fn an_input_is_never_overwritten() {
 #[test]
 fn an_output_that_cannot_be_written_is_status_1() {
     let folder = Folder::with_samples(&["saxpy.cu"]);
-    let ran = folder.rtc("compile saxpy.cu --arch 80 -o gone/k.cubin", 1);
-    assert_has(ran.stderr, &["cannot write gone/k.cubin"]);
+    fs::create_dir(folder.path("k.cubin")).unwrap();
+    let ran = folder.rtc("compile saxpy.cu --arch 80 -o k.cubin", 1);
+    assert_has(ran.stderr, &["cannot write k.cubin"]);
+}
+
+#[test]
+fn a_missing_folder_is_named_before_anything_is_compiled() {
+    let folder = Folder::new();
+    folder.write("k.cu", storing_source("", "N + undeclared"));
+    let missing = "cannot write gone/k: the folder gone does not exist";
+    for (arguments, problem) in [
+        ("compile k.cu -o gone/k", missing),
+        ("compile k.cu --depfile gone/k", missing),
+        ("compile k.cu --save-bundle gone/k", missing),
+        ("link k.cu -o gone/k", missing),
+        ("sweep k.cu --param N=1 --save-bundle gone/k", missing),
+        ("compile k.cu -o k.cu/k", "k.cu is not a folder"),
+        (
+            "compile k.cu --out-dir k.cu/out",
+            "cannot create the folder",
+        ),
+    ] {
+        let ran = folder.rtc(&format!("{arguments} --arch 80"), 1);
+        assert_has(&ran.stderr, &[problem]);
+        assert_lacks(&ran.stderr, "undeclared");
+    }
+    let merging = folder.rtc("bundle merge a.rtcb -o gone/k", 1);
+    assert_has(merging.stderr, &[missing]);
+}
+
+#[test]
+fn a_depfile_may_lie_in_the_folder_that_is_made_for_the_outputs() {
+    let folder = Folder::with_samples(&["saxpy.cu"]);
+    folder.rtc(
+        "compile saxpy.cu --arch 80 --out-dir a/b --depfile a/k.d",
+        0,
+    );
+    assert_has(folder.read("a/k.d"), &["saxpy.cubin: saxpy.cu"]);
 }
 
 #[test]

@@ -90,6 +90,7 @@ impl Folder {
             .current_dir(self.root())
             .stdin(Stdio::null())
             .env("RTC_CACHE_DIR", self.path("cache"))
+            .env_remove("RTC_ARCH")
             .env_remove("CLICOLOR_FORCE");
         command
     }
