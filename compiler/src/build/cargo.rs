@@ -9,7 +9,7 @@ use super::file::{ARCH_VARIABLES, ArchOrigin, KernelFile};
 use super::nvcc_variables;
 use crate::backends::options::Options;
 use crate::backends::variables;
-use crate::{Compiler, Output, Severity};
+use crate::{Compiler, Output, Result, Severity};
 
 /// docs.rs sets this variable.
 const DOCS_RS: &str = "DOCS_RS";
@@ -68,21 +68,30 @@ pub(super) fn watch_folders(
     }
 }
 
-/// Watches the files that the outputs depend on, and shows their diagnostics. Each file that includes
-/// a header repeats its warnings, so those are shown once.
-pub(super) fn report<'a>(outputs: impl Iterator<Item = &'a Output>) {
+/// Watches the files that the outputs depend on, and shows each compile's warnings and notes. Each file
+/// that includes a header repeats its warnings, so those are shown once.
+pub(super) fn report(results: &[Result<Output>]) {
     let mut seen_warnings = HashSet::new();
-    for output in outputs {
-        for path in output.dependencies() {
-            watch(path);
-        }
-        for diagnostic in output.diagnostics() {
-            if diagnostic.severity == Severity::Note {
+    for result in results {
+        let diagnostics = match result {
+            Ok(output) => {
+                for path in output.dependencies() {
+                    watch(path);
+                }
+                output.diagnostics()
+            }
+            Err(error) => error.diagnostics(),
+        };
+        for diagnostic in diagnostics {
+            match diagnostic.severity {
                 // Cargo has no level below a warning, and repeats warnings at every build. It keeps
                 // this stream in a log, and takes no directive from it.
-                eprintln!("{diagnostic}");
-            } else if seen_warnings.insert(diagnostic) {
-                warn(&diagnostic.to_string());
+                Severity::Note => eprintln!("{diagnostic}"),
+                Severity::Warning if seen_warnings.insert(diagnostic) => {
+                    warn(&diagnostic.to_string());
+                }
+                // The errors are in the text of the one that the script is given.
+                Severity::Warning | Severity::Error => {}
             }
         }
     }

@@ -43,7 +43,7 @@ pub(super) fn outputs_or_error(
         lines.push(format!("could not compile {subject}{}", cause.text));
     }
     for failure in &failures {
-        if let Some(remark) = remark_on_arch(failure)
+        if let Some(remark) = remark_on_arch(failure.file, &failure.error)
             && !lines.contains(&remark)
         {
             lines.push(remark);
@@ -90,16 +90,24 @@ fn causes(failures: &[Failure<'_>]) -> Vec<Cause> {
     causes
 }
 
+/// `error`, which arose from resolving the archs of `file`, with where those came from.
+pub(super) fn with_arch_origin(mut error: Error, file: &KernelFile) -> Error {
+    if let Some(remark) = remark_on_arch(file, &error) {
+        error.message += &format!("\n{remark}");
+    }
+    error
+}
+
 /// A variable is named whatever the error, because code can also be wrong for one arch alone.
-fn remark_on_arch(failure: &Failure<'_>) -> Option<String> {
-    match &failure.file.arch_origin {
+fn remark_on_arch(file: &KernelFile, error: &Error) -> Option<String> {
+    match &file.arch_origin {
         ArchOrigin::Variable { name, value } => Some(format!(
             "The arch came from the environment: {name}={value:?}."
         )),
-        ArchOrigin::Gpu if failure.error.kind == ErrorKind::Arch => Some(format!(
+        ArchOrigin::Default if error.kind == ErrorKind::Arch => Some(format!(
             "To name the arch without editing the build script, set {}.",
             ARCH_VARIABLES.join(" or ")
         )),
-        ArchOrigin::Gpu | ArchOrigin::Script => None,
+        ArchOrigin::Default | ArchOrigin::Script => None,
     }
 }

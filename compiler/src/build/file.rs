@@ -3,7 +3,10 @@
 use std::env;
 
 use super::nvcc_variables;
-use crate::{Arch, Cuda, Emit, Result};
+use crate::backends::options::Options;
+use crate::request::Codegen;
+use crate::toolkit::archs::supported_target;
+use crate::{Arch, Compiler, Cuda, Emit, Result};
 
 /// The variables that give the arch of a file that has none. The first that is set wins.
 pub(super) const ARCH_VARIABLES: [&str; 2] = ["RTC_ARCH", "CUDA_COMPUTE_CAP"];
@@ -12,8 +15,12 @@ pub(super) const ARCH_VARIABLES: [&str; 2] = ["RTC_ARCH", "CUDA_COMPUTE_CAP"];
 #[derive(Clone, PartialEq)]
 pub(super) enum ArchOrigin {
     Script,
-    Variable { name: &'static str, value: String },
-    Gpu,
+    Variable {
+        name: &'static str,
+        value: String,
+    },
+    /// The flags in nvcc's variables, or else the script's default, or else the GPU.
+    Default,
 }
 
 pub(super) struct KernelFile {
@@ -27,21 +34,36 @@ pub(super) struct KernelFile {
 
 impl KernelFile {
     /// `request` is as the script left it.
-    pub(super) fn new(module: String, mut request: Cuda) -> Result<Self> {
-        let has_ptx_constant = asks_for_ptx(&request);
+    pub(super) fn new(module: String, mut request: Cuda, default_archs: &[String]) -> Result<Self> {
+        // Options that cannot be read fail the compile, which reports them.
+        let scripted = codegen_of(&request).unwrap_or_else(|_| request.codegen.clone());
         let mut arch_origin = ArchOrigin::Script;
-        if request.codegen.archs.is_empty() {
-            arch_origin = default_arch_origin();
+        if scripted.archs.is_empty() {
+            arch_origin = origin_outside_script();
         }
         if let ArchOrigin::Variable { value, .. } = &arch_origin {
             request = request.arch(value);
         }
+        request = nvcc_variables::apply(request)?;
+        if codegen_of(&request).is_ok_and(|codegen| codegen.archs.is_empty()) {
+            request.codegen.archs = default_archs.to_vec();
+        }
         Ok(Self {
             module,
-            request: nvcc_variables::apply(request)?,
+            request,
             arch_origin,
-            has_ptx_constant,
+            has_ptx_constant: asks_for_ptx(&scripted),
         })
+    }
+
+    /// The archs that `compiler` will compile it for.
+    pub(super) fn archs(&self, compiler: &Compiler) -> Result<Vec<Arch>> {
+        let machine = &compiler.0.machine;
+        let mut target = machine.target(&codegen_of(&self.request)?)?;
+        if target.may_fall_back {
+            target = supported_target(&target, &machine.setup()?.libraries)?;
+        }
+        Ok(target.archs)
     }
 
     /// The file's path, as errors spell it.
@@ -50,7 +72,13 @@ impl KernelFile {
     }
 }
 
-fn default_arch_origin() -> ArchOrigin {
+/// The request's settings, with what nvcc's flags among its options add to them.
+pub(super) fn codegen_of(request: &Cuda) -> Result<Codegen> {
+    let options = Options::read(&request.common.options, &request.code.typed_options)?;
+    options.codegen(&request.codegen)
+}
+
+fn origin_outside_script() -> ArchOrigin {
     for name in ARCH_VARIABLES {
         let value = env::var_os(name).unwrap_or_default();
         // A value that is not UTF-8 is still no arch after this, and gets the usual error.
@@ -59,11 +87,10 @@ fn default_arch_origin() -> ArchOrigin {
             return ArchOrigin::Variable { name, value };
         }
     }
-    ArchOrigin::Gpu
+    ArchOrigin::Default
 }
 
-fn asks_for_ptx(request: &Cuda) -> bool {
-    let codegen = &request.codegen;
+fn asks_for_ptx(codegen: &Codegen) -> bool {
     if let Some(emit) = codegen.emit {
         return emit == Emit::Ptx;
     }

@@ -84,6 +84,18 @@ fn module_name(file: &str) -> String {
     name
 }
 
+/// The generated code finds the images, which lie beside it, by their paths from `OUT_DIR`.
+pub(super) fn check_file_name(out_dir: &Path, file_name: &str) -> Result<()> {
+    let has_folder = out_dir.join(file_name).parent().is_some_and(Path::is_dir);
+    if Path::new(file_name).is_absolute() || !has_folder {
+        return Err(Error::input(format!(
+            "`file_name` takes the name of a file in OUT_DIR, such as \"ptx.rs\". {file_name:?} is \
+             in a folder that OUT_DIR does not have, or is a whole path."
+        )));
+    }
+    Ok(())
+}
+
 pub(super) fn write(
     out_dir: &Path,
     file_name: &str,

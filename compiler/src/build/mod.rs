@@ -31,7 +31,7 @@
 //! | --- | --- |
 //! | `IMAGE: &[u8]` | the [image](crate::Output::image), aligned to 16 bytes |
 //! | `KERNELS: &[&str]` | its [kernels' symbols](crate::Output::kernels) |
-//! | `SYMBOLS: &[(&str, &str)]` | each instantiated expression, with its symbol |
+//! | `SYMBOLS: &[(&str, &str)]` | each expression that was instantiated, by the script or by a launcher, with its symbol |
 //! | `fn symbol(&str) -> Option<&'static str>` | the [symbol](crate::Output::symbol) of such an expression, or of a kernel's plain name |
 //! | `PTX: &str` | the text, if the script asks for PTX: with [`build_ptx`](Kernels::build_ptx), [`emit`](Cuda::emit) or one `compute_` arch |
 //!
@@ -50,21 +50,22 @@
 //! generated and a warning gives the cause. They have no kernels, and no driver will load their images.
 
 mod cargo;
+mod cross;
 mod failure;
 mod file;
 mod generate;
 mod nvcc_variables;
 mod sources;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::{fmt, slice};
 
 use self::file::KernelFile;
 use self::generate::{Contents, Mode};
 use self::sources::{Source, Sources};
 use crate::pipeline::batch::Owner;
-use crate::{Compiler, Cuda, Emit, Error, Output, Request, Result};
+use crate::{Arch, Compiler, Cuda, Emit, Error, Output, Request, Result};
 
 type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;
 
@@ -72,6 +73,7 @@ type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;
 /// another request than the one that it got.
 enum Step<'a> {
     Arch(String),
+    Option(String),
     Configure(Configure<'a>),
 }
 
@@ -90,8 +92,10 @@ pub struct Kernels<'a> {
     wanted: Option<Vec<String>>,
     excluded: Vec<String>,
     own_archs: Vec<OwnArch>,
+    default_archs: Vec<String>,
     steps: Vec<Step<'a>>,
     include_dirs: Vec<PathBuf>,
+    allows_other_long: bool,
     compiler: Option<Compiler>,
 }
 
@@ -104,8 +108,10 @@ impl<'a> Kernels<'a> {
             wanted: None,
             excluded: Vec::new(),
             own_archs: Vec::new(),
+            default_archs: Vec::new(),
             steps: Vec::new(),
             include_dirs: Vec::new(),
+            allows_other_long: false,
             compiler: None,
         }
     }
@@ -132,7 +138,7 @@ impl<'a> Kernels<'a> {
     /// Adds an [arch](Cuda::arch) for every file but those that [have their own](Self::arch_for).
     ///
     /// A file with no arch takes it from the variable `RTC_ARCH`, or else from `CUDA_COMPUTE_CAP`, or
-    /// else from the build machine's GPU.
+    /// else from [`default_arch`](Self::default_arch), or else from the build machine's GPU.
     pub fn arch(mut self, arch: impl ToString) -> Self {
         self.steps.push(Step::Arch(arch.to_string()));
         self
@@ -145,6 +151,22 @@ impl<'a> Kernels<'a> {
             pattern: pattern.into(),
             arch: arch.to_string(),
         });
+        self
+    }
+
+    /// Adds an arch for the files that get none from the script or from the environment, in place of the
+    /// build machine's GPU. The crate then builds anywhere, and its users can still set `RTC_ARCH`.
+    pub fn default_arch(mut self, arch: impl ToString) -> Self {
+        self.default_archs.push(arch.to_string());
+        self
+    }
+
+    /// Adds these [options](Cuda::option) for every file. They may be nvcc's flags, as in
+    /// `["-O3", "--use_fast_math", "-Xcompiler", "-fPIC"]`.
+    pub fn options(mut self, options: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        for option in options {
+            self.steps.push(Step::Option(option.as_ref().to_owned()));
+        }
         self
     }
 
@@ -169,6 +191,16 @@ impl<'a> Kernels<'a> {
         }
     }
 
+    /// Whether to build for a target whose `long` has another width than the build machine's, as Windows
+    /// has beside Linux. The kernels get the build machine's, so by default that is an error. Allow it if
+    /// no kernel depends on that width.
+    pub fn allow_other_long(self, on: bool) -> Self {
+        Self {
+            allows_other_long: on,
+            ..self
+        }
+    }
+
     /// Uses this compiler rather than one with the default settings.
     pub fn compiler(self, compiler: &Compiler) -> Self {
         Self {
@@ -177,12 +209,33 @@ impl<'a> Kernels<'a> {
         }
     }
 
+    /// The archs that the files have between them, as the calls so far and the environment decide, with
+    /// `native` and `all` resolved. They are sorted, so the oldest is first. Nothing is compiled.
+    ///
+    /// # Errors
+    ///
+    /// If an arch or a pattern is malformed, or a file has no arch and there is no GPU. On
+    /// [docs.rs](self#on-docsrs), archs that cannot be resolved are left out instead.
+    pub fn archs(&self) -> Result<Vec<Arch>> {
+        let sources = Sources::list(&self.folder)?;
+        let chosen = sources.choose(self.wanted.as_deref(), &self.excluded)?;
+        self.resolve_archs(&sources, chosen)
+    }
+
+    /// Like [`archs`](Self::archs), for the files that a [pattern](self#patterns) matches. They may be
+    /// [excluded](Self::exclude) ones, such as those that the script gives to nvcc.
+    pub fn archs_of(&self, pattern: &str) -> Result<Vec<Arch>> {
+        let sources = Sources::list(&self.folder)?;
+        self.resolve_archs(&sources, sources.named_by("archs_of", pattern)?)
+    }
+
     /// Compiles the files, within Cargo's limit on jobs, and writes the Rust file. It shows warnings
     /// through Cargo, and has Cargo run the script again when a source, a header or the toolkit changes.
     ///
     /// # Errors
     ///
-    /// The error covers every file that failed, and states a cause that they share once.
+    /// The error covers every file that failed, and states a cause that they share once. A target with
+    /// [another `long`](Self::allow_other_long) is an error too.
     pub fn build(self) -> Result<()> {
         self.build_in(Mode::Images)
     }
@@ -204,7 +257,10 @@ impl<'a> Kernels<'a> {
                 "OUT_DIR is not set. Call `Kernels::build` from a build script.",
             ));
         };
-        let files = self.kernel_files(mode)?;
+        generate::check_file_name(&out_dir, &self.file_name)?;
+        let sources = Sources::list(&self.folder)?;
+        let chosen = sources.choose(self.wanted.as_deref(), &self.excluded)?;
+        let files = self.kernel_files(&sources, chosen, mode)?;
         cargo::watch_variables(&files);
         let compiled = self.compile(&files, &out_dir);
         let contents: Vec<_> = match &compiled {
@@ -223,17 +279,36 @@ impl<'a> Kernels<'a> {
         generate::write(&out_dir, &self.file_name, mode, &files, &contents)
     }
 
-    /// The chosen files with their requests, for which no toolkit is needed.
-    fn kernel_files(&self, mode: Mode) -> Result<Vec<KernelFile>> {
-        let sources = Sources::list(&self.folder)?;
-        let chosen = sources.choose(self.wanted.as_deref(), &self.excluded)?;
+    fn resolve_archs(&self, sources: &Sources<'_>, chosen: Vec<&Source>) -> Result<Vec<Arch>> {
+        let files = self.kernel_files(sources, chosen, Mode::Images)?;
+        cargo::watch_variables(&files);
+        let mut archs = BTreeSet::new();
+        let compiler = self.given_or_new_compiler()?;
+        for file in &files {
+            match file.archs(&compiler) {
+                Ok(own) => archs.extend(own),
+                // The build then gives the cause in its warning.
+                Err(_) if cargo::is_docs_rs() => {}
+                Err(error) => return Err(failure::with_arch_origin(error, file)),
+            }
+        }
+        Ok(Vec::from_iter(archs))
+    }
+
+    /// The `chosen` files with their requests, for which no toolkit is needed.
+    fn kernel_files(
+        &self,
+        sources: &Sources<'_>,
+        chosen: Vec<&Source>,
+        mode: Mode,
+    ) -> Result<Vec<KernelFile>> {
         let names: Vec<_> = chosen.iter().map(|source| source.name.as_str()).collect();
         let modules = generate::module_names(&names)?;
 
         let mut own_archs: HashMap<&str, Vec<&str>> = HashMap::new();
         for OwnArch { pattern, arch } in &self.own_archs {
-            for name in sources.matching("arch_for", slice::from_ref(pattern))? {
-                own_archs.entry(name).or_default().push(arch);
+            for source in sources.named_by("arch_for", pattern)? {
+                own_archs.entry(&source.name).or_default().push(arch);
             }
         }
 
@@ -244,7 +319,7 @@ impl<'a> Kernels<'a> {
             if mode == Mode::Ptx {
                 request = emitting_ptx(request, &source.name)?;
             }
-            files.push(KernelFile::new(module, request)?);
+            files.push(KernelFile::new(module, request, &self.default_archs)?);
         }
         Ok(files)
     }
@@ -258,6 +333,7 @@ impl<'a> Kernels<'a> {
             match step {
                 Step::Arch(arch) if own_archs.is_empty() => request = request.arch(arch),
                 Step::Arch(_) => {}
+                Step::Option(option) => request = request.option(option),
                 Step::Configure(change) => request = change(&source.name, request),
             }
         }
@@ -267,11 +343,18 @@ impl<'a> Kernels<'a> {
         request
     }
 
+    fn given_or_new_compiler(&self) -> Result<Compiler> {
+        match &self.compiler {
+            Some(compiler) => Ok(compiler.clone()),
+            None => Compiler::new(),
+        }
+    }
+
     fn compile(&self, files: &[KernelFile], out_dir: &Path) -> Result<Vec<Output>> {
-        let compiler = match &self.compiler {
-            Some(compiler) => compiler.clone(),
-            None => Compiler::new()?,
-        };
+        if !self.allows_other_long {
+            cross::check_long()?;
+        }
+        let compiler = self.given_or_new_compiler()?;
         cargo::watch_folders(&self.folder, files, &compiler, out_dir);
         let requests: Vec<_> = files
             .iter()
@@ -281,7 +364,7 @@ impl<'a> Kernels<'a> {
         let results = compiler
             .0
             .compile_all(requests, Owner::BuildScript(jobserver.as_ref()));
-        cargo::report(results.iter().flatten());
+        cargo::report(&results);
         failure::outputs_or_error(files, results)
     }
 }

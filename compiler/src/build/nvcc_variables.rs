@@ -2,7 +2,7 @@
 
 use std::env;
 
-use crate::backends::options::Options;
+use super::file::codegen_of;
 use crate::{Cuda, Dialect, Error, Result};
 
 const PREPEND: &str = "NVCC_PREPEND_FLAGS";
@@ -17,7 +17,7 @@ pub(super) fn apply(mut request: Cuda) -> Result<Cuda> {
         return Ok(request);
     }
     // The script's own mistakes are left for the compile to report.
-    let was_sound = check(&request).is_ok();
+    let was_sound = codegen_of(&request).is_ok();
 
     // A raw option would win over a typed setting, although that stands for a later flag.
     if request.dialect != Dialect::Cpp17 {
@@ -32,7 +32,7 @@ pub(super) fn apply(mut request: Cuda) -> Result<Cuda> {
     request.common.options.splice(..0, before);
     request.common.options.extend(after);
 
-    if was_sound && let Err(error) = check(&request) {
+    if was_sound && let Err(error) = codegen_of(&request) {
         let message = format!(
             "with the flags in {PREPEND} and {APPEND}: {}",
             error.message
@@ -49,12 +49,6 @@ fn words_of(name: &str) -> Result<Vec<String>> {
         return Err(Error::input(format!("{name} is not UTF-8")));
     };
     Ok(value.split_whitespace().map(str::to_owned).collect())
-}
-
-fn check(request: &Cuda) -> Result<()> {
-    let options = Options::read(&request.common.options, &request.code.typed_options)?;
-    options.codegen(&request.codegen)?;
-    Ok(())
 }
 
 /// Takes the flag `name` and its value out of `words`.

@@ -66,9 +66,18 @@ impl<'a> Sources<'a> {
         Ok(chosen)
     }
 
+    /// The files that `pattern` matches, whether or not they are chosen.
+    pub(super) fn named_by(&self, method: &str, pattern: &str) -> Result<Vec<&Source>> {
+        let names = self.matching(method, &[pattern.to_owned()])?;
+        let all = self.all.iter();
+        Ok(all
+            .filter(|source| names.contains(source.name.as_str()))
+            .collect())
+    }
+
     /// The names that one of `patterns` matches. Each has to match a file, since a misspelt one would
     /// silently change what is built. `method` is the one that was given them.
-    pub(super) fn matching(&self, method: &str, patterns: &[String]) -> Result<BTreeSet<&str>> {
+    fn matching(&self, method: &str, patterns: &[String]) -> Result<BTreeSet<&str>> {
         let mut names = BTreeSet::new();
         for pattern in patterns {
             let matches = self.matches_of(pattern).map_err(|cause| {

@@ -21,7 +21,7 @@ const REMEMBERED_COMPILES: NonZero<usize> = NonZero::new(1024).unwrap();
 
 #[derive(Debug)]
 pub(crate) struct Pipeline {
-    pub(super) machine: Machine,
+    pub(crate) machine: Machine,
     pub(super) cache: Option<Cache>,
     pub(super) bundles: Bundles,
     pub(super) pool: Pool,

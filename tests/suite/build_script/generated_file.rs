@@ -153,6 +153,51 @@ fn the_generated_symbol_answers_as_an_outputs_does() {
     assert_eq!(lines_printed_by(&folder, &main), expected);
 }
 
+#[test]
+fn modules_with_no_kernel_and_with_hundreds_build_without_warnings() {
+    const TEMPLATE: &str = r#"
+        namespace ns {
+            enum Kind : int {};
+            template <class T> __device__ void op() {}
+            template <class T, Kind K, void (*F)(), char C> __global__ void k() {}
+        }
+    "#;
+    let mut expressions = Vec::new();
+    for kind in 0..40 {
+        for character in ["'a'", "'A'", "' '", r"'\\'", r"'\''", r#"'"'"#, "'{'"] {
+            let arguments = format!("float, (ns::Kind){kind}, &ns::op<int>, {character}");
+            expressions.push(format!("ns::k<{arguments}>"));
+        }
+    }
+    if is_child() {
+        let with_instantiations = |name: &str, mut request: Cuda| {
+            if name == "many.cu" {
+                for expression in &expressions {
+                    request = request.instantiate(expression);
+                }
+            }
+            request
+        };
+        let kernels = kernels(&uncached());
+        kernels.configure(with_instantiations).build_ptx().unwrap();
+        return;
+    }
+    let folder = Folder::new();
+    folder.write("kernels/many.cu", TEMPLATE);
+    folder.write("kernels/none.cu", "__device__ int one() { return 1; }");
+    run(&mut build_script(&folder), 0);
+    let main = format!(
+        r#"
+        let symbols = {expressions:?}.map(|expression| many::symbol(expression).unwrap());
+        println!("{{}}", std::collections::BTreeSet::from(symbols).len());
+        println!("{{}}", symbols.iter().all(|symbol| many::KERNELS.contains(symbol)));
+        println!("{{:?}} {{:?}} {{}}", none::KERNELS, none::symbol("one"), NONE.contains(".target"));
+        "#
+    );
+    let expected = ["280", "true", "[] None true"];
+    assert_eq!(lines_printed_by(&folder, &main), expected);
+}
+
 /// The crate's PTX files, as its build script would choose them.
 fn candles_kernels() -> Kernels<'static> {
     Kernels::new(crate_sources("candle-kernels", "0.11.1").join("src"))

@@ -1,5 +1,7 @@
 //! The build-script helper, run as Cargo would run it. `scripts/outside` builds a real crate with it.
 
+mod archs;
+mod cross;
 mod generated_file;
 
 use std::process::Command;
@@ -276,6 +278,61 @@ fn what_the_files_share_is_reported_once() {
     assert_has_once(&error, "could not compile");
     assert_has(&error, &["a.cu", "b.cu"]);
     assert_lacks(&error, "sound.cu");
+}
+
+#[test]
+fn a_file_that_fails_still_shows_its_warnings() {
+    if is_child() {
+        kernels(&uncached()).build().unwrap();
+        return;
+    }
+    let folder = Folder::new();
+    folder.write("kernels/a.cu", source("warning_and_error.cu"));
+    let printed = run(&mut build_script(&folder), 101).stdout;
+    assert_has_once(&printed, "cargo::warning=warning[177]");
+    assert_lacks(&printed, "cargo::warning=error");
+}
+
+#[test]
+fn the_scripts_flags_name_archs_as_arch_does() {
+    if is_child() {
+        Kernels::new("kernels")
+            .configure(|_, request| request.option("-arch=compute_80"))
+            .compiler(&uncached())
+            .build()
+            .unwrap();
+        return;
+    }
+    let folder = folder_with(&["a.cu"]);
+    run(build_script(&folder).env("CUDA_COMPUTE_CAP", "86"), 0);
+    assert_has(folder.read("out/kernels.rs.a.ptx"), &[".target sm_80"]);
+    assert_has(folder.read("out/kernels.rs"), &["const PTX"]);
+}
+
+#[test]
+fn several_options_are_taken_at_once_and_in_order() {
+    in_build_script(&["a.cu"], || {
+        std::fs::write("kernels/a.cu", storing_source("", "A + B")).unwrap();
+        kernels(&in_process())
+            .options(["-O3", "-Xcompiler", "-fPIC", "-DA=1", "-DB=1"])
+            .configure(|_, request| request.define("A", 40).define("B", 0))
+            .options(vec![format!("-DB={}", 2)])
+            .build()
+            .unwrap();
+        let ptx = std::fs::read_to_string("out/kernels.rs.a.ptx").unwrap();
+        assert_has(ptx, &[" 42;"]);
+    });
+}
+
+#[test]
+fn the_generated_file_must_lie_in_out_dir() {
+    in_build_script(&["a.cu"], || {
+        let whole_path = std::path::absolute("out/ptx.rs").unwrap();
+        for name in ["src/lib.rs", whole_path.to_str().unwrap()] {
+            let built = kernels(&in_process()).file_name(name).build();
+            fails_with(built, &["`file_name`", "OUT_DIR"]);
+        }
+    });
 }
 
 #[test]
