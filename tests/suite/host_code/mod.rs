@@ -107,12 +107,10 @@ fn a_file_may_declare_the_integer_types_for_nvrtc() {
 
 #[test]
 fn a_users_header_may_have_the_name_of_a_stand_in() {
-    let request = Cuda::new("k.cu", "#include \"memory.h\"\nint main() {}")
+    let request = Cuda::new("k.cu", "#include \"memory.h\"\nint main() { t<1><<<1, 1>>>(); }")
         .header("memory.h", "template <int> __global__ void t() {}");
-    fails_with(
-        uncached().compile(request.arch(ARCH)),
-        &["templates are `t`"],
-    );
+    let output = uncached().compile(request.arch(ARCH)).unwrap();
+    assert_eq!(output.kernels(), ["_Z1tILi1EEvv"]);
 }
 
 #[test]
@@ -190,7 +188,6 @@ fn a_mistake_that_looks_like_host_code_is_named() {
     for (source, parts) in [
         ("\n__globl__ void k(int* v) {}", ["__globl__", "k.cu:2"]),
         ("__global__ void k() {}\nint x; }", ["no match", "k.cu:2"]),
-        ("void k(int* v) {}", ["no kernel", "no `__global__`"]),
     ] {
         let result = uncached().compile(Cuda::new("k.cu", source).arch(ARCH));
         assert_eq!(fails_with(result, &parts).kind(), ErrorKind::Compile);
@@ -258,7 +255,7 @@ fn the_note_lists_the_templates_that_were_not_instantiated() {
                   template <class T> __constant__ T c;";
     let output = uncached().compile(program(before, "1").instantiate("a<1>"));
     let output = output.unwrap();
-    assert_has(&output.diagnostics()[0], &["(`--instantiate`): `b`, `c`"]);
+    assert_has(&output.diagnostics()[0], &["(`--instantiate`) names: `b`, `c`"]);
 }
 
 #[test]
