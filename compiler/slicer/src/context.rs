@@ -92,6 +92,11 @@ impl<'a> Context<'a> {
         self.classes_defining_friends.contains(&class.tokens.start)
     }
 
+    pub(super) fn has_device_function(&self, class: &Declaration<'_>) -> bool {
+        self.classes_around_device_members
+            .contains(&class.tokens.start)
+    }
+
     pub(super) fn is_device_member(&self, class: &str, name: &str) -> bool {
         self.device_members.contains(&(class, name))
     }

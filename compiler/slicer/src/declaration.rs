@@ -21,6 +21,8 @@ pub(super) struct Declaration<'a> {
     pub(super) class: Option<ClassBody<'a>>,
     /// The position of the declaration of the class that it is in.
     pub(super) parent: Option<usize>,
+    /// The position of the [`Kind::Namespace`] that it is in.
+    pub(super) namespace: Option<usize>,
     /// Whether it is in no class and no namespace.
     pub(super) is_global: bool,
     /// Whether it is in one of the user's files.
@@ -121,6 +123,7 @@ impl<'a> Declaration<'a> {
             defines_unnamed_type: false,
             class: None,
             parent: None,
+            namespace: None,
             is_global: false,
             is_users: false,
         }

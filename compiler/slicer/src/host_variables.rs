@@ -14,13 +14,14 @@ use super::edits::Edits;
 use super::names::TYPE_OPERATORS;
 use super::parse::Parser;
 use super::tokens::Tokens;
+use super::treatment::Treatment;
 
 /// What is in the parentheses after one of these, or after one of the [`TYPE_OPERATORS`], is not evaluated.
 const UNEVALUATING: [&str; 4] = ["sizeof", "alignof", "__alignof__", "noexcept"];
 
 const STORAGE: [&str; 5] = ["static", "extern", "inline", "thread_local", "constinit"];
 
-/// The namespace of the undefined functions that stand for host functions with static variables.
+/// The namespace of the undefined functions that stand for host functions with static variables or host statements.
 const UNDEFINED: &str = "__rtc_host";
 
 /// What the user's declarations say about each name.
@@ -74,6 +75,29 @@ pub(super) fn make_unusable<'a>(
         for each in &found {
             if each.declaration.has_name_in(&evaluated) {
                 each.replace(tokens, context, edits, &mut helpers);
+            }
+        }
+    }
+    if !helpers.is_empty() {
+        edits.insert_at_start(&String::from_iter(helpers));
+    }
+}
+
+/// Replaces each statement that only the host can run with a call that is reported like one to its function.
+pub(super) fn forbid_statements(
+    tokens: &Tokens<'_>,
+    declarations: &[Declaration<'_>],
+    treatments: &[Treatment<'_>],
+    edits: &mut Edits,
+    summary: &mut Summary,
+) {
+    let mut helpers = BTreeSet::new();
+    for (declaration, treatment) in declarations.iter().zip(treatments) {
+        for statement in &treatment.host_statements {
+            if !edits.is_dropped[statement.start] {
+                let (call, helper) = undefined_call(declaration, tokens, summary);
+                edits.replace(statement.clone(), call);
+                helpers.insert(helper);
             }
         }
     }
@@ -374,8 +398,8 @@ fn forbid_calls(
     edits: &mut Edits,
     summary: &mut Summary,
 ) -> String {
-    let name = declaration.names.first().copied().unwrap_or("an_operator");
-    edits.insert(body + 1, &format!("::{UNDEFINED}::{name}();"));
+    let (call, helper) = undefined_call(declaration, tokens, summary);
+    edits.insert(body + 1, &format!("{call};"));
     // Relocatable code has each function that is not inline, even if nothing calls it.
     let mut head = declaration.tokens.start..body;
     if !declaration.specifiers.is_inline
@@ -386,9 +410,20 @@ fn forbid_calls(
     {
         edits.insert(placeholder, "inline");
     }
+    helper
+}
+
+/// A call to an undefined function with this one's name, and the declaration of that.
+fn undefined_call(
+    declaration: &Declaration<'_>,
+    tokens: &Tokens<'_>,
+    summary: &mut Summary,
+) -> (String, String) {
+    let name = declaration.names.first().copied().unwrap_or("an_operator");
     let line = tokens.source_line(declaration.tokens.start);
     summary
         .host_functions
         .insert(format!("{UNDEFINED}::{name}"), line);
-    format!("namespace {UNDEFINED} {{ void {name}(); }} ")
+    let helper = format!("namespace {UNDEFINED} {{ [[noreturn]] void {name}(); }} ");
+    (format!("::{UNDEFINED}::{name}()"), helper)
 }

@@ -13,7 +13,7 @@
 //! 2. `outline` splits them into declarations. It goes into namespaces and classes, but never into the
 //!    body of a function.
 //! 3. `treatment` says what each declaration waits for and what becomes of it, and `reach` keeps
-//!    those whose names the kept text mentions, in whatever scope.
+//!    those that the kept text may mean. `lookup` rules a meaning out where the scopes make that certain.
 //! 4. `edits` drops the rest, `respell` makes NVRTC read it as nvcc does, and `write` gives the kept
 //!    text on its original lines.
 //!
@@ -23,6 +23,7 @@
 #![forbid(unsafe_code)]
 
 mod assertions;
+mod blame;
 mod context;
 mod cut;
 mod declaration;
@@ -32,22 +33,29 @@ mod edits;
 mod enums;
 mod extent;
 mod function;
+mod hollow;
+mod host_statements;
 mod host_variables;
 mod launches;
 mod layouts;
 pub mod lexer;
 mod literals;
+mod locals;
+mod lookup;
 mod maths;
 mod names;
+mod namespaces;
 mod outline;
 mod own_types;
 mod parse;
 mod places;
 mod reach;
 mod respell;
+mod scopes;
 mod specifiers;
 pub mod splices;
 mod stand_ins;
+mod streams;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -57,6 +65,7 @@ mod write;
 
 use std::fmt;
 
+pub use self::blame::{KeptDeclaration, KeptHostCode};
 use self::context::Context;
 pub use self::cut::Cut;
 use self::edits::Edits;
@@ -185,19 +194,27 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     let context = Context::new(&tokens, &declarations, settings);
     let mut treatments = treatment::of_all(&tokens, &declarations, &context, settings);
     cut::spare(settings.cut, &declarations, &mut treatments);
-    let is_kept = reach::kept(&tokens, &declarations, &treatments, settings.expressions);
+    let kept = reach::kept(&tokens, &declarations, &treatments, settings.expressions);
 
-    let mut edits = Edits::new(tokens.len(), &declarations, &treatments, &is_kept);
+    let mut edits = Edits::new(tokens.len(), &declarations, &treatments, &kept.is_kept);
 
     let may_vary_shared_alignment = dynamic_shared::may_vary_alignment(&tokens, &edits);
     let mut summary = Summary {
         launches: launches::in_users_files(&tokens, settings),
         packings: summary::packings(&tokens),
+        kept_host_code: KeptHostCode::new(&tokens, &declarations, &treatments, &context, &kept),
         ..Summary::default()
     };
     for (declaration, treatment) in declarations.iter().zip(&treatments) {
         summary.add(declaration, treatment, &tokens, &context, &declarations);
     }
+    host_variables::forbid_statements(
+        &tokens,
+        &declarations,
+        &treatments,
+        &mut edits,
+        &mut summary,
+    );
     respell::for_reference(
         &tokens,
         &declarations,

@@ -20,7 +20,8 @@ struct Scope<'a> {
     /// The position of the class's declaration, if the scope is a class.
     class: Option<usize>,
     class_name: Option<&'a str>,
-    is_in_namespace: bool,
+    /// The position of the namespace's declaration.
+    namespace: Option<usize>,
 }
 
 impl<'t, 'a> Outline<'t, 'a> {
@@ -106,7 +107,9 @@ impl<'t, 'a> Outline<'t, 'a> {
         let tokens = self.tokens;
         let mut declaration = Declaration::new(head.start..head.start, Kind::Namespace);
         let mut index = head.start;
+        declaration.namespace = scope.namespace;
         while index < head.end {
+            declaration.specifiers.is_inline |= tokens.text(index) == "inline";
             if tokens.is_word(index) && !matches!(tokens.text(index), "inline" | "namespace") {
                 declaration.names.push(tokens.text(index));
             }
@@ -114,7 +117,7 @@ impl<'t, 'a> Outline<'t, 'a> {
         }
         self.declarations.push(declaration);
         let scope = Scope {
-            is_in_namespace: true,
+            namespace: Some(self.declarations.len() - 1),
             ..scope
         };
         self.read_scope(self.inside(head.end), scope)
@@ -123,7 +126,8 @@ impl<'t, 'a> Outline<'t, 'a> {
     fn read_declaration(&mut self, range: Range<usize>, scope: Scope<'a>) -> Result<(), Refusal> {
         let mut declaration = Parser::parse(self.tokens, range, scope.class_name);
         declaration.parent = scope.class;
-        declaration.is_global = scope.class.is_none() && !scope.is_in_namespace;
+        declaration.namespace = scope.namespace;
+        declaration.is_global = scope.class.is_none() && scope.namespace.is_none();
         let file = self.tokens.place(declaration.tokens.start).file;
         declaration.is_users = !(self.is_system_file)(file);
         self.check(&declaration)?;

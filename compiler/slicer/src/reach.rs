@@ -1,13 +1,20 @@
 //! Which declarations the kernels reach.
 //!
-//! Every identifier in kept text is a mention, and a mention keeps every declaration of that name in
-//! any scope. So overloads, specialisations and what argument-dependent lookup finds stay together.
+//! Every identifier in kept text is a mention. It keeps the members of that name in every kept class, and the
+//! system files' declarations of that name in any scope. Of the user's other declarations, it keeps those that
+//! [`lookup`](super::lookup) finds.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::assertions::Trial;
-use super::declaration::{Declaration, Kind};
+use super::context::Names;
+use super::declaration::{Declaration, Kind, Role, Template};
+use super::hollow::{Hollow, is_unevaluating};
+use super::locals::template_parameters;
+use super::lookup::{Lookup, Site, Use};
+use super::scopes::Scopes;
 use super::specifiers::is_builtin_type;
+use super::streams;
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, STREAMS, Treatment};
 use crate::lexer::{Lexer, Token};
@@ -43,11 +50,25 @@ const ASSERTION_KEYWORDS: [&str; 6] = [
     "false",
 ];
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mention {
     /// After `.` or `->`, where only a member can be meant.
     OfMember,
     OfAnything,
+}
+
+/// How a name has been mentioned so far, at the most.
+#[derive(Clone, Copy)]
+struct Mentions {
+    mention: Mention,
+    usage: Use,
+}
+
+/// What is kept. Both lists have an entry for each declaration.
+pub(super) struct Kept {
+    pub(super) is_kept: Vec<bool>,
+    /// The position of the declaration that needs it, unless it is kept for its own sake.
+    pub(super) kept_by: Vec<Option<usize>>,
 }
 
 #[derive(Clone)]
@@ -55,47 +76,95 @@ struct Reach<'r, 'a> {
     tokens: &'r Tokens<'a>,
     declarations: &'r [Declaration<'a>],
     treatments: &'r [Treatment<'a>],
-    /// For each name, the declarations that declare it.
+    hollow: &'r Hollow<'a>,
+    scopes: &'r Scopes<'a>,
+    lookup: Lookup<'r, 'a>,
+    /// For each name, the declarations that any mention of it keeps.
     declaring: HashMap<&'r str, Vec<usize>>,
     /// For each name, the declarations that have it for their owner or their stream.
     waiting: HashMap<&'r str, Vec<usize>>,
+    /// The using-declarations that wait for a stream.
+    stream_usings: HashSet<usize>,
     /// For each name, the assertions that are kept as soon as a declaration of it is.
     assertions: HashMap<&'r str, Vec<usize>>,
     members: Vec<Vec<usize>>,
-    mentions: HashMap<&'r str, Mention>,
-    /// The declarations that may have come to be needed.
-    candidates: Vec<usize>,
-    /// Whether a mention may mean one of the declaration's names.
-    is_named: Vec<bool>,
+    mentions: HashMap<&'r str, Mentions>,
+    /// For each name, how much is kept of the classes that may have it.
+    kept_classes: HashMap<&'r str, Use>,
+    /// The declarations that may have come to be needed. Taking the oldest first keeps the chains short.
+    candidates: VecDeque<usize>,
+    /// For each declaration, the most that a mention may need of it.
+    wanted: Vec<Use>,
+    /// For each declaration, the use that it is kept for.
+    provided: Vec<Use>,
+    /// Whether kept code may look into the parameters of host functions that it does not name.
+    inspects_parameters: bool,
+    /// The declaration whose words are being mentioned.
+    current: Option<usize>,
+    kept_by: Vec<Option<usize>>,
     is_kept: Vec<bool>,
 }
 
-/// Says for each declaration whether it is kept.
 pub(super) fn kept<'a>(
     tokens: &Tokens<'a>,
     declarations: &[Declaration<'a>],
     treatments: &[Treatment<'a>],
     expressions: &[String],
-) -> Vec<bool> {
-    let mut reach = Reach::new(tokens, declarations, treatments);
+) -> Kept {
+    let tags = tags_for_namespaces(tokens, declarations);
+    let hollow = Hollow::new(tokens, declarations, treatments);
+    let scopes = Scopes::new(tokens, declarations, &tags, &hollow.left_out_names);
+    let mut reach = Reach::new(tokens, declarations, treatments, &hollow, &scopes);
+    for (position, tags) in tags.iter().enumerate() {
+        reach.add(position, tags);
+    }
     for name in IMPLICIT_CLASSES {
-        reach.mention(name, Mention::OfAnything);
+        reach.mention_anywhere(name, usize::MAX);
     }
     for name in IMPLICIT_MEMBERS {
-        reach.mention(name, Mention::OfMember);
+        reach.mention(name, Mention::OfMember, Use::Call);
     }
     for expression in expressions {
-        reach.mention_all_in(expression);
+        reach.mention_expression(expression);
     }
     for pragma in &tokens.pragmas {
         if pragma.names_its_subject() {
-            reach.mention_all_in(pragma.words());
+            reach.mention_all_in(pragma.words(), usize::MAX);
         }
     }
     reach.keep_what_is_needed();
     reach.keep_assertions_that_need_nothing();
     reach.keep_users_assertions();
-    reach.is_kept
+    Kept {
+        is_kept: reach.is_kept,
+        kept_by: reach.kept_by,
+    }
+}
+
+/// For each declaration, the classes that it may be the first to declare for the namespace around it.
+fn tags_for_namespaces<'a>(
+    tokens: &Tokens<'a>,
+    declarations: &[Declaration<'a>],
+) -> Vec<Vec<&'a str>> {
+    let mut global_tags = HashSet::new();
+    let mut all_tags = Vec::new();
+    for declaration in declarations {
+        let mut tags = tags_in(declaration, tokens);
+        tags.retain(|tag| !global_tags.contains(tag));
+        // A lambda in an initialiser has a scope of its own.
+        if declaration.is_global
+            && !matches!(declaration.kind, Kind::Variable { .. } | Kind::Doubtful)
+        {
+            global_tags.extend(tags.iter().copied());
+        }
+        // The name of a nested class or of a friend hides nothing outside its class.
+        if !tags.is_empty() && (declaration.defines_type || declaration.kind == Kind::Type) {
+            let own_types: Names<'_> = declaration.names.iter().copied().collect();
+            tags.retain(|tag| !own_types.contains(tag));
+        }
+        all_tags.push(tags);
+    }
+    all_tags
 }
 
 impl<'r, 'a> Reach<'r, 'a> {
@@ -103,84 +172,124 @@ impl<'r, 'a> Reach<'r, 'a> {
         tokens: &'r Tokens<'a>,
         declarations: &'r [Declaration<'a>],
         treatments: &'r [Treatment<'a>],
+        hollow: &'r Hollow<'a>,
+        scopes: &'r Scopes<'a>,
     ) -> Self {
-        let mut reach = Self {
+        let count = declarations.len();
+        let namespaces = &scopes.namespaces;
+        Self {
             tokens,
             declarations,
             treatments,
+            hollow,
+            scopes,
+            lookup: Lookup::new(tokens, declarations, scopes, hollow),
             declaring: HashMap::new(),
             waiting: HashMap::new(),
+            stream_usings: streams::waiting_using_declarations(
+                tokens,
+                declarations,
+                treatments,
+                namespaces,
+            ),
             assertions: HashMap::new(),
-            members: vec![Vec::new(); declarations.len()],
+            members: vec![Vec::new(); count],
             mentions: HashMap::new(),
-            candidates: (0..declarations.len()).collect(),
-            is_named: vec![false; declarations.len()],
-            is_kept: vec![false; declarations.len()],
-        };
-        let mut global_tags = HashSet::new();
-        for (position, declaration) in declarations.iter().enumerate() {
-            for name in &declaration.names {
-                reach.declaring.entry(name).or_default().push(position);
-                reach.is_named[position] |=
-                    RUNTIME_FUNCTIONS.contains(name) && declaration.specifiers.device;
-                reach.is_named[position] |= IMPLICIT_FUNCTIONS.contains(name)
-                    && matches!(declaration.kind, Kind::Function(_) | Kind::UsingDeclaration);
-            }
-            // The name of a nested class or of a friend hides nothing outside its class.
-            let mut own_types = HashSet::new();
-            if declaration.defines_type || declaration.kind == Kind::Type {
-                own_types.extend(declaration.names.iter().copied());
-            }
-            for tag in tags_in(declaration, tokens) {
-                if !global_tags.contains(tag) {
-                    reach.declaring.entry(tag).or_default().push(position);
-                    if !own_types.contains(tag) {
-                        reach.add_classes_around(tag, declaration);
-                    }
-                }
-                // A lambda in an initialiser has a scope of its own.
-                if declaration.is_global
-                    && !matches!(declaration.kind, Kind::Variable { .. } | Kind::Doubtful)
-                {
-                    global_tags.insert(tag);
-                }
-            }
-            if let Some(owner) = treatments[position].owner {
-                reach.waiting.entry(owner).or_default().push(position);
-            }
-            if treatments[position].need == Need::Stream {
-                for stream in STREAMS {
-                    reach.waiting.entry(stream).or_default().push(position);
-                }
-            }
-            if let Some(parent) = declaration.parent {
-                reach.members[parent].push(position);
-            }
-        }
-        reach
-    }
-
-    /// Makes a mention of `tag` keep the classes that `declaration` is in.
-    fn add_classes_around(&mut self, tag: &'r str, declaration: &Declaration<'_>) {
-        let declaring = self.declaring.entry(tag).or_default();
-        let mut enclosing = declaration.parent;
-        while let Some(class) = enclosing {
-            declaring.push(class);
-            enclosing = self.declarations[class].parent;
+            kept_classes: HashMap::new(),
+            candidates: (0..count).collect(),
+            wanted: vec![Use::Nothing; count],
+            provided: vec![Use::Nothing; count],
+            inspects_parameters: false,
+            current: None,
+            kept_by: vec![None; count],
+            is_kept: vec![false; count],
         }
     }
 
-    fn mention(&mut self, name: &'r str, mention: Mention) {
-        if self.is_mentioned(name, mention) {
+    /// Notes what the declaration waits for.
+    fn add(&mut self, position: usize, tags: &[&'a str]) {
+        let declaration = &self.declarations[position];
+        let goes_by_name = !declaration.is_users || self.scopes.homes[position].is_none();
+        for name in &declaration.names {
+            if goes_by_name {
+                self.declaring.entry(name).or_default().push(position);
+            }
+            let is_implicit = match declaration.kind {
+                // A structured binding only calls a `get` that is a template.
+                Kind::Function(_) if *name == "get" && declaration.is_users => {
+                    declaration.template != Template::None
+                }
+                Kind::Function(_) | Kind::UsingDeclaration => IMPLICIT_FUNCTIONS.contains(name),
+                _ => false,
+            };
+            if is_implicit || (RUNTIME_FUNCTIONS.contains(name) && declaration.specifiers.device) {
+                self.wanted[position] = Use::Call;
+            }
+        }
+        if !declaration.is_users {
+            // A mention of a tag also keeps the classes that its declaration is in.
+            for tag in tags {
+                let declaring = self.declaring.entry(tag).or_default();
+                let mut next = Some(position);
+                while let Some(each) = next {
+                    declaring.push(each);
+                    next = self.declarations[each].parent;
+                }
+            }
+        }
+        if let Some(owner) = self.treatments[position].owner {
+            self.waiting.entry(owner).or_default().push(position);
+        }
+        if self.waits_for_stream(position) {
+            for stream in STREAMS {
+                self.waiting.entry(stream).or_default().push(position);
+            }
+        }
+        if let Some(parent) = declaration.parent {
+            self.members[parent].push(position);
+        }
+    }
+
+    fn waits_for_stream(&self, position: usize) -> bool {
+        self.treatments[position].need == Need::Stream
+            || (self.declarations[position].is_doubtful() && self.stream_usings.contains(&position))
+    }
+
+    fn want(&mut self, position: usize, usage: Use) {
+        if self.wanted[position] >= usage {
             return;
         }
-        self.mentions.insert(name, mention);
-        for &position in self.declaring.get(name).into_iter().flatten() {
+        let before = self.use_to_provide(position);
+        self.wanted[position] = usage;
+        let is_new = !self.is_kept[position] && self.kept_by[position].is_none();
+        if (is_new || self.use_to_provide(position) > before) && self.current != Some(position) {
+            self.kept_by[position] = self.current;
+        }
+        self.candidates.push_back(position);
+    }
+
+    fn want_what_was_found(&mut self) {
+        while let Some((position, usage)) = self.lookup.found.pop() {
+            self.want(position, usage);
+        }
+    }
+
+    /// Keeps the declarations that go by their name alone.
+    fn mention(&mut self, name: &'r str, mention: Mention, usage: Use) {
+        let mut most = Mentions { mention, usage };
+        if let Some(earlier) = self.mentions.get(name) {
+            if earlier.mention >= mention && earlier.usage >= usage {
+                return;
+            }
+            most.mention = mention.max(earlier.mention);
+            most.usage = usage.max(earlier.usage);
+        }
+        self.mentions.insert(name, most);
+        for position in self.declaring.get(name).cloned().unwrap_or_default() {
             let declaration = &self.declarations[position];
             let may_be_member = declaration.parent.is_some() || declaration.qualifier.is_some();
-            if may_be_member || mention == Mention::OfAnything {
-                self.is_named[position] = true;
-                self.candidates.push(position);
+            if may_be_member || most.mention == Mention::OfAnything {
+                self.want(position, most.usage);
             }
         }
         if let Some(waiting) = self.waiting.get(name) {
@@ -188,78 +297,215 @@ impl<'r, 'a> Reach<'r, 'a> {
         }
     }
 
-    fn mention_all_in(&mut self, text: &'r str) {
+    /// Keeps every declaration of `name` that could be meant at the index `before`, whatever its scope.
+    fn mention_anywhere(&mut self, name: &'r str, before: usize) {
+        self.mention(name, Mention::OfAnything, Use::Everything);
+        self.lookup.anywhere(name, before);
+        self.lookup.functions(name, Use::Everything);
+        self.want_what_was_found();
+    }
+
+    fn mention_all_in(&mut self, text: &'r str, before: usize) {
         for token in Lexer::new(text) {
             if let Token::Word(word) = token {
-                self.mention(word, Mention::OfAnything);
+                self.mention_anywhere(word, before);
             }
         }
+    }
+
+    fn mention_expression(&mut self, text: &'r str) {
+        let Ok(expression) = Tokens::new(text) else {
+            return self.mention_all_in(text, usize::MAX);
+        };
+        for index in 0..expression.len() {
+            if expression.is_word(index) {
+                let usage = self.use_at(&expression, index);
+                self.mention(expression.text(index), Mention::OfAnything, usage);
+                self.lookup.in_expression(&expression, index, usage);
+            }
+        }
+        self.want_what_was_found();
     }
 
     fn is_mentioned(&self, name: &str, at_least: Mention) -> bool {
         self.mentions
             .get(name)
-            .is_some_and(|&mention| mention >= at_least)
+            .is_some_and(|mentions| mentions.mention >= at_least)
     }
 
     fn keep_what_is_needed(&mut self) {
-        while let Some(position) = self.candidates.pop() {
-            if !self.is_kept[position] && self.is_needed(position) {
+        while let Some(position) = self.candidates.pop_front() {
+            if self.provided[position] < self.use_to_provide(position) && self.is_needed(position) {
                 self.keep(position);
             }
+        }
+    }
+
+    /// This is [`Use::Name`] for a hollow class and for a prototype that may name those.
+    fn use_to_provide(&self, position: usize) -> Use {
+        let wanted = self.wanted[position];
+        let treatment = &self.treatments[position];
+        let declaration = &self.declarations[position];
+        let is_prototype = treatment.is_host_function
+            && declaration.is_users
+            && (treatment.form != Form::Whole || !declaration.is_function_definition());
+        // A constructor has no address, so a mention of its class can only call it.
+        let role = declaration.function().map(|function| function.role);
+        let is_only_called = wanted <= Use::Call || role == Some(Role::Special);
+        if (self.hollow.is_possible[position] && wanted <= Use::Name)
+            || (is_prototype && is_only_called && !self.inspects_parameters)
+        {
+            Use::Name
+        } else {
+            Use::Everything
         }
     }
 
     fn is_needed(&self, position: usize) -> bool {
         let declaration = &self.declarations[position];
         let treatment = &self.treatments[position];
-        if let Some(parent) = declaration.parent
-            && !self.is_kept[parent]
-        {
+        if let Some(parent) = declaration.parent {
+            let is_hollow = self.provided[parent] == Use::Name;
+            if !self.is_kept[parent] || (is_hollow && self.hollow.is_left_out[position]) {
+                return false;
+            }
+        }
+        if !self.has_owner(position) {
             return false;
         }
-        if let Some(owner) = treatment.owner
-            && !self.is_mentioned(owner, Mention::OfAnything)
-        {
-            return false;
+        let is_named = self.wanted[position] > Use::Nothing;
+        if self.waits_for_stream(position) {
+            let mut streams = STREAMS.iter();
+            return is_named
+                || streams.any(|stream| self.is_mentioned(stream, Mention::OfAnything));
         }
         match treatment.need {
             Need::Always | Need::Kernel => true,
             // An assertion and an operator have no names, but may declare a class in passing.
-            Need::Name | Need::AllMentioned => self.is_named[position],
-            Need::Stream => {
-                self.is_named[position]
-                    || STREAMS
-                        .iter()
-                        .any(|stream| self.is_mentioned(stream, Mention::OfAnything))
-            }
+            Need::Name | Need::AllMentioned | Need::Stream => is_named,
             Need::Never => false,
         }
     }
 
+    /// Whether the class is kept that this defines a member of, if there is one.
+    fn has_owner(&self, position: usize) -> bool {
+        let declaration = &self.declarations[position];
+        let treatment = &self.treatments[position];
+        let Some(owner) = treatment.owner else {
+            return true;
+        };
+        if !declaration.is_users {
+            return self.is_mentioned(owner, Mention::OfAnything);
+        }
+        let may_be_left_out = treatment.is_host_function
+            && declaration.template == Template::None
+            && declaration
+                .function()
+                .is_some_and(|function| !function.has_deduced_type);
+        match self.kept_classes.get(owner) {
+            Some(Use::Name) => !may_be_left_out,
+            kept => kept.is_some(),
+        }
+    }
+
     fn keep(&mut self, position: usize) {
+        let provided = self.use_to_provide(position);
+        let declaration = &self.declarations[position];
+        let treatment = &self.treatments[position];
+        self.provided[position] = provided;
         self.is_kept[position] = true;
+        if treatment.need != Need::Name {
+            self.kept_by[position] = declaration.parent;
+        }
+        self.current = Some(position);
         self.candidates.extend(&self.members[position]);
         self.name_assertions_about(position);
-        let declaration = &self.declarations[position];
-        let end = match self.treatments[position].form {
-            Form::Whole => declaration.tokens.end,
-            Form::Prototype(definition) => definition,
-            Form::EmptyNamespace => return,
-        };
-        for index in declaration.own_tokens().take_while(|&index| index < end) {
-            if self.tokens.is_word(index) {
-                self.mention(self.tokens.text(index), self.mention_at(index));
+        if let Some(name) = declaration.class.as_ref().and_then(|class| class.name) {
+            self.note_class(name, provided);
+        }
+        // A system file's declaration may be kept by a name that cannot mean it.
+        if declaration.is_users || treatment.need != Need::Name {
+            self.lookup.redeclarations(position);
+        }
+        // With C's linkage, the definition may be in another namespace.
+        if declaration.is_users
+            && declaration.specifiers.device
+            && !declaration.is_function_definition()
+        {
+            for name in &declaration.names {
+                self.lookup.functions(name, Use::Call);
             }
+        }
+        match treatment.form {
+            Form::Whole => self.mention_words(position, declaration.tokens.end),
+            Form::Prototype(definition) => self.mention_words(position, definition),
+            Form::EmptyNamespace => {}
+        }
+        self.want_what_was_found();
+        self.current = None;
+    }
+
+    fn note_class(&mut self, name: &'r str, provided: Use) {
+        let most = self.kept_classes.entry(name).or_insert(Use::Nothing);
+        if *most < provided {
+            *most = provided;
+            self.candidates
+                .extend(self.waiting.get(name).into_iter().flatten());
+        }
+    }
+
+    /// Mentions the declaration's own words before the index `end`.
+    fn mention_words(&mut self, position: usize, end: usize) {
+        let tokens = self.tokens;
+        let declaration = &self.declarations[position];
+        let mut mere_names = HashSet::new();
+        if self.provided[position] == Use::Name {
+            mere_names = self.hollow.names_in(tokens, declaration);
+        }
+        let site = Site::new(position);
+        let mut replaced = self.treatments[position].host_statements.iter().peekable();
+        for index in declaration.own_tokens().take_while(|&index| index < end) {
+            replaced.next_if(|statement| statement.end <= index);
+            let is_replaced = replaced.peek().is_some_and(|next| next.start <= index);
+            if !tokens.is_word(index) || is_replaced {
+                continue;
+            }
+            let usage = if mere_names.contains(&index) {
+                Use::Name
+            } else {
+                self.use_at(tokens, index)
+            };
+            let mention = self.mention_at(index);
+            self.mention(tokens.text(index), mention, usage);
+            if mention == Mention::OfAnything {
+                self.lookup.at(&site, index, usage);
+            }
+            if declaration.is_doubtful() {
+                self.note_class(tokens.text(index), Use::Everything);
+            }
+        }
+        if declaration.is_users
+            && !self.inspects_parameters
+            && may_inspect_parameters(tokens, declaration, end)
+        {
+            self.inspects_parameters = true;
+            self.candidates.extend(0..self.declarations.len());
         }
         // `#pragma unroll` takes any constant expression.
         if declaration.class.is_none() {
-            for pragma in self
-                .tokens
-                .pragmas_before(declaration.tokens.start + 1..end)
-            {
-                self.mention_all_in(pragma.words());
+            for pragma in tokens.pragmas_before(declaration.tokens.start + 1..end) {
+                self.mention_all_in(pragma.words(), pragma.before);
             }
+        }
+    }
+
+    fn use_at(&self, tokens: &Tokens<'_>, index: usize) -> Use {
+        if self.hollow.is_only_qualifier(tokens, index) {
+            Use::Name
+        } else if tokens.text(index + 1) == "(" && !has_braced_argument(tokens, index + 1) {
+            Use::Call
+        } else {
+            Use::Everything
         }
     }
 
@@ -332,18 +578,21 @@ impl<'r, 'a> Reach<'r, 'a> {
         }
         for name in &declaration.names {
             for assertion in self.assertions.remove(name).unwrap_or_default() {
-                self.is_named[assertion] = true;
-                self.candidates.push(assertion);
+                self.want(assertion, Use::Everything);
             }
         }
     }
 
     /// Keeps each assertion that is about nothing but kept declarations.
     fn keep_assertions_that_need_nothing(&mut self) {
-        let mut host_variables = HashSet::new();
-        for (declaration, treatment) in self.declarations.iter().zip(self.treatments) {
-            if treatment.form == Form::EmptyNamespace {
-                host_variables.extend(declaration.names.iter().copied());
+        // The names that may mean something that is mentioned, but is not there in full.
+        let mut lacking = Names::new();
+        for (position, declaration) in self.declarations.iter().enumerate() {
+            let has_scope = declaration.is_users && self.scopes.homes[position].is_some();
+            if self.treatments[position].form == Form::EmptyNamespace
+                || (has_scope && self.provided[position] != Use::Everything)
+            {
+                lacking.extend(&declaration.names);
             }
         }
         for (position, declaration) in self.declarations.iter().enumerate() {
@@ -355,11 +604,57 @@ impl<'r, 'a> Reach<'r, 'a> {
                 let word = self.tokens.text(index);
                 let is_keyword = is_builtin_type(word) || ASSERTION_KEYWORDS.contains(&word);
                 let is_kept =
-                    self.is_mentioned(word, Mention::OfAnything) && !host_variables.contains(word);
+                    self.is_mentioned(word, Mention::OfAnything) && !lacking.contains(word);
                 !self.tokens.is_word(index) || is_keyword || is_kept
             });
         }
     }
+}
+
+/// A braced list converts to a class by its members, and by constructors that a hollow class lacks.
+fn has_braced_argument(tokens: &Tokens<'_>, opening: usize) -> bool {
+    let mut index = opening + 1;
+    while index < tokens.partner(opening) {
+        if tokens.text(index) == "{" && matches!(tokens.previous(index), "(" | ",") {
+            return true;
+        }
+        index = tokens.after(index);
+    }
+    false
+}
+
+/// Whether the declaration could tell a hollow class from a whole one through a constructor or an operator, which
+/// it need not name. That takes a conversion to any type, or an unevaluated braced list or operator's address.
+fn may_inspect_parameters(tokens: &Tokens<'_>, declaration: &Declaration<'_>, end: usize) -> bool {
+    if let Some(function) = declaration.function()
+        && function.role == Role::Operator
+    {
+        let mut head = declaration.tokens.start..function.parameters;
+        let keyword = head.find(|&index| tokens.text(index) == "operator");
+        let target = keyword.map(|index| tokens.text(index + 1));
+        let mut parameters = template_parameters(tokens, declaration).into_iter();
+        if parameters.any(|(index, _)| Some(tokens.text(index)) == target) {
+            return true;
+        }
+    }
+    let mut operand_end = 0;
+    for index in declaration.own_tokens().take_while(|&index| index < end) {
+        if index >= operand_end {
+            if tokens.is_word(index) && is_unevaluating(tokens, index) {
+                operand_end = tokens.after(index + 1);
+                if tokens.text(index) == "requires" && tokens.text(operand_end) == "{" {
+                    operand_end = tokens.after(operand_end);
+                }
+            }
+            continue;
+        }
+        match (tokens.previous(index), tokens.text(index)) {
+            ("(" | "," | "=" | "[", "{") if tokens.text(index + 1) != "}" => return true,
+            ("::", "operator") => return true,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Each `A` of a `struct A` outside a function's body. That declares `A`, unless one is in sight.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::SourceLine;
 use super::context::Context;
 use super::declaration::{Declaration, Kind, Template};
 use super::tokens::Tokens;
 use super::treatment::{Form, Need, Treatment};
+use super::{KeptHostCode, SourceLine};
 
 /// What a text holds. The names are from the user's files.
 #[derive(Debug, Default)]
@@ -23,6 +23,8 @@ pub struct Summary {
     pub launches: BTreeSet<String>,
     /// The first function or variable that is defined for the host.
     pub first_host_code: Option<SourceLine>,
+    /// The host code that was kept, and why.
+    pub kept_host_code: KeptHostCode,
     /// Each `#pragma pack`.
     pub packings: Vec<SourceLine>,
     /// The host functions that have no definition left, unless one could be taken for a device function.
@@ -38,6 +40,7 @@ impl Summary {
         self.kernel_templates.extend(other.kernel_templates);
         self.variable_templates.extend(other.variable_templates);
         self.launches.extend(other.launches);
+        self.kept_host_code.merge(other.kept_host_code);
         for (name, line) in other.host_functions {
             self.host_functions.entry(name).or_insert(line);
         }

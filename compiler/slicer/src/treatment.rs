@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Settings;
 use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
+use super::host_statements;
 use super::names::TYPE_OPERATORS;
 use super::reach::tags_in;
 use super::specifiers::is_builtin_type;
@@ -30,11 +31,14 @@ pub(super) const STREAMS: [&str; 13] = [
 #[derive(Debug)]
 pub(super) struct Treatment<'a> {
     pub(super) need: Need,
-    /// A class whose name must be mentioned too, because this defines a member of it.
+    /// The name of a class that must be kept too, because this defines a member of it.
     pub(super) owner: Option<&'a str>,
     pub(super) form: Form,
     /// Whether it is the user's, and defines a function or a variable for the host.
     pub(super) is_users_host_code: bool,
+    pub(super) is_host_function: bool,
+    /// The statements of a `constexpr` function that only the host can run. They are replaced.
+    pub(super) host_statements: Vec<Range<usize>>,
 }
 
 /// What it takes for a declaration to be kept. A member also needs its class to be kept.
@@ -103,6 +107,8 @@ impl<'a> Rules<'_, 'a> {
             owner,
             form: Form::Whole,
             is_users_host_code: false,
+            is_host_function: false,
+            host_statements: Vec::new(),
         };
         if self.defers_packing(declaration) {
             treatment.need = Need::Always;
@@ -278,7 +284,16 @@ impl<'a> Rules<'_, 'a> {
         {
             treatment.need = Need::Always;
         }
+        let specifiers = declaration.specifiers;
+        if specifiers.is_constexpr
+            && !specifiers.device
+            && declaration.is_users
+            && !self.settings.default_device
+        {
+            treatment.host_statements = host_statements::of(self.tokens, declaration, self.context);
+        }
         if self.is_host_function(declaration, function) {
+            treatment.is_host_function = true;
             treatment.is_users_host_code = declaration.is_users && function.definition.is_some();
             self.treat_host_function(declaration, function, treatment);
         } else if self.is_exported(declaration, function) {

@@ -80,6 +80,30 @@ pub(crate) enum Finding {
         defining_input: String,
         defined: String,
     },
+    /// An error is in `culprit`, which is not marked for the device. The first of `chain` needs it, the second
+    /// needs the first, and so on.
+    HostCodeWasKept {
+        culprit: NamedPlace,
+        chain: Vec<NamedPlace>,
+    },
+}
+
+/// A declaration.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NamedPlace {
+    /// It is empty if the declaration has no name.
+    pub(crate) name: String,
+    pub(crate) place: Place,
+}
+
+impl NamedPlace {
+    fn subject(&self) -> String {
+        if self.name.is_empty() {
+            "a declaration".to_owned()
+        } else {
+            format!("`{}`", self.name)
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -197,6 +221,7 @@ impl Finding {
                 place.diagnostic(Severity::Error, &message).with_hint(hint)
             }
             Self::CannotSlice { place, cause } => place.diagnostic(Severity::Error, cause),
+            Self::HostCodeWasKept { culprit, chain } => kept_error(culprit, chain),
         }
     }
 }
@@ -212,6 +237,39 @@ fn set_aside_note(templates: &[String]) -> Diagnostic {
         ));
     }
     note
+}
+
+fn kept_error(culprit: &NamedPlace, chain: &[NamedPlace]) -> Diagnostic {
+    const MOST_SHOWN: usize = 12;
+    let message = format!(
+        "{} does not compile. It is not marked for the device, but could not be set aside",
+        culprit.subject()
+    );
+    let mut error = culprit.place.diagnostic(Severity::Error, &message);
+    let mut needed = culprit;
+    for (count, user) in chain.iter().enumerate() {
+        if count < MOST_SHOWN || count + 1 == chain.len() {
+            let Place { file, line } = &user.place;
+            error.notes.push(format!(
+                "{} is kept for {}, at {file}:{line}",
+                needed.subject(),
+                user.subject()
+            ));
+        } else if count == MOST_SHOWN {
+            let skipped = chain.len() - MOST_SHOWN - 1;
+            error
+                .notes
+                .push(format!("the chain has {skipped} more steps"));
+        }
+        needed = user;
+    }
+    error.notes.push(format!(
+        "{} is a kernel, is to be instantiated, or may be used without being named",
+        needed.subject()
+    ));
+    error.with_hint(
+        "if device code does not mean one of these, rename it, or put it inside `#ifndef __CUDACC_RTC__`",
+    )
 }
 
 fn branch_warning(place: &Place, subject: &str, cause: &str) -> Diagnostic {

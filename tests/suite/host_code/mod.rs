@@ -6,6 +6,7 @@ mod host_variables;
 mod layouts;
 mod literals;
 mod samples;
+mod scopes;
 pub mod traps;
 
 use std::time::Duration;

@@ -4,7 +4,8 @@ use rtc_image::demangle_all;
 
 use crate::Diagnostic;
 use crate::formats::listing::BUILT_IN_HEADER;
-use crate::formats::log::{diagnostics, missing_header};
+use crate::formats::log::{diagnostics, instantiations, missing_header};
+use crate::model::finding::Place;
 
 /// NVRTC gives a preprocessor's warnings only if there is an error too, so each run ends with one,
 /// under this name for its file.
@@ -32,6 +33,8 @@ pub(super) struct Failure {
     /// Whether it arose in an expression to instantiate, or in a template's instantiation.
     pub(super) is_in_instantiation: bool,
     pub(super) is_about_thrust: bool,
+    /// The lines whose code may be what NVRTC cannot take, the innermost first.
+    pub(super) suspects: Vec<Place>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -69,15 +72,40 @@ pub(super) fn failures(log: &str) -> Vec<Failure> {
             continue;
         }
         let cause = cause_of(&error);
+        let suspects = suspects_of(&error);
         let file = error.file.unwrap_or_default();
         let names_thrust = file.contains("thrust/") || error.message.contains("\"thrust");
         failures.push(Failure {
             is_in_instantiation: error.notes.iter().any(|note| note.contains("instantiat")),
             is_about_thrust: names_thrust && !matches!(cause, Cause::MissingHeader(_)),
+            suspects,
             cause,
         });
     }
     failures
+}
+
+/// The stand-in for a host type fails in its own header, so the suspects are what instantiates it. Any
+/// other assertion or instantiation that fails is one that device code asks for.
+fn suspects_of(error: &Diagnostic) -> Vec<Place> {
+    let (Some(own_file), Some(line)) = (&error.file, error.line) else {
+        return Vec::new();
+    };
+    let mut suspects = Vec::new();
+    if error.message.contains("of the host type") {
+        for place in instantiations(error) {
+            suspects.push(Place {
+                file: place.file.unwrap_or(own_file).to_owned(),
+                line: place.line,
+            });
+        }
+    } else if !error.message.starts_with("static assertion failed")
+        && instantiations(error).is_empty()
+    {
+        let file = own_file.clone();
+        suspects.push(Place { file, line });
+    }
+    suspects
 }
 
 fn cause_of(error: &Diagnostic) -> Cause {

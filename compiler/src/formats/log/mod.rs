@@ -25,6 +25,7 @@ pub(crate) use self::headers::{Headers, Provider, UsersLine};
 pub(crate) use self::hints::{ignores_tile_code, lacks_device_runtime, missing_header};
 pub(crate) use self::limit::cut;
 use self::parse::Message;
+pub(crate) use self::places::chain as instantiations;
 pub(crate) use self::preprocessed::with_original_quotes;
 pub(crate) use self::quotes::{lacks_quotes, restore_source_lines, with_quotes, without_quotes};
 pub(crate) use self::rename::rename_files;

@@ -6,10 +6,10 @@ use crate::Diagnostic;
 const CHAIN_START: &str = "detected during";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Place<'a> {
+pub(crate) struct Place<'a> {
     /// As the log spells it. It is `None` for the diagnostic's own file.
-    pub(super) file: Option<&'a str>,
-    pub(super) line: u32,
+    pub(crate) file: Option<&'a str>,
+    pub(crate) line: u32,
 }
 
 /// How many of `notes` come before the chain of instantiations.
@@ -19,7 +19,7 @@ pub(super) fn count_before_chain(notes: &[String]) -> usize {
 }
 
 /// Where each template was instantiated, the innermost first.
-pub(super) fn chain(diagnostic: &Diagnostic) -> Vec<Place<'_>> {
+pub(crate) fn chain(diagnostic: &Diagnostic) -> Vec<Place<'_>> {
     let notes = &diagnostic.notes[count_before_chain(&diagnostic.notes)..];
     notes.iter().filter_map(|note| place_in(note)).collect()
 }

@@ -8,7 +8,7 @@ use rtc_slicer::Summary;
 use crate::backends::cuda::causes::{Cause, failures};
 use crate::backends::cuda::preprocessed::place_of;
 use crate::includes::tracker::Tracker;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, NamedPlace};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) fn no_kernel(summary: Summary, tracker: &mut Tracker<'_>) -> Error {
@@ -40,6 +40,7 @@ pub(super) fn check_calls(
 }
 
 /// Replaces the errors that are only the symptoms of a call to a host function, or of a use of Thrust.
+/// Of an error in host code, it says why that code was compiled.
 pub(super) fn explain(error: Error, summary: &Summary, tracker: &mut Tracker<'_>) -> Error {
     let mut calls = Vec::new();
     for failure in failures(&error.log) {
@@ -48,6 +49,7 @@ pub(super) fn explain(error: Error, summary: &Summary, tracker: &mut Tracker<'_>
         {
             calls.push(call);
         } else {
+            blame_host_code(&error, summary, tracker);
             return blame_thrust(error, tracker);
         }
     }
@@ -55,6 +57,27 @@ pub(super) fn explain(error: Error, summary: &Summary, tracker: &mut Tracker<'_>
         return error;
     }
     calls_host_functions(calls, tracker)
+}
+
+/// Only the first error is traced, since the others may follow from it.
+fn blame_host_code(error: &Error, summary: &Summary, tracker: &mut Tracker<'_>) {
+    let Some(first) = failures(&error.log).into_iter().next() else {
+        return;
+    };
+    for suspect in first.suspects {
+        let mut chain = Vec::new();
+        for declaration in summary.kept_host_code.chain_to(&suspect.file, suspect.line) {
+            chain.push(NamedPlace {
+                name: declaration.name.clone(),
+                place: place_of(declaration.at.clone()),
+            });
+        }
+        if !chain.is_empty() {
+            let culprit = chain.remove(0);
+            tracker.add_finding(Finding::HostCodeWasKept { culprit, chain });
+            return;
+        }
+    }
 }
 
 fn calls_host_functions(calls: Vec<Finding>, tracker: &mut Tracker<'_>) -> Error {
