@@ -35,7 +35,7 @@ pub(super) struct Context<'a> {
     users_device_names: Names<'a>,
     /// The class and the name of each member function that device code can call.
     device_members: HashSet<(&'a str, &'a str)>,
-    /// The functions that the user's files declare with no body, and that are `constexpr` or have a
+    /// The functions outside classes that the user's files declare with no definition, and that are `constexpr` or have a
     /// deduced type. SFINAE can tell whether one of these has been defined.
     awaited_functions: Names<'a>,
     /// The first token of each class that may hold the only definition of a function outside it.
@@ -147,6 +147,8 @@ impl<'a> Context<'a> {
         if let Some(function) = declaration.function()
             && declaration.is_users
             && function.definition.is_none()
+            && (declaration.parent.is_none() || declaration.specifiers.is_friend)
+            && !matches!(tokens.previous(declaration.tokens.end - 1), "delete" | "default")
             && (function.has_deduced_type || declaration.specifiers.is_constexpr)
         {
             self.awaited_functions

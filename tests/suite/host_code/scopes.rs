@@ -107,6 +107,15 @@ fn a_nested_name_needs_no_layout_of_the_class_around_it() {
 }
 
 #[test]
+fn a_friend_that_shares_a_members_name_does_not_keep_everything() {
+    assert_each_stores_four(&[(
+        "TABLE struct A { constexpr A& operator=(const A&) = default; };
+         template <class T> struct B { friend constexpr bool operator!=(B, B) { return true; } };",
+        "4",
+    )]);
+}
+
+#[test]
 fn a_using_declaration_goes_with_its_stream_operators() {
     assert_each_stores_four(&[(
         "namespace a { struct S { int i; }; std::ostream& operator<<(std::ostream& o, S) { return o; } }
