@@ -16,6 +16,8 @@ pub(super) struct Context<'a> {
     classes: Names<'a>,
     /// Aliases, enums and namespaces, which may stand before a `::` as a class does.
     other_scopes: Names<'a>,
+    /// The variables and the functions, which may be a template's arguments as a class may.
+    values: Names<'a>,
     /// The aliases that may stand for a function's type.
     pub(super) function_types: Names<'a>,
     pub(super) classes_with_device_functions: Names<'a>,
@@ -106,6 +108,13 @@ impl<'a> Context<'a> {
         self.classes.contains(name) && !self.other_scopes.contains(name)
     }
 
+    /// Whether `name` is certain to mean a class where it is a template's argument.
+    pub(super) fn is_class_as_argument(&self, name: &str) -> bool {
+        self.is_only_a_class(name)
+            && !self.values.contains(name)
+            && !self.function_types.contains(name)
+    }
+
     pub(super) fn may_be_scope(&self, name: &str) -> bool {
         self.classes.contains(name) || self.other_scopes.contains(name)
     }
@@ -148,11 +157,21 @@ impl<'a> Context<'a> {
             && declaration.is_users
             && function.definition.is_none()
             && (declaration.parent.is_none() || declaration.specifiers.is_friend)
-            && !matches!(tokens.previous(declaration.tokens.end - 1), "delete" | "default")
+            && !matches!(
+                tokens.previous(declaration.tokens.end - 1),
+                "delete" | "default"
+            )
             && (function.has_deduced_type || declaration.specifiers.is_constexpr)
         {
             self.awaited_functions
                 .insert(last_token_of_name(tokens, function));
+        }
+        let is_value = match declaration.kind {
+            Kind::Function(function) => function.role == Role::Named,
+            kind => matches!(kind, Kind::Variable { .. }),
+        };
+        if is_value {
+            self.values.extend(names);
         }
         match declaration.kind {
             Kind::Alias => {

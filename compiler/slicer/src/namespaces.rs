@@ -18,6 +18,8 @@ const LONGEST_ALIAS_CHAIN: usize = 8;
 pub(super) struct Namespace<'a> {
     pub(super) parent: Option<usize>,
     pub(super) key: &'a str,
+    /// The first key on the way to it that is not the global one, if there is one.
+    pub(super) outermost: Option<&'a str>,
     pub(super) depth: usize,
 }
 
@@ -41,6 +43,7 @@ impl<'a> Namespaces<'a> {
         let global = Namespace {
             parent: None,
             key: GLOBAL,
+            outermost: None,
             depth: 0,
         };
         let mut namespaces = Self {
@@ -109,6 +112,10 @@ impl<'a> Namespaces<'a> {
         self.list[self.numbers[position]].key
     }
 
+    pub(super) fn outermost_around(&self, position: usize) -> Option<&'a str> {
+        self.list[self.numbers[position]].outermost
+    }
+
     /// The index from which a using-directive may show the names of this namespace elsewhere.
     pub(super) fn opened_at(&self, key: &str) -> Option<usize> {
         let own = self.opened_at.get(key).copied();
@@ -133,6 +140,9 @@ impl<'a> Namespaces<'a> {
             self.list.push(Namespace {
                 parent: Some(parent),
                 key,
+                outermost: self.list[parent]
+                    .outermost
+                    .or((key != GLOBAL).then_some(key)),
                 depth: self.list[parent].depth + 1,
             });
             self.list.len() - 1

@@ -81,7 +81,7 @@ struct Reach<'r, 'a> {
     lookup: Lookup<'r, 'a>,
     /// For each name, the declarations that any mention of it keeps.
     declaring: HashMap<&'r str, Vec<usize>>,
-    /// For each name, the declarations that have it for their owner or their stream.
+    /// For each name, the declarations that have it for their owner, their stream or their [gate](Self::gate).
     waiting: HashMap<&'r str, Vec<usize>>,
     /// The using-declarations that wait for a stream.
     stream_usings: HashSet<usize>,
@@ -240,6 +240,9 @@ impl<'r, 'a> Reach<'r, 'a> {
         if let Some(owner) = self.treatments[position].owner {
             self.waiting.entry(owner).or_default().push(position);
         }
+        if let Some(gate) = self.gate(position) {
+            self.waiting.entry(gate).or_default().push(position);
+        }
         if self.waits_for_stream(position) {
             for stream in STREAMS {
                 self.waiting.entry(stream).or_default().push(position);
@@ -248,6 +251,30 @@ impl<'r, 'a> Reach<'r, 'a> {
         if let Some(parent) = declaration.parent {
             self.members[parent].push(position);
         }
+    }
+
+    /// A word without whose mention no lookup can come to this host function of the user's. That is the suffix of a
+    /// literal operator, or else the outermost namespace, which whatever is kept in it mentions too.
+    fn gate(&self, position: usize) -> Option<&'a str> {
+        let declaration = &self.declarations[position];
+        let treatment = &self.treatments[position];
+        let is_cut = treatment.need != Need::Always || treatment.form != Form::Whole;
+        if !(declaration.is_users && treatment.is_host_function && is_cut)
+            || declaration.parent.is_some()
+            || declaration.qualifier.is_some()
+        {
+            return None;
+        }
+        let function = declaration.function()?;
+        let last = function.parameters - 1;
+        let is_literal_operator = function.role == Role::Operator
+            && (self.tokens.is_literal(last) || self.tokens.is_literal(last - 1));
+        if is_literal_operator {
+            return suffix_of(self.tokens.text(last));
+        }
+        // NVRTC's own header has classes in `std`, which argument-dependent lookup may start from.
+        let outermost = self.scopes.namespaces.outermost_around(position);
+        outermost.filter(|&name| name != "std")
     }
 
     fn waits_for_stream(&self, position: usize) -> bool {
@@ -370,7 +397,10 @@ impl<'r, 'a> Reach<'r, 'a> {
                 return false;
             }
         }
-        if !self.has_owner(position) {
+        let gate = self.gate(position);
+        if !self.has_owner(position)
+            || gate.is_some_and(|gate| !self.is_mentioned(gate, Mention::OfMember))
+        {
             return false;
         }
         let is_named = self.wanted[position] > Use::Nothing;
@@ -422,6 +452,13 @@ impl<'r, 'a> Reach<'r, 'a> {
         self.name_assertions_about(position);
         if let Some(name) = declaration.class.as_ref().and_then(|class| class.name) {
             self.note_class(name, provided);
+        } else if declaration.kind == Kind::Type {
+            for name in &declaration.names {
+                self.note_class(name, Use::Name);
+            }
+        }
+        if let Some(outermost) = self.scopes.namespaces.outermost_around(position) {
+            self.mention(outermost, Mention::OfMember, Use::Nothing);
         }
         // A system file's declaration may be kept by a name that cannot mean it.
         if declaration.is_users || treatment.need != Need::Name {
@@ -467,6 +504,11 @@ impl<'r, 'a> Reach<'r, 'a> {
         for index in declaration.own_tokens().take_while(|&index| index < end) {
             replaced.next_if(|statement| statement.end <= index);
             let is_replaced = replaced.peek().is_some_and(|next| next.start <= index);
+            if tokens.is_literal(index)
+                && let Some(suffix) = suffix_of(tokens.text(index))
+            {
+                self.mention(suffix, Mention::OfMember, Use::Nothing);
+            }
             if !tokens.is_word(index) || is_replaced {
                 continue;
             }
@@ -609,6 +651,13 @@ impl<'r, 'a> Reach<'r, 'a> {
             });
         }
     }
+}
+
+/// The `_km` of `1_km` or of `"a"_km`.
+fn suffix_of(literal: &str) -> Option<&str> {
+    let after_quotes = literal.rsplit('"').next()?;
+    let start = after_quotes.find('_')?;
+    Some(&after_quotes[start..])
 }
 
 /// A braced list converts to a class by its members, and by constructors that a hollow class lacks.

@@ -200,6 +200,8 @@ fn large_texts_keep_what_is_reached() {
         "enum { <<e@ = sizeof(struct S@),>> A, reached };",
         "<<constexpr int f@();>> struct A { friend int reached() MACRO { <<a@;>> } };",
         "struct A { <<[[gnu::packed]]>> int reached; };",
+        "<<namespace n@ { int f(); struct B {}; } using namespace n@;>> struct A { DEVICE A() { reached; <<f(); B b@;>> } };",
+        "int v; struct A { DEVICE A() { reached; <<{ int v; v; }>> } };",
         "struct A { int reached; } [[<<gnu::packed,>>]] <<[[]]>>;",
     ] {
         let kept = kept_with(&(large(template) + " GLOBAL void k(A) {}"), &SETTINGS);

@@ -6,7 +6,7 @@ use super::Settings;
 use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::host_statements;
-use super::names::TYPE_OPERATORS;
+use super::names::{Ending, TYPE_OPERATORS};
 use super::reach::tags_in;
 use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
@@ -31,7 +31,7 @@ pub(super) const STREAMS: [&str; 13] = [
 #[derive(Debug)]
 pub(super) struct Treatment<'a> {
     pub(super) need: Need,
-    /// The name of a class that must be kept too, because this defines a member of it.
+    /// The name of a class that must be kept too, because this defines a member of it, or specialises a template for it.
     pub(super) owner: Option<&'a str>,
     pub(super) form: Form,
     /// Whether it is the user's, and defines a function or a variable for the host.
@@ -155,7 +155,50 @@ impl<'a> Rules<'_, 'a> {
         if is_wanted && matches!(treatment.need, Need::Name | Need::AllMentioned) {
             treatment.need = Need::Always;
         }
+        if treatment.need == Need::Name
+            && declaration.is_users
+            && !is_member
+            && declaration.class.is_some()
+        {
+            treatment.owner = self.class_specialised_for(declaration);
+        }
         treatment
+    }
+
+    /// The `A` of `struct hash<A> {…}` or of `struct hash<A<T>> {…}`, which is of no use without `A`.
+    fn class_specialised_for(&self, class: &Declaration<'a>) -> Option<&'a str> {
+        let tokens = self.tokens;
+        let body = class.class.as_ref()?;
+        let end = body.members.start;
+        let mut head = class.tokens.start..end;
+        let name = head.find(|&index| Some(tokens.text(index)) == body.name)?;
+        let own = tokens.qualified_name(name, end)?;
+        if own.last_index != Some(name)
+            || own.ending != Ending::Arguments
+            || !matches!(tokens.text(own.end), "{" | ":")
+        {
+            return None;
+        }
+        let mut index = name + 2;
+        loop {
+            let argument = tokens.qualified_name(index, own.end)?;
+            let last = argument.last?;
+            let next = tokens.text(argument.end);
+            // NVRTC's own types, such as `float3` and `CUuuid`, are not in the text, and a class may share such a name.
+            let may_be_built_in = argument.ending != Ending::Arguments
+                && (last.starts_with("CU") || !last.starts_with(char::is_uppercase));
+            if matches!(next, "," | ">")
+                && !may_be_built_in
+                && self.context.is_class_as_argument(last)
+            {
+                let mut head = class.tokens.start..name;
+                return (!head.any(|index| tokens.text(index) == last)).then_some(last);
+            }
+            if next != "," {
+                return None;
+            }
+            index = argument.end + 1;
+        }
     }
 
     fn is_opaque_enum(&self, declaration: &Declaration<'_>) -> bool {

@@ -116,6 +116,25 @@ fn a_friend_that_shares_a_members_name_does_not_keep_everything() {
 }
 
 #[test]
+fn a_host_library_that_device_code_never_names_is_left_out() {
+    assert_each_stores_four(&[
+        (
+            "namespace h { bool operator<(Unknown, int) { return true; } template <int> void get(Unknown) {} }",
+            "4",
+        ),
+        (
+            "namespace h { void f(Unknown) {} } __device__ int f(int) { return 4; }",
+            "f(1)",
+        ),
+        ("Unknown operator\"\"_u(const char*) { return {}; }", "4"),
+        (
+            "template <class> struct Size { int i; }; TABLE template <> struct Size<Table> { Table t; };",
+            "sizeof(Size<int>)",
+        ),
+    ]);
+}
+
+#[test]
 fn a_using_declaration_goes_with_its_stream_operators() {
     assert_each_stores_four(&[(
         "namespace a { struct S { int i; }; std::ostream& operator<<(std::ostream& o, S) { return o; } }
