@@ -51,8 +51,8 @@ fn a_launcher_goes_and_what_its_kernel_reaches_stays() {
 #[test]
 fn a_host_function_becomes_a_prototype_and_a_host_variable_a_namespace() {
     assert_keeps(
-        "int f() try { g(); } catch (...) {} int x = 1, *y; int g(); GLOBAL void k(int f, int x) {}",
-        "int f(); namespace x {} namespace y {} GLOBAL void k(int f, int x) {}",
+        "int f() try { g(); } catch (...) {} int x = 1, *y; int g(); GLOBAL void k() { f; x; }",
+        "int f(); namespace x {} namespace y {} GLOBAL void k() { f; x; }",
     );
 }
 
@@ -194,7 +194,7 @@ fn large(template: &str) -> String {
 fn large_texts_keep_what_is_reached() {
     for template in [
         "<<namespace n@ { int v@; void f@() {} }>> struct A { int reached; };",
-        "typedef B0 A; <<typedef B^ B@;>> struct B30000 { int reached; };",
+        "struct B0 { int reached; }; <<typedef B@ B^;>> typedef B30000 A;",
         "struct A { int reached; <<DEVICE void f@() {}>> } <<a@,>> a;",
         "template struct T<int>; struct A { int reached; <<struct B@;>> } <<a@,>> a;",
         "enum { <<e@ = sizeof(struct S@),>> A, reached };",
@@ -224,7 +224,7 @@ const FORMS: [&str; 14] = [
     "enum class NAME : unsigned char { TAG = USED };",
     "struct alignas(8) NAME final : B<USED> { int TAG : 3; };",
     "template <class T> struct NAME<T*> { NAME() = default; T TAG{USED}; };",
-    "namespace n { inline namespace m { using o::TAG, USED::NAME; } }",
+    "namespace n { inline namespace m { using o::TAG, USED::NAME; } } using namespace n;",
 ];
 
 const HOST_CODE: [&str; 5] = [
@@ -243,24 +243,25 @@ proptest! {
         ..ProptestConfig::default()
     })]
 
-    /// Each declaration mentions one other, so what a kernel reaches is a chain that is known.
+    /// Each declaration mentions an earlier one, or itself, so what a kernel reaches is a chain that is known.
     #[test]
     fn exactly_what_is_reached_is_kept(
         declarations in prop::collection::vec((0..FORMS.len(), 0..12usize, 0..HOST_CODE.len()), 12),
     ) {
-        let mut text = "GLOBAL void k() { name0; }".to_owned();
+        let mut text = String::new();
         for (number, &(form, used, host_code)) in declarations.iter().enumerate() {
             text += HOST_CODE[host_code];
             text += &FORMS[form]
                 .replace("NAME", &format!("name{number}"))
-                .replace("USED", &format!("name{used}"))
+                .replace("USED", &format!("name{}", used % (number + 1)))
                 .replace("TAG", &format!("tag{number}_"));
         }
+        text += "GLOBAL void k() { name11; }";
         let mut is_reached = [false; 12];
-        let mut next = 0;
+        let mut next = 11;
         while !is_reached[next] {
             is_reached[next] = true;
-            next = declarations[next].1;
+            next = declarations[next].1 % (next + 1);
         }
         let kept = kept_with(&text, &SETTINGS);
         prop_assert!(!kept.contains("HOST"), "{kept}");
