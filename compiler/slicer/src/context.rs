@@ -16,6 +16,8 @@ pub(super) struct Context<'a> {
     classes: Names<'a>,
     /// Aliases, enums and namespaces, which may stand before a `::` as a class does.
     other_scopes: Names<'a>,
+    /// The variables and the functions, which may be a template's arguments as a class may.
+    values: Names<'a>,
     /// The aliases that may stand for a function's type.
     pub(super) function_types: Names<'a>,
     pub(super) classes_with_device_functions: Names<'a>,
@@ -35,7 +37,7 @@ pub(super) struct Context<'a> {
     users_device_names: Names<'a>,
     /// The class and the name of each member function that device code can call.
     device_members: HashSet<(&'a str, &'a str)>,
-    /// The functions that the user's files declare with no body, and that are `constexpr` or have a
+    /// The functions outside classes that the user's files declare with no definition, and that are `constexpr` or have a
     /// deduced type. SFINAE can tell whether one of these has been defined.
     awaited_functions: Names<'a>,
     /// The first token of each class that may hold the only definition of a function outside it.
@@ -92,6 +94,11 @@ impl<'a> Context<'a> {
         self.classes_defining_friends.contains(&class.tokens.start)
     }
 
+    pub(super) fn has_device_function(&self, class: &Declaration<'_>) -> bool {
+        self.classes_around_device_members
+            .contains(&class.tokens.start)
+    }
+
     pub(super) fn is_device_member(&self, class: &str, name: &str) -> bool {
         self.device_members.contains(&(class, name))
     }
@@ -99,6 +106,13 @@ impl<'a> Context<'a> {
     /// Whether `name` is certain to mean a class where it stands before a `::`.
     pub(super) fn is_only_a_class(&self, name: &str) -> bool {
         self.classes.contains(name) && !self.other_scopes.contains(name)
+    }
+
+    /// Whether `name` is certain to mean a class where it is a template's argument.
+    pub(super) fn is_class_as_argument(&self, name: &str) -> bool {
+        self.is_only_a_class(name)
+            && !self.values.contains(name)
+            && !self.function_types.contains(name)
     }
 
     pub(super) fn may_be_scope(&self, name: &str) -> bool {
@@ -142,10 +156,22 @@ impl<'a> Context<'a> {
         if let Some(function) = declaration.function()
             && declaration.is_users
             && function.definition.is_none()
+            && (declaration.parent.is_none() || declaration.specifiers.is_friend)
+            && !matches!(
+                tokens.previous(declaration.tokens.end - 1),
+                "delete" | "default"
+            )
             && (function.has_deduced_type || declaration.specifiers.is_constexpr)
         {
             self.awaited_functions
                 .insert(last_token_of_name(tokens, function));
+        }
+        let is_value = match declaration.kind {
+            Kind::Function(function) => function.role == Role::Named,
+            kind => matches!(kind, Kind::Variable { .. }),
+        };
+        if is_value {
+            self.values.extend(names);
         }
         match declaration.kind {
             Kind::Alias => {

@@ -101,10 +101,11 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         if declaration.is_users {
             treatment.need = Need::Always;
             treatment.owner = None;
+            treatment.host_statements.clear();
             treatment.form = form_of(declaration, &tokens, &kernel_names);
         }
     }
-    let is_kept = reach::kept(&tokens, &declarations, &treatments, &[]);
+    let is_kept = reach::kept(&tokens, &declarations, &treatments, &[]).is_kept;
     let mut marker = Marker {
         tokens: &tokens,
         edits: Edits::new(tokens.len(), &declarations, &treatments, &is_kept),

@@ -7,6 +7,7 @@ pub mod launches;
 mod layouts;
 mod literals;
 mod samples;
+mod scopes;
 pub mod traps;
 
 use std::time::Duration;
