@@ -7,8 +7,8 @@ use super::declaration::{Declaration, Kind};
 use super::edits::Edits;
 use super::tokens::Tokens;
 use super::{
-    Reference, Refusal, Settings, Summary, enums, host_variables, layouts, literals, maths,
-    own_types, stand_ins,
+    Reference, Refusal, Settings, Summary, enums, gnu_expressions, gnu_members, host_variables,
+    layouts, literals, maths, own_types, stand_ins,
 };
 
 /// The integer types that the C library of a 64-bit Linux makes `long`. Each has an unsigned twin.
@@ -44,6 +44,8 @@ pub(super) fn for_reference<'a>(
     own_types::rename_replaced_typedefs(tokens, declarations, edits);
     stand_ins::drop_superseded(tokens, declarations, edits);
     maths::use_nvccs_overloads(tokens, declarations, edits);
+    gnu_expressions::respell(tokens, &users, edits);
+    gnu_members::respell(tokens, declarations, edits);
     if !settings.default_device {
         host_variables::make_unusable(tokens, declarations, context, edits, summary);
     }
