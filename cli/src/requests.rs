@@ -70,6 +70,9 @@ pub(crate) fn cuda_source(job: &JobArgs, source: Source, instantiations: &[Strin
         .default_device(job.default_device)
         .deny_host_code(job.deny_host_code)
         .like_nvcc(job.like_nvcc);
+    for name in &job.host_header {
+        request = request.host_header(name);
+    }
     for expression in instantiations {
         request = request.instantiate(expression);
     }

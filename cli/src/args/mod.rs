@@ -137,6 +137,9 @@ pub(crate) struct JobArgs {
     /// Fail on host code, instead of setting it aside and compiling the kernels
     #[arg(long)]
     pub(crate) deny_host_code: bool,
+    /// Leave out a header that only host code uses, or a folder of them: zmq.h, boost/asio/
+    #[arg(long, value_name = "NAME")]
+    pub(crate) host_header: Vec<String>,
     /// Give the source nvcc's meaning even if bare NVRTC compiles it
     #[arg(long)]
     pub(crate) like_nvcc: bool,

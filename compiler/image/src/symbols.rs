@@ -108,6 +108,8 @@ fn is_provided_at_load(name: &str) -> bool {
         "free",
         "__assertfail",
         "__profile",
+        // PTX with `__float128` declares this, and never calls it.
+        "__gxx_personality_v0",
     ];
     const PREFIXES: &[&str] = &["__cuda", "__nv_aligned_device_malloc", "_optix_", ".nv."];
 

@@ -154,6 +154,12 @@ impl<'a> Kernels<'a> {
         self
     }
 
+    /// Leaves out [a header, or a folder of them](Cuda::host_header), that only host code uses.
+    pub fn host_header(self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        self.configure(move |_, request| request.host_header(&name))
+    }
+
     /// Changes each file's request, for any other option. `change` is also given the file's path
     /// inside the folder, with `/` between its parts.
     pub fn configure(mut self, change: impl Fn(&str, Cuda) -> Cuda + 'a) -> Self {

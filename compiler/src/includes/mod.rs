@@ -9,6 +9,7 @@ pub(crate) mod dependency_scan;
 pub(crate) mod finder;
 pub(crate) mod header_set;
 pub(crate) mod host_headers;
+pub(crate) mod host_libraries;
 pub(crate) mod macros;
 pub(crate) mod manifest;
 pub(crate) mod probes;

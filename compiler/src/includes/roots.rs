@@ -40,6 +40,8 @@ pub(crate) struct Root {
     folder: OsString,
     /// What comes before the rest of a file's path in logs and in `__FILE__`.
     pub(crate) prefix: String,
+    /// Whether it holds the host's standard headers, for which the supplied ones stand.
+    pub(crate) is_host_compilers: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -59,6 +61,7 @@ impl Root {
             kind,
             folder: OsString::new(),
             prefix: prefix.to_owned(),
+            is_host_compilers: false,
         }
     }
 
@@ -77,6 +80,7 @@ impl Root {
             kind,
             folder: folder.into(),
             prefix,
+            is_host_compilers: false,
         }
     }
 
@@ -90,6 +94,8 @@ impl Root {
             kind: RootKind::Toolkit,
             folder: dunce::simplified(folder).into(),
             prefix,
+            // Debian installs the toolkit's headers among the system's.
+            is_host_compilers: folder == Path::new("/usr/include"),
         })
     }
 
@@ -223,7 +229,9 @@ impl Roots {
         }
         for folder in folders {
             if seen.insert(real_path(folder)) {
-                self.0.push(Root::on_disk(RootKind::IncludeDir, folder));
+                let mut root = Root::on_disk(RootKind::IncludeDir, folder);
+                root.is_host_compilers = is_host_compilers(folder);
+                self.0.push(root);
             }
         }
     }
@@ -278,6 +286,18 @@ impl Index<usize> for Roots {
     fn index(&self, position: usize) -> &Root {
         &self.0[position]
     }
+}
+
+/// Whether `folder` is one of those of glibc, GCC or their C++ library. Its files tell, since a sysroot may be anywhere.
+pub(super) fn is_host_compilers(folder: &Path) -> bool {
+    const MARKERS: [&str; 5] = [
+        "gnu-versions.h",
+        "bits/wordsize.h",
+        "stdint-gcc.h",
+        "bits/stl_vector.h",
+        "bits/c++config.h",
+    ];
+    MARKERS.iter().any(|name| folder.join(name).is_file())
 }
 
 pub(crate) fn real_path(folder: &Path) -> PathBuf {

@@ -81,6 +81,29 @@ pub(crate) struct Tracked {
     pub(crate) not_cached: Option<NotCached>,
 }
 
+impl Tracked {
+    /// Adds what another run met, since this result stands only while that run would end as it did.
+    pub(crate) fn depend_on(&mut self, other: Self) {
+        let observations = &mut self.manifest.observations;
+        let mut positions = HashMap::new();
+        for (position, observation) in observations.iter().enumerate() {
+            positions.insert(observation.location.clone(), position);
+        }
+        for mut observation in other.manifest.observations {
+            // Each run numbers its files by itself.
+            observation.file_number = None;
+            match positions.get(&observation.location) {
+                None => observations.push(observation),
+                Some(&at) if observations[at].state == State::Found => {
+                    observations[at] = observation;
+                }
+                Some(_) => {}
+            }
+        }
+        self.not_cached = self.not_cached.take().or(other.not_cached);
+    }
+}
+
 impl<'a> Tracker<'a> {
     /// Scans the unit. `expressions` are compiled along with it.
     pub(crate) fn start(

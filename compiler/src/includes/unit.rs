@@ -9,7 +9,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::macros::{Macro, Macros};
-use super::roots::{Location, MEMORY, RootKind, Roots, SOURCE};
+use super::roots::{Location, MEMORY, RootKind, Roots, SOURCE, is_host_compilers};
 use super::text::decode::{Language, decode, decode_lossily, text_digest};
 use super::text::names::{folder_of, normalised, printable};
 use crate::formats::log::SourceFile;
@@ -98,8 +98,18 @@ impl Unit {
         }
 
         let mut roots = Roots::of_source(&code.source);
-        roots.add_include_dirs(&options.include_dirs, toolkit_dirs)?;
-        roots.add_system_dirs(&options.system_include_dirs);
+        let mut include_dirs = Vec::new();
+        let mut system_dirs = options.system_include_dirs;
+        for folder in options.include_dirs {
+            // GCC searches its own folders last even if `-I` names them.
+            if toolkit_dirs.is_some() && is_host_compilers(&folder) {
+                system_dirs.push(folder);
+            } else {
+                include_dirs.push(folder);
+            }
+        }
+        roots.add_include_dirs(&include_dirs, toolkit_dirs)?;
+        roots.add_system_dirs(&system_dirs);
         let mut pre_includes = Vec::new();
         for name in options.pre_includes {
             pre_includes.push(pre_include(name, &mut roots));
@@ -134,7 +144,10 @@ impl Unit {
 
     /// What this machine's folders have made of the request, as a part of its cache key.
     pub(crate) fn resolution(&self) -> impl Serialize {
-        let root_kinds: Vec<_> = self.roots.iter().map(|root| root.kind).collect();
+        let roots = self.roots.iter();
+        let root_kinds: Vec<_> = roots
+            .map(|root| (root.kind, root.is_host_compilers))
+            .collect();
         let headers = self.headers.values();
         let saved_headers: Vec<_> = headers.map(|header| &header.saved_as).collect();
         (
@@ -176,6 +189,16 @@ impl Unit {
             header.saved_as = save_if_absent(&header.name, &header.bytes)?;
         }
         Ok(())
+    }
+
+    /// Adds a header in memory, unless there is one of that name.
+    pub(crate) fn add_header(&mut self, name: &str, text: String) {
+        let header = MemoryHeader {
+            name: name.to_owned(),
+            bytes: text.into(),
+            saved_as: None,
+        };
+        self.headers.entry(normalised(name)).or_insert(header);
     }
 
     pub(crate) fn memory_header(&self, path: &str) -> Option<&MemoryHeader> {

@@ -80,6 +80,15 @@ pub(crate) enum Finding {
         defining_input: String,
         defined: String,
     },
+    /// `place` is that of the include.
+    NeedsPyTorch {
+        place: Place,
+        header: String,
+    },
+    /// These are known to serve only host code, and were missing or did not compile.
+    HeadersWereLeftOut {
+        headers: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -195,6 +204,21 @@ impl Finding {
                 let hint = "in a kernel, use libcu++ (<cuda/std/…>) or CUB's block and warp algorithms \
                             (<cub/block/…>, <cub/warp/…>)";
                 place.diagnostic(Severity::Error, &message).with_hint(hint)
+            }
+            Self::NeedsPyTorch { place, header } => {
+                let message =
+                    format!("<{header}> cannot be used here: PyTorch's headers need nvcc");
+                let hint = "move the kernels to a file that includes none of them, and give them plain \
+                            pointers. If only host code uses them, leave them out with `host_header` \
+                            (`--host-header torch/ --host-header ATen/ --host-header c10/`)";
+                place.diagnostic(Severity::Error, &message).with_hint(hint)
+            }
+            Self::HeadersWereLeftOut { headers } => {
+                let message = format!(
+                    "these headers of host libraries were left out, since they are missing or do not compile: {}",
+                    listed(headers)
+                );
+                Diagnostic::new(Severity::Note, &message)
             }
             Self::CannotSlice { place, cause } => place.diagnostic(Severity::Error, cause),
         }

@@ -110,6 +110,21 @@ impl Headers for UnitHeaders<'_> {
         self.unit.macros.iter().any(|each| each.name() == name)
     }
 
+    fn as_host_header(&self, file: &str) -> Option<String> {
+        let roots = &self.unit.roots;
+        let location = self.manifest.users_files(roots).find(|location| {
+            roots[location.root].kind == RootKind::IncludeDir
+                && roots.shown_path(location).as_os_str() == file
+        })?;
+        let sources = self.unit.source_files([location], |_| true);
+        let text = &sources.first()?.text;
+        if text.contains("__device__") || text.contains("__global__") {
+            return None;
+        }
+        let name = normalised(&location.path);
+        Some(name.split_inclusive('/').next()?.to_owned())
+    }
+
     fn include_that_led_to(&self, file: &str) -> Option<UsersLine> {
         let graph = self.graph.get_or_init(|| self.read_graph()).as_ref()?;
         let mut names = self.paths_in_toolkit(file);

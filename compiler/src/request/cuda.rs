@@ -38,6 +38,7 @@ pub struct Cuda {
     pub(crate) dialect: Dialect,
     pub(crate) default_device: bool,
     pub(crate) deny_host_code: bool,
+    pub(crate) host_headers: Vec<String>,
     pub(crate) like_nvcc: bool,
     pub(crate) keep_ptx: bool,
 }
@@ -77,6 +78,18 @@ impl Cuda {
         }
     }
 
+    /// Leaves out a header that only host code uses, whether it is missing or does not compile. `name` is as
+    /// an include has it (`zmq.h`), or is a folder of such names (`boost/asio/`).
+    ///
+    /// Device code that needs one of its declarations fails. A condition finds the header, but none of its macros.
+    pub fn host_header(mut self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        if let Err(position) = self.host_headers.binary_search(&name) {
+            self.host_headers.insert(position, name);
+        }
+        self
+    }
+
     /// Whether the source gets nvcc's meaning even if bare NVRTC compiles it. The two differ in some
     /// layouts, in `pow` of an integer, and in the macros that are predefined.
     pub fn like_nvcc(self, on: bool) -> Self {
@@ -108,6 +121,7 @@ impl Cuda {
             dialect: Dialect::default(),
             default_device: false,
             deny_host_code: false,
+            host_headers: Vec::new(),
             like_nvcc: false,
             keep_ptx: false,
         }

@@ -38,13 +38,8 @@ fn a_program_gives_its_kernel_and_a_note() {
 }
 
 #[test]
-fn a_host_librarys_header_is_read_where_it_is_installed() {
-    let result = compile("programs/library_header.cu");
-    if has_header("cublas_v2.h") {
-        assert_eq!(stored(&result.unwrap()), 1);
-    } else {
-        fails_with(result, &["cublas_v2.h"]);
-    }
+fn a_host_librarys_header_need_not_be_installed() {
+    assert_eq!(stored(&compile("programs/library_header.cu").unwrap()), 1);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use rtc_image::demangle_all;
 use crate::Diagnostic;
 use crate::formats::listing::BUILT_IN_HEADER;
 use crate::formats::log::{diagnostics, missing_header};
+use crate::model::finding::Place;
 
 /// NVRTC gives a preprocessor's warnings only if there is an error too, so each run ends with one,
 /// under this name for its file.
@@ -14,11 +15,16 @@ pub(super) const LAST_ERROR: &str = "__rtc_last_error";
 const SUMMARY: &str = " detected in the compilation of ";
 
 /// Parts of the errors about what only nvcc takes in device code.
-const DIALECT_MESSAGES: [&str; 3] = [
+const DIALECT_MESSAGES: [&str; 5] = [
+    "a parameter is not allowed",
+    "static and nonstatic member functions with same parameter types",
     "annotation on lambda",
     "\"register\" storage class",
     "--device-int128",
 ];
+
+/// How the errors start that a form gives which NVRTC cannot parse.
+const SYNTAX_MESSAGES: [&str; 2] = ["expected ", "explicit lambda template parameters"];
 
 /// Inside `namespace std { }`, NVRTC does not name a missing template or base class.
 const MISSING_TEMPLATE_MESSAGES: [&str; 2] = [
@@ -29,6 +35,7 @@ const MISSING_TEMPLATE_MESSAGES: [&str; 2] = [
 #[derive(Debug)]
 pub(super) struct Failure {
     pub(super) cause: Cause,
+    pub(super) place: Option<Place>,
     /// Whether it arose in an expression to instantiate, or in a template's instantiation.
     pub(super) is_in_instantiation: bool,
     pub(super) is_about_thrust: bool,
@@ -47,6 +54,14 @@ pub(super) enum Cause {
     DynamicInitialiser,
     /// A conversion in braces loses precision.
     Narrowing,
+    /// `__float128` needs an option.
+    Float128,
+    CapturedBinding,
+    Syntax,
+    IncompleteType,
+    NotConstant,
+    /// This expression to instantiate gives no constant address, as that of a managed variable does not.
+    NoConstantAddress(String),
     UnknownName(String),
     UnknownNameInStd,
     /// A template or a base class is missing, and the message does not say which.
@@ -74,6 +89,7 @@ pub(super) fn failures(log: &str) -> Vec<Failure> {
         failures.push(Failure {
             is_in_instantiation: error.notes.iter().any(|note| note.contains("instantiat")),
             is_about_thrust: names_thrust && !matches!(cause, Cause::MissingHeader(_)),
+            place: error.line.map(|line| Place { file, line }),
             cause,
         });
     }
@@ -98,6 +114,21 @@ fn cause_of(error: &Diagnostic) -> Cause {
         Cause::Dialect
     } else if message.starts_with("invalid narrowing conversion") {
         Cause::Narrowing
+    } else if message.contains("--device-float128\" flag") {
+        Cause::Float128
+    } else if message == "structured binding cannot be captured" {
+        Cause::CapturedBinding
+    } else if SYNTAX_MESSAGES
+        .iter()
+        .any(|start| message.starts_with(start))
+    {
+        Cause::Syntax
+    } else if message.starts_with("incomplete type") {
+        Cause::IncompleteType
+    } else if message == "expression must have a constant value" {
+        Cause::NotConstant
+    } else if let Some((_, quoted)) = message.split_once("Input name expression was: ") {
+        Cause::NoConstantAddress(quoted.trim_matches('"').to_owned())
     } else if message.starts_with("dynamic initialization is not supported") {
         Cause::DynamicInitialiser
     } else if MISSING_TEMPLATE_MESSAGES.contains(&message.as_str()) {

@@ -9,6 +9,7 @@ use crate::Result;
 use crate::includes::header_set::HeaderSet;
 use crate::includes::roots::{Location, RootKind};
 use crate::includes::scan::directives::Directives;
+use crate::includes::scan::gnu_forms;
 use crate::includes::scan::shape::Shape;
 use crate::includes::scan::words::mentions;
 use crate::includes::tracker::Tracker;
@@ -68,7 +69,11 @@ fn is_only_supplied(
         if !tracker.dependencies.finder.has_file(&place) {
             continue;
         }
-        let is_toolkits = tracker.dependencies.unit.roots[place.root].kind == RootKind::Toolkit;
+        let root = &tracker.dependencies.unit.roots[place.root];
+        if root.is_host_compilers && header.name != "cuda.h" {
+            continue;
+        }
+        let is_toolkits = root.kind == RootKind::Toolkit;
         if header.name != "cuda.h" || !is_toolkits {
             return Ok(false);
         }
@@ -80,6 +85,18 @@ fn is_only_supplied(
         return is_only_supplied(tracker, &needed, &place);
     }
     Ok(true)
+}
+
+/// What it shows if NVRTC's mode has read one of the host's own standard headers, which are not written for NVRTC.
+pub(super) fn obstacle_in_host_headers(tracker: &Tracker<'_>) -> Option<Obstacle> {
+    let roots = &tracker.dependencies.unit.roots;
+    let mut worst = None;
+    for header in tracker.opened_headers() {
+        if roots[header.root].is_host_compilers && header.path != "cuda.h" {
+            worst = worst.max(obstacle_of_missing(&header.path));
+        }
+    }
+    worst
 }
 
 fn obstacle_of_missing(header: &str) -> Option<Obstacle> {
@@ -97,6 +114,10 @@ fn obstacle_of_missing(header: &str) -> Option<Obstacle> {
 pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obstacle> {
     // With `default_device`, a launcher and `main` pass for device functions, and fail as such.
     let default_device = runner.task.has_default_device();
+    let is_mentioned = |word| {
+        let mut texts = runner.tracker.users_texts();
+        texts.any(|text| mentions(text, word))
+    };
     let is_nvccs = match &failure.cause {
         Cause::MissingHeader(header) => return obstacle_of_missing(header),
         Cause::HostCode => return Some(Obstacle::HostCode),
@@ -110,7 +131,17 @@ pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obst
         {
             return Some(Obstacle::HostCode);
         }
-        Cause::Dialect | Cause::UnknownNameInStd => true,
+        // Older releases of libcu++ have these as constants only under nvcc.
+        Cause::DynamicInitialiser | Cause::NotConstant => {
+            is_mentioned("infinity") || is_mentioned("quiet_NaN")
+        }
+        Cause::Dialect
+        | Cause::UnknownNameInStd
+        | Cause::Narrowing
+        | Cause::Float128
+        | Cause::CapturedBinding => true,
+        Cause::IncompleteType => is_mentioned("template"),
+        Cause::NoConstantAddress(_) => is_mentioned("__managed__"),
         Cause::UnknownName(name) => {
             vocabulary::has_word(name)
                 || NVCCS_NAME_STARTS
@@ -118,13 +149,9 @@ pub(super) fn obstacle_of(failure: &Failure, runner: &Runner<'_>) -> Option<Obst
                     .any(|start| name.starts_with(start))
         }
         Cause::NoSingleOverload(name) => vocabulary::has_word(name),
-        Cause::MissingTemplate => runner
-            .tracker
-            .users_texts()
-            .any(|text| mentions(text, "std")),
+        Cause::MissingTemplate => is_mentioned("std"),
         Cause::Launcher
-        | Cause::DynamicInitialiser
-        | Cause::Narrowing
+        | Cause::Syntax
         | Cause::UndefinedFunction(_)
         | Cause::Incidental
         | Cause::Other => false,
@@ -142,8 +169,12 @@ pub(super) fn obstacle_in_files(failures: &[Failure], tracker: &Tracker<'_>) -> 
     if starts_in_thrust || has_host_types || toolkits.any(host_headers::is_only_for_host_code) {
         return Some(Obstacle::HostCode);
     }
+    let has_syntax_error = failures.iter().any(|each| each.cause == Cause::Syntax);
     for text in tracker.users_texts() {
-        if host_headers::gnu_words().any(|word| mentions(text, word)) {
+        if host_headers::gnu_words().any(|word| mentions(text, word))
+            || gnu_forms::has_macro_after_string(text)
+            || (has_syntax_error && gnu_forms::may_have_expression(text))
+        {
             return Some(Obstacle::Dialect);
         }
     }

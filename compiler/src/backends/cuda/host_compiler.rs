@@ -94,7 +94,7 @@ fn check_system_dirs(tracker: &mut Tracker<'_>) -> Result<()> {
     }
     for header in supplied {
         for place in tracker.dependencies.finder.places(&header.path, None) {
-            if place.root <= header.root {
+            if place.root <= header.root || roots[place.root].is_host_compilers {
                 continue;
             }
             tracker.note_searched(&place)?;

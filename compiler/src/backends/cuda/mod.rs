@@ -13,6 +13,7 @@ mod host_compiler;
 mod huge_headers;
 mod image;
 mod layout;
+mod left_out;
 mod minimal;
 mod mirror;
 mod modes;
@@ -53,6 +54,8 @@ pub(crate) struct CudaTask {
     /// Whether the image has line or debug information, which holds absolute paths.
     pub(crate) has_line_info: bool,
     pub(crate) denies_host_code: bool,
+    /// The headers, and the folders of them, that the request says only host code uses.
+    pub(crate) host_headers: Vec<String>,
     pub(crate) is_like_nvcc: bool,
     /// Whether nvcc would be given `-std`, which turns GNU's dialect off.
     pub(crate) has_strict_dialect: bool,
@@ -75,6 +78,7 @@ impl Backend for CudaTask {
             dialect,
             default_device,
             deny_host_code,
+            host_headers,
             like_nvcc,
             keep_ptx,
         } = request;
@@ -83,6 +87,7 @@ impl Backend for CudaTask {
         describer.set("dialect", dialect_name(*dialect));
         describer.set_flag("default device", *default_device);
         describer.set_flag("deny host code", *deny_host_code);
+        describer.set_list("host headers", host_headers);
         describer.set_flag("like nvcc", *like_nvcc);
         describer.set_flag(KEEP_PTX, *keep_ptx);
         describer.expressions(expressions);
@@ -101,6 +106,15 @@ impl Backend for CudaTask {
         let mut raw = Options::read(&request.common.options, &request.code.typed_options)?;
         for expression in &request.expressions {
             check_one_line("the expression to instantiate", expression)?;
+        }
+        for name in &request.host_headers {
+            check_one_line("the host header", name)?;
+            if name.trim_matches('/').is_empty() || name.contains(['<', '>', '"', '*']) {
+                return Err(Error::input(format!(
+                    "the host header {name:?} must be a name as an include has it, such as mpi.h, or a \
+                     folder, such as spdlog/"
+                )));
+            }
         }
         let mut codegen = raw.codegen(&request.codegen)?;
         codegen.relocatable |= raw.has(options::RELOCATABLE);
@@ -139,6 +153,7 @@ impl Backend for CudaTask {
             has_variants: preparation.is_for_sweep && request.expressions.len() > 1,
             has_line_info,
             denies_host_code: request.deny_host_code,
+            host_headers: request.host_headers.clone(),
             is_like_nvcc: request.like_nvcc,
             has_strict_dialect,
             has_options_with_effects: inputs.not_cached.is_some(),

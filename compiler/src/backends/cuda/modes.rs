@@ -1,13 +1,18 @@
 //! Choosing between NVRTC's mode and nvcc's.
 //!
 //! A request takes the [`Route`]s in their order, from the first that can succeed, and goes on only with
-//! [evidence](super::evidence) that a later one would do better. So it is compiled at most three times.
+//! [evidence](super::evidence) that a later one would do better. So it takes at most three.
+//! If the last one fails for the header of a known host library, they are taken again [without](left_out) it, at
+//! most [`REPEATS`] times.
 //! Every arch takes the same route, since symbols differ between the modes.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use super::causes::failures;
 use super::evidence::{self, Condition, Obstacle};
 use super::runner::Runner;
-use super::{CudaTask, host_compiler, nvcc_mode, nvrtc_mode};
+use super::{CudaTask, host_compiler, left_out, nvcc_mode, nvrtc_mode};
 use crate::backends::{Job, Outcome, Session};
 use crate::formats::log::error_messages;
 use crate::includes::header_set::HeaderSet;
@@ -32,26 +37,92 @@ struct Choice<'a> {
     depends_on_expressions: bool,
 }
 
-pub(super) fn compile(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
-    let mut choice = Choice {
-        runner: Runner::new(task, job, session, HeaderSet::Empty)?,
-        shape: Shape::of(&task.unit.text),
-        first_result: None,
-        depends_on_expressions: false,
-    };
-    let mut route = choice.first_route()?;
-    let result = loop {
-        let result = choice.take(route);
-        match choice.next_route(route, &result)? {
-            Some(next) => route = next,
-            None => break result,
-        }
-    };
-    host_compiler::check(task, &mut choice.runner.tracker)?;
-    Ok(choice.finish(result))
+/// How often the routes may be taken again: without the headers that are missing, and then without those that
+/// turn out not to compile.
+const REPEATS: usize = 2;
+
+/// How a compile without some libraries' headers ended.
+struct Attempt {
+    outcome: Outcome,
+    /// Whether device code may depend on one of those headers, so that the outcome must not be used.
+    needs_headers: bool,
 }
 
-impl Choice<'_> {
+pub(super) fn compile(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
+    let requested = left_out::requested(task)?;
+    let mut task = Cow::Borrowed(task);
+    if !requested.is_empty() {
+        task = Cow::Owned(left_out::without(&task, &requested));
+    }
+    Ok(attempt(&task, job, session, &BTreeSet::new(), REPEATS)?.outcome)
+}
+
+/// `omitted` are the headers that `task` lacks although the request did not ask for that.
+fn attempt(
+    task: &CudaTask,
+    job: &Job,
+    session: &Session,
+    omitted: &BTreeSet<String>,
+    repeats: usize,
+) -> Result<Attempt> {
+    let (mut choice, mut result) = Choice::take_routes(task, job, session)?;
+    let tracker = &mut choice.runner.tracker;
+    let headers = left_out::opened(omitted, tracker);
+    let needs_headers =
+        !headers.is_empty() && left_out::are_needed(&headers, result.as_ref().err(), tracker);
+    let mut blamed = BTreeSet::new();
+    if let Err(error) = &result {
+        if let Some(error) = left_out::blame_pytorch(error, tracker) {
+            result = Err(error);
+        } else if repeats > 0 && !needs_headers && !task.denies_host_code {
+            blamed = left_out::to_blame(error, tracker)?;
+        }
+    }
+    let mut outcome = choice.finish(result);
+    if !headers.is_empty() {
+        let note = Finding::HeadersWereLeftOut { headers };
+        outcome.tracked.findings.push(note);
+    }
+    if !blamed.is_empty() {
+        let task = left_out::without(task, &blamed);
+        let mut next = attempt(&task, job, session, &(omitted | &blamed), repeats - 1)?;
+        // A failure does not replace the result of NVRTC's mode that stands with a warning.
+        if !next.needs_headers && (next.outcome.result.is_ok() || outcome.result.is_err()) {
+            next.outcome.tracked.depend_on(outcome.tracked);
+            return Ok(next);
+        }
+        outcome.tracked.depend_on(next.outcome.tracked);
+    }
+    Ok(Attempt {
+        outcome,
+        needs_headers,
+    })
+}
+
+impl<'a> Choice<'a> {
+    fn take_routes(
+        task: &'a CudaTask,
+        job: &'a Job,
+        session: &'a Session,
+    ) -> Result<(Self, Result<Artifact>)> {
+        let mut choice = Self {
+            runner: Runner::new(task, job, session, HeaderSet::Empty)?,
+            shape: Shape::of(&task.unit.text),
+            first_result: None,
+            depends_on_expressions: false,
+        };
+        let mut route = choice.first_route()?;
+        let result = loop {
+            let result = choice.take(route);
+            match choice.next_route(route, &result)? {
+                Some(next) => route = next,
+                None => break result,
+            }
+        };
+        host_compiler::check(task, &mut choice.runner.tracker)?;
+        Ok((choice, result))
+    }
+
     fn first_route(&mut self) -> Result<Route> {
         let task = self.runner.task;
         Ok(
@@ -85,11 +156,14 @@ impl Choice<'_> {
     }
 
     fn next_route(&mut self, route: Route, result: &Result<Artifact>) -> Result<Option<Route>> {
-        let obstacle = match result {
+        let mut obstacle = match result {
             Err(error) if error.kind != ErrorKind::Compile => return Ok(None),
             Err(error) => self.obstacle_behind(error),
             Ok(_) => None,
         };
+        if route == Route::Nvrtc {
+            obstacle = obstacle.max(evidence::obstacle_in_host_headers(&self.runner.tracker));
+        }
         match (route, obstacle) {
             (_, Some(Obstacle::HostCode)) if self.runner.task.denies_host_code => Ok(None),
             (Route::Nvrtc, Some(obstacle)) => Ok(Some(Route::Nvcc(obstacle))),

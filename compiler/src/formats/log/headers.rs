@@ -33,6 +33,10 @@ pub(crate) trait Headers {
 
     fn is_macro_of_request(&self, name: &str) -> bool;
 
+    /// The name under which `file`, as the user spells it, can be left out, if it lies in an include folder and
+    /// has no device code.
+    fn as_host_header(&self, file: &str) -> Option<String>;
+
     /// The user's include that led to `file`, if only one can have.
     fn include_that_led_to(&self, file: &str) -> Option<UsersLine>;
 }

@@ -10,8 +10,8 @@ use crate::{Arch, Diagnostic};
 const HOST_VARIABLE_HINT: &str = "if this names a host variable, mark that `__device__`, or \
     make it `constexpr`";
 
-const MISSING_HEADER_HINT: &str =
-    "add the header's folder with `include_dir` (`-I`), or its text with `header`";
+const MISSING_HEADER_HINT: &str = "add the header's folder with `include_dir` (`-I`), or its text with `header`. If only host code \
+    uses it, leave it out with `host_header` (`--host-header`)";
 
 const NON_ASCII_HEADER_HINT: &str = "on Windows, NVRTC takes only ASCII in an include. Rename the \
     header, or add its folder with `include_dir` (`-I`) and name it from there";

@@ -22,6 +22,14 @@ pub(super) fn hint_for_host_type(message: &str) -> Option<String> {
     Some(format!("{replacement}. {NESTED_TYPES}. {LAST_RESORTS}"))
 }
 
+/// The hint for an error inside what may be a host library's header.
+pub(super) fn hint_for_host_header(error: &Diagnostic, headers: &dyn Headers) -> Option<String> {
+    let name = headers.as_host_header(error.file.as_ref()?)?;
+    Some(format!(
+        "if only host code uses this header, leave it out with `host_header` (`--host-header {name}`)"
+    ))
+}
+
 /// The hint for a name that `std` lacks.
 pub(super) fn hint_for_missing_name(error: &Diagnostic, headers: &dyn Headers) -> Option<String> {
     for name in undeclared_names(error) {

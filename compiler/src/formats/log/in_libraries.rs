@@ -119,6 +119,10 @@ mod tests {
             false
         }
 
+        fn as_host_header(&self, _: &str) -> Option<String> {
+            None
+        }
+
         fn include_that_led_to(&self, _: &str) -> Option<UsersLine> {
             None
         }

@@ -60,6 +60,7 @@ pub(crate) fn diagnostics_for_user(
 ) -> Vec<Diagnostic> {
     let program = Program::new(sources, headers);
     let mut diagnostics = Vec::new();
+    let mut has_error = false;
     for mut message in messages(log, sources) {
         // NVRTC prints the chain of instantiations after the last note, though it belongs to the whole.
         if let Some(last) = message.notes.last_mut() {
@@ -77,6 +78,16 @@ pub(crate) fn diagnostics_for_user(
                 .or_else(|| host_library::hint_for_missing_name(main, headers))
                 .or_else(|| standard_names::hint(main, &program))
                 .or_else(|| int64::hint(main, &program));
+        }
+        let main = &mut message.main;
+        if main.is_error() && !has_error {
+            has_error = true;
+            if let Some(way_out) = host_library::hint_for_host_header(main, headers) {
+                main.hint = Some(match main.hint.take() {
+                    Some(hint) => format!("{hint}. Or, {way_out}"),
+                    None => way_out,
+                });
+            }
         }
         diagnostics.push(message.main);
         diagnostics.extend(message.notes);

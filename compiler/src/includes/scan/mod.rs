@@ -4,6 +4,7 @@
 //! perhaps more.
 
 pub(crate) mod directives;
+pub(crate) mod gnu_forms;
 pub(crate) mod pasting;
 mod scanner;
 pub(crate) mod shape;

@@ -10,6 +10,7 @@ use rtc_slicer::lexer::{Lexer, Token};
 
 use crate::backends::cuda::evidence::knows_nvrtc;
 use crate::includes::scan::directives::Directives;
+use crate::includes::scan::gnu_forms::has_macro_after_string;
 use crate::includes::scan::words::mentions;
 use crate::includes::tracker::Tracker;
 use crate::model::finding::Finding;
@@ -77,6 +78,7 @@ pub(super) fn is_needed(tracker: &Tracker<'_>) -> bool {
             // `_Pragma` has its pragma in a string.
             || contains(text, "pop_macro")
             || has_blanks_after_backslash(text)
+            || has_macro_after_string(text)
             // A condition may compare this character, which the slicer respells only in code.
             || contains(text, r"'\e'")
             || contains(text, r"'\E'")

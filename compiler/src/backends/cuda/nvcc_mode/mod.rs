@@ -4,13 +4,14 @@
 //! [slicer](rtc_slicer) sets any host code aside and respells what NVRTC would misread, and NVRTC compiles
 //! that with all unmarked code taken for device code.
 
+mod attempts;
 mod failure;
 mod gnu_preprocessor;
 
 use rtc_image::Symbols;
-use rtc_slicer::{Cut, Reference, Slice, Summary};
+use rtc_slicer::{Cut, Reference, Summary};
 
-use super::causes::{Cause, failures};
+use self::attempts::compile_text;
 use super::evidence::{NVRTC_MACRO, Obstacle};
 use super::options;
 use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted, place_of};
@@ -36,7 +37,6 @@ const NO_UNUSED_WARNINGS: &str = "-diag-suppress=177,550";
 const NO_REDEFINITION_WARNINGS: &str = "-diag-suppress=47";
 /// nvcc lets a name have a `$`. This is an option of NVRTC's front end, which NVIDIA does not document.
 const DOLLARS_IN_NAMES: &str = "-Xcudafe=--dollar";
-const NARROWING_IS_AN_ERROR: &str = "-diag-error=2361";
 
 const REFERENCE: Reference = if cfg!(windows) {
     Reference::NvccOnWindows
@@ -220,27 +220,6 @@ impl NvccMode<'_, '_> {
         tracker.add_finding(Finding::HostCodeWasSetAside { templates });
         Ok(artifact)
     }
-}
-
-/// NVRTC only warns of some narrowing, as nvcc does. But SFINAE then takes it for valid too, which nvcc's
-/// does not. So it is an error, unless the program turns out to have such a conversion of its own.
-fn compile_text(
-    runner: &mut Runner<'_>,
-    text: &Preprocessed,
-    slice: &Slice,
-    options: Vec<String>,
-    kind: Emit,
-) -> Result<Piece> {
-    let strict = [&options[..], &[NARROWING_IS_AN_ERROR.to_owned()]].concat();
-    let result = text.compile(runner, slice, strict, kind);
-    if let Err(error) = &result
-        && failures(&error.log)
-            .iter()
-            .any(|failure| failure.cause == Cause::Narrowing)
-    {
-        return text.compile(runner, slice, options, kind);
-    }
-    result
 }
 
 /// The first include in the user's files that led to the stand-in for a host's header.

@@ -4,6 +4,7 @@
 //! [precompiled header](header), which other compiles can share, and the rest can be compiled as it was written.
 
 mod divided;
+mod flat;
 mod header;
 mod macros;
 mod refusal;
@@ -17,6 +18,7 @@ use std::collections::{BTreeSet, HashSet};
 use rtc_slicer::{Cut, Reference, Settings, Slice, slice};
 
 pub(super) use self::divided::{Divided, Wanted, divided};
+pub(super) use self::flat::Flat;
 use self::header::DEFERRED_WORD;
 pub(super) use self::macros::built_in_macros;
 pub(super) use self::refusal::place_of;
