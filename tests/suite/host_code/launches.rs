@@ -252,3 +252,15 @@ fn a_file_with_no_kernel_gives_an_empty_image_and_a_note() {
         );
     }
 }
+
+#[test]
+fn a_launcher_may_have_cpp20s_forms() {
+    let launcher =
+        "void f(int* v) { [&]<int N>() { fill<int, N><<<1, 1>>>(v); }.template operator()<4>(); }";
+    let result = uncached().compile(request(launcher));
+    if since(12, 0) {
+        assert_eq!(expressions(&result.unwrap()), ["fill<int, 4>"]);
+    } else {
+        fails_with(result, &["`fill`"]);
+    }
+}

@@ -108,8 +108,11 @@ fn a_file_may_declare_the_integer_types_for_nvrtc() {
 
 #[test]
 fn a_users_header_may_have_the_name_of_a_stand_in() {
-    let request = Cuda::new("k.cu", "#include \"memory.h\"\nint main() { t<1><<<1, 1>>>(); }")
-        .header("memory.h", "template <int> __global__ void t() {}");
+    let request = Cuda::new(
+        "k.cu",
+        "#include \"memory.h\"\nint main() { t<1><<<1, 1>>>(); }",
+    )
+    .header("memory.h", "template <int> __global__ void t() {}");
     let output = uncached().compile(request.arch(ARCH)).unwrap();
     assert_eq!(output.kernels(), ["_Z1tILi1EEvv"]);
 }
@@ -256,7 +259,10 @@ fn the_note_lists_the_templates_that_were_not_instantiated() {
                   template <class T> __constant__ T c;";
     let output = uncached().compile(program(before, "1").instantiate("a<1>"));
     let output = output.unwrap();
-    assert_has(&output.diagnostics()[0], &["(`--instantiate`) names: `b`, `c`"]);
+    assert_has(
+        &output.diagnostics()[0],
+        &["(`--instantiate`) names: `b`, `c`"],
+    );
 }
 
 #[test]

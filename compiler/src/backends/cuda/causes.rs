@@ -15,11 +15,16 @@ pub(super) const LAST_ERROR: &str = "__rtc_last_error";
 pub(super) const SUMMARY: &str = " detected in the compilation of ";
 
 /// Parts of the errors about what only nvcc takes in device code.
-const DIALECT_MESSAGES: [&str; 3] = [
+const DIALECT_MESSAGES: [&str; 5] = [
+    "a parameter is not allowed",
+    "static and nonstatic member functions with same parameter types",
     "annotation on lambda",
     "\"register\" storage class",
     "--device-int128",
 ];
+
+/// How the errors start that a form gives which NVRTC cannot parse.
+const SYNTAX_MESSAGES: [&str; 2] = ["expected ", "explicit lambda template parameters"];
 
 /// Inside `namespace std { }`, NVRTC does not name a missing template or base class.
 const MISSING_TEMPLATE_MESSAGES: [&str; 2] = [
@@ -30,6 +35,7 @@ const MISSING_TEMPLATE_MESSAGES: [&str; 2] = [
 #[derive(Debug)]
 pub(super) struct Failure {
     pub(super) cause: Cause,
+    pub(super) place: Option<Place>,
     /// Whether it arose in an expression to instantiate, or in a template's instantiation.
     pub(super) is_in_instantiation: bool,
     pub(super) is_about_thrust: bool,
@@ -50,6 +56,12 @@ pub(super) enum Cause {
     DynamicInitialiser,
     /// A conversion in braces loses precision.
     Narrowing,
+    /// `__float128` needs an option.
+    Float128,
+    CapturedBinding,
+    Syntax,
+    IncompleteType,
+    NotConstant,
     UnknownName(String),
     UnknownNameInStd,
     /// A template or a base class is missing, and the message does not say which.
@@ -58,7 +70,7 @@ pub(super) enum Cause {
     NoSingleOverload(String),
     /// The text from the start of the function's signature.
     UndefinedFunction(String),
-    /// The text of an expression to instantiate that names no kernel or variable.
+    /// The text of an expression to instantiate that gives no constant address, as that of a managed variable does not.
     UnreadExpression(String),
     /// It says nothing of the program: NVRTC's own header has errors under GCC's preprocessor, and
     /// the [`LAST_ERROR`] is made on purpose.
@@ -81,6 +93,7 @@ pub(super) fn failures(log: &str) -> Vec<Failure> {
             is_in_instantiation: error.notes.iter().any(|note| note.contains("instantiat")),
             is_about_thrust: names_thrust && !matches!(cause, Cause::MissingHeader(_)),
             suspects,
+            place: error.line.map(|line| Place { file, line }),
             cause,
         });
     }
@@ -128,6 +141,19 @@ fn cause_of(error: &Diagnostic) -> Cause {
         Cause::Dialect
     } else if message.starts_with("invalid narrowing conversion") {
         Cause::Narrowing
+    } else if message.contains("--device-float128\" flag") {
+        Cause::Float128
+    } else if message == "structured binding cannot be captured" {
+        Cause::CapturedBinding
+    } else if SYNTAX_MESSAGES
+        .iter()
+        .any(|start| message.starts_with(start))
+    {
+        Cause::Syntax
+    } else if message.starts_with("incomplete type") {
+        Cause::IncompleteType
+    } else if message == "expression must have a constant value" {
+        Cause::NotConstant
     } else if message.starts_with("dynamic initialization is not supported") {
         Cause::DynamicInitialiser
     } else if MISSING_TEMPLATE_MESSAGES.contains(&message.as_str()) {

@@ -4,6 +4,7 @@
 //! [precompiled header](header), which other compiles can share, and the rest can be compiled as it was written.
 
 mod divided;
+mod flat;
 mod header;
 mod macros;
 mod refusal;
@@ -18,6 +19,7 @@ use rtc_slicer::search::{Search, search};
 use rtc_slicer::{Cut, Reference, Refusal, Settings, Slice, slice};
 
 pub(super) use self::divided::{Divided, Wanted, divided};
+pub(super) use self::flat::Flat;
 use self::header::DEFERRED_WORD;
 pub(super) use self::macros::built_in_macros;
 pub(super) use self::refusal::place_of;
@@ -90,22 +92,11 @@ impl Preprocessed {
         self.through_slicer(runner, reference, cut, slice)
     }
 
-    /// Compiles the text that finds what the launchers instantiate, and gives its log.
-    pub(super) fn search(
-        &self,
-        runner: &mut Runner<'_>,
-        reference: Reference,
-        options: &[String],
-    ) -> Result<(Search, String)> {
-        let search = self.through_slicer(runner, reference, Cut::Everywhere, search)?;
-        let program = call::Source {
-            name: &plain_program_name(&runner.task.unit),
-            text: &format!("{}{}", self.undefinitions, search.text),
-            headers: &[],
-            expressions: &[],
-        };
-        let log = call::log_of(&program.compile(&runner.nvrtc, options));
-        Ok((search, log))
+    /// The text that finds what the launchers instantiate, ready to be compiled.
+    pub(super) fn search(&self, runner: &mut Runner<'_>, reference: Reference) -> Result<Search> {
+        let mut search = self.through_slicer(runner, reference, Cut::Everywhere, search)?;
+        search.text.insert_str(0, &self.undefinitions);
+        Ok(search)
     }
 
     fn through_slicer<T>(

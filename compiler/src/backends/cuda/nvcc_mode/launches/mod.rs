@@ -12,7 +12,10 @@ use rtc_slicer::search::Search;
 use rtc_slicer::{Launch, Reference};
 
 use self::marks::Mark;
+use super::attempts::allow_cpp20_forms;
+use crate::backends::cuda::call::{Source, log_of};
 use crate::backends::cuda::causes::{Cause, failures};
+use crate::backends::cuda::layout::plain_program_name;
 use crate::backends::cuda::options;
 use crate::backends::cuda::preprocessed::{Preprocessed, place_of};
 use crate::backends::cuda::runner::Runner;
@@ -55,7 +58,15 @@ impl Launches {
         if options::can_be_brief(&options, runner.release) {
             options.push(options::BRIEF.to_owned());
         }
-        let (search, log) = text.search(runner, reference, &options)?;
+        let search = text.search(runner, reference)?;
+        allow_cpp20_forms(&search.text, runner.release, &mut options);
+        let program = Source {
+            name: &plain_program_name(&runner.task.unit),
+            text: &search.text,
+            headers: &[],
+            expressions: &[],
+        };
+        let log = log_of(&program.compile(&runner.nvrtc, &options));
         Ok(Self::from_log(&search, &log))
     }
 
