@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::SourceLine;
-use super::declaration::{Declaration, Template};
+use super::declaration::{Declaration, Kind, Template};
 use super::tokens::Tokens;
 
 /// How many tokens a kernel's name may have with its template arguments, and its launch's configuration.
@@ -182,16 +182,12 @@ pub(super) fn launcher_names<'a>(
 ) -> HashSet<&'a str> {
     let mut functions_by_word: HashMap<&str, Vec<&str>> = HashMap::new();
     for declaration in declarations {
-        let may_be_template = declaration.template == Template::Generic
-            || declaration
-                .enclosing_classes(declarations)
-                .any(|class| class.template == Template::Generic);
         if let Some(definition) = declaration
             .function()
             .and_then(|function| function.definition)
             && let Some(&name) = declaration.names.first()
             && declaration.is_users
-            && may_be_template
+            && is_templated(declaration, declarations)
             && !declaration.is_kernel()
             && !declaration.specifiers.device
         {
@@ -217,12 +213,62 @@ pub(super) fn launcher_names<'a>(
     launchers
 }
 
-/// The first use in the user's files of each of CUB's and Thrust's device-wide algorithms.
-pub(super) fn of_libraries(tokens: &Tokens<'_>, users: &[Range<usize>]) -> Vec<Launch> {
+/// The bodies of the user's functions that nvcc may compile: those that are no templates, and those that they name.
+fn live_bodies(tokens: &Tokens<'_>, declarations: &[Declaration<'_>]) -> Vec<Range<usize>> {
+    let mut templates: HashMap<&str, Vec<Range<usize>>> = HashMap::new();
+    let mut live = Vec::new();
+    for declaration in declarations.iter().filter(|each| each.is_users) {
+        match declaration.names.first() {
+            Some(name)
+                if declaration.is_function_definition()
+                    && is_templated(declaration, declarations) =>
+            {
+                templates
+                    .entry(name)
+                    .or_default()
+                    .push(declaration.tokens.clone());
+            }
+            _ if declaration.is_function_definition() || declaration.is_instantiation() => {
+                live.push(declaration.tokens.clone());
+            }
+            _ => {}
+        }
+    }
+    let mut read = 0;
+    while let Some(body) = live.get(read).cloned() {
+        for index in body.filter(|&index| tokens.is_word(index)) {
+            let is_librarys =
+                tokens.previous(index) == "::" && tokens.previous(index - 1) == "thrust";
+            if !is_librarys {
+                live.extend(templates.remove(tokens.text(index)).unwrap_or_default());
+            }
+        }
+        read += 1;
+    }
+    live.sort_by_key(|body| body.start);
+    live
+}
+
+fn is_templated(declaration: &Declaration<'_>, all: &[Declaration<'_>]) -> bool {
+    let mut classes = declaration.enclosing_classes(all);
+    declaration.template == Template::Generic
+        || classes.any(|class| class.template == Template::Generic)
+}
+
+/// The first use in live code of each of CUB's and Thrust's device-wide algorithms.
+pub(super) fn of_libraries(tokens: &Tokens<'_>, declarations: &[Declaration<'_>]) -> Vec<Launch> {
     let mut launches = Vec::new();
     let mut seen = HashSet::new();
     let mut uses_namespace_cub = false;
-    for index in users.iter().cloned().flatten() {
+    for declaration in declarations
+        .iter()
+        .filter(|each| each.is_users && each.kind == Kind::Nameless)
+    {
+        uses_namespace_cub |= declaration
+            .own_tokens()
+            .any(|index| tokens.text(index) == "cub");
+    }
+    for index in live_bodies(tokens, declarations).into_iter().flatten() {
         let name = tokens.text(index);
         uses_namespace_cub |= name == "cub" && tokens.previous(index) == "namespace";
         let library = match tokens.previous(index) {

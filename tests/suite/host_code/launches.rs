@@ -174,7 +174,7 @@ fn each_arch_gets_what_is_launched_for_it() {
 
 #[test]
 fn a_launch_that_gives_nothing_is_a_warning_at_its_line() {
-    let each = "template <class F> __global__ void each(F f) {} template <class T> void go(T* v) { fill<<<1, 1>>>(v); }";
+    let each = "template <class F> __global__ void each(F f) {} template <class T> void idle(T* v) { thrust::fill(v, v, 0); } template <class T> void go(T* v) { fill<<<1, 1>>>(v); }";
     for (launch, name, cause) in [
         ("each<<<1, 1>>>([] __device__() {});", "each", "a lambda"),
         (
