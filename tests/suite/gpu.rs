@@ -561,3 +561,43 @@ fn a_callback_is_inlined_into_lto_ir() {
         [2.0, 5.0, 8.0, 11.0]
     );
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn kernels_from_different_parts_share_their_variables() {
+    let before = "static __device__ float& total() { static float sum; return sum; }";
+    let text = crate::cores::split::many_kernels(
+        before,
+        "total() += @; v[1] = total(); v[2] = sin(double(@));",
+    );
+    for emit in [Emit::Cubin, Emit::Ptx] {
+        let output = uncached()
+            .compile(Cuda::new("k.cu", &text).emit(emit).keep_ptx(true))
+            .unwrap();
+        // Only a joined module lacks the comment that names each kernel.
+        assert_lacks(output.ptx().unwrap(), ".globl");
+        let context = context();
+        let module = context
+            .load_module(Ptx::from_binary(output.image().to_vec()))
+            .unwrap();
+        let stream = context.default_stream();
+        let mut array = stream.alloc_zeros::<f32>(3).unwrap();
+        for number in 0..32 {
+            let kernel = module.load_function(&format!("k{number}")).unwrap();
+            // SAFETY: the kernel takes one pointer, and writes three floats.
+            unsafe {
+                stream
+                    .launch_builder(&kernel)
+                    .arg(&mut array)
+                    .launch(block(1))
+            }
+            .unwrap();
+            let total = (number * (number + 1) / 2) as f32;
+            let sine = f64::from(number).sin() as f32;
+            assert_eq!(
+                stream.clone_dtoh(&array).unwrap(),
+                [number as f32, total, sine]
+            );
+        }
+    }
+}

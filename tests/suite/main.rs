@@ -3,7 +3,7 @@
 //!
 //! An ignored test needs something that a machine may lack. Its path says what, so that
 //! `scripts/test` can pick: `gpu`, `opencl`, `second_toolkit`, `released`, `valgrind`,
-//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, `since_13_3`,
+//! `long_run`, `against_nvcc`, `against_gcc`, `against_cuobjdump`, `minio`, `since_12_4`, `since_12_8`, `since_13_3`,
 //! `links`, `make`, `ninja`, and two in `driver`.
 
 mod against_gcc;
@@ -16,6 +16,7 @@ mod bundles;
 mod cache;
 mod carried_headers;
 mod command;
+mod cores;
 mod device_runtime;
 mod dialect;
 mod differential;

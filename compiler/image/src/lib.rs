@@ -34,7 +34,9 @@ pub use error::Error;
 pub use inspect::{inspect, inspect_variables};
 pub use kernel::{Kernel, KernelParameter};
 pub use link_input::LinkInput;
-pub use ptx::{Prototype, calls_through_pointers, differ_in_dynamic_shared};
+pub use ptx::{
+    EMPTY_KERNEL_MARK, Prototype, calls_through_pointers, differ_in_dynamic_shared, join,
+};
 pub use spills::add_spills;
 pub use symbols::{Symbols, marks_unsupported};
 pub use variable::{Variable, VariableMemory};

@@ -77,14 +77,6 @@ impl KeptHostCode {
         Self(list)
     }
 
-    pub(super) fn merge(&mut self, other: Self) {
-        let offset = self.0.len();
-        for mut declaration in other.0 {
-            declaration.kept_by = declaration.kept_by.map(|number| number + offset);
-            self.0.push(declaration);
-        }
-    }
-
     /// The host code on this line, then the declaration that needs it, and so on. It is empty if the line has none.
     pub fn chain_to(&self, file: &str, line: u32) -> Vec<&KeptDeclaration> {
         let mut next = self.0.iter().rposition(|each| {

@@ -24,6 +24,7 @@
 
 mod assertions;
 mod blame;
+mod canonical;
 mod context;
 mod cut;
 mod declaration;
@@ -39,6 +40,7 @@ mod gnu_members;
 mod hollow;
 mod host_statements;
 mod host_variables;
+mod kernels;
 mod launches;
 mod layouts;
 mod left_out;
@@ -71,9 +73,11 @@ mod write;
 use std::fmt;
 
 pub use self::blame::{KeptDeclaration, KeptHostCode};
+pub use self::canonical::{UNCERTAIN_STRING, canonical};
 use self::context::Context;
 pub use self::cut::Cut;
 use self::edits::Edits;
+pub use self::kernels::{Kernel, Kernels, kernels};
 pub use self::launches::Launch;
 pub use self::layouts::may_ignore_attribute;
 pub use self::left_out::LEFT_OUT_MARK;
@@ -209,7 +213,7 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     let may_vary_shared_alignment = dynamic_shared::may_vary_alignment(&tokens, &edits);
     let mut summary = Summary {
         uses_kernel_template: summary::uses_kernel_template(&tokens, &declarations),
-        library_launches: launches::of_libraries(&tokens, &tokens.of_user(settings.is_system_file)),
+        library_launches: launches::of_libraries(&tokens, &declarations),
         packings: summary::packings(&tokens),
         kept_host_code: KeptHostCode::new(&tokens, &declarations, &treatments, &context, &kept),
         ..Summary::default()

@@ -36,19 +36,6 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Adds what the same file gave for another arch.
-    pub fn merge(&mut self, other: Self) {
-        self.has_kernel |= other.has_kernel;
-        self.has_unparsed_declarations |= other.has_unparsed_declarations;
-        self.kernel_templates.extend(other.kernel_templates);
-        self.variable_templates.extend(other.variable_templates);
-        self.library_launches.extend(other.library_launches);
-        self.kept_host_code.merge(other.kept_host_code);
-        for (name, line) in other.host_functions {
-            self.host_functions.entry(name).or_insert(line);
-        }
-    }
-
     /// Where the host function `name` is declared, if there is one. `scope` stands before its `::`.
     pub fn host_function(&self, scope: &str, name: &str) -> Option<&SourceLine> {
         let member = self.host_functions.get(&format!("{scope}::{name}"));

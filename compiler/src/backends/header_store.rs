@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 
+use rtc_store::Disk;
 use serde::{Deserialize, Serialize};
 
 use crate::util::hash::Digest;
@@ -22,6 +23,12 @@ pub(crate) struct HeaderFolder {
     pub(crate) limit: u64,
     /// A digest of the libraries and of the variables that they read, which is a part of each key.
     pub(crate) compiler: Digest,
+}
+
+impl HeaderFolder {
+    pub(super) fn disk(&self) -> Disk {
+        Disk::new(self.root.clone().into(), self.limit)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

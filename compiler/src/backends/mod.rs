@@ -2,7 +2,10 @@
 //! names them all.
 
 mod arithmetic;
+pub(crate) mod code_use;
+pub(crate) mod cores;
 mod cuda;
+mod fatbin;
 mod header_store;
 pub(crate) mod identity;
 mod link;
@@ -20,7 +23,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::code_use::CodeUse;
+use self::cores::Cores;
 use self::cuda::CudaTask;
+use self::fatbin::FatbinTask;
 pub(crate) use self::header_store::{HeaderFolder, HeaderStore, HeaderUse, NoHeader};
 use self::identity::Describer;
 use self::link::LinkTask;
@@ -38,9 +44,10 @@ use crate::includes::unit::Unit;
 use crate::model::artifact::Artifact;
 use crate::model::finding::Finding;
 use crate::model::not_cached::NotCached;
+use crate::model::target::Target;
 use crate::request::Codegen;
 use crate::toolkit::libraries::Libraries;
-use crate::{Diagnostic, Request, Result, limits};
+use crate::{Diagnostic, Emit, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
@@ -62,7 +69,8 @@ pub(crate) trait Backend {
     where
         Self: Sized;
 
-    fn run(&self, job: &Job, session: &Session) -> Result<Outcome>;
+    /// The target, if the task has one, is for one arch and is no fatbin.
+    fn run(&self, job: &Job, session: &Session, cores: &dyn Cores) -> Result<Outcome>;
 
     fn roots(&self) -> &Roots;
 
@@ -116,6 +124,8 @@ pub(crate) enum Task {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub(crate) task: Task,
+    /// If it is set, the job only packs what the task gave for each arch.
+    fatbin: Option<FatbinTask>,
     pub(crate) libraries: Arc<Libraries>,
     pub(crate) header_store: HeaderStore,
 }
@@ -133,6 +143,7 @@ pub(crate) struct Outcome {
     pub(crate) result: Result<Artifact>,
     pub(crate) tracked: Tracked,
     pub(crate) header_use: HeaderUse,
+    pub(crate) code_use: CodeUse,
 }
 
 fn describe(request: &Request, describer: &mut Describer) -> Result<Option<Codegen>> {
@@ -165,6 +176,26 @@ pub(crate) fn warning_level(request: &Request) -> WarningLevel {
     options.map_or(WarningLevel::Shown, |options| options.warning_level())
 }
 
+impl Task {
+    fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Cuda(task) => Some(&task.target),
+            Self::Nvvm(task) => Some(&task.target),
+            Self::Link(task) => Some(&task.target),
+            Self::OpenCl(_) => None,
+        }
+    }
+
+    fn set_target(&mut self, target: Target) {
+        match self {
+            Self::Cuda(task) => task.target = target,
+            Self::Nvvm(task) => task.target = target,
+            Self::Link(task) => task.target = target,
+            Self::OpenCl(_) => {}
+        }
+    }
+}
+
 impl Job {
     pub(crate) fn backend(&self) -> &dyn Backend {
         match &self.task {
@@ -175,11 +206,60 @@ impl Job {
         }
     }
 
-    pub(crate) fn run(&self, session: &Session) -> Outcome {
+    /// One job for each arch of a fatbin, or none if the job is for any other image.
+    pub(crate) fn by_arch(&self) -> Vec<Self> {
+        let mut jobs = Vec::new();
+        if let Some(target) = self.task.target()
+            && target.emit == Emit::Fatbin
+        {
+            for &arch in &target.archs {
+                let own = Target {
+                    archs: vec![arch],
+                    emit: target.piece_for(arch),
+                    ..target.clone()
+                };
+                let mut job = self.clone();
+                job.task.set_target(own);
+                jobs.push(job);
+            }
+        }
+        jobs
+    }
+
+    /// For one arch's job: changes it if its `outcome` is at odds with those of `all` archs, and says whether it did.
+    pub(crate) fn agree_with(&mut self, outcome: &Outcome, all: &[Outcome]) -> bool {
+        match &mut self.task {
+            Task::Cuda(task) => task.agree_with(outcome, all),
+            _ => false,
+        }
+    }
+
+    /// The job that packs the images which the jobs [by arch](Self::by_arch) gave.
+    pub(crate) fn packing(&self, pieces: Vec<Artifact>) -> Self {
+        let assembler_options = match &self.task {
+            Task::Cuda(task) => task.assembler_options(),
+            Task::Nvvm(task) => task.assembler_options(),
+            Task::Link(task) => task.assembler_options(),
+            Task::OpenCl(_) => Vec::new(),
+        };
+        let fatbin = self.task.target().map(|target| FatbinTask {
+            target: target.clone(),
+            assembler_options,
+            pieces,
+        });
+        Self {
+            fatbin,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn run(&self, session: &Session, cores: &dyn Cores) -> Outcome {
         let run = || {
-            self.backend()
-                .run(self, session)
-                .unwrap_or_else(Outcome::of_error)
+            let outcome = match &self.fatbin {
+                Some(fatbin) => fatbin.run(&self.libraries).map(Outcome::of_artifact),
+                None => self.backend().run(self, session, cores),
+            };
+            outcome.unwrap_or_else(Outcome::of_error)
         };
         let mut outcome = run();
         // In a container, the first write below a folder looks the same as a move, but only once.
@@ -192,6 +272,17 @@ impl Job {
 }
 
 impl Outcome {
+    /// Whether it failed only because no kernel is left, which another arch may make up for.
+    pub(crate) fn lacks_kernels(&self) -> bool {
+        let mut findings = self.tracked.findings.iter();
+        findings.any(|finding| {
+            matches!(
+                finding,
+                Finding::NoKernelIsLeft { .. } | Finding::LaunchGaveNothing { is_error: true, .. }
+            )
+        })
+    }
+
     pub(crate) fn log_mut(&mut self) -> &mut String {
         match &mut self.result {
             Ok(artifact) => &mut artifact.log,
@@ -223,6 +314,7 @@ impl Outcome {
             result,
             tracked,
             header_use: HeaderUse::None(NoHeader::NvrtcDidNotRun),
+            code_use: CodeUse::None,
         }
     }
 }

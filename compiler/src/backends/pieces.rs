@@ -1,11 +1,10 @@
-//! Making a target one arch at a time, and packing the pieces.
+//! The image for one arch, which is all that a job makes. [`fatbin`](super::fatbin) packs several.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use rtc::nvfatbin::Fatbin;
-use rtc_image::{Symbols, lto_ir};
+use rtc_image::Symbols;
+use serde::{Deserialize, Serialize};
 
-use super::options::as_strs;
 use crate::model::artifact::{Artifact, Instantiation};
 use crate::model::finding::Finding;
 use crate::model::target::Target;
@@ -14,7 +13,7 @@ use crate::toolkit::libraries::Libraries;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 /// The image for one arch.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Piece {
     /// PTX ends in a NUL.
     pub(super) image: Vec<u8>,
@@ -29,108 +28,36 @@ pub(super) fn with_nul(ptx: String) -> Vec<u8> {
     (ptx + "\0").into_bytes()
 }
 
-/// Calls `make` for each arch, with the kind of image that is wanted for it. A fatbin keeps the
-/// `assembler_options` with its PTX, for whoever assembles that.
+/// Calls `make` with the target's one arch, and the kind of image that is wanted for it.
 pub(super) fn assemble(
     target: &Target,
-    assembler_options: &[String],
     libraries: &Libraries,
-    mut make: impl FnMut(Arch, Emit) -> Result<Piece>,
+    make: impl FnOnce(Arch, Emit) -> Result<Piece>,
 ) -> Result<Artifact> {
-    let mut target = supported_target(target, libraries)?;
-    let mut fatbin = match target.emit {
-        Emit::Fatbin => Some(start_fatbin(&target, libraries)?),
-        _ => None,
+    let target = supported_target(target, libraries)?;
+    let [mut arch] = target.archs[..] else {
+        unreachable!("a job for a fatbin is divided by its archs");
     };
-    let mut whole = Piece::default();
-    let mut kernels = BTreeSet::new();
-    let mut symbol_by_expression = HashMap::new();
-    for &arch in &target.archs {
-        let kind = target.piece_for(arch);
-        let piece = make(arch, kind)?;
-        let symbols = Symbols::of(&piece.image).unwrap_or_default();
+    let piece = make(arch, target.emit)?;
+    let symbols = Symbols::of(&piece.image).unwrap_or_default();
+    if target.emit == Emit::Ptx {
         // With a virtual arch nothing else would notice, until the driver refused to load it.
-        if kind == Emit::Ptx && !target.relocatable && !symbols.undefined.is_empty() {
+        if !target.relocatable && !symbols.undefined.is_empty() {
             return Err(unresolved(symbols.undefined).with_log(piece.log));
         }
-        // A launch may be for some archs only, so each arch can add expressions.
-        for each in piece.symbols {
-            match symbol_by_expression.insert(each.expression.clone(), each.symbol.clone()) {
-                None => whole.symbols.push(each),
-                Some(earlier) if earlier == each.symbol => {}
-                Some(_) => {
-                    return Err(Error::input(
-                        "the instantiated symbols differ from arch to arch. Compile each arch by itself.",
-                    ));
-                }
-            }
-        }
-        if let Some(fatbin) = &mut fatbin {
-            add_to_fatbin(fatbin, &piece.image, arch, &target, assembler_options)?;
-        }
-        kernels.extend(symbols.kernels);
-        whole.image = piece.image;
-        whole.ptx = piece.ptx.or(whole.ptx);
-        whole.kernels_affect_one_another |= piece.kernels_affect_one_another;
-        whole.log += &piece.log;
-    }
-    if let Some(fatbin) = fatbin {
-        whole.image = fatbin.finish()?;
-    }
-    if target.emit == Emit::Ptx {
-        for arch in &mut target.archs {
-            *arch = arch.to_virtual();
-        }
+        arch = arch.to_virtual();
     }
     Ok(Artifact {
         emit: target.emit,
-        archs: target.archs,
-        image: whole.image.into(),
-        ptx: whole.ptx,
-        log: whole.log,
-        symbols: whole.symbols,
-        kernels: kernels.into_iter().collect(),
-        kernels_affect_one_another: whole.kernels_affect_one_another,
+        archs: vec![arch],
+        image: piece.image.into(),
+        ptx: piece.ptx,
+        log: piece.log,
+        symbols: piece.symbols,
+        kernels: symbols.kernels.into_iter().collect(),
+        kernels_affect_one_another: piece.kernels_affect_one_another,
         mode: None,
     })
-}
-
-fn start_fatbin(target: &Target, libraries: &Libraries) -> Result<Fatbin> {
-    let library = libraries.nvfatbin()?;
-    let options = as_strs(&target.fatbin_options);
-    Fatbin::new(&library, &options).map_err(|cause| {
-        if options.is_empty() {
-            return cause.into();
-        }
-        let message = format!(
-            "this toolkit's nvFatbin cannot pack a fatbin with {}. --compress-mode needs CUDA 12.8, \
-             and --concat a recent CUDA 13. Leave the flag out, or use a later toolkit.",
-            options.join(" ")
-        );
-        Error::new(ErrorKind::Unavailable, message).with_source(cause)
-    })
-}
-
-fn add_to_fatbin(
-    fatbin: &mut Fatbin,
-    image: &[u8],
-    arch: Arch,
-    target: &Target,
-    assembler_options: &[String],
-) -> rtc::Result<()> {
-    let number = arch.bare();
-    let name = arch.to_string();
-    match target.piece_for(arch) {
-        Emit::Ptx => {
-            let mut options = assembler_options.to_vec();
-            if target.relocatable {
-                options.push("-c".to_owned());
-            }
-            fatbin.add_ptx(image, &number, &name, &options.join(" "))
-        }
-        Emit::LtoIr => fatbin.add_lto_ir(image, &number, &name, lto_ir::options(image)),
-        _ => fatbin.add_cubin(image, &number, &name),
-    }
 }
 
 pub(super) fn unresolved(symbols: BTreeSet<String>) -> Error {

@@ -92,6 +92,7 @@ impl Inputs {
     pub(super) fn with_task(self, task: Task, libraries: Arc<Libraries>) -> Prepared {
         let job = Job {
             task,
+            fatbin: None,
             libraries,
             header_store: HeaderStore::Off,
         };

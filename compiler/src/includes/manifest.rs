@@ -82,6 +82,51 @@ impl Manifest {
         *self == Self::default()
     }
 
+    /// Adds what another compile of the same request depends on. If the two saw different contents of a file,
+    /// both are kept, and the manifest then never holds.
+    pub(crate) fn merge(&mut self, other: Self) {
+        let mut positions = HashMap::new();
+        for (position, observation) in self.observations.iter().enumerate() {
+            positions.insert(observation.location.clone(), position);
+        }
+        let own_numbers = self.observations.iter().filter_map(|each| each.file_number);
+        let first_new_number = own_numbers.max().map_or(0, |last| last + 1);
+        let mut own_number_by_other = HashMap::new();
+        for observation in &other.observations {
+            if let Some(&position) = positions.get(&observation.location)
+                && let (Some(own), Some(others)) = (
+                    self.observations[position].file_number,
+                    observation.file_number,
+                )
+            {
+                own_number_by_other.insert(others, own);
+            }
+        }
+        for mut observation in other.observations {
+            if let Some(number) = &mut observation.file_number {
+                *number = own_number_by_other
+                    .get(number)
+                    .copied()
+                    .unwrap_or(first_new_number + *number);
+            }
+            let own = positions
+                .get(&observation.location)
+                .map(|&position| &mut self.observations[position]);
+            match (own, observation.state) {
+                (Some(own), state) if own.state == state => {}
+                (Some(own), State::Found) if own.state != State::Absent => {}
+                (Some(own), State::Read(_)) if own.state == State::Found => *own = observation,
+                _ => self.observations.push(observation),
+            }
+        }
+        for path in other.embedded_paths {
+            if !self.embedded_paths.contains(&path) {
+                self.embedded_paths.push(path);
+            }
+        }
+        self.working_dir = self.working_dir.take().or(other.working_dir);
+    }
+
     /// Whether the paths that the result records are those of a compile with these roots.
     pub(crate) fn has_same_paths(&self, roots: &Roots) -> bool {
         for embedded in &self.embedded_paths {

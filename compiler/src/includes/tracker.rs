@@ -84,23 +84,17 @@ pub(crate) struct Tracked {
 impl Tracked {
     /// Adds what another run met, since this result stands only while that run would end as it did.
     pub(crate) fn depend_on(&mut self, other: Self) {
-        let observations = &mut self.manifest.observations;
-        let mut positions = HashMap::new();
-        for (position, observation) in observations.iter().enumerate() {
-            positions.insert(observation.location.clone(), position);
-        }
-        for mut observation in other.manifest.observations {
-            // Each run numbers its files by itself.
-            observation.file_number = None;
-            match positions.get(&observation.location) {
-                None => observations.push(observation),
-                Some(&at) if observations[at].state == State::Found => {
-                    observations[at] = observation;
-                }
-                Some(_) => {}
-            }
-        }
+        self.manifest.merge(other.manifest);
         self.not_cached = self.not_cached.take().or(other.not_cached);
+    }
+
+    /// Adds all that the run for another arch tracked.
+    pub(crate) fn merge(&mut self, mut other: Self) {
+        let known: HashSet<_> = self.findings.iter().map(digest_of).collect();
+        let findings = other.findings.drain(..);
+        self.findings
+            .extend(findings.filter(|finding| !known.contains(&digest_of(finding))));
+        self.depend_on(other);
     }
 }
 

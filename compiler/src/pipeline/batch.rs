@@ -161,6 +161,7 @@ impl Batch<'_> {
     fn context(&self, request: Request) -> Context {
         let mut context = Context::new(self.pipeline, request);
         context.start = self.start;
+        context.jobserver = self.jobserver().cloned();
         if let Owner::Link(ticket) = self.owner {
             context.role = Role::LinkSource;
             context.ticket = ticket.clone();

@@ -25,6 +25,8 @@ pub(super) struct Context {
     /// A batch's session, for compiling in this process.
     pub(super) session: Option<Arc<Session>>,
     pub(super) has_asked_remote: bool,
+    /// In a build script, each further core that the job uses takes one of its tokens.
+    pub(super) jobserver: Option<jobserver::Client>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +51,7 @@ impl Context {
             permit: None,
             session: None,
             has_asked_remote: false,
+            jobserver: None,
         }
     }
 

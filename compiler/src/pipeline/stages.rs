@@ -2,9 +2,7 @@
 //! batches, sweeps and futures differ only in where they run those two.
 
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use tracing::field::{Empty, display};
 use tracing::{Span, debug_span};
@@ -14,11 +12,11 @@ use super::caching::{Admission, Key};
 use super::context::{Context, Role, stage};
 use super::report::Report;
 use crate::backends::identity::{Identity, Purpose};
-use crate::backends::{self, HeaderStore, HeaderUse, Job, Outcome, Preparation, Prepared};
+use crate::backends::{self, HeaderStore, Outcome, Preparation, Prepared};
 use crate::cache::KeyBase;
 use crate::cache::bundle::Provenance;
 use crate::model::not_cached::NotCached;
-use crate::{Error, Output, Result};
+use crate::{Output, Result};
 
 /// A job that waits in a queue keeps no more of its input than this. A larger one is prepared again,
 /// so that memory does not grow with the files in a batch. That takes far less time than its compile.
@@ -202,7 +200,7 @@ impl Context {
         self.permit = None;
         let Outcome {
             result, tracked, ..
-        } = outcome.unwrap_or_else(Outcome::of_error);
+        } = outcome;
         let manifest = Arc::new(tracked.manifest.clone());
         let report = Report::new(&self.request, job, &manifest, &tracked.findings);
         let artifact = Arc::new(report.check(result, self.pipeline.machine.setup_in_use())?);
@@ -261,35 +259,5 @@ impl Context {
             Some(folder) => HeaderStore::OnDisk(folder),
             None => HeaderStore::InMemory,
         }
-    }
-
-    fn run(&mut self, job: &Job, worker: Option<&Path>) -> Result<Outcome> {
-        let pipeline = &self.pipeline;
-        pipeline.compiles.fetch_add(1, Relaxed);
-        self.ticket.check()?;
-        let timeout = self.request.common().timeout;
-        let span = debug_span!(
-            "compile",
-            in_worker = worker.is_some(),
-            mode = Empty,
-            precompiled_header = Empty
-        );
-        let run = || match (worker, &self.session) {
-            (Some(program), _) => pipeline.pool.run(program, job, timeout, &self.ticket),
-            _ if timeout.is_some() => Err(Error::input(
-                "a time limit needs worker processes. Call `init_workers` first in `main`.",
-            )),
-            (None, Some(session)) => Ok(job.run(session)),
-            (None, None) => Ok(job.run(&pipeline.session())),
-        };
-        let outcome = stage(&span, &mut self.timings.compile, run)?;
-        span.record("precompiled_header", display(outcome.header_use));
-        if let Ok(artifact) = &outcome.result {
-            span.record("mode", artifact.mode.map(display));
-            if outcome.header_use == HeaderUse::Reused {
-                pipeline.pch_reuses.fetch_add(1, Relaxed);
-            }
-        }
-        Ok(outcome)
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::serve;
 use super::ticket::Ticket;
 use super::worker::{Attempt, Worker};
+use crate::backends::cores::Cores;
 use crate::backends::{Job, Outcome};
 use crate::toolkit::libraries::Libraries;
 use crate::util::lock;
@@ -78,6 +79,7 @@ impl Pool {
         job: &Job,
         timeout: Option<Duration>,
         ticket: &Ticket,
+        cores: &dyn Cores,
     ) -> Result<Outcome> {
         let mut idle_worker = lock(self.idle.get()).pop();
         let mut failure = Error::new(ErrorKind::Crash, "no worker took the job");
@@ -95,7 +97,7 @@ impl Pool {
                 }
                 Err(error) => return Err(error),
             };
-            match worker.run(job, timeout, ticket) {
+            match worker.run(job, timeout, ticket, cores) {
                 Attempt::Answered(outcome) => {
                     if !worker.is_poisoned {
                         lock(self.idle.get()).push(worker);

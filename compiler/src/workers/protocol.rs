@@ -11,8 +11,7 @@ use std::io::{BufRead, Read};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::backends::HeaderUse;
-use crate::backends::{Job, Outcome, RESULT_VERSION};
+use crate::backends::{CodeUse, HeaderUse, Job, Outcome, RESULT_VERSION};
 use crate::includes::header_set;
 use crate::includes::tracker::Tracked;
 use crate::model::artifact::Artifact;
@@ -25,13 +24,21 @@ pub(super) const ARGUMENT: &str = "--rtc-worker";
 pub(super) const MARKER_VARIABLE: &str = "RTC_WORKER_MARKER";
 pub(super) const SCRATCH_VARIABLE: &str = "RTC_WORKER_SCRATCH";
 
-/// Raise this when the encoding of an [`Order`] or a [`Reply`] changes.
+/// Raise this when the encoding of a [`Message`] or a [`Reply`] changes.
 const PROTOCOL: u32 = 8;
 /// These two never change, so that any two releases can read each other's greeting.
 const MAGIC: Magic = *b"rtc1";
 const KEY: Digest = *b"gpu-rtc worker protocol, first. ";
 /// More than this of a library's printing is dropped.
 const PRINTED_BYTES: usize = 1 << 20;
+
+/// What a parent says.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Message {
+    Order(Box<Order>),
+    /// Whether it lends the core that the worker [wants](Reply::WantsCore).
+    Loan(bool),
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Order {
@@ -53,6 +60,8 @@ pub(crate) enum Reply {
         id: String,
         outcome: Box<SentOutcome>,
     },
+    WantsCore,
+    ReturnsCore,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,6 +69,7 @@ pub(crate) struct SentOutcome {
     result: Result<Artifact, SentError>,
     tracked: Tracked,
     header_use: HeaderUse,
+    code_use: CodeUse,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -157,6 +167,7 @@ impl From<Outcome> for SentOutcome {
             result,
             tracked: outcome.tracked,
             header_use: outcome.header_use,
+            code_use: outcome.code_use,
         }
     }
 }
@@ -176,6 +187,7 @@ impl From<SentOutcome> for Outcome {
             result,
             tracked: sent.tracked,
             header_use: sent.header_use,
+            code_use: sent.code_use,
         }
     }
 }

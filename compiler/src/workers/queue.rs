@@ -70,6 +70,16 @@ impl Queue {
         receiver.recv().expect("every waiter is woken")
     }
 
+    /// A permit, if one is free and no job waits for it.
+    pub(crate) fn take_spare(self: &Arc<Self>) -> Option<Permit> {
+        let mut state = lock(&self.state);
+        if !state.waiting.is_empty() || state.permits_taken >= self.permits {
+            return None;
+        }
+        state.permits_taken += 1;
+        Some(Permit(self.clone()))
+    }
+
     /// Runs `work` on a new thread once the ticket has a permit, within the caller's trace. Then `finished`
     /// gets its result, or the reason why it did not run.
     pub(crate) fn spawn<T: 'static>(

@@ -12,7 +12,8 @@ use rtc::nvfatbin::NvFatbin;
 use rtc::nvjitlink::NvJitLink;
 use rtc::nvrtc::Nvrtc;
 
-use super::protocol::{self, Order, Reply};
+use super::loans::ParentsCores;
+use super::protocol::{self, Message, Order, Reply};
 use crate::backends::Session;
 use crate::util::files;
 use crate::util::scratch;
@@ -70,7 +71,8 @@ fn serve(marker: &str, scratch: &Path) -> ! {
     reset_inherited_settings();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     keep_freed_memory();
-    let (sender, orders) = mpsc::channel();
+    let (order_sender, orders) = mpsc::channel();
+    let (loan_sender, loans) = mpsc::channel();
     thread::scope(|scope| {
         #[cfg(unix)]
         watch_parent(scope, scratch);
@@ -79,11 +81,13 @@ fn serve(marker: &str, scratch: &Path) -> ! {
             .stack_size(STACK_BYTES)
             .spawn_scoped(scope, || {
                 // A panic must end the process too, or the parent would wait for its answer.
-                let _ = catch_unwind(AssertUnwindSafe(|| run_jobs(marker, orders, scratch)));
+                let _ = catch_unwind(AssertUnwindSafe(|| {
+                    run_jobs(marker, orders, loans, scratch)
+                }));
                 leave(scratch)
             });
         match started {
-            Ok(_) => read_orders(marker, sender),
+            Ok(_) => read_messages(marker, &order_sender, &loan_sender),
             Err(error) => eprintln!("cannot start a thread to compile on: {error}"),
         }
         leave(scratch)
@@ -91,7 +95,12 @@ fn serve(marker: &str, scratch: &Path) -> ! {
 }
 
 /// Returns when the worker should end.
-fn run_jobs(marker: &str, orders: Receiver<Order>, scratch: &Path) -> io::Result<()> {
+fn run_jobs(
+    marker: &str,
+    orders: Receiver<Order>,
+    loans: Receiver<bool>,
+    scratch: &Path,
+) -> io::Result<()> {
     let send = |reply: &Reply| {
         let mut stdout = io::stdout().lock();
         stdout.write_all(&protocol::frame(marker, reply))?;
@@ -99,12 +108,16 @@ fn run_jobs(marker: &str, orders: Receiver<Order>, scratch: &Path) -> io::Result
     };
     send(&greeting())?;
     let session = Session::of_worker(scratch.to_owned());
+    let cores = ParentsCores {
+        send: &send,
+        answers: loans.into(),
+    };
     while let Ok(order) = orders.recv_timeout(IDLE_TIMEOUT) {
         send(&Reply::Taken)?;
         if let Some(folder) = order.current_dir {
             let _ = env::set_current_dir(folder);
         }
-        let outcome = Box::new(order.job.run(&session).into());
+        let outcome = Box::new(order.job.run(&session, &cores).into());
         send(&Reply::Finished {
             id: order.id,
             outcome,
@@ -133,10 +146,14 @@ fn greeting() -> Reply {
 }
 
 /// Standard input ends when the parent does, however it ends, and even during a compile.
-fn read_orders(marker: &str, sender: Sender<Order>) {
+fn read_messages(marker: &str, orders: &Sender<Order>, loans: &Sender<bool>) {
     let mut stdin = io::stdin().lock();
-    while let Some(order) = protocol::read_frame(marker, &mut stdin).value {
-        if sender.send(order).is_err() {
+    while let Some(message) = protocol::read_frame(marker, &mut stdin).value {
+        let is_taken = match message {
+            Message::Order(order) => orders.send(*order).is_ok(),
+            Message::Loan(is_lent) => loans.send(is_lent).is_ok(),
+        };
+        if !is_taken {
             break;
         }
     }

@@ -7,8 +7,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use super::protocol::{self, Order, Received, Reply};
+use super::protocol::{self, Message, Order, Received, Reply};
 use super::ticket::Ticket;
+use crate::backends::cores::Cores;
 use crate::backends::{Job, Outcome};
 use crate::util::hash::random_word;
 use crate::util::scratch::{self, Scratch};
@@ -78,33 +79,40 @@ impl Worker {
         }
     }
 
-    pub(super) fn run(&mut self, job: &Job, timeout: Option<Duration>, ticket: &Ticket) -> Attempt {
+    pub(super) fn run(
+        &mut self,
+        job: &Job,
+        timeout: Option<Duration>,
+        ticket: &Ticket,
+        cores: &dyn Cores,
+    ) -> Attempt {
         if !job.libraries.are_served_by(&self.fingerprints) {
             let message = "the worker program lacks the CUDA libraries that are linked into this one. \
                            Call `init_workers` first in `main` instead.";
             let outcome = Outcome::of_error(Error::new(ErrorKind::Unavailable, message));
             return Attempt::Answered(Box::new(outcome));
         }
+        let order_id = random_word();
         let order = Order {
-            id: random_word(),
+            id: order_id.clone(),
             job: job.clone(),
             current_dir: env::current_dir().ok().map(Into::into),
         };
         // A failure shows below, as a worker that does not take the job.
-        let _ = self.orders.send(protocol::frame(&self.marker, &order));
+        self.send(&Message::Order(Box::new(order)));
         if let Err(error) = self.receive(Some(HANDSHAKE_TIMEOUT), Some(ticket)) {
             return Attempt::NotTaken(error);
         }
-        let Answer { printed, reply } = match self.receive(timeout, Some(ticket)) {
+        let Answer { printed, reply } = match self.wait_for_job(timeout, ticket, cores) {
             Ok(answer) => answer,
             Err(error) => return Attempt::Lost(error),
         };
         let mut outcome = match reply {
-            Reply::Finished { id, outcome } if id == order.id => Outcome::from(*outcome),
+            Reply::Finished { id, outcome } if id == order_id => Outcome::from(*outcome),
             _ => {
                 return Attempt::Lost(Error::new(
                     ErrorKind::Crash,
-                    "the worker process answered out of permit",
+                    "the worker process answered out of turn",
                 ));
             }
         };
@@ -115,6 +123,37 @@ impl Worker {
         append(outcome.log_mut(), &printed);
         outcome.limit_log();
         Attempt::Answered(Box::new(outcome))
+    }
+
+    fn send(&self, message: &Message) {
+        let _ = self.orders.send(protocol::frame(&self.marker, message));
+    }
+
+    /// Lends the job cores until it gives any other reply.
+    fn wait_for_job(
+        &mut self,
+        timeout: Option<Duration>,
+        ticket: &Ticket,
+        cores: &dyn Cores,
+    ) -> Result<Answer> {
+        let start = Instant::now();
+        let mut printed = String::new();
+        let mut loans = Vec::new();
+        loop {
+            let answer = self.receive_since(start, timeout, Some(ticket))?;
+            printed += &answer.printed;
+            match answer.reply {
+                Reply::WantsCore => {
+                    let loan = cores.borrow();
+                    self.send(&Message::Loan(loan.is_some()));
+                    loans.extend(loan);
+                }
+                Reply::ReturnsCore => drop(loans.pop()),
+                reply => return Ok(Answer { printed, reply }),
+            }
+            // A worker that keeps asking would otherwise never be stopped.
+            check_limits(start, timeout, Some(ticket))?;
+        }
     }
 
     fn spawn(program: &Path) -> io::Result<Self> {
@@ -152,10 +191,19 @@ impl Worker {
     }
 
     fn receive(&mut self, timeout: Option<Duration>, ticket: Option<&Ticket>) -> Result<Answer> {
-        let start = Instant::now();
-        let limit = timeout.unwrap_or(Duration::MAX);
+        self.receive_since(Instant::now(), timeout, ticket)
+    }
+
+    fn receive_since(
+        &mut self,
+        start: Instant,
+        timeout: Option<Duration>,
+        ticket: Option<&Ticket>,
+    ) -> Result<Answer> {
         loop {
-            let left = limit.saturating_sub(start.elapsed());
+            let left = timeout
+                .unwrap_or(Duration::MAX)
+                .saturating_sub(start.elapsed());
             match self.replies.recv_timeout(left.min(POLL_INTERVAL)) {
                 Ok(Received { printed, value }) => {
                     return match value {
@@ -164,14 +212,7 @@ impl Worker {
                     };
                 }
                 Err(RecvTimeoutError::Disconnected) => return Err(self.cause_of_death()),
-                Err(RecvTimeoutError::Timeout) => {}
-            }
-            if let Some(ticket) = ticket {
-                ticket.check()?;
-            }
-            if left.is_zero() {
-                let message = format!("the time limit of {limit:?} passed");
-                return Err(Error::new(ErrorKind::Timeout, message));
+                Err(RecvTimeoutError::Timeout) => check_limits(start, timeout, ticket)?,
             }
         }
     }
@@ -201,6 +242,19 @@ impl Drop for Worker {
         let _ = self.child.kill();
         let _ = self.child.wait();
         let _ = scratch::remove(&self.scratch);
+    }
+}
+
+fn check_limits(start: Instant, timeout: Option<Duration>, ticket: Option<&Ticket>) -> Result<()> {
+    if let Some(ticket) = ticket {
+        ticket.check()?;
+    }
+    match timeout {
+        Some(limit) if start.elapsed() >= limit => {
+            let message = format!("the time limit of {limit:?} passed");
+            Err(Error::new(ErrorKind::Timeout, message))
+        }
+        _ => Ok(()),
     }
 }
 

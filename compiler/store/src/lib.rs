@@ -74,15 +74,18 @@ pub enum Kind {
     Toolkit,
     /// A precompiled header.
     Header,
+    /// What a program, or a part of one, was compiled to, by its tokens.
+    Code,
 }
 
 impl Kind {
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 6] = [
         Self::Result,
         Self::Manifest,
         Self::Variant,
         Self::Toolkit,
         Self::Header,
+        Self::Code,
     ];
 
     fn extension(self) -> &'static str {
@@ -92,6 +95,7 @@ impl Kind {
             Self::Variant => "variant",
             Self::Toolkit => "toolkit",
             Self::Header => "header",
+            Self::Code => "code",
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The declarations of PTX, from which its kernels, its symbols and its constants are all read.
 
 mod dynamic_shared;
+mod join;
 mod kernels;
 mod prototype;
 mod tokens;
@@ -8,6 +9,7 @@ mod types;
 mod variables;
 
 pub use self::dynamic_shared::differ_in_dynamic_shared;
+pub use self::join::{EMPTY_KERNEL_MARK, join};
 pub(crate) use self::kernels::kernels;
 pub use self::prototype::Prototype;
 use self::tokens::{Tokens, is_name, misplaced};

@@ -16,6 +16,10 @@ impl<'a> Tokens<'a> {
         Self { rest: text }
     }
 
+    pub(super) fn bytes_left(&self) -> usize {
+        self.rest.len()
+    }
+
     /// The next directive, name, number or mark, or `None` at the end of the text. A string is given as
     /// one quotation mark. An error also moves past its cause, so reading can go on.
     pub(super) fn next(&mut self) -> Result<Option<&'a str>, Refusal> {

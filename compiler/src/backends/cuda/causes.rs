@@ -222,3 +222,22 @@ pub(super) fn has_only_incidental(log: &str) -> bool {
         .filter(|each| each.cause == Cause::Incidental);
     summary.starts_with(&format!("{} error", incidental.count()))
 }
+
+/// The `log` of a compile that succeeded, without the messages that are about a line.
+pub(super) fn without_front_ends_messages(log: &str) -> String {
+    let mut kept = String::new();
+    let mut is_dropping = false;
+    for line in log.split_inclusive('\n') {
+        if !line.starts_with([' ', '\n']) {
+            let has_line = |each: &Diagnostic| each.line.is_some();
+            // CUDA 11 goes on with `(3): here`, and a remark says how to suppress the warnings.
+            is_dropping = line.starts_with('(')
+                || line.starts_with("Remark: ")
+                || diagnostics(line, &[]).iter().any(has_line);
+        }
+        if !is_dropping {
+            kept += line;
+        }
+    }
+    kept
+}

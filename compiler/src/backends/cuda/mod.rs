@@ -8,6 +8,7 @@
 
 mod call;
 mod causes;
+mod code;
 mod evidence;
 mod host_compiler;
 mod huge_headers;
@@ -30,6 +31,7 @@ mod variants;
 
 use serde::{Deserialize, Serialize};
 
+use super::cores::Cores;
 use super::identity::{Describer, KEEP_PTX, raw_options};
 use super::options::{HostFlag, Options};
 use super::{Backend, Inputs, Job, Outcome, Preparation, Prepared, Session, Task, warnings};
@@ -42,11 +44,15 @@ use crate::model::artifact::Artifact;
 use crate::model::finding::HOST_CODE_HINT;
 use crate::model::target::Target;
 use crate::request::Codegen;
-use crate::{Cuda, Diagnostic, Dialect, Emit, Error, Result, Severity, limits};
+use crate::{Arch, Cuda, Diagnostic, Dialect, Emit, Error, Result, Severity, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct CudaTask {
     pub(crate) target: Target,
+    /// All of the request's, although the target of one job has only one.
+    pub(crate) archs: Vec<Arch>,
+    /// Whether another arch has a kernel, so that this one needs none.
+    pub(crate) may_lack_kernels: bool,
     pub(crate) unit: Unit,
     /// The typed options and then the raw ones, without the preprocessor's.
     pub(crate) options: Vec<String>,
@@ -146,6 +152,8 @@ impl Backend for CudaTask {
         inputs.depend_on_target(&target);
         let task = Self {
             keeps_ptx: keeps_ptx(request, &target)?,
+            archs: target.archs.clone(),
+            may_lack_kernels: false,
             target,
             unit,
             options,
@@ -162,8 +170,8 @@ impl Backend for CudaTask {
         Ok(inputs.with_task(Task::Cuda(task), libraries.clone()))
     }
 
-    fn run(&self, job: &Job, session: &Session) -> Result<Outcome> {
-        modes::compile(self, job, session)
+    fn run(&self, job: &Job, session: &Session, cores: &dyn Cores) -> Result<Outcome> {
+        modes::compile(self, job, session, cores)
     }
 
     fn roots(&self) -> &Roots {

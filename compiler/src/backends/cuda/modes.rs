@@ -4,7 +4,7 @@
 //! [evidence](super::evidence) that a later one would do better. So it takes at most three.
 //! If the last one fails for the header of a known host library, they are taken again [without](left_out) it, at
 //! most [`REPEATS`] times.
-//! Every arch takes the same route, since symbols differ between the modes.
+//! Every arch must end in the same mode, since symbols differ between the modes. One that does not is compiled again.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -13,6 +13,7 @@ use super::causes::failures;
 use super::evidence::{self, Condition, Obstacle};
 use super::runner::Runner;
 use super::{CudaTask, host_compiler, left_out, nvcc_mode, nvrtc_mode};
+use crate::backends::cores::Cores;
 use crate::backends::{Job, Outcome, Session};
 use crate::formats::log::error_messages;
 use crate::includes::header_set::HeaderSet;
@@ -48,13 +49,18 @@ struct Attempt {
     needs_headers: bool,
 }
 
-pub(super) fn compile(task: &CudaTask, job: &Job, session: &Session) -> Result<Outcome> {
+pub(super) fn compile(
+    task: &CudaTask,
+    job: &Job,
+    session: &Session,
+    cores: &dyn Cores,
+) -> Result<Outcome> {
     let requested = left_out::requested(task)?;
     let mut task = Cow::Borrowed(task);
     if !requested.is_empty() {
         task = Cow::Owned(left_out::without(&task, &requested));
     }
-    Ok(attempt(&task, job, session, &BTreeSet::new(), REPEATS)?.outcome)
+    Ok(attempt(&task, job, session, cores, &BTreeSet::new(), REPEATS)?.outcome)
 }
 
 /// `omitted` are the headers that `task` lacks although the request did not ask for that.
@@ -62,10 +68,11 @@ fn attempt(
     task: &CudaTask,
     job: &Job,
     session: &Session,
+    cores: &dyn Cores,
     omitted: &BTreeSet<String>,
     repeats: usize,
 ) -> Result<Attempt> {
-    let (mut choice, mut result) = Choice::take_routes(task, job, session)?;
+    let (mut choice, mut result) = Choice::take_routes(task, job, session, cores)?;
     let tracker = &mut choice.runner.tracker;
     let headers = left_out::opened(omitted, tracker);
     let needs_headers =
@@ -85,7 +92,14 @@ fn attempt(
     }
     if !blamed.is_empty() {
         let task = left_out::without(task, &blamed);
-        let mut next = attempt(&task, job, session, &(omitted | &blamed), repeats - 1)?;
+        let mut next = attempt(
+            &task,
+            job,
+            session,
+            cores,
+            &(omitted | &blamed),
+            repeats - 1,
+        )?;
         // A failure does not replace the result of NVRTC's mode that stands with a warning.
         if !next.needs_headers && (next.outcome.result.is_ok() || outcome.result.is_err()) {
             next.outcome.tracked.depend_on(outcome.tracked);
@@ -99,14 +113,36 @@ fn attempt(
     })
 }
 
+impl CudaTask {
+    /// Changes the task for one arch if its `outcome` is at odds with those of `all` archs, and says whether it did.
+    pub(in crate::backends) fn agree_with(&mut self, outcome: &Outcome, all: &[Outcome]) -> bool {
+        let mode_of = |outcome: &Outcome| outcome.result.as_ref().ok()?.mode;
+        let has_kernel = |outcome: &Outcome| {
+            outcome
+                .result
+                .as_ref()
+                .is_ok_and(|each| !each.kernels.is_empty())
+        };
+        if mode_of(outcome) == Some(Mode::Nvrtc)
+            && all.iter().any(|other| mode_of(other) == Some(Mode::Nvcc))
+        {
+            self.is_like_nvcc = true;
+            return true;
+        }
+        self.may_lack_kernels = outcome.lacks_kernels() && all.iter().any(has_kernel);
+        self.may_lack_kernels
+    }
+}
+
 impl<'a> Choice<'a> {
     fn take_routes(
         task: &'a CudaTask,
         job: &'a Job,
         session: &'a Session,
+        cores: &'a dyn Cores,
     ) -> Result<(Self, Result<Artifact>)> {
         let mut choice = Self {
-            runner: Runner::new(task, job, session, HeaderSet::Empty)?,
+            runner: Runner::new(task, job, session, cores, HeaderSet::Empty)?,
             shape: Shape::of(&task.unit.text),
             first_result: None,
             depends_on_expressions: false,
@@ -225,6 +261,7 @@ impl<'a> Choice<'a> {
         Outcome {
             result,
             header_use: self.runner.header_use,
+            code_use: self.runner.code_use,
             tracked: self.runner.tracker.finish(),
         }
     }

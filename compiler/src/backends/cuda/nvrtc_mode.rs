@@ -6,6 +6,7 @@
 use rtc_slicer::{Cut, Reference};
 
 use super::causes::{Cause, failures};
+use super::code::{self, Run};
 use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted};
 use super::runner::Runner;
 use super::{evidence, options, variants};
@@ -14,12 +15,13 @@ use crate::backends::{HeaderUse, NoHeader};
 use crate::includes::scan::shape::Shape;
 use crate::includes::scan::words::mentions;
 use crate::model::artifact::Artifact;
-use crate::toolkit::archs::supported_target;
 use crate::util::contains;
 use crate::{Emit, Error, Result};
 
 /// The words whose values change if a header of the user's is compiled from its preprocessed text.
 const COLUMN_WORDS: [&str; 2] = ["__builtin_COLUMN", "source_location"];
+
+const SMALL_SOURCE_BYTES: usize = 1 << 10;
 
 enum Cutting {
     Compiled(Piece),
@@ -35,7 +37,6 @@ struct NvrtcMode<'r, 'a> {
 pub(super) fn compile(runner: &mut Runner<'_>, shape: &Shape) -> Result<Artifact> {
     let task = runner.task;
     let libraries = &runner.job.libraries;
-    let target = supported_target(&task.target, libraries)?;
     let mut prelude = String::new();
     // The list would keep a small source from being compiled with `--minimal`.
     let mentions_list = runner
@@ -43,22 +44,17 @@ pub(super) fn compile(runner: &mut Runner<'_>, shape: &Shape) -> Result<Artifact
         .users_texts()
         .any(|text| contains(text, "ARCH_LIST"));
     if mentions_list || runner.tracker.names_files() {
-        prelude = options::arch_list_directives(&target.archs);
+        prelude = options::arch_list_directives(&task.archs);
     }
     let mut mode = NvrtcMode {
         runner,
         shape,
         prelude: Prelude(prelude),
     };
-    assemble(
-        &target,
-        &task.assembler_options(),
-        libraries,
-        |arch, kind| {
-            let options = mode.runner.options_for(arch, kind);
-            mode.piece(&options, kind)
-        },
-    )
+    assemble(&task.target, libraries, |arch, kind| {
+        let options = mode.runner.options_for(arch, kind);
+        mode.piece(&options, kind)
+    })
 }
 
 impl NvrtcMode<'_, '_> {
@@ -72,8 +68,7 @@ impl NvrtcMode<'_, '_> {
         self.runner.header_use = HeaderUse::None(reason);
         self.runner.tracker.take_findings();
 
-        let prelude = self.prelude.with_macros(self.runner.task);
-        let mut piece = self.runner.compile(options, &prelude, kind);
+        let mut piece = self.compile_as_written(options, kind);
         if let Ok(piece) = &mut piece
             && variants::may_align_dynamic_shared(self.runner.task, &self.runner.tracker)
         {
@@ -92,6 +87,30 @@ impl NvrtcMode<'_, '_> {
             Ok(None) => piece,
             Err(error) => piece.and(Err(error)),
         }
+    }
+
+    fn compile_as_written(&mut self, options: &[String], kind: Emit) -> Result<Piece> {
+        let prelude = self.prelude.with_macros(self.runner.task);
+        if self.is_small() || !code::can_be_reused(self.runner) {
+            return self.runner.compile(options, &prelude, kind);
+        }
+        let text = match Preprocessed::whole(self.runner, options, &self.prelude) {
+            Ok(text) => text,
+            Err(error) if self.ends_this_mode(&error) => return Err(error),
+            Err(_) => return self.runner.compile(options, &prelude, kind),
+        };
+        text.compile_uncut(self.runner, options, kind, |runner, run| match run {
+            Run::Compile(more) => runner.compile(&[options, more].concat(), &prelude, kind),
+            Run::OnlyLog(more) => runner.only_log(&[options, more].concat(), &prelude),
+        })
+    }
+
+    /// Whether preprocessing the source first would cost more than it is likely to save.
+    fn is_small(&self) -> bool {
+        let files = self.runner.tracker.dependencies.files();
+        let bytes: usize = files.map(|file| file.text.len()).sum();
+        let expressions = &self.runner.task.expressions;
+        bytes < SMALL_SOURCE_BYTES && expressions.len() < code::FEWEST_KERNELS
     }
 
     fn compile_cut(&mut self, options: &[String], kind: Emit) -> Result<Cutting> {

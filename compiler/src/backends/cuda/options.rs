@@ -209,6 +209,15 @@ impl CudaTask {
             || has_named(&self.options, "enable-tile")
     }
 
+    /// Whether the image or its log may differ for two texts with the same tokens, or may not be made in parts.
+    pub(super) fn needs_more_than_tokens(&self) -> bool {
+        let has = |name| has_named(&self.options, name);
+        self.needs_whole_text()
+            || has("opt-info")
+            || has("optimization-info")
+            || has("fdevice-syntax-only")
+    }
+
     pub(in crate::backends) fn assembler_options(&self) -> Vec<String> {
         for_assembler(&self.options, None)
     }
@@ -216,10 +225,11 @@ impl CudaTask {
 
 /// Internal symbols hold a random number, which must differ between the inputs of one link.
 pub(super) fn seed(task: &CudaTask, tracker: &mut Tracker<'_>) -> u32 {
-    let mut files = Vec::new();
-    if task.target.relocatable {
-        files = digests_of_scanned_files(tracker);
+    // In a whole program any number will do, and with a fixed one an edit changes only the code that it touches.
+    if !task.target.relocatable && !task.target.lto {
+        return 1;
     }
+    let files = digests_of_scanned_files(tracker);
     let source = task.unit.without_paths();
     let digest = digest_of(&(source, &task.options, &task.expressions, files));
     let [a, b, c, d, ..] = digest;

@@ -12,6 +12,8 @@ use super::output_file::Written;
 use super::plan::{Conditions, Plan};
 use super::{CudaTask, huge_headers, minimal, opened, options, variants};
 use crate::backends::arithmetic::Arithmetic;
+use crate::backends::code_use::{CodeUse, NoSplit};
+use crate::backends::cores::Cores;
 use crate::backends::options::has_named;
 use crate::backends::pieces::Piece;
 use crate::backends::{HeaderUse, Job, NoHeader, Session};
@@ -29,10 +31,12 @@ pub(super) struct Runner<'a> {
     pub(super) task: &'a CudaTask,
     pub(super) job: &'a Job,
     pub(super) session: &'a Session,
+    pub(super) cores: &'a dyn Cores,
     pub(super) nvrtc: Nvrtc,
     pub(super) release: Version,
     pub(super) tracker: Tracker<'a>,
     pub(super) header_use: HeaderUse,
+    pub(super) code_use: CodeUse,
     pub(super) conditions: Conditions,
     seed: u32,
     has_preprocessed: bool,
@@ -43,6 +47,7 @@ impl<'a> Runner<'a> {
         task: &'a CudaTask,
         job: &'a Job,
         session: &'a Session,
+        cores: &'a dyn Cores,
         supplied: HeaderSet,
     ) -> Result<Self> {
         let mut tracker = Tracker::start(&task.unit, &task.expressions, supplied)?;
@@ -53,11 +58,13 @@ impl<'a> Runner<'a> {
             task,
             job,
             session,
+            cores,
             nvrtc,
             release,
             seed: options::seed(task, &mut tracker),
             tracker,
             header_use: HeaderUse::None(NoHeader::NvrtcDidNotRun),
+            code_use: CodeUse::Whole(NoSplit::Small),
             conditions: Conditions {
                 has_temp_dir: true,
                 has_included_itself: false,
@@ -111,6 +118,13 @@ impl<'a> Runner<'a> {
         self.piece_of(response.result, response.log, &task.expressions, kind)
     }
 
+    /// Gives a piece with nothing but the log of such a compile.
+    pub(super) fn only_log(&mut self, options: &[String], prelude: &str) -> Result<Piece> {
+        let (response, ()) =
+            self.with_right_layout(options, prelude, |_, call| Ok((call.run(), ())))?;
+        log_alone(response.result, response.log)
+    }
+
     /// Makes `call` only preprocess, and keeps it from reading a huge header that a macro names.
     pub(super) fn preprocess(
         &mut self,
@@ -152,20 +166,19 @@ impl<'a> Runner<'a> {
             let arithmetic = Arithmetic::of_options(&self.task.options, Tuning::default())?;
             image = arithmetic.recorded_in(image);
         }
-        self.note_embedded_paths(&image);
         let mut ptx = None;
         if self.task.keeps_ptx {
-            let text = compiled.ptx()?;
-            self.note_embedded_paths(text.as_bytes());
-            ptx = Some(text);
+            ptx = Some(compiled.ptx()?);
         }
-        Ok(Piece {
+        let piece = Piece {
             image,
             ptx,
             log,
             kernels_affect_one_another: variants::show_in_ptx(self.task, &compiled, &symbols, kind),
             symbols,
-        })
+        };
+        self.note_embedded_paths(&piece);
+        Ok(piece)
     }
 
     /// Has `make_call` run NVRTC, with `prelude` before the source, until a run shows that its files
@@ -240,8 +253,15 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Notes which folders' paths have got into the image.
-    fn note_embedded_paths(&mut self, image: &[u8]) {
+    /// Notes which folders' paths have got into the piece.
+    pub(super) fn note_embedded_paths(&mut self, piece: &Piece) {
+        self.note_paths_in(&piece.image);
+        if let Some(ptx) = &piece.ptx {
+            self.note_paths_in(ptx.as_bytes());
+        }
+    }
+
+    fn note_paths_in(&mut self, image: &[u8]) {
         let data = constants(image);
         let options = &self.task.options;
         let reports_on_optimisation =
@@ -253,6 +273,16 @@ impl<'a> Runner<'a> {
             Some(data) => self.tracker.note_paths_among(data),
             None => self.tracker.note_all_paths_embedded(),
         }
+    }
+}
+
+pub(super) fn log_alone(result: rtc::Result<Compiled>, log: String) -> Result<Piece> {
+    match result {
+        Ok(_) => Ok(Piece {
+            log,
+            ..Piece::default()
+        }),
+        Err(error) => Err(explain(error).with_log(log)),
     }
 }
 

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::device_runtime::second_try;
 pub(super) use self::run::Linking;
 use super::arithmetic::Arithmetic;
+use super::cores::Cores;
 use super::identity::{Describer, raw_options};
 use super::options::{Library, Options, for_assembler, has_named, without_warning_flags};
 use super::{
@@ -130,7 +131,7 @@ impl Backend for LinkTask {
         Ok(inputs.with_task(Task::Link(task), setup.libraries.clone()))
     }
 
-    fn run(&self, job: &Job, _: &Session) -> Result<Outcome> {
+    fn run(&self, job: &Job, _: &Session, _: &dyn Cores) -> Result<Outcome> {
         let mut artifact = run::run(self, &job.libraries)?;
         if self.has_device_runtime {
             let kernels = &mut artifact.kernels;

@@ -33,12 +33,9 @@ pub(in crate::backends) fn run(task: &LinkTask, libraries: &Libraries) -> Result
         tuning: task.tuning,
         is_relocatable: task.target.relocatable,
     };
-    assemble(
-        &task.target,
-        &task.assembler_options(),
-        libraries,
-        |arch, kind| linking.run(libraries, arch, kind),
-    )
+    assemble(&task.target, libraries, |arch, kind| {
+        linking.run(libraries, arch, kind)
+    })
 }
 
 impl Linking<'_> {

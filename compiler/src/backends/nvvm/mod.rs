@@ -7,6 +7,7 @@ use rtc_image::ir;
 use serde::{Deserialize, Serialize};
 
 use super::arithmetic::Arithmetic;
+use super::cores::Cores;
 use super::identity::{Describer, raw_options};
 use super::options::{Library, Options, for_assembler, without_warning_flags};
 use super::{
@@ -107,7 +108,7 @@ impl Backend for NvvmTask {
         Ok(inputs.with_task(Task::Nvvm(task), libraries.clone()))
     }
 
-    fn run(&self, job: &Job, _: &Session) -> Result<Outcome> {
+    fn run(&self, job: &Job, _: &Session, _: &dyn Cores) -> Result<Outcome> {
         run::run(self, &job.libraries).map(Outcome::of_artifact)
     }
 

@@ -33,12 +33,9 @@ pub(in crate::backends) fn run(task: &NvvmTask, libraries: &Libraries) -> Result
     if task.libdevice {
         compilation.libdevice = Some(libraries.libdevice.path()?);
     }
-    assemble(
-        &task.target,
-        &task.assembler_options(),
-        libraries,
-        |arch, kind| compilation.piece(arch, kind),
-    )
+    assemble(&task.target, libraries, |arch, kind| {
+        compilation.piece(arch, kind)
+    })
 }
 
 impl Compilation<'_> {

@@ -10,6 +10,7 @@ use rtc::opencl::{Context, Program};
 use serde::{Deserialize, Serialize};
 
 use self::copies::Copies;
+use super::cores::Cores;
 use super::identity::{Describer, raw_options};
 use super::options::{Options, has_named};
 use super::variables::OPENCL_VARIABLES;
@@ -90,7 +91,7 @@ impl Backend for OpenClTask {
         Ok(inputs.with_task(Task::OpenCl(task), Arc::default()))
     }
 
-    fn run(&self, _: &Job, session: &Session) -> Result<Outcome> {
+    fn run(&self, _: &Job, session: &Session, _: &dyn Cores) -> Result<Outcome> {
         let mut tracker = Tracker::start(&self.unit, &[], HeaderSet::Empty)?;
         let copies = Copies::new(&mut tracker)?;
         // A driver's binary cannot be searched for paths, so any way for one to get in counts.

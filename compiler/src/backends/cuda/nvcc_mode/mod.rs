@@ -32,7 +32,6 @@ use crate::includes::scan::words::{mentions, remove_mentioned};
 use crate::includes::tracker::Tracker;
 use crate::model::artifact::Artifact;
 use crate::model::finding::{Finding, LaunchMiss, Place};
-use crate::toolkit::archs::supported_target;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 /// "Declared but never referenced" and "set but never used" are wrong once the host code is gone.
@@ -51,9 +50,8 @@ const REFERENCE: Reference = if cfg!(windows) {
 struct NvccMode<'r, 'a> {
     runner: &'r mut Runner<'a>,
     shape: &'r Shape,
-    archs: &'r [Arch],
     has_host_code: bool,
-    /// Of all the archs so far. It is `None` until one has been sliced.
+    /// It is `None` until the text has been sliced.
     summary: Option<Summary>,
     /// The launches that gave nothing.
     misses: Vec<Finding>,
@@ -69,22 +67,15 @@ pub(super) fn compile(
     runner.tracker.start_again_with(HeaderSet::Supplied)?;
     let task = runner.task;
     let libraries = &runner.job.libraries;
-    let target = supported_target(&task.target, libraries)?;
     let mut mode = NvccMode {
         runner,
         shape,
-        archs: &target.archs,
         has_host_code: obstacle == Obstacle::HostCode,
         summary: None,
         misses: Vec::new(),
         has_found_instantiation: false,
     };
-    let result = assemble(
-        &target,
-        &task.assembler_options(),
-        libraries,
-        |arch, kind| mode.piece(arch, kind),
-    );
+    let result = assemble(&task.target, libraries, |arch, kind| mode.piece(arch, kind));
     mode.finish(result)
 }
 
@@ -131,8 +122,7 @@ impl NvccMode<'_, '_> {
         let should_search = self.has_host_code
             && slice.summary.uses_kernel_template
             && self.runner.task.expressions.is_empty();
-        let summary = std::mem::take(&mut slice.summary);
-        self.summary.get_or_insert_default().merge(summary);
+        self.summary = Some(std::mem::take(&mut slice.summary));
 
         if self.has_host_code {
             options.push(NO_UNUSED_WARNINGS.to_owned());
@@ -159,14 +149,15 @@ impl NvccMode<'_, '_> {
         let mut launches = Launches::search(self.runner, text, REFERENCE, &options)?;
         let result = loop {
             text.instantiate(launches.expressions());
-            let slice = text.slice(self.runner, REFERENCE, Cut::Everywhere)?;
+            let mut slice = text.slice(self.runner, REFERENCE, Cut::Everywhere)?;
+            self.summary = Some(std::mem::take(&mut slice.summary));
             match compile_text(self.runner, text, &slice, options.clone(), kind) {
                 Err(error) if launches.mend_unread(&error) => {}
                 result => break result,
             }
         };
-        self.has_found_instantiation |= !launches.expressions().is_empty();
-        self.misses.extend(launches.misses);
+        self.has_found_instantiation = !launches.expressions().is_empty();
+        self.misses = launches.misses;
         result
     }
 
@@ -185,7 +176,7 @@ impl NvccMode<'_, '_> {
 
     fn prelude(&self, fp_macros: FpMacros) -> Prelude {
         let task = self.runner.task;
-        let mut prelude = options::arch_list_directives(self.archs);
+        let mut prelude = options::arch_list_directives(&task.archs);
         if task.has_strict_dialect {
             prelude += "#define _RTC_STRICT_DIALECT\n";
         }
@@ -244,7 +235,8 @@ impl NvccMode<'_, '_> {
         let is_empty = !summary.has_kernel
             && !self.has_found_instantiation
             && task.expressions.is_empty()
-            && !task.target.relocatable;
+            && !task.target.relocatable
+            && !task.may_lack_kernels;
         // A header's templates may be meant for other files, but the source's own can only be meant for this one.
         let source = task.unit.source_name();
         let has_own_template = summary

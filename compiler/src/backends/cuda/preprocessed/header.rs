@@ -122,7 +122,7 @@ impl<'a> HeaderInputs<'a> {
         task.unit.text = format!("{}\n", self.prefix()).into();
         task.expressions.clear();
         let supplied = outer.tracker.dependencies.finder.supplied;
-        let mut runner = Runner::new(&task, outer.job, outer.session, supplied)?;
+        let mut runner = Runner::new(&task, outer.job, outer.session, outer.cores, supplied)?;
 
         let mut has_redefined_one = false;
         let list_macros = |call: &Call<'_>| whole::text_of(call.preprocess("", Printed::Macros)?.1);

@@ -24,8 +24,9 @@ use self::header::DEFERRED_WORD;
 pub(super) use self::macros::built_in_macros;
 pub(super) use self::refusal::place_of;
 use super::call::{self, PRELUDE, in_users_terms};
+use super::code::{self, Program, Run};
 use super::layout::plain_program_name;
-use super::runner::Runner;
+use super::runner::{Runner, log_alone};
 use super::{CudaTask, evidence, minimal, options};
 use crate::backends::pieces::Piece;
 use crate::formats::log::{SourceFile, with_original_quotes};
@@ -110,11 +111,9 @@ impl Preprocessed {
         let tracker = &mut runner.tracker;
         let users_files: HashSet<_> = tracker.users_files().map(|file| file.name).collect();
         let is_system_file = |name: &str| {
-            let is_supplied = || {
-                name == PRELUDE
-                    || (reference != Reference::Nvrtc && HeaderSet::Supplied.text(name).is_some())
-            };
-            (task.unit.roots.is_in_toolkit(name) || is_supplied()) && !users_files.contains(name)
+            let is_ours =
+                || name == PRELUDE || (reference != Reference::Nvrtc && is_supplied(name));
+            (task.unit.roots.is_in_toolkit(name) || is_ours()) && !users_files.contains(name)
         };
         // The text as it was written has its macros, which must not act on an expression that was found.
         let has_found_expressions = task.expressions.is_empty() && !self.expressions.is_empty();
@@ -153,17 +152,75 @@ impl Preprocessed {
         self.slice(runner, reference, Cut::Everywhere)
     }
 
+    /// Gets the code of this text as it stands. `original` runs NVRTC on the files that it came from.
+    pub(super) fn compile_uncut(
+        &self,
+        runner: &mut Runner<'_>,
+        options: &[String],
+        kind: Emit,
+        original: impl FnMut(&mut Runner<'_>, Run<'_>) -> Result<Piece>,
+    ) -> Result<Piece> {
+        let program = Program {
+            text: &format!("{}{}", self.undefinitions, self.text),
+            expressions: &self.expressions,
+            options,
+            kind,
+            has_warnings: !self.log.trim().is_empty(),
+        };
+        code::compile(runner, &program, original)
+    }
+
     /// Compiles what the slicer made of this text.
     pub(super) fn compile(
         &self,
         runner: &mut Runner<'_>,
         slice: &Slice,
-        mut options: Vec<String>,
+        options: Vec<String>,
         kind: Emit,
     ) -> Result<Piece> {
-        let task = runner.task;
-        let mut text = format!("{}{}", self.undefinitions, slice.text);
+        let rest_log = self.rest.as_ref().map_or("", |rest| &rest.log);
         let mut log = self.log.clone();
+        if !slice.ends_before_verbatim {
+            log += rest_log;
+        }
+        let original =
+            |runner: &mut Runner<'_>, run: Run<'_>| self.run(runner, slice, &options, kind, run);
+        let result = if code::can_be_reused(runner) {
+            let flat = self.flatten(slice);
+            let program = Program {
+                text: &format!("{}{}", self.undefinitions, flat.text),
+                expressions: &self.expressions,
+                options: &options,
+                kind,
+                has_warnings: slice.ends_before_verbatim && !rest_log.trim().is_empty(),
+            };
+            code::compile(runner, &program, original)
+        } else {
+            original(runner, Run::Compile(&[]))
+        };
+        let mut piece = result.map_err(|mut error| {
+            error.log.insert_str(0, &log);
+            error
+        })?;
+        piece.log.insert_str(0, &log);
+        piece.kernels_affect_one_another |=
+            runner.task.expressions.len() > 1 && slice.may_vary_shared_alignment;
+        Ok(piece)
+    }
+
+    /// Runs NVRTC on the slice, with the user's own text as it was written if that needed no change.
+    fn run(
+        &self,
+        runner: &mut Runner<'_>,
+        slice: &Slice,
+        options: &[String],
+        kind: Emit,
+        run: Run<'_>,
+    ) -> Result<Piece> {
+        let task = runner.task;
+        let (Run::Compile(more) | Run::OnlyLog(more)) = run;
+        let mut options = [options, more].concat();
+        let mut text = format!("{}{}", self.undefinitions, slice.text);
         let mut expressions = &self.expressions;
         match &self.rest {
             Some(rest) if slice.ends_before_verbatim => {
@@ -171,11 +228,7 @@ impl Preprocessed {
                 expressions = &task.expressions;
             }
             rest => {
-                let mut start = 0;
-                if let Some(rest) = rest {
-                    start = rest.start;
-                    log += &rest.log;
-                }
+                let start = rest.as_ref().map_or(0, |rest| rest.start);
                 if options::has_long_lines(&self.text[start..])
                     && options::can_be_brief(&options, runner.release)
                 {
@@ -200,12 +253,12 @@ impl Preprocessed {
             Some(small) if small.is_ok() && minimal::is_exact(&call::log_of(&small)) => small,
             _ => program.compile(&runner.nvrtc, &options),
         };
-        let own_log = in_users_terms(&call::log_of(&result), &name, &task.unit);
-        log += &with_users_lines(&own_log, &runner.tracker);
-        let mut piece = runner.piece_of(result, log, expressions, kind)?;
-        piece.kernels_affect_one_another |=
-            task.expressions.len() > 1 && slice.may_vary_shared_alignment;
-        Ok(piece)
+        let log = in_users_terms(&call::log_of(&result), &name, &task.unit);
+        let log = with_users_lines(&log, &runner.tracker);
+        match run {
+            Run::Compile(_) => runner.piece_of(result, log, expressions, kind),
+            Run::OnlyLog(_) => log_alone(result, log),
+        }
     }
 
     fn suits_minimal(&self, runner: &Runner<'_>, slice: &Slice) -> bool {
@@ -222,6 +275,11 @@ impl Preprocessed {
         let mut users = runner.tracker.users_texts();
         !users.any(|text| Directives::of(text).words().any(minimal::may_be_dropped))
     }
+}
+
+/// Whether a `#line` with this name may mean one of the supplied headers.
+pub(super) fn is_supplied(name: &str) -> bool {
+    name == PRELUDE || HeaderSet::Supplied.text(name).is_some()
 }
 
 fn with_users_lines(log: &str, tracker: &Tracker<'_>) -> String {

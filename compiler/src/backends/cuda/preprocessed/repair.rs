@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use rtc_slicer::UNCERTAIN_STRING;
 use rtc_slicer::lexer::{Lexer, Token};
 
 use crate::includes::tracker::Tracker;
 use crate::util::contains;
-
-/// Stands for a raw string whose text is uncertain, so that only device code that uses one fails.
-const UNCERTAIN: &str = "__rtc_raw_string_with_uncertain_line_breaks";
 
 pub(super) fn repaired(text: &str, tracker: &Tracker<'_>) -> String {
     with_file_names_restored(with_raw_strings_restored(text, tracker), tracker)
@@ -66,7 +64,7 @@ fn with_raw_strings_restored(text: &str, tracker: &Tracker<'_>) -> String {
         restored += &text[copied..start];
         match originals.get(literal) {
             Some(Some(original)) => restored += &as_ordinary_string(original),
-            _ => restored += UNCERTAIN,
+            _ => restored += UNCERTAIN_STRING,
         }
         copied = start + literal.len();
     }

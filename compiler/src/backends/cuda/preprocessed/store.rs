@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rtc_store::{Disk, Store};
+use rtc_store::Store;
 
 use super::header::PrecompiledHeader;
 use crate::backends::cuda::runner::Runner;
@@ -22,7 +22,7 @@ pub(super) fn find(runner: &Runner<'_>, key: &Digest) -> Option<Arc<PrecompiledH
         return Some(header);
     }
     let folder = folder_of(runner)?;
-    let header = disk_of(folder).get(&key_on_disk(key, folder))?;
+    let header = folder.disk().get(&key_on_disk(key, folder))?;
     if !holds(runner, &header) {
         return None;
     }
@@ -36,7 +36,7 @@ pub(super) fn keep(runner: &Runner<'_>, key: &Digest, header: &Arc<PrecompiledHe
     }
     let _ = runner.session.headers.put(key, header.clone());
     if let Some(folder) = folder_of(runner) {
-        let _ = disk_of(folder).put(&key_on_disk(key, folder), header.clone());
+        let _ = folder.disk().put(&key_on_disk(key, folder), header.clone());
     }
 }
 
@@ -45,7 +45,7 @@ fn holds(runner: &Runner<'_>, header: &PrecompiledHeader) -> bool {
         .session
         .toolkit_index
         .get_or_init(|| match folder_of(runner) {
-            Some(folder) => FileIndex::load(&disk_of(folder), &runner.job.libraries),
+            Some(folder) => FileIndex::load(&folder.disk(), &runner.job.libraries),
             None => FileIndex::default(),
         });
     let roots = &runner.task.unit.roots;
@@ -58,10 +58,6 @@ fn folder_of<'a>(runner: &Runner<'a>) -> Option<&'a HeaderFolder> {
         HeaderStore::OnDisk(folder) => Some(folder),
         HeaderStore::Off | HeaderStore::InMemory => None,
     }
-}
-
-fn disk_of(folder: &HeaderFolder) -> Disk {
-    Disk::new(folder.root.clone().into(), folder.limit)
 }
 
 /// A process keeps the libraries that it has loaded, but the next one may find others at the same paths.

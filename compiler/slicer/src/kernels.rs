@@ -1,0 +1,88 @@
+//! Where a text has its kernels, so that each can be compiled without the others.
+
+use std::ops::Range;
+
+use super::context::Context;
+use super::declaration::{Declaration, Template};
+use super::outline::Outline;
+use super::tokens::Tokens;
+use super::{Cut, Reference, Refusal, Settings};
+
+/// What a text has for a split by kernel.
+#[derive(Debug, Default)]
+pub struct Kernels {
+    /// In the order of the text.
+    pub list: Vec<Kernel>,
+    /// How many tokens the user's files have outside the kernels that are listed.
+    pub other_tokens: usize,
+    /// Whether leaving a body out may change how the rest is read.
+    pub has_body_with_effects: bool,
+}
+
+/// The definition of a plain kernel or of a specialisation, or an explicit instantiation.
+#[derive(Debug)]
+pub struct Kernel {
+    /// Its tokens before its body, which no edit of the body changes.
+    pub head: String,
+    /// The bytes of its body. For an instantiation it is empty, and is where an `extern` would go.
+    pub body: Range<usize>,
+}
+
+/// Finds the kernels that the preprocessed `text` puts in an image.
+pub fn kernels(text: &str, is_system_file: &dyn Fn(&str) -> bool) -> Result<Kernels, Refusal> {
+    let tokens = Tokens::new(text)?;
+    let declarations = Outline::read(&tokens, is_system_file)?;
+    let users = tokens.of_user(is_system_file);
+    let settings = Settings {
+        reference: Reference::Nvrtc,
+        expressions: &[],
+        is_relocatable: false,
+        default_device: true,
+        knows_nvrtc: true,
+        cut: Cut::Nothing,
+        verbatim_from: None,
+        has_cpp20: false,
+        is_system_file,
+    };
+    let mut kernels = Kernels {
+        list: Vec::new(),
+        other_tokens: users.iter().map(Range::len).sum(),
+        has_body_with_effects: Context::new(&tokens, &declarations, &settings).has_injected_friend,
+    };
+    for declaration in &declarations {
+        let Range { start, end } = declaration.tokens;
+        let Some(body) = body_of(declaration) else {
+            continue;
+        };
+        let pragmas = tokens.pragmas_before(start + 1..end);
+        kernels.has_body_with_effects |= pragmas
+            .iter()
+            .any(|pragma| pragma.words().starts_with("pack"));
+        kernels.other_tokens = kernels.other_tokens.saturating_sub(end - start);
+
+        let head_end = if body.is_empty() { end } else { body.start };
+        let first_byte = tokens.span(body.start).start;
+        let last_byte = if body.is_empty() {
+            first_byte
+        } else {
+            tokens.span(body.end - 1).end
+        };
+        kernels.list.push(Kernel {
+            head: (start..head_end).map(|index| tokens.text(index)).collect(),
+            body: first_byte..last_byte,
+        });
+    }
+    Ok(kernels)
+}
+
+fn body_of(declaration: &Declaration<'_>) -> Option<Range<usize>> {
+    let Range { start, end } = declaration.tokens;
+    if !declaration.is_kernel() || declaration.parent.is_some() {
+        return None;
+    }
+    match declaration.template {
+        Template::None | Template::Specialisation => Some(declaration.function()?.definition?..end),
+        Template::Instantiation => Some(start..start),
+        Template::Generic | Template::ExternInstantiation => None,
+    }
+}

@@ -1,0 +1,253 @@
+//! Compiling a program's kernels in parts, side by side.
+//!
+//! Each part is the whole text with the other parts' kernels emptied, so that symbols get the names that they
+//! would have in the whole. The parts' PTX is joined, and assembled once.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use rtc::nvrtc::Nvrtc;
+use rtc_image::{EMPTY_KERNEL_MARK, Symbols};
+use rtc_slicer::Kernels;
+
+use super::store::Store;
+use super::{Code, Program, threads};
+use crate::Emit;
+use crate::backends::code_use::{CodeUse, NoSplit};
+use crate::backends::cores::side_by_side;
+use crate::backends::cuda::call::{Source, log_of};
+use crate::backends::cuda::layout::plain_program_name;
+use crate::backends::cuda::output_file::OutputFile;
+use crate::backends::cuda::runner::Runner;
+use crate::backends::pieces::{Piece, with_nul};
+use crate::model::artifact::Instantiation;
+use crate::util::hash::digest_of_bytes;
+
+/// The front end reads one part at a time, so with more parts or more text it would take longer than the rest.
+const MOST_PARTS: usize = 32;
+const MOST_TEXT_BYTES: usize = 1536 << 10;
+
+/// Kernels that have this many tokens of functions and templates beside them are taken to be slow to compile.
+const HEAVY_TOKENS: usize = 10_000;
+const HEAVY_KERNELS_IN_A_PART: usize = 2;
+const LIGHT_KERNELS_IN_A_PART: usize = 8;
+
+/// What the threads need to compile any one part.
+struct Parts<'a> {
+    nvrtc: &'a Nvrtc,
+    store: &'a Store,
+    program: &'a Program<'a>,
+    kernels: &'a Kernels,
+    name: String,
+    options: Vec<String>,
+    count: usize,
+}
+
+struct CompiledPart {
+    code: Code,
+    was_reused: bool,
+}
+
+pub(super) fn compile(
+    runner: &mut Runner<'_>,
+    program: &Program<'_>,
+    kernels: &Kernels,
+    store: &Store,
+) -> Result<Code, NoSplit> {
+    let count = part_count(program, kernels)?;
+    if runner.release < threads::FIRST_WITH_THREADS {
+        return Err(NoSplit::OldToolkit);
+    }
+    let parts = Parts {
+        nvrtc: &runner.nvrtc,
+        store,
+        program,
+        kernels,
+        name: plain_program_name(&runner.task.unit),
+        options: Vec::from_iter(
+            program
+                .options
+                .iter()
+                .map(|each| each.replace("-arch=sm_", "-arch=compute_")),
+        ),
+        count,
+    };
+    let numbers = parts.numbers_in_use();
+    let compiled = side_by_side(
+        runner.cores,
+        &numbers,
+        |&number| parts.compile(number),
+        Option::is_none,
+    );
+    let compiled: Vec<_> = compiled
+        .into_iter()
+        .collect::<Option<_>>()
+        .ok_or(NoSplit::PartFailed)?;
+
+    let mut texts = Vec::new();
+    let mut symbols = BTreeMap::new();
+    let mut piece = Piece::default();
+    for CompiledPart { code, .. } in &compiled {
+        texts.push(str::from_utf8(&code.piece.image).map_err(|_| NoSplit::PartFailed)?);
+        symbols.extend(
+            code.piece
+                .symbols
+                .iter()
+                .map(|each| (&each.expression, &each.symbol)),
+        );
+        piece.log += &code.piece.log;
+    }
+    for expression in program.expressions {
+        piece.symbols.push(Instantiation {
+            expression: expression.clone(),
+            symbol: symbols[expression].clone(),
+        });
+    }
+    // Nothing has checked that they are as they would be alone.
+    piece.kernels_affect_one_another = runner.task.expressions.len() > 1;
+
+    // NVRTC instantiates its expressions in the order of their text.
+    let in_order = Vec::from_iter(symbols.values().map(|symbol| symbol.as_str()));
+    let ptx = rtc_image::join(&texts, &in_order).map_err(NoSplit::Shared)?;
+    if runner.task.keeps_ptx {
+        piece.ptx = Some(ptx.clone());
+    }
+    if program.kind == Emit::Ptx {
+        piece.image = with_nul(ptx);
+    } else {
+        assemble(runner, program, &ptx, &mut piece).ok_or(NoSplit::PartFailed)?;
+    }
+    runner.code_use = CodeUse::Split {
+        parts: compiled.len(),
+        reused: compiled.iter().filter(|part| part.was_reused).count(),
+    };
+    Ok(Code {
+        piece,
+        has_warnings: compiled.iter().any(|part| part.code.has_warnings),
+    })
+}
+
+/// A power of two, so that adding a kernel seldom deals the others out anew.
+fn part_count(program: &Program<'_>, kernels: &Kernels) -> Result<usize, NoSplit> {
+    let in_a_part = if kernels.other_tokens >= HEAVY_TOKENS {
+        HEAVY_KERNELS_IN_A_PART
+    } else {
+        LIGHT_KERNELS_IN_A_PART
+    };
+    let most = (kernels.list.len() + program.expressions.len()) / in_a_part;
+    if most < 4 {
+        return Err(NoSplit::FewKernels);
+    }
+    if program.has_own_split() {
+        return Err(NoSplit::Options);
+    }
+    if program.text.len() > MOST_TEXT_BYTES {
+        return Err(NoSplit::LargeText);
+    }
+    if kernels.has_body_with_effects {
+        return Err(NoSplit::BodyHasEffects);
+    }
+    Ok(1 << most.min(MOST_PARTS).ilog2())
+}
+
+impl Parts<'_> {
+    /// The part of the kernel with this head, or of this expression.
+    fn number_of(&self, text: &str) -> usize {
+        usize::from(digest_of_bytes(text.as_bytes())[0]) % self.count
+    }
+
+    /// The part with the most kernels comes first, so that no core is left with it at the end.
+    fn numbers_in_use(&self) -> Vec<usize> {
+        let mut sizes = vec![0_usize; self.count];
+        let heads = self.kernels.list.iter().map(|kernel| &kernel.head);
+        for text in heads.chain(self.program.expressions) {
+            sizes[self.number_of(text)] += 1;
+        }
+        let mut numbers = Vec::from_iter((0..self.count).filter(|&number| sizes[number] > 0));
+        numbers.sort_by_key(|&number| std::cmp::Reverse(sizes[number]));
+        numbers
+    }
+
+    /// `None` if it fails. The compile of the whole then says why.
+    fn compile(&self, number: usize) -> Option<CompiledPart> {
+        let text = self.text_of(number);
+        let mut expressions = self.program.expressions.to_vec();
+        expressions.retain(|expression| self.number_of(expression) == number);
+        // A part is stored as PTX without its NUL, under a key that no whole program has.
+        let tokens = rtc_slicer::canonical(&text)? + "\n#part";
+        let key = self.store.key(&tokens, &expressions, &self.options);
+        if let Some(code) = self.store.get(&key) {
+            return Some(CompiledPart {
+                code,
+                was_reused: true,
+            });
+        }
+        let source = Source {
+            name: &self.name,
+            text: &text,
+            headers: &[],
+            expressions: &expressions,
+        };
+        let compiled = source.compile(self.nvrtc, &self.options).ok()?;
+        let mut piece = Piece {
+            image: compiled.ptx().ok()?.into_bytes(),
+            log: compiled.log().ok()?,
+            ..Piece::default()
+        };
+        for expression in expressions {
+            let symbol = compiled.lowered_name(&expression).ok()?.to_owned();
+            piece.symbols.push(Instantiation { expression, symbol });
+        }
+        Some(CompiledPart {
+            code: self.store.put(&key, Code::of(piece)),
+            was_reused: false,
+        })
+    }
+
+    fn text_of(&self, number: usize) -> String {
+        let whole = self.program.text;
+        let mut text = String::with_capacity(whole.len());
+        let mut copied = 0;
+        for kernel in &self.kernels.list {
+            if self.number_of(&kernel.head) == number {
+                continue;
+            }
+            text += &whole[copied..kernel.body.start];
+            if kernel.body.is_empty() {
+                text += "extern ";
+            } else {
+                text += &format!("{{ asm volatile(\"{EMPTY_KERNEL_MARK}\"); }}");
+            }
+            copied = kernel.body.end;
+        }
+        text + &whole[copied..]
+    }
+}
+
+/// Gives `piece` the cubin of `ptx`.
+///
+/// nvJitLink would assemble it as relocatable code, which differs. So the file is given to NVRTC's own ptxas,
+/// beside an empty source. NVIDIA does not document that, so the cubin is checked for its kernels.
+fn assemble(
+    runner: &Runner<'_>,
+    program: &Program<'_>,
+    ptx: &str,
+    piece: &mut Piece,
+) -> Option<()> {
+    let file = OutputFile::new(&runner.session.scratch).ok()?;
+    fs::write(file.path(), ptx).ok()?;
+    let kernels = Symbols::of(ptx.as_bytes())?.kernels;
+    let mut options = program.options.to_vec();
+    options.push(format!("-Xptxas={}", file.path().display()));
+    options.extend(threads::options(runner, program, kernels.len()));
+    let empty = Source {
+        name: &plain_program_name(&runner.task.unit),
+        text: "",
+        headers: &[],
+        expressions: &[],
+    };
+    let result = empty.compile(&runner.nvrtc, &options);
+    piece.log += &log_of(&result);
+    piece.image = result.ok()?.cubin().ok()?;
+    (Symbols::of(&piece.image)?.kernels == kernels).then_some(())
+}
