@@ -133,7 +133,7 @@ fn its_warnings_and_errors_are_the_wholes() {
             output
                 .diagnostics()
                 .iter()
-                .map(|each| (each.line, each.column)),
+                .filter_map(|each| each.line.zip(each.column)),
         )
     };
     let whole = lines(request(&text).option("-lineinfo"));

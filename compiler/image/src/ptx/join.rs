@@ -1,6 +1,5 @@
 //! Joining the PTX of the parts of one program, each of which has the code of only some of its kernels.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use super::tokens::Tokens;
@@ -34,12 +33,16 @@ struct Item {
     text: String,
     /// How many parts have it.
     parts: usize,
+    /// The part that its text is from.
+    part: usize,
 }
 
 #[derive(Default)]
 struct Joined {
     items: Vec<Item>,
     positions: HashMap<(Role, String), usize>,
+    /// For each part, the place that it gives to the item at each position.
+    places_in_parts: Vec<HashMap<usize, usize>>,
     /// The name of each string, by its declaration without that name.
     strings: HashMap<String, String>,
     shared_variables: HashSet<String>,
@@ -55,12 +58,12 @@ struct Joined {
 pub fn join(parts: &[&str], instantiations: &[&str]) -> Result<String, String> {
     let mut joined = Joined::default();
     let mut header = "";
-    for part in parts {
+    for (number, part) in parts.iter().enumerate() {
         if calls_through_pointers(part.as_bytes()) {
             return Err("calls through pointers".to_owned());
         }
         let items;
-        (header, items) = items_of(part).ok_or("PTX that cannot be read")?;
+        (header, items) = items_of(part, number).ok_or("PTX that cannot be read")?;
         joined.add_part(items)?;
     }
     joined.check_kernels()?;
@@ -76,6 +79,7 @@ impl Joined {
     fn add_part(&mut self, items: Vec<Item>) -> Result<(), String> {
         let mut new_names = HashMap::new();
         let mut shared_variables = HashSet::new();
+        let mut places = HashMap::new();
         for mut item in items {
             if is_numbered(&item.name) {
                 let next = format!("$str${}", self.strings.len());
@@ -91,8 +95,9 @@ impl Joined {
             item.text = renamed(item.text, &new_names);
             shared_variables.extend(shared_variables_in(&item.text));
             self.check_files_namespace(&item.name)?;
-            self.add(item)?;
+            places.insert(self.add(item)?, places.len());
         }
+        self.places_in_parts.push(places);
         // One that several kernels use is laid out once for them all.
         for name in shared_variables {
             if let Some(name) = self.shared_variables.replace(name) {
@@ -102,19 +107,19 @@ impl Joined {
         Ok(())
     }
 
-    fn add(&mut self, item: Item) -> Result<(), String> {
-        let earlier = match self.positions.entry((item.role, item.name.clone())) {
-            Entry::Occupied(entry) => &mut self.items[*entry.get()],
-            Entry::Vacant(entry) => {
-                entry.insert(self.items.len());
-                self.items.push(item);
-                return Ok(());
-            }
+    /// Gives its position.
+    fn add(&mut self, item: Item) -> Result<usize, String> {
+        let key = (item.role, item.name.clone());
+        let position = *self.positions.entry(key).or_insert(self.items.len());
+        let Some(earlier) = self.items.get_mut(position) else {
+            self.items.push(item);
+            return Ok(position);
         };
         earlier.parts += 1;
         if item.role == Role::Kernel {
             if earlier.text.contains(EMPTY_KERNEL_MARK) {
                 earlier.text = item.text;
+                earlier.part = item.part;
             }
         } else if without_numbers(&earlier.text) != without_numbers(&item.text) {
             // A function that is not inlined is fitted to the calls that a part has.
@@ -123,46 +128,50 @@ impl Joined {
                 demangle_all(&item.name)
             ));
         }
-        Ok(())
+        Ok(position)
     }
 
     /// The order of the whole, which decides where the machine code finds each variable's address. There the
-    /// file's own variables come first, and then the others as the kernels come to them.
+    /// file's own variables come first, then the others as the kernels come to them, and templates' members last.
     fn in_order(&self, part_count: usize, instantiations: &[&str]) -> Vec<&Item> {
-        let mut first_users = Vec::new();
+        let mut ranks = vec![None; self.items.len()];
         let mut kernels = Vec::new();
         for (position, item) in self.items.iter().enumerate() {
-            if item.parts < part_count || is_numbered(&item.name) {
-                continue;
-            }
-            match item.role {
-                Role::Declaration => first_users.push(position),
-                Role::Kernel => kernels.push(position),
-                Role::Function => {}
+            if item.role == Role::Declaration && is_member_of_template(&item.name) {
+                ranks[position] = Some((usize::MAX, position));
+            } else if item.parts == part_count && !is_numbered(&item.name) {
+                match item.role {
+                    Role::Declaration => self.rank_with_what_it_uses(position, 0, &mut ranks),
+                    Role::Kernel => kernels.push(position),
+                    Role::Function => {}
+                }
             }
         }
         for &symbol in instantiations {
             kernels.extend(self.positions.get(&(Role::Kernel, symbol.to_owned())));
         }
-        let mut ranks = vec![usize::MAX; self.items.len()];
-        self.rank_with_what_they_use(first_users, 0, &mut ranks);
-        for (rank, kernel) in kernels.into_iter().enumerate() {
-            self.rank_with_what_they_use(vec![kernel], rank + 1, &mut ranks);
+        for (index, kernel) in kernels.into_iter().enumerate() {
+            self.rank_with_what_it_uses(kernel, index + 1, &mut ranks);
         }
-        let mut positions = Vec::from_iter(0..self.items.len());
-        positions.sort_by_key(|&position| (self.items[position].role, ranks[position]));
-        positions
-            .into_iter()
-            .map(|position| &self.items[position])
-            .collect()
+        let mut ranked = Vec::from_iter(self.items.iter().zip(ranks));
+        ranked.sort_by_key(|(item, rank)| (item.role, rank.unwrap_or((usize::MAX, usize::MAX))));
+        ranked.into_iter().map(|(item, _)| item).collect()
     }
 
-    fn rank_with_what_they_use(&self, mut pending: Vec<usize>, rank: usize, ranks: &mut [usize]) {
+    /// Those that have no rank yet get `rank`, and keep the order that they have in the part of `user`.
+    fn rank_with_what_it_uses(
+        &self,
+        user: usize,
+        rank: usize,
+        ranks: &mut [Option<(usize, usize)>],
+    ) {
+        let places = &self.places_in_parts[self.items[user].part];
+        let mut pending = vec![user];
         while let Some(position) = pending.pop() {
-            if ranks[position] <= rank {
+            if ranks[position].is_some() {
                 continue;
             }
-            ranks[position] = rank;
+            ranks[position] = Some((rank, places.get(&position).copied().unwrap_or(0)));
             for word in HashSet::<&str>::from_iter(words(&self.items[position].text)) {
                 for role in [Role::Declaration, Role::Function] {
                     pending.extend(self.positions.get(&(role, word.to_owned())));
@@ -213,7 +222,7 @@ impl Joined {
 }
 
 /// The text before the first declaration, and the declarations. Kernels' prototypes are left out.
-fn items_of(ptx: &str) -> Option<(&str, Vec<Item>)> {
+fn items_of(ptx: &str, part: usize) -> Option<(&str, Vec<Item>)> {
     let mut parser = Parser::new(ptx.as_bytes());
     let mut starts = Vec::new();
     while let Some(declaration) = parser.next().ok()? {
@@ -238,6 +247,7 @@ fn items_of(ptx: &str) -> Option<(&str, Vec<Item>)> {
                 name: name.to_owned(),
                 text: text.to_owned(),
                 parts: 1,
+                part,
             });
         }
         end = start;
@@ -248,6 +258,11 @@ fn items_of(ptx: &str) -> Option<(&str, Vec<Item>)> {
 
 fn is_numbered(name: &str) -> bool {
     NUMBERED_NAMES.iter().any(|start| name.starts_with(start))
+}
+
+/// A function's static variables, whose symbols start with `_ZZ`, are defined with the function.
+fn is_member_of_template(symbol: &str) -> bool {
+    !symbol.starts_with("_ZZ") && demangle_all(symbol).contains(">::")
 }
 
 fn is_in_word(character: char) -> bool {
