@@ -6,6 +6,7 @@ use super::Settings;
 use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Role, Template};
 use super::host_statements;
+use super::locals::template_parameters;
 use super::names::{Ending, TYPE_OPERATORS};
 use super::reach::tags_in;
 use super::specifiers::is_builtin_type;
@@ -31,7 +32,8 @@ pub(super) const STREAMS: [&str; 13] = [
 #[derive(Debug)]
 pub(super) struct Treatment<'a> {
     pub(super) need: Need,
-    /// The name of a class that must be kept too, because this defines a member of it, or specialises a template for it.
+    /// The name of a class that must be kept too, because this defines a member of it or an operator for it, or
+    /// specialises a template for it.
     pub(super) owner: Option<&'a str>,
     pub(super) form: Form,
     /// Whether it is the user's, and defines a function or a variable for the host.
@@ -163,6 +165,27 @@ impl<'a> Rules<'_, 'a> {
             treatment.owner = self.class_specialised_for(declaration);
         }
         treatment
+    }
+
+    /// The `A` of `template <class T> bool operator==(const A<T>&, …)`, which only an `A` can be passed to.
+    fn class_deduced_from(
+        &self,
+        operator: &Declaration<'a>,
+        function: Function,
+    ) -> Option<&'a str> {
+        let tokens = self.tokens;
+        let end = tokens.partner(function.parameters);
+        let start = function.parameters + 1;
+        let first_type =
+            tokens.qualified_name(start + usize::from(tokens.text(start) == "const"), end)?;
+        let class = first_type.last?;
+        let first_argument = first_type.last_index? + 2;
+        let is_deduced = template_parameters(tokens, operator)
+            .iter()
+            .any(|(parameter, _)| tokens.text(*parameter) == tokens.text(first_argument));
+        let has_plain_argument = first_type.ending == Ending::Arguments
+            && matches!(tokens.text(first_argument + 1), "," | ">");
+        (is_deduced && has_plain_argument && self.context.is_only_a_class(class)).then_some(class)
     }
 
     /// The `A` of `struct hash<A> {…}` or of `struct hash<A<T>> {…}`, which is of no use without `A`.
@@ -338,6 +361,9 @@ impl<'a> Rules<'_, 'a> {
         if self.is_host_function(declaration, function) {
             treatment.is_host_function = true;
             treatment.is_users_host_code = declaration.is_users && function.definition.is_some();
+            if function.role == Role::Operator && declaration.is_users && !is_member {
+                treatment.owner = self.class_deduced_from(declaration, function);
+            }
             self.treat_host_function(declaration, function, treatment);
         } else if self.is_exported(declaration, function) {
             treatment.need = Need::Always;

@@ -199,3 +199,12 @@ fn an_error_in_device_code_blames_no_host_code() {
     let result = uncached().compile(program("TABLE", "typo"));
     assert_lacks(fails_with(result, &["typo"]), "could not be set aside");
 }
+
+#[test]
+fn an_operator_for_a_class_template_goes_with_that_template() {
+    let view = "template <class T> struct View { T* items; std::vector<int> rows; };
+        template <class T> bool operator==(const View<T>& a, const View<T>& b) { return a.items == b.items; }";
+    let pair = "template <class T> struct Pair { T a, b; };
+        template <class T> constexpr T operator*(const Pair<T>& p) { return p.a * p.b; }";
+    assert_each_stores_four(&[(view, "4"), (pair, "*Pair<int>{2, 2}")]);
+}
