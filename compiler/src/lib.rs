@@ -17,8 +17,8 @@
 //!
 //! - The toolkit's headers and the standard ones that device code uses need no include folder.
 //! - Results are cached in memory and on disk. A hit is what a fresh compile would give.
-//! - Call [`init_workers`] first in `main`, and compiles run in worker processes: on every core, and
-//!   a crash in NVIDIA's code fails one request rather than your program.
+//! - Compiles run in worker processes: on every core, and a crash in NVIDIA's code fails one request
+//!   rather than your program. That needs no set-up on Linux, and [`init_workers`] elsewhere.
 //! - [`Compiler::sweep`] compiles many variants of a kernel, and [`Compiler::submit`] gives a job that
 //!   can be awaited or cancelled.
 //! - A [`Bundle`] takes outputs to machines that have no toolkit, and a [`RemoteCache`] shares them

@@ -1,5 +1,4 @@
 fn main() -> rtc_compiler::Result<()> {
-    rtc_compiler::init_workers();
     rtc_compiler::build::Kernels::new("kernels")
         // A cubin needs no compiler in the driver, so it also loads on one older than the toolkit.
         .arch("sm_75")

@@ -10,7 +10,6 @@ use rtc_compiler::{Bundle, Compiler};
 const ARCHS: [&str; 5] = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90"];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    rtc_compiler::init_workers();
     println!("cargo::rerun-if-changed=src/kernels.rs");
     let compiler = Compiler::builder().record_bundle().build()?;
     for result in compiler.compile_all(ARCHS.map(kernels::scale)) {

@@ -3,7 +3,6 @@
 //! ```no_run
 //! // build.rs
 //! fn main() -> rtc_compiler::Result<()> {
-//!     rtc_compiler::init_workers();
 //!     rtc_compiler::build::Kernels::new("kernels")
 //!         .arch("sm_80")
 //!         .arch("sm_90")

@@ -97,7 +97,7 @@ impl fmt::Display for NotCached {
                 "{file} was replaced while this program was running. Restart it"
             ),
             Self::UncheckedLink => f.write_str(
-                "only a worker process sees every error of a link with such inputs. Call `init_workers` first in `main`",
+                "only a worker process sees every error of a link with such inputs. Leave workers on, and call `init_workers` first in `main` or set RTC_WORKER to an `rtc`",
             ),
             Self::DiskFailed { folder, cause } => write!(
                 f,

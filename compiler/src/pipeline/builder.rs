@@ -92,8 +92,8 @@ impl CompilerBuilder {
     /// The program to start as a worker: this release's `rtc`, or one that calls
     /// [`init_workers`](crate::init_workers).
     ///
-    /// The default is `RTC_WORKER`; or else this program, if it has called `init_workers`; or else an
-    /// `rtc` of this release on `PATH`; or else none.
+    /// The default is `RTC_WORKER`; or else this program, if it can serve; or else an `rtc` of
+    /// this release on `PATH`; or else none.
     pub fn worker_program(self, program: impl Into<PathBuf>) -> Self {
         Self {
             launcher: Some(Launcher::Program(program.into())),

@@ -99,7 +99,7 @@ impl Context {
                     .run(program, job, timeout, &self.ticket, cores)
             }
             _ if timeout.is_some() => Err(Error::input(
-                "a time limit needs worker processes. Call `init_workers` first in `main`.",
+                "a time limit needs worker processes. Leave them on, and call `init_workers` first in `main` or set RTC_WORKER to an `rtc`.",
             )),
             (None, Some(session)) => Ok(job.run(session, cores)),
             (None, None) => Ok(job.run(&self.pipeline.session(), cores)),

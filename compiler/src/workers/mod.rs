@@ -1,5 +1,8 @@
 //! The queue of jobs, and running them in worker processes.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+mod before_main;
 mod loans;
 mod pool;
 pub(crate) mod protocol;

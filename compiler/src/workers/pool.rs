@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use super::serve;
 use super::ticket::Ticket;
 use super::worker::{Attempt, Worker};
+use super::{protocol, serve};
 use crate::backends::cores::Cores;
 use crate::backends::{Job, Outcome};
 use crate::toolkit::libraries::Libraries;
@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 8;
 /// Which program serves as a worker.
 #[derive(Clone, Debug)]
 pub(crate) enum Launcher {
-    /// This one if it has called [`init_workers`](crate::init_workers), or else an `rtc` on `PATH`.
+    /// This one if it can, or else an `rtc` on `PATH`.
     Automatic,
     Program(PathBuf),
     InProcess,
@@ -31,16 +31,17 @@ pub(crate) enum Launcher {
 #[derive(Debug)]
 pub(crate) struct Pool {
     launcher: Launcher,
-    installed: OnceLock<Option<InstalledProgram>>,
+    found: OnceLock<Option<FoundProgram>>,
     /// The most recently used is last.
     idle: PerProcess<Mutex<Vec<Worker>>>,
     pub(crate) started: AtomicU64,
 }
 
-/// An `rtc` on `PATH` that answered as a worker.
+/// A program that nobody named as a worker, but that answered as one.
 #[derive(Debug)]
-struct InstalledProgram {
+struct FoundProgram {
     path: PathBuf,
+    argument: &'static str,
     /// Of the archives that are linked into it.
     fingerprints: Vec<String>,
 }
@@ -49,7 +50,7 @@ impl Pool {
     pub(crate) fn new(launcher: Launcher) -> Self {
         Self {
             launcher,
-            installed: OnceLock::new(),
+            found: OnceLock::new(),
             idle: PerProcess::new(),
             started: AtomicU64::new(0),
         }
@@ -65,9 +66,9 @@ impl Pool {
         match &self.launcher {
             Launcher::InProcess => Ok(None),
             Launcher::Program(program) => Ok(Some(program.clone())),
-            Launcher::Automatic => match serve::own_program() {
+            Launcher::Automatic => match serve::program_that_serves_in_main() {
                 Some(program) => Ok(Some(program)),
-                None => self.installed_program(libraries, ticket),
+                None => self.found_program(libraries, ticket),
             },
         }
     }
@@ -81,13 +82,17 @@ impl Pool {
         ticket: &Ticket,
         cores: &dyn Cores,
     ) -> Result<Outcome> {
+        let argument = match self.found.get() {
+            Some(Some(found)) if found.path == program => found.argument,
+            _ => protocol::ARGUMENT,
+        };
         let mut idle_worker = lock(self.idle.get()).pop();
         let mut failure = Error::new(ErrorKind::Crash, "no worker took the job");
         for _ in 0..ATTEMPTS {
             ticket.check()?;
             let started = match idle_worker.take() {
                 Some(worker) => Ok(worker),
-                None => self.start(program, Some(ticket)),
+                None => self.start(program, argument, Some(ticket)),
             };
             let mut worker = match started {
                 Ok(worker) => worker,
@@ -115,42 +120,71 @@ impl Pool {
         lock(self.idle.get()).clear();
     }
 
-    fn installed_program(
+    fn found_program(
         &self,
         libraries: &Libraries,
         ticket: Option<&Ticket>,
     ) -> Result<Option<PathBuf>> {
         // No job waits for another's search, since its own ticket could not stop that.
-        if self.installed.get().is_none() {
-            let found = self.find_installed(ticket);
+        if self.found.get().is_none() {
+            let found = self.find(ticket);
             if found.is_none()
                 && let Some(ticket) = ticket
             {
                 ticket.check()?;
             }
-            let _ = self.installed.set(found);
+            let _ = self.found.set(found);
         }
-        match self.installed.get() {
-            Some(Some(installed)) if libraries.are_served_by(&installed.fingerprints) => {
-                Ok(Some(installed.path.clone()))
+        match self.found.get() {
+            Some(Some(found)) if libraries.are_served_by(&found.fingerprints) => {
+                Ok(Some(found.path.clone()))
             }
             _ => Ok(None),
         }
     }
 
-    fn find_installed(&self, ticket: Option<&Ticket>) -> Option<InstalledProgram> {
+    /// Each candidate is tried, so a program that cannot be started again still compiles.
+    fn find(&self, ticket: Option<&Ticket>) -> Option<FoundProgram> {
+        if let Some(own) = serve::program_that_serves_before_main()
+            && let Some(found) = self.try_program(own, protocol::BEFORE_MAIN_ARGUMENT, ticket)
+        {
+            return Some(found);
+        }
         // A relative folder on `PATH` would run whatever the working directory holds.
-        let path = which::which_all_global("rtc")
+        let installed = which::which_all_global("rtc")
             .ok()?
             .find(|path| path.is_absolute())?;
-        let worker = self.start(&path, ticket).ok()?;
-        let fingerprints = worker.fingerprints.clone();
-        lock(self.idle.get()).push(worker);
-        Some(InstalledProgram { path, fingerprints })
+        self.try_program(installed, protocol::ARGUMENT, ticket)
     }
 
-    fn start(&self, program: &Path, ticket: Option<&Ticket>) -> Result<Worker> {
+    fn try_program(
+        &self,
+        path: PathBuf,
+        argument: &'static str,
+        ticket: Option<&Ticket>,
+    ) -> Option<FoundProgram> {
+        for _ in 0..ATTEMPTS {
+            if ticket.is_some_and(|ticket| ticket.check().is_err()) {
+                break;
+            }
+            let worker = match self.start(&path, argument, ticket) {
+                Ok(worker) => worker,
+                Err(error) if error.kind == ErrorKind::Crash => continue,
+                Err(_) => break,
+            };
+            let fingerprints = worker.fingerprints.clone();
+            lock(self.idle.get()).push(worker);
+            return Some(FoundProgram {
+                path,
+                argument,
+                fingerprints,
+            });
+        }
+        None
+    }
+
+    fn start(&self, program: &Path, argument: &str, ticket: Option<&Ticket>) -> Result<Worker> {
         self.started.fetch_add(1, Ordering::Relaxed);
-        Worker::start(program, ticket)
+        Worker::start(program, argument, ticket)
     }
 }

@@ -20,7 +20,10 @@ use crate::util::checksum::{self, Magic};
 use crate::util::hash::{Digest, hex};
 use crate::{Error, ErrorKind};
 
+/// Asks `init_workers` to serve.
 pub(super) const ARGUMENT: &str = "--rtc-worker";
+/// Asks the constructor to serve. It is given only to the running program.
+pub(super) const BEFORE_MAIN_ARGUMENT: &str = "--rtc-worker-before-main";
 pub(super) const MARKER_VARIABLE: &str = "RTC_WORKER_MARKER";
 pub(super) const SCRATCH_VARIABLE: &str = "RTC_WORKER_SCRATCH";
 

@@ -26,9 +26,19 @@ const RESIDENT_LIMIT_KIB: u64 = 1536 << 10;
 /// recursion in a library would then take all the memory there is.
 const STACK_BYTES: usize = 64 << 20;
 
-static CAN_SERVE: AtomicBool = AtomicBool::new(false);
+/// This path stays right when an upgrade replaces or removes the file. An emulator answers it with
+/// the emulated program, where the process's own number would give the emulator.
+pub(super) const RUNNING_PROGRAM: &str = "/proc/self/exe";
 
-/// Lets this program serve as its own worker. Call it first in `main`.
+static SERVES_IN_MAIN: AtomicBool = AtomicBool::new(false);
+
+/// Lets this program serve as its own worker where it cannot do so unasked. Call it first in `main`,
+/// and never from a library.
+///
+/// On Linux with glibc, a program that has this crate in its executable needs no call. Its workers
+/// start from a constructor, and never reach `main`. The call is needed on other platforms, if this
+/// crate is in a shared library of the program's, if the program is set-uid or has file capabilities,
+/// and if its global allocator works only after a constructor has run.
 ///
 /// ```no_run
 /// fn main() -> rtc_compiler::Result<()> {
@@ -38,39 +48,58 @@ static CAN_SERVE: AtomicBool = AtomicBool::new(false);
 /// }
 /// ```
 ///
-/// A [`Compiler`](crate::Compiler) then starts the program again, with the one argument
+/// After the call, a [`Compiler`](crate::Compiler) starts the program again with the one argument
 /// `--rtc-worker`, and in that process this function does the compiling and never returns. Anything
 /// before it in `main` runs in each worker too.
 pub fn init_workers() {
     if env::args_os()
         .nth(1)
         .is_some_and(|argument| argument == protocol::ARGUMENT)
-        && let Ok(marker) = env::var(protocol::MARKER_VARIABLE)
-        && let Some(scratch) = env::var_os(protocol::SCRATCH_VARIABLE)
     {
-        serve(&marker, scratch.as_ref());
+        serve_if_configured();
     }
-    CAN_SERVE.store(true, Ordering::Relaxed);
+    SERVES_IN_MAIN.store(true, Ordering::Relaxed);
 }
 
-pub(super) fn own_program() -> Option<PathBuf> {
-    if !CAN_SERVE.load(Ordering::Relaxed) {
+/// This program, if it has called [`init_workers`].
+pub(super) fn program_that_serves_in_main() -> Option<PathBuf> {
+    if !SERVES_IN_MAIN.load(Ordering::Relaxed) {
         return None;
     }
-    // This path stays right when an upgrade replaces or removes the file. An emulator answers it with
-    // the emulated program, where the process's own number would give the emulator.
-    let running = Path::new("/proc/self/exe");
+    let running = Path::new(RUNNING_PROGRAM);
     if cfg!(target_os = "linux") && running.exists() {
         return Some(running.to_owned());
     }
     env::current_exe().ok()
 }
 
+/// This program, if its constructor can serve.
+pub(super) fn program_that_serves_before_main() -> Option<PathBuf> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if super::before_main::can_serve() {
+        return Some(RUNNING_PROGRAM.into());
+    }
+    None
+}
+
+/// Returns only if the variables that a parent sets are missing. A worker's own children inherit them,
+/// so the caller checks the argument first.
+pub(super) fn serve_if_configured() {
+    if let Ok(marker) = env::var(protocol::MARKER_VARIABLE)
+        && let Some(scratch) = env::var_os(protocol::SCRATCH_VARIABLE)
+    {
+        serve(&marker, scratch.as_ref());
+    }
+}
+
 fn serve(marker: &str, scratch: &Path) -> ! {
     #[cfg(unix)]
     reset_inherited_settings();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    keep_freed_memory();
+    {
+        keep_freed_memory();
+        skip_destructors_on_exit();
+    }
     let (order_sender, orders) = mpsc::channel();
     let (loan_sender, loans) = mpsc::channel();
     thread::scope(|scope| {
@@ -172,6 +201,35 @@ fn reset_inherited_settings() {
     // An OpenCL driver waits for the linker that it starts, which fails while this signal is ignored.
     // SAFETY: the default action runs none of this program's code.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+
+    // A write to a parent that has ended must fail, so that the worker lives to remove its folder. Rust
+    // arranges that only on the way to `main`.
+    // SAFETY: an ignored signal runs none of this program's code.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+}
+
+/// Some inputs make a library call `exit`. That would run the host's destructors, though its constructors
+/// may not have run.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+fn skip_destructors_on_exit() {
+    use std::ffi::{c_int, c_void};
+    use std::ptr;
+
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+
+    extern "C" fn exit_at_once(status: c_int, _: *mut c_void) {
+        // SAFETY: null means every open stream, and nothing runs after `_exit`.
+        unsafe {
+            libc::fflush(ptr::null_mut());
+            libc::_exit(status)
+        }
+    }
+
+    // SAFETY: the handler ignores its argument.
+    unsafe { on_exit(exit_at_once, ptr::null_mut()) };
 }
 
 /// glibc would give some 10 MB back to the system after each compile, and faulting those pages in again

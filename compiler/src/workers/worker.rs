@@ -52,8 +52,8 @@ struct Answer {
 }
 
 impl Worker {
-    pub(super) fn start(program: &Path, ticket: Option<&Ticket>) -> Result<Self> {
-        let mut worker = match Self::spawn(program) {
+    pub(super) fn start(program: &Path, argument: &str, ticket: Option<&Ticket>) -> Result<Self> {
+        let mut worker = match Self::spawn(program, argument) {
             Ok(worker) => worker,
             Err(cause) => return Err(unusable(program, &cause.to_string()).with_source(cause)),
         };
@@ -88,7 +88,7 @@ impl Worker {
     ) -> Attempt {
         if !job.libraries.are_served_by(&self.fingerprints) {
             let message = "the worker program lacks the CUDA libraries that are linked into this one. \
-                           Call `init_workers` first in `main` instead.";
+                           Name no worker program, so that this one serves.";
             let outcome = Outcome::of_error(Error::new(ErrorKind::Unavailable, message));
             return Attempt::Answered(Box::new(outcome));
         }
@@ -156,14 +156,14 @@ impl Worker {
         }
     }
 
-    fn spawn(program: &Path) -> io::Result<Self> {
+    fn spawn(program: &Path, argument: &str) -> io::Result<Self> {
         let marker = random_word();
         let scratch = Scratch::unused_path();
         let (input, stdin) = channel()?;
         let (output, stdout) = io::pipe()?;
         let mut command = Command::new(program);
         command
-            .arg(protocol::ARGUMENT)
+            .arg(argument)
             .env(protocol::MARKER_VARIABLE, &marker)
             .env(protocol::SCRATCH_VARIABLE, &scratch)
             .stdin(stdin)
@@ -346,7 +346,7 @@ mod tests {
         fs::write(&program, script).unwrap();
         fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
 
-        let error = Worker::start(&program, None).unwrap_err();
+        let error = Worker::start(&program, protocol::ARGUMENT, None).unwrap_err();
         assert!(error.message.contains("it is not release"), "{error}");
     }
 }

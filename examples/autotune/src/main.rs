@@ -19,7 +19,6 @@ const SHARED_BYTES_PER_SM: u64 = 64 << 10;
 const FEWEST_BLOCKS_PER_SM: u32 = 2;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    rtc_compiler::init_workers();
     let arch = std::env::args().nth(1);
     let variants = compile(arch.as_deref().unwrap_or("native"))?;
 

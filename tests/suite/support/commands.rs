@@ -42,9 +42,13 @@ pub fn is_child() -> bool {
 
 /// The running test, alone in a new process.
 pub fn this_test_again() -> Command {
+    this_test_through(Command::new(env::current_exe().unwrap()))
+}
+
+/// The same, where `command` is another way to start this program.
+pub fn this_test_through(mut command: Command) -> Command {
     let test_thread = thread::current();
     let test_name = test_thread.name().unwrap();
-    let mut command = Command::new(env::current_exe().unwrap());
     command.args([test_name, "--exact", "--include-ignored", "--nocapture"]);
     command.env(CHILD, "1");
     command

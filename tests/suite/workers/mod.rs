@@ -1,12 +1,14 @@
 //! Worker processes.
 
+mod before_main;
+
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::{self, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use rtc_compiler::{Compiler, Emit, ErrorKind, Link, Nvvm};
+use rtc_compiler::{Compiler, CompilerBuilder, Emit, ErrorKind, Link, Nvvm};
 use rustix::process::Signal;
 
 use crate::support::*;
@@ -109,10 +111,13 @@ fn ir_that_ends_the_process_ends_only_a_worker() {
 #[test]
 fn what_is_printed_only_on_stderr_becomes_an_error() {
     // The duplicate poisons nvJitLink in the process that links it.
-    alone(|_| (), link_a_duplicate_that_only_stderr_tells_of);
+    alone(
+        |_| (),
+        || link_a_duplicate_that_only_stderr_tells_of(with_workers()),
+    );
 }
 
-fn link_a_duplicate_that_only_stderr_tells_of() {
+fn link_a_duplicate_that_only_stderr_tells_of(with_workers: CompilerBuilder) {
     let compiler = uncached();
     // Symbols inside an object with several fatbins cannot be checked beforehand.
     let request = sample("callee.cu").relocatable(true).emit(Emit::Fatbin);
@@ -143,7 +148,7 @@ fn link_a_duplicate_that_only_stderr_tells_of() {
     // compiler with workers.
     let _ = without_workers.compile(&twice);
     drop(without_workers);
-    let one_worker = with_workers()
+    let one_worker = with_workers
         .jobs(1)
         .cache_dir(folder.path("cache"))
         .build()
@@ -177,11 +182,7 @@ fn workers_end_with_a_parent_that_is_killed() {
 
 #[test]
 fn an_installed_rtc_serves_and_an_impostor_does_not() {
-    let folder = Folder::new();
-    let with_empty_path = |command: &mut Command| {
-        command.env("PATH", folder.root()).env_remove("RTC_WORKER");
-    };
-    alone(with_empty_path, || {
+    through_the_loader(|| {
         let path = PathBuf::from(env::var_os("PATH").unwrap());
         let installed = path.join("rtc");
         assert!(!a_new_compiler_uses_workers());
@@ -190,7 +191,7 @@ fn an_installed_rtc_serves_and_an_impostor_does_not() {
         assert!(!a_new_compiler_uses_workers());
 
         fs::remove_file(&installed).unwrap();
-        symlink(rtc_program(), &installed).unwrap();
+        symlink(env::var_os(RTC_PROGRAM).unwrap(), &installed).unwrap();
         assert!(a_new_compiler_uses_workers());
 
         let named = Compiler::builder()
@@ -201,6 +202,27 @@ fn an_installed_rtc_serves_and_an_impostor_does_not() {
         let result = named.compile(storing("", 5));
         fails_with(result, &["/bin/echo", "init_workers"]);
     });
+}
+
+/// `rtc_program` starts from the running file, which is the loader in such a process.
+const RTC_PROGRAM: &str = "RTC_TEST_RTC_PROGRAM";
+
+/// Runs `body` in a process that cannot be its own worker, with an empty folder as its `PATH`.
+#[track_caller]
+fn through_the_loader(body: impl FnOnce()) {
+    let folder = Folder::new();
+    let set_up = |command: &mut Command| {
+        let mappings = fs::read_to_string("/proc/self/maps").unwrap();
+        let loader = mappings
+            .split_whitespace()
+            .find(|word| word.contains("/ld-"));
+        let mut loader = Command::new(loader.unwrap());
+        loader.arg(env::current_exe().unwrap());
+        *command = this_test_through(loader);
+        command.env("PATH", folder.root()).env_remove("RTC_WORKER");
+        command.env(RTC_PROGRAM, rtc_program());
+    };
+    alone(set_up, body);
 }
 
 #[track_caller]
@@ -323,11 +345,7 @@ fn a_worker_that_never_reads_its_order_is_stopped() {
 
 #[test]
 fn an_installed_rtc_that_never_greets_is_stopped() {
-    let bin = Folder::new();
-    let with_empty_path = |command: &mut Command| {
-        command.env("PATH", bin.root()).env_remove("RTC_WORKER");
-    };
-    alone(with_empty_path, || {
+    through_the_loader(|| {
         let folder = Folder::new();
         let installed = PathBuf::from(env::var_os("PATH").unwrap()).join("rtc");
         symlink(stalling_worker(&folder, ""), installed).unwrap();
