@@ -1,82 +1,96 @@
-//! Many requests at once. Our times start with an empty cache and no worker.
+//! Many files at once, with every core busy, against bare NVRTC in a process for each core.
 
 use std::fs;
-use std::process::Command;
 use std::time::Duration;
 
-use gpu_rtc_tests::{rtc_program, source};
-use rtc_compiler::{Compiler, CompilerBuilder, Cuda, Output};
+use gpu_rtc_tests::{dfdx, source};
 
+use crate::code::check_same_code;
+use crate::figures::{print_gain, rounds};
+use crate::interface::{INTERFACES, Project};
+use crate::ports::{Port, candle_folder, candle_text};
 use crate::processes::{Program, side_by_side};
-use crate::{
-    ARCH, assert_same_code, cold, machine_code, median_time, print_gain, timed, worker_peaks,
-};
+use crate::{cores, is_chosen};
 
-fn batch(builder: CompilerBuilder, requests: &[Cuda]) -> (Duration, Vec<Output>) {
-    let (compiler, _cache) = cold(builder);
-    let (time, results) = timed(|| compiler.compile_all(requests));
-    println!(
-        "  {} precompiled headers reused; workers' peaks in MiB: {:?}",
-        compiler.stats().pch_reuses,
-        worker_peaks()
-    );
-    let outputs = results.into_iter().map(Result::unwrap).collect();
-    (time, outputs)
+pub const NAME: &str = "busy";
+
+#[derive(Default)]
+struct Times {
+    cold: Vec<Duration>,
+    warm: Vec<Duration>,
 }
 
-pub fn dfdx() {
-    let (files, headers) = gpu_rtc_tests::dfdx();
-    let requests: Vec<_> = files
-        .iter()
-        .map(|file| Cuda::file(file).include_dir(&headers).arch(ARCH))
-        .collect();
-    let one_thread = Compiler::builder()
-        .no_workers()
-        .jobs(1)
-        .no_precompiled_headers();
-    let (peer, expected) = batch(one_thread, &requests);
-    let (ours, outputs) = batch(Compiler::builder(), &requests);
-    for (output, expected) in outputs.iter().zip(&expected) {
-        assert_same_code(output.image(), expected.image());
+pub fn busy() {
+    if is_chosen(NAME, "dfdx") {
+        files_of_dfdx();
     }
-    print_gain("the 49 dfdx files against one thread", ours, peer);
+    if is_chosen(NAME, "candle") {
+        files_of_candle();
+    }
+    if is_chosen(NAME, "cub") {
+        files_over_cub();
+    }
 }
 
-pub fn command() {
-    let folder = tempfile::tempdir().unwrap();
+/// These have too few kernels to be split.
+fn files_of_dfdx() {
+    let (paths, headers) = dfdx();
+    let texts = Vec::from_iter(paths.iter().map(|path| fs::read_to_string(path).unwrap()));
+    compare("dfdx's files", Some(&Port::new(headers)), &texts);
+}
+
+/// These are split. Each core gets a copy of each, so the peer too keeps every core busy to the end.
+fn files_of_candle() {
+    let mut texts = Vec::new();
+    for stem in ["reduce", "conv", "cast"] {
+        let text = candle_text(stem);
+        for copy in 0..cores() {
+            // Code is looked up by its tokens, so copies that were alike would be compiled once.
+            texts.push(format!("typedef int copy_{copy};\n{text}"));
+        }
+    }
+    let port = Port::new(candle_folder());
+    compare("copies of candle's files", Some(&port), &texts);
+}
+
+fn files_over_cub() {
     let template = source("block_sum.cu");
-    let mut paths = Vec::new();
-    let mut programs = Vec::new();
+    let mut texts = Vec::new();
     for items in 1..=12 {
-        let path = folder.path().join(format!("k{items}.cu"));
-        let text = format!(
+        texts.push(format!(
             "{template}template __global__ void block_sum<128, {items}>(const float*, float*);\n"
-        );
-        fs::write(&path, &text).unwrap();
-        paths.push(path);
-        programs.push(Program::new(&text));
+        ));
     }
+    compare("files over CUB", None, &texts);
+}
 
-    let mut rtc = Command::new(rtc_program());
-    rtc.args(["compile", "--arch", ARCH])
-        .args(&paths)
-        .current_dir(&folder)
-        .env("RTC_CACHE_DIR", folder.path().join("cache"));
-    let mut run = || {
-        let output = rtc.output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-    };
-    let (cold, ()) = timed(&mut run);
-    let warm = median_time(11, run);
-
-    let jobs = Compiler::new().unwrap().jobs();
-    let (peer, cubins) = side_by_side(&programs, jobs);
-    for path in &paths {
-        let ours = fs::read(path.with_extension("cubin")).unwrap();
-        let is_same = |theirs: &Vec<u8>| machine_code(theirs) == machine_code(&ours);
-        assert!(cubins.iter().any(is_same), "the outputs differ");
+fn compare(name: &str, port: Option<&Port>, texts: &[String]) {
+    let mut programs = Vec::new();
+    for text in texts {
+        programs.push(match port {
+            Some(port) => port.program(text),
+            None => Program::new(text),
+        });
     }
-    let case = format!("rtc compile of 12 CUB files against bare NVRTC in {jobs} processes");
-    print_gain(&format!("{case}, cold"), cold, peer);
-    print_gain(&format!("{case}, warm"), warm, peer);
+    let mut peer = Vec::new();
+    let mut all_times: [Times; 2] = Default::default();
+    for _ in 0..rounds() {
+        let (time, theirs) = side_by_side(&programs, cores());
+        peer.push(time);
+        for (interface, times) in INTERFACES.into_iter().zip(&mut all_times) {
+            let project = Project::new(interface, port);
+            let (time, cubins) = project.compile_all(texts);
+            times.cold.push(time);
+            for (ours, theirs) in cubins.iter().zip(&theirs) {
+                check_same_code(ours, theirs);
+            }
+            let (time, _) = project.compile_all(texts);
+            times.warm.push(time);
+        }
+    }
+    for (interface, times) in INTERFACES.iter().zip(&all_times) {
+        let case = format!("{name} ({}), {interface:?}", texts.len());
+        print_gain(&format!("{case}, cold"), &times.cold, &peer);
+        print_gain(&format!("{case}, warm"), &times.warm, &peer);
+    }
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 use gpu_rtc_tests::source;
 use rtc_compiler::{Compiler, Cuda};
 
-use crate::single::{BLOCK_SUM, peer_time};
-use crate::{ARCH, cold, median, peers, print_gain, timed};
+use crate::figures::{print_gain, timed};
+use crate::single::{BLOCK_SUM, peer_times};
+use crate::{ARCH, cold, peers};
 
 pub const CHILD: &str = "first-hit-child";
 const CUB_SAMPLE: &str = "block_sum.cu";
@@ -52,7 +53,7 @@ fn request(sample: &str) -> Cuda {
 fn compare(sample: &str, peer: impl Fn() -> Vec<u8>) {
     let (compiler, cache) = cold(Compiler::builder());
     let output = compiler.compile(request(sample)).unwrap();
-    let peer = peer_time(5, output.image(), peer);
+    let peer = peer_times(5, output.image(), peer);
     let mut times = Vec::new();
     for _ in 0..31 {
         let child = Command::new(std::env::current_exe().unwrap())
@@ -65,5 +66,5 @@ fn compare(sample: &str, peer: impl Fn() -> Vec<u8>) {
         times.push(Duration::from_micros(microseconds.parse().unwrap()));
     }
     let case = format!("the first hit in a new process, {sample}");
-    print_gain(&case, median(times), peer);
+    print_gain(&case, &times, &peer);
 }

@@ -7,7 +7,8 @@ use gpu_rtc_tests::minio::Minio;
 use gpu_rtc_tests::{cutlass, files_under, rtc_program, source};
 use serde_json::Value;
 
-use crate::{ARCH, median, print_gain, timed};
+use crate::ARCH;
+use crate::figures::{print_gain, timed};
 
 const FOLLOWERS: usize = 31;
 const ROUNDS_ALONE: usize = 5;
@@ -96,7 +97,7 @@ pub fn tile_gemm() {
     }
     print_gain(
         "one process alone, a remote hit against that compile",
-        median(times),
-        compile_time,
+        &times,
+        &[compile_time],
     );
 }

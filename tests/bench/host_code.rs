@@ -1,20 +1,15 @@
 //! Files with launchers, against nvcc.
 
-use std::env;
-
 use gpu_rtc_tests::{ggml, nvcc};
-use object::{Object, ObjectSection};
 use rtc_compiler::Compiler;
 
-use crate::{ARCH, cold, timed};
+use crate::code::kernel_names;
+use crate::figures::timed;
+use crate::{ARCH, cold, peers};
 
 /// Both sides compile every kernel that a file launches. Our time includes starting a worker.
 pub fn ggml_files() {
-    if env::var_os(nvcc::VARIABLE).is_none() {
-        println!(
-            "host-code was not run: it needs nvcc's path in {}",
-            nvcc::VARIABLE
-        );
+    if !peers::has_nvcc("host-code") {
         return;
     }
     let mut ratios = Vec::new();
@@ -22,8 +17,7 @@ pub fn ggml_files() {
         let mut options = file.options.clone();
         options.extend(["-cubin".to_owned(), format!("-arch={ARCH}")]);
         let (peer, theirs) = timed(|| nvcc::compile(&file.path, &options).unwrap());
-        let mut expected = kernel_names(&theirs);
-        expected.retain(|name| !nvcc::is_librarys(name));
+        let expected = kernel_names(&theirs);
         if expected.is_empty() {
             continue;
         }
@@ -41,16 +35,4 @@ pub fn ggml_files() {
         ratios[ratios.len() / 2],
         ratios[ratios.len() - 1]
     );
-}
-
-/// Only a kernel has a constant bank for its parameters.
-fn kernel_names(cubin: &[u8]) -> Vec<String> {
-    let file = object::File::parse(cubin).unwrap();
-    let mut symbols = Vec::new();
-    for section in file.sections() {
-        symbols.extend(section.name().unwrap().strip_prefix(".nv.constant0."));
-    }
-    let mut names = nvcc::demangled(&symbols);
-    names.sort();
-    names
 }

@@ -1,26 +1,37 @@
 //! The benchmark: this project beside cudarc and the bare C calls, in one run.
 //!
 //! `cargo bench --bench bench` runs every case, and `-- NAME…` those whose names contain one of the
-//! words. Each case checks that both sides made the same machine code. The case `fleet` takes
-//! `--features remote`, and MinIO's server in `RTC_TEST_MINIO`.
+//! words. A word such as `big-files/cast` runs one file or set of a case. Each case checks that both
+//! sides made the same machine code.
+//!
+//! | Variable | Meaning |
+//! | --- | --- |
+//! | `RTC_BENCH_ROUNDS` | how often a slow case is measured; 3 by default |
+//! | `RTC_BENCH_PLAIN_PEERS` | if set, bare NVRTC gets neither ptxas's threads nor libcu++'s lower limit for unrolling |
+//! | `RTC_TEST_NVCC` | nvcc, for `build-script` and `host-code` |
+//! | `RTC_TEST_MINIO` | MinIO's server, for `fleet`, which also takes `--features remote` |
 
+mod archs;
 mod batches;
+mod big_files;
+mod build_script;
+mod code;
+mod figures;
 mod first_hit;
 #[cfg(feature = "remote")]
 mod fleet;
 mod front_end;
 mod host_code;
+mod interface;
 mod peers;
+mod ports;
 mod processes;
 mod scale;
 mod single;
 mod sweeps;
 mod urgent;
 
-use std::time::{Duration, Instant};
-
 use gpu_rtc_tests::{children_of, process_status};
-use object::{Object, ObjectSection};
 use rtc_compiler::{Compiler, CompilerBuilder};
 
 const ARCH: &str = "sm_90";
@@ -34,8 +45,11 @@ const CASES: &[(&str, fn())] = &[
     ("hit", single::hit),
     ("new-process-cub", first_hit::cub),
     ("new-process-cutlass", first_hit::cutlass),
-    ("dfdx", batches::dfdx),
-    ("command", batches::command),
+    (big_files::NAME, big_files::of_candle),
+    (archs::NAME, archs::of_candle),
+    (build_script::NAME, build_script::of_candle),
+    (batches::NAME, batches::busy),
+    ("sweep-command", sweeps::block_sum_through_command),
     ("sweep-cub", sweeps::block_sum),
     ("sweep-cutlass", sweeps::tile_gemm),
     ("sweep-macro-cub", sweeps::macro_over_cub),
@@ -50,10 +64,7 @@ const CASES: &[(&str, fn())] = &[
 
 fn main() {
     rtc_compiler::init_workers();
-    let words: Vec<_> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'))
-        .collect();
+    let words = words();
     if let [first, sample] = &words[..]
         && first == first_hit::CHILD
     {
@@ -64,6 +75,12 @@ fn main() {
         && first == processes::CHILD
     {
         processes::compile(plan.as_ref());
+        return;
+    }
+    if let [first, files @ ..] = &words[..]
+        && first == build_script::CHILD
+    {
+        build_script::script(files);
         return;
     }
     if let Some(status) = peers::rerun_with_our_toolkit() {
@@ -78,59 +95,45 @@ fn main() {
         compiler.jobs()
     );
     for (name, case) in CASES {
-        if words.is_empty() || words.iter().any(|word| name.contains(word)) {
+        let is_named = words.iter().any(|word| name.contains(word));
+        if words.is_empty() || is_named || !words_after(name).is_empty() {
             case();
         }
     }
+    assert!(!code::has_failed(), "a check failed: see above");
+}
+
+fn words() -> Vec<String> {
+    let arguments = std::env::args().skip(1);
+    arguments.filter(|word| !word.starts_with('-')).collect()
+}
+
+/// The parts that the command line names as `case/part`.
+fn words_after(case: &str) -> Vec<String> {
+    let mut parts = Vec::new();
+    for word in words() {
+        if let Some((name, part)) = word.split_once('/')
+            && name == case
+        {
+            parts.push(part.to_owned());
+        }
+    }
+    parts
+}
+
+fn is_chosen(case: &str, part: &str) -> bool {
+    let chosen = words_after(case);
+    chosen.is_empty() || chosen.iter().any(|word| word == part)
+}
+
+fn cores() -> usize {
+    Compiler::new().unwrap().jobs()
 }
 
 /// A compiler with an empty cache, which lasts as long as the folder does.
 fn cold(builder: CompilerBuilder) -> (Compiler, tempfile::TempDir) {
     let cache = tempfile::tempdir().unwrap();
     (builder.cache_dir(cache.path()).build().unwrap(), cache)
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
-    let start = Instant::now();
-    let result = work();
-    (start.elapsed(), result)
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
-
-fn median_time<T>(rounds: usize, mut work: impl FnMut() -> T) -> Duration {
-    let mut times = Vec::new();
-    for _ in 0..rounds {
-        let (time, _) = timed(&mut work);
-        times.push(time);
-    }
-    median(times)
-}
-
-/// Symbols hold file names and random numbers, so only the machine code is compared.
-#[track_caller]
-fn assert_same_code(ours: &[u8], theirs: &[u8]) {
-    let our_code = machine_code(ours);
-    let their_code = machine_code(theirs);
-    assert!(!our_code.is_empty(), "the output has no code");
-    // `assert_eq!` would print every byte of both.
-    assert!(our_code == their_code, "the outputs differ");
-}
-
-/// The code of each of a cubin's functions, sorted.
-fn machine_code(cubin: &[u8]) -> Vec<&[u8]> {
-    let file = object::File::parse(cubin).unwrap();
-    let mut code = Vec::new();
-    for section in file.sections() {
-        if section.name().unwrap().starts_with(".text.") {
-            code.push(section.data().unwrap());
-        }
-    }
-    code.sort();
-    code
 }
 
 /// The most memory that each of this process's workers has used, in MiB.
@@ -142,18 +145,4 @@ fn worker_peaks() -> Vec<u64> {
         }
     }
     peaks
-}
-
-fn print_cost(case: &str, ours: Duration, peer: Duration) {
-    println!(
-        "{case}: {ours:.2?} against {peer:.2?}, {:.3}x the time",
-        ours.div_duration_f64(peer)
-    );
-}
-
-fn print_gain(case: &str, ours: Duration, peer: Duration) {
-    println!(
-        "{case}: {ours:.2?} against {peer:.2?}, {:.2}x faster",
-        peer.div_duration_f64(ours)
-    );
 }

@@ -10,7 +10,7 @@ use rtc::Version;
 use rtc::loader::{Component, Toolkit};
 use rtc::nvrtc::{Nvrtc, sys};
 
-use crate::ARCH;
+use crate::{ARCH, cores};
 
 /// cudarc finds NVRTC by name, so start again with a library path that leads to our toolkit's.
 /// NVIDIA's own cache is turned off, so that no run profits from an earlier one.
@@ -40,12 +40,21 @@ fn toolkit() -> Toolkit {
     compiler.toolkit().unwrap().clone()
 }
 
-/// What a user of bare NVRTC has to pass to get what we give by default.
-pub static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let mut options = vec![format!("-arch={ARCH}"), "-std=c++17".to_owned()];
+pub static RELEASE: LazyLock<Version> = LazyLock::new(|| Nvrtc::new().unwrap().version().unwrap());
+
+/// What a user of bare NVRTC has to pass, and what makes it faster with the same machine code.
+static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let mut options = vec![
+        format!("-arch={ARCH}"),
+        "-std=c++17".to_owned(),
+        "-w".to_owned(),
+    ];
     // Otherwise NVRTC initialises the driver, for a cache that is turned off.
-    if Nvrtc::new().unwrap().version().unwrap() >= Version::new(12, 9) {
+    if *RELEASE >= Version::new(12, 9) {
         options.push("-no-cache".to_owned());
+    }
+    if !are_plain() {
+        options.push("-D_CCCL_META_UNROLL_LIMIT=10".to_owned());
     }
     for folder in toolkit().include_dirs() {
         options.push(format!("-I{}", folder.display()));
@@ -53,9 +62,47 @@ pub static OPTIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
     options
 });
 
+/// Whether the peers go without the two options that NVRTC's own manual does not list.
+fn are_plain() -> bool {
+    env::var_os("RTC_BENCH_PLAIN_PEERS").is_some()
+}
+
+/// The best options for `source`.
+pub fn options_for(source: &str) -> Vec<String> {
+    let mut options = OPTIONS.clone();
+    // These libraries need the runtime's declarations, which the option leaves out.
+    let needs_runtime = ["<cub/", "<cute/", "<cutlass/"]
+        .iter()
+        .any(|folder| source.contains(folder));
+    if *RELEASE >= Version::new(12, 4) && !needs_runtime {
+        options.push("--minimal".to_owned());
+    }
+    options
+}
+
+/// For a peer that has every core to itself. NVRTC's own `--split-compile` would change the machine code.
+pub fn threads_for_ptxas() -> Option<String> {
+    if are_plain() || *RELEASE < Version::new(12, 8) {
+        return None;
+    }
+    Some(format!("-Xptxas=--split-compile={}", cores()))
+}
+
+/// Says so if `case` cannot run.
+pub fn has_nvcc(case: &str) -> bool {
+    let variable = gpu_rtc_tests::nvcc::VARIABLE;
+    let is_set = env::var_os(variable).is_some();
+    if !is_set {
+        println!("{case} was not run: it needs nvcc's path in {variable}");
+    }
+    is_set
+}
+
 /// A cubin through cudarc. Its safe layer gives only PTX, so this uses the one beneath.
 pub fn cudarc(source: &str, expressions: &[String], further_options: &[String]) -> Vec<u8> {
-    cudarc_with(source, expressions, &[&OPTIONS, further_options].concat())
+    let mut options = options_for(source);
+    options.extend_from_slice(further_options);
+    cudarc_with(source, expressions, &options)
 }
 
 /// The same, with no options but these.
@@ -89,11 +136,11 @@ pub fn cudarc_with(source: &str, expressions: &[String], options: &[String]) -> 
 
 /// A cubin through the C calls of `nvrtc-sys`.
 pub fn bare(source: &str) -> Vec<u8> {
-    let source = CString::new(source).unwrap();
-    let options: Vec<_> = OPTIONS
-        .iter()
-        .map(|option| CString::new(option.as_str()).unwrap())
+    let options: Vec<_> = options_for(source)
+        .into_iter()
+        .map(|option| CString::new(option).unwrap())
         .collect();
+    let source = CString::new(source).unwrap();
     let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
     let mut program = ptr::null_mut();
     let mut size = 0;

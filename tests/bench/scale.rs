@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use gpu_rtc_tests::{files_under, process_status};
 use rtc_compiler::{Compiler, Cuda, Sweep};
 
-use crate::{cold, median, median_time, print_cost, timed, worker_peaks};
+use crate::figures::{print_cost, timed, times_of};
+use crate::{cold, worker_peaks};
 
 pub fn of_requests() {
     many_requests();
@@ -65,7 +66,7 @@ impl Progress {
         let early = checkpoints[5].time - checkpoints[1].time;
         let late = checkpoints[9].time - checkpoints[5].time;
         let case = format!("the last 4,000 of 10,000 {what} against the 4,000 before");
-        print_cost(&case, late, early);
+        print_cost(&case, &[late], &[early]);
     }
 }
 
@@ -107,8 +108,8 @@ pub fn of_variants() {
     }
     print_cost(
         "a variant among 10,000 against one among 2,000",
-        times[1],
-        times[0],
+        &[times[1]],
+        &[times[0]],
     );
 }
 
@@ -150,8 +151,8 @@ fn compare_caches(
     }
     print_cost(
         &format!("{case} among 100,000 entries against one among 200"),
-        median(full),
-        median(empty),
+        &full,
+        &empty,
     );
 }
 
@@ -192,16 +193,16 @@ fn with_many_headers(count: usize) -> Cuda {
     request
 }
 
-/// The median time of a hit. Also prints how much memory the hits took.
-fn measure_hits(compiler: &Compiler, request: Cuda) -> Duration {
+/// The times of five hits. Also prints how much memory the hits took.
+fn measure_hits(compiler: &Compiler, request: Cuda) -> Vec<Duration> {
     compiler.compile(&request).unwrap();
     // Writing 5 here resets the peak, which is then that of the hits alone.
     let _ = fs::write("/proc/self/clear_refs", "5");
     let before = mebibytes("VmRSS");
-    let time = median_time(5, || compiler.compile(&request).unwrap());
+    let times = times_of(5, || compiler.compile(&request).unwrap());
     let growth = mebibytes("VmHWM").saturating_sub(before);
     println!("  peak memory grew by {growth} MiB");
-    time
+    times
 }
 
 /// A hit is all our own work: reading and hashing.
@@ -213,8 +214,8 @@ fn large_inputs() {
         ("a source of 30 MB against 3 MB", sources),
         ("5,000 headers against 500", headers),
     ] {
-        let large_time = measure_hits(&compiler, large);
-        let small_time = measure_hits(&compiler, small);
-        print_cost(&format!("a hit for {case}"), large_time, small_time);
+        let large_times = measure_hits(&compiler, large);
+        let small_times = measure_hits(&compiler, small);
+        print_cost(&format!("a hit for {case}"), &large_times, &small_times);
     }
 }

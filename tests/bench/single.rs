@@ -6,25 +6,25 @@ use gpu_rtc_tests::source;
 use rtc::nvrtc::{Nvrtc, Program};
 use rtc_compiler::{Compiler, Cuda};
 
-use crate::{
-    ARCH, assert_same_code, cold, median, median_time, peers, print_cost, print_gain, timed,
-};
+use crate::code::check_same_code;
+use crate::figures::{print_cost, print_gain, timed, times_of};
+use crate::{ARCH, cold, peers};
 
 pub const BLOCK_SUM: &str = "block_sum<128, 4>";
 
-struct Medians {
-    ours: Duration,
-    theirs: Duration,
+struct Times {
+    ours: Vec<Duration>,
+    theirs: Vec<Duration>,
 }
 
-/// The median times of two sides that take turns to go first, after one round to warm up. No two
+/// The times of two sides that take turns to go first, after one round to warm up. No two
 /// rounds have the same source.
 fn time_in_turns(
     rounds: usize,
     text: &str,
     ours: impl Fn(&str) -> Vec<u8>,
     theirs: impl Fn(&str) -> Vec<u8>,
-) -> Medians {
+) -> Times {
     let mut our_times = Vec::new();
     let mut their_times = Vec::new();
     for round in 0..=rounds {
@@ -40,32 +40,33 @@ fn time_in_turns(
         }
         let (our_time, our_cubin) = our_run;
         let (their_time, their_cubin) = their_run;
-        assert_same_code(&our_cubin, &their_cubin);
+        check_same_code(&our_cubin, &their_cubin);
         if round > 0 {
             our_times.push(our_time);
             their_times.push(their_time);
         }
     }
-    Medians {
-        ours: median(our_times),
-        theirs: median(their_times),
+    Times {
+        ours: our_times,
+        theirs: their_times,
     }
 }
 
 pub fn thin_layer() {
     let nvrtc = Nvrtc::new().unwrap();
-    let options: Vec<_> = peers::OPTIONS.iter().map(String::as_str).collect();
+    let options = peers::options_for(&source("saxpy.cu"));
+    let options: Vec<_> = options.iter().map(String::as_str).collect();
     let safe = |text: &str| {
         let program = Program::new(&nvrtc, text, Some("k.cu"), &[]).unwrap();
         let compiled = program.compile(&options).unwrap();
         compiled.cubin().unwrap()
     };
-    let medians = time_in_turns(300, &source("saxpy.cu"), safe, peers::bare);
+    let times = time_in_turns(300, &source("saxpy.cu"), safe, peers::bare);
     let case = "the safe layer against the bare calls, saxpy.cu";
-    print_cost(case, medians.ours, medians.theirs);
+    print_cost(case, &times.ours, &times.theirs);
 }
 
-fn miss(sample: &str, expressions: &[String], peers_options: &[String], rounds: usize) {
+fn miss(sample: &str, expressions: &[String], rounds: usize) {
     // This is about a first compile, which has no precompiled header to reuse.
     let (compiler, _cache) = cold(Compiler::builder().no_precompiled_headers());
     let ours = |text: &str| {
@@ -76,32 +77,31 @@ fn miss(sample: &str, expressions: &[String], peers_options: &[String], rounds: 
         let output = compiler.compile(request).unwrap();
         output.image().to_vec()
     };
-    let theirs = |text: &str| peers::cudarc(text, expressions, peers_options);
-    let medians = time_in_turns(rounds, &source(sample), ours, theirs);
+    let theirs = |text: &str| peers::cudarc(text, expressions, &[]);
+    let times = time_in_turns(rounds, &source(sample), ours, theirs);
     assert_eq!(compiler.stats().hits, 0);
     assert!(compiler.uses_workers());
-    let case = format!("a miss against cudarc {peers_options:?}, {sample}");
-    print_cost(&case, medians.ours, medians.theirs);
+    let case = format!("a miss against cudarc, {sample}");
+    print_cost(&case, &times.ours, &times.theirs);
 }
 
 pub fn miss_saxpy() {
-    miss("saxpy.cu", &[], &[], 300);
-    miss("saxpy.cu", &[], &["--minimal".to_owned()], 300);
+    miss("saxpy.cu", &[], 300);
 }
 
 pub fn miss_block_sum() {
-    miss("block_sum.cu", &[BLOCK_SUM.to_owned()], &[], 11);
+    miss("block_sum.cu", &[BLOCK_SUM.to_owned()], 11);
 }
 
-/// cudarc's median time for a source, which must give the code in `ours`.
-pub fn peer_time(rounds: usize, ours: &[u8], compile: impl Fn() -> Vec<u8>) -> Duration {
+/// cudarc's times for a source, which must give the code in `ours`.
+pub fn peer_times(rounds: usize, ours: &[u8], compile: impl Fn() -> Vec<u8>) -> Vec<Duration> {
     let mut times = Vec::new();
     for _ in 0..rounds {
         let (time, cubin) = timed(&compile);
-        assert_same_code(ours, &cubin);
+        check_same_code(ours, &cubin);
         times.push(time);
     }
-    median(times)
+    times
 }
 
 pub fn hit() {
@@ -112,7 +112,7 @@ pub fn hit() {
         compiler.compile(request).unwrap()
     };
     let first = compile();
-    let peer = peer_time(31, first.image(), || peers::cudarc(&text, &[], &[]));
-    let ours = median_time(10_000, compile);
-    print_gain("a hit against cudarc's compile, saxpy.cu", ours, peer);
+    let peer = peer_times(31, first.image(), || peers::cudarc(&text, &[], &[]));
+    let ours = times_of(10_000, compile);
+    print_gain("a hit against cudarc's compile, saxpy.cu", &ours, &peer);
 }

@@ -1,23 +1,24 @@
 //! Sweeps, against the best that bare NVRTC can do. Both sides start with no process running.
 
-use std::collections::BTreeSet;
+use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use gpu_rtc_tests::{cutlass, source};
+use gpu_rtc_tests::{cutlass, files_under, input, source};
 use rtc_compiler::{Compiler, Cuda, Sweep, Variant};
 
-use crate::processes::{Program, deal, side_by_side};
-use crate::{ARCH, cold, machine_code, median, print_cost, print_gain, timed};
+use crate::code::check_same_kernels;
+use crate::figures::{median, print_cost, print_gain, rounds, timed};
+use crate::interface::{rtc_in, time_to_run};
+use crate::processes::{Program, side_by_side};
+use crate::{ARCH, cold, cores};
 
-/// A batch's time moves from run to run, so the sides take turns and their medians are compared.
-const ROUNDS: usize = 3;
+const BLOCK_SUM: &str = "block_sum<{B}, {I}>";
 
 /// A sweep, and what bare NVRTC needs for the same kernels.
 struct Case {
     name: String,
     sweep: Sweep,
-    rounds: usize,
 }
 
 /// A way to make the kernels with bare NVRTC.
@@ -27,30 +28,77 @@ struct Peer {
     processes: usize,
 }
 
-fn jobs() -> usize {
-    Compiler::new().unwrap().jobs()
+/// The values of `block_sum`'s two parameters, and an expression for each pair.
+struct Grid {
+    blocks: Vec<String>,
+    items: Vec<String>,
+    expressions: Vec<String>,
+}
+
+fn grid() -> Grid {
+    let most_items = if cores() > 2 { 8 } else { 4 };
+    let blocks = Vec::from_iter((32..=1024).step_by(32).map(|size: u32| size.to_string()));
+    let items = Vec::from_iter((1..=most_items).map(|count: u32| count.to_string()));
+    let mut expressions = Vec::new();
+    for block in &blocks {
+        for count in &items {
+            expressions.push(format!("block_sum<{block}, {count}>"));
+        }
+    }
+    Grid {
+        blocks,
+        items,
+        expressions,
+    }
 }
 
 pub fn block_sum() {
-    let most_items = if jobs() > 2 { 8 } else { 4 };
+    let grid = grid();
     let text = source("block_sum.cu");
-    let mut sweep =
-        Sweep::new(Cuda::new("k.cu", &text).arch(ARCH)).instantiate("block_sum<{B}, {I}>");
-    let mut expressions = Vec::new();
-    for block in (32..=1024).step_by(32) {
-        for items in 1..=most_items {
-            sweep = sweep.variant([("B", block), ("I", items)]);
-            expressions.push(format!("block_sum<{block}, {items}>"));
-        }
-    }
     let case = Case {
-        name: format!("{} instantiations of block_sum.cu", expressions.len()),
-        sweep,
-        rounds: ROUNDS,
+        name: format!("{} instantiations of block_sum.cu", grid.expressions.len()),
+        sweep: Sweep::new(Cuda::new("k.cu", &text).arch(ARCH))
+            .instantiate(BLOCK_SUM)
+            .parameter("B", &grid.blocks)
+            .parameter("I", &grid.items),
     };
     let program = Program::new(&text);
-    let peers = [1, jobs()].map(|count| in_programs(&program, &expressions, count));
+    let peers = [1, cores()].map(|count| in_programs(&program, &grid.expressions, count));
     compare(&case, &peers);
+}
+
+pub fn block_sum_through_command() {
+    let grid = grid();
+    let program = Program::new(&source("block_sum.cu"));
+    let peer = in_programs(&program, &grid.expressions, cores());
+    let mut our_times = Vec::new();
+    let mut peer_times = Vec::new();
+    for _ in 0..rounds() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = rtc_in(folder.path());
+        command
+            .arg("sweep")
+            .arg(input("block_sum.cu"))
+            .args(["--arch", ARCH, "--out-dir", "out"])
+            .args(["--instantiate", BLOCK_SUM])
+            .args(["--param", &format!("B={}", grid.blocks.join(","))])
+            .args(["--param", &format!("I={}", grid.items.join(","))]);
+        our_times.push(time_to_run(&mut command));
+
+        let (time, theirs) = side_by_side(&peer.programs, peer.processes);
+        peer_times.push(time);
+        let mut ours = Vec::new();
+        for path in files_under(&folder.path().join("out"), ".cubin") {
+            ours.push(fs::read(path).unwrap());
+        }
+        check_same_kernels(&ours, &theirs);
+    }
+    let case = format!(
+        "rtc sweep of {} instantiations of block_sum.cu against {}",
+        grid.expressions.len(),
+        peer.name
+    );
+    print_cost(&case, &our_times, &peer_times);
 }
 
 pub fn tile_gemm() {
@@ -73,12 +121,11 @@ pub fn tile_gemm() {
     let case = Case {
         name: "64 shapes of tile_gemm.cu".to_owned(),
         sweep,
-        rounds: 1,
     };
     let mut program = Program::new(&text);
     program.options.push(format!("-I{}", include_dir.display()));
     program.options.push("-default-device".to_owned());
-    compare(&case, &[in_programs(&program, &expressions, jobs())]);
+    compare(&case, &[in_programs(&program, &expressions, cores())]);
 }
 
 pub fn macro_over_cub() {
@@ -96,7 +143,6 @@ fn over_a_macro(name: &str, text: &str, macro_name: &str, count: usize) {
     let case = Case {
         name: name.to_owned(),
         sweep: Sweep::new(Cuda::new("k.cu", text).arch(ARCH)).parameter(macro_name, 1..=count),
-        rounds: 1,
     };
     let mut programs = Vec::new();
     for value in 1..=count {
@@ -105,20 +151,19 @@ fn over_a_macro(name: &str, text: &str, macro_name: &str, count: usize) {
         programs.push(program);
     }
     let peer = Peer {
-        name: format!("a compile of each in {} processes", jobs()),
+        name: format!("a compile of each in {} processes", cores()),
         programs,
-        processes: jobs(),
+        processes: cores(),
     };
     compare(&case, &[peer]);
 }
 
+/// Each pass over the programs starts one further on, so that none gets all the slow expressions.
 fn in_programs(empty: &Program, expressions: &[String], count: usize) -> Peer {
-    let mut programs = Vec::new();
-    for expressions in deal(expressions, count) {
-        programs.push(Program {
-            expressions,
-            ..empty.clone()
-        });
+    let mut programs = vec![empty.clone(); count];
+    for (index, expression) in expressions.iter().enumerate() {
+        let program = &mut programs[(index + index / count) % count];
+        program.expressions.push(expression.clone());
     }
     Peer {
         name: format!("{count} program(s) side by side"),
@@ -131,7 +176,7 @@ fn compare(case: &Case, peers: &[Peer]) {
     let mut cold_times = Vec::new();
     let mut warm_times = Vec::new();
     let mut peer_times: Vec<Vec<Duration>> = vec![Vec::new(); peers.len()];
-    for _ in 0..case.rounds {
+    for _ in 0..rounds() {
         let (compiler, cache) = cold(Compiler::builder());
         let (time, variants) = timed(|| compiler.sweep(&case.sweep).unwrap());
         cold_times.push(time);
@@ -143,27 +188,19 @@ fn compare(case: &Case, peers: &[Peer]) {
         assert_eq!(again.stats().compiles, 0);
         warm_times.push(time);
 
-        let ours = all_code(variants.iter().map(|each| each.output().unwrap().image()));
+        let ours = Vec::from_iter(variants.iter().map(|each| each.output().unwrap().image()));
         for (peer, times) in peers.iter().zip(&mut peer_times) {
             let (time, cubins) = side_by_side(&peer.programs, peer.processes);
-            assert!(
-                ours == all_code(cubins.iter().map(Vec::as_slice)),
-                "the outputs differ"
-            );
+            check_same_kernels(&ours, &cubins);
             times.push(time);
         }
     }
-    let cold_time = median(cold_times);
-    let peer_times: Vec<_> = peer_times.into_iter().map(median).collect();
-    for (peer, &time) in peers.iter().zip(&peer_times) {
-        print_cost(
-            &format!("{} against {}", case.name, peer.name),
-            cold_time,
-            time,
-        );
+    for (peer, times) in peers.iter().zip(&peer_times) {
+        let name = format!("{} against {}", case.name, peer.name);
+        print_cost(&name, &cold_times, times);
     }
-    let best = peer_times.into_iter().min().unwrap();
-    print_gain("  the same from the disk cache", median(warm_times), best);
+    let best = peer_times.iter().min_by_key(|times| median(times)).unwrap();
+    print_gain("  the same from the disk cache", &warm_times, best);
 }
 
 /// Where the time of the slowest program went.
@@ -171,10 +208,4 @@ fn print_stages(compiler: &Compiler, variants: &[Variant]) {
     let timings = variants.iter().map(|each| each.output().unwrap().timings());
     let slowest = timings.max_by_key(|timings| timings.compile).unwrap();
     println!("  {:?}; the slowest had {slowest:.1?}", compiler.stats());
-}
-
-fn all_code<'a>(cubins: impl Iterator<Item = &'a [u8]>) -> BTreeSet<&'a [u8]> {
-    let code: BTreeSet<_> = cubins.flat_map(machine_code).collect();
-    assert!(!code.is_empty(), "the output has no code");
-    code
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use rtc_compiler::{Compiler, Cuda};
 
-use crate::{ARCH, cold, median, print_cost};
+use crate::figures::print_cost;
+use crate::{ARCH, cold};
 
 const QUEUED: usize = 100;
 const ROUNDS: usize = 11;
@@ -39,10 +40,7 @@ pub fn behind_a_queue() {
             plain_wait = plain.wait().unwrap().timings().queue;
         }
     }
-    let job_time = median(job_times);
     let case = format!("job's wait behind {QUEUED}, against the time of one of those");
-    let longest = *urgent_waits.iter().max().unwrap();
-    print_cost(&format!("an urgent {case}"), median(urgent_waits), job_time);
-    print_cost("  at worst", longest, job_time);
-    print_cost(&format!("a plain {case}"), plain_wait, job_time);
+    print_cost(&format!("an urgent {case}"), &urgent_waits, &job_times);
+    print_cost(&format!("a plain {case}"), &[plain_wait], &job_times);
 }
