@@ -13,7 +13,8 @@ pub const NAME: &str = "big-files";
 /// A file that the peer compiles faster is left out, unless a word names it.
 const SHORTEST_PEER: Duration = Duration::from_secs(3);
 
-/// A file, and a replacement in its text that changes one kernel.
+/// A file, and a replacement in its text that changes one kernel's body. Where no argument of a macro
+/// reaches only the body, the macro's call is written out.
 struct Edit {
     stem: &'static str,
     kernel: &'static str,
@@ -22,8 +23,9 @@ struct Edit {
     new: &'static str,
 }
 
-/// The four other files that bare NVRTC can take are far below the limit.
-const EDITS: [Edit; 8] = [
+/// The five other files that bare NVRTC can take are well below the limit. It cannot take those whose launchers
+/// instantiate templates.
+const EDITS: [Edit; 7] = [
     Edit {
         stem: "binary",
         kernel: "ge_f32",
@@ -36,21 +38,19 @@ const EDITS: [Edit; 8] = [
         kernel: "cast_f64_f32",
         parameter_count: 5,
         old: "CAST_OP(double, float,    cast_f64_f32)",
-        new: "CAST_OP(double, int16_t,  cast_f64_f32)",
+        new: r#"extern "C" __global__ void cast_f64_f32(
+            const size_t numel, const size_t num_dims, const size_t *info, const double *inp, float *out
+        ) { cast_<double, float>(numel / 2, num_dims, info, inp, out); }"#,
     },
     Edit {
         stem: "conv",
         kernel: "im2col1d_u32",
         parameter_count: 9,
         old: "IM2COL1D_OP(uint32_t, im2col1d_u32)",
-        new: "IM2COL1D_OP(uint16_t, im2col1d_u32)",
-    },
-    Edit {
-        stem: "indexing",
-        kernel: "is_u32_f32",
-        parameter_count: 10,
-        old: "IS_OP(float, uint32_t, is_u32_f32)",
-        new: "IS_OP(uint16_t, uint32_t, is_u32_f32)",
+        new: r#"extern "C" __global__ void im2col1d_u32(
+            const size_t dst_numel, const size_t l_out, const size_t l_k, const size_t stride,
+            const size_t padding, const size_t dilation, const size_t *info, const uint32_t *src, uint32_t *dst
+        ) { im2col1d<uint32_t>(dst_numel / 2, l_out, l_k, stride, padding, dilation, info, src, dst); }"#,
     },
     Edit {
         stem: "mmvq_gguf",
@@ -68,10 +68,10 @@ const EDITS: [Edit; 8] = [
     },
     Edit {
         stem: "reduce",
-        kernel: "rmsnorm_f32",
+        kernel: "fast_min_f32",
         parameter_count: 6,
-        old: "RMSNORM_OP(float, rmsnorm_f32)",
-        new: "RMSNORM_OP(int, rmsnorm_f32)",
+        old: "float *dst) { fast_min(src_numel,",
+        new: "float *dst) { fast_min(src_numel / 2,",
     },
     Edit {
         stem: "unary",

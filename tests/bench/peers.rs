@@ -120,7 +120,11 @@ pub fn cudarc_with(source: &str, expressions: &[String], options: &[String]) -> 
                 .result()
                 .unwrap();
         }
-        result::compile_program(program, options).unwrap();
+        if result::compile_program(program, options).is_err() {
+            let log = result::get_program_log(program).unwrap();
+            let bytes = Vec::from_iter(log.into_iter().map(|each| each.to_ne_bytes()[0]));
+            panic!("bare NVRTC failed:\n{}", String::from_utf8_lossy(&bytes));
+        }
         let mut size = 0;
         cudarc_sys::nvrtcGetCUBINSize(program, &mut size)
             .result()

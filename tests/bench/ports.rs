@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use crate::processes::Program;
 
+/// The types are libcu++'s under NVRTC, which declares them again.
 const STDINT: &str = "#pragma once
 typedef signed char int8_t;
 typedef unsigned char uint8_t;
@@ -15,10 +16,10 @@ typedef short int16_t;
 typedef unsigned short uint16_t;
 typedef int int32_t;
 typedef unsigned uint32_t;
-typedef long int64_t;
-typedef unsigned long uint64_t;
-typedef long intptr_t;
-typedef unsigned long uintptr_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+typedef long long intptr_t;
+typedef unsigned long long uintptr_t;
 ";
 
 const HEADERS: [(&str, &str); 5] = [
