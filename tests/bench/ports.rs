@@ -22,11 +22,15 @@ typedef long long intptr_t;
 typedef unsigned long long uintptr_t;
 ";
 
+/// The `<cmath>` of nvcc's mode leaves three unused constants in a module. Each takes a slot of the constant bank,
+/// and a kernel's code holds the slots of its tables, so the peer needs three as well.
+const CMATH: &str = "#pragma once\n__device__ char unused_0, unused_1, unused_2;\n";
+
 const HEADERS: [(&str, &str); 5] = [
     ("stdint.h", STDINT),
     ("cstdint", "#include <stdint.h>\n"),
     ("math.h", ""),
-    ("cmath", ""),
+    ("cmath", CMATH),
     ("cuda.h", ""),
 ];
 
