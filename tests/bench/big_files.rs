@@ -137,13 +137,14 @@ fn measure(port: &Port, edit: &Edit) {
                 times.push(time);
                 check_same_code(&cubin, &theirs);
             }
-            last = Some((project, theirs.clone()));
+            last = Some(project);
         }
     }
 
     // Adding the launcher may compile the whole file again, so all rounds share one cache.
-    let (mut project, theirs) = last.unwrap();
-    project.compile(&with_launcher(&edited, edit, 1));
+    let mut project = last.unwrap();
+    // A file with host code loses its unused constants, which moves its tables' slots away from the peer's.
+    let (_, before) = project.compile(&with_launcher(&edited, edit, 1));
     let mut blocks = 1;
     for (interface, times) in INTERFACES.into_iter().zip(&mut all_times) {
         project.interface = interface;
@@ -151,7 +152,7 @@ fn measure(port: &Port, edit: &Edit) {
             blocks += 1;
             let (time, cubin) = project.compile(&with_launcher(&edited, edit, blocks));
             times.launcher.push(time);
-            check_same_code(&cubin, &theirs);
+            check_same_code(&cubin, &before);
         }
     }
 
