@@ -210,7 +210,11 @@ fn ctrl_c_leaves_no_worker_and_no_file() {
         eventually("the worker ends", || !is_running(worker));
 
         assert_eq!(temporary.read_dir().unwrap().count(), 0, "{ending:?}");
-        assert!(!folder.path("out").exists(), "{ending:?}");
+        assert_eq!(
+            folder.path("out").read_dir().unwrap().count(),
+            0,
+            "{ending:?}"
+        );
         if ending == Signal::KILL {
             assert_eq!(status.code(), None);
         } else {

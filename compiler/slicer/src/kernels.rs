@@ -1,9 +1,10 @@
 //! Where a text has its kernels, so that each can be compiled without the others.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::context::Context;
-use super::declaration::{Declaration, Template};
+use super::declaration::{Declaration, Kind, Role, Template};
 use super::outline::Outline;
 use super::tokens::Tokens;
 use super::{Cut, Reference, Refusal, Settings};
@@ -47,7 +48,8 @@ pub fn kernels(text: &str, is_system_file: &dyn Fn(&str) -> bool) -> Result<Kern
     let mut kernels = Kernels {
         list: Vec::new(),
         other_tokens: users.iter().map(Range::len).sum(),
-        has_body_with_effects: Context::new(&tokens, &declarations, &settings).has_injected_friend,
+        has_body_with_effects: Context::new(&tokens, &declarations, &settings).has_injected_friend
+            || has_late_declaration(&tokens, &declarations),
     };
     for declaration in &declarations {
         let Range { start, end } = declaration.tokens;
@@ -73,6 +75,52 @@ pub fn kernels(text: &str, is_system_file: &dyn Fn(&str) -> bool) -> Result<Kern
         });
     }
     Ok(kernels)
+}
+
+/// Whether a template could mean one thing where a kernel first uses it, and another after a later declaration
+/// has completed a class or added an overload. Later kernels get the first meaning only if that body is there.
+fn has_late_declaration(tokens: &Tokens<'_>, declarations: &[Declaration<'_>]) -> bool {
+    let mut open_names = HashSet::new();
+    let mut since_last_kernel = Vec::new();
+    let mut has_kernel = false;
+    for declaration in declarations.iter().filter(|each| each.parent.is_none()) {
+        if body_of(declaration).is_some() {
+            open_names.extend(since_last_kernel.drain(..));
+            has_kernel = true;
+            continue;
+        }
+        let role = declaration.function().map(|function| function.role);
+        let may_change_meaning = role.is_some() || declaration.class.is_some();
+        if (may_change_meaning && declaration.has_name_in(&open_names))
+            || (has_kernel && role == Some(Role::Operator))
+        {
+            return true;
+        }
+        if declaration.kind == Kind::Type && !declaration.defines_type {
+            since_last_kernel.extend(&declaration.names);
+        } else if declaration.template == Template::Generic {
+            since_last_kernel.extend(early_calls(tokens, declaration));
+        }
+    }
+    false
+}
+
+/// The names that a template calls as soon as it is used. An ordinary function's body waits for the end of the text.
+fn early_calls<'a>(tokens: &Tokens<'a>, template: &Declaration<'a>) -> Vec<&'a str> {
+    let Range { start, mut end } = template.tokens;
+    let function = template.function();
+    if let Some(function) = function
+        && !template.specifiers.is_constexpr
+        && !function.has_deduced_type
+    {
+        end = function.definition.unwrap_or(end);
+    }
+    let own_parameters = function.map(|function| function.parameters);
+    let is_call = |&index: &usize| tokens.text(index) == "(" && Some(index) != own_parameters;
+    (start..end)
+        .filter(is_call)
+        .map(|index| tokens.previous(index))
+        .collect()
 }
 
 fn body_of(declaration: &Declaration<'_>) -> Option<Range<usize>> {

@@ -56,7 +56,7 @@ impl fmt::Display for NoSplit {
             Self::FewKernels => "it has few kernels",
             Self::LargeText => "each part would have to read too much text",
             Self::BodyHasEffects => "a kernel's body may act on the text after it",
-            Self::PartFailed => "a part failed",
+            Self::PartFailed => "a part failed or warned, or the whole has an error",
             Self::Shared(what) => return write!(f, "its parts share {what}"),
         })
     }

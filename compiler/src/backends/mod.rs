@@ -227,9 +227,9 @@ impl Job {
     }
 
     /// For one arch's job: changes it if its `outcome` is at odds with those of `all` archs, and says whether it did.
-    pub(crate) fn agree_with(&mut self, outcome: &Outcome, all: &[Outcome]) -> bool {
+    pub(crate) fn make_agree_with(&mut self, outcome: &Outcome, all: &[Outcome]) -> bool {
         match &mut self.task {
-            Task::Cuda(task) => task.agree_with(outcome, all),
+            Task::Cuda(task) => task.make_agree_with(outcome, all),
             _ => false,
         }
     }

@@ -11,30 +11,39 @@ use super::context::Context;
 use crate::backends::cores::side_by_side;
 use crate::backends::{HeaderUse, Job, Outcome};
 use crate::includes::tracker::Tracked;
-use crate::workers::SpareCores;
+use crate::workers::{SpareCores, TimeLimit};
 use crate::{Error, Result};
+
+/// What all the jobs of one request have in common.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    worker: Option<&'a Path>,
+    /// The request's time limit counts from here.
+    start: Instant,
+}
 
 impl Context {
     /// The request must have a permit. `worker` is the program to run jobs in.
     pub(super) fn run(&mut self, job: &Job, worker: Option<&Path>) -> Outcome {
         self.pipeline.compiles.fetch_add(1, Relaxed);
         let start = Instant::now();
+        let setting = Setting { worker, start };
         let by_arch = job.by_arch();
         let outcome = if by_arch.is_empty() {
-            self.run_one(job, worker)
+            self.run_one(job, setting)
         } else {
-            self.run_for_fatbin(job, by_arch, worker)
+            self.run_for_fatbin(job, by_arch, setting)
         };
         self.timings.compile += start.elapsed();
         outcome
     }
 
-    fn run_for_fatbin(&self, job: &Job, mut by_arch: Vec<Job>, worker: Option<&Path>) -> Outcome {
-        let mut outcomes = self.run_side_by_side(&by_arch, worker);
+    fn run_for_fatbin(&self, job: &Job, mut by_arch: Vec<Job>, setting: Setting<'_>) -> Outcome {
+        let mut outcomes = self.run_side_by_side(&by_arch, setting);
         let mut positions = Vec::new();
         let mut repeats = Vec::new();
         for (position, (own, outcome)) in by_arch.iter_mut().zip(&outcomes).enumerate() {
-            if own.agree_with(outcome, &outcomes) {
+            if own.make_agree_with(outcome, &outcomes) {
                 positions.push(position);
                 repeats.push(own.clone());
             }
@@ -42,7 +51,7 @@ impl Context {
         let mut tracked = Tracked::default();
         for (position, repeated) in positions
             .into_iter()
-            .zip(self.run_side_by_side(&repeats, worker))
+            .zip(self.run_side_by_side(&repeats, setting))
         {
             tracked.depend_on(std::mem::replace(&mut outcomes[position], repeated).tracked);
         }
@@ -57,25 +66,25 @@ impl Context {
         }
         Outcome {
             tracked,
-            ..self.run_one(&job.packing(pieces), worker)
+            ..self.run_one(&job.packing(pieces), setting)
         }
     }
 
-    fn run_side_by_side(&self, jobs: &[Job], worker: Option<&Path>) -> Vec<Outcome> {
-        let run = |job: &Job| self.run_one(job, worker);
+    fn run_side_by_side(&self, jobs: &[Job], setting: Setting<'_>) -> Vec<Outcome> {
+        let run = |job: &Job| self.run_one(job, setting);
         let is_last = |outcome: &Outcome| outcome.result.is_err() && !outcome.lacks_kernels();
         side_by_side(&self.spare_cores(), jobs, run, is_last)
     }
 
-    fn run_one(&self, job: &Job, worker: Option<&Path>) -> Outcome {
+    fn run_one(&self, job: &Job, setting: Setting<'_>) -> Outcome {
         let span = debug_span!(
             "compile",
-            in_worker = worker.is_some(),
+            in_worker = setting.worker.is_some(),
             mode = Empty,
             precompiled_header = Empty,
             code = Empty
         );
-        let outcome = span.in_scope(|| self.try_run(job, worker));
+        let outcome = span.in_scope(|| self.try_run(job, setting));
         let outcome = outcome.unwrap_or_else(Outcome::of_error);
         span.record("precompiled_header", display(outcome.header_use));
         span.record("code", display(&outcome.code_use));
@@ -88,11 +97,14 @@ impl Context {
         outcome
     }
 
-    fn try_run(&self, job: &Job, worker: Option<&Path>) -> Result<Outcome> {
+    fn try_run(&self, job: &Job, setting: Setting<'_>) -> Result<Outcome> {
         self.ticket.check()?;
-        let timeout = self.request.common().timeout;
+        let timeout = self.request.common().timeout.map(|total| TimeLimit {
+            total,
+            spent: setting.start.elapsed(),
+        });
         let cores = &self.spare_cores();
-        match (worker, &self.session) {
+        match (setting.worker, &self.session) {
             (Some(program), _) => {
                 self.pipeline
                     .pool

@@ -16,3 +16,4 @@ pub(crate) use self::pool::{Launcher, Pool};
 pub(crate) use self::queue::{Permit, Queue};
 pub use self::serve::init_workers;
 pub(crate) use self::ticket::{Ticket, Tickets};
+pub(crate) use self::worker::TimeLimit;

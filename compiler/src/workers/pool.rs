@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
 
 use super::ticket::Ticket;
-use super::worker::{Attempt, Worker};
+use super::worker::{Attempt, TimeLimit, Worker};
 use super::{protocol, serve};
 use crate::backends::cores::Cores;
 use crate::backends::{Job, Outcome};
@@ -78,7 +77,7 @@ impl Pool {
         &self,
         program: &Path,
         job: &Job,
-        timeout: Option<Duration>,
+        timeout: Option<TimeLimit>,
         ticket: &Ticket,
         cores: &dyn Cores,
     ) -> Result<Outcome> {

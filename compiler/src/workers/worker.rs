@@ -17,6 +17,10 @@ use crate::{Error, ErrorKind, Result};
 
 /// How long a worker has to greet, or to take a job.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
+const HANDSHAKE_LIMIT: TimeLimit = TimeLimit {
+    total: HANDSHAKE_TIMEOUT,
+    spent: Duration::ZERO,
+};
 /// A worker's pipe closes just before it can be waited for.
 const EXIT_TIMEOUT: Duration = Duration::from_millis(200);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
@@ -57,7 +61,7 @@ impl Worker {
             Ok(worker) => worker,
             Err(cause) => return Err(unusable(program, &cause.to_string()).with_source(cause)),
         };
-        let greeting = match worker.receive(Some(HANDSHAKE_TIMEOUT), ticket) {
+        let greeting = match worker.receive(Some(HANDSHAKE_LIMIT), ticket) {
             Ok(answer) => answer.reply,
             Err(error) if ticket.is_some_and(|ticket| ticket.check().is_err()) => {
                 return Err(error);
@@ -82,7 +86,7 @@ impl Worker {
     pub(super) fn run(
         &mut self,
         job: &Job,
-        timeout: Option<Duration>,
+        timeout: Option<TimeLimit>,
         ticket: &Ticket,
         cores: &dyn Cores,
     ) -> Attempt {
@@ -100,7 +104,7 @@ impl Worker {
         };
         // A failure shows below, as a worker that does not take the job.
         self.send(&Message::Order(Box::new(order)));
-        if let Err(error) = self.receive(Some(HANDSHAKE_TIMEOUT), Some(ticket)) {
+        if let Err(error) = self.receive(Some(HANDSHAKE_LIMIT), Some(ticket)) {
             return Attempt::NotTaken(error);
         }
         let Answer { printed, reply } = match self.wait_for_job(timeout, ticket, cores) {
@@ -132,7 +136,7 @@ impl Worker {
     /// Lends the job cores until it gives any other reply.
     fn wait_for_job(
         &mut self,
-        timeout: Option<Duration>,
+        timeout: Option<TimeLimit>,
         ticket: &Ticket,
         cores: &dyn Cores,
     ) -> Result<Answer> {
@@ -190,19 +194,19 @@ impl Worker {
         })
     }
 
-    fn receive(&mut self, timeout: Option<Duration>, ticket: Option<&Ticket>) -> Result<Answer> {
+    fn receive(&mut self, timeout: Option<TimeLimit>, ticket: Option<&Ticket>) -> Result<Answer> {
         self.receive_since(Instant::now(), timeout, ticket)
     }
 
     fn receive_since(
         &mut self,
         start: Instant,
-        timeout: Option<Duration>,
+        timeout: Option<TimeLimit>,
         ticket: Option<&Ticket>,
     ) -> Result<Answer> {
         loop {
             let left = timeout
-                .unwrap_or(Duration::MAX)
+                .map_or(Duration::MAX, TimeLimit::left)
                 .saturating_sub(start.elapsed());
             match self.replies.recv_timeout(left.min(POLL_INTERVAL)) {
                 Ok(Received { printed, value }) => {
@@ -245,13 +249,26 @@ impl Drop for Worker {
     }
 }
 
-fn check_limits(start: Instant, timeout: Option<Duration>, ticket: Option<&Ticket>) -> Result<()> {
+/// How long a job may take, after the time that its request's earlier jobs have `spent`.
+#[derive(Clone, Copy)]
+pub(crate) struct TimeLimit {
+    pub(crate) total: Duration,
+    pub(crate) spent: Duration,
+}
+
+impl TimeLimit {
+    fn left(self) -> Duration {
+        self.total.saturating_sub(self.spent)
+    }
+}
+
+fn check_limits(start: Instant, timeout: Option<TimeLimit>, ticket: Option<&Ticket>) -> Result<()> {
     if let Some(ticket) = ticket {
         ticket.check()?;
     }
     match timeout {
-        Some(limit) if start.elapsed() >= limit => {
-            let message = format!("the time limit of {limit:?} passed");
+        Some(limit) if start.elapsed() >= limit.left() => {
+            let message = format!("the time limit of {:?} passed", limit.total);
             Err(Error::new(ErrorKind::Timeout, message))
         }
         _ => Ok(()),

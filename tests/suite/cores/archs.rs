@@ -88,3 +88,16 @@ fn since_12_4_what_one_needs_decides_for_all() {
         .unwrap();
     assert_eq!(output.mode(), Some(Mode::Nvcc));
 }
+
+#[test]
+#[ignore = "needs nvFatbin"]
+fn since_12_4_they_share_one_time_limit() {
+    let compiler = with_workers().jobs(1).no_cache().build().unwrap();
+    let archs = "sm_75,sm_80,sm_86,sm_87,sm_89,sm_90,sm_90a";
+    let request = for_archs(&slow_source("", 1), archs).option("-split-compile=1");
+    let for_one = for_archs(&slow_source("", 1), "sm_80").option("-split-compile=1");
+    let time_of_one = || compiler.compile(&for_one).unwrap().timings().compile;
+    let limit = 2 * time_of_one().min(time_of_one());
+    let error = compiler.compile(request.timeout(limit)).unwrap_err();
+    assert_eq!(error.kind(), rtc_compiler::ErrorKind::Timeout);
+}

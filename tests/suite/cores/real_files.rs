@@ -29,7 +29,7 @@ fn since_12_8_two_of_candles() {
         |_| (),
         || {
             let mut files = candle();
-            files.retain(|file| ["cast", "conv"].contains(&file.stem()));
+            files.retain(|file| ["conv", "indexing"].contains(&file.stem()));
             assert_eq!(compare(files), 2);
         },
     );

@@ -40,6 +40,14 @@ const FORMS: &[(&str, &str, &str)] = &[
     ("__device__ float twice(float x) { return 2 * x; } __device__ float (*chosen)(float);",
      "if (@ == 0) chosen = twice; else v[1] = chosen(v[2]);", "share calls through pointers"),
     ("extern \"C\" __global__ void k0(float*);", "*(void**)(v + 2) = (void*)k0;", "share the address of `k0`"),
+    ("#include <assert.h>", "assert(v[2] > @);", "split"),
+    ("struct A { int x; }; __device__ A&& p = A{1}; __device__ A&& q = A{1};", "p.x = @; v[1] = q.x;", "share a variable with no name"),
+    ("template <class T, class = void> struct Whole { enum { is = 0 }; };
+      template <class T> struct Whole<T, decltype(void(sizeof(T)))> { enum { is = 1 }; };
+      struct S; __global__ void early(int* v) { *v = Whole<S>::is; } struct S {};", "v[1] = Whole<S>::is;", "a kernel's body may act"),
+    ("namespace n { struct T {}; } template <class X> __device__ constexpr int f(X) { return 0; }
+      template <class X> struct W { enum { is = f(X{}) }; }; __global__ void early(int* v) { *v = W<n::T>::is; }
+      namespace n { __device__ constexpr int f(T) { return 1; } }", "v[1] = W<n::T>::is;", "a kernel's body may act"),
     ("", "\n#pragma pack(1)\n", "a kernel's body may act"),
 ];
 
@@ -93,7 +101,11 @@ fn since_12_8_an_edit_compiles_one_part_and_gives_a_fresh_compiles_image() {
     alone(
         |_| (),
         || {
-            let text = many_kernels("", "printf(\"@\");");
+            let text = many_kernels(
+                "",
+                "__shared__ float s[8]; s[threadIdx.x] = 1; __syncthreads(); printf(\"@ %f\", s[0]);",
+            );
+            let request = |text: &str| Cuda::new("k.cu", text).arch("sm_90");
             let edited = request(&text.replace("*v = 7;", "*v = 70;\n")).keep_ptx(true);
             let folder = Folder::new();
             folder
@@ -105,6 +117,7 @@ fn since_12_8_an_edit_compiles_one_part_and_gives_a_fresh_compiles_image() {
             assert_has(output.ptx().unwrap(), &[&70_f32.to_bits().to_string()]);
             for builder in [
                 with_workers().jobs(1),
+                with_workers().jobs(2),
                 with_workers().jobs(5),
                 with_workers().no_workers(),
             ] {
@@ -150,4 +163,37 @@ fn its_warnings_and_errors_are_the_wholes() {
             .count(),
         1
     );
+}
+
+#[test]
+fn kernels_that_clash_are_an_error_whatever_their_parts() {
+    let clashing = "__global__ void a(float* v) { extern __shared__ float s[]; *v = s[0]; }
+        __global__ void b(int* v) { extern __shared__ int s[]; *v = s[0]; }";
+    for name in ["b", "c", "d"] {
+        let text = many_kernels(&clashing.replace("void b", &format!("void {name}")), "");
+        fails_with(uncached().compile(request(&text)), &["incompatible"]);
+    }
+}
+
+#[test]
+fn a_warning_of_the_back_end_is_kept_at_its_line() {
+    let kernel = "__global__ void a(int* v) { int x = *v; atomicAdd(&x, 1); *v = x; }";
+    let folder = Folder::new();
+    for text in [
+        many_kernels(kernel, ""),
+        format!("{kernel}{}", super::long_comment()),
+    ] {
+        for line in [1, 2] {
+            let moved = request(&("\n".repeat(line - 1) + &text));
+            let output = folder.cached().compile(moved).unwrap();
+            let [warning] = output.diagnostics() else {
+                panic!("{}", output.log());
+            };
+            assert_has(&warning.message, &["atomic on local memory"]);
+            assert_eq!(
+                (warning.file.as_deref(), warning.line),
+                (Some("k.cu"), Some(line as u32))
+            );
+        }
+    }
 }

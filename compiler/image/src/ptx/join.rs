@@ -9,8 +9,9 @@ use crate::demangle_all;
 /// The comment that a kernel has in the parts that leave its body out.
 pub const EMPTY_KERNEL_MARK: &str = "// __rtc_empty";
 
-/// How the names start that a compiler numbers through a module. They are strings.
-const NUMBERED_NAMES: [&str; 2] = ["$str", "__unnamed_"];
+/// How the names start that a compiler numbers through a module. They are string literals and functions' names.
+const NUMBERED_NAMES: [&str; 2] = [LITERAL, "__unnamed_"];
+const LITERAL: &str = "$str";
 
 /// How the labels start that have their function's number.
 const NUMBERED_LABELS: [&str; 3] = ["$L__BB", "__local_depot", "$L__tmp"];
@@ -37,13 +38,22 @@ struct Item {
     part: usize,
 }
 
+/// Where an item comes among those of its role.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// The number of the first kernel that uses it, or 0 if the file has it anyway.
+    user: usize,
+    /// Its place in that kernel's part.
+    place: usize,
+}
+
 #[derive(Default)]
 struct Joined {
     items: Vec<Item>,
     positions: HashMap<(Role, String), usize>,
     /// For each part, the place that it gives to the item at each position.
     places_in_parts: Vec<HashMap<usize, usize>>,
-    /// The name of each string, by its declaration without that name.
+    /// The name of each string, by its declaration without that name's number.
     strings: HashMap<String, String>,
     shared_variables: HashSet<String>,
     files_namespace: Option<String>,
@@ -81,11 +91,15 @@ impl Joined {
         let mut shared_variables = HashSet::new();
         let mut places = HashMap::new();
         for mut item in items {
-            if is_numbered(&item.name) {
-                let next = format!("$str${}", self.strings.len());
+            if let Some(start) = numbered_start(&item.name) {
+                // A temporary that a static reference is bound to gets such a name too, and may be written.
+                if start != LITERAL && !is_functions_name(&item.text) {
+                    return Err("a variable with no name".to_owned());
+                }
+                let next = format!("{start}${}", self.strings.len());
                 let name = self
                     .strings
-                    .entry(item.text.replacen(&item.name, "", 1))
+                    .entry(item.text.replacen(&item.name, start, 1))
                     .or_insert(next);
                 new_names.insert(
                     std::mem::replace(&mut item.name, name.clone()),
@@ -132,14 +146,18 @@ impl Joined {
     }
 
     /// The order of the whole, which decides where the machine code finds each variable's address. There the
-    /// file's own variables come first, then the others as the kernels come to them, and templates' members last.
+    /// file's own variables come first, then the others as the kernels come to them, then templates' members, and
+    /// string literals last.
     fn in_order(&self, part_count: usize, instantiations: &[&str]) -> Vec<&Item> {
         let mut ranks = vec![None; self.items.len()];
         let mut kernels = Vec::new();
         for (position, item) in self.items.iter().enumerate() {
             if item.role == Role::Declaration && is_member_of_template(&item.name) {
-                ranks[position] = Some((usize::MAX, position));
-            } else if item.parts == part_count && !is_numbered(&item.name) {
+                ranks[position] = Some(Rank {
+                    user: usize::MAX,
+                    place: position,
+                });
+            } else if item.parts == part_count && numbered_start(&item.name).is_none() {
                 match item.role {
                     Role::Declaration => self.rank_with_what_it_uses(position, 0, &mut ranks),
                     Role::Kernel => kernels.push(position),
@@ -154,24 +172,29 @@ impl Joined {
             self.rank_with_what_it_uses(kernel, index + 1, &mut ranks);
         }
         let mut ranked = Vec::from_iter(self.items.iter().zip(ranks));
-        ranked.sort_by_key(|(item, rank)| (item.role, rank.unwrap_or((usize::MAX, usize::MAX))));
+        ranked.sort_by_key(|(item, rank)| {
+            (
+                item.role,
+                item.name.starts_with(LITERAL),
+                rank.is_none(),
+                *rank,
+            )
+        });
         ranked.into_iter().map(|(item, _)| item).collect()
     }
 
     /// Those that have no rank yet get `rank`, and keep the order that they have in the part of `user`.
-    fn rank_with_what_it_uses(
-        &self,
-        user: usize,
-        rank: usize,
-        ranks: &mut [Option<(usize, usize)>],
-    ) {
+    fn rank_with_what_it_uses(&self, user: usize, rank: usize, ranks: &mut [Option<Rank>]) {
         let places = &self.places_in_parts[self.items[user].part];
         let mut pending = vec![user];
         while let Some(position) = pending.pop() {
             if ranks[position].is_some() {
                 continue;
             }
-            ranks[position] = Some((rank, places.get(&position).copied().unwrap_or(0)));
+            ranks[position] = Some(Rank {
+                user: rank,
+                place: places.get(&position).copied().unwrap_or(0),
+            });
             for word in HashSet::<&str>::from_iter(words(&self.items[position].text)) {
                 for role in [Role::Declaration, Role::Function] {
                     pending.extend(self.positions.get(&(role, word.to_owned())));
@@ -256,8 +279,23 @@ fn items_of(ptx: &str, part: usize) -> Option<(&str, Vec<Item>)> {
     Some((&ptx[..end], items))
 }
 
-fn is_numbered(name: &str) -> bool {
-    NUMBERED_NAMES.iter().any(|start| name.starts_with(start))
+/// Whether this declares text, as `__func__` does.
+fn is_functions_name(declaration: &str) -> bool {
+    let Some((head, values)) = declaration.split_once('{') else {
+        return false;
+    };
+    let bytes = Vec::from_iter(words(values).map(str::parse::<u8>));
+    let is_text = bytes
+        .iter()
+        .all(|byte| byte.as_ref().is_ok_and(|byte| *byte == 0 || *byte >= b' '));
+    let has_nul = bytes.last() == Some(&Ok(0)) || head.contains(&format!("[{}]", bytes.len() + 1));
+    head.contains(".align 1 .b8") && is_text && has_nul
+}
+
+fn numbered_start(name: &str) -> Option<&'static str> {
+    NUMBERED_NAMES
+        .into_iter()
+        .find(|start| name.starts_with(start))
 }
 
 /// A function's static variables, whose symbols start with `_ZZ`, are defined with the function.

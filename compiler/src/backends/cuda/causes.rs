@@ -223,17 +223,17 @@ pub(super) fn has_only_incidental(log: &str) -> bool {
     summary.starts_with(&format!("{} error", incidental.count()))
 }
 
-/// The `log` of a compile that succeeded, without the messages that are about a line.
+/// The `log` of a compile that succeeded, without the front end's messages, which have a line and a number.
 pub(super) fn without_front_ends_messages(log: &str) -> String {
     let mut kept = String::new();
     let mut is_dropping = false;
     for line in log.split_inclusive('\n') {
         if !line.starts_with([' ', '\n']) {
-            let has_line = |each: &Diagnostic| each.line.is_some();
+            let is_front_ends = |each: &Diagnostic| each.line.is_some() && each.code.is_some();
             // CUDA 11 goes on with `(3): here`, and a remark says how to suppress the warnings.
             is_dropping = line.starts_with('(')
                 || line.starts_with("Remark: ")
-                || diagnostics(line, &[]).iter().any(has_line);
+                || diagnostics(line, &[]).iter().any(is_front_ends);
         }
         if !is_dropping {
             kept += line;

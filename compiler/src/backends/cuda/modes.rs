@@ -115,7 +115,11 @@ fn attempt(
 
 impl CudaTask {
     /// Changes the task for one arch if its `outcome` is at odds with those of `all` archs, and says whether it did.
-    pub(in crate::backends) fn agree_with(&mut self, outcome: &Outcome, all: &[Outcome]) -> bool {
+    pub(in crate::backends) fn make_agree_with(
+        &mut self,
+        outcome: &Outcome,
+        all: &[Outcome],
+    ) -> bool {
         let mode_of = |outcome: &Outcome| outcome.result.as_ref().ok()?.mode;
         let has_kernel = |outcome: &Outcome| {
             outcome

@@ -248,6 +248,8 @@ fn parse_with_location(line: &str, name_end: usize) -> Option<Diagnostic> {
     }
 
     let mut diagnostic = if let Some(diagnostic) = parse_message(text) {
+        // NVRTC's back end puts the severity both before and after the place.
+        file = strip_prefix_ignoring_case(file, "warning: ").unwrap_or(file);
         diagnostic
     } else if column.is_some() {
         // PoCL puts the severity before the file's name.

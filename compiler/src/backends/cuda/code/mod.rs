@@ -3,6 +3,7 @@
 //! Which of the last two is taken follows from the request alone, so what is cached and how many cores there
 //! are change only the time.
 
+mod assembly;
 mod split;
 mod store;
 mod threads;
@@ -16,6 +17,7 @@ use super::preprocessed::is_supplied;
 use super::runner::Runner;
 use crate::backends::code_use::{CodeUse, NoSplit};
 use crate::backends::pieces::Piece;
+use crate::formats::log::diagnostics;
 use crate::util::count_of;
 use crate::{Emit, Result};
 
@@ -32,8 +34,8 @@ pub(super) struct Program<'a> {
     pub(super) expressions: &'a [String],
     pub(super) options: &'a [String],
     pub(super) kind: Emit,
-    /// Whether the preprocessor warned, which the tokens do not show.
-    pub(super) has_warnings: bool,
+    /// The tokens do not show this.
+    pub(super) preprocessor_warned: bool,
 }
 
 impl Program<'_> {
@@ -76,23 +78,33 @@ pub(super) fn compile(
     let key = store.key(&tokens, program.expressions, program.options);
     let mut found = store.get(&key);
     if runner.release < FIRST_WITH_SYNTAX_ONLY {
-        found = found.filter(|code| !code.has_warnings && !program.has_warnings);
+        found = found.filter(|code| !code.front_end_warned && !program.preprocessor_warned);
     }
-    let code = match found {
+    // The front end takes little of the time, and gives its messages at the lines that the files have now.
+    let syntax_only = [SYNTAX_ONLY.to_owned()];
+    let mut front_ends_log =
+        |runner: &mut Runner<'_>| Ok(original(runner, Run::OnlyLog(&syntax_only))?.log);
+    let (code, log) = match found {
         Some(code) => {
             runner.code_use = CodeUse::Reused;
-            code
+            if code.front_end_warned || program.preprocessor_warned {
+                (code, front_ends_log(runner)?)
+            } else {
+                (code, String::new())
+            }
         }
         None => {
             let kernels = kernels_of(runner, program);
-            match split::compile(runner, program, &kernels, &store) {
-                Ok(code) => store.put(&key, code),
+            match split::compile(runner, program, &kernels, &store, front_ends_log) {
+                Ok((code, log)) => (store.put(&key, code), log),
                 Err(reason) => {
                     runner.code_use = CodeUse::Whole(reason);
                     let count = kernels.list.len() + program.expressions.len();
                     let options = threads::options(runner, program, count);
                     let piece = original(runner, Run::Compile(&options))?;
-                    store.put(&key, Code::of(piece.clone()));
+                    if let Some(code) = Code::of(piece.clone()) {
+                        store.put(&key, code);
+                    }
                     return Ok(piece);
                 }
             }
@@ -105,33 +117,33 @@ pub(super) fn compile(
         instantiation.expression.clone_from(requested);
     }
     runner.note_embedded_paths(&piece);
-    // The front end takes little of the time, and gives its warnings at the lines that the files have now.
-    if code.has_warnings || program.has_warnings {
-        piece.log.insert_str(
-            0,
-            &original(runner, Run::OnlyLog(&[SYNTAX_ONLY.to_owned()]))?.log,
-        );
-    }
+    piece.log.insert_str(0, &log);
     Ok(piece)
 }
 
-/// A piece whose log names no line.
+/// A piece whose log names no line of the source.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Code {
     piece: Piece,
-    /// Whether the front end had anything to say.
-    has_warnings: bool,
+    front_end_warned: bool,
 }
 
 impl Code {
-    fn of(mut piece: Piece) -> Self {
+    /// `None` if the back end warned of a line, which only a compile of the whole text does again.
+    fn of(mut piece: Piece) -> Option<Self> {
         let log = without_front_ends_messages(&piece.log);
-        let has_warnings = log.len() < piece.log.len();
-        piece.log = log;
-        Self {
-            piece,
-            has_warnings,
+        if diagnostics(&log, &[])
+            .iter()
+            .any(|each| each.line.is_some())
+        {
+            return None;
         }
+        let front_end_warned = log.len() < piece.log.len();
+        piece.log = log;
+        Some(Self {
+            piece,
+            front_end_warned,
+        })
     }
 }
 

@@ -4,20 +4,21 @@
 //! would have in the whole. The parts' PTX is joined, and assembled once.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::panic::resume_unwind;
+use std::thread;
 
 use rtc::nvrtc::Nvrtc;
-use rtc_image::{EMPTY_KERNEL_MARK, Symbols};
+use rtc_image::EMPTY_KERNEL_MARK;
 use rtc_slicer::Kernels;
 
+use super::assembly::Assembly;
 use super::store::Store;
 use super::{Code, Program, threads};
 use crate::Emit;
 use crate::backends::code_use::{CodeUse, NoSplit};
 use crate::backends::cores::side_by_side;
-use crate::backends::cuda::call::{Source, log_of};
+use crate::backends::cuda::call::Source;
 use crate::backends::cuda::layout::plain_program_name;
-use crate::backends::cuda::output_file::OutputFile;
 use crate::backends::cuda::runner::Runner;
 use crate::backends::pieces::{Piece, with_nul};
 use crate::model::artifact::Instantiation;
@@ -48,12 +49,15 @@ struct CompiledPart {
     was_reused: bool,
 }
 
+/// Gives the code, and the log of `run_front_end` on the whole. Only that finds the mistakes that take two kernels,
+/// such as their declaring one `extern __shared__` array with two types.
 pub(super) fn compile(
     runner: &mut Runner<'_>,
     program: &Program<'_>,
     kernels: &Kernels,
     store: &Store,
-) -> Result<Code, NoSplit> {
+    run_front_end: impl FnOnce(&mut Runner<'_>) -> crate::Result<String>,
+) -> Result<(Code, String), NoSplit> {
     let count = part_count(program, kernels)?;
     if runner.release < threads::FIRST_WITH_THREADS {
         return Err(NoSplit::OldToolkit);
@@ -112,19 +116,34 @@ pub(super) fn compile(
     if runner.task.keeps_ptx {
         piece.ptx = Some(ptx.clone());
     }
-    if program.kind == Emit::Ptx {
+    let log = if program.kind == Emit::Ptx {
         piece.image = with_nul(ptx);
+        run_front_end(runner)
     } else {
-        assemble(runner, program, &ptx, &mut piece).ok_or(NoSplit::PartFailed)?;
-    }
+        let assembly = Assembly::new(runner, program, &ptx).ok_or(NoSplit::PartFailed)?;
+        let (assembled, log) = thread::scope(|scope| {
+            let assembling = scope.spawn(|| assembly.run(&mut piece));
+            let log = run_front_end(runner);
+            (
+                assembling
+                    .join()
+                    .unwrap_or_else(|panic| resume_unwind(panic)),
+                log,
+            )
+        });
+        assembled.ok_or(NoSplit::PartFailed)?;
+        log
+    };
+    let log = log.map_err(|_| NoSplit::PartFailed)?;
     runner.code_use = CodeUse::Split {
         parts: compiled.len(),
         reused: compiled.iter().filter(|part| part.was_reused).count(),
     };
-    Ok(Code {
+    let code = Code {
         piece,
-        has_warnings: compiled.iter().any(|part| part.code.has_warnings),
-    })
+        front_end_warned: !log.trim().is_empty(),
+    };
+    Ok((code, log))
 }
 
 /// A power of two, so that adding a kernel seldom deals the others out anew.
@@ -168,7 +187,7 @@ impl Parts<'_> {
         numbers
     }
 
-    /// `None` if it fails. The compile of the whole then says why.
+    /// `None` if it fails, or if the back end warns of a line. The compile of the whole then says why.
     fn compile(&self, number: usize) -> Option<CompiledPart> {
         let text = self.text_of(number);
         let mut expressions = self.program.expressions.to_vec();
@@ -199,7 +218,7 @@ impl Parts<'_> {
             piece.symbols.push(Instantiation { expression, symbol });
         }
         Some(CompiledPart {
-            code: self.store.put(&key, Code::of(piece)),
+            code: self.store.put(&key, Code::of(piece)?),
             was_reused: false,
         })
     }
@@ -222,32 +241,4 @@ impl Parts<'_> {
         }
         text + &whole[copied..]
     }
-}
-
-/// Gives `piece` the cubin of `ptx`.
-///
-/// nvJitLink would assemble it as relocatable code, which differs. So the file is given to NVRTC's own ptxas,
-/// beside an empty source. NVIDIA does not document that, so the cubin is checked for its kernels.
-fn assemble(
-    runner: &Runner<'_>,
-    program: &Program<'_>,
-    ptx: &str,
-    piece: &mut Piece,
-) -> Option<()> {
-    let file = OutputFile::new(&runner.session.scratch).ok()?;
-    fs::write(file.path(), ptx).ok()?;
-    let kernels = Symbols::of(ptx.as_bytes())?.kernels;
-    let mut options = program.options.to_vec();
-    options.push(format!("-Xptxas={}", file.path().display()));
-    options.extend(threads::options(runner, program, kernels.len()));
-    let empty = Source {
-        name: &plain_program_name(&runner.task.unit),
-        text: "",
-        headers: &[],
-        expressions: &[],
-    };
-    let result = empty.compile(&runner.nvrtc, &options);
-    piece.log += &log_of(&result);
-    piece.image = result.ok()?.cubin().ok()?;
-    (Symbols::of(&piece.image)?.kernels == kernels).then_some(())
 }

@@ -22,7 +22,8 @@ pub(super) fn options(runner: &Runner<'_>, program: &Program<'_>, kernels: usize
     let count = if is_recorded {
         most
     } else {
-        1 + runner.cores.count_idle(most - 1)
+        // With one thread ptxas orders its symbols in another way.
+        1 + runner.cores.count_idle(most - 1).max(1)
     };
     vec![format!("-Xptxas=--split-compile={count}")]
 }

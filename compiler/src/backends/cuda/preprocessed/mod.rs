@@ -165,7 +165,7 @@ impl Preprocessed {
             expressions: &self.expressions,
             options,
             kind,
-            has_warnings: !self.log.trim().is_empty(),
+            preprocessor_warned: !self.log.trim().is_empty(),
         };
         code::compile(runner, &program, original)
     }
@@ -192,7 +192,7 @@ impl Preprocessed {
                 expressions: &self.expressions,
                 options: &options,
                 kind,
-                has_warnings: slice.ends_before_verbatim && !rest_log.trim().is_empty(),
+                preprocessor_warned: slice.ends_before_verbatim && !rest_log.trim().is_empty(),
             };
             code::compile(runner, &program, original)
         } else {
