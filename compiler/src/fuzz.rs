@@ -75,6 +75,8 @@ pub fn slicer(bytes: &[u8]) {
         is_system_file: &|file| file == "f",
     };
     let text = String::from_utf8_lossy(bytes);
+    rtc_slicer::canonical(&text);
+    let _ = rtc_slicer::kernels(&text, settings.is_system_file);
     let Ok(first) = slice(&text, &settings) else {
         return;
     };
@@ -110,6 +112,7 @@ pub fn image(bytes: &[u8]) {
     rtc_image::lto_ir::with_options(bytes, "-fmad=0");
     rtc_image::tile_ir::has_kernel(&[b"\x7fTileIR\0", bytes].concat());
     let text = String::from_utf8_lossy(bytes);
+    let _ = rtc_image::join(&[&text, &text], &["k"]);
     if let Some(versions) = ir::declared_versions(&text) {
         ir::completed(&text, versions.ir, versions.ir);
     }

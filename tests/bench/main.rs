@@ -63,6 +63,7 @@ const CASES: &[(&str, fn())] = &[
 ];
 
 fn main() {
+    #[cfg(not(target_os = "linux"))]
     rtc_compiler::init_workers();
     let words = words();
     if let [first, sample] = &words[..]

@@ -335,8 +335,9 @@ fn a_host_type_in_device_code_gets_the_ways_out() {
     fails_with(uncached().compile(wide), &["use cuda::std::atomic"]);
     let hint = hints_in_nvccs_mode("#include <map>", "*v = sizeof(std::map<int, int>);");
     assert_has(hint, &["#ifndef __CUDACC_RTC__", "with nvcc"]);
-    let model = "#include <string>\nstruct Model { std::string s; struct P { int i; }; };";
-    let hint = hints_in_nvccs_mode(model, "*v = sizeof(Model::P);");
+    let model =
+        "#include <string>\ntemplate <class> struct Model { std::string s; struct P { int i; }; };";
+    let hint = hints_in_nvccs_mode(model, "*v = sizeof(Model<int>::P);");
     assert_has(hint, &["nested", "move that out"]);
 }
 

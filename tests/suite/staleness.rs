@@ -154,10 +154,13 @@ fn every_variable_that_the_compilers_read_counts() {
 }
 
 #[test]
-fn the_seed_covers_defines_and_headers() {
+fn relocatable_codes_seed_covers_defines_and_headers() {
     let request = |value: i32, header: &str| {
         let request = Cuda::new("k.cu", seeded_source("#include <h.h>")).arch(PTX_ARCH);
-        request.define("A", value).header("h.h", header)
+        request
+            .relocatable(true)
+            .define("A", value)
+            .header("h.h", header)
     };
     let mut symbols = Vec::new();
     for request in [
