@@ -7,7 +7,7 @@ use super::context::Context;
 use super::declaration::{Declaration, Kind};
 use super::reach::Kept;
 use super::tokens::Tokens;
-use super::treatment::Treatment;
+use super::treatment::{Need, Treatment};
 
 /// A declaration that was kept.
 #[derive(Debug)]
@@ -16,10 +16,23 @@ pub struct KeptDeclaration {
     pub name: String,
     /// Where it starts.
     pub at: SourceLine,
+    /// Why it is kept, if no other declaration needs it.
+    pub purpose: Purpose,
     last_line: u32,
     is_host_code: bool,
     /// The number of the one that needs it.
     kept_by: Option<usize>,
+}
+
+/// Why a declaration is kept for its own sake.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// It puts a kernel in the image.
+    Kernel,
+    /// An expression to instantiate names it.
+    Instantiation,
+    /// Code may use it without naming it, as it does an operator.
+    UnnamedUse,
 }
 
 /// The user's kept declarations that are not marked for the device, and those that led to them.
@@ -69,6 +82,11 @@ impl KeptHostCode {
             list.push(KeptDeclaration {
                 name: name_of(tokens, declaration, declarations),
                 at: tokens.source_line(declaration.tokens.start),
+                purpose: match treatments[position].need {
+                    Need::Kernel => Purpose::Kernel,
+                    Need::Name => Purpose::Instantiation,
+                    _ => Purpose::UnnamedUse,
+                },
                 last_line: tokens.place(declaration.tokens.end - 1).line,
                 is_host_code: is_host_code[position],
                 kept_by: kept.kept_by[position].map(|each| numbers[&each]),

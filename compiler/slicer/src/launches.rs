@@ -9,7 +9,7 @@ use super::tokens::Tokens;
 
 /// How many tokens a kernel's name may have with its template arguments, and its launch's configuration.
 /// What is in brackets counts as one.
-const LONGEST_PART: usize = 500;
+pub(super) const LONGEST_PART: usize = 500;
 
 /// What follows `Device` in the names of CUB's device-wide algorithms.
 const CUBS_ALGORITHMS: &str = "\
@@ -165,6 +165,33 @@ pub(super) fn kernel_template_names<'a>(declarations: &[Declaration<'a>]) -> Has
         .collect()
 }
 
+/// The names that several function templates have, as a kernel and its launcher may.
+pub(super) fn overloaded_names<'a>(
+    tokens: &Tokens<'a>,
+    declarations: &[Declaration<'a>],
+) -> HashSet<&'a str> {
+    let mut defined = HashSet::new();
+    let mut comma_counts = HashMap::new();
+    let mut overloaded = HashSet::new();
+    for declaration in declarations {
+        if declaration.template == Template::Generic
+            && let Some(function) = declaration.function()
+            && let Some(&name) = declaration.names.first()
+        {
+            // A template that is only specialised has no definition.
+            let parameters = function.parameters..tokens.partner(function.parameters);
+            let commas = parameters
+                .filter(|&index| tokens.text(index) == ",")
+                .count();
+            let has_other_parameters = *comma_counts.entry(name).or_insert(commas) != commas;
+            if (function.definition.is_some() && !defined.insert(name)) || has_other_parameters {
+                overloaded.insert(name);
+            }
+        }
+    }
+    overloaded
+}
+
 pub(super) fn mentions_any(
     declaration: &Declaration<'_>,
     tokens: &Tokens<'_>,
@@ -259,36 +286,36 @@ fn is_templated(declaration: &Declaration<'_>, all: &[Declaration<'_>]) -> bool 
 pub(super) fn of_libraries(tokens: &Tokens<'_>, declarations: &[Declaration<'_>]) -> Vec<Launch> {
     let mut launches = Vec::new();
     let mut seen = HashSet::new();
-    let mut uses_namespace_cub = false;
-    for declaration in declarations
-        .iter()
-        .filter(|each| each.is_users && each.kind == Kind::Nameless)
-    {
-        uses_namespace_cub |= declaration
-            .own_tokens()
-            .any(|index| tokens.text(index) == "cub");
+    let mut opened = HashSet::new();
+    let mut users_names = HashSet::new();
+    for declaration in declarations.iter().filter(|each| each.is_users) {
+        users_names.extend(declaration.names.iter().copied());
+        if declaration.kind == Kind::Nameless {
+            opened.extend(declaration.own_tokens().map(|index| tokens.text(index)));
+        }
     }
     for index in live_bodies(tokens, declarations).into_iter().flatten() {
         let name = tokens.text(index);
-        uses_namespace_cub |= name == "cub" && tokens.previous(index) == "namespace";
-        let library = match tokens.previous(index) {
-            "::" => tokens.previous(index - 1),
-            _ if uses_namespace_cub => "cub",
-            _ => continue,
-        };
-        let is_algorithm = match library {
-            "cub" => CUBS_ALGORITHMS
-                .split(' ')
-                .any(|each| name.strip_prefix("Device") == Some(each)),
-            "thrust" => {
-                !name.ends_with("iterator")
-                    && THRUSTS_ALGORITHMS
-                        .split(' ')
-                        .any(|start| name.starts_with(start))
+        let library = if is_cubs_algorithm(name) {
+            "cub"
+        } else if is_thrusts_algorithm(name) && !has_host_policy(tokens, index) {
+            "thrust"
+        } else {
+            if tokens.previous(index) == "namespace" {
+                opened.insert(name);
             }
-            _ => false,
+            continue;
         };
-        if is_algorithm && seen.insert(name) {
+        let is_librarys = match tokens.previous(index) {
+            "::" => tokens.previous(index - 1) == library,
+            "." | "->" => false,
+            _ => {
+                opened.contains(library)
+                    && !users_names.contains(name)
+                    && (library == "cub" || tokens.text(index + 1) == "(")
+            }
+        };
+        if is_librarys && seen.insert(name) {
             launches.push(Launch {
                 name: format!("{library}::{name}"),
                 at: tokens.source_line(index),
@@ -296,4 +323,26 @@ pub(super) fn of_libraries(tokens: &Tokens<'_>, declarations: &[Declaration<'_>]
         }
     }
     launches
+}
+
+fn is_cubs_algorithm(name: &str) -> bool {
+    name.strip_prefix("Device")
+        .is_some_and(|rest| CUBS_ALGORITHMS.split(' ').any(|each| each == rest))
+}
+
+fn is_thrusts_algorithm(name: &str) -> bool {
+    name.starts_with(char::is_lowercase)
+        && !name.ends_with("iterator")
+        && THRUSTS_ALGORITHMS
+            .split(' ')
+            .any(|start| name.starts_with(start))
+}
+
+/// Whether the first argument of the algorithm at `index` tells Thrust to launch nothing.
+fn has_host_policy(tokens: &Tokens<'_>, index: usize) -> bool {
+    let first = tokens.qualified_name(index + 2, index + LONGEST_PART);
+    tokens.text(index + 1) == "("
+        && first.is_some_and(|name| {
+            matches!(name.last, Some("host" | "seq")) && tokens.text(name.end) == ","
+        })
 }

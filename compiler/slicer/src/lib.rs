@@ -37,6 +37,7 @@ mod extent;
 mod function;
 mod gnu_expressions;
 mod gnu_members;
+mod hidden_names;
 mod hollow;
 mod host_statements;
 mod host_variables;
@@ -49,6 +50,7 @@ mod literals;
 mod locals;
 mod lookup;
 mod maths;
+mod mentions;
 mod names;
 mod namespaces;
 mod outline;
@@ -72,7 +74,7 @@ mod write;
 
 use std::fmt;
 
-pub use self::blame::{KeptDeclaration, KeptHostCode};
+pub use self::blame::{KeptDeclaration, KeptHostCode, Purpose};
 pub use self::canonical::{UNCERTAIN_STRING, canonical};
 use self::context::Context;
 pub use self::cut::Cut;

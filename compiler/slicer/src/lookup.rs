@@ -26,6 +26,10 @@ pub(super) enum Use {
     Everything,
 }
 
+impl Use {
+    const COUNT: usize = Self::Everything as usize + 1;
+}
+
 /// The declaration whose words are looked up.
 pub(super) struct Site<'a> {
     position: usize,
@@ -62,7 +66,7 @@ pub(super) struct Lookup<'r, 'a> {
     hollow: &'r Hollow<'a>,
     group_uses: Vec<Use>,
     /// For each name, [`Choice`] and [`Use`], how many of the groups have been found.
-    progress: Vec<[[usize; 4]; 4]>,
+    progress: Vec<[[usize; Use::COUNT]; Choice::COUNT]>,
     /// For each name, how many of its groups are used for everything.
     counts: Vec<usize>,
     /// The declarations that were found since the caller last took them.
@@ -134,7 +138,13 @@ impl<'r, 'a> Lookup<'r, 'a> {
         }
     }
 
-    /// Looks up the word at `index`.
+    /// Looks up the word at `index`. A qualified word is looked up only where its qualifier says. For any other
+    /// the order is this, and a scope that is certain to hide the word ends the lookup:
+    ///
+    /// 1. the declaration's parameters and local names, then the namespaces of its own using-directives;
+    /// 2. the classes around it, the innermost first;
+    /// 3. the functions that argument-dependent lookup may find, and what other using-directives show;
+    /// 4. the namespaces around it, the innermost first, or all namespaces if its place is not certain.
     pub(super) fn at(&mut self, site: &Site<'a>, index: usize, usage: Use) {
         let tokens = self.tokens;
         let word = tokens.text(index);

@@ -31,6 +31,10 @@ pub(super) enum Choice {
     Specialisations,
 }
 
+impl Choice {
+    pub(super) const COUNT: usize = Self::Specialisations as usize + 1;
+}
+
 /// A group's number, and the index from which a [`Choice`] has it.
 #[derive(Clone, Copy)]
 pub(super) struct Chosen {
@@ -52,7 +56,7 @@ pub(super) struct Scopes<'a> {
     pub(super) names: HashMap<&'a str, usize>,
     pub(super) groups: Vec<Group>,
     /// For each name's number and each [`Choice`], the groups in the order of their `from`.
-    pub(super) choices: Vec<[Vec<Chosen>; 4]>,
+    pub(super) choices: Vec<[Vec<Chosen>; Choice::COUNT]>,
     /// For each declaration, the key of the namespace whose groups have it, if any has.
     pub(super) homes: Vec<Option<&'a str>>,
     group_numbers: HashMap<(&'a str, usize), usize>,

@@ -8,13 +8,15 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::context::Context;
-use super::declaration::{Declaration, Function, Template};
+use super::declaration::{Declaration, Function, Kind};
 use super::edits::Edits;
 use super::launches::{self, Call, Launch};
+use super::mentions::{Mention, Mentions, Statement, Usage};
 use super::outline::Outline;
+use super::specifiers::is_builtin_type;
 use super::tokens::Tokens;
 use super::treatment::{self, Form, Need};
-use super::{Refusal, Settings, SourceLine, Summary, reach, respell, write};
+use super::{Refusal, Settings, SourceLine, Summary, hidden_names, reach, respell, write};
 
 /// The text of the assertion that an instantiation fails. The template's position in [`Search::kernels`] follows.
 pub const KERNEL_MARK: &str = "__rtc_kernel ";
@@ -26,6 +28,10 @@ pub const TYPE_MARK: &str = "__rtc_type";
 pub const REACHED_MARK: &str = "__rtc_reached";
 /// Likewise, for each time that the launch's call is then resolved.
 pub const RESOLVED_MARK: &str = "__rtc_resolved";
+/// What stands before the name of a type that a function defines.
+pub const LOCAL_PREFIX: &str = "__rtc_local_";
+/// With this option the stand-ins for the host's types are large and not trivial. Without it they are empty.
+pub const OTHER_STAND_INS: &str = "-D_RTC_STAND_IN=::__rtc_bulk __rtc_member;";
 
 /// A lambda has a type of its own in each instantiation, so the assertions fail anew for each.
 ///
@@ -35,6 +41,11 @@ template <class> struct __rtc_no { static constexpr bool value = false; };
 template <int, class _Lambda> void __rtc_reached(_Lambda) { static_assert(__rtc_no<_Lambda>::value, "__rtc_reached"); }
 template <int, class _Lambda> void __rtc_resolved(_Lambda) { static_assert(__rtc_no<_Lambda>::value, "__rtc_resolved"); }
 template <class _Local, class _Type> struct __rtc_type { static_assert(__rtc_no<_Local>::value, "__rtc_type"); };
+template <class _Function> void __rtc_take(_Function*);
+struct alignas(64) __rtc_bulk { __rtc_bulk(); __rtc_bulk(const __rtc_bulk&); virtual ~__rtc_bulk(); char bytes[1 << 16]; };
+#ifndef _RTC_STAND_IN
+#define _RTC_STAND_IN
+#endif
 #define _RTC_TAKES_KERNEL(NAME, ...) template <class... _Types> cudaError_t NAME(__VA_ARGS__, ...);
 #define _RTC_KERNEL void (*)(_Types...)
 _RTC_TAKES_KERNEL(cudaFuncSetAttribute, _RTC_KERNEL)
@@ -74,8 +85,23 @@ pub struct Search {
     pub text: String,
     /// The definitions of kernel templates.
     pub kernels: Vec<KernelTemplate>,
-    /// The launches of what may be a template, and the calls of host templates that lead to one.
-    pub launches: Vec<Launch>,
+    /// The launches of what may be a template, and the other uses of templates that lead to one.
+    pub launches: Vec<Watched>,
+    /// The names that mean something else once the unnamed namespace before them is left out.
+    pub hidden_names: HashSet<String>,
+    /// Whether the user's code asks for a layout or a trait, which a stand-in would answer wrongly.
+    pub measures_types: bool,
+}
+
+/// A use of a template, which is marked each time that it is compiled.
+#[derive(Debug)]
+pub struct Watched {
+    /// What is used, and where.
+    pub launch: Launch,
+    /// The line on which the use ends.
+    pub last_line: u32,
+    /// Whether it is marked when it is resolved too. If not, only an error on its lines shows that it failed.
+    pub has_resolved_mark: bool,
 }
 
 /// The definition of a kernel template.
@@ -106,18 +132,22 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         }
     }
     let is_kept = reach::kept(&tokens, &declarations, &treatments, &[]).is_kept;
+    let launchers = launches::launcher_names(&tokens, &declarations, &kernel_names);
     let mut marker = Marker {
         tokens: &tokens,
         edits: Edits::new(tokens.len(), &declarations, &treatments, &is_kept),
-        launchers: launches::launcher_names(&tokens, &declarations, &kernel_names),
+        launchers: &launchers,
+        mentions: Mentions::new(&tokens, &declarations, &kernel_names, &launchers),
         plain_kernels: context.kernels.difference(&kernel_names).copied().collect(),
-        overloaded: overloaded_names(&declarations),
+        overloaded: launches::overloaded_names(&tokens, &declarations),
         kernels: Vec::new(),
         launches: Vec::new(),
     };
     for (declaration, treatment) in declarations.iter().zip(&treatments) {
         if declaration.is_users {
             marker.mark(declaration, treatment.form);
+        } else if declaration.kind == Kind::Assertion {
+            marker.mark_stand_in(declaration);
         }
     }
 
@@ -149,23 +179,27 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         text: PRELUDE.to_owned() + &write::text(&tokens, &edits, text.len()),
         kernels,
         launches,
+        hidden_names: hidden_names::in_unnamed_namespaces(&tokens, &declarations),
+        measures_types: tokens
+            .of_user(settings.is_system_file)
+            .into_iter()
+            .flatten()
+            .any(|index| measures_type(&tokens, index)),
     })
 }
 
-/// The names that several function templates have, as a kernel and its launcher may.
-fn overloaded_names<'a>(declarations: &[Declaration<'a>]) -> HashSet<&'a str> {
-    let mut seen = HashSet::new();
-    let mut overloaded = HashSet::new();
-    for declaration in declarations {
-        if declaration.template == Template::Generic
-            && declaration.is_function_definition()
-            && let Some(&name) = declaration.names.first()
-            && !seen.insert(name)
-        {
-            overloaded.insert(name);
+/// Whether the token may ask for the layout or a trait of a class.
+fn measures_type(tokens: &Tokens<'_>, index: usize) -> bool {
+    match tokens.text(index).trim_matches('_') {
+        "sizeof" | "alignof" => !is_builtin_type(tokens.text(index + 2)),
+        "is_same" | "is_same_v" => false,
+        word => {
+            let is_trait = ["is_", "has_", "alignment_of"]
+                .iter()
+                .any(|start| word.starts_with(start));
+            is_trait && matches!(tokens.text(index + 1), "<" | "(") || word.ends_with("offsetof")
         }
     }
-    overloaded
 }
 
 /// Device code loses its body, unless a type, a constant or an instantiation of a kernel may come from that.
@@ -194,11 +228,12 @@ fn form_of(declaration: &Declaration<'_>, tokens: &Tokens<'_>, kernels: &HashSet
 struct Marker<'m, 'a> {
     tokens: &'m Tokens<'a>,
     edits: Edits,
-    launchers: HashSet<&'a str>,
+    launchers: &'m HashSet<&'a str>,
+    mentions: Mentions<'m, 'a>,
     plain_kernels: HashSet<&'a str>,
     overloaded: HashSet<&'a str>,
     kernels: Vec<KernelTemplate>,
-    launches: Vec<Launch>,
+    launches: Vec<Watched>,
 }
 
 impl<'a> Marker<'_, 'a> {
@@ -221,18 +256,49 @@ impl<'a> Marker<'_, 'a> {
                 .insert(definition, format!("{{ {body} }}"));
             return;
         }
+        hidden_names::rename_local_types(self.tokens, declaration, &mut self.edits);
+        let mut repeats = Vec::new();
+        for mention in self.mentions.of(declaration) {
+            if self
+                .launchers_call(declaration, mention.tokens.start)
+                .is_none()
+            {
+                repeats.push((mention.statement.start(), self.repeat(&mention)));
+            }
+        }
         for index in declaration.own_tokens() {
             if let Some(call) = Call::launch_at(self.tokens, index) {
                 self.edits.is_dropped[call.configuration.clone()].fill(true);
                 if !self.plain_kernels.contains(call.name) {
                     self.watch(&call);
                 }
-            } else if definition.is_some_and(|definition| definition < index)
-                && let Some(call) = Call::statement_at(self.tokens, index, declaration.tokens.end)
-                && self.launchers.contains(call.name)
-            {
+            } else if let Some(call) = self.launchers_call(declaration, index) {
                 self.watch(&call);
             }
+        }
+        for (index, repeat) in repeats.into_iter().rev() {
+            self.insert_first(index, &repeat);
+        }
+    }
+
+    /// The statement at `index`, if that is only a call of a launcher.
+    fn launchers_call(&self, declaration: &Declaration<'a>, index: usize) -> Option<Call<'a>> {
+        if index <= declaration.function()?.definition? {
+            return None;
+        }
+        let call = Call::statement_at(self.tokens, index, declaration.tokens.end)?;
+        self.launchers.contains(call.name).then_some(call)
+    }
+
+    /// A stand-in is known by the assertion that it fails.
+    fn mark_stand_in(&mut self, assertion: &Declaration<'a>) {
+        let start = assertion.tokens.start;
+        if !self.edits.is_dropped[start]
+            && assertion
+                .own_tokens()
+                .any(|index| self.tokens.text(index) == "__rtc_never")
+        {
+            self.edits.insert(start, "_RTC_STAND_IN");
         }
     }
 
@@ -292,14 +358,53 @@ impl<'a> Marker<'_, 'a> {
 
     /// Makes the errors tell how often the call is compiled, and how often that finds a function.
     fn watch(&mut self, call: &Call<'_>) {
-        let position = self.launches.len();
-        self.launches.push(Launch {
-            name: call.name.to_owned(),
-            at: self.tokens.source_line(call.tokens.start),
-        });
+        let position = self.add_launch(call.name, &call.tokens, true);
         let before =
             format!("(::{REACHED_MARK}<{position}>([]{{}}), ::{RESOLVED_MARK}<{position}>((");
-        self.edits.insert(call.tokens.start, &before);
+        self.insert_first(call.tokens.start, &before);
         self.edits.insert(call.tokens.end, ", []{})))");
+    }
+
+    /// The code that does the same for a mention, before its statement. It never runs, so that a `constexpr`
+    /// function stays one.
+    fn repeat(&mut self, mention: &Mention<'_>) -> String {
+        let position = self.add_launch(
+            mention.name,
+            &mention.tokens,
+            mention.usage != Usage::Address,
+        );
+        let text = self.edits.text_of(self.tokens, mention.tokens.clone());
+        let mut marks = format!("::{REACHED_MARK}<{position}>([]{{}})");
+        match mention.usage {
+            Usage::Instance => {
+                marks += &format!(", ::{RESOLVED_MARK}<{position}>((::__rtc_take({text}), []{{}}))")
+            }
+            Usage::Call => marks += &format!(", ::{RESOLVED_MARK}<{position}>(({text}, []{{}}))"),
+            Usage::Address => {}
+        }
+        match mention.statement {
+            Statement::InBlock(_) => format!("if (false) {{ {marks}; }}"),
+            Statement::Body(_) => format!("if (false) {{ {marks}; }} else"),
+            Statement::Variable(_) => {
+                format!("static void __rtc_mention_{position}() {{ {marks}; }}")
+            }
+        }
+    }
+
+    fn add_launch(&mut self, name: &str, tokens: &Range<usize>, has_resolved_mark: bool) -> usize {
+        self.launches.push(Watched {
+            launch: Launch {
+                name: name.to_owned(),
+                at: self.tokens.source_line(tokens.start),
+            },
+            last_line: self.tokens.place(tokens.end - 1).line,
+            has_resolved_mark,
+        });
+        self.launches.len() - 1
+    }
+
+    fn insert_first(&mut self, index: usize, text: &str) {
+        let insertion = self.edits.insertions.entry(index).or_default();
+        *insertion = format!("{text} {insertion}");
     }
 }

@@ -101,7 +101,17 @@ pub(crate) enum Finding {
     HostCodeWasKept {
         culprit: NamedPlace,
         chain: Vec<NamedPlace>,
+        /// Why the last of them is kept.
+        purpose: KeptFor,
     },
+}
+
+/// Why a declaration is kept that no other needs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum KeptFor {
+    Kernel,
+    Instantiation,
+    UnnamedUse,
 }
 
 /// A declaration.
@@ -126,10 +136,14 @@ impl NamedPlace {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum LaunchMiss {
     Lambda,
+    /// This is the instantiation, which has a type that a function defines.
+    LocalType(String),
     /// This is the instantiation, which cannot be named from outside its launcher.
     NoName(String),
-    /// Its template arguments depend on host code that NVRTC cannot read.
-    HostCode,
+    /// NVRTC could not resolve it. This is its error there, if it gave one.
+    Unresolved(Option<String>),
+    /// It changes with the layout or the traits of a stand-in.
+    HostLayout,
     Library,
 }
 
@@ -274,7 +288,11 @@ impl Finding {
                 Diagnostic::new(Severity::Note, &message)
             }
             Self::CannotSlice { place, cause } => place.diagnostic(Severity::Error, cause),
-            Self::HostCodeWasKept { culprit, chain } => kept_error(culprit, chain),
+            Self::HostCodeWasKept {
+                culprit,
+                chain,
+                purpose,
+            } => kept_error(culprit, chain, *purpose),
         }
     }
 }
@@ -291,7 +309,7 @@ fn set_aside_note(templates: &[String]) -> Diagnostic {
     note
 }
 
-fn kept_error(culprit: &NamedPlace, chain: &[NamedPlace]) -> Diagnostic {
+fn kept_error(culprit: &NamedPlace, chain: &[NamedPlace], purpose: KeptFor) -> Diagnostic {
     const MOST_SHOWN: usize = 12;
     let message = format!(
         "{} does not compile. It is not marked for the device, but could not be set aside",
@@ -315,10 +333,12 @@ fn kept_error(culprit: &NamedPlace, chain: &[NamedPlace]) -> Diagnostic {
         }
         needed = user;
     }
-    error.notes.push(format!(
-        "{} is a kernel, is to be instantiated, or may be used without being named",
-        needed.subject()
-    ));
+    let purpose = match purpose {
+        KeptFor::Kernel => "is a kernel",
+        KeptFor::Instantiation => "is named by an instantiation",
+        KeptFor::UnnamedUse => "may be used without being named",
+    };
+    error.notes.push(format!("{} {purpose}", needed.subject()));
     error.with_hint(
         "if device code does not mean one of these, rename it, or put it inside `#ifndef __CUDACC_RTC__`",
     )
@@ -345,12 +365,24 @@ fn launch_warning(place: &Place, name: &str, cause: &LaunchMiss) -> Diagnostic {
             "a lambda is among its template arguments, and has no name".to_owned(),
             "give the kernel a class with an `operator()` in place of the lambda",
         ),
+        LaunchMiss::LocalType(expression) => (
+            format!("`{expression}` has a local type, which has no name outside its launcher"),
+            "move the type out to a namespace",
+        ),
         LaunchMiss::NoName(expression) => (
             format!("`{expression}` does not name one kernel outside its launcher"),
-            "move a local or private class out to a namespace",
+            "each name in it must be public, and must be the only one with that spelling in its namespace",
         ),
-        LaunchMiss::HostCode => (
+        LaunchMiss::Unresolved(Some(error)) => (
+            format!("it has a mistake, or host code that only nvcc can read: {error}"),
+            NAME_IT,
+        ),
+        LaunchMiss::Unresolved(None) => (
             "its template arguments depend on host code that only nvcc can read".to_owned(),
+            NAME_IT,
+        ),
+        LaunchMiss::HostLayout => (
+            "it depends on the layout or the traits of a host library's type".to_owned(),
             NAME_IT,
         ),
         LaunchMiss::Library => (

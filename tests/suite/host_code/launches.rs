@@ -64,6 +64,40 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
         void f(int* v) { add<<<1, 1>>>(v); add<<<1, 1>>>(v, 2); add<<<1, 1>>>((float*)v, 2.f); }",
         &["(void (*)(float *, float))add<float>", "(void (*)(int *))add<int>", "(void (*)(int *, int))add<int>"],
     ),
+    (
+        "#include <functional>\n#include <map>\n#include <thread>\n#include <vector>
+        template <int N> void go(int* v) { fill<int, N><<<1, 1>>>(v); }
+        std::vector<void (*)(int*)> table = {fill<int, 1>}; std::map<int, void (*)(int*)> map = {{0, &fill<int, 2>}};
+        void f(int* v) { if (v) table.push_back(fill<int, 3>); else { std::function<void(int*)> g = go<4>; }
+        std::thread thread(go<5>, v); if constexpr (sizeof(v) > 1) map[1] = go<6>; }
+        template <int N> void g() { if constexpr (N > 1) table.push_back(go<7>); } template void g<1>();",
+        &["fill<int, 1>", "fill<int, 2>", "fill<int, 3>", "fill<int, 4>", "fill<int, 5>", "fill<int, 6>"],
+    ),
+    (
+        "#include <functional>\ntemplate <class T> int get(T* v) { fill<<<1, 1>>>(v); return 0; }
+        void f(int* v) { std::function<void(short*)> g = [](auto* p) { get(p); }; int *w = v, result = get(w); }",
+        &["fill<int, 1>", "fill<short, 1>"],
+    ),
+    (
+        "#include <memory>\nstruct Base { virtual void run() {} };
+        template <int N> struct Op : Base { Op(int* v) { fill<int, N><<<1, 1>>>(v); } void run() override { fill<char, N><<<1, 1>>>(0); } };
+        void f(int* v) { std::unique_ptr<Base> a = std::make_unique<Op<1>>(v); auto b = std::make_shared<Op<2>>(v); }",
+        &["fill<char, 1>", "fill<char, 2>", "fill<int, 1>", "fill<int, 2>"],
+    ),
+    (
+        "template <auto V> __global__ void k(int* v) { *v = sizeof(V); } template <class> struct Box {};
+        template <class T> __global__ void box() {} void f(bool* v) { k<-2147483647 - 1><<<1, 1>>>(0); box<Box<bool>><<<1, 1>>>(); fill<<<1, 1>>>(v); }",
+        &["box<Box<bool>>", "fill<bool, 1>", "k<(-2147483647 - 1)>"],
+    ),
+    (
+        "template <class T> __global__ void k(T*, int); template <class T> __global__ void k(T*) {} void f(int* v) { k<<<1, 1>>>(v); }",
+        &["(void (*)(int *))k<int>"],
+    ),
+    (
+        "#include <thrust/execution_policy.h>\n#include <thrust/sort.h>\n#include <vector>\nstruct P {};
+        void f(int* v) { { struct P {}; } std::vector<P> all(sizeof(P)); thrust::sort(thrust::host, v, v + 1); fill<int, sizeof(P)><<<1, 1>>>(v); }",
+        &["fill<int, 1>"],
+    ),
 ];
 
 fn request(host_code: &str) -> Cuda {
@@ -174,13 +208,46 @@ fn each_arch_gets_what_is_launched_for_it() {
 
 #[test]
 fn a_launch_that_gives_nothing_is_a_warning_at_its_line() {
-    let each = "template <class F> __global__ void each(F f) {} template <class T> void idle(T* v) { thrust::fill(v, v, 0); } template <class T> void go(T* v) { fill<<<1, 1>>>(v); }";
+    let each = "template <class F> __global__ void each(F f) {} template <class T> void idle(T* v) { thrust::fill(v, v, 0); } template <class T> void go(T* v) { fill<<<1, 1>>>(v); } \
+        template <class T> int get(T* v) { fill<<<1, 1>>>(v); return 0; } struct Local {}; struct Named { std::string name; }; \
+        namespace n { namespace { struct P {}; } P hidden(); } namespace n { struct P {}; }";
     for (launch, name, cause) in [
         ("each<<<1, 1>>>([] __device__() {});", "each", "a lambda"),
         (
             "struct Local {}; each<<<1, 1>>>(Local());",
             "each",
-            "`each<Local>` does not name",
+            "`each<Local>` has a local type",
+        ),
+        (
+            "each<<<1, 1>>>(n::hidden());",
+            "each",
+            "`each<n::P>` does not name",
+        ),
+        (
+            "fill<int, sizeof(Named) + 1><<<1, 1>>>(v);",
+            "fill",
+            "the layout",
+        ),
+        (
+            "fill<int, 2 + std::is_trivially_copyable<Named>::value><<<1, 1>>>(v);",
+            "fill",
+            "the traits",
+        ),
+        (
+            "int result = get(std::string().data());",
+            "get",
+            "only nvcc can read",
+        ),
+        (
+            "std::function<void(char*)> g = go;",
+            "go",
+            "only nvcc can read",
+        ),
+        ("fill<<<1, 1>>>(typo);", "fill", "\"typo\" is undefined"),
+        (
+            "using namespace thrust; sort(v, v + 8);",
+            "thrust::sort",
+            "library's own",
         ),
         (
             "fill<<<1, 1>>>(std::string().data());",

@@ -183,6 +183,7 @@ fn an_error_in_host_code_names_the_chain_that_kept_it() {
             "`Table` does not compile",
             "`Table` is kept for `load`, at k.cu:4",
             "`load` is kept for `k`, at k.cu:6",
+            "`k` is a kernel\n",
         ],
     );
     fails_with(
@@ -190,7 +191,10 @@ fn an_error_in_host_code_names_the_chain_that_kept_it() {
             "bool operator<(const std::no_stand_in&, int);",
             "4",
         )),
-        &["`operator<` does not compile", "without being named"],
+        &[
+            "`operator<` does not compile",
+            "`operator<` may be used without being named",
+        ],
     );
 }
 

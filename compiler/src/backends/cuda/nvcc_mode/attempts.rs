@@ -13,6 +13,7 @@ use crate::backends::cuda::preprocessed::{Flat, Preprocessed};
 use crate::backends::cuda::runner::Runner;
 use crate::backends::pieces::Piece;
 use crate::model::finding::{Finding, Place};
+use crate::model::output::without_spaces;
 use crate::util::contains;
 use crate::{Emit, Error, ErrorKind, Result};
 
@@ -87,7 +88,7 @@ impl Attempts<'_, '_> {
         let count = self.applied.len();
         let has = |cause| failures.iter().any(|failure| failure.cause == cause);
         if let Some((form, place)) = self.first_form(failures) {
-            self.parse_as_cpp20(form, place)?;
+            self.parse_as_cpp20_or_refuse(form, place)?;
         }
         if has(Cause::Narrowing) && self.begin(Remedy::AllowNarrowing) {
             self.options.retain(|each| each != NARROWING_IS_AN_ERROR);
@@ -135,7 +136,7 @@ impl Attempts<'_, '_> {
         None
     }
 
-    fn parse_as_cpp20(&mut self, form: Lacking, place: Place) -> Result<()> {
+    fn parse_as_cpp20_or_refuse(&mut self, form: Lacking, place: Place) -> Result<()> {
         let cause = match form {
             Lacking::Gnu(cause) => cause.to_owned(),
             Lacking::Cpp20(name) => match self.obstacle_to_cpp20() {
@@ -178,12 +179,7 @@ impl Attempts<'_, '_> {
     /// NVRTC gives no symbol for a managed variable, whose address is no constant. So those symbols come from a
     /// compile in which the variables are plain, and the image from one that does not ask for them.
     fn name_managed_variables(&mut self, failures: &[Failure]) -> Option<Result<Piece>> {
-        let mut refused = HashSet::new();
-        for failure in failures {
-            if let Cause::UnreadExpression(expression) = &failure.cause {
-                refused.insert(without_blanks(expression));
-            }
-        }
+        let refused = unread_expressions(failures);
         let mut plain = self.flat.clone();
         if !refused.is_empty() {
             plain.text = dialect::without_managed(&self.flat.text);
@@ -194,7 +190,7 @@ impl Attempts<'_, '_> {
         let named = plain.compile(self.runner, self.options.clone(), self.kind);
         let mut symbols = named.ok()?.symbols;
 
-        let is_refused = |expression: &String| refused.contains(&without_blanks(expression));
+        let is_refused = |expression: &String| refused.contains(&without_spaces(expression));
         self.flat.expressions.retain(|each| !is_refused(each));
         let result = self
             .flat
@@ -261,6 +257,13 @@ fn is_cpp17(option: &str) -> bool {
     option.ends_with("c++17")
 }
 
-fn without_blanks(text: &str) -> String {
-    text.split_whitespace().collect()
+/// The expressions to instantiate that NVRTC could not read, without their spaces.
+pub(super) fn unread_expressions(failures: &[Failure]) -> HashSet<String> {
+    let mut expressions = HashSet::new();
+    for failure in failures {
+        if let Cause::UnreadExpression(expression) = &failure.cause {
+            expressions.insert(without_spaces(expression));
+        }
+    }
+    expressions
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use rtc_image::demangle_all;
-use rtc_slicer::Summary;
+use rtc_slicer::{Purpose, Summary};
 
 use crate::backends::cuda::causes::{Cause, failures};
 use crate::backends::cuda::preprocessed::place_of;
 use crate::includes::tracker::Tracker;
-use crate::model::finding::{Finding, NamedPlace};
+use crate::model::finding::{Finding, KeptFor, NamedPlace};
 use crate::{Error, ErrorKind, Result};
 
 /// `misses` are the launches that gave nothing.
@@ -73,15 +73,25 @@ fn blame_host_code(error: &Error, summary: &Summary, tracker: &mut Tracker<'_>) 
     };
     for suspect in first.suspects {
         let mut chain = Vec::new();
-        for declaration in summary.kept_host_code.chain_to(&suspect.file, suspect.line) {
+        let declarations = summary.kept_host_code.chain_to(&suspect.file, suspect.line);
+        for declaration in &declarations {
             chain.push(NamedPlace {
                 name: declaration.name.clone(),
                 place: place_of(declaration.at.clone()),
             });
         }
-        if !chain.is_empty() {
+        if let Some(last) = declarations.last() {
+            let purpose = match last.purpose {
+                Purpose::Kernel => KeptFor::Kernel,
+                Purpose::Instantiation => KeptFor::Instantiation,
+                Purpose::UnnamedUse => KeptFor::UnnamedUse,
+            };
             let culprit = chain.remove(0);
-            tracker.add_finding(Finding::HostCodeWasKept { culprit, chain });
+            tracker.add_finding(Finding::HostCodeWasKept {
+                culprit,
+                chain,
+                purpose,
+            });
             return;
         }
     }

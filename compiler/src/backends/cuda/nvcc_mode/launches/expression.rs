@@ -1,24 +1,31 @@
 //! An instantiation as an error describes it, turned into the C++ that names it.
 
+use std::collections::HashSet;
+
 use rtc_slicer::search::KernelTemplate;
 
 use super::marks::Instance;
+
+const UNNAMED: &str = "<unnamed>::";
 
 /// `None` if an argument is a lambda, which has no name.
 pub(super) fn of(kernel: &KernelTemplate, instance: &Instance<'_>) -> Option<String> {
     if instance.signature.contains("lambda [") {
         return None;
     }
-    let signature = without_unnamed_namespaces(instance.signature);
+    let signature = as_source(instance.signature);
     let (name, mut arguments) = parts_of(&signature, &kernel.name)?;
     let mut functions: Vec<_> = instance
         .functions
         .iter()
-        .map(|each| without_unnamed_namespaces(each))
+        .map(|each| as_source(each))
         .collect();
     for argument in &mut arguments {
         if let Some(function) = take_function(argument, &mut functions) {
             *argument = function;
+        } else if kernel.has_auto_parameter && argument == "-2147483648" {
+            // The digits alone are too large for an `int`, so they would make a `long`.
+            *argument = "(-2147483647 - 1)".to_owned();
         } else if !kernel.has_auto_parameter
             && let Ok(number) = argument.trim_end_matches(['U', 'L']).parse::<i32>()
         {
@@ -28,9 +35,22 @@ pub(super) fn of(kernel: &KernelTemplate, instance: &Instance<'_>) -> Option<Str
     Some(format!("{name}<{}>", arguments.join(", ")))
 }
 
-/// An unnamed namespace's members are found without it.
-pub(super) fn without_unnamed_namespaces(signature: &str) -> String {
-    signature.replace("<unnamed>::", "")
+/// Respells what the front end writes and cannot read. An unnamed namespace's members are found without it.
+pub(super) fn as_source(signature: &str) -> String {
+    signature.replace(UNNAMED, "").replace("__nv_bool", "bool")
+}
+
+/// Whether the instance has one of the `hidden` names in an unnamed namespace.
+pub(super) fn has_hidden_name(instance: &Instance<'_>, hidden: &HashSet<String>) -> bool {
+    for signature in instance.functions.iter().chain([&instance.signature]) {
+        for rest in signature.split(UNNAMED).skip(1) {
+            let mut words = rest.split(|c: char| !c.is_alphanumeric() && c != '_');
+            if words.next().is_some_and(|name| hidden.contains(name)) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// If `argument` is one of the function templates in `functions`, removes that and gives it with its own arguments.

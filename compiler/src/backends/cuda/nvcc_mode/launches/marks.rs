@@ -2,9 +2,12 @@
 //!
 //! The log can have megabytes of other errors, so it is read by its lines and not parsed into diagnostics.
 
+use std::collections::HashMap;
+
 use rtc_slicer::search::{KERNEL_MARK, REACHED_MARK, RESOLVED_MARK, TYPE_MARK};
 
 use crate::backends::cuda::causes::SUMMARY;
+use crate::formats::log::diagnostics;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Mark<'a> {
@@ -54,6 +57,27 @@ pub(super) fn read(log: &str) -> Vec<Mark<'_>> {
         }
     }
     marks
+}
+
+/// Whether a stand-in for one of the host's types was completed, and so may have been measured.
+pub(super) fn has_stand_in(log: &str) -> bool {
+    log.contains("of the host type")
+}
+
+/// The first error at each file and line, but for the assertions that fail on purpose.
+pub(super) fn errors(log: &str) -> HashMap<(String, u32), String> {
+    let mut errors = HashMap::new();
+    for text in log.lines() {
+        if text.starts_with(' ') || text.contains("static assertion failed") {
+            continue;
+        }
+        for error in diagnostics(text, &[]) {
+            if let (Some(file), Some(line)) = (error.file, error.line) {
+                errors.entry((file, line)).or_insert(error.message);
+            }
+        }
+    }
+    errors
 }
 
 /// Whether the front end read to the end, which it does not after a catastrophic error.

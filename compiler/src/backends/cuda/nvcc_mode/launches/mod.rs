@@ -6,20 +6,21 @@
 mod expression;
 mod marks;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use rtc_slicer::search::Search;
+use rtc_slicer::search::{LOCAL_PREFIX, OTHER_STAND_INS, Search};
 use rtc_slicer::{Launch, Reference};
 
 use self::marks::Mark;
-use super::attempts::allow_cpp20_forms;
+use super::attempts::{allow_cpp20_forms, unread_expressions};
 use crate::backends::cuda::call::{Source, log_of};
-use crate::backends::cuda::causes::{Cause, failures};
+use crate::backends::cuda::causes::failures;
 use crate::backends::cuda::layout::plain_program_name;
 use crate::backends::cuda::options;
 use crate::backends::cuda::preprocessed::{Preprocessed, place_of};
 use crate::backends::cuda::runner::Runner;
-use crate::model::finding::{Finding, LaunchMiss};
+use crate::model::finding::{Finding, LaunchMiss, Place};
 use crate::model::output::without_spaces;
 use crate::{Error, Result};
 
@@ -67,7 +68,35 @@ impl Launches {
             expressions: &[],
         };
         let log = log_of(&program.compile(&runner.nvrtc, &options));
-        Ok(Self::from_log(&search, &log))
+        let mut launches = Self::from_log(&search, &log);
+        if search.measures_types && marks::has_stand_in(&log) {
+            options.push(OTHER_STAND_INS.to_owned());
+            let log = log_of(&program.compile(&runner.nvrtc, &options));
+            launches.keep_common(Self::from_log(&search, &log));
+        }
+        Ok(launches)
+    }
+
+    /// Gives up each instantiation that only one of the two searches found.
+    fn keep_common(&mut self, other: Self) {
+        let ours = HashSet::<_>::from_iter(self.expressions());
+        let theirs = HashSet::<_>::from_iter(other.expressions());
+        let mut differing = Vec::from_iter(
+            self.found
+                .extract_if(.., |each| !theirs.contains(&each.expression)),
+        );
+        differing.extend(
+            other
+                .found
+                .into_iter()
+                .filter(|each| !ours.contains(&each.expression)),
+        );
+        let mut places = HashSet::new();
+        for Found { origin, .. } in differing {
+            if places.insert((origin.at.file.clone(), origin.at.line)) {
+                self.misses.push(miss(origin, LaunchMiss::HostLayout));
+            }
+        }
     }
 
     pub(super) fn expressions(&self) -> Vec<String> {
@@ -77,15 +106,10 @@ impl Launches {
         expressions
     }
 
-    /// Adds a cast to each expression that NVRTC could not read, or else gives it up, as one with a local
+    /// Adds a cast to each expression that NVRTC could not read, or else gives it up, as one with a private
     /// class must be. Says whether there were any.
     pub(super) fn mend_unread(&mut self, error: &Error) -> bool {
-        let mut texts = HashSet::new();
-        for failure in failures(&error.log) {
-            if let Cause::UnreadExpression(text) = failure.cause {
-                texts.insert(without_spaces(&text));
-            }
-        }
+        let texts = unread_expressions(&failures(&error.log));
         let is_unread = |found: &mut Found| texts.contains(&without_spaces(&found.expression));
         let unread = Vec::from_iter(self.found.extract_if(.., is_unread));
         let has_any = !unread.is_empty();
@@ -111,7 +135,7 @@ impl Launches {
             match mark {
                 Mark::Reached(position) if position < unresolved.len() => {
                     unresolved[position] += 1;
-                    last_reached = Some(&search.launches[position]);
+                    last_reached = Some(&search.launches[position].launch);
                 }
                 Mark::Resolved(position) if position < unresolved.len() => {
                     unresolved[position] -= 1
@@ -126,11 +150,20 @@ impl Launches {
                         },
                     };
                     match expression::of(kernel, &instance) {
+                        Some(expression) if expression.contains(LOCAL_PREFIX) => {
+                            let cause = LaunchMiss::LocalType(expression.replace(LOCAL_PREFIX, ""));
+                            launches.misses.push(miss(origin, cause));
+                        }
+                        Some(expression)
+                            if expression::has_hidden_name(&instance, &search.hidden_names) =>
+                        {
+                            launches
+                                .misses
+                                .push(miss(origin, LaunchMiss::NoName(expression)));
+                        }
                         Some(expression) => launches.found.push(Found {
                             expression,
-                            pointer_type: instance
-                                .pointer_type
-                                .map(expression::without_unnamed_namespaces),
+                            pointer_type: instance.pointer_type.map(expression::as_source),
                             origin,
                         }),
                         None => launches.misses.push(miss(origin, LaunchMiss::Lambda)),
@@ -139,16 +172,34 @@ impl Launches {
                 _ => {}
             }
         }
-        let has_ended_early = !marks::is_whole(log);
-        for (launch, unresolved) in search.launches.iter().zip(unresolved) {
-            if unresolved > 0 || has_ended_early {
-                launches
-                    .misses
-                    .push(miss(launch.clone(), LaunchMiss::HostCode));
-            }
-        }
+        launches
+            .misses
+            .extend(unresolved_misses(search, &unresolved, log));
         launches
     }
+}
+
+/// `unresolved` says for each launch how often it was compiled with no mark that it was resolved.
+fn unresolved_misses(search: &Search, unresolved: &[i32], log: &str) -> Vec<Finding> {
+    let has_ended_early = !marks::is_whole(log);
+    let errors = LazyCell::new(|| marks::errors(log));
+    let mut misses = Vec::new();
+    let mut seen = HashSet::new();
+    for (watched, &count) in search.launches.iter().zip(unresolved) {
+        if count <= 0 && !has_ended_early {
+            continue;
+        }
+        let Place { file, line } = place_of(watched.launch.at.clone());
+        let mut lines = line..=watched.last_line;
+        let error = lines.find_map(|line| errors.get(&(file.clone(), line)));
+        if (watched.has_resolved_mark || error.is_some())
+            && seen.insert((file, line, &watched.launch.name))
+        {
+            let error = error.map(|message| message.replace(LOCAL_PREFIX, ""));
+            misses.push(miss(watched.launch.clone(), LaunchMiss::Unresolved(error)));
+        }
+    }
+    misses
 }
 
 pub(super) fn miss(launch: Launch, cause: LaunchMiss) -> Finding {
