@@ -48,7 +48,8 @@ pub fn canonical(text: &str) -> Option<String> {
                 let is_mark = |token| matches!(token, Token::Mark(_));
                 let could_merge = (is_operator(token) && is_operator(previous))
                     || !(is_mark(token) || is_mark(previous));
-                if !(could_merge && lexer.start() == previous_end) {
+                let is_adjacent = previous != Token::Newline && lexer.start() == previous_end;
+                if !(could_merge && is_adjacent) {
                     canonical.push(' ');
                 }
                 canonical += lexer.spelling();
