@@ -27,7 +27,7 @@ const FORMS: &[(&str, &str, &str)] = &[
     ("#include <stdint.h>", "v[1] = uint8_t(v[2]);", "split"),
     ("int main() {}", "", "split"),
     ("", "printf(\"kernel @\\n\"); printf(\"all\\n\");", "split"),
-    ("", "v[1] = sin(double(v[@]));", "split"),
+    ("#include <cmath>", "v[1] = sin(double(v[@])) + cosf(v[1]); printf(\"@\");", "split"),
     ("static __device__ float total; __constant__ float gain[32];", "total += gain[@]; v[1] = total;", "split"),
     ("static __device__ int& slot() { static int x; return x; }", "if (@ % 2) slot() = @; else v[1] = slot();", "split"),
     ("", "__shared__ float own[@ + 1]; own[threadIdx.x] = v[1]; __syncthreads(); v[2] = own[0];", "split"),

@@ -13,6 +13,9 @@ pub const EMPTY_KERNEL_MARK: &str = "// __rtc_empty";
 const NUMBERED_NAMES: [&str; 2] = [LITERAL, "__unnamed_"];
 const LITERAL: &str = "$str";
 
+/// How the names of libdevice's tables start. It is linked in after the source has been compiled.
+const LIBDEVICES_TABLE: &str = "__cudart_";
+
 /// How the labels start that have their function's number.
 const NUMBERED_LABELS: [&str; 3] = ["$L__BB", "__local_depot", "$L__tmp"];
 
@@ -146,8 +149,8 @@ impl Joined {
     }
 
     /// The order of the whole, which decides where the machine code finds each variable's address. There the
-    /// file's own variables come first, then the others as the kernels come to them, then templates' members, and
-    /// string literals last.
+    /// file's own variables come first, then the others as the kernels come to them, then templates' members,
+    /// string literals and libdevice's tables.
     fn in_order(&self, part_count: usize, instantiations: &[&str]) -> Vec<&Item> {
         let mut ranks = vec![None; self.items.len()];
         let mut kernels = Vec::new();
@@ -175,6 +178,7 @@ impl Joined {
         ranked.sort_by_key(|(item, rank)| {
             (
                 item.role,
+                item.name.starts_with(LIBDEVICES_TABLE),
                 item.name.starts_with(LITERAL),
                 rank.is_none(),
                 *rank,
