@@ -40,6 +40,9 @@ const FORMS: &[(&str, &str, &str)] = &[
     ("__device__ float twice(float x) { return 2 * x; } __device__ float (*chosen)(float);",
      "if (@ == 0) chosen = twice; else v[1] = chosen(v[2]);", "share calls through pointers"),
     ("extern \"C\" __global__ void k0(float*);", "*(void**)(v + 2) = (void*)k0;", "share the address of `k0`"),
+    ("template <int N> __device__ int get() { return N; } typedef int (*Get)();
+      template <int N> struct Traits { static constexpr Get get = ::get<N>; };", "v[1] = Traits<@>::get();", "split"),
+    ("template <int N> __device__ int target = N; __device__ int* aim = &target<0>;", "*aim = @; v[1] = target<@>;", "split"),
     ("#include <assert.h>", "assert(v[2] > @);", "split"),
     ("struct A { int x; }; __device__ A&& p = A{1}; __device__ A&& q = A{1};", "p.x = @; v[1] = q.x;", "share a variable with no name"),
     ("template <class T, class = void> struct Whole { enum { is = 0 }; };

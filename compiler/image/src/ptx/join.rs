@@ -174,17 +174,39 @@ impl Joined {
         for (index, kernel) in kernels.into_iter().enumerate() {
             self.rank_with_what_it_uses(kernel, index + 1, &mut ranks);
         }
-        let mut ranked = Vec::from_iter(self.items.iter().zip(ranks));
-        ranked.sort_by_key(|(item, rank)| {
+        let mut positions = Vec::from_iter(0..self.items.len());
+        positions.sort_by_key(|&position| {
+            let Item { role, name, .. } = &self.items[position];
+            let rank = ranks[position];
             (
-                item.role,
-                item.name.starts_with(LIBDEVICES_TABLE),
-                item.name.starts_with(LITERAL),
+                role,
+                name.starts_with(LIBDEVICES_TABLE),
+                name.starts_with(LITERAL),
                 rank.is_none(),
-                *rank,
+                rank,
             )
         });
-        ranked.into_iter().map(|(item, _)| item).collect()
+        self.with_declarations_first(positions)
+    }
+
+    /// Moves each declaration before the variables that are initialised with its address, as PTX demands.
+    fn with_declarations_first(&self, mut pending: Vec<usize>) -> Vec<&Item> {
+        let mut ordered = Vec::new();
+        let mut is_met = vec![false; self.items.len()];
+        let mut is_placed = is_met.clone();
+        pending.reverse();
+        while let Some(position) = pending.pop() {
+            let item = &self.items[position];
+            if !std::mem::replace(&mut is_met[position], true) && item.role == Role::Declaration {
+                pending.push(position);
+                let named = words(&item.text)
+                    .filter_map(|word| self.positions.get(&(Role::Declaration, word.to_owned())));
+                pending.extend(named.filter(|&&other| !is_met[other]));
+            } else if !std::mem::replace(&mut is_placed[position], true) {
+                ordered.push(item);
+            }
+        }
+        ordered
     }
 
     /// Those that have no rank yet get `rank`, and keep the order that they have in the part of `user`.
