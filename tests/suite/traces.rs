@@ -77,3 +77,22 @@ fn equal_jobs_that_fail_are_each_looked_up_a_few_times() {
         },
     );
 }
+
+#[test]
+fn threads_with_subscribers_of_their_own_can_share_a_queue() {
+    alone(
+        |_| (),
+        || {
+            let compiler = &with_workers().no_cache().jobs(1).build().unwrap();
+            std::thread::scope(|scope| {
+                for value in 0..6 {
+                    scope.spawn(move || {
+                        let compile = || drop(compiler.compile(storing("", value)).unwrap());
+                        let traced = trace(&Folder::new(), compile);
+                        assert_has(traced.lines().last().unwrap(), &[" INFO ", "request{"]);
+                    });
+                }
+            });
+        },
+    );
+}

@@ -102,7 +102,7 @@ impl Queue {
             let run = move || {
                 let result =
                     dispatcher::with_default(&subscriber, || span.in_scope(|| work(permit)));
-                drop(span);
+                close(span);
                 delivery.deliver(result);
             };
             // A failure drops the delivery, which reports it.
@@ -246,7 +246,7 @@ impl Drop for Permit {
 
 impl Waiter {
     fn wake(self, permit: Result<Permit>) {
-        drop(self.span);
+        close(self.span);
         (self.wake)(permit);
     }
 
@@ -254,6 +254,13 @@ impl Waiter {
     fn turn_away(self) {
         let reason = self.ticket.check().err();
         self.wake(Err(reason.unwrap_or_else(|| Error::cancelled("compiler"))));
+    }
+}
+
+/// Closing a span releases its parent through the thread's subscriber, which on another thread may be another one.
+fn close(span: Span) {
+    if let Some(own) = span.with_subscriber(|(_, subscriber)| subscriber.clone()) {
+        dispatcher::with_default(&own, || drop(span));
     }
 }
 
