@@ -1,6 +1,6 @@
 //! In nvcc's mode, a file has the macros and the built-in functions of nvcc, GCC and glibc.
 
-use rtc_compiler::{Cuda, Dialect};
+use rtc_compiler::Cuda;
 
 use crate::support::*;
 
@@ -47,7 +47,10 @@ fn only_the_default_dialect_with_no_option_is_gnus() {
         value_of(&compiler, request.clone().option("-std=c++17")),
         11
     );
-    assert_eq!(value_of(&compiler, request.dialect(Dialect::Cpp14)), 11);
+    assert_eq!(
+        value_of(&compiler, request.dialect(rtc_compiler::Dialect::Cpp14)),
+        11
+    );
 }
 
 #[cfg(target_os = "linux")]

@@ -149,7 +149,7 @@ fn its_warnings_and_errors_are_the_wholes() {
             output
                 .diagnostics()
                 .iter()
-                .filter_map(|each| each.line.zip(each.column)),
+                .filter_map(|each| Some((each.line?, each.column))),
         )
     };
     let whole = lines(request(&text).option("-lineinfo"));

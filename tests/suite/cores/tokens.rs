@@ -51,10 +51,15 @@ fn an_edit_that_keeps_the_kernels_tokens_compiles_nothing() {
 fn an_edit_that_may_change_the_code_is_compiled() {
     let unrolled = "#define N 2\n__global__ void k(int* v) {\n_Pragma(\"unroll N\")\nfor (int i = 0; i < *v; i++) v[i + 1] *= 3; }";
     let raw = "__global__ void k() { printf(R\"(a\\n\nb)\"); printf(R\"(a\n\\nb)\"); }";
+    let line = if since(12, 9) {
+        "__builtin_LINE()"
+    } else {
+        "__LINE__"
+    };
     for (before, old, new) in [
         (storing_source("#define N 1", "N"), "N 1", "N 2"),
         (storing_source("//", "__LINE__"), "//", "\n"),
-        (storing_source("//", "__builtin_LINE()"), "//", "\n"),
+        (storing_source("//", line), "//", "\n"),
         (storing_source("", "v[1]- --v[2]"), "- --", "-- -"),
         (storing_source("", "sizeof \"a b\""), "a b", "a  b"),
         (unrolled.to_owned(), "N 2", "N 4"),
