@@ -36,7 +36,7 @@ struct Item {
     name: String,
     text: String,
     /// How many parts have it.
-    parts: usize,
+    copies: usize,
     /// The part that its text is from.
     part: usize,
 }
@@ -81,7 +81,7 @@ pub fn join(parts: &[&str], instantiations: &[&str]) -> Result<String, String> {
     }
     joined.check_kernels()?;
     let mut ptx = format!("{header}\n");
-    for item in joined.in_order(parts.len(), instantiations) {
+    for item in joined.in_order(instantiations) {
         ptx += &item.text;
         ptx += "\n";
     }
@@ -104,10 +104,8 @@ impl Joined {
                     .strings
                     .entry(item.text.replacen(&item.name, start, 1))
                     .or_insert(next);
-                new_names.insert(
-                    std::mem::replace(&mut item.name, name.clone()),
-                    name.clone(),
-                );
+                new_names.insert(item.name, name.clone());
+                item.name = name.clone();
             }
             item.text = renamed(item.text, &new_names);
             shared_variables.extend(shared_variables_in(&item.text));
@@ -132,7 +130,7 @@ impl Joined {
             self.items.push(item);
             return Ok(position);
         };
-        earlier.parts += 1;
+        earlier.copies += 1;
         if item.role == Role::Kernel {
             if earlier.text.contains(EMPTY_KERNEL_MARK) {
                 earlier.text = item.text;
@@ -151,7 +149,8 @@ impl Joined {
     /// The order of the whole, which decides where the machine code finds each variable's address. There the
     /// file's own variables come first, then the others as the kernels come to them, then templates' members,
     /// string literals and libdevice's tables.
-    fn in_order(&self, part_count: usize, instantiations: &[&str]) -> Vec<&Item> {
+    fn in_order(&self, instantiations: &[&str]) -> Vec<&Item> {
+        let part_count = self.places_in_parts.len();
         let mut ranks = vec![None; self.items.len()];
         let mut kernels = Vec::new();
         for (position, item) in self.items.iter().enumerate() {
@@ -160,7 +159,7 @@ impl Joined {
                     user: usize::MAX,
                     place: position,
                 });
-            } else if item.parts == part_count && numbered_start(&item.name).is_none() {
+            } else if item.copies == part_count && numbered_start(&item.name).is_none() {
                 match item.role {
                     Role::Declaration => self.rank_with_what_it_uses(position, 0, &mut ranks),
                     Role::Kernel => kernels.push(position),
@@ -197,12 +196,19 @@ impl Joined {
         pending.reverse();
         while let Some(position) = pending.pop() {
             let item = &self.items[position];
-            if !std::mem::replace(&mut is_met[position], true) && item.role == Role::Declaration {
+            if !is_met[position] && item.role == Role::Declaration {
+                // It comes up again once those that it names have been placed.
+                is_met[position] = true;
                 pending.push(position);
-                let named = words(&item.text)
-                    .filter_map(|word| self.positions.get(&(Role::Declaration, word.to_owned())));
-                pending.extend(named.filter(|&&other| !is_met[other]));
-            } else if !std::mem::replace(&mut is_placed[position], true) {
+                for word in words(&item.text) {
+                    if let Some(&named) = self.positions.get(&(Role::Declaration, word.to_owned()))
+                        && !is_met[named]
+                    {
+                        pending.push(named);
+                    }
+                }
+            } else if !is_placed[position] {
+                is_placed[position] = true;
                 ordered.push(item);
             }
         }
@@ -295,7 +301,7 @@ fn items_of(ptx: &str, part: usize) -> Option<(&str, Vec<Item>)> {
                 role,
                 name: name.to_owned(),
                 text: text.to_owned(),
-                parts: 1,
+                copies: 1,
                 part,
             });
         }

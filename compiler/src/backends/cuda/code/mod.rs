@@ -34,7 +34,7 @@ pub(super) struct Program<'a> {
     pub(super) expressions: &'a [String],
     pub(super) options: &'a [String],
     pub(super) kind: Emit,
-    /// The tokens do not show this.
+    /// Whether the preprocessor gave a warning, of which `text` has no trace.
     pub(super) preprocessor_warned: bool,
 }
 
@@ -56,7 +56,7 @@ pub(super) enum Run<'a> {
     OnlyLog(&'a [String]),
 }
 
-/// Whether the request's code depends only on its tokens, and is worth finding again.
+/// Whether the request's code depends only on its tokens, and is worth finding again. If not, the trace gets the reason.
 pub(super) fn can_be_reused(runner: &mut Runner<'_>) -> bool {
     let can = !runner.task.has_variants && !runner.task.needs_more_than_tokens();
     if !can {

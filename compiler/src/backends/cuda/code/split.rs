@@ -88,31 +88,10 @@ pub(super) fn compile(
         .collect::<Option<_>>()
         .ok_or(NoSplit::PartFailed)?;
 
-    let mut texts = Vec::new();
-    let mut symbols = BTreeMap::new();
-    let mut piece = Piece::default();
-    for CompiledPart { code, .. } in &compiled {
-        texts.push(str::from_utf8(&code.piece.image).map_err(|_| NoSplit::PartFailed)?);
-        symbols.extend(
-            code.piece
-                .symbols
-                .iter()
-                .map(|each| (&each.expression, &each.symbol)),
-        );
-        piece.log += &code.piece.log;
-    }
-    for expression in program.expressions {
-        piece.symbols.push(Instantiation {
-            expression: expression.clone(),
-            symbol: symbols[expression].clone(),
-        });
-    }
-    // Nothing has checked that they are as they would be alone.
+    let (mut piece, ptx) = join(&compiled, program.expressions)?;
+    // Nothing has checked that the instantiations are as they would be alone.
     piece.kernels_affect_one_another = runner.task.expressions.len() > 1;
 
-    // NVRTC instantiates its expressions in the order of their text.
-    let in_order = Vec::from_iter(symbols.values().map(|symbol| symbol.as_str()));
-    let ptx = rtc_image::join(&texts, &in_order).map_err(NoSplit::Shared)?;
     if runner.task.keeps_ptx {
         piece.ptx = Some(ptx.clone());
     }
@@ -124,13 +103,9 @@ pub(super) fn compile(
         let (assembled, log) = thread::scope(|scope| {
             let assembling = scope.spawn(|| assembly.run(&mut piece));
             let log = run_front_end(runner);
-            (
-                assembling
-                    .join()
-                    .unwrap_or_else(|panic| resume_unwind(panic)),
-                log,
-            )
+            (assembling.join(), log)
         });
+        let assembled = assembled.unwrap_or_else(|panic| resume_unwind(panic));
         assembled.ok_or(NoSplit::PartFailed)?;
         log
     };
@@ -144,6 +119,33 @@ pub(super) fn compile(
         front_end_warned: !log.trim().is_empty(),
     };
     Ok((code, log))
+}
+
+/// A piece with the parts' symbols and logs but no image yet, and their joined PTX.
+fn join(compiled: &[CompiledPart], expressions: &[String]) -> Result<(Piece, String), NoSplit> {
+    let mut texts = Vec::new();
+    let mut symbols = BTreeMap::new();
+    let mut piece = Piece::default();
+    for CompiledPart { code, .. } in compiled {
+        texts.push(str::from_utf8(&code.piece.image).map_err(|_| NoSplit::PartFailed)?);
+        symbols.extend(
+            code.piece
+                .symbols
+                .iter()
+                .map(|each| (&each.expression, &each.symbol)),
+        );
+        piece.log += &code.piece.log;
+    }
+    for expression in expressions {
+        piece.symbols.push(Instantiation {
+            expression: expression.clone(),
+            symbol: symbols[expression].clone(),
+        });
+    }
+    // NVRTC instantiates its expressions in the order of their text.
+    let in_order = Vec::from_iter(symbols.values().map(|symbol| symbol.as_str()));
+    let ptx = rtc_image::join(&texts, &in_order).map_err(NoSplit::Shared)?;
+    Ok((piece, ptx))
 }
 
 /// A power of two, so that adding a kernel seldom deals the others out anew.
