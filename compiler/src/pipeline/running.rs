@@ -12,7 +12,7 @@ use crate::backends::cores::side_by_side;
 use crate::backends::{HeaderUse, Job, Outcome};
 use crate::includes::tracker::Tracked;
 use crate::workers::{SpareCores, TimeLimit};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// What all the jobs of one request have in common.
 #[derive(Clone, Copy)]
@@ -104,17 +104,28 @@ impl Context {
             spent: setting.start.elapsed(),
         });
         let cores = &self.spare_cores();
-        match (setting.worker, &self.session) {
-            (Some(program), _) => {
-                self.pipeline
-                    .pool
-                    .run(program, job, timeout, &self.ticket, cores)
+        let pool = &self.pipeline.pool;
+        if let Some(program) = setting.worker {
+            match pool.run(program, job, timeout, &self.ticket, cores) {
+                // A daemon may since have changed its root or its user.
+                Err(error)
+                    if error.kind == ErrorKind::Unavailable
+                        && pool.has_found(program)
+                        && timeout.is_none() =>
+                {
+                    tracing::warn!(%error, "compiling in this process");
+                }
+                result => return result,
             }
-            _ if timeout.is_some() => Err(Error::input(
+        }
+        if timeout.is_some() {
+            return Err(Error::input(
                 "a time limit needs worker processes. Leave them on, and call `init_workers` first in `main` or set RTC_WORKER to an `rtc`.",
-            )),
-            (None, Some(session)) => Ok(job.run(session, cores)),
-            (None, None) => Ok(job.run(&self.pipeline.session(), cores)),
+            ));
+        }
+        match &self.session {
+            Some(session) => Ok(job.run(session, cores)),
+            None => Ok(job.run(&self.pipeline.session(), cores)),
         }
     }
 

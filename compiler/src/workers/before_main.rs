@@ -64,11 +64,12 @@ unsafe extern "C" fn constructor(count: c_int, arguments: *const *const c_char) 
         return;
     }
     // A worker loads any library that it is told to, so it would give its privileges to whoever started
-    // it. A parent that has dropped its own can get here, and `main` must not run for it either.
-    if is_privileged() {
-        _exit(1);
+    // it. A parent that has dropped its own can get here.
+    if !is_privileged() {
+        serve_if_configured();
     }
-    serve_if_configured();
+    // If `main` ran, it would compile, and start one more such process.
+    _exit(1);
 }
 
 /// Whether starting the program gave it privileges, as set-uid and file capabilities do.

@@ -72,6 +72,11 @@ impl Pool {
         }
     }
 
+    /// Whether `program` serves although nobody asked for that, so that jobs can do without it.
+    pub(crate) fn has_found(&self, program: &Path) -> bool {
+        matches!(self.found.get(), Some(Some(found)) if found.path == program)
+    }
+
     /// An error means that no worker gave an outcome.
     pub(crate) fn run(
         &self,

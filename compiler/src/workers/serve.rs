@@ -26,19 +26,20 @@ const RESIDENT_LIMIT_KIB: u64 = 1536 << 10;
 /// recursion in a library would then take all the memory there is.
 const STACK_BYTES: usize = 64 << 20;
 
-/// This path stays right when an upgrade replaces or removes the file. An emulator answers it with
-/// the emulated program, where the process's own number would give the emulator.
+/// This path stays right when an upgrade replaces or removes the file. Under an emulator such as qemu it is the
+/// emulated program, whereas `/proc/PID/exe` would be the emulator.
 pub(super) const RUNNING_PROGRAM: &str = "/proc/self/exe";
 
 static SERVES_IN_MAIN: AtomicBool = AtomicBool::new(false);
 
-/// Lets this program serve as its own worker where it cannot do so unasked. Call it first in `main`,
-/// and never from a library.
+/// Lets this program serve as its own worker where it cannot do so unasked. Call it first in `main`.
+/// A library must leave that call to its users.
 ///
 /// On Linux with glibc, a program that has this crate in its executable needs no call. Its workers
 /// start from a constructor, and never reach `main`. The call is needed on other platforms, if this
-/// crate is in a shared library of the program's, if the program is set-uid or has file capabilities,
-/// and if its global allocator works only after a constructor has run.
+/// crate is in a shared library of the program's, and if the program's global allocator works only after a
+/// constructor has run. Do not call it in a program that is set-uid or has file capabilities, since whoever can
+/// start a worker can run code in it.
 ///
 /// ```no_run
 /// fn main() -> rtc_compiler::Result<()> {

@@ -8,6 +8,7 @@ use std::process::{self, Command};
 use std::time::Duration;
 
 use rtc_compiler::{Compiler, ErrorKind, Nvvm};
+use rustix::process::Signal;
 
 use super::{
     a_new_compiler_uses_workers, link_a_duplicate_that_only_stderr_tells_of, through_the_loader,
@@ -17,6 +18,7 @@ use crate::support::*;
 const ARGUMENT: &str = "--rtc-worker-before-main";
 /// Names the file in which this program's constructor and destructor record that they ran.
 const EVENTS: &str = "RTC_TEST_EVENTS";
+const OBSTACLE: &str = "RTC_TEST_OBSTACLE";
 
 // SAFETY: the section holds pointers to functions that run before `main`.
 #[unsafe(link_section = ".init_array")]
@@ -90,6 +92,7 @@ fn nothing_of_the_host_runs_in_a_worker() {
     if is_child() {
         let compiler = default_compiler();
         assert_eq!(value_of(&compiler, storing("", 1)), 1);
+        assert!(compiler.uses_workers());
         // Before CUDA 13, libNVVM calls `exit` for this layout.
         let fatal = sine().replace("e-p:64:64:64", "e-p:63:7");
         let request = Nvvm::new("fatal.ll", fatal).arch(PTX_ARCH);
@@ -158,19 +161,61 @@ fn a_program_serves_after_its_file_is_replaced() {
     assert_has(run(&mut command, 0).stdout, &["1 passed"]);
 }
 
-#[test]
-fn a_program_that_cannot_start_again_still_compiles() {
-    const ENDS_WORKERS: &str = "
-        #include <stdlib.h>
-        __attribute__((constructor)) static void end_workers(void) {
-            if (getenv(\"RTC_WORKER_MARKER\")) _Exit(1);
-        }";
+/// Runs `body` in a process whose workers end at once if the file in the variable [`OBSTACLE`] exists.
+fn with_obstacle(body: impl FnOnce(&OsStr)) {
+    let ends_workers = format!(
+        "#include <stdlib.h>
+        #include <unistd.h>
+        __attribute__((constructor)) static void end_workers(void) {{
+            if (getenv(\"RTC_WORKER_MARKER\") && !access(getenv({OBSTACLE:?}), F_OK)) _Exit(1);
+        }}"
+    );
     let folder = Folder::new();
     let set_up = |command: &mut Command| {
         with_no_other_worker(command);
-        command.env("LD_PRELOAD", folder.shared_library("ends.so", ENDS_WORKERS));
+        command.env(
+            "LD_PRELOAD",
+            folder.shared_library("ends.so", &ends_workers),
+        );
+        command.env(OBSTACLE, folder.path("obstacle"));
     };
-    alone(set_up, || assert!(!a_new_compiler_uses_workers()));
+    alone(set_up, || body(&env::var_os(OBSTACLE).unwrap()));
+}
+
+#[test]
+fn a_program_that_cannot_start_again_still_compiles() {
+    with_obstacle(|obstacle| {
+        fs::write(obstacle, "").unwrap();
+        let compiler = default_compiler();
+        assert_eq!(value_of(&compiler, storing("", 1)), 1);
+        assert!(!compiler.uses_workers());
+        assert_eq!(compiler.stats().workers_started, 1);
+    });
+}
+
+#[test]
+fn a_program_that_can_no_longer_start_again_still_compiles() {
+    with_obstacle(|obstacle| {
+        let compiler = default_compiler();
+        assert_eq!(value_of(&compiler, storing("", 1)), 1);
+        fs::write(obstacle, "").unwrap();
+        let worker = children_of(process::id())[0];
+        assert!(signal(worker, Signal::KILL));
+        eventually("the worker ends", || !is_running(worker));
+
+        assert_eq!(value_of(&compiler, storing("", 2)), 2);
+        let limited = storing("", 3).timeout(Duration::from_secs(60));
+        fails_with(compiler.compile(limited), &["as a worker"]);
+    });
+}
+
+#[test]
+fn a_worker_that_has_lost_its_variables_does_not_run_main() {
+    let folder = Folder::new();
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.arg(ARGUMENT).env(EVENTS, folder.path("events"));
+    run(command.env_remove("RTC_WORKER_MARKER"), 1);
+    assert!(!folder.path("events").exists());
 }
 
 /// Builds the constructor's file alone, as an rlib, and then `user` with full optimisation. The whole
