@@ -224,6 +224,18 @@ fn a_new_process_reuses_one_and_gives_the_bytes_of_an_empty_cache() {
 }
 
 #[test]
+fn of_workers_that_start_together_only_one_makes_it() {
+    let cache = Folder::new();
+    let compiler = with_workers().cache_dir(cache.root()).jobs(4);
+    let compiler = compiler.build().unwrap();
+    let requests = (0..4).map(|value| heavy("", &storing_source("", value)));
+    for (value, result) in (0..).zip(compiler.compile_all(requests)) {
+        assert_eq!(stored(&result.unwrap()), value);
+    }
+    assert_eq!(compiler.stats().pch_reuses, 3);
+}
+
+#[test]
 fn light_headers_are_compiled_directly() {
     let compiler = in_process();
     for value in [1, 2] {

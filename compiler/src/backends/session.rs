@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock};
 
-use rtc_store::Memory;
+use rtc_store::{KeyLocks, Memory};
 
 use super::cuda::staging::Staging;
 use crate::toolkit::file_index::FileIndex;
@@ -12,6 +12,7 @@ use crate::util::scratch::{self, Scratch};
 /// Dropping it removes its files.
 pub(crate) struct Session {
     pub(super) headers: Arc<Memory>,
+    pub(super) header_locks: KeyLocks,
     /// It spares hashing the toolkit's files to learn whether a precompiled header holds.
     pub(super) toolkit_index: OnceLock<FileIndex>,
     pub(super) staging: Staging,
@@ -36,6 +37,7 @@ impl Session {
         FIRST_SESSION.call_once(scratch::remove_abandoned);
         Self {
             headers: Arc::new(Memory::new(None)),
+            header_locks: KeyLocks::default(),
             toolkit_index: OnceLock::new(),
             staging: Staging::new(),
             scratch: Scratch::new(folder),

@@ -62,7 +62,13 @@ pub(in crate::backends::cuda) fn divided(
         {
             return Ok(Divided::Not(NoHeader::Light));
         }
-        None => make_header(runner, &mut inputs)?,
+        None => {
+            let _lock = store::lock_or_wait(runner, &inputs.key(runner));
+            match find_header(runner, &mut inputs) {
+                Some(header) => header,
+                None => make_header(runner, &mut inputs)?,
+            }
+        }
     };
     runner.tracker.adopt(&header.manifest, &header.opened)?;
     note_probes(&mut runner.tracker)?;

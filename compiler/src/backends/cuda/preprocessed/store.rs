@@ -1,14 +1,36 @@
 //! Keeping precompiled headers in memory and in the cache on disk. No failure here is an error.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use rtc_store::Store;
+use rtc_store::{KeyLock, Store};
 
 use super::header::PrecompiledHeader;
 use crate::backends::cuda::runner::Runner;
 use crate::backends::{HeaderFolder, HeaderStore};
 use crate::toolkit::file_index::FileIndex;
 use crate::util::hash::{Digest, digest_of};
+
+/// The job keeps its core while it waits, and another's header may never be finished.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+/// Tells other jobs that this one is making the header under `key`, or waits for the one that is.
+///
+/// A job that has waited gets no lock. If the header could not be kept, they all then make it side by side.
+pub(super) fn lock_or_wait<'a>(runner: &Runner<'a>, key: &Digest) -> Option<KeyLock<'a>> {
+    let folder = folder_of(runner)?;
+    let disk = folder.disk();
+    let key = key_on_disk(key, folder);
+    let locks = &runner.session.header_locks;
+    let lock = locks.lock(&key, Some(&disk), &|| true);
+    if !lock.is_contested() {
+        return Some(lock);
+    }
+    drop(lock);
+    let start = Instant::now();
+    locks.lock(&key, Some(&disk), &|| start.elapsed() > LONGEST_WAIT);
+    None
+}
 
 /// The header under `key`, if its files are still as they were.
 pub(super) fn find(runner: &Runner<'_>, key: &Digest) -> Option<Arc<PrecompiledHeader>> {
