@@ -1,5 +1,7 @@
 //! Joining the PTX of the parts of one program, each of which has the code of only some of its kernels.
 
+mod order;
+
 use std::collections::{HashMap, HashSet};
 
 use super::tokens::Tokens;
@@ -12,9 +14,6 @@ pub const EMPTY_KERNEL_MARK: &str = "// __rtc_empty";
 /// How the names start that a compiler numbers through a module. They are string literals and functions' names.
 const NUMBERED_NAMES: [&str; 2] = [LITERAL, "__unnamed_"];
 const LITERAL: &str = "$str";
-
-/// How the names of libdevice's tables start. It is linked in after the source has been compiled.
-const LIBDEVICES_TABLE: &str = "__cudart_";
 
 /// How the labels start that have their function's number.
 const NUMBERED_LABELS: [&str; 3] = ["$L__BB", "__local_depot", "$L__tmp"];
@@ -39,15 +38,6 @@ struct Item {
     copies: usize,
     /// The part that its text is from.
     part: usize,
-}
-
-/// Where an item comes among those of its role.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    /// The number of the first kernel that uses it, or 0 if the file has it anyway.
-    user: usize,
-    /// Its place in that kernel's part.
-    place: usize,
 }
 
 #[derive(Default)]
@@ -146,95 +136,6 @@ impl Joined {
         Ok(position)
     }
 
-    /// The order of the whole, which decides where the machine code finds each variable's address. There the
-    /// file's own variables come first, then the others as the kernels come to them, then templates' members,
-    /// string literals and libdevice's tables.
-    fn in_order(&self, instantiations: &[&str]) -> Vec<&Item> {
-        let part_count = self.places_in_parts.len();
-        let mut ranks = vec![None; self.items.len()];
-        let mut kernels = Vec::new();
-        for (position, item) in self.items.iter().enumerate() {
-            if item.role == Role::Declaration && is_member_of_template(&item.name) {
-                ranks[position] = Some(Rank {
-                    user: usize::MAX,
-                    place: position,
-                });
-            } else if item.copies == part_count && numbered_start(&item.name).is_none() {
-                match item.role {
-                    Role::Declaration => self.rank_with_what_it_uses(position, 0, &mut ranks),
-                    Role::Kernel => kernels.push(position),
-                    Role::Function => {}
-                }
-            }
-        }
-        for &symbol in instantiations {
-            kernels.extend(self.positions.get(&(Role::Kernel, symbol.to_owned())));
-        }
-        for (index, kernel) in kernels.into_iter().enumerate() {
-            self.rank_with_what_it_uses(kernel, index + 1, &mut ranks);
-        }
-        let mut positions = Vec::from_iter(0..self.items.len());
-        positions.sort_by_key(|&position| {
-            let Item { role, name, .. } = &self.items[position];
-            let rank = ranks[position];
-            (
-                role,
-                name.starts_with(LIBDEVICES_TABLE),
-                name.starts_with(LITERAL),
-                rank.is_none(),
-                rank,
-            )
-        });
-        self.with_declarations_first(positions)
-    }
-
-    /// Moves each declaration before the variables that are initialised with its address, as PTX demands.
-    fn with_declarations_first(&self, mut pending: Vec<usize>) -> Vec<&Item> {
-        let mut ordered = Vec::new();
-        let mut is_met = vec![false; self.items.len()];
-        let mut is_placed = is_met.clone();
-        pending.reverse();
-        while let Some(position) = pending.pop() {
-            let item = &self.items[position];
-            if !is_met[position] && item.role == Role::Declaration {
-                // It comes up again once those that it names have been placed.
-                is_met[position] = true;
-                pending.push(position);
-                for word in words(&item.text) {
-                    if let Some(&named) = self.positions.get(&(Role::Declaration, word.to_owned()))
-                        && !is_met[named]
-                    {
-                        pending.push(named);
-                    }
-                }
-            } else if !is_placed[position] {
-                is_placed[position] = true;
-                ordered.push(item);
-            }
-        }
-        ordered
-    }
-
-    /// Those that have no rank yet get `rank`, and keep the order that they have in the part of `user`.
-    fn rank_with_what_it_uses(&self, user: usize, rank: usize, ranks: &mut [Option<Rank>]) {
-        let places = &self.places_in_parts[self.items[user].part];
-        let mut pending = vec![user];
-        while let Some(position) = pending.pop() {
-            if ranks[position].is_some() {
-                continue;
-            }
-            ranks[position] = Some(Rank {
-                user: rank,
-                place: places.get(&position).copied().unwrap_or(0),
-            });
-            for word in HashSet::<&str>::from_iter(words(&self.items[position].text)) {
-                for role in [Role::Declaration, Role::Function] {
-                    pending.extend(self.positions.get(&(role, word.to_owned())));
-                }
-            }
-        }
-    }
-
     /// If that namespace had two names, one static variable would become two.
     fn check_files_namespace(&mut self, symbol: &str) -> Result<(), String> {
         let Some((before, rest)) = symbol.split_once(FILES_NAMESPACE) else {
@@ -328,11 +229,6 @@ fn numbered_start(name: &str) -> Option<&'static str> {
     NUMBERED_NAMES
         .into_iter()
         .find(|start| name.starts_with(start))
-}
-
-/// A function's static variables, whose symbols start with `_ZZ`, are defined with the function.
-fn is_member_of_template(symbol: &str) -> bool {
-    !symbol.starts_with("_ZZ") && demangle_all(symbol).contains(">::")
 }
 
 fn is_in_word(character: char) -> bool {
