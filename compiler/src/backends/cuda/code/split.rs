@@ -41,7 +41,10 @@ struct Parts<'a> {
     kernels: &'a Kernels,
     name: String,
     options: Vec<String>,
-    count: usize,
+    /// The part of each of the `kernels`.
+    kernel_parts: Vec<usize>,
+    /// The part of each of the program's expressions.
+    expression_parts: Vec<usize>,
 }
 
 struct CompiledPart {
@@ -74,7 +77,10 @@ pub(super) fn compile(
                 .iter()
                 .map(|each| each.replace("-arch=sm_", "-arch=compute_")),
         ),
-        count,
+        kernel_parts: Vec::from_iter(kernels.list.iter().map(|each| part_of(&each.head, count))),
+        expression_parts: Vec::from_iter(
+            program.expressions.iter().map(|each| part_of(each, count)),
+        ),
     };
     let numbers = parts.numbers_in_use();
     let compiled = side_by_side(
@@ -171,20 +177,19 @@ fn part_count(program: &Program<'_>, kernels: &Kernels) -> Result<usize, NoSplit
     Ok(1 << most.min(MOST_PARTS).ilog2())
 }
 
-impl Parts<'_> {
-    /// The part of the kernel with this head, or of this expression.
-    fn number_of(&self, text: &str) -> usize {
-        usize::from(digest_of_bytes(text.as_bytes())[0]) % self.count
-    }
+/// Which of `count` parts has the kernel with this head, or this expression.
+fn part_of(text: &str, count: usize) -> usize {
+    usize::from(digest_of_bytes(text.as_bytes())[0]) % count
+}
 
+impl Parts<'_> {
     /// The part with the most kernels comes first, so that no core is left with it at the end.
     fn numbers_in_use(&self) -> Vec<usize> {
-        let mut sizes = vec![0_usize; self.count];
-        let heads = self.kernels.list.iter().map(|kernel| &kernel.head);
-        for text in heads.chain(self.program.expressions) {
-            sizes[self.number_of(text)] += 1;
+        let mut sizes = [0_usize; MOST_PARTS];
+        for &number in self.kernel_parts.iter().chain(&self.expression_parts) {
+            sizes[number] += 1;
         }
-        let mut numbers = Vec::from_iter((0..self.count).filter(|&number| sizes[number] > 0));
+        let mut numbers = Vec::from_iter((0..MOST_PARTS).filter(|&number| sizes[number] > 0));
         numbers.sort_by_key(|&number| std::cmp::Reverse(sizes[number]));
         numbers
     }
@@ -192,8 +197,12 @@ impl Parts<'_> {
     /// `None` if it fails, or if the back end warns of a line. The compile of the whole then says why.
     fn compile(&self, number: usize) -> Option<CompiledPart> {
         let text = self.text_of(number);
-        let mut expressions = self.program.expressions.to_vec();
-        expressions.retain(|expression| self.number_of(expression) == number);
+        let mut expressions = Vec::new();
+        for (expression, &part) in self.program.expressions.iter().zip(&self.expression_parts) {
+            if part == number {
+                expressions.push(expression.clone());
+            }
+        }
         // A part is stored as PTX without its NUL, under a key that no whole program has.
         let tokens = rtc_slicer::canonical(&text)? + "\n#part";
         let key = self.store.key(&tokens, &expressions, &self.options);
@@ -229,8 +238,8 @@ impl Parts<'_> {
         let whole = self.program.text;
         let mut text = String::with_capacity(whole.len());
         let mut copied = 0;
-        for kernel in &self.kernels.list {
-            if self.number_of(&kernel.head) == number {
+        for (kernel, &part) in self.kernels.list.iter().zip(&self.kernel_parts) {
+            if part == number {
                 continue;
             }
             text += &whole[copied..kernel.body.start];
