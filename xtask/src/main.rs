@@ -1,5 +1,5 @@
 //! `cargo xtask codegen [--check]` writes the generated modules of the `-sys` crates, and
-//! `docs/c-functions.md`. With `--check` it writes nothing, and fails if a file is out of date.
+//! `docs/reference/c-functions.md`. With `--check` it writes nothing, and fails if a file is out of date.
 //!
 //! It needs libclang, and the newest known toolkit in `CUDA_HOME`. `scripts/regenerate` fetches both
 //! and runs it.

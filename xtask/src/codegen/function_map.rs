@@ -1,4 +1,4 @@
-//! `docs/c-functions.md`, made from the `doc(alias)` attributes in `rtc`.
+//! `docs/reference/c-functions.md`, made from the `doc(alias)` attributes in `rtc`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -38,7 +38,7 @@ pub(super) fn page(repository: &Path, mut c_names: Vec<String>) -> Result<Genera
         text += &format!("| `{c_name}` | {rust_item} |\n");
     }
     Ok(GeneratedFile {
-        path: "docs/c-functions.md".into(),
+        path: "docs/reference/c-functions.md".into(),
         text,
     })
 }
