@@ -213,22 +213,14 @@ pub fn process_status(process: u32, field: &str) -> Option<u64> {
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
-    #[doc = include_str!("../../docs/reference/toolkits.md")]
-    struct Toolkits;
     #[doc = include_str!("../../docs/guide/run-time.md")]
-    struct Compiling;
+    struct RunTime;
     #[doc = include_str!("../../docs/guide/build-scripts.md")]
     struct BuildScripts;
-    #[doc = include_str!("../../docs/reference/cache-and-workers.md")]
-    struct CacheAndWorkers;
-    #[doc = include_str!("../../docs/kernel-facts.md")]
-    struct KernelFacts;
     #[doc = include_str!("../../docs/guide/autotuning.md")]
-    struct Sweeps;
-    #[doc = include_str!("../../docs/jobs.md")]
-    struct Jobs;
-    #[doc = include_str!("../../docs/migrating.md")]
-    struct Migrating;
+    struct Autotuning;
     #[doc = include_str!("../../docs/guide/deploying.md")]
     struct Deploying;
+    #[doc = include_str!("../../docs/reference/toolkits.md")]
+    struct Toolkits;
 }

@@ -103,7 +103,9 @@ pub struct KernelFacts {
     /// memory and the 1 KiB that the system reserves.
     pub shared_bytes: Option<u64>,
     /// The local memory of each thread, which holds its stack and its spills. It is also `None` if the
-    /// stack has no bound, as with recursion.
+    /// stack has no bound, as with recursion. It may be `None` in a cubin that the driver still has to link
+    /// (`-ewp`), and in one from CUDA 12.5 to 13.4 whose calls cannot all be followed. No toolkit counts a
+    /// function that is called through a pointer and defined elsewhere.
     pub local_bytes: Option<u64>,
     /// The parameters, in order.
     pub parameters: Vec<KernelParameter>,
