@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::SourceLine;
-use super::declaration::{Declaration, Kind, Template};
+use super::declaration::{Declaration, Kind, Role, Template};
 use super::tokens::Tokens;
 
 /// How many tokens a kernel's name may have with its template arguments, and its launch's configuration.
@@ -97,10 +97,10 @@ fn arguments_of_launch(tokens: &Tokens<'_>, opening: usize) -> Option<usize> {
 }
 
 /// The first token of the expression that ends before `end`, and the last name in it.
-fn callee_before<'a>(tokens: &Tokens<'a>, end: usize) -> Option<(usize, &'a str)> {
+pub(super) fn callee_before<'a>(tokens: &Tokens<'a>, end: usize) -> Option<(usize, &'a str)> {
     let mut start = end;
     let mut name = None;
-    loop {
+    for _ in 0..LONGEST_PART {
         start = start.checked_sub(1)?;
         match tokens.text(start) {
             ">" => start = opening_angle(tokens, start)?,
@@ -132,6 +132,7 @@ fn callee_before<'a>(tokens: &Tokens<'a>, end: usize) -> Option<(usize, &'a str)
             _ => return None,
         }
     }
+    None
 }
 
 fn opening_angle(tokens: &Tokens<'_>, closing: usize) -> Option<usize> {
@@ -201,7 +202,53 @@ pub(super) fn mentions_any(
     indexes.any(|index| tokens.is_word(index) && names.contains(tokens.text(index)))
 }
 
+/// The body of a host function of the user's that is a template, or is a member of one.
+pub(super) fn body_of_host_template(
+    declaration: &Declaration<'_>,
+    all: &[Declaration<'_>],
+) -> Option<Range<usize>> {
+    let definition = declaration.function()?.definition?;
+    let is_host_template = declaration.is_users
+        && is_templated(declaration, all)
+        && !declaration.is_kernel()
+        && !declaration.specifiers.device;
+    is_host_template.then_some(definition..declaration.tokens.end)
+}
+
+pub(super) fn is_call_operator(tokens: &Tokens<'_>, declaration: &Declaration<'_>) -> bool {
+    declaration.function().is_some_and(|function| {
+        function.role == Role::Operator && tokens.text(function.parameters - 2) == "("
+    })
+}
+
+/// The indexes of the user's tokens that name a kernel template or a launcher, in order.
+pub(super) struct Leads(Vec<usize>);
+
+impl Leads {
+    pub(super) fn new(
+        tokens: &Tokens<'_>,
+        declarations: &[Declaration<'_>],
+        is_lead: impl Fn(&str) -> bool,
+    ) -> Self {
+        let users = declarations.iter().filter(|each| each.is_users);
+        let mut indexes = Vec::from_iter(users.flat_map(Declaration::own_tokens));
+        indexes.retain(|&index| is_lead(tokens.text(index)));
+        indexes.sort_unstable();
+        Self(indexes)
+    }
+
+    pub(super) fn first_in(&self, tokens: &Tokens<'_>, range: Range<usize>) -> Option<Launch> {
+        let position = self.0.partition_point(|&index| index < range.start);
+        let &index = self.0.get(position).filter(|&&index| index < range.end)?;
+        Some(Launch {
+            name: tokens.text(index).to_owned(),
+            at: tokens.source_line(index),
+        })
+    }
+}
+
 /// The names of the function templates, and of the members, that lead to one of the `kernels`.
+/// A call operator goes by its class's name, as a constructor does.
 pub(super) fn launcher_names<'a>(
     tokens: &Tokens<'a>,
     declarations: &[Declaration<'a>],
@@ -209,16 +256,17 @@ pub(super) fn launcher_names<'a>(
 ) -> HashSet<&'a str> {
     let mut functions_by_word: HashMap<&str, Vec<&str>> = HashMap::new();
     for declaration in declarations {
-        if let Some(definition) = declaration
-            .function()
-            .and_then(|function| function.definition)
-            && let Some(&name) = declaration.names.first()
-            && declaration.is_users
-            && is_templated(declaration, declarations)
-            && !declaration.is_kernel()
-            && !declaration.specifiers.device
+        let name = if is_call_operator(tokens, declaration) {
+            declaration
+                .class_name(declarations)
+                .or(declaration.qualifier)
+        } else {
+            declaration.names.first().copied()
+        };
+        if let Some(body) = body_of_host_template(declaration, declarations)
+            && let Some(name) = name
         {
-            for index in definition..declaration.tokens.end {
+            for index in body {
                 if tokens.is_word(index) {
                     functions_by_word
                         .entry(tokens.text(index))
@@ -241,7 +289,10 @@ pub(super) fn launcher_names<'a>(
 }
 
 /// The bodies of the user's functions that nvcc may compile: those that are no templates, and those that they name.
-fn live_bodies(tokens: &Tokens<'_>, declarations: &[Declaration<'_>]) -> Vec<Range<usize>> {
+pub(super) fn live_bodies(
+    tokens: &Tokens<'_>,
+    declarations: &[Declaration<'_>],
+) -> Vec<Range<usize>> {
     let mut templates: HashMap<&str, Vec<Range<usize>>> = HashMap::new();
     let mut live = Vec::new();
     for declaration in declarations.iter().filter(|each| each.is_users) {

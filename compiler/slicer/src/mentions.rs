@@ -1,14 +1,15 @@
 //! The mentions of kernel templates and of their launchers inside expressions, such as a table's entries.
 //!
 //! The front end skips what follows an error, up to the end of the statement. So the [search](super::search)
-//! repeats each mention before its statement, where a host library's type cannot hide it.
+//! repeats each mention before its statement, where a host library's type cannot hide it. A call that
+//! cannot be repeated there is marked where it stands.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::declaration::{Declaration, Kind, Template};
 use super::hollow::is_unevaluating;
-use super::launches::{self, LONGEST_PART};
+use super::launches::{self, LONGEST_PART, Leads};
 use super::names::{List, QualifiedName};
 use super::tokens::Tokens;
 
@@ -16,17 +17,22 @@ pub(super) struct Mention<'a> {
     pub(super) name: &'a str,
     pub(super) tokens: Range<usize>,
     pub(super) usage: Usage,
-    pub(super) statement: Statement,
+    /// It is `None` if nothing can stand before the statement.
+    pub(super) statement: Option<Statement>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Usage {
     /// It has every template argument, so it means one function wherever it stands.
     Instance,
-    /// A call, whose arguments give the other template arguments.
-    Call,
-    /// An address, whose other template arguments come from what it is converted to.
-    Address,
+    /// A call, whose arguments give the other template arguments. A constructor's may declare the `variable`.
+    Call { variable: Option<usize> },
+    /// A call that cannot be repeated, such as one in a `for`'s header or in a pack expansion.
+    CallInPlace,
+    /// A lambda that is a template, and leads to a launch. The tokens are its body.
+    GenericLambda,
+    /// Any other, such as an address whose template arguments come from what it is converted to.
+    Other,
 }
 
 /// What holds a mention, with the index of its first token.
@@ -43,8 +49,11 @@ pub(super) enum Statement {
 #[derive(Clone, Copy, Default)]
 struct Brackets {
     is_block: bool,
-    /// It is `None` where a mention cannot be repeated before its statement.
     statement: Option<Statement>,
+    /// Whether a mention would mean the same before its statement.
+    can_repeat: bool,
+    /// Whether this is an operand that is not evaluated, or the members of a local class.
+    is_ignored: bool,
     /// The search declares the runtime's functions, so they resolve an address.
     is_in_runtime_call: bool,
 }
@@ -53,6 +62,13 @@ pub(super) struct Mentions<'m, 'a> {
     tokens: &'m Tokens<'a>,
     kernels: &'m HashSet<&'a str>,
     launchers: &'m HashSet<&'a str>,
+    leads: &'m Leads,
+    /// The launchers that are members.
+    members: HashSet<&'a str>,
+    /// The launchers that may be called in a constant expression, which a mark would spoil.
+    constant: HashSet<&'a str>,
+    /// The names of the user's classes.
+    types: HashSet<&'a str>,
     /// The classes that have a launcher among their members.
     classes: HashSet<&'a str>,
     /// For each function template, how many template parameters it has, if that is certain.
@@ -65,14 +81,28 @@ impl<'m, 'a> Mentions<'m, 'a> {
         declarations: &[Declaration<'a>],
         kernels: &'m HashSet<&'a str>,
         launchers: &'m HashSet<&'a str>,
+        leads: &'m Leads,
     ) -> Self {
+        let mut members = HashSet::new();
+        let mut constant = HashSet::new();
+        let mut types = HashSet::new();
         let mut classes = HashSet::new();
         let mut parameter_counts = HashMap::new();
         for declaration in declarations {
-            if !declaration.is_users || declaration.function().is_none() {
+            if !declaration.is_users {
+                continue;
+            }
+            if declaration.function().is_none() {
+                types.extend(declaration.class.as_ref().and_then(|class| class.name));
                 continue;
             }
             if declaration.has_name_in(launchers) {
+                if declaration.parent.is_some() {
+                    members.extend(&declaration.names);
+                }
+                if declaration.specifiers.is_constexpr {
+                    constant.extend(&declaration.names);
+                }
                 classes.extend(declaration.class_name(declarations));
             }
             if declaration.template == Template::Generic
@@ -92,6 +122,10 @@ impl<'m, 'a> Mentions<'m, 'a> {
             tokens,
             kernels,
             launchers,
+            leads,
+            members,
+            constant,
+            types,
             classes,
             parameter_counts,
         }
@@ -106,7 +140,7 @@ impl<'m, 'a> Mentions<'m, 'a> {
             Kind::Function(function) => start = function.definition.unwrap_or(end),
             Kind::Variable { .. } if !declaration.defines_type => {
                 if declaration.template == Template::None {
-                    inner.statement = Some(Statement::Variable(start));
+                    inner.begin(Statement::Variable(start));
                 }
             }
             _ => return Vec::new(),
@@ -117,6 +151,7 @@ impl<'m, 'a> Mentions<'m, 'a> {
             let next = index + 1;
             match tokens.text(index) {
                 "(" | "[" | "{" => {
+                    mentions.extend(self.generic_lambda_at(index, inner));
                     outer.push(inner);
                     inner = self.enter(index, inner);
                 }
@@ -124,28 +159,35 @@ impl<'m, 'a> Mentions<'m, 'a> {
                     inner = outer.pop().unwrap_or_default();
                     let opening = tokens.partner(index);
                     if inner.is_block && is_condition(tokens, opening) {
-                        inner.statement = Some(Statement::Body(next));
+                        inner.begin(Statement::Body(next));
                     } else if inner.is_block
                         && tokens.text(index) == "}"
                         && inner.starts_at(opening)
                     {
-                        inner.statement = Some(Statement::InBlock(next));
+                        inner.begin(Statement::InBlock(next));
                     }
                 }
-                ";" if inner.is_block => inner.statement = Some(Statement::InBlock(next)),
+                ";" if inner.is_block => inner.begin(Statement::InBlock(next)),
                 ":" if inner.is_block && matches!(inner.first_word(tokens), "case" | "default") => {
-                    inner.statement = Some(Statement::InBlock(next));
+                    inner.begin(Statement::InBlock(next));
                 }
                 // The second variable of a declaration may use the first.
-                "," if inner.is_block && starts_declarator(tokens, next) => inner.statement = None,
-                "else" | "do" | "try" if inner.is_block => {
-                    inner.statement = Some(Statement::Body(next));
+                "," if inner.is_block && starts_declarator(tokens, next) => {
+                    inner.can_repeat = false
                 }
+                "else" | "do" | "try" if inner.is_block => inner.begin(Statement::Body(next)),
                 // Nothing may stand before the `while` that ends a `do`.
-                _ if matches!(
-                    inner.first_word(tokens),
-                    "using" | "typedef" | "static_assert" | "while"
-                ) => {}
+                "while" => {
+                    inner.statement = None;
+                    inner.can_repeat = false;
+                }
+                // A constructor's initialiser is no expression.
+                _ if outer.is_empty() && declaration.function().is_some() => {}
+                _ if inner.is_ignored
+                    || matches!(
+                        inner.first_word(tokens),
+                        "using" | "typedef" | "static_assert"
+                    ) => {}
                 _ => mentions.extend(self.mention_at(index, inner)),
             }
         }
@@ -170,68 +212,134 @@ impl<'m, 'a> Mentions<'m, 'a> {
             return Brackets {
                 is_block: true,
                 statement: Some(Statement::InBlock(opening + 1)),
-                is_in_runtime_call: false,
+                can_repeat: true,
+                ..Brackets::default()
             };
         }
-        // A `for` declares names of its own, and a pack must be expanded where it stands.
-        let can_repeat = !has_statements
-            && !tokens.group_has(opening, "...")
-            && !is_unevaluating(tokens, opening - 1);
+        let is_ignored = outer.is_ignored
+            || is_unevaluating(tokens, opening - 1)
+            || (tokens.text(opening) == "{" && has_statements);
         Brackets {
             is_block: false,
-            statement: if can_repeat { outer.statement } else { None },
+            statement: if is_ignored { None } else { outer.statement },
+            // A `for` declares names of its own, and a pack must be expanded where it stands.
+            can_repeat: outer.can_repeat && !has_statements && !tokens.group_has(opening, "..."),
+            is_ignored,
             is_in_runtime_call: outer.is_in_runtime_call
                 || tokens.previous(opening).starts_with("cuda"),
         }
     }
 
-    /// The mention whose qualified name starts at `start`.
-    fn mention_at(&self, start: usize, brackets: Brackets) -> Option<Mention<'a>> {
+    /// The lambda whose parameters start at `opening`, if it is generic and leads to a launch.
+    fn generic_lambda_at(&self, opening: usize, brackets: Brackets) -> Option<Mention<'a>> {
         let tokens = self.tokens;
-        let statement = brackets.statement?;
-        let starts_name = match tokens.previous(start) {
-            "::" | "." | "->" | "~" => false,
-            "return" | "else" => true,
-            ">" => false,
-            _ => start > 0 && !tokens.is_word(start - 1),
+        let mut index = tokens.after(opening);
+        let is_generic = match tokens.text(index) {
+            "(" => tokens.group_has(index, "auto"),
+            "<" => matches!(tokens.text(index + 2), "," | ">" | "...") || tokens.is_word(index + 2),
+            _ => false,
         };
-        if !starts_name || matches!(tokens.text(start), "return" | "new") {
+        let follows_operand = matches!(tokens.previous(opening), ")" | "]")
+            || (tokens.is_word(opening - 1) && tokens.previous(opening) != "return");
+        if tokens.text(opening) != "[" || !is_generic || follows_operand {
             return None;
         }
-        let qualified = tokens.qualified_name(start, start + LONGEST_PART)?;
+        while tokens.text(index) != "{" {
+            if matches!(tokens.text(index), ";" | ")" | "}" | "") {
+                return None;
+            }
+            index = tokens.after(index);
+        }
+        let body = index..tokens.after(index);
+        self.leads.first_in(tokens, body.clone())?;
+        Some(Mention {
+            name: "",
+            tokens: body,
+            usage: Usage::GenericLambda,
+            statement: Some(brackets.statement?),
+        })
+    }
+
+    /// The mention whose qualified name starts at `first`.
+    fn mention_at(&self, first: usize, brackets: Brackets) -> Option<Mention<'a>> {
+        let tokens = self.tokens;
+        let before = tokens.previous(first);
+        let is_member = matches!(before, "." | "->")
+            || (before == "template" && matches!(tokens.previous(first - 1), "." | "->"));
+        let starts_name = match before {
+            "::" | "~" | ">" => false,
+            "return" | "else" | "new" | "const" | "static" => true,
+            _ => is_member || (first > 0 && !tokens.is_word(first - 1)),
+        };
+        if !starts_name || matches!(tokens.text(first), "return" | "new") {
+            return None;
+        }
+        let qualified = tokens.qualified_name(first, first + LONGEST_PART)?;
         let name = qualified.last?;
         let is_launcher = self.launchers.contains(name)
             && !matches!(qualified.qualifier, Some("std" | "thrust" | "cub"));
         if !is_launcher && !self.kernels.contains(name) && !self.is_factory(&qualified) {
             return None;
         }
+        let mut start = first - usize::from(before == "new");
+        let mut end = qualified.end;
+        let mut is_whole = true;
+        if is_member {
+            if !self.members.contains(name) || tokens.text(end) != "(" {
+                return None;
+            }
+            match launches::callee_before(tokens, end) {
+                Some((object, _)) => start = object,
+                None => is_whole = false,
+            }
+        }
+        let is_type = self.types.contains(name);
+        let mut variable = None;
+        if is_type && tokens.is_word(end) && matches!(tokens.text(end + 1), "(" | "{") {
+            variable = Some(end);
+            end += 1;
+        }
+        let is_call = tokens.text(end) == "("
+            || (is_type && tokens.text(end) == "{" && !tokens.group_has(end, ";"));
+        let can_repeat = brackets.can_repeat && is_whole;
         let count = self.parameter_counts.get(name);
         let given = length_of_list(tokens, qualified.last_index? + 1, List::Arguments);
-        let mut end = qualified.end;
-        let usage = match tokens.text(end) {
-            "(" | "," | ")" | "}" | ";" | ":" if given.is_some() && count == Some(&given) => {
-                Usage::Instance
+        let is_instance = given.is_some() && count == Some(&given) && !is_member && !is_type;
+        let is_address = matches!(tokens.text(end), "," | ")" | "}" | ";" | ":" | "...");
+        let usage = if is_instance && can_repeat && (is_call || is_address) {
+            Usage::Instance
+        } else if is_call {
+            end = tokens.after(end);
+            // A lambda would have another type if it were repeated.
+            let mut indexes = start + 1..end - 1;
+            let is_plain =
+                end - start <= LONGEST_PART && !indexes.any(|index| self.opens_lambda(index));
+            if can_repeat && is_plain {
+                Usage::Call { variable }
+            } else if is_whole && !is_type && !self.constant.contains(name) {
+                Usage::CallInPlace
+            } else {
+                Usage::Other
             }
-            "(" => {
-                end = tokens.after(end);
-                // A lambda would have another type if it were repeated.
-                let mut indexes = start..end;
-                if end - start > LONGEST_PART || indexes.any(|index| tokens.text(index) == "{") {
-                    return None;
-                }
-                Usage::Call
-            }
-            "," | ")" | "}" | ";" | ":" if count.is_some() && !brackets.is_in_runtime_call => {
-                Usage::Address
-            }
-            _ => return None,
+        } else if is_address && count.is_some() && !is_type && !brackets.is_in_runtime_call {
+            Usage::Other
+        } else {
+            return None;
         };
         Some(Mention {
             name,
             tokens: start..end,
             usage,
-            statement,
+            statement: brackets.statement,
         })
+    }
+
+    /// Whether the token may be the `{` of a lambda's body, or of a statement in an expression.
+    fn opens_lambda(&self, index: usize) -> bool {
+        let tokens = self.tokens;
+        tokens.text(index) == "{"
+            && (tokens.group_has(index, ";")
+                || matches!(tokens.previous(index), ")" | "]" | "mutable"))
     }
 
     /// Whether this is such as `std::make_unique<A<1>>`, for a class that has a launcher.
@@ -243,6 +351,11 @@ impl<'m, 'a> Mentions<'m, 'a> {
 }
 
 impl Brackets {
+    fn begin(&mut self, statement: Statement) {
+        self.statement = Some(statement);
+        self.can_repeat = true;
+    }
+
     fn starts_at(self, index: usize) -> bool {
         self.statement.is_some_and(|each| each.start() == index)
     }

@@ -4,13 +4,17 @@
 //! the front end goes on instantiating templates. Kernels become plain functions, and a kernel template's body
 //! becomes an assertion that fails for each instantiation.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::context::Context;
-use super::declaration::{Declaration, Function, Kind};
+use super::declaration::{Declaration, Function, Kind, Template};
 use super::edits::Edits;
-use super::launches::{self, Call, Launch};
+use super::implicit_calls;
+pub use super::implicit_calls::ImplicitLaunches;
+use super::launches::{self, Call, Launch, Leads};
+use super::measures;
+pub use super::measures::Decides;
 use super::mentions::{Mention, Mentions, Statement, Usage};
 use super::outline::Outline;
 use super::specifiers::is_builtin_type;
@@ -28,24 +32,47 @@ pub const TYPE_MARK: &str = "__rtc_type";
 pub const REACHED_MARK: &str = "__rtc_reached";
 /// Likewise, for each time that the launch's call is then resolved.
 pub const RESOLVED_MARK: &str = "__rtc_resolved";
+/// The text of the assertion that fails if a type that holds a stand-in is measured. The first template argument
+/// of its class says what that [`Decides`].
+pub const MEASURED_MARK: &str = "__rtc_measured";
 /// What stands before the name of a type that a function defines.
 pub const LOCAL_PREFIX: &str = "__rtc_local_";
-/// With this option the stand-ins for the host's types are large and not trivial. Without it they are empty.
+/// With this option the stand-ins for the host's types are huge and not trivial, and what measures them is marked.
+/// Without it they are empty.
 pub const OTHER_STAND_INS: &str = "-D_RTC_STAND_IN=::__rtc_bulk __rtc_member;";
 
 /// A lambda has a type of its own in each instantiation, so the assertions fail anew for each.
+///
+/// `__rtc_pass` marks a call as resolved and keeps its type, which the comma operator brings to it unless it is `void`.
 ///
 /// The runtime's functions are those that take a kernel. They instantiate it whatever their other arguments are.
 const PRELUDE: &str = r#"
 template <class> struct __rtc_no { static constexpr bool value = false; };
 template <int, class _Lambda> void __rtc_reached(_Lambda) { static_assert(__rtc_no<_Lambda>::value, "__rtc_reached"); }
 template <int, class _Lambda> void __rtc_resolved(_Lambda) { static_assert(__rtc_no<_Lambda>::value, "__rtc_resolved"); }
+template <int, class _Class> struct __rtc_class_reached { static_assert(__rtc_no<_Class>::value, "__rtc_reached"); };
+template <int, class _Class> struct __rtc_class_resolved { static_assert(__rtc_no<_Class>::value, "__rtc_resolved"); };
+template <class _Lambda, class _Type = void> struct __rtc_result {};
+template <class _Lambda> __rtc_result<_Lambda> __rtc_tag(_Lambda);
+template <class _Lambda, class _Type> __rtc_result<_Lambda, _Type> operator,(_Type&&, __rtc_result<_Lambda>);
+template <int, class _Lambda, class _Type> _Type __rtc_pass(__rtc_result<_Lambda, _Type>) { static_assert(__rtc_no<_Lambda>::value, "__rtc_resolved"); }
 template <class _Local, class _Type> struct __rtc_type { static_assert(__rtc_no<_Local>::value, "__rtc_type"); };
 template <class _Function> void __rtc_take(_Function*);
-struct alignas(64) __rtc_bulk { __rtc_bulk(); __rtc_bulk(const __rtc_bulk&); virtual ~__rtc_bulk(); char bytes[1 << 16]; };
-#ifndef _RTC_STAND_IN
+struct alignas(64) __rtc_bulk { __rtc_bulk(); __rtc_bulk(const __rtc_bulk&); virtual ~__rtc_bulk(); char bytes[1ull << 36]; };
+#ifdef _RTC_STAND_IN
+#define _RTC_PROBE(...) __VA_ARGS__
+#else
+#define _RTC_PROBE(...)
 #define _RTC_STAND_IN
 #endif
+typedef decltype(sizeof(0)) __rtc_size_t;
+template <int _Decides, class> struct __rtc_measured { static_assert(_Decides < -2, "__rtc_measured"); };
+template <int _Decides, __rtc_size_t _Size, bool = _Size >= sizeof(__rtc_bulk)> struct __rtc_size { static constexpr __rtc_size_t value = _Size; };
+template <int _Decides, __rtc_size_t _Size> struct __rtc_size<_Decides, _Size, true> : __rtc_measured<_Decides, void> { static constexpr __rtc_size_t value = _Size; };
+template <__rtc_size_t _Size> struct __rtc_size<-2, _Size, true> : __rtc_measured<-2, void> { static __rtc_size_t value; };
+template <int, class _Type, class = void> struct __rtc_probe { typedef _Type type; };
+template <int _Decides, class _Type> struct __rtc_probe<_Decides, _Type, decltype(void(sizeof(_Type)))> : __rtc_size<_Decides, sizeof(_Type)> { typedef _Type type; };
+template <int _Decides, class _Type> using __rtc_probed = typename __rtc_probe<_Decides, _Type>::type;
 #define _RTC_TAKES_KERNEL(NAME, ...) template <class... _Types> cudaError_t NAME(__VA_ARGS__, ...);
 #define _RTC_KERNEL void (*)(_Types...)
 _RTC_TAKES_KERNEL(cudaFuncSetAttribute, _RTC_KERNEL)
@@ -87,6 +114,8 @@ pub struct Search {
     pub kernels: Vec<KernelTemplate>,
     /// The launches of what may be a template, and the other uses of templates that lead to one.
     pub launches: Vec<Watched>,
+    /// The launches that a host library's own code may make.
+    pub implicit: ImplicitLaunches,
     /// The names that mean something else once the unnamed namespace before them is left out.
     pub hidden_names: HashSet<String>,
     /// Whether the user's code asks for a layout or a trait, which a stand-in would answer wrongly.
@@ -133,19 +162,45 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
     }
     let is_kept = reach::kept(&tokens, &declarations, &treatments, &[]).is_kept;
     let launchers = launches::launcher_names(&tokens, &declarations, &kernel_names);
+    let leads = Leads::new(&tokens, &declarations, |word| {
+        kernel_names.contains(word) || launchers.contains(word)
+    });
     let mut marker = Marker {
+        leads: &leads,
+        own_names: HashSet::from_iter(
+            declarations
+                .iter()
+                .filter(|each| each.is_users)
+                .flat_map(|each| each.names.iter().copied()),
+        ),
+        has_generic_callee: false,
         tokens: &tokens,
         edits: Edits::new(tokens.len(), &declarations, &treatments, &is_kept),
         launchers: &launchers,
-        mentions: Mentions::new(&tokens, &declarations, &kernel_names, &launchers),
+        mentions: Mentions::new(&tokens, &declarations, &kernel_names, &launchers, &leads),
         plain_kernels: context.kernels.difference(&kernel_names).copied().collect(),
         overloaded: launches::overloaded_names(&tokens, &declarations),
         kernels: Vec::new(),
         launches: Vec::new(),
     };
+    let mut mentions = Vec::new();
     for (declaration, treatment) in declarations.iter().zip(&treatments) {
+        let has_body = declaration.is_users && treatment.form == Form::Whole;
+        mentions.push(if has_body {
+            marker.mentions.of(declaration)
+        } else {
+            Vec::new()
+        });
+    }
+    marker.watch_call_operators(&declarations);
+    marker.has_generic_callee |= mentions
+        .iter()
+        .flatten()
+        .any(|each| each.usage == Usage::GenericLambda);
+    for ((declaration, treatment), mentions) in declarations.iter().zip(&treatments).zip(&mentions)
+    {
         if declaration.is_users {
-            marker.mark(declaration, treatment.form);
+            marker.mark(declaration, treatment.form, mentions);
         } else if declaration.kind == Kind::Assertion {
             marker.mark_stand_in(declaration);
         }
@@ -179,6 +234,7 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         text: PRELUDE.to_owned() + &write::text(&tokens, &edits, text.len()),
         kernels,
         launches,
+        implicit: ImplicitLaunches::new(&tokens, &declarations, &leads),
         hidden_names: hidden_names::in_unnamed_namespaces(&tokens, &declarations),
         measures_types: tokens
             .of_user(settings.is_system_file)
@@ -192,6 +248,7 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
 fn measures_type(tokens: &Tokens<'_>, index: usize) -> bool {
     match tokens.text(index).trim_matches('_') {
         "sizeof" | "alignof" => !is_builtin_type(tokens.text(index + 2)),
+        "INTADDR" => true,
         "is_same" | "is_same_v" => false,
         word => {
             let is_trait = ["is_", "has_", "alignment_of"]
@@ -229,6 +286,10 @@ struct Marker<'m, 'a> {
     tokens: &'m Tokens<'a>,
     edits: Edits,
     launchers: &'m HashSet<&'a str>,
+    leads: &'m Leads,
+    own_names: HashSet<&'a str>,
+    /// Whether a generic lambda or a call operator leads to a launch, so that any template may call it.
+    has_generic_callee: bool,
     mentions: Mentions<'m, 'a>,
     plain_kernels: HashSet<&'a str>,
     overloaded: HashSet<&'a str>,
@@ -237,7 +298,7 @@ struct Marker<'m, 'a> {
 }
 
 impl<'a> Marker<'_, 'a> {
-    fn mark(&mut self, declaration: &Declaration<'a>, form: Form) {
+    fn mark(&mut self, declaration: &Declaration<'a>, form: Form, mentions: &[Mention<'a>]) {
         let definition = declaration
             .function()
             .and_then(|function| function.definition);
@@ -246,6 +307,18 @@ impl<'a> Marker<'_, 'a> {
                 declaration.tokens.start..definition.unwrap_or(declaration.tokens.end),
             );
         }
+        // Each launch is listed before the probes are added, since those in its template arguments name it.
+        let mut calls = Vec::new();
+        for index in declaration.own_tokens().filter(|_| form == Form::Whole) {
+            let launch = Call::launch_at(self.tokens, index);
+            if let Some(call) = launch.or_else(|| self.launchers_call(declaration, index)) {
+                let is_plain =
+                    !call.configuration.is_empty() && self.plain_kernels.contains(call.name);
+                let position = (!is_plain).then(|| self.add_launch(call.name, &call.tokens, true));
+                calls.push((call, position));
+            }
+        }
+        self.add_probes(declaration, &calls);
         if let Form::Prototype(definition) = form {
             let mut body = String::new();
             if launches::is_kernel_template(declaration) {
@@ -257,27 +330,122 @@ impl<'a> Marker<'_, 'a> {
             return;
         }
         hidden_names::rename_local_types(self.tokens, declaration, &mut self.edits);
-        let mut repeats = Vec::new();
-        for mention in self.mentions.of(declaration) {
-            if self
-                .launchers_call(declaration, mention.tokens.start)
-                .is_none()
+        let starts = HashSet::<_>::from_iter(calls.iter().map(|(call, _)| call.tokens.start));
+        let is_watched = |mention: &Mention<'_>| {
+            starts.contains(&mention.tokens.start)
+                && self
+                    .launchers_call(declaration, mention.tokens.start)
+                    .is_some_and(|call| call.name == mention.name)
+        };
+        let mentions = Vec::from_iter(mentions.iter().filter(|each| !is_watched(each)));
+        let repeats = Vec::from_iter(mentions.iter().map(|mention| self.repeat(mention)));
+        for (mention, &(position, _)) in mentions.iter().zip(&repeats).rev() {
+            self.mark_in_place(mention, position);
+        }
+        for (call, position) in calls {
+            if !call.configuration.is_empty() {
+                self.edits.erase(call.configuration.clone());
+            }
+            if let Some(position) = position {
+                self.watch(&call, position);
+            }
+        }
+        for (mention, (_, marks)) in mentions.iter().zip(repeats).rev() {
+            if let Some(statement) = mention.statement {
+                self.insert_first(statement.start(), &marks);
+            }
+        }
+    }
+
+    /// Marks each instantiation of a class whose call operator leads to a launch, and each of that operator.
+    /// If the first are more, then a host library may be what calls it.
+    fn watch_call_operators(&mut self, declarations: &[Declaration<'a>]) {
+        let tokens = self.tokens;
+        let mut operators: HashMap<&str, (Launch, Vec<usize>)> = HashMap::new();
+        for declaration in declarations {
+            if launches::is_call_operator(tokens, declaration)
+                && let Some((class, launch)) =
+                    implicit_calls::launch_of_member(tokens, declaration, declarations, self.leads)
+                && let Some(body) = declaration
+                    .function()
+                    .and_then(|function| function.definition)
+                && tokens.text(body) == "{"
             {
-                repeats.push((mention.statement.start(), self.repeat(&mention)));
+                let (_, bodies) = operators.entry(class).or_insert((launch, Vec::new()));
+                bodies.push(body);
             }
         }
-        for index in declaration.own_tokens() {
-            if let Some(call) = Call::launch_at(self.tokens, index) {
-                self.edits.is_dropped[call.configuration.clone()].fill(true);
-                if !self.plain_kernels.contains(call.name) {
-                    self.watch(&call);
+        if operators.is_empty() {
+            return;
+        }
+        self.has_generic_callee = true;
+        let live = launches::live_bodies(tokens, declarations)
+            .into_iter()
+            .flatten();
+        let live_words = HashSet::<_>::from_iter(live.map(|index| tokens.text(index)));
+        for declaration in declarations.iter().filter(|each| each.is_users) {
+            if let Some(class) = &declaration.class
+                && let Some(name) = class.name
+                && let Some((launch, bodies)) = operators.get(name)
+                && (declaration.template == Template::Generic || live_words.contains(name))
+                && bodies
+                    .iter()
+                    .any(|body| class.members.contains(body) || *body > class.members.end)
+            {
+                let position = self.add(launch.clone(), launch.at.line, true);
+                let mark = |kind| {
+                    format!(
+                        "static_assert(sizeof(::__rtc_class_{kind}<{position}, {name}>), \"\");"
+                    )
+                };
+                self.edits.insert(class.members.end, &mark("reached"));
+                for &body in bodies {
+                    self.start_body_with(body, &mark("resolved"));
                 }
-            } else if let Some(call) = self.launchers_call(declaration, index) {
-                self.watch(&call);
             }
         }
-        for (index, repeat) in repeats.into_iter().rev() {
-            self.insert_first(index, &repeat);
+    }
+
+    /// `calls` are the declaration's launches and calls of launchers, each with its position if it is watched.
+    fn add_probes(&mut self, declaration: &Declaration<'a>, calls: &[(Call<'a>, Option<usize>)]) {
+        let tokens = self.tokens;
+        let Range { start, end } = declaration.tokens;
+        if declaration.kind == Kind::Assertion {
+            return;
+        }
+        let mut launch_of = HashMap::new();
+        for (call, position) in calls {
+            if let Some(position) = *position
+                && !call.configuration.is_empty()
+            {
+                launch_of.extend(
+                    (call.tokens.start..call.configuration.start).map(|index| (index, position)),
+                );
+            }
+        }
+        // No constant and no type can come out of a plain function's body.
+        let mut body = end..end;
+        if let Some(function) = declaration.function()
+            && !function.has_deduced_type
+            && !declaration.specifiers.is_constexpr
+        {
+            body.start = function.definition.unwrap_or(end);
+        }
+        let can_launch =
+            self.has_generic_callee || self.leads.first_in(tokens, body.clone()).is_some();
+        let mut assertion_end = start;
+        for index in declaration.own_tokens() {
+            if tokens.text(index) == "static_assert" {
+                assertion_end = tokens.after(index + 1);
+            }
+            let decides = match launch_of.get(&index) {
+                _ if index < assertion_end || self.edits.is_dropped[index] => continue,
+                Some(&position) => Decides::Launch(position),
+                None if !body.contains(&index) => Decides::Anything,
+                None if can_launch => Decides::OnlyAsConstant,
+                None => continue,
+            };
+            measures::probe(tokens, index, decides, &self.own_names, &mut self.edits);
         }
     }
 
@@ -357,50 +525,99 @@ impl<'a> Marker<'_, 'a> {
     }
 
     /// Makes the errors tell how often the call is compiled, and how often that finds a function.
-    fn watch(&mut self, call: &Call<'_>) {
-        let position = self.add_launch(call.name, &call.tokens, true);
+    fn watch(&mut self, call: &Call<'_>, position: usize) {
         let before =
             format!("(::{REACHED_MARK}<{position}>([]{{}}), ::{RESOLVED_MARK}<{position}>((");
         self.insert_first(call.tokens.start, &before);
         self.edits.insert(call.tokens.end, ", []{})))");
     }
 
-    /// The code that does the same for a mention, before its statement. It never runs, so that a `constexpr`
-    /// function stays one.
-    fn repeat(&mut self, mention: &Mention<'_>) -> String {
-        let position = self.add_launch(
-            mention.name,
-            &mention.tokens,
-            mention.usage != Usage::Address,
-        );
-        let text = self.edits.text_of(self.tokens, mention.tokens.clone());
-        let mut marks = format!("::{REACHED_MARK}<{position}>([]{{}})");
-        match mention.usage {
-            Usage::Instance => {
-                marks += &format!(", ::{RESOLVED_MARK}<{position}>((::__rtc_take({text}), []{{}}))")
+    /// A mention's position, and the code that does the same for it before its statement. That never runs, so
+    /// that a `constexpr` function stays one.
+    fn repeat(&mut self, mention: &Mention<'_>) -> (usize, String) {
+        let tokens = self.tokens;
+        let Range { start, end } = mention.tokens;
+        let position = match self.leads.first_in(tokens, start..end) {
+            Some(launch) if mention.usage == Usage::GenericLambda => {
+                let line = launch.at.line;
+                self.add(launch, line, true)
             }
-            Usage::Call => marks += &format!(", ::{RESOLVED_MARK}<{position}>(({text}, []{{}}))"),
-            Usage::Address => {}
+            _ => self.add_launch(mention.name, &mention.tokens, mention.usage != Usage::Other),
+        };
+        let text = |range| self.edits.text_of(tokens, range);
+        let resolved = match mention.usage {
+            Usage::Instance => Some(format!("::__rtc_take({})", text(start..end))),
+            // A `new` has its type even if no constructor is found.
+            Usage::Call { .. } if tokens.text(start) == "new" => Some(format!(
+                "{}, decltype(({}, 0))()",
+                text(start..end),
+                text(start + 1..end)
+            )),
+            Usage::Call { variable: None } => Some(text(start..end)),
+            Usage::Call {
+                variable: Some(name),
+            } => Some(text(start..name) + &text(name + 1..end)),
+            Usage::CallInPlace | Usage::GenericLambda | Usage::Other => None,
+        };
+        let mut marks = format!("::{REACHED_MARK}<{position}>([]{{}})");
+        if let Some(text) = resolved {
+            marks += &format!(", ::{RESOLVED_MARK}<{position}>(({text}, []{{}}))");
         }
-        match mention.statement {
-            Statement::InBlock(_) => format!("if (false) {{ {marks}; }}"),
-            Statement::Body(_) => format!("if (false) {{ {marks}; }} else"),
-            Statement::Variable(_) => {
+        let code = match mention.statement {
+            Some(Statement::InBlock(_)) => format!("if (false) {{ {marks}; }}"),
+            Some(Statement::Body(_)) => format!("if (false) {{ {marks}; }} else"),
+            Some(Statement::Variable(_)) => {
                 format!("static void __rtc_mention_{position}() {{ {marks}; }}")
             }
+            None => String::new(),
+        };
+        (position, code)
+    }
+
+    /// Marks what is not repeated. The mark for `position` shows that the front end did not skip it.
+    fn mark_in_place(&mut self, mention: &Mention<'_>, position: usize) {
+        let Range { start, end } = mention.tokens;
+        let arrived = format!("::{RESOLVED_MARK}<{position}>([]{{}})");
+        if mention.usage == Usage::GenericLambda {
+            self.start_body_with(start, &format!("if (false) {{ {arrived}; }}"));
+        } else if mention.usage == Usage::CallInPlace {
+            // A pack expansion has many calls for one statement, so they are counted apart.
+            let call = self.add_launch(mention.name, &mention.tokens, true);
+            let before =
+                format!("({arrived}, ::{REACHED_MARK}<{call}>([]{{}}), ::__rtc_pass<{call}>((");
+            self.insert_first(start, &before);
+            self.insert_first(end, ", ::__rtc_tag([]{}))))");
         }
     }
 
     fn add_launch(&mut self, name: &str, tokens: &Range<usize>, has_resolved_mark: bool) -> usize {
+        let launch = Launch {
+            name: name.to_owned(),
+            at: self.tokens.source_line(tokens.start),
+        };
+        self.add(
+            launch,
+            self.tokens.place(tokens.end - 1).line,
+            has_resolved_mark,
+        )
+    }
+
+    fn add(&mut self, launch: Launch, last_line: u32, has_resolved_mark: bool) -> usize {
         self.launches.push(Watched {
-            launch: Launch {
-                name: name.to_owned(),
-                at: self.tokens.source_line(tokens.start),
-            },
-            last_line: self.tokens.place(tokens.end - 1).line,
+            launch,
+            last_line,
             has_resolved_mark,
         });
         self.launches.len() - 1
+    }
+
+    /// The brace is written again, so that the marks of the first statement come after `code`.
+    fn start_body_with(&mut self, brace: usize, code: &str) {
+        if self.edits.is_dropped[brace] {
+            self.edits.insert(brace, code);
+        } else {
+            self.edits.replace(brace..brace + 1, format!("{{ {code}"));
+        }
     }
 
     fn insert_first(&mut self, index: usize, text: &str) {

@@ -98,6 +98,25 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
         void f(int* v) { { struct P {}; } std::vector<P> all(sizeof(P)); thrust::sort(thrust::host, v, v + 1); fill<int, sizeof(P)><<<1, 1>>>(v); }",
         &["fill<int, 1>"],
     ),
+    (
+        "template <class T> int get(T* v) { fill<<<1, 1>>>(v); return 0; } template <class T> void go(T* v) { get(v); }
+        template <class... T> void all(T*... v) { (go(v), ...); }
+        void f(int* v) { for (int i = get(v); i < 1; i++) {} do {} while (get((char*)v)); all((short*)v, (long*)v); }",
+        &["fill<char, 1>", "fill<int, 1>", "fill<long, 1>", "fill<short, 1>"],
+    ),
+    (
+        "#include <memory>\n#include <vector>
+        template <class T> struct Array { Array() {} Array(T* v) { resize(v); } void resize(T* v) { fill<<<1, 1>>>(v); } };
+        struct Unused { template <class T> void operator()(T* v) { fill<<<1, 1>>>(v); } };
+        void f(std::vector<Array<int>>& all, std::unique_ptr<Array<char>>& one) { all.resize(2); all[0].resize(0); one->resize(0); Array<long> a(0); }",
+        &["fill<char, 1>", "fill<int, 1>", "fill<long, 1>"],
+    ),
+    (
+        "#include <string>\n#include <type_traits>\nstruct Named { std::string name; }; static_assert(sizeof(Named) > 1, \"\");
+        template <class T> void show(T) { if constexpr (std::is_convertible_v<T, std::string>) printf(\"text\"); }
+        void f(int* v, Named n) { const size_t bytes = sizeof n; show(n); fill<int, sizeof(*v) + std::is_empty_v<int>><<<1, bytes>>>(v + sizeof(Named)); }",
+        &["fill<int, 4>"],
+    ),
 ];
 
 fn request(host_code: &str) -> Cuda {
@@ -284,6 +303,153 @@ fn a_launch_that_gives_nothing_is_a_warning_at_its_line() {
             &[&format!("`{name}` gives no kernel"), cause, "k.cu:5"],
         );
     }
+}
+
+/// Compiles each line, as the seventh of a file, and checks what is left and that `name` has a warning there.
+fn assert_each_warns(cases: &[(&str, &str)], left: &[&str], cause: &str) {
+    let start = "#include <map>\n#include <thread>\n#include <type_traits>\n#include <vector>\n\
+        __global__ void plain() {} struct Named { std::string name; }; \
+        template <class T> int get(T* v) { fill<<<1, 1>>>(v); return 0; } int first = get((int*)0);";
+    let requests = cases
+        .iter()
+        .map(|(code, _)| request(&format!("{start}\n{code}")));
+    let mut failures = Vec::new();
+    for (result, (code, name)) in uncached().compile_all(requests).into_iter().zip(cases) {
+        let output = result.unwrap_or_else(|error| panic!("{code}\n{error}"));
+        let (found, warnings) = (expressions(&output), warnings(&output));
+        let parts = [&format!("`{name}` gives no kernel"), cause, "k.cu:7"];
+        let is_expected = |warning: &String| parts.iter().all(|part| warning.contains(part));
+        if found != left || !warnings.iter().any(is_expected) {
+            failures.push(format!("{code}\ngave {found:?} and {warnings:?}"));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn a_launcher_that_only_a_host_library_calls_is_a_warning() {
+    let cases = [
+        (
+            "template <class T> struct Op { Op(T* v) { fill<<<1, 1>>>(v); } }; Op<int> other(0); void f(std::vector<Op<char>>& all) { all.emplace_back(nullptr); }",
+            "fill",
+        ),
+        (
+            "template <class T> struct Op { Op() { get((T*)0); } }; struct Layer { Op<char> op; }; std::vector<Layer> all(2);",
+            "get",
+        ),
+        (
+            "template <class T> struct Op { ~Op() { get((T*)0); } }; void f(std::unique_ptr<Op<char>>& one) { one.reset(); }",
+            "get",
+        ),
+        (
+            "template <class T> struct Op { void run() { get((T*)0); } }; void f(std::map<int, Op<char>>& all) { Op<int>().run(); auto& op = all.at(0); op.run(); }",
+            "run",
+        ),
+        (
+            "template <class T> struct Op { void operator()() { get((T*)0); } }; void f() { Op<int>()(); Op<char> op; std::thread(op).join(); }",
+            "get",
+        ),
+        (
+            "struct Op { template <class T> void operator()(T* v) { get(v); } }; void f(char* v) { std::thread(Op(), v).join(); }",
+            "get",
+        ),
+        (
+            "void f(char* v) { std::thread([](auto* p) { fill<<<1, 1>>>(p); }, v).join(); }",
+            "fill",
+        ),
+    ];
+    assert_each_warns(&cases, &["fill<int, 1>"], "only nvcc can read");
+}
+
+#[test]
+fn a_launcher_that_gets_a_host_librarys_type_is_a_warning_wherever_it_stands() {
+    let cases = [
+        (
+            "void f(std::string s) { auto v = s.data(); for (int i = get(v); i < 1; i++) {} }",
+            "get",
+        ),
+        (
+            "void f(std::string s) { for (int i : {get(s.data())}) {} }",
+            "get",
+        ),
+        ("void f(std::string s) { while (get(s.data())) {} }", "get"),
+        (
+            "void f(std::string s) { int a = 0, b = get(s.data()); }",
+            "get",
+        ),
+        ("int f() { return get(std::string{}.data()); }", "get"),
+        (
+            "template <class... T> void all(T... s) { (get(s.data()), ...); } void f() { all(std::vector<int>(), std::string()); }",
+            "get",
+        ),
+        (
+            "struct S { int n; S(std::string s) : n(get(s.data())) {} };",
+            "get",
+        ),
+        (
+            "struct Op { template <class T> Op(T* v) { get(v); } }; void f(std::string s) { const Op op{s.data()}; }",
+            "Op",
+        ),
+        (
+            "struct Op { template <class T> Op(T* v) { get(v); } }; void f(std::string s) { new Op(s.data()); }",
+            "Op",
+        ),
+    ];
+    assert_each_warns(&cases, &["fill<int, 1>"], "only nvcc can read");
+}
+
+#[test]
+fn a_launch_that_measures_a_host_type_is_left_out() {
+    let cases = [
+        (
+            "void f(char* v) { fill<char, sizeof(Named) == 32><<<1, 1>>>(v); }",
+            "fill",
+        ),
+        (
+            "void f(char* v, Named* n) { fill<char, sizeof n->name == 32><<<1, 1>>>(v); }",
+            "fill",
+        ),
+        (
+            "void f(char* v) { fill<char, alignof(Named) == 8><<<1, 1>>>(v); }",
+            "fill",
+        ),
+        (
+            "struct Two { std::string a; int b; }; void f(char* v) { fill<char, offsetof(Two, b) == 32><<<1, 1>>>(v); }",
+            "fill",
+        ),
+        (
+            "void f(char* v) { fill<char, std::is_constructible_v<std::string, char*>><<<1, 1>>>(v); }",
+            "fill",
+        ),
+    ];
+    assert_each_warns(&cases, &["fill<int, 1>"], "the layout");
+}
+
+#[test]
+fn any_other_constant_that_measures_a_host_type_leaves_every_launch_out() {
+    let cases = [
+        (
+            "template <class T> void go(char* v) { if constexpr (sizeof(T) == 32) fill<<<1, 1>>>(v); } void f() { go<Named>(0); }",
+            "fill",
+        ),
+        (
+            "void f(char* v) { const bool is_32 = sizeof(Named) == 32; fill<char, is_32><<<1, 1>>>(v); }",
+            "fill",
+        ),
+        (
+            "template <class T, class = void> constexpr int n = 2; template <class T> constexpr int n<T, std::enable_if_t<sizeof(T) == 32>> = 3; void f(char* v) { fill<char, n<Named>><<<1, 1>>>(v); }",
+            "fill",
+        ),
+        (
+            "template <class T, class F> void pick(F f) { if constexpr (sizeof(T) == 32) f('a'); else f(1L); } void f() { pick<Named>([](auto x) { fill<<<1, 1>>>(&x); }); }",
+            "fill",
+        ),
+        (
+            "template <int N> void go(char* v) { fill<char, N><<<1, 1>>>(v); } void f() { go<sizeof(Named) == 32>(0); }",
+            "fill",
+        ),
+    ];
+    assert_each_warns(&cases, &[], "the layout");
 }
 
 #[test]

@@ -97,6 +97,24 @@ fn parts_of<'a>(signature: &'a str, name: &str) -> Option<(&'a str, Vec<String>)
     None
 }
 
+/// The last name of each class among the arguments in a class template's `signature`.
+pub(super) fn classes_among_arguments(signature: &str) -> Vec<String> {
+    let signature = as_source(signature);
+    let Some((_, bindings)) = signature.trim_end_matches(']').split_once(" [with ") else {
+        return Vec::new();
+    };
+    let mut classes = Vec::new();
+    for binding in split_outside_brackets(bindings, ',') {
+        if let Some((_, value)) = binding.split_once('=')
+            && !value.ends_with('*')
+            && let Some(qualified) = value.split('<').next()
+        {
+            classes.extend(qualified.rsplit([':', ' ']).next().map(str::to_owned));
+        }
+    }
+    classes
+}
+
 fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
     let mut parts = Vec::new();
     let mut start = 0;

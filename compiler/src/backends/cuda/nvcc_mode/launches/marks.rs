@@ -2,12 +2,17 @@
 //!
 //! The log can have megabytes of other errors, so it is read by its lines and not parsed into diagnostics.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use rtc_slicer::search::{KERNEL_MARK, REACHED_MARK, RESOLVED_MARK, TYPE_MARK};
+use rtc_slicer::search::{
+    Decides, KERNEL_MARK, MEASURED_MARK, REACHED_MARK, RESOLVED_MARK, TYPE_MARK,
+};
 
 use crate::backends::cuda::causes::SUMMARY;
 use crate::formats::log::diagnostics;
+
+/// Part of the text of the assertion that each stand-in fails.
+const STAND_IN: &str = "of the host type";
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Mark<'a> {
@@ -16,6 +21,10 @@ pub(super) enum Mark<'a> {
     Resolved(usize),
     /// The kernel template at this position was instantiated.
     Kernel(usize, Instance<'a>),
+    /// A type that holds a stand-in was measured.
+    Measured(Decides),
+    /// The stand-in with this signature was completed.
+    StandIn(&'a str),
 }
 
 #[derive(Debug, PartialEq)]
@@ -45,6 +54,10 @@ pub(super) fn read(log: &str) -> Vec<Mark<'_>> {
             pointer_type = class
                 .split_once("_Type=")
                 .and_then(|(_, rest)| rest.strip_suffix(']'));
+        } else if let Some(class) = quoted_after(line, "instantiation of class ")
+            && let Some(assertion) = assertion.take()
+        {
+            marks.extend(mark(assertion, class));
         } else if let Some(signature) = quoted_after(line, "instantiation of ")
             && let Some(assertion) = assertion.take()
         {
@@ -53,7 +66,10 @@ pub(super) fn read(log: &str) -> Vec<Mark<'_>> {
                 functions: std::mem::take(&mut functions),
                 pointer_type: pointer_type.take(),
             };
-            marks.extend(mark(assertion, instance));
+            match assertion.strip_prefix(KERNEL_MARK).map(str::parse) {
+                Some(Ok(position)) => marks.push(Mark::Kernel(position, instance)),
+                _ => marks.extend(mark(assertion, signature)),
+            }
         }
     }
     marks
@@ -61,19 +77,30 @@ pub(super) fn read(log: &str) -> Vec<Mark<'_>> {
 
 /// Whether a stand-in for one of the host's types was completed, and so may have been measured.
 pub(super) fn has_stand_in(log: &str) -> bool {
-    log.contains("of the host type")
+    log.contains(STAND_IN)
 }
 
-/// The first error at each file and line, but for the assertions that fail on purpose.
-pub(super) fn errors(log: &str) -> HashMap<(String, u32), String> {
-    let mut errors = HashMap::new();
+/// Whether the `second` log asks for a constant in vain where the `first` does not.
+pub(super) fn lacks_another_constant(first: &str, second: &str) -> bool {
+    let is_about_constant = |line: &&str| {
+        let error = line.split_once("error: ");
+        error.is_some_and(|(_, message)| message.contains("constant"))
+    };
+    let known = HashSet::<_>::from_iter(first.lines().filter(is_about_constant));
+    let mut lines = second.lines().filter(is_about_constant);
+    lines.any(|line| !known.contains(line))
+}
+
+/// The errors at each file and line, but for the assertions that fail on purpose.
+pub(super) fn errors(log: &str) -> HashMap<(String, u32), Vec<String>> {
+    let mut errors: HashMap<_, Vec<_>> = HashMap::new();
     for text in log.lines() {
         if text.starts_with(' ') || text.contains("static assertion failed") {
             continue;
         }
         for error in diagnostics(text, &[]) {
             if let (Some(file), Some(line)) = (error.file, error.line) {
-                errors.entry((file, line)).or_insert(error.message);
+                errors.entry((file, line)).or_default().push(error.message);
             }
         }
     }
@@ -87,15 +114,17 @@ pub(super) fn is_whole(log: &str) -> bool {
     summary.is_some_and(|line| !line.contains("catastrophic"))
 }
 
-fn mark<'a>(assertion: &str, instance: Instance<'a>) -> Option<Mark<'a>> {
-    if let Some(position) = assertion.strip_prefix(KERNEL_MARK) {
-        return Some(Mark::Kernel(position.parse().ok()?, instance));
+/// `signature` is that of the function or the class whose assertion failed.
+fn mark<'a>(assertion: &str, signature: &'a str) -> Option<Mark<'a>> {
+    if assertion.contains(STAND_IN) {
+        return Some(Mark::StandIn(signature));
     }
-    let (_, arguments) = instance.signature.split_once('=')?;
-    let position = arguments.split(',').next()?.parse().ok()?;
+    let (_, arguments) = signature.split_once('=')?;
+    let first = arguments.split(',').next()?;
     match assertion {
-        REACHED_MARK => Some(Mark::Reached(position)),
-        RESOLVED_MARK => Some(Mark::Resolved(position)),
+        REACHED_MARK => first.parse().ok().map(Mark::Reached),
+        RESOLVED_MARK => first.parse().ok().map(Mark::Resolved),
+        MEASURED_MARK => Decides::from_argument(first).map(Mark::Measured),
         _ => None,
     }
 }

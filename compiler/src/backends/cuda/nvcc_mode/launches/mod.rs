@@ -9,7 +9,7 @@ mod marks;
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use rtc_slicer::search::{LOCAL_PREFIX, OTHER_STAND_INS, Search};
+use rtc_slicer::search::{Decides, LOCAL_PREFIX, OTHER_STAND_INS, Search};
 use rtc_slicer::{Launch, Reference};
 
 use self::marks::Mark;
@@ -37,6 +37,8 @@ pub(super) struct Launches {
     found: Vec<Found>,
     /// One for each launch that gave nothing.
     pub(super) misses: Vec<Finding>,
+    /// What was decided by measuring a stand-in.
+    measured: Vec<Decides>,
 }
 
 struct Found {
@@ -71,30 +73,62 @@ impl Launches {
         let mut launches = Self::from_log(&search, &log);
         if search.measures_types && marks::has_stand_in(&log) {
             options.push(OTHER_STAND_INS.to_owned());
-            let log = log_of(&program.compile(&runner.nvrtc, &options));
-            launches.keep_common(Self::from_log(&search, &log));
+            let other_log = log_of(&program.compile(&runner.nvrtc, &options));
+            let other = Self::from_log(&search, &other_log);
+            let decides_anything = other.measured.contains(&Decides::Anything)
+                || (other.measured.contains(&Decides::OnlyAsConstant)
+                    && marks::lacks_another_constant(&log, &other_log));
+            launches.keep_certain(&search, other, decides_anything);
         }
         Ok(launches)
     }
 
-    /// Gives up each instantiation that only one of the two searches found.
-    fn keep_common(&mut self, other: Self) {
+    /// Gives up each instantiation that only one of the two searches found, or that a stand-in may have decided.
+    fn keep_certain(&mut self, search: &Search, other: Self, decides_anything: bool) {
+        let key = |launch: &Launch| (launch.at.file.clone(), launch.at.line, launch.name.clone());
+        let mut doubtful = Vec::new();
+        for decides in &other.measured {
+            if let Decides::Launch(position) = *decides {
+                doubtful.extend(
+                    search
+                        .launches
+                        .get(position)
+                        .map(|each| each.launch.clone()),
+                );
+            }
+        }
+        if decides_anything {
+            // A launch that neither search compiled may be in the branch that nvcc takes.
+            let kernels = HashSet::<_>::from_iter(search.kernels.iter().map(|each| &each.name));
+            let launches = search.launches.iter().map(|each| &each.launch);
+            doubtful.extend(
+                launches
+                    .filter(|each| kernels.contains(&each.name))
+                    .cloned(),
+            );
+        }
+        let measuring = HashSet::<_>::from_iter(doubtful.iter().map(key));
         let ours = HashSet::<_>::from_iter(self.expressions());
         let theirs = HashSet::<_>::from_iter(other.expressions());
-        let mut differing = Vec::from_iter(
+        let is_doubtful = |found: &mut Found| {
+            decides_anything
+                || !theirs.contains(&found.expression)
+                || measuring.contains(&key(&found.origin))
+        };
+        doubtful.extend(
             self.found
-                .extract_if(.., |each| !theirs.contains(&each.expression)),
+                .extract_if(.., is_doubtful)
+                .map(|found| found.origin),
         );
-        differing.extend(
-            other
-                .found
-                .into_iter()
-                .filter(|each| !ours.contains(&each.expression)),
-        );
-        let mut places = HashSet::new();
-        for Found { origin, .. } in differing {
-            if places.insert((origin.at.file.clone(), origin.at.line)) {
-                self.misses.push(miss(origin, LaunchMiss::HostLayout));
+        for found in other.found {
+            if !ours.contains(&found.expression) {
+                doubtful.push(found.origin);
+            }
+        }
+        let mut seen = HashSet::new();
+        for launch in doubtful {
+            if seen.insert(key(&launch)) {
+                self.misses.push(miss(launch, LaunchMiss::HostLayout));
             }
         }
     }
@@ -131,6 +165,7 @@ impl Launches {
         let mut launches = Self::default();
         let mut unresolved = vec![0; search.launches.len()];
         let mut last_reached = None;
+        let mut implicit = Vec::new();
         for mark in marks::read(log) {
             match mark {
                 Mark::Reached(position) if position < unresolved.len() => {
@@ -169,7 +204,17 @@ impl Launches {
                         None => launches.misses.push(miss(origin, LaunchMiss::Lambda)),
                     }
                 }
+                Mark::Measured(decides) => launches.measured.push(decides),
+                Mark::StandIn(signature) => implicit.extend(implicit_launches(search, signature)),
                 _ => {}
+            }
+        }
+        let mut seen = HashSet::new();
+        for launch in implicit {
+            if seen.insert((&launch.at.file, launch.at.line)) {
+                launches
+                    .misses
+                    .push(miss(launch.clone(), LaunchMiss::Unresolved(None)));
             }
         }
         launches
@@ -177,6 +222,18 @@ impl Launches {
             .extend(unresolved_misses(search, &unresolved, log));
         launches
     }
+}
+
+/// The launches that the real code of the stand-in with this `signature` may make, through the classes that it holds.
+fn implicit_launches<'s>(search: &'s Search, signature: &str) -> Vec<&'s Launch> {
+    let name = signature.split('<').next().unwrap_or_default();
+    let launches = if name.ends_with("_ptr") {
+        &search.implicit.by_pointer
+    } else {
+        &search.implicit.by_container
+    };
+    let classes = expression::classes_among_arguments(signature);
+    Vec::from_iter(classes.iter().filter_map(|class| launches.get(class)))
 }
 
 /// `unresolved` says for each launch how often it was compiled with no mark that it was resolved.
@@ -190,8 +247,15 @@ fn unresolved_misses(search: &Search, unresolved: &[i32], log: &str) -> Vec<Find
             continue;
         }
         let Place { file, line } = place_of(watched.launch.at.clone());
-        let mut lines = line..=watched.last_line;
-        let error = lines.find_map(|line| errors.get(&(file.clone(), line)));
+        let lines = (line..=watched.last_line).filter_map(|line| errors.get(&(file.clone(), line)));
+        let mut messages = lines.flatten();
+        // A stand-in lacks most of its members, and one of those may have a launcher's name.
+        let lacks_member = format!("has no member \"{}\"", watched.launch.name);
+        let error = messages.clone().next();
+        if messages.any(|message| message.starts_with("class ") && message.ends_with(&lacks_member))
+        {
+            continue;
+        }
         if (watched.has_resolved_mark || error.is_some())
             && seen.insert((file, line, &watched.launch.name))
         {
