@@ -15,6 +15,11 @@ const TRAITS: &str = "\
     abstract aggregate alignment_of assignable base_of constructible convertible destruct empty final invocable \
     layout literal pod polymorphic swappable trivial unique_object";
 
+/// The standard concepts of which the same is true.
+const CONCEPTS: &str = "\
+    assignable_from constructible_from convertible_to copy_constructible copyable default_initializable derived_from \
+    destructible invocable movable move_constructible regular semiregular swappable";
+
 /// What the answer of a `sizeof` or a trait may decide.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Decides {
@@ -79,6 +84,7 @@ pub(super) fn probe(
         _ if is_trait(word) && (tokens.previous(index) == "::" || !own_names.contains(word)) => {
             arguments(tokens, index + 1)
         }
+        _ if is_concept(tokens, index) => arguments(tokens, index + 1),
         _ => return,
     };
     if decides == Decides::OnlyAsConstant {
@@ -91,6 +97,12 @@ pub(super) fn probe(
             ">",
         );
     }
+}
+
+pub(super) fn is_concept(tokens: &Tokens<'_>, index: usize) -> bool {
+    tokens.text(index + 1) == "<"
+        && tokens.previous(index) == "::"
+        && CONCEPTS.split(' ').any(|name| name == tokens.text(index))
 }
 
 fn is_trait(word: &str) -> bool {

@@ -181,8 +181,9 @@ impl<'m, 'a> Mentions<'m, 'a> {
                     inner.statement = None;
                     inner.can_repeat = false;
                 }
-                // A constructor's initialiser is no expression.
-                _ if outer.is_empty() && declaration.function().is_some() => {}
+                _ if outer.is_empty() && declaration.function().is_some() => {
+                    mentions.extend(self.base_initialiser_at(index, end));
+                }
                 _ if inner.is_ignored
                     || matches!(
                         inner.first_word(tokens),
@@ -230,7 +231,17 @@ impl<'m, 'a> Mentions<'m, 'a> {
         }
     }
 
-    /// The lambda whose parameters start at `opening`, if it is generic and leads to a launch.
+    /// A constructor's initialiser is no expression, so it is only marked in the body, which stops before `end`.
+    fn base_initialiser_at(&self, first: usize, end: usize) -> Option<Mention<'a>> {
+        let brackets = Brackets {
+            statement: Some(Statement::InBlock(self.tokens.partner(end - 1) + 1)),
+            ..Brackets::default()
+        };
+        let mention = self.mention_at(first, brackets)?;
+        self.types.contains(mention.name).then_some(mention)
+    }
+
+    /// The lambda whose captures start at `opening`, if it is generic and leads to a launch.
     fn generic_lambda_at(&self, opening: usize, brackets: Brackets) -> Option<Mention<'a>> {
         let tokens = self.tokens;
         let mut index = tokens.after(opening);

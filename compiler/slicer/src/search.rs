@@ -249,6 +249,7 @@ fn measures_type(tokens: &Tokens<'_>, index: usize) -> bool {
     match tokens.text(index).trim_matches('_') {
         "sizeof" | "alignof" => !is_builtin_type(tokens.text(index + 2)),
         "INTADDR" => true,
+        _ if measures::is_concept(tokens, index) => true,
         "is_same" | "is_same_v" => false,
         word => {
             let is_trait = ["is_", "has_", "alignment_of"]

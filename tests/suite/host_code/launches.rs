@@ -394,8 +394,22 @@ fn a_launcher_that_gets_a_host_librarys_type_is_a_warning_wherever_it_stands() {
             "struct Op { template <class T> Op(T* v) { get(v); } }; void f(std::string s) { new Op(s.data()); }",
             "Op",
         ),
+        (
+            "struct Op { template <class T> Op(T* v) { get(v); } }; struct Child : Op { Child(std::string s) : Op(s.data()) {} };",
+            "Op",
+        ),
     ];
     assert_each_warns(&cases, &["fill<int, 1>"], "only nvcc can read");
+}
+
+#[test]
+fn a_concept_of_a_host_type_decides_no_kernel() {
+    let launcher = "#include <concepts>\n#include <string>
+        void f(int* v) { fill<int, std::constructible_from<std::string, char*>><<<1, 1>>>(v); }";
+    if since(12, 0) {
+        let result = uncached().compile(request(launcher).option("-std=c++20"));
+        fails_with(result, &["`fill` gives no kernel", "the traits"]);
+    }
 }
 
 #[test]
