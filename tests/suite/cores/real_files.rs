@@ -103,7 +103,7 @@ fn since_12_8_two_of_candles() {
 }
 
 #[test]
-#[ignore = "takes twenty minutes of a core, and needs CUDA 12.8 or later with cuBLAS"]
+#[ignore = "takes about half an hour of a core, and needs CUDA 12.8 or later with cuBLAS"]
 fn long_run_of_all_of_candles_and_a_sample_of_ggmls() {
     alone(
         |_| (),
