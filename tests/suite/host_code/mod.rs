@@ -4,7 +4,7 @@ mod assertions;
 mod gpu;
 mod host_variables;
 pub mod launches;
-mod layouts;
+pub mod layouts;
 mod literals;
 mod samples;
 mod scopes;

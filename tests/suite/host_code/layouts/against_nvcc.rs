@@ -1,19 +1,16 @@
 //! Random classes have nvcc's sizes, alignments and offsets, or are refused.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rtc_compiler::Cuda;
 
-use super::generator::{COMMON, Generator};
+use super::cases::{Cases, compile_what_can_be, variables};
+use super::generator::Generator;
 use super::{HEADERS, checks_of_layouts};
 use crate::support::*;
 
 /// How many cases share a file.
 const BATCH: usize = 50;
-
-/// The text of each case, by its number.
-type Cases = BTreeMap<usize, String>;
 
 #[test]
 #[ignore = "needs nvcc"]
@@ -89,45 +86,4 @@ fn compare(seeds: Range<usize>) {
         "nvcc takes only {valid_count}"
     );
     assert!(refused_count * 3 < valid_count, "too many were refused");
-}
-
-/// Gives the PTX of the cases, after taking out those that fail.
-fn compile_what_can_be(
-    cases: &mut Cases,
-    compile: &impl Fn(String) -> Result<String, String>,
-) -> String {
-    while !cases.is_empty() {
-        let mut source = COMMON.to_owned();
-        source.extend(cases.values().map(String::as_str));
-        let errors = match compile(source) {
-            Ok(ptx) => return ptx,
-            Err(errors) => errors,
-        };
-        let count = cases.len();
-        cases.retain(|seed, _| count > 1 && !errors.contains(&format!("case{seed}_")));
-        // Both compilers crash on a few classes, and then name none.
-        if cases.len() == count {
-            let middle = *cases.keys().nth(count / 2).unwrap();
-            let mut later = cases.split_off(&middle);
-            let ptx =
-                compile_what_can_be(cases, compile) + &compile_what_can_be(&mut later, compile);
-            cases.append(&mut later);
-            return ptx;
-        }
-    }
-    String::new()
-}
-
-/// The case's variables with their values, as in `3 = 16;`.
-fn variables(ptx: &str, seed: usize) -> Vec<&str> {
-    let start = format!(" case{seed}_");
-    let mut variables = Vec::new();
-    for line in ptx.lines() {
-        if let Some((_, variable)) = line.split_once(&start) {
-            // Only an older compiler writes the zeros at the end of an array.
-            variables.push(variable.trim_end_matches("};").trim_end_matches(", 0"));
-        }
-    }
-    variables.sort_unstable();
-    variables
 }

@@ -3,7 +3,8 @@
 #![cfg(target_os = "linux")]
 
 mod against_nvcc;
-mod generator;
+pub mod cases;
+pub mod generator;
 mod gpu;
 
 use rtc_compiler::{Cuda, Dialect};

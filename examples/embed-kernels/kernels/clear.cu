@@ -1,3 +1,0 @@
-#include "index.cuh"
-
-extern "C" __global__ void clear(float* v) { v[global_index()] = 0; }
