@@ -23,11 +23,13 @@
 //!   can be awaited or cancelled.
 //! - A [`Bundle`] takes outputs to machines that have no toolkit, and a [`RemoteCache`] shares them
 //!   across a fleet.
+//! - [`Bindings`] are Rust types for a kernel's arguments, made from its [`signature`].
 //! - In a `build.rs`, [`build::Kernels`] compiles a folder of `.cu` files.
 
 #![deny(unsafe_code)]
 
 mod backends;
+mod bindings;
 pub mod build;
 mod cache;
 mod formats;
@@ -42,9 +44,11 @@ mod toolkit;
 mod util;
 mod workers;
 
+pub use bindings::Bindings;
 pub use cache::bundle::{Bundle, BundleEntry};
 pub use model::arch::Arch;
 pub use model::arch_list::check_arch_list;
+pub use model::argument::Argument;
 pub use model::diagnostic::{Diagnostic, Severity};
 pub use model::emit::Emit;
 pub use model::error::{Error, ErrorKind, Result};
@@ -52,6 +56,7 @@ pub use model::facts::{KernelFacts, VariableFacts, inspect, inspect_variables};
 pub use model::limits;
 pub use model::mode::Mode;
 pub use model::output::Output;
+pub use model::signature;
 pub use model::sweep::Sweep;
 pub use model::timings::Timings;
 pub use model::variant::Variant;

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use crate::support::files_under;
 
-const LAYERS: [&str; 11] = [
+const LAYERS: [&str; 12] = [
     "util", "model", "request", "formats", "toolkit", "includes", "backends", "cache", "workers",
-    "pipeline", "build",
+    "pipeline", "bindings", "build",
 ];
 /// The names that the crate's root exports from a layer above `request`.
-const EXPORTS: [(&str, &str); 7] = [
+const EXPORTS: [(&str, &str); 8] = [
+    ("Bindings", "bindings"),
     ("Bundle", "cache"),
     ("BundleEntry", "cache"),
     ("init_workers", "workers"),

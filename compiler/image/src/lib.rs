@@ -29,6 +29,7 @@ mod variable;
 
 pub use arch::Arch;
 pub use constants::constants;
+pub use cubin::{initial_value, section};
 pub use demangle::{demangle_all, plain_name};
 pub use error::Error;
 pub use inspect::{inspect, inspect_variables};

@@ -29,37 +29,64 @@ pub struct Kernel {
     pub body: Range<usize>,
 }
 
+/// What a text has for finding its kernels' signatures.
+#[derive(Debug, Default)]
+pub struct KernelHeads {
+    /// The text with the body of every kernel and kernel template emptied, unless that may change how the rest is read.
+    pub text: Option<String>,
+    /// Each kernel's name with its namespaces, which the symbol of an `extern "C"` kernel lacks.
+    pub qualified_names: Vec<String>,
+}
+
+/// Takes the bodies out of the kernels of the preprocessed `text`.
+pub fn kernel_heads(
+    text: &str,
+    is_system_file: &dyn Fn(&str) -> bool,
+) -> Result<KernelHeads, Refusal> {
+    let tokens = Tokens::new(text)?;
+    let declarations = Outline::read(&tokens, is_system_file)?;
+    let mut emptied = String::new();
+    let mut qualified_names = Vec::new();
+    let mut copied = 0;
+    for declaration in &declarations {
+        let Some(body) = definition_of_kernel(declaration) else {
+            continue;
+        };
+        let bytes = tokens.span(body.start).start..tokens.span(body.end - 1).end;
+        emptied += &text[copied..bytes.start];
+        emptied += "{}";
+        // The declarations that follow must keep their files and lines.
+        for line in text[bytes.clone()].split('\n').skip(1) {
+            emptied += "\n";
+            if line.starts_with("#line") {
+                emptied += line;
+            }
+        }
+        copied = bytes.end;
+        qualified_names.push(qualified_name(declaration, &declarations));
+    }
+    let has_effects = has_body_with_effects(&tokens, &declarations, is_system_file);
+    Ok(KernelHeads {
+        text: (!has_effects).then(|| emptied + &text[copied..]),
+        qualified_names,
+    })
+}
+
 /// Finds the kernels that the preprocessed `text` puts in an image.
 pub fn kernels(text: &str, is_system_file: &dyn Fn(&str) -> bool) -> Result<Kernels, Refusal> {
     let tokens = Tokens::new(text)?;
     let declarations = Outline::read(&tokens, is_system_file)?;
     let users = tokens.of_user(is_system_file);
-    let settings = Settings {
-        reference: Reference::Nvrtc,
-        expressions: &[],
-        is_relocatable: false,
-        default_device: true,
-        knows_nvrtc: true,
-        cut: Cut::Nothing,
-        verbatim_from: None,
-        has_cpp20: false,
-        is_system_file,
-    };
     let mut kernels = Kernels {
         list: Vec::new(),
         other_tokens: users.iter().map(Range::len).sum(),
-        has_body_with_effects: Context::new(&tokens, &declarations, &settings).has_injected_friend
-            || has_late_declaration(&tokens, &declarations),
+        has_body_with_effects: has_body_with_effects(&tokens, &declarations, is_system_file),
     };
     for declaration in &declarations {
         let Range { start, end } = declaration.tokens;
         let Some(body) = body_of(declaration) else {
             continue;
         };
-        let pragmas = tokens.pragmas_before(start + 1..end);
-        kernels.has_body_with_effects |= pragmas
-            .iter()
-            .any(|pragma| pragma.words().starts_with("pack"));
         kernels.other_tokens = kernels.other_tokens.saturating_sub(end - start);
 
         let head_end = if body.is_empty() { end } else { body.start };
@@ -75,6 +102,35 @@ pub fn kernels(text: &str, is_system_file: &dyn Fn(&str) -> bool) -> Result<Kern
         });
     }
     Ok(kernels)
+}
+
+fn has_body_with_effects(
+    tokens: &Tokens<'_>,
+    declarations: &[Declaration<'_>],
+    is_system_file: &dyn Fn(&str) -> bool,
+) -> bool {
+    for declaration in declarations {
+        let Some(body) = definition_of_kernel(declaration) else {
+            continue;
+        };
+        let pragmas = tokens.pragmas_before(body);
+        if pragmas.iter().any(|each| each.words().starts_with("pack")) {
+            return true;
+        }
+    }
+    let settings = Settings {
+        reference: Reference::Nvrtc,
+        expressions: &[],
+        is_relocatable: false,
+        default_device: true,
+        knows_nvrtc: true,
+        cut: Cut::Nothing,
+        verbatim_from: None,
+        has_cpp20: false,
+        is_system_file,
+    };
+    Context::new(tokens, declarations, &settings).has_injected_friend
+        || has_late_declaration(tokens, declarations)
 }
 
 /// Whether a template could mean one thing where a kernel first uses it, and another after a later declaration
@@ -123,14 +179,34 @@ fn early_calls<'a>(tokens: &Tokens<'a>, template: &Declaration<'a>) -> Vec<&'a s
         .collect()
 }
 
+/// The tokens that leave a kernel's code out of a part if they are replaced.
 fn body_of(declaration: &Declaration<'_>) -> Option<Range<usize>> {
-    let Range { start, end } = declaration.tokens;
-    if !declaration.is_kernel() || declaration.parent.is_some() {
+    let start = declaration.tokens.start;
+    match declaration.template {
+        Template::None | Template::Specialisation => definition_of_kernel(declaration),
+        Template::Instantiation if is_free_kernel(declaration) => Some(start..start),
+        _ => None,
+    }
+}
+
+fn definition_of_kernel(declaration: &Declaration<'_>) -> Option<Range<usize>> {
+    if !is_free_kernel(declaration) {
         return None;
     }
-    match declaration.template {
-        Template::None | Template::Specialisation => Some(declaration.function()?.definition?..end),
-        Template::Instantiation => Some(start..start),
-        Template::Generic | Template::ExternInstantiation => None,
+    Some(declaration.function()?.definition?..declaration.tokens.end)
+}
+
+fn is_free_kernel(declaration: &Declaration<'_>) -> bool {
+    declaration.is_kernel() && declaration.parent.is_none()
+}
+
+fn qualified_name(declaration: &Declaration<'_>, all: &[Declaration<'_>]) -> String {
+    let mut parts = Vec::from_iter(declaration.names.first().copied());
+    let mut around = declaration.namespace;
+    while let Some(position) = around {
+        parts.extend(all[position].names.iter().rev());
+        around = all[position].namespace;
     }
+    parts.reverse();
+    parts.join("::")
 }

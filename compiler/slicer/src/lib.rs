@@ -81,7 +81,7 @@ pub use self::canonical::{UNCERTAIN_STRING, canonical};
 use self::context::Context;
 pub use self::cut::Cut;
 use self::edits::Edits;
-pub use self::kernels::{Kernel, Kernels, kernels};
+pub use self::kernels::{Kernel, KernelHeads, Kernels, kernel_heads, kernels};
 pub use self::launches::Launch;
 pub use self::layouts::may_ignore_attribute;
 pub use self::left_out::LEFT_OUT_MARK;

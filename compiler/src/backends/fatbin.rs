@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::options::as_strs;
 use crate::model::artifact::Artifact;
+use crate::model::signature::Signatures;
 use crate::model::target::Target;
 use crate::toolkit::libraries::Libraries;
 use crate::{Emit, Error, ErrorKind, Result};
@@ -34,6 +35,7 @@ impl FatbinTask {
             kernels: Vec::new(),
             kernels_affect_one_another: false,
             mode: None,
+            signatures: None,
         };
         let mut kernels = BTreeSet::new();
         let mut symbol_by_expression = HashMap::new();
@@ -62,8 +64,21 @@ impl FatbinTask {
             whole.kernels_affect_one_another |= piece.kernels_affect_one_another;
             whole.mode = piece.mode;
         }
+        whole.signatures = self.signatures()?.as_ref().map(Signatures::encode);
         whole.kernels = kernels.into_iter().collect();
         whole.image = fatbin.finish()?.into();
+        Ok(whole)
+    }
+
+    fn signatures(&self) -> Result<Option<Signatures>> {
+        let mut whole: Option<Signatures> = None;
+        for piece in &self.pieces {
+            if let Some(encoded) = &piece.signatures {
+                whole
+                    .get_or_insert_default()
+                    .merge(Signatures::decode(encoded)?)?;
+            }
+        }
         Ok(whole)
     }
 

@@ -57,6 +57,7 @@ pub(super) fn assemble(
         kernels: symbols.kernels.into_iter().collect(),
         kernels_affect_one_another: piece.kernels_affect_one_another,
         mode: None,
+        signatures: None,
     })
 }
 

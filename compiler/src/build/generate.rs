@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::file::KernelFile;
 use crate::util::files;
-use crate::{Error, Output, Result};
+use crate::{Bindings, Error, Output, Result};
 
 /// Stands for an image that was not compiled. A driver reads it as PTX, up to the NUL, and refuses it.
 const PLACEHOLDER: &str = "This kernel was not compiled, because DOCS_RS was set.\0";
@@ -18,18 +18,20 @@ pub(super) struct Contents<'a> {
     kernels: &'a [String],
     instantiations: Vec<(&'a str, &'a str)>,
     symbols_by_name: Vec<(String, &'a str)>,
+    bindings: Option<String>,
 }
 
 impl<'a> Contents<'a> {
-    pub(super) fn of(output: &'a Output) -> Self {
-        Self {
+    pub(super) fn of(output: &'a Output, bindings: Option<Bindings>) -> Result<Self> {
+        Ok(Self {
             image: output.image(),
             extension: output.emit().extension(),
             ptx: output.ptx(),
             kernels: output.kernels(),
             instantiations: output.symbols().collect(),
             symbols_by_name: output.symbols_by_name(),
-        }
+            bindings: bindings.map(|each| each.generate(output)).transpose()?,
+        })
     }
 
     pub(super) fn placeholder() -> Self {
@@ -40,6 +42,7 @@ impl<'a> Contents<'a> {
             kernels: &[],
             instantiations: Vec::new(),
             symbols_by_name: Vec::new(),
+            bindings: None,
         }
     }
 }
@@ -117,6 +120,11 @@ pub(super) fn write(
             write_file(&out_dir.join(&text_name), ptx.as_bytes())?;
             items += &ptx_item(&text_name);
         }
+        if let Some(bindings) = &contents.bindings {
+            let bindings_name = format!("{file_name}.{module}.rs");
+            write_file(&out_dir.join(&bindings_name), bindings.as_bytes())?;
+            items += &format!("\n    include!({});\n", path_expression(&bindings_name));
+        }
         code += &format!(
             "/// A compiled `.cu` file.
 #[allow(dead_code, non_snake_case)]
@@ -153,7 +161,7 @@ fn common_items(image_name: &str, contents: &Contents<'_>) -> String {
     pub const SYMBOLS: &[(&str, &str)] = &{instantiations:?};
 
     /// The symbol of an instantiated expression, or of a kernel's plain name unless that is overloaded.
-    pub fn symbol(name: &str) -> Option<&'static str> {{
+    pub fn symbol(name: &str) -> ::core::option::Option<&'static str> {{
         const BY_NAME: &[(&str, &str)] = &{symbols_by_name:?};
         if let Some(entry) = SYMBOLS.iter().find(|entry| entry.0 == name) {{
             return Some(entry.1);

@@ -34,6 +34,8 @@
 //! | `fn symbol(&str) -> Option<&'static str>` | the [symbol](crate::Output::symbol) of such an expression, or of a kernel's plain name |
 //! | `PTX: &str` | the text, if the script asks for PTX: with [`build_ptx`](Kernels::build_ptx), [`emit`](Cuda::emit) or one `compute_` arch |
 //!
+//! [`bindings`](Kernels::bindings) adds a struct for each kernel's arguments, and one for each class that they need.
+//!
 //! As nvcc does, it adds the flags in `NVCC_PREPEND_FLAGS` and `NVCC_APPEND_FLAGS` to each file's options.
 //!
 //! # Patterns
@@ -46,7 +48,7 @@
 //! # On docs.rs
 //!
 //! If `DOCS_RS` is set and the files cannot be compiled, as when there is no toolkit, the same items are
-//! generated and a warning gives the cause. They have no kernels, and no driver will load their images.
+//! generated and a warning gives the cause. They have no kernels and no bindings, and no driver will load their images.
 
 mod cargo;
 mod cross;
@@ -64,7 +66,7 @@ use self::file::KernelFile;
 use self::generate::{Contents, Mode};
 use self::sources::{Source, Sources};
 use crate::pipeline::batch::Owner;
-use crate::{Arch, Compiler, Cuda, Emit, Error, Output, Request, Result};
+use crate::{Arch, Bindings, Compiler, Cuda, Emit, Error, Output, Request, Result};
 
 type Configure<'a> = Box<dyn Fn(&str, Cuda) -> Cuda + 'a>;
 
@@ -95,6 +97,7 @@ pub struct Kernels<'a> {
     steps: Vec<Step<'a>>,
     include_dirs: Vec<PathBuf>,
     allows_other_long: bool,
+    bindings: Option<Bindings>,
     compiler: Option<Compiler>,
 }
 
@@ -111,6 +114,7 @@ impl<'a> Kernels<'a> {
             steps: Vec::new(),
             include_dirs: Vec::new(),
             allows_other_long: false,
+            bindings: None,
             compiler: None,
         }
     }
@@ -186,6 +190,15 @@ impl<'a> Kernels<'a> {
     pub fn configure(mut self, change: impl Fn(&str, Cuda) -> Cuda + 'a) -> Self {
         self.steps.push(Step::Configure(Box::new(change)));
         self
+    }
+
+    /// Puts [Rust types](Bindings) for its kernels' arguments into each module, so that a launch is checked when the
+    /// crate is compiled.
+    pub fn bindings(self, bindings: Bindings) -> Self {
+        Self {
+            bindings: Some(bindings),
+            ..self
+        }
     }
 
     /// The name of the Rust file in `OUT_DIR`, in place of `kernels.rs`.
@@ -269,7 +282,12 @@ impl<'a> Kernels<'a> {
         cargo::watch_variables(&files);
         let compiled = self.compile(&files, &out_dir);
         let contents: Vec<_> = match &compiled {
-            Ok(outputs) => outputs.iter().map(Contents::of).collect(),
+            Ok(outputs) => {
+                let contents = outputs
+                    .iter()
+                    .map(|output| Contents::of(output, self.bindings));
+                contents.collect::<Result<_>>()?
+            }
             // The variable alone is no reason to skip the compile: some people set it for real
             // builds, to keep other crates from downloading.
             Err(error) if cargo::is_docs_rs() => {
@@ -345,6 +363,7 @@ impl<'a> Kernels<'a> {
         for arch in own_archs {
             request = request.arch(arch);
         }
+        request.signatures |= self.bindings.is_some();
         request
     }
 

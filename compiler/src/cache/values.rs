@@ -20,7 +20,8 @@ impl Value for Entry {
 
     fn bytes_in_memory(&self) -> usize {
         let ptx_bytes = self.artifact.ptx.as_ref().map_or(0, String::len);
-        self.artifact.image.len() + ptx_bytes + self.artifact.log.len()
+        let signature_bytes = self.artifact.signatures.as_deref().map_or(0, <[u8]>::len);
+        self.artifact.image.len() + ptx_bytes + signature_bytes + self.artifact.log.len()
     }
 }
 

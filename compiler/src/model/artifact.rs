@@ -24,6 +24,9 @@ pub(crate) struct Artifact {
     pub(crate) kernels_affect_one_another: bool,
     #[serde(default)]
     pub(crate) mode: Option<Mode>,
+    /// [Encoded](super::signature::Signatures::encode), so that a hit pays for them only if they are used.
+    #[serde(default)]
+    pub(crate) signatures: Option<Bytes>,
 }
 
 /// An expression that was instantiated, and the symbol that it got.

@@ -159,6 +159,7 @@ impl KernelFacts {
     /// # Limits
     ///
     /// A cubin records no types, so an `i32` passes for a `float`, and a `u64` for a pointer.
+    /// [`Output::check_arguments`](crate::Output::check_arguments) compares the types too.
     pub fn check_arguments(&self, sizes: &[usize]) -> Result<()> {
         let name = &self.name;
         let count = self.parameters.len();
@@ -197,7 +198,7 @@ impl From<rtc_image::Error> for Error {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(super) fn counted(count: usize, noun: &str) -> String {
     match count {
         1 => format!("1 {noun}"),
         _ => format!("{count} {noun}s"),

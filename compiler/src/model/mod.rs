@@ -2,6 +2,7 @@
 
 pub(crate) mod arch;
 pub(crate) mod arch_list;
+pub(crate) mod argument;
 pub(crate) mod artifact;
 pub(crate) mod diagnostic;
 pub(crate) mod emit;
@@ -14,6 +15,7 @@ pub(crate) mod not_cached;
 pub(crate) mod output;
 pub(crate) mod packing;
 mod render;
+pub mod signature;
 pub(crate) mod sweep;
 pub(crate) mod target;
 pub(crate) mod timings;

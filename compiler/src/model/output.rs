@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::artifact::{Artifact, Instantiation};
+use super::signature::{Constant, Signature, Signatures};
 use crate::util::files;
-use crate::{Arch, Diagnostic, Emit, Error, KernelFacts, Mode, Result, Timings};
+use crate::{Arch, Argument, Diagnostic, Emit, Error, KernelFacts, Mode, Result, Timings};
 
 /// What a request produced. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -25,6 +26,7 @@ pub struct Output {
 pub(crate) struct Tables {
     names: OnceLock<Names>,
     facts: OnceLock<Result<Facts>>,
+    signatures: OnceLock<Result<Signatures>>,
 }
 
 #[derive(Debug, Default)]
@@ -192,9 +194,7 @@ impl Output {
         }
         match position {
             Some(&position) => Ok(&facts.kernels[position]),
-            None => Err(Error::input(format!(
-                "`{kernel}` is not one of the image's kernels"
-            ))),
+            None => Err(not_a_kernel(kernel)),
         }
     }
 
@@ -227,6 +227,89 @@ impl Output {
             kernels: kernels.into_iter().map(KernelFacts::new).collect(),
             by_symbol,
         })
+    }
+
+    /// The kernels' signatures, with the layouts of their classes.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Input`](crate::ErrorKind::Input) unless the request [asked](crate::Cuda::signatures) for them.
+    pub fn signatures(&self) -> Result<&Signatures> {
+        let Some(encoded) = &self.artifact.signatures else {
+            return Err(Error::input(
+                "the output has no signatures. Ask for them with `Cuda::signatures(true)`, on a request \
+                 that is not a link's source.",
+            ));
+        };
+        let decoded = self
+            .facts
+            .signatures
+            .get_or_init(|| Signatures::decode(encoded));
+        decoded.as_ref().map_err(Clone::clone)
+    }
+
+    /// The signature of one kernel, which is named by its symbol or as for [`symbol`](Self::symbol).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`signatures`](Self::signatures) and of [`symbol`](Self::symbol), and
+    /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the name is a variable's.
+    pub fn signature(&self, kernel: &str) -> Result<&Signature> {
+        let found = self.signatures()?.kernels.get(self.symbol(kernel)?);
+        found.ok_or_else(|| not_a_kernel(kernel))
+    }
+
+    /// The value of an expression that the request [evaluates](crate::Cuda::evaluate), spelt as it was there.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Input`](crate::ErrorKind::Input) if the request did not have that expression.
+    pub fn constant(&self, expression: &str) -> Result<Constant> {
+        if self.artifact.signatures.is_some()
+            && let Some(constant) = self.signatures()?.constants.get(expression)
+        {
+            return Ok(*constant);
+        }
+        Err(Error::input(format!(
+            "the output has no value for `{expression}`. Pass it to `Cuda::evaluate`, spelt in the same way."
+        )))
+    }
+
+    /// Checks the types of a launch's arguments against the kernel's [signature](Self::signature).
+    /// [`Argument`] lists what passes for what.
+    ///
+    /// ```
+    /// use rtc_compiler::{Argument, Compiler, Cuda};
+    ///
+    /// let source = "__global__ void scale(float* values, float factor) {}";
+    /// let request = Cuda::new("scale.cu", source).arch("sm_80").signatures(true);
+    /// let output = Compiler::builder().no_cache().build()?.compile(request)?;
+    /// let arguments = [Argument::of_type::<*mut f32>(), Argument::of(&2)];
+    /// assert_eq!(
+    ///     output.check_arguments("scale", &arguments).unwrap_err().message(),
+    ///     "parameter 2 of the kernel `scale` is `float factor`, but was given `i32`"
+    /// );
+    /// # Ok::<(), rtc_compiler::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`signature`](Self::signature), and [`ErrorKind::Input`](crate::ErrorKind::Input) for the first
+    /// argument that does not fit.
+    pub fn check_arguments(&self, kernel: &str, arguments: &[Argument]) -> Result<()> {
+        self.signatures()?
+            .check_arguments(self.signature(kernel)?, arguments)
+    }
+
+    /// Checks a Rust struct, as [`fields!`](crate::fields) describes it, against a class that a kernel's parameter
+    /// holds or points to.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`signatures`](Self::signatures), and [`ErrorKind::Input`](crate::ErrorKind::Input) if there is no
+    /// such class, or for the first field that differs.
+    pub fn check_struct(&self, class: &str, fields: &Argument) -> Result<()> {
+        self.signatures()?.check_struct(class, fields)
     }
 
     /// The warnings and notes. A cached output has the same ones.
@@ -291,6 +374,10 @@ impl Names {
         }
         names
     }
+}
+
+fn not_a_kernel(name: &str) -> Error {
+    Error::input(format!("`{name}` is not one of the image's kernels"))
 }
 
 pub(crate) fn without_spaces(text: &str) -> String {

@@ -41,6 +41,8 @@ pub struct Cuda {
     pub(crate) host_headers: Vec<String>,
     pub(crate) like_nvcc: bool,
     pub(crate) keep_ptx: bool,
+    pub(crate) signatures: bool,
+    pub(crate) constants: Vec<String>,
 }
 
 impl Cuda {
@@ -108,6 +110,25 @@ impl Cuda {
         }
     }
 
+    /// Whether the output is to have each kernel's [`signature`](crate::signature). They come from a further compile
+    /// without the kernels' bodies, so the image stays the same. It must be a cubin, PTX or a fatbin of those.
+    pub fn signatures(self, on: bool) -> Self {
+        Self {
+            signatures: on,
+            ..self
+        }
+    }
+
+    /// Asks for the [value](crate::Output::constant) of a constant expression, such as `sizeof(Tile<64>)` or a macro,
+    /// at the end of the source. It must be a number, a `bool` or an enum. This turns [`signatures`](Self::signatures) on.
+    pub fn evaluate(mut self, expression: impl Into<String>) -> Self {
+        let expression = expression.into();
+        if let Err(position) = self.constants.binary_search(&expression) {
+            self.constants.insert(position, expression);
+        }
+        self
+    }
+
     codegen_methods!();
     linkable_methods!();
     common_methods!("NVRTC's");
@@ -124,6 +145,8 @@ impl Cuda {
             host_headers: Vec::new(),
             like_nvcc: false,
             keep_ptx: false,
+            signatures: false,
+            constants: Vec::new(),
         }
     }
 }

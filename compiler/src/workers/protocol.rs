@@ -28,7 +28,7 @@ pub(super) const MARKER_VARIABLE: &str = "RTC_WORKER_MARKER";
 pub(super) const SCRATCH_VARIABLE: &str = "RTC_WORKER_SCRATCH";
 
 /// Raise this when the encoding of a [`Message`] or a [`Reply`] changes.
-const PROTOCOL: u32 = 8;
+const PROTOCOL: u32 = 9;
 /// These two never change, so that any two releases can read each other's greeting.
 const MAGIC: Magic = *b"rtc1";
 const KEY: Digest = *b"gpu-rtc worker protocol, first. ";

@@ -6,6 +6,7 @@
 
 mod arch;
 mod attributes;
+mod contents;
 mod parameters;
 mod recursion;
 mod variables;
@@ -16,6 +17,7 @@ use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 use rtc::InputKind;
 
+pub use self::contents::{initial_value, section};
 use self::parameters::parameters;
 use self::recursion::Callee;
 pub(crate) use self::variables::variables;

@@ -26,6 +26,7 @@ mod output_file;
 mod plan;
 mod preprocessed;
 mod runner;
+mod signatures;
 pub(super) mod staging;
 mod variants;
 
@@ -69,6 +70,9 @@ pub(crate) struct CudaTask {
     /// Whether a raw option may read or write files, as those for NVRTC's own precompiled headers do.
     pub(crate) has_options_with_effects: bool,
     pub(crate) keeps_ptx: bool,
+    pub(crate) wants_signatures: bool,
+    /// The expressions to evaluate.
+    pub(crate) constants: Vec<String>,
     /// Whether the expressions are several variants of a sweep. They get the same image, or an error.
     pub(crate) has_variants: bool,
 }
@@ -88,6 +92,8 @@ impl Backend for CudaTask {
             host_headers,
             like_nvcc,
             keep_ptx,
+            signatures,
+            constants,
         } = request;
         let options = Options::read(raw_options(common), &code.typed_options)?;
         describer.set("language", "CUDA C++");
@@ -97,6 +103,8 @@ impl Backend for CudaTask {
         describer.set_list("host headers", host_headers);
         describer.set_flag("like nvcc", *like_nvcc);
         describer.set_flag(KEEP_PTX, *keep_ptx);
+        describer.set_flag("signatures", *signatures || !constants.is_empty());
+        describer.set_list("constants", constants);
         describer.expressions(expressions);
         let codegen = describer.codegen(codegen, &options)?;
         // These change no image, but can make the request an error.
@@ -113,6 +121,9 @@ impl Backend for CudaTask {
         let mut raw = Options::read(&request.common.options, &request.code.typed_options)?;
         for expression in &request.expressions {
             check_one_line("the expression to instantiate", expression)?;
+        }
+        for expression in &request.constants {
+            check_one_line("the expression to evaluate", expression)?;
         }
         for name in &request.host_headers {
             check_one_line("the host header", name)?;
@@ -152,6 +163,8 @@ impl Backend for CudaTask {
         inputs.depend_on_target(&target);
         let task = Self {
             keeps_ptx: keeps_ptx(request, &target)?,
+            wants_signatures: wants_signatures(request, &target)?,
+            constants: request.constants.clone(),
             archs: target.archs.clone(),
             may_lack_kernels: false,
             target,
@@ -222,6 +235,24 @@ fn keeps_ptx(request: &Cuda, target: &Target) -> Result<bool> {
         ));
     }
     Ok(true)
+}
+
+fn wants_signatures(request: &Cuda, target: &Target) -> Result<bool> {
+    let is_wanted = request.signatures || !request.constants.is_empty();
+    if is_wanted && (target.lto || !matches!(target.emit, Emit::Cubin | Emit::Fatbin | Emit::Ptx)) {
+        return Err(Error::input(
+            "signatures and constants need a cubin, PTX or a fatbin of those, since IR does not list its \
+             kernels. Ask for them in a request for PTX.",
+        ));
+    }
+    Ok(is_wanted)
+}
+
+impl CudaTask {
+    /// The expressions to instantiate, and then those to evaluate.
+    fn all_expressions(&self) -> Vec<String> {
+        [&self.expressions[..], &self.constants].concat()
+    }
 }
 
 fn unsaved_note(name: &str, cause: &std::io::Error) -> Diagnostic {

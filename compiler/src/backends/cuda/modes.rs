@@ -33,7 +33,7 @@ struct Choice<'a> {
     runner: Runner<'a>,
     shape: Shape,
     /// What NVRTC's mode gave, if only a condition led away from it.
-    first_result: Option<(Artifact, Condition)>,
+    first_result: Option<(Result<Artifact>, Condition)>,
     /// Whether the route might have been another with fewer of the expressions.
     depends_on_expressions: bool,
 }
@@ -212,7 +212,7 @@ impl<'a> Choice<'a> {
                     return Ok(None);
                 };
                 if let Ok(artifact) = result {
-                    self.first_result = Some((artifact.clone(), condition));
+                    self.first_result = Some((self.with_signatures(artifact.clone()), condition));
                 }
                 Ok(Some(Route::Nvcc(Obstacle::Dialect)))
             }
@@ -239,10 +239,21 @@ impl<'a> Choice<'a> {
         worst
     }
 
+    /// `artifact` is what the last route gave.
+    fn with_signatures(&mut self, mut artifact: Artifact) -> Result<Artifact> {
+        if let Some(signatures) = self.runner.signatures.take() {
+            artifact.signatures = Some(signatures?.encode());
+        }
+        Ok(artifact)
+    }
+
     fn finish(mut self, mut result: Result<Artifact>) -> Outcome {
+        let has_failed = result.is_err();
+        result = result.and_then(|artifact| self.with_signatures(artifact));
         let tracker = &mut self.runner.tracker;
-        if let Err(error) = &result
-            && let Some((artifact, Condition { place, subject })) = self.first_result
+        if has_failed
+            && let Err(error) = &result
+            && let Some((first, Condition { place, subject })) = self.first_result
         {
             let mut causes = Vec::new();
             for finding in tracker.take_findings() {
@@ -256,7 +267,7 @@ impl<'a> Choice<'a> {
                 cause,
             });
             self.depends_on_expressions = true;
-            result = Ok(artifact);
+            result = first;
         }
         if let Ok(artifact) = &mut result {
             artifact.kernels_affect_one_another |=

@@ -9,12 +9,13 @@ use super::causes::{Cause, failures};
 use super::code::{self, Run};
 use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted};
 use super::runner::Runner;
-use super::{evidence, options, variants};
+use super::{evidence, options, signatures, variants};
 use crate::backends::pieces::{Piece, assemble};
 use crate::backends::{HeaderUse, NoHeader};
 use crate::includes::scan::shape::Shape;
 use crate::includes::scan::words::mentions;
 use crate::model::artifact::Artifact;
+use crate::model::signature::Signatures;
 use crate::util::contains;
 use crate::{Emit, Error, Result};
 
@@ -53,7 +54,13 @@ pub(super) fn compile(runner: &mut Runner<'_>, shape: &Shape) -> Result<Artifact
     };
     assemble(&task.target, libraries, |arch, kind| {
         let options = mode.runner.options_for(arch, kind);
-        mode.piece(&options, kind)
+        let piece = mode.piece(&options, kind)?;
+        if task.wants_signatures {
+            let header_use = mode.runner.header_use;
+            mode.runner.signatures = Some(mode.signatures(&options, &piece));
+            mode.runner.header_use = header_use;
+        }
+        Ok(piece)
     })
 }
 
@@ -87,6 +94,26 @@ impl NvrtcMode<'_, '_> {
             Ok(None) => piece,
             Err(error) => piece.and(Err(error)),
         }
+    }
+
+    fn signatures(&mut self, options: &[String], piece: &Piece) -> Result<Signatures> {
+        let wanted = Wanted::IfHeavy;
+        let text =
+            match preprocessed::divided(self.runner, self.shape, options, &self.prelude, wanted) {
+                Ok(Divided::Text(text)) => text,
+                Ok(Divided::Not(_)) | Err(_) => {
+                    Preprocessed::whole(self.runner, options, &self.prelude)?
+                }
+            };
+        let program = signatures::Program {
+            text: &text,
+            reference: Reference::Nvrtc,
+            cut: Cut::SystemFiles,
+            least_cut: Cut::Nothing,
+            options,
+            piece,
+        };
+        program.signatures(self.runner)
     }
 
     fn compile_as_written(&mut self, options: &[String], kind: Emit) -> Result<Piece> {

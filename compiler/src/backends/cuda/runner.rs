@@ -10,6 +10,7 @@ use super::image::image;
 use super::layout::Layout;
 use super::output_file::Written;
 use super::plan::{Conditions, Plan};
+use super::preprocessed::is_supplied;
 use super::{CudaTask, huge_headers, minimal, opened, options, variants};
 use crate::backends::arithmetic::Arithmetic;
 use crate::backends::code_use::{CodeUse, NoSplit};
@@ -23,6 +24,7 @@ use crate::includes::scan::Scan;
 use crate::includes::tracker::Tracker;
 use crate::model::artifact::Instantiation;
 use crate::model::not_cached::NotCached;
+use crate::model::signature::Signatures;
 use crate::model::target::Tuning;
 use crate::util::contains;
 use crate::{Arch, Emit, Error, ErrorKind, Result};
@@ -38,6 +40,8 @@ pub(super) struct Runner<'a> {
     pub(super) header_use: HeaderUse,
     pub(super) code_use: CodeUse,
     pub(super) conditions: Conditions,
+    /// Those of the last program that compiled, if the task wants them. A failure here must not change the mode.
+    pub(super) signatures: Option<Result<Signatures>>,
     seed: u32,
     has_preprocessed: bool,
 }
@@ -50,7 +54,7 @@ impl<'a> Runner<'a> {
         cores: &'a dyn Cores,
         supplied: HeaderSet,
     ) -> Result<Self> {
-        let mut tracker = Tracker::start(&task.unit, &task.expressions, supplied)?;
+        let mut tracker = Tracker::start(&task.unit, &task.all_expressions(), supplied)?;
         let nvrtc = job.libraries.nvrtc()?;
         let release = nvrtc.version()?;
         let records_program_name = records_program_name(task, &tracker.dependencies);
@@ -71,6 +75,7 @@ impl<'a> Runner<'a> {
                 has_unknown_probe: false,
                 records_program_name,
             },
+            signatures: None,
             has_preprocessed: false,
         })
     }
@@ -233,6 +238,11 @@ impl<'a> Runner<'a> {
                 return Ok((response, extra));
             }
         }
+    }
+
+    /// Whether a `#line` with this name may mean one of the toolkit's headers, or a supplied one.
+    pub(super) fn is_system_file(&self, name: &str) -> bool {
+        self.task.unit.roots.is_in_toolkit(name) || is_supplied(name)
     }
 
     fn should_be_brief(&self, options: &[String]) -> bool {

@@ -174,6 +174,7 @@ fn build(task: &OpenClTask, copies: &Copies, session: &Session) -> Result<Artifa
         ptx: None,
         kernels_affect_one_another: false,
         mode: None,
+        signatures: None,
         log,
         symbols: Vec::new(),
         kernels,

@@ -62,6 +62,7 @@ impl From<OldArtifact> for Artifact {
             kernels: old.kernels,
             kernels_affect_one_another: old.kernels_affect_one_another,
             mode: None,
+            signatures: None,
         }
     }
 }

@@ -35,7 +35,8 @@ pub(super) fn check_macros(compiler: &Compiler, space: &Space<'_>) -> Result<()>
             .iter()
             .any(|prefix| name.starts_with(prefix))
     });
-    for text in sweep.expression.iter().chain(&sweep.request.expressions) {
+    let expressions = sweep.expression.iter().chain(&sweep.request.expressions);
+    for text in expressions.chain(&sweep.request.constants) {
         remove_mentioned(&mut names, text);
     }
     for value in sweep.values() {

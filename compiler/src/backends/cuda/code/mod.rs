@@ -13,7 +13,6 @@ use rtc_slicer::Kernels;
 
 use self::store::Store;
 use super::causes::without_front_ends_messages;
-use super::preprocessed::is_supplied;
 use super::runner::Runner;
 use crate::backends::code_use::{CodeUse, NoSplit};
 use crate::backends::pieces::Piece;
@@ -152,7 +151,5 @@ fn kernels_of(runner: &Runner<'_>, program: &Program<'_>) -> Kernels {
     if count_of(program.text, "global") + program.expressions.len() < FEWEST_KERNELS {
         return Kernels::default();
     }
-    let is_system_file =
-        |name: &str| runner.task.unit.roots.is_in_toolkit(name) || is_supplied(name);
-    rtc_slicer::kernels(program.text, &is_system_file).unwrap_or_default()
+    rtc_slicer::kernels(program.text, &|name| runner.is_system_file(name)).unwrap_or_default()
 }

@@ -20,7 +20,7 @@ use crate::{Emit, Error, ErrorKind, Result};
 /// NVRTC only warns of some narrowing, as nvcc does. But SFINAE then takes it for valid too, which nvcc's
 /// does not.
 const NARROWING_IS_AN_ERROR: &str = "-diag-error=2361";
-const NARROWING_IS_A_WARNING: &str = "-diag-warn=2361";
+pub(in crate::backends::cuda) const NARROWING_IS_A_WARNING: &str = "-diag-warn=2361";
 
 const FIRST_WITH_CPP20: Version = Version::new(12, 0);
 
@@ -43,16 +43,17 @@ enum Remedy {
 struct Attempts<'r, 'a> {
     runner: &'r mut Runner<'a>,
     flat: Flat,
-    options: Vec<String>,
+    options: &'r mut Vec<String>,
     kind: Emit,
     applied: Vec<Remedy>,
 }
 
+/// Leaves `options` as the remedies have made them.
 pub(super) fn compile_text(
     runner: &mut Runner<'_>,
     text: &Preprocessed,
     slice: &Slice,
-    mut options: Vec<String>,
+    options: &mut Vec<String>,
     kind: Emit,
 ) -> Result<Piece> {
     options.push(NARROWING_IS_AN_ERROR.to_owned());
@@ -143,7 +144,7 @@ impl Attempts<'_, '_> {
                 Some(obstacle) => format!("NVRTC takes {name} only in C++20{obstacle}"),
                 None => {
                     self.begin(Remedy::ParseAsCpp20);
-                    switch_to_cpp20(&mut self.options);
+                    switch_to_cpp20(self.options);
                     return Ok(());
                 }
             },

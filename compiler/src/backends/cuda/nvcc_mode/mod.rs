@@ -14,12 +14,13 @@ use std::collections::BTreeSet;
 use rtc_image::Symbols;
 use rtc_slicer::{Cut, Reference, Summary};
 
+pub(super) use self::attempts::NARROWING_IS_A_WARNING;
 use self::attempts::compile_text;
 use self::launches::Launches;
 use super::evidence::{NVRTC_MACRO, Obstacle};
-use super::options;
 use super::preprocessed::{self, Divided, Prelude, Preprocessed, Wanted, place_of};
 use super::runner::Runner;
+use super::{options, signatures};
 use crate::backends::options::has_named;
 use crate::backends::pieces::{Piece, assemble};
 use crate::backends::{HeaderUse, NoHeader};
@@ -128,14 +129,25 @@ impl NvccMode<'_, '_> {
             options.push(NO_UNUSED_WARNINGS.to_owned());
         }
         let piece = if should_search {
-            self.compile_with_launches(&mut text, options, kind)?
+            self.compile_with_launches(&mut text, &mut options, kind)?
         } else {
-            compile_text(self.runner, &text, &slice, options, kind)?
+            compile_text(self.runner, &text, &slice, &mut options, kind)?
         };
         // Relocatable code may leave a symbol undefined, but not that of a host function.
         let undefined = Symbols::of(&piece.image).unwrap_or_default().undefined;
         let summary = self.summary.get_or_insert_default();
         failure::check_calls(&undefined, summary, &mut self.runner.tracker)?;
+        if self.runner.task.wants_signatures {
+            let program = signatures::Program {
+                text: &text,
+                reference: REFERENCE,
+                cut: Cut::Everywhere,
+                least_cut: cut,
+                options: &options,
+                piece: &piece,
+            };
+            self.runner.signatures = Some(program.signatures(self.runner));
+        }
         Ok(piece)
     }
 
@@ -143,15 +155,17 @@ impl NvccMode<'_, '_> {
     fn compile_with_launches(
         &mut self,
         text: &mut Preprocessed,
-        options: Vec<String>,
+        options: &mut Vec<String>,
         kind: Emit,
     ) -> Result<Piece> {
-        let mut launches = Launches::search(self.runner, text, REFERENCE, &options)?;
+        let mut launches = Launches::search(self.runner, text, REFERENCE, options)?;
+        let first_options = options.clone();
         let result = loop {
             text.instantiate(launches.expressions());
             let mut slice = text.slice(self.runner, REFERENCE, Cut::Everywhere)?;
             self.summary = Some(std::mem::take(&mut slice.summary));
-            match compile_text(self.runner, text, &slice, options.clone(), kind) {
+            options.clone_from(&first_options);
+            match compile_text(self.runner, text, &slice, options, kind) {
                 Err(error) if launches.mend_unread(&error) => {}
                 result => break result,
             }

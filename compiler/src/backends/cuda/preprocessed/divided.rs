@@ -218,6 +218,7 @@ fn with_rest(
     Ok(Preprocessed {
         text: format!("{header_text}\n{}", output.text),
         expressions: output.expressions,
+        constants: output.constants,
         log: header_log.to_owned(),
         undefinitions: undefinitions.clone(),
         rest: Some(Rest {

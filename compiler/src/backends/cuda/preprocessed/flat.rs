@@ -47,6 +47,7 @@ impl Flat {
         let whole = Preprocessed {
             text: self.text.clone(),
             expressions: self.expressions.clone(),
+            constants: Vec::new(),
             log: self.log.clone(),
             undefinitions: self.undefinitions.clone(),
             rest: None,

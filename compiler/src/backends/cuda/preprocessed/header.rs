@@ -121,6 +121,7 @@ impl<'a> HeaderInputs<'a> {
         let mut task = self.task.clone();
         task.unit.text = format!("{}\n", self.prefix()).into();
         task.expressions.clear();
+        task.constants.clear();
         let supplied = outer.tracker.dependencies.finder.supplied;
         let mut runner = Runner::new(&task, outer.job, outer.session, outer.cores, supplied)?;
 

@@ -39,9 +39,11 @@ use crate::{Emit, Result};
 pub(super) struct Prelude(pub(super) String);
 
 pub(super) struct Preprocessed {
-    text: String,
+    pub(super) text: String,
     /// The request's, with the program's macros expanded, or else those that its launchers make.
-    expressions: Vec<String>,
+    pub(super) expressions: Vec<String>,
+    /// The expressions to evaluate, with the program's macros expanded.
+    pub(super) constants: Vec<String>,
     /// The warnings about the directives that no later compile reads.
     log: String,
     /// The directives that keep the macros from before the source from acting on `text` a second time.
@@ -91,6 +93,26 @@ impl Preprocessed {
         cut: Cut,
     ) -> Result<Slice> {
         self.through_slicer(runner, reference, cut, slice)
+    }
+
+    /// Slices an edited copy of this text, and gives that ready to be compiled.
+    pub(super) fn slice_edited(
+        &self,
+        runner: &mut Runner<'_>,
+        text: String,
+        reference: Reference,
+        cut: Cut,
+    ) -> Result<String> {
+        let edited = Self {
+            text,
+            expressions: self.expressions.clone(),
+            constants: Vec::new(),
+            log: String::new(),
+            undefinitions: String::new(),
+            rest: None,
+        };
+        let slice = edited.slice_or_cut_more(runner, reference, cut)?;
+        Ok(format!("{}{}", self.undefinitions, slice.text))
     }
 
     /// The text that finds what the launchers instantiate, ready to be compiled.

@@ -23,6 +23,7 @@ const END: &str = "__rtc_end_of_program";
 pub(super) struct Output {
     pub(super) text: String,
     pub(super) expressions: Vec<String>,
+    pub(super) constants: Vec<String>,
     pub(super) log: String,
 }
 
@@ -37,6 +38,7 @@ impl Preprocessed {
         Ok(Self {
             text: output.text,
             expressions: output.expressions,
+            constants: output.constants,
             log: output.log,
             undefinitions: macros::undefinitions_of_options(runner.task),
             rest: None,
@@ -96,7 +98,7 @@ fn while_scanning_toolkit<T>(response: &Response, task: &CudaTask, work: impl Fn
 pub(super) fn ending(task: &CudaTask) -> String {
     // The empty line ends a last line that has a backslash at its end.
     let mut ending = "\n\n".to_owned();
-    for expression in &task.expressions {
+    for expression in task.all_expressions() {
         ending += &format!("{EXPRESSION} {expression}\n");
     }
     // An `#error` would end the run before NVRTC's listing is whole.
@@ -125,16 +127,17 @@ impl Output {
         let is_whole = is_whole(&log, &written);
         let output = text_of(written)?;
         let log = without_incidental(&log);
-        let (true, Some((text, expressions))) = (is_whole, split(&output)) else {
+        let (true, Some((text, mut expressions))) = (is_whole, split(&output)) else {
             return Err(failed(log));
         };
-        if expressions.len() != task.expressions.len() {
+        if expressions.len() != task.expressions.len() + task.constants.len() {
             return Err(Error::input(format!(
                 "names that start with `__rtc_`, such as {EXPRESSION}, are reserved"
             )));
         }
         Ok(Self {
             text: repair::repaired(text, tracker),
+            constants: expressions.split_off(task.expressions.len()),
             expressions,
             log,
         })
