@@ -51,6 +51,7 @@ pub(crate) fn run(args: &CompileArgs) -> Result<(), Failure> {
             inputs: vec![input.path.to_owned()],
             request: request(args, input, &stdin),
             destination: destination(args, input.path),
+            bindings: None,
         });
     }
     jobs::run(&args.job, args.out_dir.as_deref(), &batch)
@@ -85,6 +86,11 @@ fn check_options_suit_language(args: &CompileArgs, language: Language) -> Result
     }
     if language != Language::Cuda && args.keep_ptx {
         return Err(Failure::Usage("--keep-ptx is for CUDA C++".into()));
+    }
+    if language != Language::Cuda && (args.signatures || !args.evaluate.is_empty()) {
+        return Err(Failure::Usage(
+            "--signatures and --evaluate are for CUDA C++".into(),
+        ));
     }
     if language != Language::Opencl && args.device.is_some() {
         return Err(Failure::Usage(

@@ -59,6 +59,28 @@ impl Destination {
         Ok(path)
     }
 
+    /// Like [`write`](Self::write), for generated Rust.
+    pub(crate) fn write_rust(
+        &self,
+        job: &str,
+        code: &str,
+        roles: &mut Roles,
+    ) -> Result<PathBuf, String> {
+        let Self::File(path) = self else {
+            stdio::write_stdout(code.as_bytes()).map_err(cannot_write_to_stdout)?;
+            return Ok(PathBuf::from("-"));
+        };
+        roles.claim(path, &Role::Output(job.to_owned()))?;
+        if is_written_by_hand(path, code) {
+            return Err(format!(
+                "{} has code that `rtc bindings` did not write. Delete it, or give the bindings a file of their own.",
+                path.display()
+            ));
+        }
+        rtc_compiler::write_whole(path, code).map_err(|error| error.to_string())?;
+        Ok(path.clone())
+    }
+
     /// The file for `output`.
     fn path(&self, output: &Output) -> Option<PathBuf> {
         match self {
@@ -92,8 +114,22 @@ fn write_to_stdout(output: &Output) -> Result<(), String> {
             output.emit()
         ));
     }
-    stdio::write_stdout(output.file_contents())
-        .map_err(|cause| format!("cannot write to standard output: {cause}"))
+    stdio::write_stdout(output.file_contents()).map_err(cannot_write_to_stdout)
+}
+
+fn cannot_write_to_stdout(cause: std::io::Error) -> String {
+    format!("cannot write to standard output: {cause}")
+}
+
+/// Whether the file has text that lacks the first line of the generated `code`. A slip such as `-o src/main.rs` must lose nothing.
+fn is_written_by_hand(path: &Path, code: &str) -> bool {
+    if Existing::at(path) != Existing::Text {
+        return false;
+    }
+    let mark = code.lines().next().unwrap_or_default();
+    let old = std::fs::read(path).unwrap_or_default();
+    let old = String::from_utf8_lossy(&old);
+    !old.trim().is_empty() && !old.contains(mark)
 }
 
 /// Where the PTX goes that an output keeps beside its `image`, if it keeps any.

@@ -1,8 +1,8 @@
-//! Running the jobs of `rtc compile` and `rtc link`.
+//! Running the jobs of `rtc compile`, `rtc bindings` and `rtc link`.
 
 use std::path::{Path, PathBuf};
 
-use rtc_compiler::{Bundle, Compiler, ErrorKind, Output, Request};
+use rtc_compiler::{Bindings, Bundle, Compiler, ErrorKind, Output, Request};
 
 use crate::args::JobArgs;
 use crate::depfile::Depfile;
@@ -18,6 +18,8 @@ pub(crate) struct Job {
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) request: Request,
     pub(crate) destination: Destination,
+    /// If it is set, these are written in place of the image.
+    pub(crate) bindings: Option<Bindings>,
 }
 
 impl Job {
@@ -102,9 +104,12 @@ impl<'a> Progress<'a> {
     }
 
     fn write(&mut self, job: &Job, output: &Output) {
-        match job.destination.write(&job.name, output, &mut self.roles) {
+        let written = match job.bindings {
+            Some(bindings) => self.write_bindings(job, bindings, output),
+            None => self.write_image(job, output),
+        };
+        match written {
             Ok(path) => {
-                self.reporter.output_written(&job.name, &path, output);
                 if let Some(depfile) = &mut self.depfile {
                     depfile.add_rule(path, output.dependencies(), &job.inputs);
                 }
@@ -115,6 +120,28 @@ impl<'a> Progress<'a> {
             }
         }
     }
+
+    fn write_image(&mut self, job: &Job, output: &Output) -> Result<PathBuf, String> {
+        let path = job.destination.write(&job.name, output, &mut self.roles)?;
+        self.reporter.output_written(&job.name, &path, output);
+        Ok(path)
+    }
+
+    fn write_bindings(
+        &mut self,
+        job: &Job,
+        bindings: Bindings,
+        output: &Output,
+    ) -> Result<PathBuf, String> {
+        let code = bindings
+            .generate(output)
+            .map_err(|error| error.to_string())?;
+        let path = job
+            .destination
+            .write_rust(&job.name, &code, &mut self.roles)?;
+        self.reporter.bindings_written(&job.name, &path, output);
+        Ok(path)
+    }
 }
 
 /// Fails if the options name one file for two of the output, the depfile and a bundle, or ask for host code.
@@ -122,7 +149,7 @@ fn check_given_names(args: &JobArgs, jobs: &[Job]) -> Result<(), String> {
     let mut roles = Roles::new(args, []);
     for job in jobs {
         if let Destination::File(path) = &job.destination {
-            if job.has_archs() && !args.names_a_kind() {
+            if job.has_archs() && job.bindings.is_none() && !args.names_a_kind() {
                 check_is_not_host_code(path)?;
             }
             roles.assign(path, &Role::Output(job.name.clone()))?;

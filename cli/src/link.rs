@@ -19,6 +19,7 @@ pub(crate) fn run(args: &LinkArgs) -> Result<(), Failure> {
         inputs: args.inputs.clone(),
         request: request(args, &stdin)?.into(),
         destination: Destination::from_argument(&args.output),
+        bindings: None,
     };
     jobs::run(&args.job, None, &[job])
 }

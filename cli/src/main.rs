@@ -1,6 +1,7 @@
 //! The `rtc` command.
 
 mod args;
+mod bindings;
 mod build_tool;
 mod bundle;
 mod cache;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
     let result = match args.command {
         Command::Compile(args) => compile::run(&args),
         Command::Sweep(args) => sweep::run(&args),
+        Command::Bindings(args) => bindings::run(&args),
         Command::Link(args) => link::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Info(args) => info::run(&args),

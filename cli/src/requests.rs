@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rtc_compiler::{Cuda, Emit, Link, Nvvm, OpenCl};
 
-use crate::args::{CompileArgs, JobArgs, LinkArgs, parse};
+use crate::args::{BindingsArgs, CompileArgs, JobArgs, LinkArgs, parse};
 use crate::inputs::Source;
 use crate::stdio::STDIN_NAME;
 
@@ -84,9 +84,19 @@ pub(crate) fn cuda_source(job: &JobArgs, source: Source, instantiations: &[Strin
 
 pub(crate) fn cuda(args: &CompileArgs, source: Source) -> Cuda {
     let request = cuda_source(&args.job, source, &args.job.instantiate);
-    with_codegen_options!(request, &args.job, args.output.as_deref())
+    let request = with_codegen_options!(request, &args.job, args.output.as_deref())
         .relocatable(args.rdc)
         .keep_ptx(args.keep_ptx)
+        .signatures(args.signatures);
+    args.evaluate.iter().fold(request, Cuda::evaluate)
+}
+
+pub(crate) fn cuda_for_bindings(args: &BindingsArgs, source: Source) -> Cuda {
+    let request = cuda_source(&args.job, source, &args.job.instantiate);
+    let request = with_codegen_options!(request, &args.job, None)
+        .relocatable(args.rdc)
+        .signatures(true);
+    args.evaluate.iter().fold(request, Cuda::evaluate)
 }
 
 pub(crate) fn cuda_for_sweep(job: &JobArgs, source: Source) -> Cuda {

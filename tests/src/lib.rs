@@ -213,6 +213,10 @@ pub fn process_status(process: u32, field: &str) -> Option<u64> {
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    #[doc = include_str!("../../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../../docs/guide/bindings.md")]
+    struct Bindings;
     #[doc = include_str!("../../docs/guide/run-time.md")]
     struct RunTime;
     #[doc = include_str!("../../docs/guide/build-scripts.md")]
@@ -224,3 +228,35 @@ mod manual {
     #[doc = include_str!("../../docs/reference/toolkits.md")]
     struct Toolkits;
 }
+
+/// Each sample differs from the first, which compiles, in one argument.
+///
+/// ```
+/// include!(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/signatures/generated.rs"));
+/// fn main() {
+///     let _ = ScaleFloatArgs { values: MutPtr::<f32>::NULL, factor: 2.0 };
+/// }
+/// ```
+///
+/// ```compile_fail,E0308
+/// include!(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/signatures/generated.rs"));
+/// fn main() {
+///     let _ = ScaleFloatArgs { values: MutPtr::<f32>::NULL, factor: 2 };
+/// }
+/// ```
+///
+/// ```compile_fail,E0308
+/// include!(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/signatures/generated.rs"));
+/// fn main() {
+///     let _ = ScaleFloatArgs { values: MutPtr::<f64>::NULL, factor: 2.0 };
+/// }
+/// ```
+///
+/// ```compile_fail,E0308
+/// include!(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/signatures/generated.rs"));
+/// fn main() {
+///     let _ = ScaleFloatArgs { values: ConstPtr::<f32>::NULL, factor: 2.0 };
+/// }
+/// ```
+#[cfg(doctest)]
+struct WrongArguments;

@@ -52,6 +52,7 @@ mod remote;
 mod reports;
 mod requests;
 mod samples;
+mod signatures;
 mod staleness;
 mod support;
 mod sweeps;

@@ -31,6 +31,11 @@ Examples:
   rtc compile saxpy.cu --arch sm_90 -- -Xptxas=-v
   rtc compile saxpy.cu -- -O3 -gencode arch=compute_90,code=sm_90 -Xcompiler -fPIC";
 
+const BINDINGS_EXAMPLES: &str = "\
+Examples:
+  rtc bindings norm.cu --arch sm_80 -o src/norm.rs
+  rtc bindings gemm.cu --cudarc --instantiate 'gemm<64>' --evaluate 'sizeof(Tile<64>)' -o src/gemm.rs";
+
 const LINK_EXAMPLES: &str = "\
 Examples:
   rtc link caller.cu callee.ptx --arch sm_90 -o both.cubin
@@ -59,6 +64,9 @@ pub(crate) enum Command {
     /// Compile many variants of one CUDA kernel, and show each one's registers and memory
     #[command(after_help = sweep::EXAMPLES)]
     Sweep(SweepArgs),
+    /// Write Rust types for the arguments of a CUDA source's kernels
+    #[command(after_help = BINDINGS_EXAMPLES)]
+    Bindings(BindingsArgs),
     /// Link sources, PTX, cubins, LTO-IR, fatbins and libraries into one image
     #[command(after_help = LINK_EXAMPLES)]
     Link(LinkArgs),
@@ -91,12 +99,42 @@ pub(crate) struct CompileArgs {
     /// Also write the PTX that a CUDA source's machine code was made from, beside the output
     #[arg(long)]
     pub(crate) keep_ptx: bool,
+    /// Record the signatures of a CUDA source's kernels, for a program that takes them from the bundle
+    #[arg(long)]
+    pub(crate) signatures: bool,
+    /// Print the value of a constant expression of a CUDA source
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub(crate) evaluate: Vec<String>,
     /// The inputs' language, if their extensions do not tell it [default for `-`: cuda]
     #[arg(short = 'x', long, value_enum)]
     pub(crate) language: Option<Language>,
     /// The OpenCL device: its position in `rtc info`, or a part of its name [default: the first]
     #[arg(long)]
     pub(crate) device: Option<String>,
+    #[command(flatten)]
+    pub(crate) job: JobArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct BindingsArgs {
+    /// The CUDA source; `-` is standard input
+    #[arg(value_name = "FILE")]
+    pub(crate) file: PathBuf,
+    /// Where to write the Rust; `-` is standard output
+    #[arg(short, long, value_name = "PATH", default_value = "-")]
+    pub(crate) output: PathBuf,
+    /// Add what a launch through cudarc needs
+    #[arg(long)]
+    pub(crate) cudarc: bool,
+    /// Use the crate half's f16 and bf16 for __half and __nv_bfloat16
+    #[arg(long)]
+    pub(crate) half: bool,
+    /// Add a constant with the value of a constant expression
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub(crate) evaluate: Vec<String>,
+    /// Take the kernels' symbols from relocatable code
+    #[arg(long)]
+    pub(crate) rdc: bool,
     #[command(flatten)]
     pub(crate) job: JobArgs,
 }

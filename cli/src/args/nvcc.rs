@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser};
 
 use super::Args;
 
-const TAKE_RAW_OPTIONS: [&str; 3] = ["compile", "link", "sweep"];
+const TAKE_RAW_OPTIONS: [&str; 4] = ["compile", "bindings", "link", "sweep"];
 /// clap would take each of these flags for `-o` or `-j`, with the rest of the name as its value.
 const LIKE_OUR_OWN: &str = "optix-ir opt-info optf odir objtemp jtd jobserver";
 const NAME_ARCHS: &str = "arch gpu-architecture code gpu-code gencode generate-code";

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use rtc_compiler::{Diagnostic, Error, ErrorKind, Output, Severity};
 use serde::Serialize;
 
-use self::records::{DiagnosticRecord, ErrorRecord, OutputRecord};
+use self::records::{BindingsRecord, DiagnosticRecord, ErrorRecord, OutputRecord, constants_of};
 use crate::args::{ARCH_VARIABLE, JobArgs, MessageFormat};
 use crate::jobs::{Job, any_writes_to_stdout};
 use crate::json;
@@ -69,6 +69,20 @@ impl Reporter {
             MessageFormat::Json => self.print_json(&OutputRecord::new(input, path, output)),
             MessageFormat::Human if self.quiet => {}
             MessageFormat::Human => self.print_text(&describe_output(input, path, output)),
+        }
+    }
+
+    pub(crate) fn bindings_written(&self, input: &str, path: &Path, output: &Output) {
+        match self.format {
+            MessageFormat::Json => self.print_json(&BindingsRecord::new(input, path, output)),
+            MessageFormat::Human if self.quiet => {}
+            MessageFormat::Human => {
+                let kernels = match output.kernels().len() {
+                    1 => "1 kernel".to_owned(),
+                    count => format!("{count} kernels"),
+                };
+                self.print_text(&format!("{input} -> {} ({kernels})", path.display()));
+            }
         }
     }
 
@@ -174,6 +188,9 @@ fn describe_output(input: &str, path: &Path, output: &Output) -> String {
         text.push_str(&format!(
             "\n  and {rest} more, which `--message-format json` lists"
         ));
+    }
+    for (expression, value) in constants_of(output) {
+        text.push_str(&format!("\n  {expression} = {value}"));
     }
     if let Some(reason) = output.not_cached() {
         text.push_str(&format!(

@@ -58,6 +58,8 @@ pub(super) struct OutputRecord<'a> {
     kernels: &'a [String],
     /// Maps each instantiated expression to its symbol.
     symbols: BTreeMap<&'a str, &'a str>,
+    /// Maps each evaluated expression to its value, as text, since JSON's readers round large integers.
+    constants: BTreeMap<&'a str, String>,
 }
 
 impl<'a> OutputRecord<'a> {
@@ -74,6 +76,37 @@ impl<'a> OutputRecord<'a> {
             not_cached: output.not_cached(),
             kernels: output.kernels(),
             symbols: output.symbols().collect(),
+            constants: constants_of(output),
+        }
+    }
+}
+
+pub(super) fn constants_of(output: &Output) -> BTreeMap<&str, String> {
+    let mut constants = BTreeMap::new();
+    if let Ok(signatures) = output.signatures() {
+        for (expression, value) in &signatures.constants {
+            constants.insert(expression.as_str(), value.to_string());
+        }
+    }
+    constants
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "bindings")]
+pub(super) struct BindingsRecord<'a> {
+    input: &'a str,
+    path: String,
+    cached: bool,
+    kernels: &'a [String],
+}
+
+impl<'a> BindingsRecord<'a> {
+    pub(super) fn new(input: &'a str, path: &Path, output: &'a Output) -> Self {
+        Self {
+            input,
+            path: path.display().to_string(),
+            cached: output.is_cached(),
+            kernels: output.kernels(),
         }
     }
 }

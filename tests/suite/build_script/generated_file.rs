@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use rtc_compiler::Cuda;
 use rtc_compiler::build::Kernels;
+use rtc_compiler::{Bindings, Cuda};
 
 use super::{assert_has_once, build_script, folder_with, kernels};
 use crate::support::*;
@@ -47,6 +47,32 @@ const USER_OF_THE_KERNELS: &str = r#"
     println!("kernels: {:?}", _1__cargo__rustc_cfg_evil_::KERNELS);
     println!("symbol: {:?}", nn_conv_2d::symbol(EXPRESSION));
 "#;
+
+#[test]
+fn each_module_gets_its_own_bindings() {
+    if is_child() {
+        kernels(&uncached())
+            .bindings(Bindings::new())
+            .build()
+            .unwrap();
+        return;
+    }
+    let folder = Folder::new();
+    folder.write("include/unused.h", "");
+    folder.write(
+        "kernels/a.cu",
+        "struct Option { char c[3]; }; enum name { N }; __global__ void k(Option o, name n) {}",
+    );
+    folder.write(
+        "kernels/b.cu",
+        "struct Option { double d; }; extern \"C\" __global__ void k(Option o) {}",
+    );
+    run(&mut build_script(&folder), 0);
+    let statements = r#"
+        println!("{} {}", size_of::<a::Option>(), size_of::<b::Option>());
+        println!("{} {}", Some(a::KArgs::SYMBOL) == a::symbol("k"), b::KArgs::SYMBOL);"#;
+    assert_eq!(lines_printed_by(&folder, statements), ["3 8", "true k"]);
+}
 
 #[test]
 fn the_generated_file_embeds_aligned_images_and_their_symbols() {
