@@ -1,14 +1,11 @@
+use rtc_compiler::Bindings;
+use rtc_compiler::build::Kernels;
+
 fn main() -> rtc_compiler::Result<()> {
-    rtc_compiler::build::Kernels::new("kernels")
-        // A cubin needs no compiler in the driver, so it also loads on one older than the toolkit.
-        .arch("sm_75")
-        .arch("sm_80")
-        .arch("sm_90")
-        // The PTX is for GPUs that are newer than all of those.
-        .arch("compute_90")
-        .configure(|file, request| match file {
-            "scale.cu" => request.instantiate("scale<float>"),
-            _ => request,
-        })
+    Kernels::new("kernels")
+        // Each of these gets machine code, and the PTX is for newer GPUs.
+        .arch("7.5;8.0;9.0+PTX")
+        .configure(|_file, request| request.instantiate("apply<float>").evaluate("BLOCK"))
+        .bindings(Bindings::new().cudarc(true))
         .build()
 }
