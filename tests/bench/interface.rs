@@ -28,6 +28,7 @@ pub struct Project {
     folder: TempDir,
     include_dir: Option<PathBuf>,
     pub archs: Vec<&'static str>,
+    pub wants_signatures: bool,
 }
 
 impl Project {
@@ -37,6 +38,7 @@ impl Project {
             folder: tempfile::tempdir().unwrap(),
             include_dir: port.map(|port| port.include_dir.clone()),
             archs: vec![ARCH],
+            wants_signatures: false,
         }
     }
 
@@ -65,6 +67,9 @@ impl Project {
         if let Some(folder) = &self.include_dir {
             command.arg("-I").arg(folder);
         }
+        if self.wants_signatures {
+            command.arg("--signatures");
+        }
         let time = time_to_run(command.args(paths));
         let extension = if self.archs.len() > 1 {
             "fatbin"
@@ -84,7 +89,7 @@ impl Project {
             if let Some(folder) = &self.include_dir {
                 request = request.include_dir(folder);
             }
-            requests.push(request);
+            requests.push(request.signatures(self.wants_signatures));
         }
         let results = match &requests[..] {
             [request] => vec![compiler.compile(request)],

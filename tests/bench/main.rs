@@ -27,6 +27,7 @@ mod peers;
 mod ports;
 mod processes;
 mod scale;
+mod signatures;
 mod single;
 mod sweeps;
 mod urgent;
@@ -54,6 +55,7 @@ const CASES: &[(&str, fn())] = &[
     ("sweep-cutlass", sweeps::tile_gemm),
     ("sweep-macro-cub", sweeps::macro_over_cub),
     ("sweep-macro-fp16", sweeps::macro_over_fp16),
+    ("signatures", signatures::small_and_large),
     ("urgent", urgent::behind_a_queue),
     ("host-code", host_code::ggml_files),
     #[cfg(feature = "remote")]
