@@ -103,9 +103,10 @@ pub struct KernelFacts {
     /// memory and the 1 KiB that the system reserves.
     pub shared_bytes: Option<u64>,
     /// The local memory of each thread, which holds its stack and its spills. It is also `None` if the
-    /// stack has no bound, as with recursion. It may be `None` in a cubin that the driver still has to link
-    /// (`-ewp`), and in one from CUDA 12.5 to 13.4 whose calls cannot all be followed. No toolkit counts a
-    /// function that is called through a pointer and defined elsewhere.
+    /// stack has no known bound, as with recursion or a call through a pointer. It may be `None` in a cubin
+    /// that the driver still has to link (`-ewp`), and in one from CUDA 12.5 to 13.4 whose calls cannot all
+    /// be followed. Before `sm_70`, optimised code does not show a call through a pointer, and the figure
+    /// covers only the cubin's own functions.
     pub local_bytes: Option<u64>,
     /// The parameters, in order.
     pub parameters: Vec<KernelParameter>,

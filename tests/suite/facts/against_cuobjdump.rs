@@ -121,7 +121,9 @@ fn compare_kernel(facts: &KernelFacts, dumped: &Dumped, code: Code) {
     // Some toolkits leave a recursion out of the stack, and before sm_70 any callee might have one.
     let may_recurse =
         facts.name == "recursive" || (facts.name == "calls" && facts.arch.number() < 70);
-    if facts.local_bytes.is_some() || !may_recurse {
+    // cuobjdump's figure leaves out a function of another image that a pointer may lead to.
+    let may_be_unknown = may_recurse || facts.name == "calls_a_pointer";
+    if facts.local_bytes.is_some() || !may_be_unknown {
         assert_eq!(facts.local_bytes, local_bytes, "{both}");
     }
     let mut shared_bytes = resources["SHARED"];

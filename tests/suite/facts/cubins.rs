@@ -89,6 +89,29 @@ fn the_stack_of_a_recursion_is_unknown() {
 }
 
 #[test]
+fn the_stack_of_a_call_through_a_pointer_is_unknown() {
+    let source = r#"
+        __device__ __noinline__ int apply(int (*f)(int), int n) { return f(n) + 1; }
+        extern "C" __global__ void direct(int (*f)(int), int* p) { *p = f(*p); }
+        extern "C" __global__ void nested(int (*f)(int), int* p) { *p = apply(f, *p); }
+        extern "C" __global__ void prints(double* p) { printf("%f", *p / p[1]); }"#;
+    let mut archs = arch_of_each_layout();
+    if since(12, 8) {
+        archs.push("sm_120");
+    }
+    for arch in archs {
+        let request = Cuda::new("k.cu", source).arch(arch);
+        for request in [request.clone(), request.debug(true)] {
+            let output = compile(request);
+            let local_bytes = |name| output.facts_of(name).unwrap().local_bytes;
+            assert_eq!(local_bytes("direct"), None, "{arch}");
+            assert_eq!(local_bytes("nested"), None, "{arch}");
+            assert!(local_bytes("prints").is_some(), "{arch}");
+        }
+    }
+}
+
+#[test]
 fn the_stack_of_a_recursion_is_unknown_before_volta_too() {
     if !since(13, 0) {
         let output = compile(Cuda::new("k.cu", CALLS).arch("sm_61"));

@@ -6,17 +6,19 @@
 
 mod arch;
 mod attributes;
+mod call_graph;
 mod contents;
 mod parameters;
 mod recursion;
 mod variables;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 use rtc::InputKind;
 
+use self::call_graph::CallGraph;
 pub use self::contents::{initial_value, section};
 use self::parameters::parameters;
 use self::recursion::Callee;
@@ -25,7 +27,7 @@ use crate::budget::{Budget, KERNELS};
 use crate::error::Refusal;
 use crate::kernel::threads_in;
 use crate::symbols::is_kernel;
-use crate::{Arch, Kernel, number_at};
+use crate::{Arch, Kernel};
 
 const EIATTR_MAX_THREADS: u8 = 0x05;
 const EIATTR_REQNTID: u8 = 0x10;
@@ -47,8 +49,6 @@ const UNBOUNDED_STACK: u32 = u32::MAX;
 /// From this arch on, a linked kernel's shared section starts with the system's reserved memory.
 const FIRST_ARCH_WITH_RESERVED_SHARED: u32 = 90;
 const RESERVED_SHARED_BYTES: u64 = 1024;
-
-const CALL_GRAPH_EDGE_BYTES: usize = 8;
 
 /// Sections, attributes and calls take more memory when they are read than they do in the cubin.
 const MOST_SECTIONS: usize = 2_000_000;
@@ -91,8 +91,7 @@ struct Module {
     is_extensible: bool,
     /// Each function's usage, by the index of its symbol.
     usage: HashMap<usize, Usage>,
-    /// The symbol indices of the functions that call others, if the cubin has a call graph.
-    callers: Option<HashSet<usize>>,
+    call_graph: Option<CallGraph>,
 }
 
 fn open(image: &[u8]) -> Result<Elf<'_>, Refusal> {
@@ -117,7 +116,7 @@ pub(crate) fn kernels(image: &[u8], budget: &mut Budget) -> Result<Vec<Kernel>, 
         is_relocatable: elf.kind() == ObjectKind::Relocatable,
         is_extensible: elf.elf_header().e_type(elf.endian()).0 == ET_EXTENSIBLE,
         usage: read_usage(&elf)?,
-        callers: read_callers(&elf)?,
+        call_graph: CallGraph::read(&elf)?,
     };
     let mut kernels = Vec::new();
     for kernel in find_kernels(&elf)? {
@@ -155,21 +154,6 @@ fn read_usage(elf: &Elf<'_>) -> Result<HashMap<usize, Usage>, Refusal> {
         }
     }
     Ok(usage)
-}
-
-/// Each edge of the call graph starts with the caller's symbol, for a call through a pointer too.
-fn read_callers(elf: &Elf<'_>) -> Result<Option<HashSet<usize>>, Refusal> {
-    let Some(section) = elf.section_by_name(".nv.callgraph") else {
-        return Ok(None);
-    };
-    if section.size() > MOST_TABLE_BYTES as u64 {
-        return Err(Refusal::TooManyFacts);
-    }
-    let mut callers = HashSet::new();
-    for edge in section.data()?.chunks(CALL_GRAPH_EDGE_BYTES) {
-        callers.insert(number_at::<4>(edge, 0)? as usize);
-    }
-    Ok(Some(callers))
 }
 
 /// Each function's sections, by the index of its code's section.
@@ -292,6 +276,10 @@ impl Module {
         {
             facts.local_bytes = None;
         }
+        // The recorded stack covers only this cubin's functions, and a pointer may lead to another's.
+        if self.calls_through_pointer(kernel) {
+            facts.local_bytes = None;
+        }
         if facts.local_bytes == Some(0) {
             facts.spill_store_bytes = Some(0);
             facts.spill_load_bytes = Some(0);
@@ -324,10 +312,19 @@ impl Module {
     }
 
     fn calls_nothing(&self, kernel: &KernelSymbol<'_>) -> bool {
-        match &self.callers {
-            Some(callers) => !callers.contains(&kernel.symbol_index),
+        match &self.call_graph {
+            Some(graph) => !graph.callers.contains(&kernel.symbol_index),
             None => false,
         }
+    }
+
+    fn calls_through_pointer(&self, kernel: &KernelSymbol<'_>) -> bool {
+        if let Some(graph) = &self.call_graph
+            && graph.pointer_callers.contains(&kernel.symbol_index)
+        {
+            return true;
+        }
+        recursion::calls_by_register(kernel.sections.code, self.arch)
     }
 
     fn static_shared_bytes(&self, kernel: &KernelSymbol<'_>) -> Result<u64, Refusal> {

@@ -1,4 +1,4 @@
-//! Finding a recursion in a kernel's machine code.
+//! Finding a recursion, or a call through a pointer, in a kernel's machine code.
 //!
 //! An optimised whole program has each kernel's callees within that kernel's own code, and leaves them out
 //! of the call graph. CUDA 12.8 and 12.9 record the stack of such a kernel as if nothing in it were
@@ -25,6 +25,15 @@ pub(super) struct Callee<'a> {
 /// CUDA 12.4 and 13.5 are known to record an unbounded stack, and some releases between them do not.
 pub(super) fn may_be_overlooked_by(release: u32) -> bool {
     (125..135).contains(&release)
+}
+
+/// Whether a kernel's `code`, with the callees within it, is seen to call through a pointer.
+pub(super) fn calls_by_register(code: &[u8], arch: Arch) -> bool {
+    let (instructions, _) = code.as_chunks::<INSTRUCTION_BYTES>();
+    let is_call = |bytes: &[u8; INSTRUCTION_BYTES]| {
+        u128::from_le_bytes(*bytes) & OPERATION_MASK == CALL_BY_REGISTER
+    };
+    arch.number >= FIRST_ARCH_WITH_KNOWN_CALLS && instructions.iter().any(is_call)
 }
 
 /// Whether one of the `callees` in a kernel's `code` may be called while it is running.
