@@ -37,6 +37,7 @@ pub use kernel::{Kernel, KernelParameter};
 pub use link_input::LinkInput;
 pub use ptx::{
     EMPTY_KERNEL_MARK, Prototype, calls_through_pointers, differ_in_dynamic_shared, join,
+    share_written_variable,
 };
 pub use spills::add_spills;
 pub use symbols::{Symbols, marks_unsupported};

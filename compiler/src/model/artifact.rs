@@ -19,7 +19,7 @@ pub(crate) struct Artifact {
     /// Several expressions were instantiated, and one of them may have got other code than it would alone.
     /// A kernel that calls through a pointer gets the registers and the memory of every function that it
     /// could be calling, dynamic shared memory has one alignment, PTX loads whole or not at all, and one
-    /// expression can decide the mode of all.
+    /// expression can decide the mode of all. It is also set if several use a variable that code may write.
     #[serde(rename = "kernels_share_resources")]
     pub(crate) kernels_affect_one_another: bool,
     #[serde(default)]

@@ -63,6 +63,44 @@ fn variants_with_one_alignment_still_share_a_compile() {
     assert_eq!(compiler.stats().compiles, 1);
 }
 
+/// How many kernels the image of each of two variants holds.
+fn kernels_in_each_image(before: &str, body: &str) -> Vec<usize> {
+    let variants = in_one_program(&with_shared(before, body).parameter("A", [1, 2]));
+    let count = |variant: &Variant| variant.output().unwrap().kernels().len();
+    variants.iter().map(count).collect()
+}
+
+#[test]
+fn variants_that_may_write_one_variable_get_an_image_each() {
+    let in_callee = "__device__ __noinline__ int next() { static int n; return ++n; }";
+    for (before, body) in [
+        ("__device__ int n;", "v[2] = n++;"),
+        ("__managed__ int n;", "atomicAdd(&n, A);"),
+        (
+            "__device__ int n[9];",
+            "if (A == 1) n[v[2]] = 1; else v[2] = n[3];",
+        ),
+        ("__device__ int n;", "*(int**)(v + 2) = &n;"),
+        ("__device__ int n; __device__ int* to = &n;", "*to += A;"),
+        (in_callee, "v[2] = next();"),
+    ] {
+        assert_eq!(kernels_in_each_image(before, body), [1, 1], "{body}");
+    }
+}
+
+#[test]
+fn variables_that_are_constant_or_not_shared_leave_variants_together() {
+    for (before, body) in [
+        ("__device__ const int t[3] = {4, 9, 2};", "v[2] = t[v[2]];"),
+        ("__constant__ int t[3];", "*(const int**)(v + 2) = t;"),
+        ("__device__ int unused;", "static int own; v[2] = own++;"),
+        ("", r#"printf("%f", sin((double)v[2])); assert(v[3]);"#),
+        ("", "const int t[40] = {5, 3, 8, 1, 9, 7}; v[2] = t[v[2]];"),
+    ] {
+        assert_eq!(kernels_in_each_image(before, body), [2, 2], "{body}");
+    }
+}
+
 #[test]
 fn a_variant_that_cannot_be_assembled_stays_out_of_the_others_ptx() {
     let source = "template <int N> __global__ void k(float* v) {

@@ -1,9 +1,9 @@
-//! Whether the instantiations of one program may get other code than each would alone.
+//! Whether the instantiations of one program may get other code or other results than each would alone.
 //!
 //! A sweep compiles its variants together, and must part those that do.
 
 use rtc::nvrtc::Compiled;
-use rtc_image::{calls_through_pointers, differ_in_dynamic_shared};
+use rtc_image::{calls_through_pointers, differ_in_dynamic_shared, share_written_variable};
 
 use super::CudaTask;
 use crate::Emit;
@@ -29,7 +29,9 @@ pub(super) fn show_in_ptx(
         return false;
     };
     let kernels: Vec<_> = symbols.iter().map(|each| each.symbol.as_str()).collect();
-    calls_through_pointers(ptx.as_bytes()) || differ_in_dynamic_shared(ptx.as_bytes(), &kernels)
+    calls_through_pointers(ptx.as_bytes())
+        || differ_in_dynamic_shared(ptx.as_bytes(), &kernels)
+        || share_written_variable(ptx.as_bytes(), &kernels)
 }
 
 /// Whether the source has to be preprocessed to tell. An `extern __shared__` array is one variable for all
