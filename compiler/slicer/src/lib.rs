@@ -29,8 +29,10 @@ mod context;
 mod cut;
 mod declaration;
 mod declarator;
+mod detections;
 pub mod dialect;
 mod dynamic_shared;
+mod early_constants;
 mod edits;
 mod enums;
 mod extent;
@@ -208,6 +210,7 @@ pub fn slice(text: &str, settings: &Settings<'_>) -> Result<Slice, Refusal> {
     let declarations = Outline::read(&tokens, settings.is_system_file)?;
     let context = Context::new(&tokens, &declarations, settings);
     let mut treatments = treatment::of_all(&tokens, &declarations, &context, settings);
+    early_constants::keep_with_their_classes(&tokens, &declarations, &mut treatments);
     cut::spare(settings.cut, &declarations, &mut treatments);
     left_out::set_aside(&tokens, &declarations, &mut treatments);
     let kept = reach::kept(&tokens, &declarations, &treatments, settings.expressions);

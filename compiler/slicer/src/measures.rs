@@ -59,14 +59,10 @@ pub(super) fn probe(
     edits: &mut Edits,
 ) {
     let word = tokens.text(index);
-    let mut wrap = |range: Range<usize>, opening: String, closing: &str| {
-        edits.insert(range.start, &format!("_RTC_PROBE({opening})"));
-        edits.insert(range.end, &format!("_RTC_PROBE({closing})"));
-    };
     if word == "sizeof" {
         if let Some(end) = after_operand(tokens, index + 1) {
             let opening = format!("::__rtc_size<{},", decides.argument());
-            wrap(index..end, opening, ">::value");
+            wrap(index..end, &opening, ">::value", edits);
         }
         return;
     }
@@ -91,12 +87,19 @@ pub(super) fn probe(
         decides = Decides::Anything;
     }
     for range in types {
-        wrap(
-            range,
-            format!("::__rtc_probed<{},", decides.argument()),
-            ">",
-        );
+        probe_type(range, decides, edits);
     }
+}
+
+/// Adds a probe around the type that these tokens name.
+pub(super) fn probe_type(range: Range<usize>, decides: Decides, edits: &mut Edits) {
+    let opening = format!("::__rtc_probed<{},", decides.argument());
+    wrap(range, &opening, ">", edits);
+}
+
+fn wrap(range: Range<usize>, opening: &str, closing: &str, edits: &mut Edits) {
+    edits.insert(range.start, &format!("_RTC_PROBE({opening})"));
+    edits.insert(range.end, &format!("_RTC_PROBE({closing})"));
 }
 
 pub(super) fn is_concept(tokens: &Tokens<'_>, index: usize) -> bool {

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Template};
+use super::detections::Detections;
 use super::edits::Edits;
 use super::implicit_calls;
 pub use super::implicit_calls::ImplicitLaunches;
@@ -61,8 +62,12 @@ template <class _Function> void __rtc_take(_Function*);
 struct alignas(64) __rtc_bulk { __rtc_bulk(); __rtc_bulk(const __rtc_bulk&); virtual ~__rtc_bulk(); char bytes[1ull << 36]; };
 #ifdef _RTC_STAND_IN
 #define _RTC_PROBE(...) __VA_ARGS__
+#define _RTC_BEFORE_OBJECT ::__rtc_probed_object(
+#define _RTC_AFTER_OBJECT )
 #else
 #define _RTC_PROBE(...)
+#define _RTC_BEFORE_OBJECT
+#define _RTC_AFTER_OBJECT
 #define _RTC_STAND_IN
 #endif
 typedef decltype(sizeof(0)) __rtc_size_t;
@@ -73,6 +78,7 @@ template <__rtc_size_t _Size> struct __rtc_size<-2, _Size, true> : __rtc_measure
 template <int, class _Type, class = void> struct __rtc_probe { typedef _Type type; };
 template <int _Decides, class _Type> struct __rtc_probe<_Decides, _Type, decltype(void(sizeof(_Type)))> : __rtc_size<_Decides, sizeof(_Type)> { typedef _Type type; };
 template <int _Decides, class _Type> using __rtc_probed = typename __rtc_probe<_Decides, _Type>::type;
+template <class _Type> constexpr __rtc_probed<-1, _Type>&& __rtc_probed_object(_Type&& object) { return static_cast<_Type&&>(object); }
 #define _RTC_TAKES_KERNEL(NAME, ...) template <class... _Types> cudaError_t NAME(__VA_ARGS__, ...);
 #define _RTC_KERNEL void (*)(_Types...)
 _RTC_TAKES_KERNEL(cudaFuncSetAttribute, _RTC_KERNEL)
@@ -174,6 +180,8 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
                 .flat_map(|each| each.names.iter().copied()),
         ),
         has_generic_callee: false,
+        has_detection: false,
+        declarations: &declarations,
         tokens: &tokens,
         edits: Edits::new(tokens.len(), &declarations, &treatments, &is_kept),
         launchers: &launchers,
@@ -192,7 +200,7 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
             Vec::new()
         });
     }
-    marker.watch_call_operators(&declarations);
+    marker.watch_call_operators();
     marker.has_generic_callee |= mentions
         .iter()
         .flatten()
@@ -210,6 +218,7 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         mut edits,
         kernels,
         launches,
+        has_detection,
         ..
     } = marker;
     let settings = Settings {
@@ -236,11 +245,12 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         launches,
         implicit: ImplicitLaunches::new(&tokens, &declarations, &leads),
         hidden_names: hidden_names::in_unnamed_namespaces(&tokens, &declarations),
-        measures_types: tokens
-            .of_user(settings.is_system_file)
-            .into_iter()
-            .flatten()
-            .any(|index| measures_type(&tokens, index)),
+        measures_types: has_detection
+            || tokens
+                .of_user(settings.is_system_file)
+                .into_iter()
+                .flatten()
+                .any(|index| measures_type(&tokens, index)),
     })
 }
 
@@ -285,12 +295,15 @@ fn form_of(declaration: &Declaration<'_>, tokens: &Tokens<'_>, kernels: &HashSet
 
 struct Marker<'m, 'a> {
     tokens: &'m Tokens<'a>,
+    declarations: &'m [Declaration<'a>],
     edits: Edits,
     launchers: &'m HashSet<&'a str>,
     leads: &'m Leads,
     own_names: HashSet<&'a str>,
     /// Whether a generic lambda or a call operator leads to a launch, so that any template may call it.
     has_generic_callee: bool,
+    /// Whether a test of the user's own has a probe.
+    has_detection: bool,
     mentions: Mentions<'m, 'a>,
     plain_kernels: HashSet<&'a str>,
     overloaded: HashSet<&'a str>,
@@ -360,7 +373,8 @@ impl<'a> Marker<'_, 'a> {
 
     /// Marks each instantiation of a class whose call operator leads to a launch, and each of that operator.
     /// If the first are more, then a host library may be what calls it.
-    fn watch_call_operators(&mut self, declarations: &[Declaration<'a>]) {
+    fn watch_call_operators(&mut self) {
+        let declarations = self.declarations;
         let tokens = self.tokens;
         let mut operators: HashMap<&str, (Launch, Vec<usize>)> = HashMap::new();
         for declaration in declarations {
@@ -435,6 +449,7 @@ impl<'a> Marker<'_, 'a> {
         let can_launch =
             self.has_generic_callee || self.leads.first_in(tokens, body.clone()).is_some();
         let mut assertion_end = start;
+        let mut detections = Detections::new(tokens, declaration, self.declarations);
         for index in declaration.own_tokens() {
             if tokens.text(index) == "static_assert" {
                 assertion_end = tokens.after(index + 1);
@@ -446,6 +461,7 @@ impl<'a> Marker<'_, 'a> {
                 None if can_launch => Decides::OnlyAsConstant,
                 None => continue,
             };
+            self.has_detection |= detections.probe(tokens, index, &mut self.edits);
             measures::probe(tokens, index, decides, &self.own_names, &mut self.edits);
         }
     }

@@ -117,6 +117,16 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
         void f(int* v, Named n) { const size_t bytes = sizeof n; show(n); fill<int, sizeof(*v) + std::is_empty_v<int>><<<1, bytes>>>(v + sizeof(Named)); }",
         &["fill<int, 4>"],
     ),
+    (
+        "#include <string>\n#include <type_traits>\nstruct Own { int size() const; };
+        template <class T, class = void> struct Sized : std::false_type {};
+        template <class T> struct Sized<T, std::void_t<decltype(T().size())>> : std::true_type {};
+        template <template <class...> class Op, class... T> auto count(T... t) -> decltype(Op<T...>(), sizeof...(T));
+        template <class T> struct Runner { template <class U> auto run(U u) -> decltype(T().size() + u.size()); };
+        template <class T> template <class U> auto Runner<T>::run(U u) -> decltype(T().size() + u.size()) { fill<char><<<1, 1>>>(0); return 0; }
+        void f(int* v, std::string s) { fill<int, Sized<Own>::value + Sized<int>::value + sizeof(count<Sized>(1))><<<1, 1>>>(v); Runner<Own>().run(Own()); }",
+        &["fill<char, 1>", "fill<int, 9>"],
+    ),
 ];
 
 fn request(host_code: &str) -> Cuda {
@@ -464,6 +474,37 @@ fn any_other_constant_that_measures_a_host_type_leaves_every_launch_out() {
         ),
     ];
     assert_each_warns(&cases, &[], "the layout");
+}
+
+#[test]
+fn a_users_own_detection_of_a_host_types_member_leaves_every_launch_out() {
+    let detections = [
+        "template <class T, class = void> constexpr int n = 2; template <class T> constexpr int n<T, std::void_t<decltype(T().c_str())>> = 3;",
+        "template <class T, class = void> constexpr int n = 2; template <class T> constexpr int n<T, std::void_t<typename T::traits_type>> = 3;",
+        "template <class T> using Text = decltype(std::declval<const T&>().c_str()); template <class T, class = Text<T>> constexpr int test(int) { return 3; } \
+        template <class T> constexpr int test(long) { return 2; } template <class T> constexpr int n = test<T>(0);",
+        "template <class T> auto test(const T& t, int) -> decltype(t.c_str(), std::true_type()); template <class T> std::false_type test(const T&, long); \
+        extern std::string text; template <class T> constexpr int n = decltype(test(text, 0))::value;",
+    ];
+    let launcher = "void f(char* v) { fill<char, n<std::string>><<<1, 1>>>(v); }";
+    let codes = detections.map(|detection| format!("{detection} {launcher}"));
+    let cases = Vec::from_iter(codes.iter().map(|code| (code.as_str(), "fill")));
+    assert_each_warns(&cases, &[], "the traits");
+}
+
+#[test]
+fn a_requires_expression_on_a_host_type_decides_no_kernel() {
+    let launchers = [
+        "template <class T> concept Text = requires(T t) { t.c_str(); }; void f(int* v) { fill<int, Text<std::string>><<<1, 1>>>(v); }",
+        "void go(auto t) { if constexpr (requires { t.c_str(); }) fill<int><<<1, 1>>>(0); else fill<char><<<1, 1>>>(0); } void f() { go(std::string()); }",
+    ];
+    if since(12, 0) {
+        for launcher in launchers {
+            let request = request(&format!("#include <string>\n{launcher}"));
+            let result = uncached().compile(request.option("-std=c++20"));
+            fails_with(result, &["`fill` gives no kernel", "the traits"]);
+        }
+    }
 }
 
 #[test]
