@@ -18,8 +18,8 @@ pub fn small_and_large() {
         None,
     );
     compare(
-        "unary.cu",
-        &candle_text("unary"),
+        "reduce.cu",
+        &candle_text("reduce"),
         Some(&Port::new(candle_folder())),
     );
 }

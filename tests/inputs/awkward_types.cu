@@ -22,6 +22,8 @@ public:
     enum { OFF, ON } state;
 };
 typedef struct { __int128 big; } Wide;
+struct Unnamed { struct { int a; } first; struct { float b; } second; enum { X } third; };
+namespace lib { inline namespace v2 { struct Version { int n; }; } }
 typedef Node Alias;
 enum Large : unsigned long long { LARGEST = ~0ull };
 enum class Switch : bool { No, Yes };
@@ -43,7 +45,7 @@ __global__ void layouts(Derived derived, Flags flags, Dynamic* dynamic, Shared* 
                         Tight tight, Both both, Secret secret, Wide wide, Large large, Switch on, Empty empty,
                         Straddling straddling) {}
 __global__ void names(const Vec<float, 3>* vec, Vec<Vec<char, 2>, 2> nested, Endless<0> endless, geo::Point a, Point b,
-                      geo_Point c, geo::Hidden hidden) {}
+                      geo_Point c, geo::Hidden hidden, Unnamed unnamed, Vec<lib::Version, 1> versions) {}
 __global__ void keywords(Option in, u8 ref, MutPtr self, Default, KeywordsArgs module, enum stream config, float* stream) {}
 __global__ void halves(const half* in, __nv_bfloat16* out, half2 pair, __half* const* rows, const int& reference) {}
 __global__ void overloaded(Vec<short, 1> value) {}

@@ -1,6 +1,6 @@
 //! Where a text has its kernels, so that each can be compiled without the others.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::context::Context;
@@ -36,6 +36,8 @@ pub struct KernelHeads {
     pub text: Option<String>,
     /// Each kernel's name with its namespaces, which the symbol of an `extern "C"` kernel lacks.
     pub qualified_names: Vec<String>,
+    /// The names of the text's inline namespaces.
+    pub inline_namespaces: Vec<String>,
 }
 
 /// Takes the bodies out of the kernels of the preprocessed `text`.
@@ -47,8 +49,12 @@ pub fn kernel_heads(
     let declarations = Outline::read(&tokens, is_system_file)?;
     let mut emptied = String::new();
     let mut qualified_names = Vec::new();
+    let mut inline_namespaces = BTreeSet::new();
     let mut copied = 0;
     for declaration in &declarations {
+        if declaration.kind == Kind::Namespace && declaration.specifiers.is_inline {
+            inline_namespaces.extend(declaration.names.last().copied());
+        }
         let Some(body) = definition_of_kernel(declaration) else {
             continue;
         };
@@ -69,6 +75,7 @@ pub fn kernel_heads(
     Ok(KernelHeads {
         text: (!has_effects).then(|| emptied + &text[copied..]),
         qualified_names,
+        inline_namespaces: inline_namespaces.into_iter().map(str::to_owned).collect(),
     })
 }
 

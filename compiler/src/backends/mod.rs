@@ -51,7 +51,7 @@ use crate::{Diagnostic, Emit, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RESULT_VERSION: u32 = 10;
+pub(crate) const RESULT_VERSION: u32 = 11;
 
 /// A task is prepared from a request without loading a compiler, and is then run in the caller's process
 /// or in a worker.

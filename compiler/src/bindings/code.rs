@@ -3,7 +3,7 @@
 /// The names are C++'s, and a program seldom uses every kernel.
 const ALLOWED: &str = "#[allow(dead_code, nonstandard_style, clippy::upper_case_acronyms)]";
 
-/// Items are written as rustfmt would write them if no line is longer than this. Past it, rustfmt's several limits apply.
+/// Items are written as rustfmt would write them if no line is longer than this. An item with a longer one gets `#[rustfmt::skip]`.
 const WIDEST_LINE: usize = 90;
 
 pub(super) struct Code(String);

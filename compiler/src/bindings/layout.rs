@@ -6,10 +6,10 @@ use super::names::Wish;
 use crate::model::argument::HALF_TYPES;
 use crate::model::signature::{Class, Field, Type};
 
-/// How a Rust type is laid out.
+/// How a Rust type is aligned.
 #[derive(Clone, Copy)]
-pub(super) struct Mirror {
-    alignment: u64,
+pub(super) struct Alignment {
+    bytes: u64,
     /// Whether it or a member has `repr(align)`, which Rust does not allow in a packed type.
     is_overaligned: bool,
 }
@@ -18,7 +18,7 @@ pub(super) struct Mirror {
 pub(super) struct Layout {
     pub(super) repr: String,
     pub(super) members: Vec<Member>,
-    mirror: Mirror,
+    aligned: Alignment,
 }
 
 pub(super) struct Member {
@@ -27,7 +27,7 @@ pub(super) struct Member {
     pub(super) ty: String,
     pub(super) offset: u64,
     size: u64,
-    mirror: Mirror,
+    aligned: Alignment,
 }
 
 /// A part of a class that has no member in Rust, and whose bytes must be kept all the same.
@@ -36,12 +36,12 @@ struct Hidden {
     description: String,
 }
 
-const BYTES: Mirror = Mirror::aligned_to(1);
+const BYTES: Alignment = Alignment::of(1);
 
-impl Mirror {
-    const fn aligned_to(alignment: u64) -> Self {
+impl Alignment {
+    const fn of(bytes: u64) -> Self {
         Self {
-            alignment,
+            bytes,
             is_overaligned: false,
         }
     }
@@ -55,14 +55,14 @@ impl Member {
             ty: format!("[u8; {size}]"),
             offset,
             size,
-            mirror: BYTES,
+            aligned: BYTES,
         }
     }
 
     fn become_bytes(&mut self) {
         self.doc += " These are its bytes, since Rust cannot put that type here.";
         self.ty = format!("[u8; {}]", self.size);
-        self.mirror = BYTES;
+        self.aligned = BYTES;
     }
 }
 
@@ -91,19 +91,19 @@ impl Generator<'_> {
         self.options.half.then_some(rust)
     }
 
-    fn mirror_of(&mut self, ty: &Type) -> Mirror {
+    fn alignment_of(&mut self, ty: &Type) -> Alignment {
         let signatures = self.signatures;
         match ty {
             Type::Void | Type::Opaque { .. } => BYTES,
-            Type::Array { element, .. } => self.mirror_of(element),
+            Type::Array { element, .. } => self.alignment_of(element),
             Type::Class(name) => {
-                if !self.mirrors.contains_key(name) {
-                    let mirror = self.layout_of(&signatures.classes[name]).mirror;
-                    self.mirrors.insert(name.clone(), mirror);
+                if !self.alignments.contains_key(name) {
+                    let aligned = self.layout_of(&signatures.classes[name]).aligned;
+                    self.alignments.insert(name.clone(), aligned);
                 }
-                self.mirrors[name]
+                self.alignments[name]
             }
-            _ => Mirror::aligned_to(signatures.size_of(ty).unwrap_or(1)),
+            _ => Alignment::of(signatures.size_of(ty).unwrap_or(1)),
         }
     }
 
@@ -116,13 +116,16 @@ impl Generator<'_> {
         for member in &mut members {
             if !member
                 .offset
-                .is_multiple_of(member.mirror.alignment.min(alignment))
+                .is_multiple_of(member.aligned.bytes.min(alignment))
             {
                 member.become_bytes();
             }
         }
         if is_packed(&members) {
-            for member in members.iter_mut().filter(|each| each.mirror.is_overaligned) {
+            for member in members
+                .iter_mut()
+                .filter(|each| each.aligned.is_overaligned)
+            {
                 member.become_bytes();
             }
         }
@@ -133,9 +136,9 @@ impl Generator<'_> {
             _ if is_packed(&members) => format!("C, packed({alignment})"),
             _ => "C".to_owned(),
         };
-        let mirror = Mirror {
-            alignment,
-            is_overaligned: needs_align || members.iter().any(|each| each.mirror.is_overaligned),
+        let aligned = Alignment {
+            bytes: alignment,
+            is_overaligned: needs_align || members.iter().any(|each| each.aligned.is_overaligned),
         };
         if class.is_union || class.fields.is_empty() {
             members.push(Member::of_bytes(
@@ -150,7 +153,7 @@ impl Generator<'_> {
         Layout {
             repr,
             members,
-            mirror,
+            aligned,
         }
     }
 
@@ -192,7 +195,7 @@ impl Generator<'_> {
                 ty: self.rust_type(ty),
                 offset: *offset,
                 size: self.signatures.size_of(ty).unwrap_or(0),
-                mirror: self.mirror_of(ty),
+                aligned: self.alignment_of(ty),
             });
         }
         members.reverse();
@@ -250,11 +253,7 @@ fn with_gaps_filled(
     };
     let mut end = 0;
     for member in members {
-        filled.extend(gap(
-            end,
-            member.offset,
-            member.mirror.alignment.min(alignment),
-        ));
+        filled.extend(gap(end, member.offset, member.aligned.bytes.min(alignment)));
         end = member.offset + member.size;
         filled.push(member);
     }
@@ -281,7 +280,7 @@ pub(super) fn rust_alignment(class: &Class) -> Option<u64> {
 fn largest_alignment(members: &[Member]) -> u64 {
     members
         .iter()
-        .map(|each| each.mirror.alignment)
+        .map(|each| each.aligned.bytes)
         .max()
         .unwrap_or(1)
 }
@@ -289,7 +288,7 @@ fn largest_alignment(members: &[Member]) -> u64 {
 /// For a class with no [alignment in Rust](rust_alignment): its members', unless its layout shows that it is packed.
 fn plain_alignment(members: &[Member], size: u64) -> u64 {
     let largest = largest_alignment(members);
-    let is_in_place = |member: &Member| member.offset.is_multiple_of(member.mirror.alignment);
+    let is_in_place = |member: &Member| member.offset.is_multiple_of(member.aligned.bytes);
     if size.is_multiple_of(largest) && members.iter().all(is_in_place) {
         largest
     } else {

@@ -12,7 +12,7 @@ mod types;
 use std::collections::HashMap;
 
 use self::code::{Code, quoted};
-use self::layout::Mirror;
+use self::layout::Alignment;
 use self::names::TopLevel;
 use crate::model::signature::{Constant, Scalar, Signatures};
 use crate::{Output, Result};
@@ -52,8 +52,8 @@ struct Generator<'a> {
     options: Bindings,
     signatures: &'a Signatures,
     names: TopLevel,
-    /// The classes whose Rust layouts have been worked out.
-    mirrors: HashMap<String, Mirror>,
+    /// The classes whose alignments in Rust have been worked out.
+    alignments: HashMap<String, Alignment>,
     code: Code,
 }
 
@@ -86,7 +86,7 @@ impl Bindings {
             options: self,
             signatures,
             names: TopLevel::new(output, signatures),
-            mirrors: HashMap::new(),
+            alignments: HashMap::new(),
             code: Code::new(),
         };
         for (expression, constant) in &signatures.constants {

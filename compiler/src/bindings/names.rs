@@ -1,7 +1,7 @@
 //! Rust identifiers for C++'s names.
 //!
 //! Names that would be equal all get a digest of what they stand for, but for one that needed no change. So adding a
-//! kernel or a class never makes an existing name mean another.
+//! kernel never makes an existing name mean another kernel.
 
 use std::collections::HashMap;
 
@@ -29,6 +29,8 @@ pub(super) struct Wish {
     /// It tells what is named from all else in its scope.
     key: String,
     wanted: String,
+    /// Whether C++ has this very name for it, so that it keeps the name if others want it too.
+    is_exact: bool,
 }
 
 /// The names at the top level. Kernels are listed by their symbols.
@@ -40,20 +42,31 @@ pub(super) struct TopLevel {
     pub(super) launches: HashMap<String, String>,
 }
 
+/// What a name at the top level is for, with its key in [`TopLevel`].
+enum Item<'a> {
+    Type(&'a str),
+    Constant(&'a str),
+    Arguments(&'a str),
+    Launch(&'a str),
+}
+
 impl Wish {
     pub(super) fn new(name: &str) -> Self {
-        Self::spelt(name, identifier(name))
+        let mut wish = Self::derived(name, identifier(name));
+        wish.is_exact = wish.wanted == name;
+        wish
     }
 
     /// For something that C++ does not name, or whose name something else has too.
     pub(super) fn made_up(wanted: &str) -> Self {
-        Self::spelt(&format!("{wanted} "), identifier(wanted))
+        Self::derived(wanted, identifier(wanted))
     }
 
-    fn spelt(key: &str, wanted: String) -> Self {
+    fn derived(key: &str, wanted: String) -> Self {
         let wish = Self {
             key: key.to_owned(),
             wanted,
+            is_exact: false,
         };
         wish.avoiding(PATH_KEYWORDS)
     }
@@ -61,6 +74,7 @@ impl Wish {
     fn avoiding(mut self, words: &str) -> Self {
         if has_word(words, &self.wanted) {
             self.wanted.push('_');
+            self.is_exact = false;
         }
         self
     }
@@ -70,14 +84,17 @@ impl TopLevel {
     pub(super) fn new(output: &Output, signatures: &Signatures) -> Self {
         let mut wishes = Vec::new();
         for name in signatures.classes.keys() {
-            wishes.push(Wish::new(name).avoiding(TOP_LEVEL));
+            wishes.push((Item::Type(name), Wish::new(name).avoiding(TOP_LEVEL)));
         }
         for name in signatures.enums.keys() {
-            wishes.push(Wish::new(name).avoiding(TOP_LEVEL).avoiding(VALUES));
+            wishes.push((
+                Item::Type(name),
+                Wish::new(name).avoiding(TOP_LEVEL).avoiding(VALUES),
+            ));
         }
         for expression in signatures.constants.keys() {
-            let wanted = identifier(expression).to_ascii_uppercase();
-            wishes.push(Wish::spelt(&format!("({expression})"), wanted).avoiding(TOP_LEVEL));
+            let wish = Wish::derived(expression, upper_case(expression));
+            wishes.push((Item::Constant(expression), wish.avoiding(TOP_LEVEL)));
         }
         // An expression has the names of its enumerators, where a symbol has their numbers.
         let mut expressions = HashMap::new();
@@ -91,22 +108,26 @@ impl TopLevel {
             let types = Vec::from_iter(kernel.parameters.iter().map(|each| each.ty.to_string()));
             // An internal kernel's symbol may differ from one compile to the next.
             let key = format!("{}({})", kernel.name, types.join(", "));
-            wishes.push(Wish::spelt(&key, format!("{name}Args")));
-            wishes.push(Wish::spelt(&key, format!("{name}Launch")));
+            wishes.push((
+                Item::Arguments(symbol),
+                Wish::derived(&key, format!("{name}Args")),
+            ));
+            wishes.push((
+                Item::Launch(symbol),
+                Wish::derived(&key, format!("{name}Launch")),
+            ));
         }
 
-        let mut given = grant(wishes).into_iter();
-        let mut next = || given.next().unwrap_or_default();
+        let (items, wishes): (Vec<_>, Vec<_>) = wishes.into_iter().unzip();
         let mut names = Self::default();
-        for name in signatures.classes.keys().chain(signatures.enums.keys()) {
-            names.types.insert(name.clone(), next());
-        }
-        for expression in signatures.constants.keys() {
-            names.constants.insert(expression.clone(), next());
-        }
-        for symbol in signatures.kernels.keys() {
-            names.arguments.insert(symbol.clone(), next());
-            names.launches.insert(symbol.clone(), next());
+        for (item, name) in items.into_iter().zip(grant(wishes)) {
+            let (table, key) = match item {
+                Item::Type(key) => (&mut names.types, key),
+                Item::Constant(key) => (&mut names.constants, key),
+                Item::Arguments(key) => (&mut names.arguments, key),
+                Item::Launch(key) => (&mut names.launches, key),
+            };
+            table.insert(key.to_owned(), name);
         }
         names
     }
@@ -120,9 +141,14 @@ pub(super) fn grant(wishes: Vec<Wish>) -> Vec<String> {
     }
     let mut uses = HashMap::<String, usize>::new();
     let mut names = Vec::new();
-    for Wish { key, wanted } in &wishes {
+    for Wish {
+        key,
+        wanted,
+        is_exact,
+    } in &wishes
+    {
         let mut name = wanted.clone();
-        if rivals[&**wanted] > 1 && key != wanted {
+        if rivals[&**wanted] > 1 && !is_exact {
             name += &format!("_{}", &hex(&digest_of_bytes(key.as_bytes()))[..8]);
         }
         // Overloads may differ only in types that Rust does not tell apart, as `long` and `long long`.
@@ -147,18 +173,15 @@ fn has_word(words: &str, word: &str) -> bool {
 fn identifier(name: &str) -> String {
     let mut words = Vec::new();
     let mut word = String::new();
-    for character in without_casts(name).chars() {
+    let name = without_casts(name);
+    for (at, character) in name.char_indices() {
         if character.is_ascii_alphanumeric() || character == '_' {
             word.push(character);
         } else if character == '$' || !character.is_ascii() {
             word += &format!("_u{:04x}", u32::from(character));
         } else {
             words.push(std::mem::take(&mut word));
-            match character {
-                '-' => word += "neg",
-                '*' => words.push("ptr".to_owned()),
-                _ => {}
-            }
+            words.push(word_for(&name[..at], character, &name[at + 1..]).to_owned());
         }
     }
     words.push(word);
@@ -168,6 +191,42 @@ fn identifier(name: &str) -> String {
         joined.insert(0, '_');
     }
     joined
+}
+
+/// What an operator is called between these two texts. It is empty for punctuation.
+fn word_for(before: &str, operator: char, after: &str) -> &'static str {
+    let is_in_operand = |character: char| character.is_alphanumeric() || "_()".contains(character);
+    let after = after.trim_start();
+    let has_right_operand =
+        after.starts_with(is_in_operand) && !after.starts_with(')') && !after.starts_with("const");
+    match operator {
+        '-' if before
+            .trim_end()
+            .ends_with(|last| is_in_operand(last) && last != '(') =>
+        {
+            "minus"
+        }
+        '-' => "neg",
+        '*' if has_right_operand => "times",
+        '*' => "ptr",
+        '+' => "plus",
+        '/' => "over",
+        _ => "",
+    }
+}
+
+/// `K_BLOCK_SIZE` for `kBlockSize`.
+fn upper_case(expression: &str) -> String {
+    let mut name = String::new();
+    let mut is_after_lower_case = false;
+    for character in identifier(expression).chars() {
+        if is_after_lower_case && character.is_ascii_uppercase() {
+            name.push('_');
+        }
+        is_after_lower_case = character.is_ascii_lowercase();
+        name.push(character.to_ascii_uppercase());
+    }
+    name
 }
 
 /// A demangled template argument has its type before it, as in `(unsigned long)3`.

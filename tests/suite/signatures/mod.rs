@@ -100,6 +100,12 @@ fn awkward_classes_have_their_layouts_and_full_names() {
             "Vec<short, 2>",
             "Some(4) Some(2): Vec<short, 2>::Part[2] parts @0",
         ),
+        ("Unnamed::first", "Some(4) Some(4): int a @0"),
+        ("Unnamed::second", "Some(4) Some(4): float b @0"),
+        (
+            "Vec<lib::Version, 1>::Part",
+            "Some(4) Some(4): lib::Version value @0",
+        ),
         ("geo::Hidden", "Some(16) Some(16): int8_t c @0"),
         ("geo::Point", "Some(8) Some(8): double x @0"),
         ("geo::Ray", "Some(8) Some(8): float t @0"),
@@ -268,12 +274,14 @@ fn constants_have_the_compilers_values_and_types() {
     let source = "#define TWICE(x) (2 * (x))
         template <int N> struct Traits { enum { SMEM = N * 4 + 16 }; };
         enum class Mode : short { Back = -2 };
+        enum class Large : unsigned long long { All = ~0ull };
         constexpr double third = 1.0 / 3;
         __global__ void k() {}";
     let cases = [
         ("Traits<4>::SMEM", "32"),
         ("TWICE(GIVEN)", "14"),
         ("Mode::Back", "-2"),
+        ("Large::All", "18446744073709551615"),
         ("third", "0.3333333333333333"),
         ("-0.5f", "-0.5"),
         ("0", "0"),

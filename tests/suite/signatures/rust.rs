@@ -72,6 +72,24 @@ fn awkward_types_and_names_pass_clippy_and_rustfmt() {
 }
 
 #[test]
+fn a_constant_is_named_after_its_expression() {
+    let source = "constexpr int kTile = 4; __global__ void k() {}";
+    let request = ["kTile * 2", "kTile-1", "-kTile", "sizeof(int*)"]
+        .into_iter()
+        .fold(described(source), Cuda::evaluate);
+    let code = Bindings::new().generate(&uncached().compile(request).unwrap());
+    assert_has(
+        code.unwrap(),
+        &[
+            " K_TILE_TIMES_2:",
+            " K_TILE_MINUS_1:",
+            " NEG_K_TILE:",
+            " SIZEOF_INT_PTR:",
+        ],
+    );
+}
+
+#[test]
 fn a_name_that_clashes_never_comes_to_mean_another_kernel() {
     let names_for = |source: &str| {
         let code = Bindings::new()

@@ -10,11 +10,21 @@ const VARIABLE: &str = "__rtc_constant_";
 /// Each definition is in a file of its own, so that the log tells which one failed.
 const FILE: &str = "<expression ";
 
+/// The DWARF does not have an enum's underlying type, so a second variable points to that.
+const UNDERLYING: &str = "
+#line 1 \"<signatures>\"
+template <class T, bool = __is_enum(T)> struct __rtc_underlying { typedef void type; };
+template <class T> struct __rtc_underlying<T, true> { typedef __underlying_type(T) type; };
+";
+
 pub(super) fn definitions(expressions: &[String]) -> String {
-    let mut text = String::new();
+    let mut text = UNDERLYING.to_owned();
     for (number, expression) in (1..).zip(expressions) {
+        let variable = format!("{VARIABLE}{number}");
         text += &format!(
-            "\n#line 1 \"{FILE}{number}>\"\n__attribute__((device)) auto {VARIABLE}{number} = ({expression});\n"
+            "#line 1 \"{FILE}{number}>\"\n\
+             __attribute__((device)) auto {variable} = ({expression});\n\
+             __attribute__((device)) __rtc_underlying<decltype({variable})>::type* {variable}_underlying;\n"
         );
     }
     text
@@ -35,9 +45,12 @@ pub(super) fn values(
     let mut values = BTreeMap::new();
     for (number, expression) in (1..).zip(expressions) {
         let variable = format!("{VARIABLE}{number}");
-        let ty = match found.variables.get(&variable) {
-            Some(Type::Scalar(scalar)) => Some(*scalar),
-            Some(Type::Enum(key)) => found.types.enums.get(key).map(|each| each.underlying),
+        let underlying = found.variables.get(&format!("{variable}_underlying"));
+        let ty = match (
+            found.variables.get(&variable),
+            underlying.map(Type::innermost),
+        ) {
+            (Some(Type::Scalar(scalar)), _) | (_, Some(Type::Scalar(scalar))) => Some(*scalar),
             _ => None,
         };
         let ty = ty.filter(|scalar| scalar.size() <= 8);

@@ -84,13 +84,10 @@ impl Program<'_> {
         let kernels = rtc_image::inspect(&self.piece.image)?;
         let whole = &self.text.text;
         let heads = rtc_slicer::kernel_heads(whole, &|name| runner.is_system_file(name));
-        let KernelHeads {
-            text: without_bodies,
-            qualified_names,
-        } = heads.unwrap_or_default();
-        if let Some(text) = without_bodies {
+        let mut heads = heads.unwrap_or_default();
+        if let Some(text) = heads.text.take() {
             let debug = self.debug_program(runner, text, self.cut, &kernels);
-            match debug.and_then(|debug| debug.signatures(&qualified_names)) {
+            match debug.and_then(|debug| debug.signatures(&heads)) {
                 Ok(signatures) => return Ok(signatures),
                 Err(error) if error.kind == ErrorKind::Input => return Err(error),
                 // A body may be what instantiates another kernel, or what completes a class.
@@ -98,7 +95,7 @@ impl Program<'_> {
             }
         }
         self.debug_program(runner, whole.clone(), self.least_cut, &kernels)?
-            .signatures(&qualified_names)
+            .signatures(&heads)
     }
 
     fn debug_program<'a>(
@@ -142,13 +139,13 @@ impl Program<'_> {
 }
 
 impl DebugProgram<'_> {
-    fn signatures(&self, qualified_names: &[String]) -> Result<Signatures> {
+    fn signatures(&self, heads: &KernelHeads) -> Result<Signatures> {
         let cubin = self.compile("")?.cubin()?;
         let mut found = dwarf::read(&cubin)?;
         let constants = constants::values(&cubin, &found, &self.runner.task.constants)?;
         let mut kernels = self.kernels_among(&found.types)?;
 
-        let mut probes = Probes::new(qualified_names);
+        let mut probes = Probes::new(&heads.qualified_names);
         let mut answered = probes.clone();
         for _ in 0..MOST_ROUNDS_OF_PROBES {
             if !probes.add_for(&kernels, &found.types) {
@@ -171,7 +168,7 @@ impl DebugProgram<'_> {
         let full_names = answered.apply(&kernels, &mut found.types);
         Ok(Signatures {
             constants,
-            ..names::named(kernels, found.types, &full_names)
+            ..names::named(kernels, found.types, &full_names, &heads.inline_namespaces)
         })
     }
 

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use rtc_image::plain_name;
 
 use super::dwarf::own_name;
+use super::probes::FullName;
 use crate::model::signature::{Signature, Signatures, Type};
 
 struct Namer<'a> {
-    full_names: &'a HashMap<String, String>,
+    full_names: &'a HashMap<String, FullName>,
+    inline_namespaces: &'a [String],
     /// The name that each type has got, by its full name or else by its key.
     given: HashMap<String, String>,
     /// How many types have wanted each name.
@@ -21,16 +23,18 @@ struct Namer<'a> {
 pub(super) fn named(
     mut kernels: BTreeMap<String, Signature>,
     mut found: Signatures,
-    full_names: &HashMap<String, String>,
+    full_names: &HashMap<String, FullName>,
+    inline_namespaces: &[String],
 ) -> Signatures {
     let mut namer = Namer {
         full_names,
+        inline_namespaces,
         given: HashMap::new(),
         uses: HashMap::new(),
         pending: VecDeque::new(),
     };
     for kernel in kernels.values_mut() {
-        kernel.name = without_internal_namespaces(&kernel.name);
+        kernel.name = namer.as_written(&kernel.name);
         for parameter in &mut kernel.parameters {
             namer.rename(&mut parameter.ty, &kernel.name, &parameter.name);
         }
@@ -63,7 +67,7 @@ impl Namer<'_> {
             return;
         };
         // The DWARF may have several entries for one type.
-        let identity = self.full_names.get(key).unwrap_or(key);
+        let identity = self.full_names.get(key).map_or(&*key, |name| &name.mangled);
         if !self.given.contains_key(identity) {
             let mut name = self
                 .own_name_of(key)
@@ -83,7 +87,7 @@ impl Namer<'_> {
     fn own_name_of(&self, key: &str) -> Option<String> {
         let own = own_name(key);
         let name = match self.full_names.get(key) {
-            Some(name) => name.clone(),
+            Some(name) => name.text.clone(),
             None => plain_name(own).unwrap_or_else(|| own.to_owned()),
         };
         let last_part = name.rsplit("::").next().unwrap_or_default();
@@ -95,21 +99,33 @@ impl Namer<'_> {
             || last_part.starts_with('{')
             || is_numbered("__C")
             || is_numbered("__E");
-        (!is_made_up).then(|| without_internal_namespaces(&name))
+        (!is_made_up).then(|| self.as_written(&name))
+    }
+
+    /// CUB's inline namespace has the toolkit's release and the archs in its name, and users never write it.
+    fn as_written(&self, name: &str) -> String {
+        let is_inline =
+            |namespace: &str| self.inline_namespaces.iter().any(|each| each == namespace);
+        without_namespaces(&without_internal_namespaces(name), is_inline)
     }
 }
 
 /// `name` without its unnamed namespaces, and without the one that is made up for a file's static symbols.
 pub(super) fn without_internal_namespaces(name: &str) -> String {
-    let mut rest = name.replace("(anonymous namespace)::", "");
-    while let Some(start) = rest.find("_INTERNAL_")
-        && rest[..start]
-            .chars()
-            .next_back()
-            .is_none_or(|before| !before.is_alphanumeric())
-        && let Some(length) = rest[start..].find("::")
-    {
-        rest.replace_range(start..start + length + 2, "");
+    let name = name.replace("(anonymous namespace)::", "");
+    without_namespaces(&name, |namespace| namespace.starts_with("_INTERNAL_"))
+}
+
+fn without_namespaces(name: &str, is_dropped: impl Fn(&str) -> bool) -> String {
+    let mut kept = String::new();
+    for piece in name.split_inclusive("::") {
+        let qualifier = piece.strip_suffix("::").unwrap_or_default();
+        let before = qualifier.trim_end_matches(|each: char| each.is_alphanumeric() || each == '_');
+        kept += if is_dropped(&qualifier[before.len()..]) {
+            before
+        } else {
+            piece
+        };
     }
-    rest
+    kept
 }

@@ -13,6 +13,10 @@ use super::stable_name;
 use crate::model::signature::{Field, Scalar, Signature, Signatures, Type};
 use crate::{Error, Result};
 
+/// `held` takes a type's pointers, arrays and qualifiers off, and `parameter` does so for one of a function's parameters.
+///
+/// A probe's first parameter points to its type, to an array as long as the alignment, and to an enum's underlying type. The
+/// second holds the type itself, so that the PTX shows its size in the code, unless copying it would take much code.
 const DEFINITIONS: &str = "#line 1 \"<signatures>\"
 namespace __rtc {
 template <class T> struct held { typedef T type; };
@@ -196,7 +200,7 @@ impl<'a> Probes<'a> {
         &self,
         kernels: &BTreeMap<String, Signature>,
         found: &mut Signatures,
-    ) -> HashMap<String, String> {
+    ) -> HashMap<String, FullName> {
         let mut answers = HashMap::new();
         for probe in found.kernels.values().filter(|each| is_probe(&each.symbol)) {
             if let Some(answer) = answer_of(probe, found)
@@ -278,17 +282,23 @@ pub(super) fn check_sizes(ptx: &str, found: &Signatures) -> Result<()> {
             return Err(Error::input(format!(
                 "NVRTC's code gives `{}` another layout than `sizeof` and `offsetof` say, so no host code can share \
                  it. Take `#pragma pack` or `packed` off it and its bases, make the base a member, or use CUDA 13.5.",
-                answer.full_name
+                answer.full_name.text
             )));
         }
     }
     Ok(())
 }
 
+pub(super) struct FullName {
+    pub(super) text: String,
+    /// Only this is unique, since the unnamed types of one class are all demangled alike.
+    pub(super) mangled: String,
+}
+
 /// What one probe has told.
 struct Answer {
     number: usize,
-    full_name: String,
+    full_name: FullName,
     size: Option<u64>,
     alignment: Option<u64>,
     underlying: Option<Scalar>,
@@ -309,7 +319,12 @@ fn answer_of(probe: &Signature, found: &Signatures) -> Option<Answer> {
     let (number, full_name) = arguments.split_once(", ")?;
     Some(Answer {
         number: number.parse().ok()?,
-        full_name: full_name.trim_end().to_owned(),
+        full_name: FullName {
+            text: full_name.trim_end().to_owned(),
+            mangled: probe
+                .symbol
+                .replacen(&format!("{IN_SYMBOL}{number}"), "", 1),
+        },
         size: found.size_of(ty.ty.innermost()),
         alignment: found.size_of(aligned),
         underlying: match beneath.ty.innermost() {
