@@ -21,7 +21,7 @@ public:
     union { int whole; struct { short low, high; } halves; };
     enum { OFF, ON } state;
 };
-typedef struct { __int128 big; } Wide;
+typedef struct { WIDEST_INTEGER big; } Wide;
 struct Unnamed { struct { int a; } first; struct { float b; } second; enum { X } third; };
 namespace lib { inline namespace v2 { struct Version { int n; }; } }
 typedef Node Alias;

@@ -4,6 +4,8 @@ mod checks;
 mod command;
 mod generated;
 mod gpu;
+// These run rustc, and their random classes are in GCC's dialect.
+#[cfg(target_os = "linux")]
 mod rust;
 
 use rtc_compiler::signature::{Class, Scalar, Signatures, Type};
@@ -39,7 +41,14 @@ fn described(source: &str) -> Cuda {
 }
 
 fn awkward() -> Cuda {
-    described(&source("awkward_types.cu")).option("-w")
+    let widest = if cfg!(windows) {
+        "long long"
+    } else {
+        "__int128"
+    };
+    described(&source("awkward_types.cu"))
+        .define("WIDEST_INTEGER", widest)
+        .option("-w")
 }
 
 #[test]
