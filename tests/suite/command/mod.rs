@@ -270,7 +270,7 @@ fn json_has_the_documented_fields() {
 
     assert_eq!(
         field_names(output),
-        "archs cached emit input kernels mode not_cached path ptx_path size symbols type"
+        "archs cached constants emit input kernels mode not_cached path ptx_path size symbols type"
     );
     let cubin = fs::metadata(folder.path("saxpy.cubin")).unwrap();
     assert_eq!(output["size"], cubin.len());
