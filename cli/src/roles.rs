@@ -27,12 +27,8 @@ pub(crate) enum Role {
 /// A file, however its path is spelt.
 #[derive(PartialEq, Eq, Hash)]
 enum FileId {
-    /// Only a file that is read is known by this, since writing gives a file a new inode.
-    #[cfg(unix)]
-    Inode {
-        device: u64,
-        number: u64,
-    },
+    /// Only a file that is read is known by this, since writing gives a file a new number.
+    Number(file_id::FileId),
     Path(PathBuf),
 }
 
@@ -124,16 +120,10 @@ impl Roles {
 
 impl FileId {
     fn of_read(path: &Path) -> Self {
-        #[cfg(unix)]
-        if let Ok(metadata) = fs::metadata(path) {
-            use std::os::unix::fs::MetadataExt;
-
-            return Self::Inode {
-                device: metadata.dev(),
-                number: metadata.ino(),
-            };
+        match file_id::get_file_id(path) {
+            Ok(number) => Self::Number(number),
+            Err(_) => Self::Path(resolved(path)),
         }
-        Self::Path(resolved(path))
     }
 }
 
