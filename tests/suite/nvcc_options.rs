@@ -353,3 +353,9 @@ fn char_may_be_said_to_be_signed_where_it_is() {
         assert_eq!(value_of(&in_process(), request), 1);
     }
 }
+
+#[test]
+fn char_may_not_be_said_to_be_signed_once_it_is_unsigned() {
+    let line = "-Xcudafe=--unsigned_chars -Xcompiler -fsigned-char";
+    assert_refused(with(storing("", 1), line), &["-fsigned-char"]);
+}

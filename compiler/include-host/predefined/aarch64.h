@@ -14,7 +14,6 @@
 #define __ARM_FP16_FORMAT_IEEE 1
 #define __ARM_NEON 1
 #define __ARM_PCS_AAPCS64 1
-#define __CHAR_UNSIGNED__ 1
 #define __FP_FAST_FMA 1
 #define __FP_FAST_FMAF 1
 #define __ARM_ARCH 8

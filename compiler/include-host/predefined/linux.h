@@ -28,6 +28,11 @@
 #define __PIE__ 2
 #define __pie__ 2
 
+// An option can give `char` another sign than this processor's.
+#if '\xff' > 0
+#define __CHAR_UNSIGNED__ 1
+#endif
+
 // ---- The dialect, which is GNU's unless nvcc is given -std
 
 #ifdef _RTC_STRICT_DIALECT

@@ -1,8 +1,9 @@
 //! Builds whose target is another kind of machine than the one that runs the script.
 
 use std::env;
-use std::ffi::c_long;
+use std::ffi::{c_char, c_long};
 
+use crate::backends::options::{SIGNED_CHAR, UNSIGNED_CHAR};
 use crate::{Error, ErrorKind, Result};
 
 /// NVRTC gives `long` the width that it has on the machine that NVRTC runs on. A kernel's parameters and
@@ -31,4 +32,19 @@ pub(super) fn check_long() -> Result<()> {
         c_long::BITS
     );
     Err(Error::new(ErrorKind::Unavailable, message))
+}
+
+/// The option that gives a plain `char` the target's sign, if NVRTC would give it the other one.
+pub(super) fn char_option() -> Option<&'static str> {
+    let processor = env::var("CARGO_CFG_TARGET_ARCH").ok()?;
+    let system = env::var("CARGO_CFG_TARGET_OS").ok()?;
+    let is_unsigned = matches!(processor.as_str(), "aarch64" | "powerpc64" | "riscv64")
+        && !matches!(system.as_str(), "windows" | "macos");
+    if is_unsigned == (c_char::MIN == 0) {
+        None
+    } else if is_unsigned {
+        Some(UNSIGNED_CHAR)
+    } else {
+        Some(SIGNED_CHAR)
+    }
 }

@@ -349,6 +349,9 @@ impl<'a> Kernels<'a> {
 
     fn request(&self, source: &Source, own_archs: &[&str]) -> Cuda {
         let mut request = Cuda::file(&source.path);
+        if let Some(option) = cross::char_option() {
+            request = request.option(option);
+        }
         for folder in &self.include_dirs {
             request = request.include_dir(folder);
         }

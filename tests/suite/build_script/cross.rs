@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use rtc_compiler::Compiler;
+
 use super::{assert_has_once, build_script, folder_with, kernels};
 use crate::support::*;
 
@@ -49,4 +51,33 @@ fn a_script_can_allow_another_long() {
     let folder = folder_with(&["a.cu"]);
     run(&mut build_script_for(&folder, OTHER_SYSTEM, "64"), 0);
     assert_has(folder.read("out/kernels.rs.a.ptx"), &[".entry k"]);
+}
+
+#[test]
+fn char_has_the_sign_that_it_has_on_the_target() {
+    if is_child() {
+        let compiler = Compiler::builder().cache_dir("cache").build().unwrap();
+        kernels(&compiler).build().unwrap();
+        return;
+    }
+    let folder = Folder::new();
+    folder.write("kernels/plain.cu", storing_source("", "char(200)"));
+    let limits = "#include <climits>\n#include <limits>";
+    let sum = "CHAR_MAX + std::numeric_limits<char>::max()";
+    folder.write("kernels/limits.cu", storing_source(limits, sum));
+    let tested =
+        "#include <stddef.h>\n#ifdef __CHAR_UNSIGNED__\n#define V 1\n#else\n#define V 0\n#endif";
+    folder.write("kernels/tested.cu", storing_source(tested, "V"));
+
+    for (processor, is_unsigned_on_linux) in [("aarch64", true), ("x86_64", false)] {
+        let mut script = build_script_for(&folder, std::env::consts::OS, "64");
+        run(script.env("CARGO_CFG_TARGET_ARCH", processor), 0);
+        let value = |name| stored_in(&folder.read(&format!("out/kernels.rs.{name}.ptx")));
+        let values = [value("plain"), value("limits"), value("tested")];
+        if is_unsigned_on_linux && cfg!(target_os = "linux") {
+            assert_eq!(values, [200, 510, 1], "{processor}");
+        } else {
+            assert_eq!(values, [-56, 254, 0], "{processor}");
+        }
+    }
 }

@@ -40,7 +40,7 @@ const NVVM_AND_NVJITLINK: &str = "\
 /// The front end's, which follow `-Xcudafe`.
 const FRONT_END: &str = "\
     diag_suppress diag_remark diag_warning diag_error diag_once display_error_number \
-    promote_warnings pending_instantiations extended-lambda";
+    promote_warnings pending_instantiations extended-lambda signed_chars unsigned_chars";
 
 pub(super) fn may_have_effects(option: &str) -> bool {
     !option.split([' ', ',']).all(is_pure)

@@ -12,6 +12,10 @@ use crate::model::not_cached::NotCached;
 use crate::request::{Codegen, Setting, TypedOption};
 use crate::{Error, Result};
 
+/// These set the sign of a plain `char`. They are for NVRTC's front end, and NVIDIA does not document them.
+pub(crate) const SIGNED_CHAR: &str = "-Xcudafe=--signed_chars";
+pub(crate) const UNSIGNED_CHAR: &str = "-Xcudafe=--unsigned_chars";
+
 #[derive(Debug, Default)]
 pub(crate) struct Options {
     pub(crate) preprocessor: PreprocessorOptions,
@@ -114,6 +118,19 @@ impl Options {
             }
         }
         false
+    }
+
+    /// Unless an option sets it, `char` has the sign that it has on this machine.
+    fn char_is_signed(&self) -> bool {
+        let mut is_signed = std::ffi::c_char::MIN != 0;
+        for option in &self.passed {
+            match option.as_str() {
+                SIGNED_CHAR => is_signed = true,
+                UNSIGNED_CHAR => is_signed = false,
+                _ => {}
+            }
+        }
+        is_signed
     }
 
     fn add_typed(&mut self, setting: &Setting) -> Result<()> {

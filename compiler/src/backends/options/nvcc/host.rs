@@ -25,7 +25,7 @@ const HOST_ONLY: &[(&str, &str)] = &[
          fPIE fexceptions fno-exceptions frtti fno-plt fomit-frame-pointer fno-omit-frame-pointer \
          ffunction-sections fdata-sections fstrict-aliasing fno-strict-aliasing funroll-loops \
          fvisibility* fdiagnostics-* MD MT EHsc EHa bigobj nologo FS Zi Z7 Od Ox Ob0 Ob1 Ob2 Oi GR \
-         GS Gy RTC1 utf-8 wd* permissive- Zc:__cplusplus Zc:preprocessor Zc:inline",
+         GS Gy RTC1 utf-8 wd* permissive- Zc:__cplusplus Zc:preprocessor Zc:inline fsigned-char",
         "",
     ),
     ("O O1 O2 O3 Os Og", OPTIMISATION_MACROS),
@@ -87,10 +87,6 @@ pub(super) fn macros_of_host_only(option: &str) -> Option<&'static str> {
     if name == "Wp" || name.starts_with("Wp,") {
         return None;
     }
-    // Device code has the host's `char`.
-    if name == "fsigned-char" && std::ffi::c_char::MIN != 0 {
-        return Some("");
-    }
     let mut rows = HOST_ONLY.iter();
     let (_, macros) = rows.find(|(options, _)| matches_any(options, name))?;
     Some(macros)
@@ -102,6 +98,14 @@ fn matches_any(patterns: &str, name: &str) -> bool {
         Some(start) => name.starts_with(start),
         None => name == pattern,
     })
+}
+
+/// nvcc does not pass `-fsigned-char` on to device code, so it is harmless only where `char` is signed already.
+pub(super) fn check_for_unsigned_char(words: &[String]) -> Result<()> {
+    match words.iter().find(|word| *word == "-fsigned-char") {
+        Some(word) => Err(may_change_device_code(word)),
+        None => Ok(()),
+    }
 }
 
 /// Adds those of `words` that are for the preprocessor to `preprocessor`, and gives those of the others
