@@ -11,7 +11,7 @@ use super::CudaTask;
 use super::layout::Layout;
 use super::output_file::{OutputFile, Written};
 use crate::backends::options::as_strs;
-use crate::formats::log::rename_files;
+use crate::formats::log::{rename_files, with_carets_by_bytes};
 use crate::includes::text::names::under_name;
 use crate::includes::unit::Unit;
 use crate::util::scratch::{Scratch, TEMP_DIR_VARIABLE};
@@ -125,10 +125,10 @@ impl Source<'_> {
 }
 
 pub(super) fn log_of(result: &rtc::Result<Compiled>) -> String {
-    match result {
+    with_carets_by_bytes(match result {
         Ok(compiled) => compiled.log().unwrap_or_default(),
         Err(error) => error.log().to_owned(),
-    }
+    })
 }
 
 /// Has `run` call NVRTC with `options` and those that make it only preprocess.

@@ -1,5 +1,6 @@
 //! The compilers' logs, as diagnostics.
 
+mod carets;
 mod headers;
 mod hints;
 mod host_library;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 use rtc_image::demangle_all;
 
+pub(crate) use self::carets::with_carets_by_bytes;
 use self::headers::Program;
 pub(crate) use self::headers::{Headers, Provider, UsersLine};
 pub(crate) use self::hints::{ignores_tile_code, lacks_device_runtime, missing_header};

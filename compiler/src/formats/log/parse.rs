@@ -191,13 +191,7 @@ fn attach_echoed_line(diagnostic: &mut Diagnostic, echo: &str, caret: usize) {
     if diagnostic.column.is_none() {
         // NVRTC shows the column only by the position of the caret.
         let echo = echo.strip_prefix(ECHO_INDENT).unwrap_or(echo);
-        let mut offset = caret.saturating_sub(ECHO_INDENT.len());
-        // NVRTC places the caret by characters on Windows, and by bytes elsewhere.
-        if cfg!(windows)
-            && let Some((byte_offset, _)) = echo.char_indices().nth(offset)
-        {
-            offset = byte_offset;
-        }
+        let offset = caret.saturating_sub(ECHO_INDENT.len());
         diagnostic.column = Some(offset as u32 + 1);
         diagnostic.source_line = Some(echo.to_owned());
     } else if diagnostic.source_line.is_none() {
