@@ -3,7 +3,8 @@
 use super::program;
 use crate::support::*;
 
-const KEPT: &str = "#include <string>\n#include <type_traits>\n#include <sys/time.h>\n\
+const KEPT: &str = "#include <string>\n#include <type_traits>\n\
+                    #ifndef _WIN32\n#include <sys/time.h>\n#endif\n\
                     constexpr int threads = 100; struct Voxel { int x; };";
 const VALUE: &str = "threads + sizeof(Voxel)";
 

@@ -87,11 +87,14 @@ fn both_modes_give_the_parameters_and_leave_the_image_as_it_is() {
 fn awkward_classes_have_their_layouts_and_full_names() {
     let output = uncached().compile(awkward()).unwrap();
     let Signatures { classes, enums, .. } = output.signatures().unwrap();
+    // Windows never puts a member into the padding at the end of a base.
+    let derived = if cfg!(windows) {
+        "Some(24) Some(8): int64_t wide @0, int8_t x @8, int8_t x @16"
+    } else {
+        "Some(16) Some(8): int64_t wide @0, int8_t x @8, int8_t x @9"
+    };
     for (name, expected) in [
-        (
-            "Derived",
-            "Some(16) Some(8): int64_t wide @0, int8_t x @8, int8_t x @9",
-        ),
+        ("Derived", derived),
         ("Dynamic", "Some(16) Some(8): "),
         ("Declared", "None None: "),
         (
@@ -127,8 +130,15 @@ fn awkward_classes_have_their_layouts_and_full_names() {
     }
     assert_eq!(classes["Shared"].fields, []);
     let bits = Vec::from_iter(classes["Flags"].fields.iter().map(|each| each.bits.clone()));
-    assert_eq!(bits, [None, Some(8..11), Some(11..23), None]);
-    assert_eq!(classes["Straddling"].fields[2].bits, Some(16..46));
+    let straddling = &classes["Straddling"].fields[2].bits;
+    // On Windows a bit-field lies within a whole unit of its own type.
+    if cfg!(windows) {
+        assert_eq!(bits, [None, Some(32..35), Some(35..47), None]);
+        assert_eq!(*straddling, Some(40..70));
+    } else {
+        assert_eq!(bits, [None, Some(8..11), Some(11..23), None]);
+        assert_eq!(*straddling, Some(16..46));
+    }
     assert_eq!(
         enums["Large"].enumerators,
         [("LARGEST".to_owned(), u64::MAX.into())]
