@@ -86,20 +86,18 @@ pub(super) fn probe(
     if decides == Decides::OnlyAsConstant {
         decides = Decides::Anything;
     }
+    let opening = format!("::__rtc_probed<{},", decides.argument());
     for range in types {
-        probe_type(range, decides, edits);
+        wrap(range, &opening, ">", edits);
     }
 }
 
-/// Adds a probe around the type that these tokens name.
-pub(super) fn probe_type(range: Range<usize>, decides: Decides, edits: &mut Edits) {
-    let opening = format!("::__rtc_probed<{},", decides.argument());
-    wrap(range, &opening, ">", edits);
-}
-
-fn wrap(range: Range<usize>, opening: &str, closing: &str, edits: &mut Edits) {
-    edits.insert(range.start, &format!("_RTC_PROBE({opening})"));
-    edits.insert(range.end, &format!("_RTC_PROBE({closing})"));
+/// Puts text around these tokens, which only the second search reads.
+pub(super) fn wrap(range: Range<usize>, opening: &str, closing: &str, edits: &mut Edits) {
+    // A macro's argument cannot have half of a pair of parentheses.
+    let hidden = |text: &str| text.replace('(', " _RTC_OPEN").replace(')', " _RTC_CLOSE");
+    edits.insert(range.start, &format!("_RTC_PROBE({})", hidden(opening)));
+    edits.insert(range.end, &format!("_RTC_PROBE({})", hidden(closing)));
 }
 
 pub(super) fn is_concept(tokens: &Tokens<'_>, index: usize) -> bool {

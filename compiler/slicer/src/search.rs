@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::context::Context;
 use super::declaration::{Declaration, Function, Kind, Template};
-use super::detections::Detections;
+use super::detections::{self, Detections};
 use super::edits::Edits;
 use super::implicit_calls;
 pub use super::implicit_calls::ImplicitLaunches;
@@ -62,12 +62,10 @@ template <class _Function> void __rtc_take(_Function*);
 struct alignas(64) __rtc_bulk { __rtc_bulk(); __rtc_bulk(const __rtc_bulk&); virtual ~__rtc_bulk(); char bytes[1ull << 36]; };
 #ifdef _RTC_STAND_IN
 #define _RTC_PROBE(...) __VA_ARGS__
-#define _RTC_BEFORE_OBJECT ::__rtc_probed_object(
-#define _RTC_AFTER_OBJECT )
+#define _RTC_OPEN (
+#define _RTC_CLOSE )
 #else
 #define _RTC_PROBE(...)
-#define _RTC_BEFORE_OBJECT
-#define _RTC_AFTER_OBJECT
 #define _RTC_STAND_IN
 #endif
 typedef decltype(sizeof(0)) __rtc_size_t;
@@ -78,7 +76,12 @@ template <__rtc_size_t _Size> struct __rtc_size<-2, _Size, true> : __rtc_measure
 template <int, class _Type, class = void> struct __rtc_probe { typedef _Type type; };
 template <int _Decides, class _Type> struct __rtc_probe<_Decides, _Type, decltype(void(sizeof(_Type)))> : __rtc_size<_Decides, sizeof(_Type)> { typedef _Type type; };
 template <int _Decides, class _Type> using __rtc_probed = typename __rtc_probe<_Decides, _Type>::type;
-template <class _Type> constexpr __rtc_probed<-1, _Type>&& __rtc_probed_object(_Type&& object) { return static_cast<_Type&&>(object); }
+template <bool _FollowsPointers, class _Type> struct __rtc_test : __rtc_probe<-1, _Type> {};
+template <class _Type> struct __rtc_test<true, _Type*> : __rtc_test<true, _Type> { typedef _Type* type; };
+template <class _Type> struct __rtc_test<true, _Type* const> : __rtc_test<true, _Type> { typedef _Type* const type; };
+template <class _Type> struct __rtc_test<true, _Type&> : __rtc_test<true, _Type> { typedef _Type& type; };
+template <bool _FollowsPointers, class _Type> using __rtc_tested = typename __rtc_test<_FollowsPointers, _Type>::type;
+template <bool _FollowsPointers, class _Type> constexpr __rtc_tested<_FollowsPointers, _Type>&& __rtc_probed_object(_Type&& object) { return static_cast<_Type&&>(object); }
 #define _RTC_TAKES_KERNEL(NAME, ...) template <class... _Types> cudaError_t NAME(__VA_ARGS__, ...);
 #define _RTC_KERNEL void (*)(_Types...)
 _RTC_TAKES_KERNEL(cudaFuncSetAttribute, _RTC_KERNEL)
@@ -181,6 +184,7 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         ),
         has_generic_callee: false,
         has_detection: false,
+        repeated_names: detections::repeated_names(&declarations),
         declarations: &declarations,
         tokens: &tokens,
         edits: Edits::new(tokens.len(), &declarations, &treatments, &is_kept),
@@ -304,6 +308,7 @@ struct Marker<'m, 'a> {
     has_generic_callee: bool,
     /// Whether a test of the user's own has a probe.
     has_detection: bool,
+    repeated_names: HashSet<&'a str>,
     mentions: Mentions<'m, 'a>,
     plain_kernels: HashSet<&'a str>,
     overloaded: HashSet<&'a str>,
@@ -449,7 +454,8 @@ impl<'a> Marker<'_, 'a> {
         let can_launch =
             self.has_generic_callee || self.leads.first_in(tokens, body.clone()).is_some();
         let mut assertion_end = start;
-        let mut detections = Detections::new(tokens, declaration, self.declarations);
+        let mut detections =
+            Detections::new(tokens, declaration, self.declarations, &self.repeated_names);
         for index in declaration.own_tokens() {
             if tokens.text(index) == "static_assert" {
                 assertion_end = tokens.after(index + 1);

@@ -127,6 +127,14 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
         void f(int* v, std::string s) { fill<int, Sized<Own>::value + Sized<int>::value + sizeof(count<Sized>(1))><<<1, 1>>>(v); Runner<Own>().run(Own()); }",
         &["fill<char, 1>", "fill<int, 9>"],
     ),
+    (
+        "#include <string>\nstruct Named { std::string name; }; int use(Named); int use(Named*);
+        template <class T> auto only(T t) -> decltype(use(t)) { fill<char><<<1, 1>>>(0); return 0; }
+        template <class T> auto pick(T t, int) -> decltype(use(t)) { fill<int><<<1, 1>>>(0); return 0; }
+        template <class T> void pick(T, long) { fill<long><<<1, 1>>>(0); }
+        void f(Named n) { only(n); pick(&n, 0); }",
+        &["fill<char, 1>", "fill<int, 1>"],
+    ),
 ];
 
 fn request(host_code: &str) -> Cuda {
@@ -485,6 +493,12 @@ fn a_users_own_detection_of_a_host_types_member_leaves_every_launch_out() {
         template <class T> constexpr int test(long) { return 2; } template <class T> constexpr int n = test<T>(0);",
         "template <class T> auto test(const T& t, int) -> decltype(t.c_str(), std::true_type()); template <class T> std::false_type test(const T&, long); \
         extern std::string text; template <class T> constexpr int n = decltype(test(text, 0))::value;",
+        "template <class P> auto test(P p, int) -> decltype(p->c_str(), std::true_type()); template <class P> std::false_type test(P, long); \
+        extern const std::string* text; template <class T> constexpr int n = decltype(test(text, 0))::value;",
+        "template <class P, class = void> constexpr int m = 2; template <class P> constexpr int m<P, std::void_t<decltype((*P()).c_str())>> = 3; \
+        template <class T> constexpr int n = m<T*>;",
+        "template <class T> auto test(const T& t, int) -> decltype(stoi(t), std::true_type()); template <class T> std::false_type test(const T&, long); \
+        extern std::string text; template <class T> constexpr int n = decltype(test(text, 0))::value;",
     ];
     let launcher = "void f(char* v) { fill<char, n<std::string>><<<1, 1>>>(v); }";
     let codes = detections.map(|detection| format!("{detection} {launcher}"));
@@ -497,6 +511,7 @@ fn a_requires_expression_on_a_host_type_decides_no_kernel() {
     let launchers = [
         "template <class T> concept Text = requires(T t) { t.c_str(); }; void f(int* v) { fill<int, Text<std::string>><<<1, 1>>>(v); }",
         "void go(auto t) { if constexpr (requires { t.c_str(); }) fill<int><<<1, 1>>>(0); else fill<char><<<1, 1>>>(0); } void f() { go(std::string()); }",
+        "void go(auto t) { if constexpr (requires { stoi(t); }) fill<int><<<1, 1>>>(0); else fill<char><<<1, 1>>>(0); } void f() { go(std::string()); }",
     ];
     if since(12, 0) {
         for launcher in launchers {
@@ -504,6 +519,17 @@ fn a_requires_expression_on_a_host_type_decides_no_kernel() {
             let result = uncached().compile(request.option("-std=c++20"));
             fails_with(result, &["`fill` gives no kernel", "the traits"]);
         }
+    }
+}
+
+#[test]
+fn a_requires_expression_on_other_types_keeps_its_kernels() {
+    let launcher = "#include <concepts>\n#include <string>
+        template <std::integral T, int N> void go(T t, std::string) { if constexpr (requires { T{t + N}; }) fill<T, N><<<1, 1>>>(0); }
+        void f() { go<int, 3>(1, {}); }";
+    if since(12, 0) {
+        let output = uncached().compile(request(launcher).option("-std=c++20"));
+        assert_eq!(expressions(&output.unwrap()), ["fill<int, 3>"]);
     }
 }
 
