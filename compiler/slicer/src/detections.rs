@@ -4,13 +4,13 @@
 //! template parameter and each object that it names.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::iter;
 
 use super::declaration::{Declaration, Template};
 use super::edits::Edits;
 use super::launches::LONGEST_PART;
-use super::locals::Locals;
+use super::locals::{Locals, may_be_keyword};
 use super::measures;
 use super::names::List;
 use super::tokens::Tokens;
@@ -28,17 +28,21 @@ pub(super) struct Detections<'d, 'a> {
     /// Few declarations have a test, so these are found only then.
     locals: OnceCell<Locals<'a>>,
     /// The test that was last entered.
-    test: Test,
+    test: Test<'a>,
 }
 
 #[derive(Default)]
-struct Test {
+struct Test<'a> {
+    /// The index before which its names are declared and not used, as in `requires(T t)`.
+    first_use: usize,
     /// The index after it.
     end: usize,
     /// Whether it dereferences anything, and so may reach a stand-in through a pointer.
     follows_pointers: bool,
-    /// Whether a variable that it only passes on is a subject too.
+    /// Whether the `t` of `f(t)` is probed too, since a failure would choose another overload or branch.
     tests_arguments: bool,
+    /// The generic parameters of the function or lambda whose return type it is.
+    generic_parameters: Vec<&'a str>,
 }
 
 impl<'d, 'a> Detections<'d, 'a> {
@@ -98,7 +102,12 @@ impl<'d, 'a> Detections<'d, 'a> {
     }
 
     fn is_tested_object(&self, tokens: &Tokens<'a>, index: usize) -> bool {
-        let next = tokens.text(index + 1);
+        let (word, next) = (tokens.text(index), tokens.text(index + 1));
+        // The class of `this` may be incomplete here, and the other words come before the arrow of a type.
+        let is_keyword = matches!(word, "this" | "noexcept" | "mutable" | "constexpr");
+        if is_keyword || index < self.test.first_use {
+            return false;
+        }
         if matches!(next, "." | "->") {
             return true;
         }
@@ -107,59 +116,157 @@ impl<'d, 'a> Detections<'d, 'a> {
         if !self.test.tests_arguments || is_whole_operand || matches!(next, "(" | "<" | "::") {
             return false;
         }
+        if self.test.generic_parameters.contains(&word) {
+            return true;
+        }
         let Some(function) = self.declaration.function() else {
             return false;
         };
         let find_locals = || Locals::of(tokens, self.declaration, self.all);
         let locals = self.locals.get_or_init(find_locals);
-        // What is declared earlier is a template's parameter, which may be a type that a concept constrains.
+        // The `T` of `template <std::integral T>` looks like a variable, so only names from the function's parameters on count.
         locals
-            .hiding_at(tokens.text(index), index)
+            .hiding_at(word, index)
             .is_some_and(|local| !local.is_type && local.tokens.start > function.parameters)
     }
 
-    fn test_at(&self, tokens: &Tokens<'_>, index: usize) -> Option<Test> {
-        let end = self.after_test(tokens, index)?;
-        Some(Test {
-            end,
-            follows_pointers: (index..end).any(|at| matches!(tokens.text(at), "->" | "*" | "[")),
-            tests_arguments: self.has_fallback || tokens.text(index) == "requires",
-        })
-    }
-
-    /// The index after the test that starts at `index`, if one does.
-    fn after_test(&self, tokens: &Tokens<'_>, index: usize) -> Option<usize> {
-        let may_fail_quietly = index < self.definition && !self.parameters.is_empty();
+    fn test_at(&self, tokens: &Tokens<'a>, index: usize) -> Option<Test<'a>> {
+        let has_parameters = index < self.definition && !self.parameters.is_empty();
+        let mut test = Test {
+            tests_arguments: self.has_fallback,
+            ..Test::default()
+        };
         match (tokens.text(index), tokens.text(index + 1)) {
-            ("decltype", "(") if may_fail_quietly => Some(tokens.after(index + 1)),
-            ("void_t", "<") if may_fail_quietly => {
-                tokens.after_angles(index + 1, index + LONGEST_PART, List::Arguments)
+            ("decltype", "(") => {
+                if let Some(opening) = parameters_before_return_type(tokens, index) {
+                    let head = template_head_of_lambda(tokens, opening);
+                    test.generic_parameters = generic_parameters(tokens, head, opening);
+                    // Any code that is given a lambda can ask whether a call of it compiles.
+                    test.tests_arguments |= tokens.previous(head) == "]";
+                }
+                if !has_parameters && test.generic_parameters.is_empty() {
+                    return None;
+                }
+                test.end = tokens.after(index + 1);
             }
-            ("requires", "{") => Some(tokens.after(index + 1)),
-            ("requires", "(") => {
-                let brace = tokens.after(index + 1);
-                let is_expression = tokens.text(brace) == "{" && brace != self.definition;
-                is_expression.then(|| tokens.after(brace))
+            ("void_t", "<") if has_parameters => {
+                test.end = tokens.after_angles(index + 1, index + LONGEST_PART, List::Arguments)?;
             }
-            _ => None,
+            ("requires", next @ ("{" | "(")) => {
+                let mut brace = index + 1;
+                if next == "(" {
+                    brace = tokens.after(brace);
+                }
+                if tokens.text(brace) != "{" || brace == self.definition {
+                    return None;
+                }
+                test.first_use = brace;
+                test.end = tokens.after(brace);
+                test.tests_arguments = true;
+            }
+            _ => return None,
         }
+        test.follows_pointers = (index..test.end).any(|at| may_dereference(tokens, at));
+        Some(test)
     }
 }
 
 /// The names with which the user declares more than one function.
-pub(super) fn repeated_names<'a>(declarations: &[Declaration<'a>]) -> HashSet<&'a str> {
-    let mut seen = HashSet::new();
+pub(super) fn repeated_names<'a>(
+    tokens: &Tokens<'a>,
+    declarations: &[Declaration<'a>],
+) -> HashSet<&'a str> {
+    let mut first_heads = HashMap::new();
     let mut repeated = HashSet::new();
     for declaration in declarations {
+        // A qualified name, a specialisation and an instantiation all stand for an earlier function.
+        let is_new = declaration.qualifier.is_none()
+            && matches!(declaration.template, Template::None | Template::Generic);
         if declaration.is_users
-            && declaration.function().is_some()
+            && is_new
+            && let Some(function) = declaration.function()
             && let Some(&name) = declaration.names.first()
-            && !seen.insert(name)
         {
-            repeated.insert(name);
+            let end = function.definition.unwrap_or(declaration.tokens.end - 1);
+            let head = Vec::from_iter((declaration.tokens.start..end).map(|at| tokens.text(at)));
+            if *first_heads.entry(name).or_insert_with(|| head.clone()) != head {
+                repeated.insert(name);
+            }
         }
     }
     repeated
+}
+
+/// The index of the `(` of the parameters, if a trailing return type starts at `index`.
+fn parameters_before_return_type(tokens: &Tokens<'_>, index: usize) -> Option<usize> {
+    if tokens.previous(index) != "->" {
+        return None;
+    }
+    let mut end = index - 1;
+    loop {
+        match tokens.previous(end) {
+            "const" | "constexpr" | "mutable" | "noexcept" | "&" | "&&" => end -= 1,
+            ")" => {
+                end = tokens.partner(end - 1);
+                if tokens.previous(end) != "noexcept" {
+                    return Some(end);
+                }
+            }
+            _ => return None,
+        }
+    }
+}
+
+/// The index of the `<` of `[]<class T>` before the parameters at `opening`, or else `opening` itself.
+fn template_head_of_lambda(tokens: &Tokens<'_>, opening: usize) -> usize {
+    if tokens.previous(opening) != ">" {
+        return opening;
+    }
+    let is_head = |&at: &usize| {
+        (tokens.previous(at), tokens.text(at)) == ("]", "<")
+            && tokens.after_angles(at, opening, List::Parameters) == Some(opening)
+    };
+    let mut earlier = (0..opening).rev().take(LONGEST_PART);
+    earlier.find(is_head).unwrap_or(opening)
+}
+
+/// The names in the list at `opening` whose types have an `auto`, or a type parameter from the `head` before it.
+fn generic_parameters<'a>(tokens: &Tokens<'a>, head: usize, opening: usize) -> Vec<&'a str> {
+    let mut types = vec!["auto"];
+    for index in head..opening {
+        if is_type_parameter(tokens, index) {
+            types.push(tokens.text(index));
+        }
+    }
+    let mut names = Vec::new();
+    for index in opening..tokens.partner(opening) {
+        if !types.contains(&tokens.text(index)) {
+            continue;
+        }
+        let mut name = index + 1;
+        while matches!(tokens.text(name), "const" | "*" | "&" | "&&" | "..." | ">") {
+            name += 1;
+        }
+        if tokens.is_word(name) {
+            names.push(tokens.text(name));
+        }
+    }
+    names
+}
+
+/// Whether the token may dereference a pointer, which those of `n * 2` and `{ f(t) } -> Concept` do not.
+fn may_dereference(tokens: &Tokens<'_>, index: usize) -> bool {
+    let previous = tokens.previous(index);
+    match tokens.text(index) {
+        "[" => true,
+        "*" if tokens.is_word(index - 1) => may_be_keyword(previous),
+        "*" => !tokens.is_literal(index - 1),
+        "->" if previous == "}" => {
+            !matches!(tokens.previous(tokens.partner(index - 1)), "{" | ";" | "}")
+        }
+        "->" => previous != "noexcept",
+        _ => false,
+    }
 }
 
 /// Whether the token is the `T` of `class T` or `typename... T`, but not of `template <class> class T`.

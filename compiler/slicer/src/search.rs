@@ -46,6 +46,9 @@ pub const OTHER_STAND_INS: &str = "-D_RTC_STAND_IN=::__rtc_bulk __rtc_member;";
 ///
 /// `__rtc_pass` marks a call as resolved and keeps its type, which the comma operator brings to it unless it is `void`.
 ///
+/// `__rtc_test` measures a type, or what it points to if the test dereferences, and its `type` is the type unchanged.
+/// A pointee may be incomplete, and a probe keeps that answer, so tests that dereference have probes of their own.
+///
 /// The runtime's functions are those that take a kernel. They instantiate it whatever their other arguments are.
 const PRELUDE: &str = r#"
 template <class> struct __rtc_no { static constexpr bool value = false; };
@@ -73,15 +76,15 @@ template <int _Decides, class> struct __rtc_measured { static_assert(_Decides < 
 template <int _Decides, __rtc_size_t _Size, bool = _Size >= sizeof(__rtc_bulk)> struct __rtc_size { static constexpr __rtc_size_t value = _Size; };
 template <int _Decides, __rtc_size_t _Size> struct __rtc_size<_Decides, _Size, true> : __rtc_measured<_Decides, void> { static constexpr __rtc_size_t value = _Size; };
 template <__rtc_size_t _Size> struct __rtc_size<-2, _Size, true> : __rtc_measured<-2, void> { static __rtc_size_t value; };
-template <int, class _Type, class = void> struct __rtc_probe { typedef _Type type; };
-template <int _Decides, class _Type> struct __rtc_probe<_Decides, _Type, decltype(void(sizeof(_Type)))> : __rtc_size<_Decides, sizeof(_Type)> { typedef _Type type; };
+template <int, class _Type, bool = false, class = void> struct __rtc_probe { typedef _Type type; };
+template <int _Decides, class _Type, bool _FollowsPointers> struct __rtc_probe<_Decides, _Type, _FollowsPointers, decltype(void(sizeof(_Type)))> : __rtc_size<_Decides, sizeof(_Type)> { typedef _Type type; };
 template <int _Decides, class _Type> using __rtc_probed = typename __rtc_probe<_Decides, _Type>::type;
-template <bool _FollowsPointers, class _Type> struct __rtc_test : __rtc_probe<-1, _Type> {};
+template <bool _FollowsPointers, class _Type> struct __rtc_test : __rtc_probe<-1, _Type, _FollowsPointers> {};
 template <class _Type> struct __rtc_test<true, _Type*> : __rtc_test<true, _Type> { typedef _Type* type; };
 template <class _Type> struct __rtc_test<true, _Type* const> : __rtc_test<true, _Type> { typedef _Type* const type; };
 template <class _Type> struct __rtc_test<true, _Type&> : __rtc_test<true, _Type> { typedef _Type& type; };
 template <bool _FollowsPointers, class _Type> using __rtc_tested = typename __rtc_test<_FollowsPointers, _Type>::type;
-template <bool _FollowsPointers, class _Type> constexpr __rtc_tested<_FollowsPointers, _Type>&& __rtc_probed_object(_Type&& object) { return static_cast<_Type&&>(object); }
+template <bool _FollowsPointers, class _Type> constexpr __rtc_tested<_FollowsPointers, _Type>&& __rtc_probed_object(_Type&& object) noexcept { return static_cast<_Type&&>(object); }
 #define _RTC_TAKES_KERNEL(NAME, ...) template <class... _Types> cudaError_t NAME(__VA_ARGS__, ...);
 #define _RTC_KERNEL void (*)(_Types...)
 _RTC_TAKES_KERNEL(cudaFuncSetAttribute, _RTC_KERNEL)
@@ -184,7 +187,7 @@ pub fn search(text: &str, settings: &Settings<'_>) -> Result<Search, Refusal> {
         ),
         has_generic_callee: false,
         has_detection: false,
-        repeated_names: detections::repeated_names(&declarations),
+        repeated_names: detections::repeated_names(&tokens, &declarations),
         declarations: &declarations,
         tokens: &tokens,
         edits: Edits::new(tokens.len(), &declarations, &treatments, &is_kept),

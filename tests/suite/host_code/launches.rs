@@ -135,6 +135,14 @@ const LAUNCHERS: &[(&str, &[&str])] = &[
         void f(Named n) { only(n); pick(&n, 0); }",
         &["fill<char, 1>", "fill<int, 1>"],
     ),
+    (
+        "#include <string>\nstruct Named { std::string name; }; int use(Named);
+        template <class T> auto only(T t) -> decltype(use(t));
+        template <class T> auto only(T t) -> decltype(use(t)) { fill<char><<<1, 1>>>(0); return 0; }
+        template <class P> auto skip(P p, int n) -> decltype(P() + n * 2) { fill<int><<<1, 1>>>(0); return p; }
+        void f(Named n) { only(n); skip(&n, 0); }",
+        &["fill<char, 1>", "fill<int, 1>"],
+    ),
 ];
 
 fn request(host_code: &str) -> Cuda {
@@ -499,6 +507,14 @@ fn a_users_own_detection_of_a_host_types_member_leaves_every_launch_out() {
         template <class T> constexpr int n = m<T*>;",
         "template <class T> auto test(const T& t, int) -> decltype(stoi(t), std::true_type()); template <class T> std::false_type test(const T&, long); \
         extern std::string text; template <class T> constexpr int n = decltype(test(text, 0))::value;",
+        "auto parses = [](auto&& t) -> decltype(stoi(t)) { return 0; }; \
+        template <class F, class = void> constexpr int m = 2; \
+        template <class F> constexpr int m<F, decltype(void(std::declval<F>()(std::string())))> = 3; \
+        template <class T> constexpr int n = m<decltype(parses)>;",
+        "struct A { std::string name; int size; template <class T> auto add(T t) -> decltype(this->size + t); }; \
+        template <class T> constexpr int n = __is_trivially_copyable(A);",
+        "struct B { std::string name; B* next; int size; template <class T> auto add(T t) -> decltype(next->size + t); }; \
+        template <class T> constexpr int n = __is_trivially_copyable(B);",
     ];
     let launcher = "void f(char* v) { fill<char, n<std::string>><<<1, 1>>>(v); }";
     let codes = detections.map(|detection| format!("{detection} {launcher}"));
@@ -512,6 +528,12 @@ fn a_requires_expression_on_a_host_type_decides_no_kernel() {
         "template <class T> concept Text = requires(T t) { t.c_str(); }; void f(int* v) { fill<int, Text<std::string>><<<1, 1>>>(v); }",
         "void go(auto t) { if constexpr (requires { t.c_str(); }) fill<int><<<1, 1>>>(0); else fill<char><<<1, 1>>>(0); } void f() { go(std::string()); }",
         "void go(auto t) { if constexpr (requires { stoi(t); }) fill<int><<<1, 1>>>(0); else fill<char><<<1, 1>>>(0); } void f() { go(std::string()); }",
+        "auto test(const auto& t, int) -> decltype(stoi(t), char()); long test(const auto&, long); \
+        void f(std::string s) { fill<decltype(test(s, 0))><<<1, 1>>>(0); }",
+        "auto parses = []<class S>(const S& s) -> decltype(stoi(s)) { return 0; }; \
+        template <class F, class = void> constexpr int m = 2; \
+        template <class F> constexpr int m<F, decltype(void(F()(std::string())))> = 3; \
+        void f(int* v) { fill<int, m<decltype(parses)>><<<1, 1>>>(v); }",
     ];
     if since(12, 0) {
         for launcher in launchers {
@@ -524,12 +546,23 @@ fn a_requires_expression_on_a_host_type_decides_no_kernel() {
 
 #[test]
 fn a_requires_expression_on_other_types_keeps_its_kernels() {
-    let launcher = "#include <concepts>\n#include <string>
-        template <std::integral T, int N> void go(T t, std::string) { if constexpr (requires { T{t + N}; }) fill<T, N><<<1, 1>>>(0); }
-        void f() { go<int, 3>(1, {}); }";
+    let requirements = [
+        "requires { T{t + N}; }",
+        "requires(T t) { t + N; }",
+        "requires { { T{t} } noexcept -> std::same_as<int>; }",
+        "requires { { text + 1 } -> std::same_as<std::string*>; }",
+    ];
     if since(12, 0) {
-        let output = uncached().compile(request(launcher).option("-std=c++20"));
-        assert_eq!(expressions(&output.unwrap()), ["fill<int, 3>"]);
+        for requirement in requirements {
+            let launcher = format!(
+                "#include <concepts>\n#include <string>
+                template <std::integral T, int N> void go(T t, std::string* text) {{ if constexpr ({requirement}) fill<T, N><<<1, 1>>>(0); }}
+                void f(std::string text) {{ go<int, 3>(1, &text); }}"
+            );
+            let result = uncached().compile(request(&launcher).option("-std=c++20"));
+            let output = result.unwrap_or_else(|error| panic!("{requirement}\n{error}"));
+            assert_eq!(expressions(&output), ["fill<int, 3>"], "{requirement}");
+        }
     }
 }
 
