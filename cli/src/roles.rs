@@ -27,7 +27,7 @@ pub(crate) enum Role {
 /// A file, however its path is spelt.
 #[derive(PartialEq, Eq, Hash)]
 enum FileId {
-    /// Only a file that is read is known by this, since writing gives a file a new number.
+    /// The inode, or Windows's file ID. Only a file that is read is known by this, since writing replaces a file.
     Number(file_id::FileId),
     Path(PathBuf),
 }

@@ -18,7 +18,7 @@ pub(crate) struct HostFlag {
 }
 
 /// The options that are left out, without their dash or slash, and the macros that they may change. They
-/// are GCC's, Clang's and MSVC's. A `*` stands for any ending.
+/// are GCC's, Clang's and MSVC's. A `*` stands for any ending. [`refuse_signed_char_flag`] makes one exception.
 const HOST_ONLY: &[(&str, &str)] = &[
     (
         "W* w pedantic pedantic-errors pipe rdynamic shared m64 g g0 g1 g2 g3 ggdb ggdb3 gdwarf* O0 \
@@ -100,8 +100,8 @@ fn matches_any(patterns: &str, name: &str) -> bool {
     })
 }
 
-/// nvcc does not pass `-fsigned-char` on to device code, so it is harmless only where `char` is signed already.
-pub(super) fn check_for_unsigned_char(words: &[String]) -> Result<()> {
+/// nvcc lets `-fsigned-char` change device code's macros but not its types, so the two disagree if `char` is unsigned.
+pub(super) fn refuse_signed_char_flag(words: &[String]) -> Result<()> {
     match words.iter().find(|word| *word == "-fsigned-char") {
         Some(word) => Err(may_change_device_code(word)),
         None => Ok(()),

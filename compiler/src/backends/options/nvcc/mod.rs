@@ -80,7 +80,7 @@ impl Options {
     /// Puts the preprocessor's options in nvcc's order, in which the host compiler's come first.
     pub(super) fn finish_nvcc_flags(&mut self) -> Result<()> {
         if !self.char_is_signed() {
-            host::check_for_unsigned_char(&self.nvcc.host_words)?;
+            host::refuse_signed_char_flag(&self.nvcc.host_words)?;
         }
         let mut host = PreprocessorOptions::default();
         let left_out = host::read(&self.nvcc.host_words, &mut host)?;
