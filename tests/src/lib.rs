@@ -213,6 +213,7 @@ pub fn process_status(process: u32, field: &str) -> Option<u64> {
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    // Its `main.rs` needs a build script, so it is fenced as `rs`, which rustdoc skips, and built as an example.
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
     #[doc = include_str!("../../docs/guide/bindings.md")]
