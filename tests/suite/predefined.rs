@@ -196,6 +196,8 @@ mod against_nvcc {
                     && !name.contains("LDBL")
                     // Only other dialects have these.
                     && !["__GCC_ATOMIC_CHAR8_T_LOCK_FREE", "__STRICT_ANSI__"].contains(&name)
+                    // Only some processors have an unsigned `char`.
+                    && (name != "__CHAR_UNSIGNED__" || std::ffi::c_char::MIN == 0)
                     // No C++ compiler takes the literals of the `_FloatN` and the decimal types.
                     && !["F16", "F32", "F64", "F128", "DF", "DD", "DL"].iter().any(|suffix| value.contains(suffix))
                 {
