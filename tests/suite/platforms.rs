@@ -2,9 +2,10 @@
 //! runs them there.
 
 use std::path::Path;
-use std::thread;
+use std::time::Duration;
+use std::{env, process, thread};
 
-use rtc_compiler::Cuda;
+use rtc_compiler::{Compiler, Cuda, JobHandle};
 
 use crate::support::*;
 
@@ -151,6 +152,37 @@ fn the_command_is_its_own_worker() {
     // A time limit is refused where there are no workers.
     folder.rtc("compile k.cu --arch compute_80 --timeout 600", 0);
     assert_has(folder.read("k.ptx"), &[" 1;"]);
+}
+
+/// Ends a process just after `stop` has cancelled a job whose worker is starting.
+fn leave_while_a_worker_starts(stop: fn(&Compiler, &JobHandle)) {
+    if is_child() {
+        let compiler = uncached();
+        let job = compiler.submit(endless());
+        eventually("a worker starts", || compiler.stats().workers_started > 0);
+        let delay_ms = env::var("DELAY_MS").unwrap().parse().unwrap();
+        thread::sleep(Duration::from_millis(delay_ms));
+        stop(&compiler, &job);
+        process::exit(0);
+    }
+    for delay_ms in [0, 5, 10, 20, 40, 80] {
+        let mut command = this_test_again();
+        command.env("DELAY_MS", delay_ms.to_string());
+        // On Windows a worker inherits the child's pipes, so they close only when it has ended too.
+        let reader = thread::spawn(move || run(&mut command, 0));
+        eventually("the child's pipes close", || reader.is_finished());
+        reader.join().unwrap();
+    }
+}
+
+#[test]
+fn a_cancelled_job_leaves_no_worker_half_started() {
+    leave_while_a_worker_starts(|_, job| job.cancel());
+}
+
+#[test]
+fn a_cancelled_compiler_leaves_no_worker_half_started() {
+    leave_while_a_worker_starts(|compiler, _| compiler.cancel());
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod pool;
 pub(crate) mod protocol;
 mod queue;
 mod serve;
+mod spawning;
 mod ticket;
 mod worker;
 

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
+use super::spawning;
 use crate::{Error, ErrorKind, Request, Result};
 
 /// The lowest rank goes first: the highest priority, and among equals the oldest ticket.
@@ -48,12 +49,14 @@ impl Tickets {
     /// Cancels every ticket, those that are issued later too.
     pub(crate) fn cancel_all(&self) {
         self.are_all_cancelled.store(true, Relaxed);
+        spawning::wait();
     }
 }
 
 impl Ticket {
     pub(crate) fn cancel(&self) {
         self.is_cancelled.store(true, Relaxed);
+        spawning::wait();
     }
 
     /// Fails if the job has been cancelled, or its deadline has passed.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use super::protocol::{self, Message, Order, Received, Reply};
+use super::spawning;
 use super::ticket::Ticket;
 use crate::backends::cores::Cores;
 use crate::backends::{Job, Outcome};
@@ -57,7 +58,13 @@ struct Answer {
 
 impl Worker {
     pub(super) fn start(program: &Path, argument: &str, ticket: Option<&Ticket>) -> Result<Self> {
-        let mut worker = match Self::spawn(program, argument) {
+        let guard = spawning::guard();
+        if let Some(ticket) = ticket {
+            ticket.check()?;
+        }
+        let spawned = Self::spawn(program, argument);
+        drop(guard);
+        let mut worker = match spawned {
             Ok(worker) => worker,
             Err(cause) => return Err(unusable(program, &cause.to_string()).with_source(cause)),
         };
