@@ -9,14 +9,14 @@ use crate::util::lock;
 
 static SPAWNING: Mutex<()> = Mutex::new(());
 
-/// Hold this from the check of a job's ticket until its worker's process has been created.
+/// Hold this from the check of a job's ticket until its worker's process has been created and resumed.
 ///
 /// Other systems get no lock, since they need none and a forked child could inherit it while it is held.
 pub(super) fn guard() -> Option<MutexGuard<'static, ()>> {
     cfg!(windows).then(|| lock(&SPAWNING))
 }
 
-/// Waits for any process that is being created.
+/// Waits for any process that is being created. Cancel the ticket first, so that its job cannot start another.
 pub(super) fn wait() {
     drop(guard());
 }
