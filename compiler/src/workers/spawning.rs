@@ -11,9 +11,13 @@ static SPAWNING: Mutex<()> = Mutex::new(());
 
 /// Hold this from the check of a job's ticket until its worker's process has been created and resumed.
 ///
-/// Other systems get no lock, since they need none and a forked child could inherit it while it is held.
+/// Only Windows takes the lock. Other systems need none, and a forked child could inherit it while it is held.
 pub(super) fn guard() -> Option<MutexGuard<'static, ()>> {
-    cfg!(windows).then(|| lock(&SPAWNING))
+    if cfg!(windows) {
+        Some(lock(&SPAWNING))
+    } else {
+        None
+    }
 }
 
 /// Waits for any process that is being created. Cancel the ticket first, so that its job cannot start another.
