@@ -44,11 +44,12 @@ impl LinkInput {
         let mut input = Self::default();
         match InputKind::detect(bytes) {
             Some(InputKind::LtoIr) => input.lto_options.push(lto_ir::options(bytes).to_owned()),
-            Some(InputKind::Fatbin) => input.add_fatbins(bytes, target),
-            Some(InputKind::Object) => input.add_object(bytes, target),
-            Some(InputKind::Library) => {
-                input.is_opaque = true;
-                input.add_members(bytes, target);
+            Some(kind @ (InputKind::Fatbin | InputKind::Object | InputKind::Library)) => {
+                let sections = sections_of(bytes);
+                input.is_opaque = kind == InputKind::Library || sections.is_empty();
+                for fatbins in sections {
+                    input.add_fatbins(fatbins, target);
+                }
             }
             _ => {
                 input.has_code = true;
@@ -61,24 +62,14 @@ impl LinkInput {
         input
     }
 
-    fn add_members(&mut self, library: &[u8], target: Arch) {
-        let Ok(archive) = ArchiveFile::parse(library) else {
-            return;
-        };
-        for member in archive.members().map_while(Result::ok) {
-            self.add_object(member.data(library).unwrap_or_default(), target);
-        }
+    /// Each fatbin in `bytes`, which are a library, a host object or fatbins.
+    pub fn fatbins(bytes: &[u8]) -> Vec<&[u8]> {
+        Vec::from_iter(sections_of(bytes).into_iter().flat_map(fatbin::split))
     }
 
-    fn add_object(&mut self, object: &[u8], target: Arch) {
-        let file = object::File::parse(object).ok();
-        let section = file
-            .as_ref()
-            .and_then(|file| SECTIONS.iter().find_map(|name| file.section_by_name(name)));
-        match section.and_then(|section| section.data().ok()) {
-            Some(fatbins) => self.add_fatbins(fatbins, target),
-            None => self.is_opaque = true,
-        }
+    /// Whether `bytes`, or a member of them, have several fatbins, as an object from `ld -r` does.
+    pub fn is_merged(bytes: &[u8]) -> bool {
+        sections_of(bytes).into_iter().any(has_several)
     }
 
     fn add_fatbins(&mut self, fatbins: &[u8], target: Arch) {
@@ -102,8 +93,38 @@ impl LinkInput {
             Ok(())
         });
         self.lto_options.extend(lto_options);
-        self.is_opaque |= result.is_err() || fatbin::has_several(fatbins);
+        self.is_opaque |= result.is_err() || has_several(fatbins);
     }
+}
+
+/// The relocatable device code of each object in `input`. A section holds one fatbin or several.
+fn sections_of(input: &[u8]) -> Vec<&[u8]> {
+    match InputKind::detect(input) {
+        Some(InputKind::Fatbin) => vec![input],
+        Some(InputKind::Object) => Vec::from_iter(section_of(input)),
+        Some(InputKind::Library) => {
+            let mut sections = Vec::new();
+            if let Ok(archive) = ArchiveFile::parse(input) {
+                for member in archive.members().map_while(Result::ok) {
+                    sections.extend(section_of(member.data(input).unwrap_or_default()));
+                }
+            }
+            sections
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn has_several(fatbins: &[u8]) -> bool {
+    fatbin::split(fatbins).len() > 1
+}
+
+fn section_of(object: &[u8]) -> Option<&[u8]> {
+    let file = object::File::parse(object).ok()?;
+    let section = SECTIONS
+        .iter()
+        .find_map(|name| file.section_by_name(name))?;
+    section.data().ok()
 }
 
 fn arch_name(image: &Image<'_>, number: u32) -> Option<String> {

@@ -51,7 +51,7 @@ use crate::{Diagnostic, Emit, Request, Result, limits};
 
 /// Raise this when running the same task starts to give another result. It is part of every key,
 /// and a worker must have the same.
-pub(crate) const RESULT_VERSION: u32 = 11;
+pub(crate) const RESULT_VERSION: u32 = 12;
 
 /// A task is prepared from a request without loading a compiler, and is then run in the caller's process
 /// or in a worker.
@@ -103,11 +103,6 @@ pub(crate) trait Backend {
 
     /// Whether its library may print an error and yet report success.
     fn may_print_errors(&self) -> bool {
-        false
-    }
-
-    /// Whether such an error could go unnoticed, since only a worker sees what is printed.
-    fn may_hide_errors(&self) -> bool {
         false
     }
 }

@@ -47,7 +47,6 @@ pub(crate) enum NotCached {
     LibraryReplaced {
         file: String,
     },
-    UncheckedLink,
     /// The result is kept in memory, but not on disk.
     DiskFailed {
         folder: String,
@@ -95,9 +94,6 @@ impl fmt::Display for NotCached {
             Self::LibraryReplaced { file } => write!(
                 f,
                 "{file} was replaced while this program was running. Restart it"
-            ),
-            Self::UncheckedLink => f.write_str(
-                "only a worker process sees every error of a link with such inputs. Leave workers on, and call `init_workers` first in `main` or set RTC_WORKER to an `rtc`",
             ),
             Self::DiskFailed { folder, cause } => write!(
                 f,

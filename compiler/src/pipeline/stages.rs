@@ -15,7 +15,6 @@ use crate::backends::identity::{Identity, Purpose};
 use crate::backends::{self, HeaderStore, Outcome, Preparation, Prepared};
 use crate::cache::KeyBase;
 use crate::cache::bundle::Provenance;
-use crate::model::not_cached::NotCached;
 use crate::{Output, Result};
 
 /// A job that waits in a queue keeps no more of its input than this. A larger one is prepared again,
@@ -205,12 +204,10 @@ impl Context {
         let report = Report::new(&self.request, job, &manifest, &tracked.findings);
         let artifact = Arc::new(report.check(result, self.pipeline.machine.setup_in_use())?);
 
-        let is_unchecked = worker.is_none() && job.prepared.job.backend().may_hide_errors();
         let compile_time = self.timings.compile;
         let store = || match (&job.key, &self.pipeline.cache) {
             (Key::Refused(reason), _) => Some(reason.clone()),
             (Key::Known { .. }, _) if tracked.not_cached.is_some() => tracked.not_cached.clone(),
-            (Key::Known { .. }, _) if is_unchecked => Some(NotCached::UncheckedLink),
             (Key::Known { key, .. }, Some(cache)) => {
                 let stored = cache.store(key, &job.prepared, &artifact, &tracked, compile_time);
                 stored.err()

@@ -1,6 +1,8 @@
 //! Links give the code that their inputs and options ask for, or an error.
 
 mod arithmetic;
+#[cfg(target_os = "linux")]
+mod libraries;
 
 use rtc::nvfatbin::{Fatbin, NvFatbin};
 use rtc_compiler::{Cuda, Emit, Link, Output};

@@ -175,6 +175,30 @@ impl Folder {
         fs::read(self.path("code.o")).unwrap()
     }
 
+    /// A static library with a [host object](Self::host_object) for each of `members`.
+    #[cfg(target_os = "linux")]
+    pub fn host_library(&self, members: &[&[u8]]) -> Vec<u8> {
+        let mut archiver = Command::new("ar");
+        archiver.args(["rc", "code.a"]).current_dir(self.root());
+        for (position, fatbins) in members.iter().enumerate() {
+            archiver.arg(self.write(&format!("{position}.o"), self.host_object(fatbins)));
+        }
+        run(&mut archiver, 0);
+        let library = fs::read(self.path("code.a")).unwrap();
+        fs::remove_file(self.path("code.a")).unwrap();
+        library
+    }
+
+    /// What `nvFatbinAddReloc` makes of the relocatable PTX in `fatbin`.
+    #[cfg(target_os = "linux")]
+    pub fn fatbin_for_later_link(&self, fatbin: &[u8]) -> Result<Vec<u8>, rtc::Error> {
+        use rtc::nvfatbin::{Fatbin, NvFatbin};
+
+        let mut kept = Fatbin::new(&NvFatbin::new()?, &["-64"])?;
+        kept.add_reloc(&self.host_object(fatbin))?;
+        kept.finish()
+    }
+
     /// Builds a shared library from C.
     #[cfg(target_os = "linux")]
     pub fn shared_library(&self, name: &str, c_source: &str) -> PathBuf {

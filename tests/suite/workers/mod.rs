@@ -119,35 +119,25 @@ fn what_is_printed_only_on_stderr_becomes_an_error() {
 
 fn link_a_duplicate_that_only_stderr_tells_of(with_workers: CompilerBuilder) {
     let compiler = uncached();
-    // Symbols inside an object with several fatbins cannot be checked beforehand.
-    let request = sample("callee.cu").relocatable(true).emit(Emit::Fatbin);
-    let callee = compiler.compile(request);
+    let request = sample("callee.cu").arch(PTX_ARCH).relocatable(true);
+    let callee = compiler.compile(request.emit(Emit::Fatbin));
     if !since(12, 4) {
         fails_with(callee, &["no nvFatbin"]);
         return;
     }
     let folder = Folder::new();
-    let empty = uncached().compile(
-        rtc_compiler::Cuda::new("empty.cu", "// nothing")
-            .arch(ARCH)
-            .relocatable(true)
-            .emit(Emit::Fatbin),
-    );
-    let callee = folder.host_object(&[callee.unwrap().image(), empty.unwrap().image()].concat());
+    // The symbols in a fatbin of this kind cannot be checked beforehand.
+    let callee = folder.fatbin_for_later_link(callee.unwrap().image());
+    if !since(12, 5) {
+        fails_with(callee, &["nvFatbinAddReloc"]);
+        return;
+    }
+    let callee = callee.unwrap();
     let twice = Link::new()
         .source(sample("caller.cu"))
         .image("first", &callee)
         .image("second", &callee)
         .arch(ARCH);
-    let without_workers = Compiler::builder()
-        .no_workers()
-        .cache_dir(folder.path("cache"))
-        .build()
-        .unwrap();
-    // A link in this process cannot see the duplicate, so the cache must not give its result to a
-    // compiler with workers.
-    let _ = without_workers.compile(&twice);
-    drop(without_workers);
     let one_worker = with_workers
         .jobs(1)
         .cache_dir(folder.path("cache"))
@@ -155,7 +145,10 @@ fn link_a_duplicate_that_only_stderr_tells_of(with_workers: CompilerBuilder) {
         .unwrap();
     fails_with(
         one_worker.compile(&twice),
-        &["Multiple definition of 'halve(float)' in 'second'"],
+        &[
+            "Multiple definition of 'halve(float)'",
+            "the linker printed an error",
+        ],
     );
     let next = Link::new()
         .source(sample("caller.cu"))

@@ -107,9 +107,18 @@ pub(crate) fn for_each_image(
     Ok(())
 }
 
-/// Whether another fatbin follows the first.
-pub(crate) fn has_several(mut fatbins: &[u8]) -> bool {
-    take_body(&mut fatbins).is_ok() && !fatbins.is_empty()
+/// Each of the `fatbins`, which follow one another. If one is damaged, it comes with all that follows it.
+pub(crate) fn split(fatbins: &[u8]) -> Vec<&[u8]> {
+    let mut each = Vec::new();
+    let mut rest = fatbins;
+    while !rest.is_empty() {
+        let start = rest;
+        if take_body(&mut rest).is_err() {
+            rest = &[];
+        }
+        each.push(&start[..start.len() - rest.len()]);
+    }
+    each
 }
 
 /// Removes the first fatbin from `bytes`, and returns its entries. A program's `.nv_fatbin` section has one

@@ -6,7 +6,7 @@ use rtc::InputKind;
 use rtc::nvjitlink::Linker;
 use rtc_image::{LinkInput, Symbols, demangle_all};
 
-use super::{LinkTask, Linking, long_long, newest_arch};
+use super::{Linking, long_long};
 use crate::backends::Input;
 use crate::formats::log::lacks_device_runtime;
 use crate::model::finding::Finding;
@@ -14,57 +14,111 @@ use crate::toolkit::libraries::Libraries;
 use crate::{Arch, Error, ErrorKind, Result};
 
 /// The symbols of a link's inputs, but for those that only the linker can read.
-pub(super) struct InputSymbols<'a> {
-    inputs: Vec<ReadInput<'a>>,
+pub(super) struct InputSymbols {
+    inputs: Vec<ReadInput>,
     has_every_input: bool,
+    /// The members of the libraries. nvJitLink links them all, whether they are used or not.
+    members: Vec<ReadInput>,
+    /// The name of an input whose symbols cannot be read.
+    unread: Option<String>,
 }
 
-pub(super) struct ReadInput<'a> {
-    pub(super) name: &'a str,
+pub(super) struct ReadInput {
+    pub(super) name: String,
     pub(super) symbols: Symbols,
     /// LTO-IR is read before it is optimised, so the link may drop what nothing uses.
     is_lto_ir: bool,
 }
 
-impl LinkTask {
-    /// Whether a symbol that is defined twice is noticed without reading standard error.
-    pub(crate) fn can_check_symbols(&self) -> bool {
-        // The device runtime's names are reserved, so no other input defines them.
-        let inputs = &self.inputs[..self.inputs.len() - usize::from(self.has_device_runtime)];
-        let arch = newest_arch(&self.target);
-        inputs.len() == 1 || !inputs.iter().any(|input| input.contents(arch).is_opaque)
+impl ReadInput {
+    fn of(
+        input: &Input,
+        contents: LinkInput,
+        linking: &Linking<'_>,
+        libraries: &Libraries,
+        arch: Arch,
+    ) -> Option<Self> {
+        let is_lto_ir = linking.takes_lto_ir(&contents);
+        let symbols = if is_lto_ir && !contents.is_opaque {
+            symbols_of_lto_ir(input, arch, libraries)?
+        } else {
+            contents.symbols?
+        };
+        Some(Self {
+            name: input.name.clone(),
+            symbols,
+            is_lto_ir,
+        })
     }
 }
 
-impl<'a> InputSymbols<'a> {
-    pub(super) fn of(linking: &Linking<'a>, libraries: &Libraries, arch: Arch) -> Result<Self> {
+impl Linking<'_> {
+    fn takes_lto_ir(&self, contents: &LinkInput) -> bool {
+        self.lto.is_some() && !contents.lto_options.is_empty()
+    }
+}
+
+impl InputSymbols {
+    pub(super) fn of(linking: &Linking<'_>, libraries: &Libraries, arch: Arch) -> Result<Self> {
+        let given = linking.inputs.len() - usize::from(linking.has_device_runtime);
         let mut inputs = Vec::new();
-        for input in linking.inputs {
+        let mut members = Vec::new();
+        for (position, input) in linking.inputs.iter().enumerate() {
             let contents = input.contents(arch);
             check_has_arch(input, &contents, arch)?;
-            let is_lto_ir = linking.lto.is_some() && !contents.lto_options.is_empty();
-            let mut symbols = contents.symbols;
-            if is_lto_ir && !contents.is_opaque {
-                symbols = None;
-                // An input that is alone has nothing to be compared with. The link reports one that cannot be read.
-                if linking.inputs.len() > 1
-                    && let Ok(ptx) = ptx_of_lto_ir(input, arch, libraries)
-                {
-                    symbols = Symbols::of(ptx.as_bytes());
-                }
+            if contents.is_opaque && position < given {
+                members.extend(input.fatbins());
             }
-            if let Some(symbols) = symbols {
-                inputs.push(ReadInput {
-                    name: &input.name,
-                    symbols,
-                    is_lto_ir,
-                });
+            // LTO-IR is slow to read, and an input that is alone has nothing to be compared with.
+            if linking.inputs.len() > 1 || !linking.takes_lto_ir(&contents) {
+                inputs.extend(ReadInput::of(input, contents, linking, libraries, arch));
             }
         }
-        Ok(Self {
+        let mut symbols = Self {
             has_every_input: inputs.len() == linking.inputs.len(),
             inputs,
-        })
+            members: Vec::new(),
+            unread: None,
+        };
+        symbols.add_members(&members, linking, libraries, arch);
+        Ok(symbols)
+    }
+
+    fn add_members(
+        &mut self,
+        members: &[Input],
+        linking: &Linking<'_>,
+        libraries: &Libraries,
+        arch: Arch,
+    ) {
+        let (lto_ir, machine_code): (Vec<_>, Vec<_>) = members
+            .iter()
+            .map(|member| (member, member.contents(arch)))
+            .partition(|(_, contents)| linking.takes_lto_ir(contents));
+        let mut to_read = machine_code;
+        // LTO itself refuses a duplicate among its modules, so they are read only to compare them with other code.
+        if !to_read.is_empty() || self.inputs.iter().any(|input| !input.is_lto_ir) {
+            to_read.extend(lto_ir);
+        }
+        for (member, contents) in to_read {
+            if contents.is_opaque {
+                self.unread = Some(member.name.clone());
+            }
+            self.members
+                .extend(ReadInput::of(member, contents, linking, libraries, arch));
+        }
+    }
+
+    /// This is for after the link, since the linker has a better message for an input that is damaged.
+    pub(super) fn check_none_is_unread(&self) -> Result<()> {
+        let Some(name) = &self.unread else {
+            return Ok(());
+        };
+        let message = format!(
+            "only a worker process sees every error of a link with {name}, whose symbols only the linker can read. \
+             Leave workers on, and call `init_workers` first in `main` or set RTC_WORKER to an `rtc`."
+        );
+        Err(Error::new(ErrorKind::Unavailable, message))
     }
 
     /// nvJitLink only prints a second definition, and under LTO it takes a definition of any type.
@@ -95,7 +149,7 @@ impl<'a> InputSymbols<'a> {
                     if self.definer_of(symbol).is_none() {
                         findings.push(Finding::UndefinedSymbol {
                             symbol: symbol.clone(),
-                            input: input.name.to_owned(),
+                            input: input.name.clone(),
                         });
                     }
                 }
@@ -124,13 +178,13 @@ impl<'a> InputSymbols<'a> {
     fn duplicates(&self) -> Vec<Finding> {
         let mut first_inputs = HashMap::new();
         let mut findings = Vec::new();
-        for input in &self.inputs {
+        for input in self.inputs.iter().chain(&self.members) {
             for symbol in &input.symbols.strong {
-                if let Some(first_input) = first_inputs.insert(symbol, input.name) {
+                if let Some(first_input) = first_inputs.insert(symbol, &input.name) {
                     findings.push(Finding::DuplicateSymbol {
                         symbol: symbol.clone(),
-                        input: input.name.to_owned(),
-                        first_input: first_input.to_owned(),
+                        input: input.name.clone(),
+                        first_input: first_input.clone(),
                     });
                 }
             }
@@ -149,9 +203,9 @@ impl<'a> InputSymbols<'a> {
                 {
                     findings.push(Finding::PrototypeMismatch {
                         symbol: symbol.clone(),
-                        input: input.name.to_owned(),
+                        input: input.name.clone(),
                         declared: declared.to_string(),
-                        defining_input: definer.name.to_owned(),
+                        defining_input: definer.name.clone(),
                         defined: defined.to_string(),
                     });
                 }
@@ -160,7 +214,7 @@ impl<'a> InputSymbols<'a> {
         findings
     }
 
-    fn definer_of(&self, symbol: &str) -> Option<&ReadInput<'a>> {
+    fn definer_of(&self, symbol: &str) -> Option<&ReadInput> {
         let strong = self
             .inputs
             .iter()
@@ -188,12 +242,14 @@ fn check_has_arch(input: &Input, contents: &LinkInput, arch: Arch) -> Result<()>
     )))
 }
 
-/// Only nvJitLink can read the symbols of LTO-IR.
-fn ptx_of_lto_ir(input: &Input, arch: Arch, libraries: &Libraries) -> Result<String> {
+/// Only nvJitLink can read the symbols of LTO-IR. If it cannot, the link itself reports why.
+fn symbols_of_lto_ir(input: &Input, arch: Arch, libraries: &Libraries) -> Option<Symbols> {
     let arch = format!("-arch={arch}");
     // NVIDIA does not document the last option, which keeps the functions that no kernel calls.
     let options = [&arch, "-lto", "-ptx", "-O0", "-Xnvvm=--device-c"];
-    let mut linker = Linker::new(&libraries.nvjitlink()?, &options)?;
-    linker.add_data(InputKind::Any, &*input.bytes, &input.name)?;
-    Ok(linker.complete()?.ptx()?)
+    let mut linker = Linker::new(&libraries.nvjitlink().ok()?, &options).ok()?;
+    linker
+        .add_data(InputKind::Any, &*input.bytes, &input.name)
+        .ok()?;
+    Symbols::of(linker.complete().ok()?.ptx().ok()?.as_bytes())
 }

@@ -7,11 +7,11 @@ use rtc_image::demangle_all;
 use super::checks::ReadInput;
 use crate::model::finding::Finding;
 
-pub(super) fn mismatches(inputs: &[ReadInput<'_>]) -> Vec<Finding> {
+pub(super) fn mismatches(inputs: &[ReadInput]) -> Vec<Finding> {
     let mut definitions: HashMap<String, Vec<(&String, &str)>> = HashMap::new();
-    for &ReadInput {
+    for ReadInput {
         name: input,
-        ref symbols,
+        symbols,
         ..
     } in inputs
     {
@@ -21,9 +21,9 @@ pub(super) fn mismatches(inputs: &[ReadInput<'_>]) -> Vec<Finding> {
         }
     }
     let mut findings = Vec::new();
-    for &ReadInput {
+    for ReadInput {
         name: input,
-        ref symbols,
+        symbols,
         ..
     } in inputs
     {

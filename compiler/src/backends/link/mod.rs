@@ -108,6 +108,7 @@ impl Backend for LinkTask {
         let lto = lto::arithmetic(link, &images, &codegen, &target, arithmetic)?;
         let device_runtime = device_runtime::input_if_needed(link, &images, &target, setup)?;
         let has_device_runtime = device_runtime.is_some();
+        let mut images = with_merged_apart(images)?;
         if let Some(archive) = device_runtime {
             inputs.depend_on(&digest_of_bytes(&archive.bytes));
             inputs.bytes += archive.bytes.len();
@@ -131,8 +132,8 @@ impl Backend for LinkTask {
         Ok(inputs.with_task(Task::Link(task), setup.libraries.clone()))
     }
 
-    fn run(&self, job: &Job, _: &Session, _: &dyn Cores) -> Result<Outcome> {
-        let mut artifact = run::run(self, &job.libraries)?;
+    fn run(&self, job: &Job, session: &Session, _: &dyn Cores) -> Result<Outcome> {
+        let mut artifact = run::run(self, &job.libraries, session)?;
         if self.has_device_runtime {
             let kernels = &mut artifact.kernels;
             kernels.retain(|kernel| !device_runtime::is_own_kernel(kernel));
@@ -159,10 +160,6 @@ impl Backend for LinkTask {
 
     fn may_print_errors(&self) -> bool {
         true
-    }
-
-    fn may_hide_errors(&self) -> bool {
-        !self.can_check_symbols()
     }
 }
 
@@ -253,6 +250,31 @@ impl Input {
     fn contents(&self, arch: Arch) -> rtc_image::LinkInput {
         rtc_image::LinkInput::read(&self.bytes, arch.to_image())
     }
+
+    /// Each fatbin that it holds, under its own name.
+    fn fatbins(&self) -> Vec<Self> {
+        let fatbins = rtc_image::LinkInput::fatbins(&self.bytes).into_iter();
+        Vec::from_iter(fatbins.map(|fatbin| Self {
+            name: self.name.clone(),
+            bytes: self.bytes.slice_ref(fatbin),
+        }))
+    }
+}
+
+/// nvJitLink silently takes only the first of an object's fatbins, so each becomes an input of its own.
+fn with_merged_apart(inputs: Vec<Input>) -> Result<Vec<Input>> {
+    let mut apart = Vec::new();
+    for input in inputs {
+        if !rtc_image::LinkInput::is_merged(&input.bytes) {
+            apart.push(input);
+            continue;
+        }
+        for fatbin in input.fatbins() {
+            InputKind::Fatbin.check(&fatbin.bytes, &fatbin.name)?;
+            apart.push(fatbin);
+        }
+    }
+    Ok(apart)
 }
 
 /// LTO-IR suits its own arch and all later ones, so this arch shows whether an input has any that is of use.

@@ -7,10 +7,10 @@ use rtc_image::Symbols;
 
 use super::LinkTask;
 use super::checks::InputSymbols;
-use crate::backends::Input;
 use crate::backends::arithmetic::Arithmetic;
 use crate::backends::options::{as_strs, has_named};
 use crate::backends::pieces::{Piece, assemble, unresolved, with_nul};
+use crate::backends::{Input, Session};
 use crate::model::artifact::Artifact;
 use crate::model::target::Tuning;
 use crate::toolkit::libraries::Libraries;
@@ -18,6 +18,10 @@ use crate::{Arch, Emit, Error, ErrorKind, Result};
 
 pub(in crate::backends) struct Linking<'a> {
     pub(in crate::backends) inputs: &'a [Input],
+    /// Whether the last input is the device runtime. Its names are reserved, so no other input defines them.
+    pub(in crate::backends) has_device_runtime: bool,
+    /// Only a worker reads the errors that the linker prints.
+    pub(in crate::backends) is_in_worker: bool,
     pub(in crate::backends) lto: Option<Arithmetic>,
     pub(in crate::backends) options: &'a [String],
     pub(in crate::backends) tuning: Tuning,
@@ -25,9 +29,15 @@ pub(in crate::backends) struct Linking<'a> {
     pub(in crate::backends) is_relocatable: bool,
 }
 
-pub(in crate::backends) fn run(task: &LinkTask, libraries: &Libraries) -> Result<Artifact> {
+pub(in crate::backends) fn run(
+    task: &LinkTask,
+    libraries: &Libraries,
+    session: &Session,
+) -> Result<Artifact> {
     let linking = Linking {
         inputs: &task.inputs,
+        has_device_runtime: task.has_device_runtime,
+        is_in_worker: session.is_in_worker,
         lto: task.lto,
         options: &task.options,
         tuning: task.tuning,
@@ -49,6 +59,9 @@ impl Linking<'_> {
         symbols.check_definitions()?;
         let linked = self.with_either_linker(libraries, arch, kind);
         let piece = linked.map_err(|error| symbols.name_undefined(error))?;
+        if !self.is_in_worker {
+            symbols.check_none_is_unread()?;
+        }
         let linked = Symbols::of(&piece.image).unwrap_or_default();
         if kind == Emit::Ptx && !self.is_relocatable && !linked.undefined.is_empty() {
             return Err(symbols.name_undefined(unresolved(linked.undefined).with_log(piece.log)));

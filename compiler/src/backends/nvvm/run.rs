@@ -114,6 +114,8 @@ impl Compilation<'_> {
         }
         let linking = Linking {
             inputs: &[input],
+            has_device_runtime: false,
+            is_in_worker: false,
             lto: None,
             options: &options,
             tuning: self.task.tuning,

@@ -21,6 +21,9 @@ const SEVERITIES: [(&str, Severity); 9] = [
 /// libNVVM starts a syntax error with this, in place of a severity and a colon.
 const SYNTAX_ERROR_PREFIX: &str = "parse ";
 
+/// nvJitLink starts some of the errors and warnings that it prints with one of these.
+const PRINTED_TAGS: [&str; 2] = ["@E@", "@W@"];
+
 /// Each `(` or `:` may end a file's name. Trying only this many keeps a long line cheap to parse.
 const MAX_FILE_NAME_ENDS: usize = 64;
 
@@ -277,7 +280,8 @@ fn parse_without_location(line: &str) -> Option<Diagnostic> {
         return Some(diagnostic);
     }
     // Up to two words come before the severity, as in `libnvvm : error: …`.
-    let mut rest = line;
+    let untagged = PRINTED_TAGS.iter().find_map(|tag| line.strip_prefix(tag));
+    let mut rest = untagged.unwrap_or(line);
     for _ in 0..3 {
         // With no location before it, `parse` is an ordinary word.
         if !rest.starts_with(SYNTAX_ERROR_PREFIX)
