@@ -302,6 +302,49 @@ fn a_request_keeps_the_meaning_of_its_macros_and_links() {
 
 #[test]
 #[ignore = "needs OpenCL"]
+fn a_name_from_a_macro_is_searched_for_as_it_is_when_written_out() {
+    let folder = Folder::new();
+    for place in ["source", "include", "other"] {
+        let kernel = format!("#pragma once\n__kernel void in_{place}() {{}}");
+        folder.write(&format!("{place}/a.h"), kernel);
+    }
+    folder.write("source/empty.h", "");
+    folder.write("source/outer.h", "#include <a.h>");
+    folder.write("other/by_macro.h", "#include NAME");
+    let request = |source: &str| {
+        let path = folder.write("source/k.cl", source);
+        rtc_compiler::OpenCl::file(path).include_dir(folder.path("include"))
+    };
+    let in_other_folder = "#define NAME \"a.h\"\n#include \"../other/by_macro.h\"\n";
+    let after_another = format!("#define EMPTY \"empty.h\"\n#include EMPTY\n{in_other_folder}");
+    for (source, kernel) in [
+        ("#define NAME <a.h>\n#include NAME", "in_include"),
+        ("#define NAME \"a.h\"\n#include NAME", "in_source"),
+        ("#define NAME \"outer.h\"\n#include NAME", "in_include"),
+        (
+            "#define NAME <a.h>\n#include NAME\n#include <a.h>",
+            "in_include",
+        ),
+        (&after_another, "in_other"),
+    ] {
+        let output = uncached().compile(request(source)).unwrap();
+        assert_eq!(output.kernels(), [kernel], "{source}");
+    }
+    let from_request = request("#include NAME").define("NAME", "<a.h>");
+    assert_eq!(
+        uncached().compile(from_request).unwrap().kernels(),
+        ["in_include"]
+    );
+
+    let from_both = request(&format!("{in_other_folder}#include NAME"));
+    fails_with(
+        uncached().compile(from_both),
+        &["\"a.h\"", "two files", "Write the name out"],
+    );
+}
+
+#[test]
+#[ignore = "needs OpenCL"]
 fn folders_may_have_spaces_and_options_may_share_a_string() {
     let folder = Folder::new();
     let kernel = "__kernel void k(__global int* v) { *v = A + B; }";

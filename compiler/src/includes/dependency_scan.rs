@@ -8,9 +8,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rtc_slicer::lexer::HeaderName;
+
 use super::finder::Finder;
 use super::header_set::HeaderSet;
 use super::roots::{Location, MEMORY, RootKind, WORKING_DIR};
+use super::scan::words::header_definitions;
 use super::scan::{Include, Scan};
 use super::stamps::Stamps;
 use super::text::names::normalised;
@@ -83,6 +86,28 @@ impl<'a> DependencyScan<'a> {
     /// lacks those, so no result may depend on their text.
     pub(crate) fn files(&self) -> impl Iterator<Item = &UserFile> {
         [&self.source].into_iter().chain(&self.headers)
+    }
+
+    /// For each `#include NAME`, the headers that plain definitions of `NAME` spell, each with the includer's folder.
+    pub(crate) fn names_from_macros(&self) -> Vec<(HeaderName, Location)> {
+        let mut uses = BTreeSet::new();
+        for file in self.files() {
+            for name in &file.scan.included_macros {
+                uses.insert((name, file.location.sibling("")));
+            }
+        }
+        let from_request = self.unit.macro_directives();
+        let mut texts = Vec::from_iter(self.files().map(|file| &*file.text));
+        texts.push(&from_request);
+        let mut names = Vec::new();
+        for (name, folder) in uses {
+            for text in &texts {
+                for header in header_definitions(text, name).into_iter().flatten() {
+                    names.push((header, folder.clone()));
+                }
+            }
+        }
+        names
     }
 
     /// Adds one of the user's files, and what it includes. Gives its position in `headers`.

@@ -5,7 +5,6 @@
 //! moves on to the end of any that is too large. NVRTC then lists the header like any other, and the
 //! dependency scan refuses it.
 
-use std::collections::BTreeSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{fs, thread};
@@ -14,7 +13,6 @@ use rtc_slicer::lexer::HeaderName;
 
 use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::roots::Location;
-use crate::includes::scan::words::header_definitions;
 use crate::{Result, limits};
 
 /// NVRTC takes some ten megabytes in this time.
@@ -22,25 +20,8 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Refuses a file that is too large, if an `#include NAME` leads to it by a plain definition of `NAME`.
 pub(super) fn check_spelled_names(dependencies: &DependencyScan<'_>) -> Result<()> {
-    let unit = dependencies.unit;
-    let mut uses = BTreeSet::new();
-    for file in dependencies.files() {
-        for name in &file.scan.included_macros {
-            uses.insert((name, file.location.sibling("")));
-        }
-    }
-    let from_request = unit.macro_directives();
-    let mut texts = Vec::new();
-    for file in dependencies.files() {
-        texts.push(&*file.text);
-    }
-    texts.push(&from_request);
-    for (name, folder) in uses {
-        for text in &texts {
-            for header in header_definitions(text, name).into_iter().flatten() {
-                check_size_of(&header, &folder, dependencies)?;
-            }
-        }
+    for (header, folder) in dependencies.names_from_macros() {
+        check_size_of(&header, &folder, dependencies)?;
     }
     Ok(())
 }

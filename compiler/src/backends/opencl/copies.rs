@@ -37,9 +37,13 @@ impl Copies {
             headers: BTreeMap::new(),
             include_dirs: Vec::new(),
         };
+        let from_macros = meanings_of_names_from_macros(tracker)?;
         let computing = files_that_compute_names(tracker);
         if !computing.is_empty() {
             copies.let_driver_search(&computing, tracker)?;
+        }
+        for (name, position) in from_macros {
+            copies.lead_to_copy(&name, position);
         }
 
         let unit = tracker.dependencies.unit;
@@ -92,16 +96,20 @@ impl Copies {
             }
         }
         for (name, meanings) in &tracker.dependencies.files_by_name {
-            let mut parts = Path::new(name).components();
-            if let [meaning] = Vec::from_iter(meanings)[..]
-                && parts.all(|part| matches!(part, Component::Normal(_)))
-            {
-                let copy = copy_name(tracker.dependencies.positions[meaning]);
-                self.headers
-                    .insert(name.clone(), format!("#include <{copy}>\n"));
+            if let [meaning] = Vec::from_iter(meanings)[..] {
+                self.lead_to_copy(name, tracker.dependencies.positions[meaning]);
             }
         }
         Ok(())
+    }
+
+    /// Makes the driver find the header at `position` under `name`, unless that name leaves its folder.
+    fn lead_to_copy(&mut self, name: &str, position: usize) {
+        let mut parts = Path::new(name).components();
+        if parts.all(|part| matches!(part, Component::Normal(_))) {
+            let text = format!("#include <{}>\n", copy_name(position));
+            self.headers.insert(name.to_owned(), text);
+        }
     }
 
     /// `clBuildProgram` takes headers only as files.
@@ -159,6 +167,39 @@ impl Copies {
 
 fn copy_name(position: usize) -> String {
     format!("rtc-{position}.h")
+}
+
+/// The position in the dependency scan of each header that a macro spells for an `#include`. The driver has one list
+/// of folders for all files and for both kinds of name, so its own search could take another header.
+fn meanings_of_names_from_macros(tracker: &mut Tracker<'_>) -> Result<BTreeMap<String, usize>> {
+    let mut meanings = BTreeMap::new();
+    loop {
+        let known = tracker.dependencies.headers.len();
+        for (header, folder) in tracker.dependencies.names_from_macros() {
+            if let Some(position) = resolve(tracker, &Include::plain(header.clone()), &folder)?
+                && let Some(other) = meanings.insert(header.name.clone(), position)
+                && other != position
+            {
+                let dependencies = &tracker.dependencies;
+                let name_of = |position: usize| {
+                    dependencies
+                        .unit
+                        .header_name(&dependencies.headers[position].location)
+                };
+                return Err(Error::input(format!(
+                    "a macro gives includes the name {:?}, which means two files, {} and {}. The OpenCL \
+                     driver cannot tell them apart. Write the name out in one of those includes.",
+                    header.name,
+                    name_of(other),
+                    name_of(position)
+                )));
+            }
+        }
+        // A header that was just found may have such includes or macros too.
+        if tracker.dependencies.headers.len() == known {
+            return Ok(meanings);
+        }
+    }
 }
 
 /// The files with an include or a probe that cannot be rewritten.

@@ -56,6 +56,19 @@ pub(crate) struct Include {
     pub(crate) span: Range<usize>,
 }
 
+impl Include {
+    /// An `#include` of `header` that stands in no text.
+    pub(crate) fn plain(header: HeaderName) -> Self {
+        Self {
+            header,
+            is_next: false,
+            is_in_macro: false,
+            is_wrapped: false,
+            span: 0..0,
+        }
+    }
+}
+
 /// What makes a result depend on more than can be recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum UncacheableUse {
