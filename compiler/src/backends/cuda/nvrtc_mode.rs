@@ -118,7 +118,7 @@ impl NvrtcMode<'_, '_> {
 
     fn compile_as_written(&mut self, options: &[String], kind: Emit) -> Result<Piece> {
         let prelude = self.prelude.with_macros(self.runner.task);
-        if self.is_small() || !code::can_be_reused(self.runner) {
+        if self.is_small() || !code::can_be_reused(self.runner.task) {
             return self.runner.compile(options, &prelude, kind);
         }
         let text = match Preprocessed::whole(self.runner, options, &self.prelude) {

@@ -68,7 +68,11 @@ impl<'a> Runner<'a> {
             seed: options::seed(task, &mut tracker),
             tracker,
             header_use: HeaderUse::None(NoHeader::NvrtcDidNotRun),
-            code_use: CodeUse::Whole(NoSplit::Small),
+            code_use: CodeUse::Whole(if super::code::can_be_reused(task) {
+                NoSplit::Small
+            } else {
+                NoSplit::Options
+            }),
             conditions: Conditions {
                 has_temp_dir: true,
                 has_included_itself: false,

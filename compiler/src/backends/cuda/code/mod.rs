@@ -12,6 +12,7 @@ use rtc::Version;
 use rtc_slicer::Kernels;
 
 use self::store::Store;
+use super::CudaTask;
 use super::causes::without_front_ends_messages;
 use super::runner::Runner;
 use crate::backends::code_use::{CodeUse, NoSplit};
@@ -55,13 +56,9 @@ pub(super) enum Run<'a> {
     OnlyLog(&'a [String]),
 }
 
-/// Whether the request's code depends only on its tokens, and is worth finding again. If not, the trace gets the reason.
-pub(super) fn can_be_reused(runner: &mut Runner<'_>) -> bool {
-    let can = !runner.task.has_variants && !runner.task.needs_more_than_tokens();
-    if !can {
-        runner.code_use = CodeUse::Whole(NoSplit::Options);
-    }
-    can
+/// Whether the request's code depends only on its tokens, and is worth finding again.
+pub(super) fn can_be_reused(task: &CudaTask) -> bool {
+    !task.has_variants && !task.needs_more_than_tokens()
 }
 
 pub(super) fn compile(

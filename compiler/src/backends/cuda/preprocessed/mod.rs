@@ -207,7 +207,7 @@ impl Preprocessed {
         }
         let original =
             |runner: &mut Runner<'_>, run: Run<'_>| self.run(runner, slice, &options, kind, run);
-        let result = if code::can_be_reused(runner) {
+        let result = if code::can_be_reused(runner.task) {
             let flat = self.flatten(slice);
             let program = Program {
                 text: &format!("{}{}", self.undefinitions, flat.text),
