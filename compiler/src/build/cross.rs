@@ -34,6 +34,12 @@ pub(super) fn check_long() -> Result<()> {
     Err(Error::new(ErrorKind::Unavailable, message))
 }
 
+/// The target's processor, if it is not this machine's.
+pub(super) fn other_processor() -> Option<String> {
+    let processor = env::var("CARGO_CFG_TARGET_ARCH").ok()?;
+    (processor != env::consts::ARCH).then_some(processor)
+}
+
 /// The option that gives a plain `char` the target's sign, if NVRTC would give it the other one.
 pub(super) fn char_option() -> Option<&'static str> {
     let processor = env::var("CARGO_CFG_TARGET_ARCH").ok()?;

@@ -367,6 +367,7 @@ impl<'a> Kernels<'a> {
             request = request.arch(arch);
         }
         request.signatures |= self.bindings.is_some();
+        request.other_processor = cross::other_processor();
         request
     }
 

@@ -64,6 +64,27 @@ pub(crate) fn is_predefined(name: &str) -> bool {
     NAMES.contains(name)
 }
 
+/// Whether GCC may define the macro `name` differently for two processors.
+pub(crate) fn depends_on_processor(name: &str) -> bool {
+    /// These are derived from the predefined ones, or belong to processors that the prelude lacks.
+    const STARTS: [&str; 7] = [
+        "WCHAR_M",
+        "LDBL_",
+        "__powerpc",
+        "__PPC",
+        "__ppc",
+        "_ARCH_PPC",
+        "__riscv",
+    ];
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        HashSet::from_iter(macros_in(files!(
+            "predefined/x86_64.h",
+            "predefined/aarch64.h"
+        )))
+    });
+    NAMES.contains(name) || STARTS.iter().any(|start| name.starts_with(start))
+}
+
 pub(super) fn macros_in(text: &str) -> impl Iterator<Item = &str> {
     let definitions = text
         .lines()

@@ -43,6 +43,8 @@ pub struct Cuda {
     pub(crate) keep_ptx: bool,
     pub(crate) signatures: bool,
     pub(crate) constants: Vec<String>,
+    /// The processor of a build script's target, if that is not this machine's.
+    pub(crate) other_processor: Option<String>,
 }
 
 impl Cuda {
@@ -147,6 +149,7 @@ impl Cuda {
             keep_ptx: false,
             signatures: false,
             constants: Vec::new(),
+            other_processor: None,
         }
     }
 }

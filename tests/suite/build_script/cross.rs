@@ -81,3 +81,48 @@ fn char_has_the_sign_that_it_has_on_the_target() {
         }
     }
 }
+
+#[test]
+fn what_differs_on_the_targets_processor_is_refused_unless_the_script_defines_it() {
+    if is_child() {
+        let compiler = Compiler::builder().cache_dir("cache").build().unwrap();
+        let options = std::env::var("OPTIONS").unwrap_or_default();
+        kernels(&compiler)
+            .options(options.split_whitespace())
+            .build()
+            .unwrap();
+        return;
+    }
+    let own = std::env::consts::ARCH;
+    let other = if own == "x86_64" { "aarch64" } else { "x86_64" };
+    let folder = Folder::new();
+    let build = |processor, options: &str, status| {
+        let mut script = build_script_for(&folder, std::env::consts::OS, "64");
+        script.env("CARGO_CFG_TARGET_ARCH", processor);
+        run(script.env("OPTIONS", options), status).stderr
+    };
+    let stored = || stored_in(&folder.read("out/kernels.rs.a.ptx"));
+
+    for (processor, option, value) in [(own, "-U", 0), (other, "-D", 1)] {
+        let name = format!("__{processor}__");
+        let tested =
+            format!("#include <stddef.h>\n#ifdef {name}\n#define V 1\n#else\n#define V 0\n#endif");
+        folder.write("kernels/a.cu", storing_source(&tested, "V"));
+        build(own, "", 0);
+        assert_has(
+            build(other, "", 101),
+            &["a.cu:2", &name, "the target's processor"],
+        );
+        build(other, &format!("{option}{name}"), 0);
+        assert_eq!(stored(), value, "{name}");
+    }
+
+    folder.write("kernels/a.cu", storing_source("", "wchar_t(7)"));
+    build(own, "", 0);
+    assert_has(
+        build(other, "", 101),
+        &["wchar_t", "char32_t", "-Dwchar_t=wchar_t"],
+    );
+    build(other, "-Dwchar_t=wchar_t", 0);
+    assert_eq!(stored(), 7);
+}

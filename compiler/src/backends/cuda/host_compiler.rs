@@ -1,4 +1,4 @@
-//! Refusing a program that nvcc's host compiler would have preprocessed differently, given its flags.
+//! Refusing a program that nvcc's host compiler would have preprocessed differently, given its flags and its target.
 
 use rtc_slicer::lexer::{Lexer, Token};
 use rtc_slicer::splices::Joined;
@@ -11,6 +11,8 @@ use crate::includes::tracker::Tracker;
 use crate::model::finding::Place;
 use crate::{Error, Result};
 
+const WIDE_CHARACTER: &str = "wchar_t";
+
 /// `tracker` has the files that the compile opened.
 pub(super) fn check(task: &CudaTask, tracker: &mut Tracker<'_>) -> Result<()> {
     check_macros(task, tracker)?;
@@ -18,9 +20,9 @@ pub(super) fn check(task: &CudaTask, tracker: &mut Tracker<'_>) -> Result<()> {
 }
 
 /// The macros of a flag such as `-march=native` follow from the host compiler and its machine, so they
-/// cannot be defined here.
+/// cannot be defined here. Nor can NVRTC be told of another processor than the one that it runs on.
 fn check_macros(task: &CudaTask, tracker: &Tracker<'_>) -> Result<()> {
-    if task.host_flags.is_empty() {
+    if task.host_flags.is_empty() && task.other_processor.is_none() {
         return Ok(());
     }
     if let Some(found) = first_use(task, &task.unit.macro_directives()) {
@@ -35,42 +37,69 @@ fn check_macros(task: &CudaTask, tracker: &Tracker<'_>) -> Result<()> {
     Ok(())
 }
 
-/// A use of a macro that a flag may change.
-struct MacroUse<'a> {
+/// A use of a name that may mean something else to the host compiler.
+struct NameUse<'a> {
     name: String,
     offset: usize,
-    flag: &'a HostFlag,
+    cause: Cause<'a>,
 }
 
-impl MacroUse<'_> {
+enum Cause<'a> {
+    Flag(&'a HostFlag),
+    Processor(&'a str),
+}
+
+impl NameUse<'_> {
     fn error(&self, user: &str) -> Error {
         let name = &self.name;
-        Error::input(format!(
-            "{user} uses {name}, which the host compiler's {} may change under nvcc. Leave that \
-             flag out, or say what the macro is with -D{name}=VALUE or -U{name}.",
-            self.flag.spelling
-        ))
+        let define_it = format!("what the macro is with -D{name}=VALUE or -U{name}");
+        Error::input(match self.cause {
+            Cause::Flag(flag) => format!(
+                "{user} uses {name}, which the host compiler's {} may change under nvcc. Leave that \
+                 flag out, or say {define_it}.",
+                flag.spelling
+            ),
+            Cause::Processor(processor) if name == WIDE_CHARACTER => format!(
+                "{user} uses {name}, which may have another sign on the target's processor, {processor}, \
+                 than on this machine. Write char32_t, or add the option -D{name}={name} if no kernel \
+                 depends on that sign."
+            ),
+            Cause::Processor(processor) => format!(
+                "{user} uses {name}, which may be different on the target's processor, {processor}, \
+                 and on this machine. Say {define_it}, or build on a machine like the target."
+            ),
+        })
     }
 }
 
 /// A macro that the request itself defines or undefines does not count.
-fn first_use<'a>(task: &'a CudaTask, text: &str) -> Option<MacroUse<'a>> {
+fn first_use<'a>(task: &'a CudaTask, text: &str) -> Option<NameUse<'a>> {
     let joined = Joined::new(text);
     let mut lexer = Lexer::new(joined.text());
     while let Some(token) = lexer.next() {
         if let Token::Word(name) = token
-            && name.starts_with('_')
-            && let Some(flag) = task.host_flags.iter().find(|flag| flag.may_change(name))
+            && let Some(cause) = cause_of_difference(task, name)
             && !task.unit.macros.iter().any(|each| each.name() == name)
         {
-            return Some(MacroUse {
+            return Some(NameUse {
                 name: name.to_owned(),
                 offset: joined.original_offset(lexer.start()),
-                flag,
+                cause,
             });
         }
     }
     None
+}
+
+fn cause_of_difference<'a>(task: &'a CudaTask, name: &str) -> Option<Cause<'a>> {
+    if name.starts_with('_')
+        && let Some(flag) = task.host_flags.iter().find(|flag| flag.may_change(name))
+    {
+        return Some(Cause::Flag(flag));
+    }
+    let processor = task.other_processor.as_deref()?;
+    let differs = name == WIDE_CHARACTER || host_headers::depends_on_processor(name);
+    differs.then_some(Cause::Processor(processor))
 }
 
 /// nvcc searches an `-isystem` folder after the toolkit's and before the standard headers. Ours come

@@ -58,6 +58,7 @@ pub(crate) struct CudaTask {
     /// The typed options and then the raw ones, without the preprocessor's.
     pub(crate) options: Vec<String>,
     pub(crate) host_flags: Vec<HostFlag>,
+    pub(crate) other_processor: Option<String>,
     pub(crate) expressions: Vec<String>,
     /// Whether the image has line or debug information, which holds absolute paths.
     pub(crate) has_line_info: bool,
@@ -94,6 +95,7 @@ impl Backend for CudaTask {
             keep_ptx,
             signatures,
             constants,
+            other_processor,
         } = request;
         let options = Options::read(raw_options(common), &code.typed_options)?;
         describer.set("language", "CUDA C++");
@@ -110,6 +112,9 @@ impl Backend for CudaTask {
         // These change no image, but can make the request an error.
         for flag in &options.host_flags {
             describer.add_to_digest(&flag.spelling);
+        }
+        if let Some(processor) = other_processor {
+            describer.add_to_digest(processor);
         }
         describer.code(code, options.preprocessor)?;
         Ok(Some(codegen))
@@ -171,6 +176,7 @@ impl Backend for CudaTask {
             unit,
             options,
             host_flags: raw.host_flags,
+            other_processor: request.other_processor.clone(),
             expressions: request.expressions.clone(),
             has_variants: preparation.is_for_sweep && request.expressions.len() > 1,
             has_line_info,
