@@ -195,7 +195,7 @@ impl Folder {
         use rtc::nvfatbin::{Fatbin, NvFatbin};
 
         let mut kept = Fatbin::new(&NvFatbin::new()?, &["-64"])?;
-        kept.add_reloc(&self.host_object(fatbin))?;
+        kept.add_reloc(self.host_object(fatbin))?;
         kept.finish()
     }
 

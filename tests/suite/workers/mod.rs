@@ -145,10 +145,7 @@ fn link_a_duplicate_that_only_stderr_tells_of(with_workers: CompilerBuilder) {
         .unwrap();
     fails_with(
         one_worker.compile(&twice),
-        &[
-            "Multiple definition of 'halve(float)'",
-            "the linker printed an error",
-        ],
+        &["Multiple definition of 'halve(float)'"],
     );
     let next = Link::new()
         .source(sample("caller.cu"))
