@@ -26,7 +26,10 @@ pub struct LinkInput {
     pub symbols: Option<Symbols>,
     /// The options of each piece of LTO-IR that suits the link.
     pub lto_options: Vec<String>,
-    /// Whether only the linker can tell what it takes: the input is a library, is damaged, or has several fatbins.
+    /// Whether one of its fatbins has only LTO-IR for the link.
+    pub needs_lto: bool,
+    /// Whether it has no single list of symbols. It is then a library, has several fatbins, is damaged,
+    /// or has PTX from `nvFatbinAddReloc`.
     pub is_opaque: bool,
 }
 
@@ -43,12 +46,15 @@ impl LinkInput {
     pub fn read(bytes: &[u8], target: Arch) -> Self {
         let mut input = Self::default();
         match InputKind::detect(bytes) {
-            Some(InputKind::LtoIr) => input.lto_options.push(lto_ir::options(bytes).to_owned()),
+            Some(InputKind::LtoIr) => {
+                input.needs_lto = true;
+                input.lto_options.push(lto_ir::options(bytes).to_owned());
+            }
             Some(kind @ (InputKind::Fatbin | InputKind::Object | InputKind::Library)) => {
-                let sections = sections_of(bytes);
-                input.is_opaque = kind == InputKind::Library || sections.is_empty();
-                for fatbins in sections {
-                    input.add_fatbins(fatbins, target);
+                let fatbins = Self::fatbins(bytes);
+                input.is_opaque = kind == InputKind::Library || fatbins.len() != 1;
+                for fatbin in fatbins {
+                    input.add_fatbin(fatbin, target);
                 }
             }
             _ => {
@@ -69,14 +75,15 @@ impl LinkInput {
 
     /// Whether `bytes`, or a member of them, have several fatbins, as an object from `ld -r` does.
     pub fn is_merged(bytes: &[u8]) -> bool {
-        sections_of(bytes).into_iter().any(has_several)
+        let mut sections = sections_of(bytes).into_iter();
+        sections.any(|section| fatbin::split(section).len() > 1)
     }
 
-    fn add_fatbins(&mut self, fatbins: &[u8], target: Arch) {
+    fn add_fatbin(&mut self, bytes: &[u8], target: Arch) {
         let mut code_rank = None;
         let mut lto_number = None;
         let mut lto_options = None;
-        let result = fatbin::for_each_image(fatbins, |image| {
+        let result = fatbin::for_each_image(bytes, |image| {
             let number = number_at::<4>(image.header, ARCH_FIELD)? as u32;
             self.archs.extend(arch_name(&image, number));
             let rank = rank(&image, number, target);
@@ -92,8 +99,9 @@ impl LinkInput {
             self.is_opaque |= image.kind == KIND_RELOCATABLE_PTX;
             Ok(())
         });
+        self.needs_lto |= code_rank.is_none() && lto_options.is_some();
         self.lto_options.extend(lto_options);
-        self.is_opaque |= result.is_err() || has_several(fatbins);
+        self.is_opaque |= result.is_err();
     }
 }
 
@@ -113,10 +121,6 @@ fn sections_of(input: &[u8]) -> Vec<&[u8]> {
         }
         _ => Vec::new(),
     }
-}
-
-fn has_several(fatbins: &[u8]) -> bool {
-    fatbin::split(fatbins).len() > 1
 }
 
 fn section_of(object: &[u8]) -> Option<&[u8]> {

@@ -82,3 +82,31 @@ fn an_input_that_only_the_linker_can_read_needs_a_worker() {
         &["only a worker", "kept", "init_workers"],
     );
 }
+
+#[test]
+#[ignore = "needs nvJitLink and nvFatbin"]
+fn a_part_that_is_only_lto_ir_turns_lto_on() {
+    let folder = Folder::new();
+    let ir = fatbin(callback().lto(true));
+    let machine_code = fatbin(Cuda::new("other.cu", "__device__ int other;"));
+    let inputs = [
+        folder.host_library(&[&ir, &machine_code]),
+        folder.host_object(&[ir, machine_code].concat()),
+    ];
+    for bytes in inputs {
+        let link = link().source(library()).image("mixed", bytes);
+        assert!(!super::has_callback(&uncached().compile(link).unwrap()));
+    }
+}
+
+#[test]
+#[ignore = "needs nvJitLink and nvFatbin"]
+fn a_members_definition_of_another_type_is_refused_under_lto() {
+    let wider = r#"extern "C" __device__ double callback(float x, int i) { return x; }"#;
+    let archive = Folder::new().host_library(&[&fatbin(Cuda::new("wider.cu", wider).lto(true))]);
+    let link = link().source(library()).image("lib.a", archive);
+    fails_with(
+        uncached().compile(link),
+        &["callback", "library.cu", "lib.a"],
+    );
+}

@@ -17,10 +17,8 @@ use crate::{Arch, Error, ErrorKind, Result};
 pub(super) struct InputSymbols {
     inputs: Vec<ReadInput>,
     has_every_input: bool,
-    /// The members of the libraries. nvJitLink links them all, whether they are used or not.
+    /// The fatbins inside the libraries. nvJitLink links them all, whether they are used or not.
     members: Vec<ReadInput>,
-    /// The name of an input whose symbols cannot be read.
-    unread: Option<String>,
 }
 
 pub(super) struct ReadInput {
@@ -62,63 +60,31 @@ impl InputSymbols {
     pub(super) fn of(linking: &Linking<'_>, libraries: &Libraries, arch: Arch) -> Result<Self> {
         let given = linking.inputs.len() - usize::from(linking.has_device_runtime);
         let mut inputs = Vec::new();
-        let mut members = Vec::new();
+        let mut parts = Vec::new();
         for (position, input) in linking.inputs.iter().enumerate() {
             let contents = input.contents(arch);
             check_has_arch(input, &contents, arch)?;
             if contents.is_opaque && position < given {
-                members.extend(input.fatbins());
+                parts.extend(input.fatbins());
             }
             // LTO-IR is slow to read, and an input that is alone has nothing to be compared with.
             if linking.inputs.len() > 1 || !linking.takes_lto_ir(&contents) {
                 inputs.extend(ReadInput::of(input, contents, linking, libraries, arch));
             }
         }
-        let mut symbols = Self {
+        let mut members = Vec::new();
+        for part in &parts {
+            let contents = part.contents(arch);
+            if contents.is_opaque && !linking.allows_unread && (given > 1 || parts.len() > 1) {
+                return Err(needs_worker(&part.name));
+            }
+            members.extend(ReadInput::of(part, contents, linking, libraries, arch));
+        }
+        Ok(Self {
             has_every_input: inputs.len() == linking.inputs.len(),
             inputs,
-            members: Vec::new(),
-            unread: None,
-        };
-        symbols.add_members(&members, linking, libraries, arch);
-        Ok(symbols)
-    }
-
-    fn add_members(
-        &mut self,
-        members: &[Input],
-        linking: &Linking<'_>,
-        libraries: &Libraries,
-        arch: Arch,
-    ) {
-        let (lto_ir, machine_code): (Vec<_>, Vec<_>) = members
-            .iter()
-            .map(|member| (member, member.contents(arch)))
-            .partition(|(_, contents)| linking.takes_lto_ir(contents));
-        let mut to_read = machine_code;
-        // LTO itself refuses a duplicate among its modules, so they are read only to compare them with other code.
-        if !to_read.is_empty() || self.inputs.iter().any(|input| !input.is_lto_ir) {
-            to_read.extend(lto_ir);
-        }
-        for (member, contents) in to_read {
-            if contents.is_opaque {
-                self.unread = Some(member.name.clone());
-            }
-            self.members
-                .extend(ReadInput::of(member, contents, linking, libraries, arch));
-        }
-    }
-
-    /// This is for after the link, since the linker has a better message for an input that is damaged.
-    pub(super) fn check_none_is_unread(&self) -> Result<()> {
-        let Some(name) = &self.unread else {
-            return Ok(());
-        };
-        let message = format!(
-            "only a worker process sees every error of a link with {name}, whose symbols only the linker can read. \
-             Leave workers on, and call `init_workers` first in `main` or set RTC_WORKER to an `rtc`."
-        );
-        Err(Error::new(ErrorKind::Unavailable, message))
+            members,
+        })
     }
 
     /// nvJitLink only prints a second definition, and under LTO it takes a definition of any type.
@@ -178,7 +144,7 @@ impl InputSymbols {
     fn duplicates(&self) -> Vec<Finding> {
         let mut first_inputs = HashMap::new();
         let mut findings = Vec::new();
-        for input in self.inputs.iter().chain(&self.members) {
+        for input in self.all() {
             for symbol in &input.symbols.strong {
                 if let Some(first_input) = first_inputs.insert(symbol, &input.name) {
                     findings.push(Finding::DuplicateSymbol {
@@ -194,7 +160,7 @@ impl InputSymbols {
 
     fn prototype_mismatches(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for input in &self.inputs {
+        for input in self.all() {
             for symbol in &input.symbols.undefined {
                 if let Some(declared) = input.symbols.prototypes.get(symbol)
                     && let Some(definer) = self.definer_of(symbol)
@@ -216,15 +182,22 @@ impl InputSymbols {
 
     fn definer_of(&self, symbol: &str) -> Option<&ReadInput> {
         let strong = self
-            .inputs
-            .iter()
+            .all()
             .find(|input| input.symbols.strong.contains(symbol));
-        strong.or_else(|| {
-            self.inputs
-                .iter()
-                .find(|input| input.symbols.weak.contains(symbol))
-        })
+        strong.or_else(|| self.all().find(|input| input.symbols.weak.contains(symbol)))
     }
+
+    fn all(&self) -> impl Iterator<Item = &ReadInput> {
+        self.inputs.iter().chain(&self.members)
+    }
+}
+
+fn needs_worker(name: &str) -> Error {
+    let message = format!(
+        "only a worker process sees every error of a link with {name}, whose symbols only the linker can read. \
+         Leave workers on, and call `init_workers` first in `main` or set RTC_WORKER to an `rtc`."
+    );
+    Error::new(ErrorKind::Unavailable, message)
 }
 
 /// Refuses a fatbin or an object that has nothing for `arch`.

@@ -28,14 +28,14 @@ pub(super) fn arithmetic(
                 image.name
             )));
         }
-        is_wanted |= needs_lto(&contents);
+        is_wanted |= contents.needs_lto;
         for options in &contents.lto_options {
             has_ir = true;
             let arithmetic = match input {
                 LinkInput::Request(source) => arithmetic_of(source)?,
                 _ => Arithmetic::of_image(options)?,
             };
-            // A library's members may not all be used, and the device runtime is meant for any link.
+            // A library with the default arithmetic, such as the device runtime, is meant for any link.
             if !(contents.is_opaque && arithmetic.is_default()) {
                 stated.push((image.name.clone(), arithmetic));
             }
@@ -45,10 +45,6 @@ pub(super) fn arithmetic(
         return own.agreed_with(&stated).map(Some);
     }
     Ok(None)
-}
-
-fn needs_lto(contents: &rtc_image::LinkInput) -> bool {
-    !contents.has_code && !contents.lto_options.is_empty()
 }
 
 /// Whether `input` turns LTO on for a link for `arch`.
@@ -64,10 +60,7 @@ pub(super) fn is_needed_by(input: &LinkInput, arch: Arch) -> Result<bool> {
         LinkInput::Output(_, output) => output.artifact.image.clone(),
         LinkInput::Image(source) => source.read(limits::LINK_INPUT_BYTES)?,
     };
-    Ok(needs_lto(&rtc_image::LinkInput::read(
-        &image,
-        arch.to_image(),
-    )))
+    Ok(rtc_image::LinkInput::read(&image, arch.to_image()).needs_lto)
 }
 
 /// What a link's source says itself about its arithmetic.

@@ -251,13 +251,19 @@ impl Input {
         rtc_image::LinkInput::read(&self.bytes, arch.to_image())
     }
 
-    /// Each fatbin that it holds, under its own name.
+    /// Each fatbin that it holds, named after this input and, if there are several, numbered.
     fn fatbins(&self) -> Vec<Self> {
-        let fatbins = rtc_image::LinkInput::fatbins(&self.bytes).into_iter();
-        Vec::from_iter(fatbins.map(|fatbin| Self {
-            name: self.name.clone(),
-            bytes: self.bytes.slice_ref(fatbin),
-        }))
+        let fatbins = rtc_image::LinkInput::fatbins(&self.bytes);
+        let mut parts = Vec::new();
+        for (position, fatbin) in fatbins.iter().enumerate() {
+            let mut name = self.name.clone();
+            if fatbins.len() > 1 {
+                name += &format!(" (part {})", position + 1);
+            }
+            let bytes = self.bytes.slice_ref(fatbin);
+            parts.push(Self { name, bytes });
+        }
+        parts
     }
 }
 

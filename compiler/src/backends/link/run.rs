@@ -20,8 +20,8 @@ pub(in crate::backends) struct Linking<'a> {
     pub(in crate::backends) inputs: &'a [Input],
     /// Whether the last input is the device runtime. Its names are reserved, so no other input defines them.
     pub(in crate::backends) has_device_runtime: bool,
-    /// Only a worker reads the errors that the linker prints.
-    pub(in crate::backends) is_in_worker: bool,
+    /// Whether an input may have symbols that only the linker can read. That needs a worker, which reads what the linker prints.
+    pub(in crate::backends) allows_unread: bool,
     pub(in crate::backends) lto: Option<Arithmetic>,
     pub(in crate::backends) options: &'a [String],
     pub(in crate::backends) tuning: Tuning,
@@ -37,7 +37,7 @@ pub(in crate::backends) fn run(
     let linking = Linking {
         inputs: &task.inputs,
         has_device_runtime: task.has_device_runtime,
-        is_in_worker: session.is_in_worker,
+        allows_unread: session.is_in_worker,
         lto: task.lto,
         options: &task.options,
         tuning: task.tuning,
@@ -59,9 +59,6 @@ impl Linking<'_> {
         symbols.check_definitions()?;
         let linked = self.with_either_linker(libraries, arch, kind);
         let piece = linked.map_err(|error| symbols.name_undefined(error))?;
-        if !self.is_in_worker {
-            symbols.check_none_is_unread()?;
-        }
         let linked = Symbols::of(&piece.image).unwrap_or_default();
         if kind == Emit::Ptx && !self.is_relocatable && !linked.undefined.is_empty() {
             return Err(symbols.name_undefined(unresolved(linked.undefined).with_log(piece.log)));

@@ -115,7 +115,7 @@ impl Compilation<'_> {
         let linking = Linking {
             inputs: &[input],
             has_device_runtime: false,
-            is_in_worker: false,
+            allows_unread: false,
             lto: None,
             options: &options,
             tuning: self.task.tuning,
