@@ -325,6 +325,7 @@ fn a_name_from_a_macro_is_searched_for_as_it_is_when_written_out() {
             "#define NAME <a.h>\n#include NAME\n#include <a.h>",
             "in_include",
         ),
+        ("#define NAME <./a.h>\n#include NAME", "in_include"),
         (&after_another, "in_other"),
     ] {
         let output = uncached().compile(request(source)).unwrap();
@@ -336,11 +337,13 @@ fn a_name_from_a_macro_is_searched_for_as_it_is_when_written_out() {
         ["in_include"]
     );
 
-    let from_both = request(&format!("{in_other_folder}#include NAME"));
-    fails_with(
-        uncached().compile(from_both),
-        &["\"a.h\"", "two files", "Write the name out"],
-    );
+    let from_both_folders = format!("{in_other_folder}#include NAME");
+    let in_either_form = "#define QUOTED \"a.h\"\n\
+        #ifdef X\n#define NAME <a.h>\n#else\n#define NAME QUOTED\n#endif\n#include NAME";
+    for source in [&from_both_folders, in_either_form] {
+        let result = uncached().compile(request(source));
+        fails_with(result, &["\"a.h\"", "two files", "Write the name out"]);
+    }
 }
 
 #[test]

@@ -88,8 +88,9 @@ impl<'a> DependencyScan<'a> {
         [&self.source].into_iter().chain(&self.headers)
     }
 
-    /// For each `#include NAME`, the headers that plain definitions of `NAME` spell, each with the includer's folder.
-    pub(crate) fn names_from_macros(&self) -> Vec<(HeaderName, Location)> {
+    /// For each `#include NAME`, the header that each definition of `NAME` spells, with the includer's folder.
+    /// It is `None` for a definition that is not a plain name.
+    pub(crate) fn names_from_macros(&self) -> Vec<(Option<HeaderName>, Location)> {
         let mut uses = BTreeSet::new();
         for file in self.files() {
             for name in &file.scan.included_macros {
@@ -102,7 +103,7 @@ impl<'a> DependencyScan<'a> {
         let mut names = Vec::new();
         for (name, folder) in uses {
             for text in &texts {
-                for header in header_definitions(text, name).into_iter().flatten() {
+                for header in header_definitions(text, name) {
                     names.push((header, folder.clone()));
                 }
             }

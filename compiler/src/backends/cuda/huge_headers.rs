@@ -21,7 +21,9 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(5);
 /// Refuses a file that is too large, if an `#include NAME` leads to it by a plain definition of `NAME`.
 pub(super) fn check_spelled_names(dependencies: &DependencyScan<'_>) -> Result<()> {
     for (header, folder) in dependencies.names_from_macros() {
-        check_size_of(&header, &folder, dependencies)?;
+        if let Some(header) = header {
+            check_size_of(&header, &folder, dependencies)?;
+        }
     }
     Ok(())
 }

@@ -3,18 +3,20 @@
 //! An OpenCL driver does not tell which files it read. So it is left nothing to search for, and what
 //! the dependency scan found is what it compiles.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use rtc_slicer::lexer::HeaderName;
 use tempfile::TempDir;
 
+use crate::includes::dependency_scan::DependencyScan;
 use crate::includes::macros::Macro;
 use crate::includes::probes::note_probes;
 use crate::includes::roots::{Location, MEMORY};
 use crate::includes::scan::pasting::PROBE_WORDS;
 use crate::includes::scan::{Include, replace_includes};
-use crate::includes::text::names::{printable, under_name};
+use crate::includes::text::names::{normalised, printable, under_name};
 use crate::includes::tracker::Tracker;
 use crate::model::not_cached::NotCached;
 use crate::util::files;
@@ -103,7 +105,7 @@ impl Copies {
         Ok(())
     }
 
-    /// Makes the driver find the header at `position` under `name`, unless that name leaves its folder.
+    /// Makes the driver find the header at `position` under `name`, unless that is absolute or has a `.` or a `..`.
     fn lead_to_copy(&mut self, name: &str, position: usize) {
         let mut parts = Path::new(name).components();
         if parts.all(|part| matches!(part, Component::Normal(_))) {
@@ -175,9 +177,9 @@ fn meanings_of_names_from_macros(tracker: &mut Tracker<'_>) -> Result<BTreeMap<S
     let mut meanings = BTreeMap::new();
     loop {
         let known = tracker.dependencies.headers.len();
-        for (header, folder) in tracker.dependencies.names_from_macros() {
+        for (header, folder) in possible_includes(&tracker.dependencies) {
             if let Some(position) = resolve(tracker, &Include::plain(header.clone()), &folder)?
-                && let Some(other) = meanings.insert(header.name.clone(), position)
+                && let Some(other) = meanings.insert(normalised(&header.name), position)
                 && other != position
             {
                 let dependencies = &tracker.dependencies;
@@ -187,8 +189,8 @@ fn meanings_of_names_from_macros(tracker: &mut Tracker<'_>) -> Result<BTreeMap<S
                         .header_name(&dependencies.headers[position].location)
                 };
                 return Err(Error::input(format!(
-                    "a macro gives includes the name {:?}, which means two files, {} and {}. The OpenCL \
-                     driver cannot tell them apart. Write the name out in one of those includes.",
+                    "a macro may give an include the name {:?}, which can mean two files, {} and {}. The OpenCL \
+                     driver cannot tell them apart. Write the name out in the include, or rename a file.",
                     header.name,
                     name_of(other),
                     name_of(position)
@@ -200,6 +202,30 @@ fn meanings_of_names_from_macros(tracker: &mut Tracker<'_>) -> Result<BTreeMap<S
             return Ok(meanings);
         }
     }
+}
+
+/// Each name that a macro spells for an include, with each folder from which it may be included. A definition that
+/// is not a plain name may come to any of the others' names, in quotes.
+fn possible_includes(dependencies: &DependencyScan<'_>) -> Vec<(HeaderName, Location)> {
+    let mut spelled = Vec::new();
+    let mut other_folders = BTreeSet::new();
+    for (header, folder) in dependencies.names_from_macros() {
+        match header {
+            Some(header) => spelled.push((header, folder)),
+            None => _ = other_folders.insert(folder),
+        }
+    }
+    let mut possible = spelled.clone();
+    for folder in other_folders {
+        for (header, _) in &spelled {
+            let quoted = HeaderName {
+                name: header.name.clone(),
+                is_quoted: true,
+            };
+            possible.push((quoted, folder.clone()));
+        }
+    }
+    possible
 }
 
 /// The files with an include or a probe that cannot be rewritten.
