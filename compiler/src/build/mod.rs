@@ -253,7 +253,8 @@ impl<'a> Kernels<'a> {
     /// # Errors
     ///
     /// The error covers every file that failed, and states a cause that they share once. A target with
-    /// [another `long`](Self::allow_other_long) is an error too.
+    /// [another `long`](Self::allow_other_long) is an error too, and so is a processor's macro or `wchar_t` if the
+    /// target has another processor.
     pub fn build(self) -> Result<()> {
         self.build_in(Mode::Images)
     }

@@ -64,25 +64,30 @@ pub(crate) fn is_predefined(name: &str) -> bool {
     NAMES.contains(name)
 }
 
-/// Whether GCC may define the macro `name` differently for two processors.
-pub(crate) fn depends_on_processor(name: &str) -> bool {
-    /// These are derived from the predefined ones, or belong to processors that the prelude lacks.
-    const STARTS: [&str; 7] = [
-        "WCHAR_M",
-        "LDBL_",
-        "__powerpc",
-        "__PPC",
-        "__ppc",
-        "_ARCH_PPC",
-        "__riscv",
-    ];
+/// If `name` may be different on `processor` and on this machine, the predefined macro that decides it.
+pub(crate) fn processors_macro<'n>(name: &'n str, processor: &str) -> Option<&'n str> {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         HashSet::from_iter(macros_in(files!(
             "predefined/x86_64.h",
             "predefined/aarch64.h"
         )))
     });
-    NAMES.contains(name) || STARTS.iter().any(|start| name.starts_with(start))
+    let starts: &[&str] = match processor {
+        "powerpc64" => &["__powerpc", "__PPC", "__ppc", "_ARCH_PPC"],
+        "riscv64" => &["__riscv"],
+        _ => &[],
+    };
+    if NAMES.contains(name) || starts.iter().any(|start| name.starts_with(start)) {
+        return Some(name);
+    }
+    // The standard headers define `LDBL_MAX` as `__LDBL_MAX__`, and so on.
+    let is_derived = ["WCHAR_", "LDBL_", "DECIMAL_"]
+        .iter()
+        .any(|start| name.starts_with(start));
+    if is_derived {
+        return NAMES.get(format!("__{name}__").as_str()).copied();
+    }
+    None
 }
 
 pub(super) fn macros_in(text: &str) -> impl Iterator<Item = &str> {

@@ -117,6 +117,17 @@ fn what_differs_on_the_targets_processor_is_refused_unless_the_script_defines_it
         assert_eq!(stored(), value, "{name}");
     }
 
+    // A header derives `LDBL_DIG` from GCC's macro, so only that one can be replaced.
+    let several = "#include <float.h>\n#if defined __SSE2__ || defined __riscv\n#endif";
+    folder.write("kernels/a.cu", storing_source(several, "LDBL_DIG"));
+    let error = build(other, "-DLDBL_DIG=5", 101);
+    assert_has(&error, &["__SSE2__", "__LDBL_DIG__"]);
+    assert!(!error.contains("__riscv"), "{error}");
+    if cfg!(target_os = "linux") {
+        build(other, "-D__LDBL_DIG__=5 -U__SSE2__", 0);
+        assert_eq!(stored(), 5);
+    }
+
     folder.write("kernels/a.cu", storing_source("", "wchar_t(7)"));
     build(own, "", 0);
     assert_has(

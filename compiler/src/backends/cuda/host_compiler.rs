@@ -25,22 +25,39 @@ fn check_macros(task: &CudaTask, tracker: &Tracker<'_>) -> Result<()> {
     if task.host_flags.is_empty() && task.other_processor.is_none() {
         return Ok(());
     }
-    if let Some(found) = first_use(task, &task.unit.macro_directives()) {
-        return Err(found.error("a macro of the request's"));
-    }
+    let mut uses = Vec::new();
+    let from_request = task.unit.macro_directives();
+    add_uses(
+        task,
+        &from_request,
+        |_| "a macro of the request's".to_owned(),
+        &mut uses,
+    );
     for file in tracker.users_files() {
-        if let Some(found) = first_use(task, file.text) {
-            let Place { file, line } = file.place_at(found.offset);
-            return Err(found.error(&format!("{file}:{line}")));
-        }
+        let user_at = |offset| {
+            let Place { file, line } = file.place_at(offset);
+            format!("{file}:{line}")
+        };
+        add_uses(task, file.text, user_at, &mut uses);
     }
-    Ok(())
+    let Some((first, others)) = uses.split_first() else {
+        return Ok(());
+    };
+    let mut message = first.message();
+    if !others.is_empty() {
+        let names = Vec::from_iter(others.iter().map(|each| each.to_define.as_str()));
+        message += &format!(" These need an option too: {}.", names.join(", "));
+    }
+    Err(Error::input(message))
 }
 
 /// A use of a name that may mean something else to the host compiler.
 struct NameUse<'a> {
+    /// The place of the use, in words.
+    user: String,
     name: String,
-    offset: usize,
+    /// The macro that the request must define or undefine. It is `name`, unless a header derives that from another.
+    to_define: String,
     cause: Cause<'a>,
 }
 
@@ -50,10 +67,15 @@ enum Cause<'a> {
 }
 
 impl NameUse<'_> {
-    fn error(&self, user: &str) -> Error {
-        let name = &self.name;
-        let define_it = format!("what the macro is with -D{name}=VALUE or -U{name}");
-        Error::input(match self.cause {
+    fn message(&self) -> String {
+        let Self {
+            user,
+            name,
+            to_define,
+            cause,
+        } = self;
+        let define_it = format!("what the macro is with -D{to_define}=VALUE or -U{to_define}");
+        match cause {
             Cause::Flag(flag) => format!(
                 "{user} uses {name}, which the host compiler's {} may change under nvcc. Leave that \
                  flag out, or say {define_it}.",
@@ -68,38 +90,48 @@ impl NameUse<'_> {
                 "{user} uses {name}, which may be different on the target's processor, {processor}, \
                  and on this machine. Say {define_it}, or build on a machine like the target."
             ),
-        })
+        }
     }
 }
 
-/// A macro that the request itself defines or undefines does not count.
-fn first_use<'a>(task: &'a CudaTask, text: &str) -> Option<NameUse<'a>> {
+/// Adds the first use of each name in `text`. A macro that the request itself defines or undefines does not count.
+fn add_uses<'a>(
+    task: &'a CudaTask,
+    text: &str,
+    user_at: impl Fn(usize) -> String,
+    uses: &mut Vec<NameUse<'a>>,
+) {
     let joined = Joined::new(text);
     let mut lexer = Lexer::new(joined.text());
     while let Some(token) = lexer.next() {
         if let Token::Word(name) = token
-            && let Some(cause) = cause_of_difference(task, name)
-            && !task.unit.macros.iter().any(|each| each.name() == name)
+            && let Some((cause, to_define)) = difference(task, name)
+            && !task.unit.macros.iter().any(|each| each.name() == to_define)
+            && !uses.iter().any(|each| each.to_define == to_define)
         {
-            return Some(NameUse {
+            uses.push(NameUse {
+                user: user_at(joined.original_offset(lexer.start())),
                 name: name.to_owned(),
-                offset: joined.original_offset(lexer.start()),
+                to_define: to_define.to_owned(),
                 cause,
             });
         }
     }
-    None
 }
 
-fn cause_of_difference<'a>(task: &'a CudaTask, name: &str) -> Option<Cause<'a>> {
+/// Why `name` may differ, and the macro that settles it.
+fn difference<'a, 'n>(task: &'a CudaTask, name: &'n str) -> Option<(Cause<'a>, &'n str)> {
     if name.starts_with('_')
         && let Some(flag) = task.host_flags.iter().find(|flag| flag.may_change(name))
     {
-        return Some(Cause::Flag(flag));
+        return Some((Cause::Flag(flag), name));
     }
     let processor = task.other_processor.as_deref()?;
-    let differs = name == WIDE_CHARACTER || host_headers::depends_on_processor(name);
-    differs.then_some(Cause::Processor(processor))
+    let to_define = match name {
+        WIDE_CHARACTER => name,
+        _ => host_headers::processors_macro(name, processor)?,
+    };
+    Some((Cause::Processor(processor), to_define))
 }
 
 /// nvcc searches an `-isystem` folder after the toolkit's and before the standard headers. Ours come
