@@ -107,7 +107,6 @@ pub fn image(bytes: &[u8]) {
     rtc_image::constants(bytes);
     rtc_image::calls_through_pointers(bytes);
     rtc_image::LinkInput::read(bytes, Arch::real(80).to_image());
-    rtc_image::LinkInput::fatbins(bytes);
     rtc_image::differ_in_dynamic_shared(bytes, &["k"]);
     rtc_image::lto_ir::options(bytes);
     rtc_image::lto_ir::with_options(bytes, "-fmad=0");

@@ -34,11 +34,11 @@ fn check_macros(task: &CudaTask, tracker: &Tracker<'_>) -> Result<()> {
         &mut uses,
     );
     for file in tracker.users_files() {
-        let user_at = |offset| {
+        let place_at = |offset| {
             let Place { file, line } = file.place_at(offset);
             format!("{file}:{line}")
         };
-        add_uses(task, file.text, user_at, &mut uses);
+        add_uses(task, file.text, place_at, &mut uses);
     }
     let Some((first, others)) = uses.split_first() else {
         return Ok(());
@@ -53,8 +53,8 @@ fn check_macros(task: &CudaTask, tracker: &Tracker<'_>) -> Result<()> {
 
 /// A use of a name that may mean something else to the host compiler.
 struct NameUse<'a> {
-    /// The place of the use, in words.
-    user: String,
+    /// Where the use is, in words.
+    place: String,
     name: String,
     /// The macro that the request must define or undefine. It is `name`, unless a header derives that from another.
     to_define: String,
@@ -69,7 +69,7 @@ enum Cause<'a> {
 impl NameUse<'_> {
     fn message(&self) -> String {
         let Self {
-            user,
+            place,
             name,
             to_define,
             cause,
@@ -77,17 +77,17 @@ impl NameUse<'_> {
         let define_it = format!("what the macro is with -D{to_define}=VALUE or -U{to_define}");
         match cause {
             Cause::Flag(flag) => format!(
-                "{user} uses {name}, which the host compiler's {} may change under nvcc. Leave that \
+                "{place} uses {name}, which the host compiler's {} may change under nvcc. Leave that \
                  flag out, or say {define_it}.",
                 flag.spelling
             ),
             Cause::Processor(processor) if name == WIDE_CHARACTER => format!(
-                "{user} uses {name}, which may have another sign on the target's processor, {processor}, \
+                "{place} uses {name}, which may have another sign on the target's processor, {processor}, \
                  than on this machine. Write char32_t, or add the option -D{name}={name} if no kernel \
                  depends on that sign."
             ),
             Cause::Processor(processor) => format!(
-                "{user} uses {name}, which may be different on the target's processor, {processor}, \
+                "{place} uses {name}, which may be different on the target's processor, {processor}, \
                  and on this machine. Say {define_it}, or build on a machine like the target."
             ),
         }
@@ -98,7 +98,7 @@ impl NameUse<'_> {
 fn add_uses<'a>(
     task: &'a CudaTask,
     text: &str,
-    user_at: impl Fn(usize) -> String,
+    place_at: impl Fn(usize) -> String,
     uses: &mut Vec<NameUse<'a>>,
 ) {
     let joined = Joined::new(text);
@@ -110,7 +110,7 @@ fn add_uses<'a>(
             && !uses.iter().any(|each| each.to_define == to_define)
         {
             uses.push(NameUse {
-                user: user_at(joined.original_offset(lexer.start())),
+                place: place_at(joined.original_offset(lexer.start())),
                 name: name.to_owned(),
                 to_define: to_define.to_owned(),
                 cause,

@@ -6,6 +6,7 @@ use rtc::nvrtc::{Compiled, Nvrtc};
 use rtc_image::constants;
 
 use super::call::{Call, Printed, Response, in_users_terms};
+use super::code;
 use super::image::image;
 use super::layout::Layout;
 use super::output_file::Written;
@@ -58,6 +59,12 @@ impl<'a> Runner<'a> {
         let nvrtc = job.libraries.nvrtc()?;
         let release = nvrtc.version()?;
         let records_program_name = records_program_name(task, &tracker.dependencies);
+        // The trace gives this reason unless `code::compile` runs and sets its own.
+        let no_split = if code::can_be_reused(task) {
+            NoSplit::Small
+        } else {
+            NoSplit::Options
+        };
         Ok(Self {
             task,
             job,
@@ -68,11 +75,7 @@ impl<'a> Runner<'a> {
             seed: options::seed(task, &mut tracker),
             tracker,
             header_use: HeaderUse::None(NoHeader::NvrtcDidNotRun),
-            code_use: CodeUse::Whole(if super::code::can_be_reused(task) {
-                NoSplit::Small
-            } else {
-                NoSplit::Options
-            }),
+            code_use: CodeUse::Whole(no_split),
             conditions: Conditions {
                 has_temp_dir: true,
                 has_included_itself: false,

@@ -38,7 +38,9 @@ impl ReadInput {
     ) -> Option<Self> {
         let is_lto_ir = linking.takes_lto_ir(&contents);
         let symbols = if is_lto_ir && !contents.is_opaque {
-            symbols_of_lto_ir(input, arch, libraries)?
+            // The link itself reports an input that cannot be read.
+            let ptx = ptx_of_lto_ir(input, arch, libraries).ok()?;
+            Symbols::of(ptx.as_bytes())?
         } else {
             contents.symbols?
         };
@@ -58,13 +60,13 @@ impl Linking<'_> {
 
 impl InputSymbols {
     pub(super) fn of(linking: &Linking<'_>, libraries: &Libraries, arch: Arch) -> Result<Self> {
-        let given = linking.inputs.len() - usize::from(linking.has_device_runtime);
+        let given_count = linking.inputs.len() - usize::from(linking.has_device_runtime);
         let mut inputs = Vec::new();
         let mut parts = Vec::new();
         for (position, input) in linking.inputs.iter().enumerate() {
             let contents = input.contents(arch);
             check_has_arch(input, &contents, arch)?;
-            if contents.is_opaque && position < given {
+            if contents.is_opaque && position < given_count {
                 parts.extend(input.fatbins());
             }
             // LTO-IR is slow to read, and an input that is alone has nothing to be compared with.
@@ -72,10 +74,11 @@ impl InputSymbols {
                 inputs.extend(ReadInput::of(input, contents, linking, libraries, arch));
             }
         }
+        let may_have_duplicates = given_count > 1 || parts.len() > 1;
         let mut members = Vec::new();
         for part in &parts {
             let contents = part.contents(arch);
-            if contents.is_opaque && !linking.allows_unread && (given > 1 || parts.len() > 1) {
+            if contents.is_opaque && may_have_duplicates && !linking.sees_printed_errors {
                 return Err(needs_worker(&part.name));
             }
             members.extend(ReadInput::of(part, contents, linking, libraries, arch));
@@ -215,14 +218,12 @@ fn check_has_arch(input: &Input, contents: &LinkInput, arch: Arch) -> Result<()>
     )))
 }
 
-/// Only nvJitLink can read the symbols of LTO-IR. If it cannot, the link itself reports why.
-fn symbols_of_lto_ir(input: &Input, arch: Arch, libraries: &Libraries) -> Option<Symbols> {
+/// Only nvJitLink can read the symbols of LTO-IR.
+fn ptx_of_lto_ir(input: &Input, arch: Arch, libraries: &Libraries) -> Result<String> {
     let arch = format!("-arch={arch}");
     // NVIDIA does not document the last option, which keeps the functions that no kernel calls.
     let options = [&arch, "-lto", "-ptx", "-O0", "-Xnvvm=--device-c"];
-    let mut linker = Linker::new(&libraries.nvjitlink().ok()?, &options).ok()?;
-    linker
-        .add_data(InputKind::Any, &*input.bytes, &input.name)
-        .ok()?;
-    Symbols::of(linker.complete().ok()?.ptx().ok()?.as_bytes())
+    let mut linker = Linker::new(&libraries.nvjitlink()?, &options)?;
+    linker.add_data(InputKind::Any, &*input.bytes, &input.name)?;
+    Ok(linker.complete()?.ptx()?)
 }

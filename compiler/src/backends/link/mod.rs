@@ -108,7 +108,7 @@ impl Backend for LinkTask {
         let lto = lto::arithmetic(link, &images, &codegen, &target, arithmetic)?;
         let device_runtime = device_runtime::input_if_needed(link, &images, &target, setup)?;
         let has_device_runtime = device_runtime.is_some();
-        let mut images = with_merged_apart(images)?;
+        let mut images = split_merged_objects(images)?;
         if let Some(archive) = device_runtime {
             inputs.depend_on(&digest_of_bytes(&archive.bytes));
             inputs.bytes += archive.bytes.len();
@@ -268,7 +268,7 @@ impl Input {
 }
 
 /// nvJitLink silently takes only the first of an object's fatbins, so each becomes an input of its own.
-fn with_merged_apart(inputs: Vec<Input>) -> Result<Vec<Input>> {
+fn split_merged_objects(inputs: Vec<Input>) -> Result<Vec<Input>> {
     let mut apart = Vec::new();
     for input in inputs {
         if !rtc_image::LinkInput::is_merged(&input.bytes) {

@@ -20,8 +20,8 @@ pub(in crate::backends) struct Linking<'a> {
     pub(in crate::backends) inputs: &'a [Input],
     /// Whether the last input is the device runtime. Its names are reserved, so no other input defines them.
     pub(in crate::backends) has_device_runtime: bool,
-    /// Whether an input may have symbols that only the linker can read. That needs a worker, which reads what the linker prints.
-    pub(in crate::backends) allows_unread: bool,
+    /// Whether the errors that the linker prints are known to be read, which only a worker does.
+    pub(in crate::backends) sees_printed_errors: bool,
     pub(in crate::backends) lto: Option<Arithmetic>,
     pub(in crate::backends) options: &'a [String],
     pub(in crate::backends) tuning: Tuning,
@@ -37,7 +37,7 @@ pub(in crate::backends) fn run(
     let linking = Linking {
         inputs: &task.inputs,
         has_device_runtime: task.has_device_runtime,
-        allows_unread: session.is_in_worker,
+        sees_printed_errors: session.is_in_worker,
         lto: task.lto,
         options: &task.options,
         tuning: task.tuning,

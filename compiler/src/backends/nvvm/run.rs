@@ -115,7 +115,8 @@ impl Compilation<'_> {
         let linking = Linking {
             inputs: &[input],
             has_device_runtime: false,
-            allows_unread: false,
+            // This makes no difference to a link of one piece of PTX.
+            sees_printed_errors: false,
             lto: None,
             options: &options,
             tuning: self.task.tuning,

@@ -204,15 +204,16 @@ fn meanings_of_names_from_macros(tracker: &mut Tracker<'_>) -> Result<BTreeMap<S
     }
 }
 
-/// Each name that a macro spells for an include, with each folder from which it may be included. A definition that
-/// is not a plain name may come to any of the others' names, in quotes.
+/// Each name that a macro spells for an include, with each folder from which it may be included. A macro that is
+/// defined through further macros may expand to any of those names in quotes, so its includer's folder gets them all.
 fn possible_includes(dependencies: &DependencyScan<'_>) -> Vec<(HeaderName, Location)> {
     let mut spelled = Vec::new();
     let mut other_folders = BTreeSet::new();
     for (header, folder) in dependencies.names_from_macros() {
-        match header {
-            Some(header) => spelled.push((header, folder)),
-            None => _ = other_folders.insert(folder),
+        if let Some(header) = header {
+            spelled.push((header, folder));
+        } else {
+            other_folders.insert(folder);
         }
     }
     let mut possible = spelled.clone();

@@ -279,9 +279,9 @@ fn parse_without_location(line: &str) -> Option<Diagnostic> {
         diagnostic.notes.push(format!("in {place}"));
         return Some(diagnostic);
     }
-    // Up to two words come before the severity, as in `libnvvm : error: …`.
     let untagged = PRINTED_TAGS.iter().find_map(|tag| line.strip_prefix(tag));
     let mut rest = untagged.unwrap_or(line);
+    // Up to two words come before the severity, as in `libnvvm : error: …`.
     for _ in 0..3 {
         // With no location before it, `parse` is an ordinary word.
         if !rest.starts_with(SYNTAX_ERROR_PREFIX)
